@@ -1,0 +1,150 @@
+package boundary
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/belay-bpmn/belay/bpmn"
+	"github.com/belay-bpmn/belay/expressions"
+)
+
+// Check finds what can be known to go wrong before p runs: a timer or policy
+// value that cannot be read, an action that can never apply, and an error that
+// nothing catches. Pass it to bpmn.Read.
+func Check(p *bpmn.Process) []bpmn.Finding {
+	var c checker
+	c.visit(p.Root)
+	return c.findings
+}
+
+type checker struct{ findings []bpmn.Finding }
+
+func (c *checker) refuse(n *bpmn.Node, format string, args ...any) {
+	c.findings = append(c.findings, bpmn.Finding{ElementID: n.ID, Message: fmt.Sprintf(format, args...)})
+}
+
+func (c *checker) warn(n *bpmn.Node, format string, args ...any) {
+	c.findings = append(c.findings, bpmn.Finding{ElementID: n.ID, Warning: true, Message: fmt.Sprintf(format, args...)})
+}
+
+func (c *checker) visit(n *bpmn.Node) {
+	c.timer(n)
+	c.policyValues(n)
+	c.actions(n)
+	c.errorEnd(n)
+	for _, child := range n.Children {
+		c.visit(child)
+	}
+}
+
+// static returns the value of e if the diagram gives it as plain text.
+func static(e *expressions.Expression) (string, bool) {
+	if e == nil {
+		return "", false
+	}
+	return e.Literal()
+}
+
+func (c *checker) timer(n *bpmn.Node) {
+	value, ok := static(n.Event.Timer)
+	if !ok {
+		return
+	}
+	if _, fires, err := FirstFiring(n.Event.TimerType, value, 0); err != nil {
+		c.refuse(n, "has a bad timer %s: %v; correct it, or start it with = if it is FEEL", n.Event.TimerType, err)
+	} else if !fires {
+		c.warn(n, "has a cycle that never fires; correct %q or remove the event", value)
+	}
+}
+
+// policyValues checks the values that n sets itself, not those it inherits.
+func (c *checker) policyValues(n *bpmn.Node) {
+	own := func(property string, e *expressions.Expression) expressions.Value {
+		if value, ok := static(e); ok && n.Properties[property] != "" {
+			return value
+		}
+		return nil
+	}
+	limit := func(property string, e *expressions.Expression) (Backoff, error) {
+		if _, err := readWait(own(property, e), 1, 0); err != nil {
+			return Backoff{}, fmt.Errorf("%s: %w", property, err)
+		}
+		return Backoff{}, nil
+	}
+	report := func(_ Backoff, err error) {
+		if err != nil {
+			c.refuse(n, "has a bad %v", err)
+		}
+	}
+	p := n.Policy
+	report(ReadBackoff(own("belay.retry.delay", p.RetryDelay), nil, nil, nil, 0))
+	report(ReadBackoff(nil, own("belay.retry.factor", p.RetryFactor), nil, nil, 0))
+	report(ReadBackoff(nil, nil, own("belay.retry.maxDelay", p.RetryMaxDelay), nil, 0))
+	report(ReadBackoff(nil, nil, nil, own("belay.retry.jitter", p.RetryJitter), 0))
+	report(limit("belay.timeout", p.Timeout))
+	report(limit("belay.pickup", p.Pickup))
+	report(limit("belay.deadline", p.Deadline))
+}
+
+// actions refuses a belay.onFailure.<kind> that applies nowhere. A plain
+// belay.onFailure is let be: it covers kinds that its author may never meet.
+func (c *checker) actions(n *bpmn.Node) {
+	for _, kind := range bpmn.FailureKinds {
+		rule := n.Policy.OnFailure[kind]
+		action, ok := static(rule.Action)
+		if !ok || rule.ElementID != n.ID || rule.Property == "belay.onFailure" {
+			continue
+		}
+		if err := neverApplies(bpmn.Action(action), kind, n); err != nil {
+			c.refuse(n, "has a %s that can never work: %v; choose another action", rule.Property, err)
+		}
+	}
+}
+
+// neverApplies returns nil if action can answer a failure of n or of a node
+// that inherits from it, and otherwise the reason why it cannot for n.
+func neverApplies(action bpmn.Action, kind bpmn.FailureKind, n *bpmn.Node) error {
+	err := Applies(action, bestCase(n, kind))
+	if err == nil || slices.ContainsFunc(n.Children, func(child *bpmn.Node) bool {
+		return !child.ForCompensation && neverApplies(action, kind, child) == nil
+	}) {
+		return nil
+	}
+	return err
+}
+
+// bestCase is the situation in which the most actions apply to a failure of n.
+func bestCase(n *bpmn.Node, kind bpmn.FailureKind) Situation {
+	s := Situation{Node: n, Kind: kind, Holder: "somebody"}
+	s.Running = kind == bpmn.FailureTimeout || kind == bpmn.FailureUnavailable || kind == bpmn.FailureExternal
+	if n.Job != nil {
+		s.Work = JobWork
+	} else if n.UserTask != nil {
+		s.Work = UserWork
+	}
+	if n.Policy.ReallocateTo != nil {
+		s.Target = "somebody"
+	}
+	for scope := n; scope != nil; scope = scope.Parent {
+		s.Compensating = s.Compensating || scope.ForCompensation
+	}
+	return s
+}
+
+func (c *checker) errorEnd(n *bpmn.Node) {
+	code, ok := static(n.Event.Code)
+	if !ok || n.Kind != bpmn.EndEvent || n.Event.Type != bpmn.ErrorEvent {
+		return
+	}
+	for from := n; from.Parent != nil; from = from.Parent {
+		// An interrupting event subprocess has closed itself and its siblings.
+		interrupted := from.Kind == bpmn.EventSubprocess && from.Start != nil && from.Start.Event.Interrupting
+		if Catcher(from.Parent, bpmn.ErrorEvent, code, !interrupted, true) != nil {
+			return
+		}
+	}
+	if _, answered := n.Policy.OnFailure[bpmn.FailureUncaught]; !answered {
+		c.warn(n, "throws the error %q, which nothing in this process catches; unless a calling process does, "+
+			"it becomes an incident: add an error boundary event or event subprocess", code)
+	}
+}

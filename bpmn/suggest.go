@@ -1,0 +1,49 @@
+package bpmn
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+)
+
+// ParseAction returns the action of that name, or an error that suggests the nearest.
+func ParseAction(name string) (Action, error) {
+	return oneOf(name, "an action", Actions)
+}
+
+// ParseFailureKind returns the kind of that name, or an error that suggests the nearest.
+func ParseFailureKind(name string) (FailureKind, error) {
+	return oneOf(name, "a kind of failure", FailureKinds)
+}
+
+func oneOf[T ~string](name, what string, known []T) (T, error) {
+	if slices.Contains(known, T(name)) {
+		return T(name), nil
+	}
+	names := make([]string, len(known))
+	for i, k := range known {
+		names[i] = string(k)
+	}
+	return "", fmt.Errorf("expected %s (%s), found %q; did you mean %q?", what, strings.Join(names, ", "), clip(name), nearest(name, names)) //nolint:staticcheck // The message ends in a question.
+}
+
+// nearest returns the member of known that the fewest edits make of name.
+func nearest(name string, known []string) string {
+	name = strings.ToLower(clip(name))
+	distance := func(k string) int { return levenshtein.ComputeDistance(name, strings.ToLower(k)) }
+	return slices.MinFunc(known, func(a, b string) int { return distance(a) - distance(b) })
+}
+
+// clip shortens text from a file for use in a message.
+func clip(text string) string {
+	const most = 80
+	count := 0
+	for i := range text {
+		if count++; count > most {
+			return text[:i] + "..."
+		}
+	}
+	return text
+}
