@@ -1,0 +1,114 @@
+package state
+
+import "github.com/belay-bpmn/belay/bpmn"
+
+// JobState says whether a worker can take a job. The numbers are stored.
+type JobState uint8
+
+// The states of a job.
+const (
+	// JobReady is offered to workers.
+	JobReady JobState = iota
+	// JobLocked is held by a worker until Job.Due.
+	JobLocked
+	// JobBackingOff is offered again at Job.Due.
+	JobBackingOff
+	// JobBlocked waits for its failure to be answered or its incident resolved.
+	JobBlocked
+	// JobPaused would be ready if its instance were not suspended.
+	JobPaused
+	JobEnded
+)
+
+// JobKind says what a job is for. The numbers are stored.
+type JobKind uint8
+
+// The kinds of job.
+const (
+	ElementJob JobKind = iota
+	ExecutionListenerJob
+	TaskListenerJob
+	AdHocJob
+)
+
+// String is the kind's name in Camunda's API.
+func (k JobKind) String() string {
+	return [...]string{"BPMN_ELEMENT", "EXECUTION_LISTENER", "TASK_LISTENER", "AD_HOC_SUB_PROCESS"}[k]
+}
+
+// Job is work for a worker. An element has at most one at a time.
+type Job struct {
+	header
+	owned
+	Key   Key
+	Type  string
+	State JobState
+	// Last is the intent of the job's latest record.
+	Last    Intent
+	Retries int
+	// Attempts counts how often a worker has taken the job, and Failures how
+	// many retries it has used.
+	Attempts, Failures int
+	Kind               JobKind
+	// Event is set for a listener's job.
+	Event bpmn.ListenerEvent
+	// Worker holds the job, or held it last.
+	Worker string
+	// ReservedFor names the only worker that may take the job.
+	ReservedFor string
+	// Due is when the lock or the backoff ends.
+	Due int64
+	// Headers holds names and values, alternating, that were computed at
+	// activation. The diagram's static headers are not stored.
+	Headers      []string
+	ErrorCode    string
+	ErrorMessage string
+	// Unsure is set once an attempt has timed out, since it may have taken effect.
+	Unsure bool
+	// Denied and DeniedReason are a task listener's answer.
+	Denied       bool
+	DeniedReason string
+	CreatedAt    int64
+	UpdatedAt    int64
+
+	alarm alarm
+}
+
+func (j *Job) key() Key { return j.Key }
+
+func (j *Job) fields(c *codec) {
+	c.key(1, &j.Key)
+	c.key(2, &j.ElementKey)
+	text(c, 3, &j.Type)
+	choice(c, 4, &j.State, JobEnded)
+	number(c, 5, &j.Last)
+	number(c, 6, &j.Retries)
+	number(c, 7, &j.Attempts)
+	number(c, 8, &j.Failures)
+	choice(c, 9, &j.Kind, AdHocJob)
+	text(c, 10, &j.Event)
+	text(c, 11, &j.Worker)
+	text(c, 12, &j.ReservedFor)
+	c.time(13, &j.Due)
+	c.texts(14, &j.Headers)
+	text(c, 15, &j.ErrorCode)
+	text(c, 16, &j.ErrorMessage)
+	c.flag(17, &j.Unsure)
+	c.flag(18, &j.Denied)
+	text(c, 19, &j.DeniedReason)
+	c.time(20, &j.CreatedAt)
+	c.time(21, &j.UpdatedAt)
+}
+
+func (j *Job) apply(s *State, _ bool) bool {
+	if !j.link(s) {
+		return false
+	}
+	s.alarms.set(&j.alarm, j, j.Due, j.State == JobLocked || j.State == JobBackingOff)
+	j.Element.Job = j
+	if j.State == JobEnded {
+		j.Element.Job = nil
+		delete(s.entities, j.Key)
+	}
+	return true
+}

@@ -1,0 +1,115 @@
+package state
+
+import (
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+)
+
+// Replay applies stored records: a snapshot, or the records of any number of
+// commands, joined end to end. If visit is not nil it sees each record just
+// after it is applied. After an error the state must be discarded.
+func (s *State) Replay(records []byte, visit func(Record)) error {
+	c := codec{buf: records, reading: true, root: s.key}
+	for len(c.buf) > 0 {
+		offset := len(records) - len(c.buf)
+		intent := Intent(c.buf[0])
+		c.buf = c.buf[1:]
+		switch intent {
+		case timeSet:
+			c.now = c.varint(0)
+		case keysUsed:
+			s.lastKey = s.key + Key(c.varint(0))
+		default:
+			if entity := s.replayOne(&c, intent); entity == nil {
+				c.fail()
+			} else if visit != nil {
+				visit(Record{intent, c.now, entity})
+			}
+		}
+		if c.broken {
+			return fmt.Errorf("instance %d: the stored record at byte %d (intent %d) is damaged", s.key, offset, intent)
+		}
+	}
+	return nil
+}
+
+func (s *State) replayOne(c *codec, intent Intent) Entity {
+	entity := intent.blank()
+	if entity == nil {
+		return nil
+	}
+	start := c.buf
+	entity.fields(c)
+	if c.end(); c.broken {
+		return nil
+	}
+	// Other entities point at a known one, so it is read again, in place.
+	known := s.known(entity)
+	if known != nil {
+		if reflect.TypeOf(known) != reflect.TypeOf(entity) || isProcess(known) != isProcess(entity) {
+			return nil
+		}
+		entity, c.buf = known, start
+		entity.fields(c)
+		c.end()
+	}
+	if !s.apply(entity, known == nil) {
+		return nil
+	}
+	return entity
+}
+
+func isProcess(entity Entity) bool {
+	e, ok := entity.(*Element)
+	return ok && e.Process != nil
+}
+
+// Snapshot is the shortest list of records that rebuilds the live state. Equal
+// states give equal bytes.
+func (s *State) Snapshot() []byte {
+	c := codec{root: s.key}
+	c.write(keysUsed, int64(s.lastKey-s.key))
+	if s.Ended() {
+		return c.buf
+	}
+	for e := range s.root.Tree() {
+		c.entity(ElementUpdated, e)
+		for _, v := range e.variables.list {
+			c.entity(VariableSet, v)
+		}
+		if e.Job != nil {
+			c.entity(JobUpdated, e.Job)
+		}
+		if e.Task != nil {
+			c.entity(TaskChanging, e.Task)
+		}
+		if e.Incident != nil {
+			c.entity(IncidentCreated, e.Incident)
+		}
+		for _, b := range e.Subscriptions {
+			c.entity(SubscriptionUpdated, b)
+		}
+		for _, flow := range slices.Sorted(maps.Keys(e.tokens)) {
+			for _, t := range e.tokens[flow] {
+				c.entity(TokenArrived, t)
+			}
+		}
+	}
+	for _, of := range slices.Sorted(maps.Keys(s.completionOf)) {
+		c.entity(CompletionChanged, s.completionOf[of])
+	}
+	return c.buf
+}
+
+func (c *codec) write(intent Intent, n int64) {
+	c.buf = append(c.buf, byte(intent))
+	c.varint(n)
+}
+
+func (c *codec) entity(intent Intent, entity Entity) {
+	c.buf = append(c.buf, byte(intent))
+	entity.fields(c)
+	c.end()
+}

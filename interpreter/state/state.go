@@ -1,0 +1,222 @@
+// Package state holds what is known about one root process instance and the
+// instances that it called, and the records by which that changes.
+//
+// A record is an intent and the entity's whole new value. The same records are
+// the stored form, the snapshot and the history that people read. Times are
+// Unix milliseconds. A State is not safe for concurrent use.
+package state
+
+import (
+	"bytes"
+	"fmt"
+)
+
+// Key identifies an entity or a deployed definition.
+type Key int64
+
+// BlockSize is the number of keys in a block. A root instance's key is the
+// first of a block, and all that belongs to it takes its keys from that block
+// and, when it is used up, from further ones. So any key leads to its root
+// without an index of keys, and within one root keys rise with time.
+const BlockSize Key = 1000
+
+// Block is the first key of the block that holds k.
+func (k Key) Block() Key { return k - k%BlockSize }
+
+// State is a root instance with everything below it.
+type State struct {
+	key      Key
+	lastKey  Key
+	root     *Element
+	entities map[Key]Entity
+
+	alarms  alarmQueue
+	backlog alarmQueue
+	readers index[string, *Subscription]
+
+	held         index[Key, *Completion]
+	claimed      index[Key, *Completion]
+	completionOf map[Key]*Completion
+
+	changes []Change
+}
+
+// Change is an entity that records have touched, with its present value.
+type Change struct {
+	Entity Entity
+	// New is set if it did not exist when the changes were last taken.
+	New bool
+}
+
+// New is the empty state of the root instance with this key, which must start a block.
+func New(root Key) *State {
+	return &State{key: root, lastKey: root, entities: map[Key]Entity{}}
+}
+
+// Key is the key of the root instance.
+func (s *State) Key() Key { return s.key }
+
+// Root is the root instance's element, also after it has ended; nil before it starts.
+func (s *State) Root() *Element { return s.root }
+
+// Ended reports whether there is no live root instance.
+func (s *State) Ended() bool { return s.root == nil || s.root.Ended() }
+
+// Size is the number of live entities, variables aside.
+func (s *State) Size() int { return len(s.entities) }
+
+// Find is the live entity of type T with this key, or nil.
+func Find[T Entity](s *State, key Key) T {
+	entity, _ := s.entities[key].(T)
+	return entity
+}
+
+// Element is the live element with this key, or nil.
+func (s *State) Element(key Key) *Element { return Find[*Element](s, key) }
+
+// Suspended reports whether the root instance is paused.
+func (s *State) Suspended() bool { return !s.Ended() && s.root.Process.Suspended }
+
+// Immediately is the due time of an instance that has steps left over.
+const Immediately int64 = -1 << 62
+
+// Due says when the instance next has something to do by itself: left-over
+// steps, a timer, a time limit, or the end of a lock or a backoff.
+func (s *State) Due() (at int64, ok bool) {
+	switch {
+	case s.Suspended():
+		return 0, false
+	case len(s.backlog) > 0:
+		return Immediately, true
+	case len(s.alarms) > 0:
+		return s.alarms[0].at, true
+	}
+	return 0, false
+}
+
+// NextAlarm is the *Job or *Subscription that is due first, if it is due by now.
+func (s *State) NextAlarm(now int64) Entity {
+	if len(s.alarms) == 0 || s.alarms[0].at > now {
+		return nil
+	}
+	return s.alarms[0].entity
+}
+
+// NextTurn is the element whose step has been left over longest, or nil.
+func (s *State) NextTurn() *Element {
+	if len(s.backlog) == 0 {
+		return nil
+	}
+	return s.backlog[0].entity.(*Element)
+}
+
+// HasConditions reports whether any conditional subscription is open.
+func (s *State) HasConditions() bool { return len(s.readers) > 0 }
+
+// Readers lists the conditional subscriptions that read a variable, oldest first.
+func (s *State) Readers(name string) []*Subscription { return s.readers.sorted(name) }
+
+// TakeChanges returns each entity that records have touched since the last
+// call, once, in order of first touch. Ended entities are included.
+func (s *State) TakeChanges() []Change {
+	changes := s.changes
+	s.changes = nil
+	for _, change := range changes {
+		change.Entity.marks().touched = false
+	}
+	return changes
+}
+
+// Touch lists an unchanged entity among the changes, because its element moved.
+func (s *State) Touch(entity Entity) { s.touch(entity, false) }
+
+func (s *State) touch(entity Entity, isNew bool) {
+	if marks := entity.marks(); !marks.touched {
+		marks.touched = true
+		if s.changes == nil {
+			s.changes = make([]Change, 0, 16)
+		}
+		s.changes = append(s.changes, Change{entity, isNew})
+	}
+}
+
+// known is the live entity that a record is about, or nil if it is new.
+func (s *State) known(entity Entity) Entity {
+	v, ok := entity.(*Variable)
+	if !ok {
+		return s.entities[entity.key()]
+	}
+	if v.Element != nil {
+		return v
+	}
+	if e := s.Element(v.ElementKey); e != nil {
+		if known := e.Local(v.Name); known != nil {
+			return known
+		}
+	}
+	return nil
+}
+
+func (s *State) apply(entity Entity, isNew bool) bool {
+	switch entity.(type) {
+	case *Item:
+		return entity.apply(s, isNew)
+	case *Variable, *Note, *Evaluation:
+		// No command names these by key.
+	default:
+		if isNew {
+			s.entities[entity.key()] = entity
+		}
+	}
+	s.touch(entity, isNew)
+	return entity.apply(s, isNew)
+}
+
+// Writer records the changes of one command. It can be used again for the next.
+type Writer struct {
+	state   *State
+	codec   codec
+	records []Record
+	lastKey Key
+}
+
+// Begin starts a command that runs at the given time.
+func (w *Writer) Begin(s *State, now int64) {
+	clear(w.records)
+	w.state, w.records, w.lastKey = s, w.records[:0], s.lastKey
+	w.codec = codec{buf: w.codec.buf[:0], root: s.key, now: now}
+	w.codec.write(timeSet, now)
+}
+
+// NextKey hands out a key. It calls nextBlock when the present block is used up.
+func (w *Writer) NextKey(nextBlock func(after Key) Key) Key {
+	s := w.state
+	if s.lastKey++; s.lastKey%BlockSize == 0 {
+		s.lastKey = nextBlock(s.lastKey - 1)
+	}
+	return s.lastKey
+}
+
+// Record stores the entity's present value and applies it to the state.
+func (w *Writer) Record(intent Intent, entity Entity) {
+	w.codec.entity(intent, entity)
+	if !w.state.apply(entity, w.state.known(entity) == nil) {
+		panic(fmt.Sprintf("record %d of %T %d does not fit the state", intent, entity, entity.key()))
+	}
+	w.records = append(w.records, Record{intent, w.codec.now, entity})
+}
+
+// Count is the number of records so far.
+func (w *Writer) Count() int { return len(w.records) }
+
+// End returns the command's records, and their stored form, which is nil if
+// there are none. The list is valid until the next Begin.
+func (w *Writer) End() ([]Record, []byte) {
+	if len(w.records) == 0 {
+		return nil, nil
+	}
+	if s := w.state; s.lastKey != w.lastKey {
+		w.codec.write(keysUsed, int64(s.lastKey-s.key))
+	}
+	return w.records, bytes.Clone(w.codec.buf)
+}

@@ -1,0 +1,95 @@
+package state
+
+import "slices"
+
+// SubscriptionKind says what a subscription waits for. The numbers are stored.
+type SubscriptionKind uint8
+
+// The kinds of subscription. The last three are a policy's time limits.
+const (
+	ForMessage SubscriptionKind = iota
+	ForSignal
+	ForCondition
+	ForTimer
+	ForDeadline
+	ForTimeout
+	ForPickup
+)
+
+// String names the kind for people.
+func (k SubscriptionKind) String() string {
+	return [...]string{"message", "signal", "condition", "timer", "deadline", "timeout", "pickup"}[k]
+}
+
+// IsLimit reports whether the kind is a policy's time limit.
+func (k SubscriptionKind) IsLimit() bool { return k >= ForDeadline }
+
+// Subscription is an element's wait for a message, a signal, a condition or a time.
+type Subscription struct {
+	header
+	owned
+	Key  Key
+	Kind SubscriptionKind
+	// EventID is the catch event or receive task; empty for a time limit.
+	EventID string
+	// Name is the name of the message or signal.
+	Name           string
+	CorrelationKey string
+	// Reads lists the variables that a condition reads.
+	Reads []string
+	// Due, Anchor and Left are a timer's next firing. A time limit has only Due.
+	Due, Anchor int64
+	Left        int
+	// Broken is set on a cycle whose next firing could not be computed.
+	Broken bool
+	// Closed is final. Triggered tells whether the event came, and MessageKey
+	// which message came last.
+	Closed     bool
+	Triggered  bool
+	MessageKey Key
+	UpdatedAt  int64
+
+	alarm alarm
+}
+
+func (b *Subscription) key() Key { return b.Key }
+
+func (b *Subscription) fields(c *codec) {
+	c.key(1, &b.Key)
+	c.key(2, &b.ElementKey)
+	choice(c, 3, &b.Kind, ForPickup)
+	text(c, 4, &b.EventID)
+	text(c, 5, &b.Name)
+	text(c, 6, &b.CorrelationKey)
+	c.texts(7, &b.Reads)
+	c.time(8, &b.Due)
+	c.time(9, &b.Anchor)
+	number(c, 10, &b.Left)
+	c.flag(11, &b.Broken)
+	c.flag(12, &b.Closed)
+	c.flag(13, &b.Triggered)
+	number(c, 14, &b.MessageKey)
+	c.time(15, &b.UpdatedAt)
+}
+
+func (b *Subscription) apply(s *State, isNew bool) bool {
+	if !b.link(s) {
+		return false
+	}
+	s.alarms.set(&b.alarm, b, b.Due, b.Kind >= ForTimer && !b.Closed && !b.Broken)
+	if isNew {
+		b.Element.Subscriptions = append(b.Element.Subscriptions, b)
+		for _, name := range b.Reads {
+			s.readers.add(name, b.Key, b)
+		}
+	}
+	if b.Closed {
+		at := slices.Index(b.Element.Subscriptions, b)
+		b.Element.Subscriptions = slices.Delete(b.Element.Subscriptions, at, at+1)
+		for _, name := range b.Reads {
+			s.readers.remove(name, b.Key)
+		}
+		delete(s.entities, b.Key)
+	}
+	return true
+}

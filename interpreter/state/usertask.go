@@ -1,0 +1,86 @@
+package state
+
+// TaskState is the state of a user task, spelled as in Camunda's API.
+type TaskState string
+
+// The states of a user task. Those that end in -ing last while listeners run.
+const (
+	TaskIsCreating   TaskState = "CREATING"
+	TaskIsCreated    TaskState = "CREATED"
+	TaskIsAssigning  TaskState = "ASSIGNING"
+	TaskIsUpdating   TaskState = "UPDATING"
+	TaskIsCompleting TaskState = "COMPLETING"
+	TaskIsCanceling  TaskState = "CANCELING"
+	TaskIsCompleted  TaskState = "COMPLETED"
+	TaskIsCanceled   TaskState = "CANCELED"
+)
+
+// TaskAttributes holds what people and listeners can change about a user task.
+// A date is in Unix milliseconds, or 0.
+type TaskAttributes struct {
+	Assignee        string
+	CandidateUsers  []string
+	CandidateGroups []string
+	DueDate         int64
+	FollowUpDate    int64
+	Priority        int
+}
+
+// UserTask is a task that the engine manages for people.
+type UserTask struct {
+	header
+	owned
+	Key   Key
+	State TaskState
+	TaskAttributes
+	// Started is set once the assignee has begun the work.
+	Started bool
+	// Proposed is what the attributes become unless a listener denies the change.
+	Proposed *TaskAttributes
+	// Action is the caller's name for the change under way.
+	Action       string
+	FormKey      Key
+	ExternalForm string
+	CreatedAt    int64
+	EndedAt      int64
+}
+
+// Ended reports whether the task was completed or canceled.
+func (t *UserTask) Ended() bool { return t.State == TaskIsCompleted || t.State == TaskIsCanceled }
+
+func (t *UserTask) key() Key { return t.Key }
+
+func (t *UserTask) fields(c *codec) {
+	t.TaskAttributes.fields(c)
+	c.key(10, &t.Key)
+	c.key(11, &t.ElementKey)
+	text(c, 12, &t.State)
+	c.flag(13, &t.Started)
+	nested(c, 14, &t.Proposed)
+	text(c, 15, &t.Action)
+	number(c, 16, &t.FormKey)
+	text(c, 17, &t.ExternalForm)
+	c.time(18, &t.CreatedAt)
+	c.time(19, &t.EndedAt)
+}
+
+func (a *TaskAttributes) fields(c *codec) {
+	text(c, 1, &a.Assignee)
+	c.texts(2, &a.CandidateUsers)
+	c.texts(3, &a.CandidateGroups)
+	c.time(4, &a.DueDate)
+	c.time(5, &a.FollowUpDate)
+	number(c, 6, &a.Priority)
+}
+
+func (t *UserTask) apply(s *State, _ bool) bool {
+	if !t.link(s) {
+		return false
+	}
+	t.Element.Task = t
+	if t.Ended() {
+		t.Element.Task = nil
+		delete(s.entities, t.Key)
+	}
+	return true
+}

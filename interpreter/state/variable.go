@@ -1,0 +1,263 @@
+package state
+
+import (
+	"bytes"
+	"iter"
+
+	"github.com/belay-bpmn/belay/expressions"
+)
+
+// Variable is a named JSON value in the scope of the element that owns it. It
+// ends with that element.
+type Variable struct {
+	header
+	owned
+	Key  Key
+	Name string
+	// Hidden marks the engine's own data, which expressions, workers and
+	// searches do not see.
+	Hidden bool
+
+	// json is nil while items has changes that it lacks.
+	json []byte
+	// items is the value split up, once it has been used as a list.
+	items   [][]byte
+	isList  bool
+	size    int
+	counted int
+	decoded expressions.Value
+	isRead  bool
+}
+
+// JSON is the value. The caller must not change it.
+func (v *Variable) JSON() []byte {
+	if v.json == nil {
+		v.json = v.Prefix(v.size)
+	}
+	return v.json
+}
+
+// Size is the length of JSON.
+func (v *Variable) Size() int { return v.size }
+
+// Prefix is the first limit bytes of JSON, at a cost that does not depend on the rest.
+func (v *Variable) Prefix(limit int) []byte {
+	text := v.json
+	if text == nil {
+		text = append(make([]byte, 0, min(limit, v.size)), '[')
+		for i := 0; i < len(v.items) && len(text) < limit; i++ {
+			if i > 0 {
+				text = append(text, ',')
+			}
+			text = append(text, v.items[i]...)
+		}
+		text = append(text, ']')
+	}
+	return text[:min(limit, len(text))]
+}
+
+// Set replaces the value. It takes effect when the variable is next recorded.
+func (v *Variable) Set(json []byte) {
+	v.json, v.size = json, len(json)
+	v.items, v.isList, v.decoded, v.isRead = nil, false, nil, false
+}
+
+// Value is the variable as FEEL sees it, decoded on first use.
+func (v *Variable) Value() expressions.Value {
+	if !v.isRead {
+		// Only checked JSON is stored, so there is no error to report.
+		v.decoded, _ = expressions.FromJSON(v.JSON())
+		v.isRead = true
+	}
+	return v.decoded
+}
+
+// Items is the JSON of each item, if the value is a list.
+func (v *Variable) Items() ([][]byte, bool) {
+	if !v.isList {
+		v.items, v.isList = splitList(v.json)
+	}
+	return v.items, v.isList
+}
+
+func (v *Variable) key() Key { return v.Key }
+
+func (v *Variable) fields(c *codec) {
+	c.key(1, &v.Key)
+	c.key(2, &v.ElementKey)
+	text(c, 3, &v.Name)
+	c.flag(4, &v.Hidden)
+	var json []byte
+	if !c.reading {
+		json = v.JSON()
+	}
+	if c.bytes(5, &json); c.reading {
+		v.Set(json)
+	}
+}
+
+func (v *Variable) apply(s *State, isNew bool) bool {
+	if !v.link(s) || v.size == 0 {
+		return false
+	}
+	if isNew {
+		v.Element.variables.add(v)
+	}
+	v.count()
+	return true
+}
+
+func (v *Variable) count() {
+	if !v.Hidden {
+		v.Element.variables.bytes += v.size - v.counted
+		v.Element.Instance.Process.variableBytes += v.size - v.counted
+		v.counted = v.size
+	}
+}
+
+// Item sets one item of a list variable, or appends one, so that collecting n
+// results costs n and not n squared.
+type Item struct {
+	header
+	owned
+	Name  string
+	Index int
+	JSON  []byte
+}
+
+func (i *Item) key() Key { return 0 }
+
+func (i *Item) fields(c *codec) {
+	c.key(1, &i.ElementKey)
+	text(c, 2, &i.Name)
+	number(c, 3, &i.Index)
+	c.bytes(4, &i.JSON)
+}
+
+func (i *Item) apply(s *State, _ bool) bool {
+	if !i.link(s) {
+		return false
+	}
+	v := i.Element.Local(i.Name)
+	if v == nil {
+		return false
+	}
+	if items, ok := v.Items(); !ok || i.Index < 0 || i.Index > len(items) {
+		return false
+	}
+	if i.Index == len(v.items) {
+		v.size += min(1, len(v.items)) // the comma
+		v.items = append(v.items, nil)
+	}
+	v.size += len(i.JSON) - len(v.items[i.Index])
+	v.items[i.Index], v.json = i.JSON, nil
+	if list, ok := v.decoded.([]expressions.Value); ok {
+		if i.Index == len(list) {
+			list = append(list, nil)
+		}
+		list[i.Index], _ = expressions.FromJSON(i.JSON)
+		v.decoded = list
+	}
+	v.count()
+	s.touch(v, false)
+	return true
+}
+
+// variableSet keeps a scope's variables in order of creation.
+type variableSet struct {
+	list []*Variable
+	// byName is built only when a search through list would be slow.
+	byName map[string]*Variable
+	bytes  int
+}
+
+const variablesWorthAMap = 16
+
+func (set *variableSet) add(v *Variable) {
+	set.list = append(set.list, v)
+	if set.byName != nil {
+		set.byName[v.Name] = v
+	} else if len(set.list) > variablesWorthAMap {
+		set.byName = make(map[string]*Variable, 2*len(set.list))
+		for _, v := range set.list {
+			set.byName[v.Name] = v
+		}
+	}
+}
+
+// Local is the element's own variable of that name, or nil.
+func (e *Element) Local(name string) *Variable {
+	if e.variables.byName != nil {
+		return e.variables.byName[name]
+	}
+	for _, v := range e.variables.list {
+		if v.Name == name {
+			return v
+		}
+	}
+	return nil
+}
+
+// Visible is the variable of that name in the nearest scope that has one, or nil.
+func (e *Element) Visible(name string) *Variable {
+	for scope := e; scope != nil; scope = scope.FlowScope() {
+		if v := scope.Local(name); v != nil && !v.Hidden {
+			return v
+		}
+	}
+	return nil
+}
+
+// Lookup gives FEEL the variables that the element sees.
+func (e *Element) Lookup(name string) (expressions.Value, bool) {
+	if v := e.Visible(name); v != nil {
+		return v.Value(), true
+	}
+	return nil, false
+}
+
+// OwnVariables yields the element's own variables, also after it has ended.
+func (e *Element) OwnVariables() iter.Seq[*Variable] {
+	return func(yield func(*Variable) bool) {
+		for _, v := range e.variables.list {
+			if !v.Hidden && !yield(v) {
+				return
+			}
+		}
+	}
+}
+
+// Locals copies the element's own variables.
+func (e *Element) Locals() Variables {
+	var locals Variables
+	for v := range e.OwnVariables() {
+		locals = append(locals, Pair{v.Name, v.JSON()})
+	}
+	return locals
+}
+
+// Fetch copies the named variables that the element sees, or all if there are no names.
+func (e *Element) Fetch(names []string) Variables {
+	found := make(Variables, 0, max(len(names), len(e.Instance.variables.list)))
+	if len(names) > 0 {
+		for _, name := range names {
+			if v := e.Visible(name); v != nil && found.Get(name) == nil {
+				found = append(found, Pair{name, v.JSON()})
+			}
+		}
+		return found
+	}
+	for scope := e; scope != nil; scope = scope.FlowScope() {
+		for _, v := range scope.variables.list {
+			if e.Visible(v.Name) == v {
+				found = append(found, Pair{v.Name, v.JSON()})
+			}
+		}
+	}
+	return found
+}
+
+// Equals reports whether the variable already has this value.
+func (v *Variable) Equals(json []byte) bool {
+	return v.size == len(json) && bytes.Equal(v.JSON(), json)
+}
