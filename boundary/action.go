@@ -103,7 +103,7 @@ func whyNotAgain(action bpmn.Action, s Situation) string {
 
 func whyNotComplete(n *bpmn.Node) string {
 	switch {
-	case n.Kind.IsActivity(), n.Kind == bpmn.CatchEvent, n.Job != nil:
+	case n.HasWork():
 		return ""
 	case n.Kind == bpmn.ProcessScope:
 		return "a whole process cannot be skipped; use terminate"

@@ -1,0 +1,57 @@
+package bpmn
+
+import "github.com/belay-bpmn/belay/expressions"
+
+// The kinds of thing that a Reference names.
+const (
+	RefProcess  = "process"
+	RefDecision = "decision"
+	RefForm     = "form"
+	RefResource = "resource"
+)
+
+// Reference is an element's use of something else that is deployed.
+type Reference struct {
+	ElementID string
+	// Kind is RefProcess, RefDecision, RefForm or RefResource.
+	Kind string
+	ID   string
+}
+
+// BoundToDeployment returns what must be deployed together with p, in document
+// order: the targets with bindingType deployment whose id is not an expression.
+func (p *Process) BoundToDeployment() []Reference {
+	var bound []Reference
+	p.Root.walk(func(n *Node) {
+		add := func(kind, id string, b Binding) {
+			if id != "" && b.Type == BindDeployment {
+				bound = append(bound, Reference{ElementID: n.ID, Kind: kind, ID: id})
+			}
+		}
+		if n.Call != nil {
+			add(RefProcess, staticText(n.Call.ProcessID), n.Call.Binding)
+		}
+		if n.Decision != nil {
+			add(RefDecision, staticText(n.Decision.ID), n.Decision.Binding)
+		}
+		if n.UserTask != nil {
+			add(RefForm, n.UserTask.FormID, n.UserTask.FormBinding)
+		}
+		if n.Job != nil {
+			for _, resource := range n.Job.Resources {
+				add(RefResource, resource.ID, resource.Binding)
+			}
+		}
+	})
+	return bound
+}
+
+// staticText returns the value of e if it is plain text, and otherwise "".
+func staticText(e *expressions.Expression) string {
+	if e != nil {
+		if text, static := e.Literal(); static {
+			return text
+		}
+	}
+	return ""
+}
