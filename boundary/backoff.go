@@ -31,10 +31,10 @@ func ReadBackoff(delay, factor, maxDelay, jitter expressions.Value, now int64) (
 	if b.MaxDelay, err = readWait(maxDelay, 1, now); err != nil {
 		return Backoff{}, fmt.Errorf("belay.retry.maxDelay: %w", err)
 	}
-	if b.Factor, err = readNumber(factor, 1, math.MaxFloat64, "a number of at least 1"); err != nil {
+	if b.Factor, err = readFactor(factor); err != nil {
 		return Backoff{}, fmt.Errorf("belay.retry.factor: %w", err)
 	}
-	if b.Jitter, err = readNumber(jitter, 0, 1, "a number from 0 to 1"); err != nil {
+	if b.Jitter, err = readJitter(jitter); err != nil {
 		return Backoff{}, fmt.Errorf("belay.retry.jitter: %w", err)
 	}
 	return b, nil
@@ -66,6 +66,14 @@ func readWait(value expressions.Value, least, now int64) (int64, error) {
 		return 0, fmt.Errorf("expected a positive duration, found %s", expressions.Describe(value))
 	}
 	return millis, err
+}
+
+func readFactor(value expressions.Value) (float64, error) {
+	return readNumber(value, 1, math.MaxFloat64, "a number of at least 1")
+}
+
+func readJitter(value expressions.Value) (float64, error) {
+	return readNumber(value, 0, 1, "a number from 0 to 1")
 }
 
 // readNumber reads a number from low to high; nil is low.

@@ -3,6 +3,7 @@ package boundary
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/expressions"
@@ -29,6 +30,7 @@ func (c *checker) warn(n *bpmn.Node, format string, args ...any) {
 
 func (c *checker) visit(n *bpmn.Node) {
 	c.timer(n)
+	c.taskDates(n)
 	c.policyValues(n)
 	c.actions(n)
 	c.errorEnd(n)
@@ -57,34 +59,43 @@ func (c *checker) timer(n *bpmn.Node) {
 	}
 }
 
+func (c *checker) taskDates(n *bpmn.Node) {
+	if n.UserTask == nil {
+		return
+	}
+	check := func(what string, e *expressions.Expression) {
+		if value, ok := static(e); ok {
+			if _, err := ParseDate(value); err != nil {
+				c.refuse(n, "has a bad %s: %v; correct it, or start it with = if it is FEEL", what, err)
+			}
+		}
+	}
+	check("due date", n.UserTask.DueDate)
+	check("follow-up date", n.UserTask.FollowUpDate)
+}
+
 // policyValues checks the values that n sets itself, not those it inherits.
 func (c *checker) policyValues(n *bpmn.Node) {
-	own := func(property string, e *expressions.Expression) expressions.Value {
-		if value, ok := static(e); ok && n.Properties[property] != "" {
-			return value
-		}
-		return nil
-	}
-	limit := func(property string, e *expressions.Expression) (Backoff, error) {
-		if _, err := readWait(own(property, e), 1, 0); err != nil {
-			return Backoff{}, fmt.Errorf("%s: %w", property, err)
-		}
-		return Backoff{}, nil
-	}
-	report := func(_ Backoff, err error) {
-		if err != nil {
-			c.refuse(n, "has a bad %v", err)
+	check := func(property string, e *expressions.Expression, read func(expressions.Value) error) {
+		if value, ok := static(e); ok && strings.TrimSpace(n.Properties[property]) != "" {
+			if err := read(value); err != nil {
+				c.refuse(n, "has a bad %s: %v; correct it, or start it with = if it is FEEL", property, err)
+			}
 		}
 	}
+	wait := func(v expressions.Value) error { return errorOf(readWait(v, 0, 0)) }
+	limit := func(v expressions.Value) error { return errorOf(readWait(v, 1, 0)) }
 	p := n.Policy
-	report(ReadBackoff(own("belay.retry.delay", p.RetryDelay), nil, nil, nil, 0))
-	report(ReadBackoff(nil, own("belay.retry.factor", p.RetryFactor), nil, nil, 0))
-	report(ReadBackoff(nil, nil, own("belay.retry.maxDelay", p.RetryMaxDelay), nil, 0))
-	report(ReadBackoff(nil, nil, nil, own("belay.retry.jitter", p.RetryJitter), 0))
-	report(limit("belay.timeout", p.Timeout))
-	report(limit("belay.pickup", p.Pickup))
-	report(limit("belay.deadline", p.Deadline))
+	check("belay.retry.delay", p.RetryDelay, wait)
+	check("belay.retry.factor", p.RetryFactor, func(v expressions.Value) error { return errorOf(readFactor(v)) })
+	check("belay.retry.maxDelay", p.RetryMaxDelay, limit)
+	check("belay.retry.jitter", p.RetryJitter, func(v expressions.Value) error { return errorOf(readJitter(v)) })
+	check("belay.timeout", p.Timeout, limit)
+	check("belay.pickup", p.Pickup, limit)
+	check("belay.deadline", p.Deadline, limit)
 }
+
+func errorOf[T any](_ T, err error) error { return err }
 
 // actions refuses a belay.onFailure.<kind> that applies nowhere. A plain
 // belay.onFailure is let be: it covers kinds that its author may never meet.

@@ -22,7 +22,7 @@ type schedule struct {
 
 // The Gregorian calendar repeats its weekdays within 40 years, so a cron
 // expression that finds no day in that time has none.
-var cronParser = cron.NewParser(cron.Second | cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow |
+var cronParser = cron.MustNewParser(cron.Second | cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow |
 	cron.Descriptor | cron.Extended).WithMaxSearchYears(40)
 
 // lastWeekday matches Spring's spelling of "the last Friday", FRIL or 5L, which

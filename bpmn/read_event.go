@@ -80,6 +80,10 @@ func (r *reader) readEvent(n *Node, e *etree.Element) {
 		return
 	}
 	r.readInterrupting(n, e)
+	if startsProcess(n) {
+		// A start form is in order, but it is for whoever starts the process.
+		r.extension(e, "formDefinition")
+	}
 	switch definition := r.definitionOf(e); n.Event.Type {
 	case MessageEvent:
 		if throws(n) {
@@ -89,7 +93,7 @@ func (r *reader) readEvent(n *Node, e *etree.Element) {
 		}
 	case SignalEvent:
 		if signal := r.referred(n, definition, "signal", true); signal != nil {
-			n.Event.Name = r.attr(signal, "name", "signal name").reportedAt(e).required("name its signal").textOrFEEL()
+			n.Event.Name = r.exactAttr(e, signal, "name", "signal name").required("name its signal").textOrFEEL()
 		}
 	case ErrorEvent, EscalationEvent:
 		r.readCode(n, definition)
@@ -164,7 +168,7 @@ func (r *reader) readMessage(n *Node, holder *etree.Element) {
 		return
 	}
 	e := r.source[n]
-	n.Event.Name = r.attr(message, "name", "message name").reportedAt(e).required("name its message").textOrFEEL()
+	n.Event.Name = r.exactAttr(e, message, "name", "message name").required("name its message").textOrFEEL()
 	if !startsProcess(n) {
 		key := r.attr(r.extension(message, "subscription"), "correlationKey", "correlation key").reportedAt(e)
 		n.Event.CorrelationKey = key.required("set one on its message (zeebe:subscription), such as =orderId").feel()
@@ -177,8 +181,7 @@ func (r *reader) readCode(n *Node, definition *etree.Element) {
 	if target == nil {
 		return
 	}
-	// Codes match exactly, so white space around one is kept.
-	code := value{r, e, tag + " code", xmldoc.Attr(target, tag+"Code")}
+	code := r.exactAttr(e, target, tag+"Code", tag+" code")
 	if throws(n) {
 		code.required("set " + tag + "Code on its " + tag)
 	} else if code.isFEEL() {

@@ -38,7 +38,7 @@ func (r *reader) readListenerList(n *Node, list *etree.Element, tag string, even
 		if reason := whyNoListener(n, event); reason != "" {
 			r.refuse(e, "cannot have a listener for %q: %s", name, reason)
 		}
-		jobType := r.attr(e, "type", "job type for a listener").required("set the listener's type")
+		jobType := r.exactAttr(e, e, "type", "job type for a listener").required("set the listener's type")
 		if key := [2]string{string(event), jobType.text}; seen[key] {
 			r.refuse(e, "has two listeners for %q with the job type %q; remove one", name, clip(jobType.text))
 		} else {

@@ -64,7 +64,7 @@ func (r *reader) inPlaceOfJob(n *Node, e *etree.Element, tag, what string) *etre
 func (r *reader) readJob(n *Node, e *etree.Element) {
 	definition := r.extension(e, "taskDefinition")
 	n.Job = &Job{
-		Type: r.attr(definition, "type", "job type").reportedAt(e).
+		Type: r.exactAttr(e, definition, "type", "job type").
 			required("set the type that its worker asks for (zeebe:taskDefinition)").textOrFEEL(),
 		Retries: r.retries(definition),
 		Headers: headers(r.extension(e, "taskHeaders")),
@@ -80,7 +80,7 @@ func (r *reader) readJob(n *Node, e *etree.Element) {
 }
 
 func (r *reader) retries(e *etree.Element) *expressions.Expression {
-	return r.attr(e, "retries", "retries").integerOrFEEL(0, math.MaxInt32)
+	return r.attr(e, "retries", "retry count").integerOrFEEL(0, math.MaxInt32)
 }
 
 // headers reads a zeebe:taskHeaders element, which may be nil.
@@ -237,7 +237,7 @@ func (r *reader) readMappings(n *Node, e *etree.Element) {
 func (r *reader) mapping(e *etree.Element, read func(value) *expressions.Expression) Mapping {
 	target := r.attr(e, "target", e.Tag+" mapping target").required("name the variable to set")
 	// A source that is plain text is the variable's value, white space and all.
-	source := value{r, e, e.Tag + " mapping for " + clip(target.text), xmldoc.Attr(e, "source")}
+	source := value{r, e, e.Tag + " source", xmldoc.Attr(e, "source")}
 	if source.text == "" {
 		source.text = "=null"
 	}

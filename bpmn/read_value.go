@@ -27,6 +27,17 @@ func (r *reader) attr(e *etree.Element, name, what string) value {
 	return value{r, e, what, strings.TrimSpace(xmldoc.Attr(e, name))}
 }
 
+// exactAttr is like attr, for a name that another program has to match. White
+// space around it counts, as on Zeebe, but is rarely meant.
+func (r *reader) exactAttr(at, e *etree.Element, name, what string) value {
+	v := r.attr(e, name, what).reportedAt(at)
+	if exact := xmldoc.Attr(e, name); exact != v.text && v.text != "" && !v.isFEEL() {
+		r.warn(at, "has white space around its %s %q, which has to be matched exactly; remove it", what, clip(exact))
+		v.text = exact
+	}
+	return v
+}
+
 // content returns the text of a BPMN child of e.
 func (r *reader) content(e *etree.Element, tag, what string) value {
 	child := xmldoc.Child(e, xmldoc.BPMN, tag)

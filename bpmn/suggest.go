@@ -26,7 +26,7 @@ func oneOf[T ~string](name, what string, known []T) (T, error) {
 	for i, k := range known {
 		names[i] = string(k)
 	}
-	return "", fmt.Errorf("expected %s (%s), found %q; did you mean %q?", what, strings.Join(names, ", "), clip(name), nearest(name, names)) //nolint:staticcheck // The message ends in a question.
+	return "", fmt.Errorf("expected %s (%s), found %q; did you mean %q?", what, strings.Join(names, ", "), clip(name), nearest(name, names))
 }
 
 // nearest returns the member of known that the fewest edits make of name.
