@@ -1,0 +1,179 @@
+package diagram
+
+import (
+	"math"
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/width"
+)
+
+const (
+	innerFontSize     = 12
+	outerFontSize     = 11
+	lineSpacing       = 1.2
+	outerLabelWidth   = 90
+	labelPadding      = 7
+	annotationPadding = 7
+	// headerSize is the width of the strip that holds the name of a pool or lane.
+	headerSize = 30
+)
+
+// label is text that has been broken into lines.
+type label struct {
+	lines       []string
+	size, width float64
+	// at is the middle of the top edge, or its left end if flushLeft is set.
+	at        point
+	flushLeft bool
+	// upright text reads from bottom to top: it is turned about at.
+	upright bool
+}
+
+func (l label) height() float64 { return float64(len(l.lines)) * l.size * lineSpacing }
+
+func (l label) extent() box {
+	switch {
+	case l.upright:
+		return box{l.at.x, l.at.y - l.width/2, l.height(), l.width}
+	case l.flushLeft:
+		return box{l.at.x, l.at.y, l.width, l.height()}
+	}
+	return box{l.at.x - l.width/2, l.at.y, l.width, l.height()}
+}
+
+// labelOf puts a figure's name where Camunda Modeler does.
+func labelOf(f *figure) label {
+	b := f.bounds
+	switch {
+	case f.name == "":
+		return label{}
+	case f.kind == annotation:
+		l := wrap(f.name, b.w-2*annotationPadding, innerFontSize)
+		l.at, l.flushLeft = point{b.x + annotationPadding, b.y + annotationPadding}, true
+		return l
+	case f.kind == subprocess && f.expanded:
+		l := wrap(f.name, b.w-2*labelPadding, innerFontSize)
+		l.at = point{b.centre().x, b.y + labelPadding}
+		return l
+	case f.kind.isActivity():
+		return centred(f.name, b, labelPadding, false)
+	case f.blackBox:
+		return centred(f.name, b, 0, f.vertical)
+	case f.kind == pool || f.kind == lane:
+		return centred(f.name, f.header(), 0, !f.vertical)
+	}
+	return outerLabel(f)
+}
+
+func (f *figure) header() box {
+	if f.vertical {
+		return box{f.bounds.x, f.bounds.y, f.bounds.w, headerSize}
+	}
+	return box{f.bounds.x, f.bounds.y, headerSize, f.bounds.h}
+}
+
+func centred(text string, b box, padding float64, upright bool) label {
+	centre := b.centre()
+	if upright {
+		l := wrap(text, b.h-2*padding, innerFontSize)
+		l.at, l.upright = point{centre.x - l.height()/2, centre.y}, true
+		return l
+	}
+	l := wrap(text, b.w-2*padding, innerFontSize)
+	l.at = point{centre.x, centre.y - l.height()/2}
+	return l
+}
+
+func outerLabel(f *figure) label {
+	if f.labelBounds != nil {
+		l := wrap(f.name, max(f.labelBounds.w, outerLabelWidth), outerFontSize)
+		l.at = f.labelBounds.north()
+		return l
+	}
+	l := wrap(f.name, outerLabelWidth, outerFontSize)
+	switch {
+	case f.kind == group:
+		l.at = point{f.bounds.centre().x, f.bounds.y + labelPadding}
+	case f.tag == "boundaryEvent":
+		// A flow usually leaves straight down.
+		l.at = point{f.bounds.centre().x + l.width/2 + 5, f.bounds.bottom() + 2}
+	case f.kind.isConnection():
+		l.at = midpoint(f.path)
+		if from, to := middleSegment(f.path); math.Abs(to.y-from.y) > math.Abs(to.x-from.x) {
+			l.at = point{l.at.x + l.width/2 + 5, l.at.y - l.height()/2}
+		} else {
+			l.at.y -= l.height() + 4
+		}
+	default:
+		l.at = point{f.bounds.centre().x, f.bounds.bottom() + labelPadding}
+	}
+	return l
+}
+
+// wrap breaks text after spaces and hyphens, and inside a word only if the word
+// is too long for a line.
+func wrap(text string, limit, size float64) label {
+	l := label{size: size}
+	for paragraph := range strings.Lines(text) {
+		rest := strings.Join(strings.Fields(paragraph), " ")
+		for more := true; more; more = rest != "" {
+			cut := firstLine(rest, limit/size)
+			line := strings.TrimSpace(rest[:cut])
+			l.lines, l.width = append(l.lines, line), max(l.width, textWidth(line, size))
+			rest = strings.TrimSpace(rest[cut:])
+		}
+	}
+	return l
+}
+
+// firstLine returns how many bytes of text fit in limit ems; one character always does.
+func firstLine(text string, limit float64) int {
+	used, lastBreak := 0.0, 0
+	for i, r := range text {
+		if used += advance(r); used > limit && i > 0 && r != ' ' && advance(r) > 0 {
+			if lastBreak > 0 {
+				return lastBreak
+			}
+			return i
+		}
+		if r == ' ' || r == '-' {
+			lastBreak = i + 1
+		}
+	}
+	return len(text)
+}
+
+func textWidth(text string, size float64) (total float64) {
+	for _, r := range text {
+		total += advance(r) * size
+	}
+	return total
+}
+
+// asciiAdvances holds the widths of the characters from space to tilde, in
+// thousandths of an em. Arial, Helvetica and Liberation Sans share them.
+var asciiAdvances = [...]uint16{
+	278, 278, 355, 556, 556, 889, 667, 191, 333, 333, 389, 584, 278, 333, 278, 278,
+	556, 556, 556, 556, 556, 556, 556, 556, 556, 556, 278, 278, 584, 584, 584, 556,
+	1015, 667, 667, 722, 722, 667, 611, 778, 722, 278, 500, 667, 556, 833, 722, 778,
+	667, 778, 722, 667, 611, 722, 667, 944, 667, 667, 611, 278, 278, 278, 469, 556,
+	333, 556, 556, 500, 556, 556, 278, 556, 556, 222, 222, 500, 222, 833, 556, 556,
+	556, 556, 333, 500, 278, 556, 500, 722, 500, 500, 500, 334, 260, 334, 584,
+}
+
+// advance returns the width of r in ems; outside ASCII it is an estimate.
+func advance(r rune) float64 {
+	if r >= ' ' && r <= '~' {
+		return float64(asciiAdvances[r-' ']) / 1000
+	}
+	switch class := width.LookupRune(r).Kind(); {
+	case unicode.In(r, unicode.Mn, unicode.Cf):
+		return 0
+	case class == width.EastAsianWide || class == width.EastAsianFullwidth:
+		return 1
+	case unicode.IsUpper(r):
+		return 0.7
+	}
+	return 0.556
+}
