@@ -1,86 +1,122 @@
 // Package expressions compiles and evaluates FEEL in Camunda's dialect.
+//
+// A missing variable or a mismatched type gives null, not an error; Explain
+// says afterwards where a null came from. Evaluation never changes its
+// variables, and a result may share parts with them and with the expression, so
+// clone a value before changing it.
 package expressions
 
 import (
-	"errors"
-	"fmt"
-	"time"
+	"slices"
+
+	"github.com/belay-bpmn/belay/expressions/internal/compile"
+	"github.com/belay-bpmn/belay/expressions/internal/syntax"
+	"github.com/belay-bpmn/belay/expressions/internal/value"
 )
 
-type Value = any
-type Variables interface {
-	Lookup(name string) (Value, bool)
-}
-type Limits struct{ Steps, Bytes int64 }
-type Env struct {
-	Variables Variables
-	Now       time.Time
-	Limits    Limits
-}
-type SyntaxError struct {
-	Line, Column int
-	Message      string
-}
+type (
+	// Env is what one evaluation may see and spend: its Variables, which may
+	// be nil, the time Now, and its Limits.
+	Env = value.Env
 
-func (e *SyntaxError) Error() string { return fmt.Sprintf("%d:%d: %s", e.Line, e.Column, e.Message) }
+	// Variables has one method, Lookup(name string) (Value, bool).
+	Variables = value.Variables
 
-var errUnwritten = errors.New("the FEEL evaluator is not written yet")
+	// Limits bounds the Steps and the Bytes of one evaluation. A zero field
+	// means the default.
+	Limits = value.Limits
 
+	// SyntaxError has the Line, the Column and a Message.
+	SyntaxError = syntax.Error
+)
+
+// The default limits: about a second's worth of steps, and 64 MiB.
+const (
+	DefaultSteps = value.DefaultSteps
+	DefaultBytes = value.DefaultBytes
+)
+
+// Expression is a compiled expression. Any number of goroutines may use it.
 type Expression struct {
 	source  string
-	literal bool
+	program *compile.Program // nil for a literal
+	names   []string
+	isPath  bool
 }
-type UnaryTests struct{}
 
-func Compile(source string) (*Expression, error)                 { return &Expression{source: source}, nil }
-func CompileUnaryTests(source string) (*UnaryTests, error)       { return nil, errUnwritten }
-func (*UnaryTests) Evaluate(input Value, env Env) (Value, error) { return nil, errUnwritten }
-func Literal(text string) *Expression                            { return &Expression{source: text, literal: true} }
+// Compile compiles an expression, given without a leading "=". An error is a
+// *SyntaxError.
+func Compile(source string) (*Expression, error) {
+	tree, err := syntax.Parse(source, nil)
+	if err != nil {
+		return nil, err
+	}
+	return &Expression{source, compile.Expression(tree), syntax.FreeNames(tree), syntax.IsPath(tree)}, nil
+}
+
+// Literal returns an expression whose value is the text itself.
+func Literal(text string) *Expression { return &Expression{source: text} }
+
+// Evaluate returns the expression's value. It fails only if an assert() does,
+// or if the evaluation exceeds a limit.
 func (e *Expression) Evaluate(env Env) (Value, error) {
-	if e.literal {
+	if e.program == nil {
 		return e.source, nil
 	}
-	return nil, errUnwritten
-}
-func (e *Expression) Explain(env Env) string   { return "" }
-func (e *Expression) Source() string           { return e.source }
-func (e *Expression) Literal() (string, bool)  { return e.source, e.literal }
-func (e *Expression) Names() []string          { return nil }
-func (e *Expression) RootName() (string, bool) { return "", false }
-func FromJSON(data []byte) (Value, error)      { return nil, errUnwritten }
-func ToJSON(v Value) ([]byte, error)           { return nil, errUnwritten }
-func Describe(v Value) string                  { return fmt.Sprint(v) }
-func Format(v Value) string                    { return fmt.Sprint(v) }
-func TemporalText(v Value) (string, bool)      { return "", false }
-
-type Number struct{ n int64 }
-
-func Int(n int64) Number              { return Number{n} }
-func (n Number) Int64() (int64, bool) { return n.n, true }
-func (n Number) Truncate() Number     { return n }
-func (n Number) Float64() float64     { return float64(n.n) }
-func (n Number) String() string       { return fmt.Sprint(n.n) }
-
-type Context struct {
-	keys   []string
-	values map[string]Value
+	return compile.Evaluate(&env, e.program.Run)
 }
 
-func NewContext() *Context                          { return &Context{values: map[string]Value{}} }
-func (c *Context) Get(name string) (Value, bool)    { v, ok := c.values[name]; return v, ok }
-func (c *Context) Lookup(name string) (Value, bool) { return c.Get(name) }
-func (c *Context) Set(name string, v Value) {
-	if _, ok := c.values[name]; !ok {
-		c.keys = append(c.keys, name)
+// Explain evaluates the expression again, slowly, and says why it is null. It
+// returns "" if the expression is not null, or is null on purpose.
+func (e *Expression) Explain(env Env) string {
+	if e.program == nil {
+		return ""
 	}
-	c.values[name] = v
+	tree, _ := syntax.Parse(e.source, nil) // it has parsed before
+	reason, _ := compile.Evaluate(&env, func(scope *compile.Scope) Value {
+		scope.Run().Explaining = true
+		compile.Explaining(tree).Run(scope)
+		return scope.Run().Reason
+	})
+	text, _ := reason.(string)
+	return text
 }
-func (c *Context) Keys() []string { return c.keys }
-func (c *Context) Len() int       { return len(c.keys) }
-func (c *Context) Clone() *Context {
-	d := NewContext()
-	for _, k := range c.keys {
-		d.Set(k, c.values[k])
+
+// Source returns the text that the expression was made from.
+func (e *Expression) Source() string { return e.source }
+
+// Literal returns the text of an expression that the function Literal made.
+func (e *Expression) Literal() (string, bool) {
+	if e.program != nil {
+		return "", false
 	}
-	return d
+	return e.source, true
+}
+
+// Names returns the variables that the expression may read, in order of first use.
+func (e *Expression) Names() []string { return slices.Clone(e.names) }
+
+// RootName returns the first name of an expression that is only a variable or a path.
+func (e *Expression) RootName() (string, bool) {
+	if !e.isPath {
+		return "", false
+	}
+	return e.names[0], true
+}
+
+// UnaryTests is a compiled list of tests, such as `< 10, [20..30]`.
+type UnaryTests struct{ tests *compile.Tests }
+
+// CompileUnaryTests compiles unary tests. An error is a *SyntaxError.
+func CompileUnaryTests(source string) (*UnaryTests, error) {
+	tree, err := syntax.ParseTests(source, nil)
+	if err != nil {
+		return nil, err
+	}
+	return &UnaryTests{compile.UnaryTests(tree)}, nil
+}
+
+// Evaluate returns whether the input passes: true, false or, if unknown, null.
+func (t *UnaryTests) Evaluate(input Value, env Env) (Value, error) {
+	return compile.Evaluate(&env, func(scope *compile.Scope) Value { return t.tests.Apply(scope, input) })
 }

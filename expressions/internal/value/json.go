@@ -1,0 +1,174 @@
+package value
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"sync"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/belay-bpmn/belay/expressions/internal/decimal"
+	"github.com/belay-bpmn/belay/expressions/internal/temporal"
+)
+
+var errTooDeep = fmt.Errorf("JSON is nested deeper than the limit of %d levels", MaxNesting)
+
+// jsonReader is pooled, because most variables are smaller than a decoder.
+type jsonReader struct {
+	input   bytes.Buffer
+	decoder jsontext.Decoder
+	run     *Run
+}
+
+var jsonReaders = sync.Pool{New: func() any { return new(jsonReader) }}
+
+// FromJSON reads one JSON value. Of two entries with one name, the last counts.
+func FromJSON(r *Run, data []byte) (Value, error) {
+	reader := jsonReaders.Get().(*jsonReader)
+	reader.input, reader.run = *bytes.NewBuffer(data), r
+	reader.decoder.Reset(&reader.input, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	v, err := reader.document()
+	reader.input, reader.run = bytes.Buffer{}, nil
+	jsonReaders.Put(reader)
+	return v, err
+}
+
+func (j *jsonReader) document() (Value, error) {
+	v, err := j.value()
+	if errors.Is(err, io.EOF) {
+		return nil, errors.New("expected a JSON value, but found nothing")
+	} else if err != nil {
+		return nil, err
+	}
+	if _, err := j.decoder.ReadToken(); !errors.Is(err, io.EOF) {
+		return nil, errors.New("unexpected text after the JSON value")
+	}
+	return v, nil
+}
+
+func (j *jsonReader) value() (Value, error) {
+	token, err := j.decoder.ReadToken()
+	if err != nil {
+		return nil, err
+	}
+	if j.decoder.StackDepth() > MaxNesting {
+		return nil, errTooDeep
+	}
+	j.run.Step(3)
+	j.run.Allocate(ItemBytes)
+	switch token.Kind() {
+	case 't', 'f':
+		return token.Bool(), nil
+	case '"':
+		return token.String(), nil
+	case '0':
+		text := token.String()
+		if n, ok := decimal.Parse(text); ok {
+			return n, nil
+		}
+		return nil, fmt.Errorf("the number %s is out of range", Shorten(text))
+	case '[':
+		return j.list()
+	case '{':
+		return j.context()
+	}
+	return nil, nil
+}
+
+func (j *jsonReader) list() (Value, error) {
+	list := []Value{}
+	for j.decoder.PeekKind() != ']' {
+		item, err := j.value()
+		if err != nil {
+			return nil, err
+		}
+		list = append(list, item)
+	}
+	_, err := j.decoder.ReadToken()
+	return list[:len(list):len(list)], err
+}
+
+func (j *jsonReader) context() (Value, error) {
+	j.run.Allocate(EntryBytes)
+	context := NewContext(4)
+	for {
+		token, err := j.decoder.ReadToken()
+		if err != nil || token.Kind() == '}' {
+			return context, err
+		}
+		key := token.String()
+		entry, err := j.value()
+		if err != nil {
+			return nil, err
+		}
+		context.Set(key, entry)
+	}
+}
+
+// ToJSON writes v compactly. What JSON lacks becomes a string.
+func ToJSON(r *Run, v Value) ([]byte, error) {
+	w := jsonWriter{run: r}
+	w.value(v, 0)
+	if w.err != nil {
+		return nil, w.err
+	}
+	return w.out, nil
+}
+
+type jsonWriter struct {
+	out  []byte
+	paid int // how much of out the run has paid for
+	run  *Run
+	err  error
+}
+
+func (w *jsonWriter) value(v Value, depth int) {
+	switch v := v.(type) {
+	case nil:
+		w.out = append(w.out, "null"...)
+	case bool:
+		w.out = strconv.AppendBool(w.out, v)
+	case Number:
+		w.out = append(w.out, v.String()...)
+	case string:
+		w.quoted(v)
+	case temporal.Value:
+		w.quoted(v.ISO())
+	case *Range, *Function:
+		w.quoted(Text(w.run, v))
+	case []Value:
+		w.sequence('[', ']', len(v), depth, func(i int) { w.value(v[i], depth+1) })
+	case *Context:
+		w.sequence('{', '}', v.Len(), depth, func(i int) {
+			w.quoted(v.keys[i])
+			w.out = append(w.out, ':')
+			w.value(v.values[i], depth+1)
+		})
+	default:
+		w.err = fmt.Errorf("%s is not a FEEL value", Describe(v))
+	}
+	w.run.Step(1)
+	w.run.Allocate(len(w.out) - w.paid)
+	w.paid = len(w.out)
+}
+
+func (w *jsonWriter) sequence(open, close byte, length, depth int, item func(i int)) {
+	if depth >= MaxNesting {
+		w.err = errTooDeep
+	}
+	w.out = append(w.out, open)
+	for i := 0; i < length && w.err == nil; i++ {
+		if i > 0 {
+			w.out = append(w.out, ',')
+		}
+		item(i)
+	}
+	w.out = append(w.out, close)
+}
+
+func (w *jsonWriter) quoted(s string) {
+	w.out, _ = jsontext.AppendQuote(w.out, s) // the only error says that invalid UTF-8 was replaced
+}

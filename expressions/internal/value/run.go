@@ -1,0 +1,170 @@
+package value
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+)
+
+// Variables is where an expression finds the names that it does not bind itself.
+type Variables interface {
+	Lookup(name string) (Value, bool)
+}
+
+// Env is what one evaluation may see and spend.
+type Env struct {
+	Variables Variables // may be nil
+	Now       time.Time // what now() and today() return
+	Limits    Limits
+}
+
+// Limits bounds one evaluation. A zero field means the default.
+type Limits struct {
+	// Steps bounds the work. A step is about one operator or one list item.
+	Steps int64
+	// Bytes bounds all the strings, lists and contexts made, and the result.
+	Bytes int64
+}
+
+// The default limits: about a second's worth of steps, and 64 MiB.
+const (
+	DefaultSteps = 20_000_000
+	DefaultBytes = 64 << 20
+)
+
+const (
+	// maxDepth bounds recursion, whether through functions or through values.
+	maxDepth = 5_000
+	// bytesPerStep is how much text can be scanned or copied in one step.
+	bytesPerStep = 32
+	// ItemBytes and EntryBytes are the cost of a list's item and a context's entry.
+	ItemBytes  = 16
+	EntryBytes = 48
+)
+
+// Run is the state of one evaluation. It belongs to one goroutine.
+//
+// A failure, such as a spent budget, unwinds by panic to whoever called Start,
+// who finds it in Err. A nil *Run has no limits and explains nothing.
+type Run struct {
+	Now time.Time
+	Err error
+	// Host is the evaluator's own state, for functions that are called back.
+	Host any
+
+	// Explaining makes Null keep, in Reason, the first cause of a null.
+	Explaining bool
+	Reason     string
+
+	limits       Limits
+	steps, bytes int64
+	depth        int
+	growth       *growth
+}
+
+// Start readies r for an evaluation.
+func (r *Run) Start(env *Env) {
+	*r = Run{Now: env.Now, limits: Limits{
+		Steps: cmp.Or(env.Limits.Steps, DefaultSteps),
+		Bytes: cmp.Or(env.Limits.Bytes, DefaultBytes),
+	}}
+}
+
+// Fail ends the evaluation with an error. It does not return.
+func (r *Run) Fail(err error) {
+	r.Err = err
+	panic(err)
+}
+
+// Step pays for n steps of work.
+func (r *Run) Step(n int) {
+	if r == nil {
+		return
+	}
+	if r.steps += int64(n); r.steps > r.limits.Steps {
+		r.exceed(r.limits.Steps, "steps")
+	}
+}
+
+// Scan pays for reading n bytes of text.
+func (r *Run) Scan(n int) { r.Step(n / bytesPerStep) }
+
+// Allocate pays for n bytes of new values.
+func (r *Run) Allocate(n int) {
+	if r == nil {
+		return
+	}
+	if r.bytes += int64(n); r.bytes > r.limits.Bytes {
+		r.exceed(r.limits.Bytes, "bytes")
+	}
+}
+
+// BytesLeft returns how much more may be allocated.
+func (r *Run) BytesLeft() int64 { return r.limits.Bytes - r.bytes }
+
+// Descend pays for one level of recursion, until Ascend.
+func (r *Run) Descend() {
+	if r == nil {
+		return
+	}
+	if r.depth++; r.depth > maxDepth {
+		r.exceed(maxDepth, "levels of recursion")
+	}
+}
+
+// Ascend undoes Descend.
+func (r *Run) Ascend() {
+	if r != nil {
+		r.depth--
+	}
+}
+
+func (r *Run) exceed(limit int64, unit string) {
+	r.Fail(fmt.Errorf("the expression exceeds the limit of %d %s", limit, unit))
+}
+
+// Null returns null, and notes why if the run is explaining.
+func (r *Run) Null(format string, arguments ...any) Value {
+	if r != nil && r.Explaining && r.Reason == "" {
+		r.Reason = fmt.Sprintf(format, arguments...)
+	}
+	return nil
+}
+
+// CheckResult fails if v could not be stored. Values share their parts, so one
+// that was cheap to make can still be vast when it is written out.
+func (r *Run) CheckResult(v Value) {
+	// Without new values, v is a constant or a part of a variable.
+	if r.bytes > 0 {
+		r.measure(v, 0, 0)
+	}
+}
+
+// measure adds about the length of v's JSON to size.
+func (r *Run) measure(v Value, size int64, depth int) int64 {
+	const punctuation = 4
+	if depth > MaxNesting {
+		r.exceed(MaxNesting, "levels of nesting")
+	}
+	size += punctuation
+	switch v := v.(type) {
+	case string:
+		size += int64(len(v))
+	case Number:
+		size += int64(v.Width())
+	case *Range:
+		size = r.measure(v.End, r.measure(v.Start, size, depth+1), depth+1)
+	case []Value:
+		for _, item := range v {
+			size = r.measure(item, size, depth+1)
+		}
+	case *Context:
+		for key, entry := range v.All() {
+			size = r.measure(entry, size+int64(len(key)), depth+1)
+		}
+	}
+	if size > r.limits.Bytes {
+		r.exceed(r.limits.Bytes, "bytes")
+	}
+	return size
+}
