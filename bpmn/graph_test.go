@@ -24,6 +24,12 @@ func TestReadsScopesAndFlows(t *testing.T) {
 	expect(t, "error LATE true", catcher.Type, catcher.Code, catcher.Interrupting)
 }
 
+func TestListsInclusiveJoins(t *testing.T) {
+	p := mustRead(t, `<startEvent id="s"/><inclusiveGateway id="split"/><task id="t"/><inclusiveGateway id="join"/><endEvent id="e"/>
+		s->split split->t[=x] split->join[=y] t->join join->e`)
+	expect(t, "1 join", len(p.Root.InclusiveJoins), p.Root.InclusiveJoins[0])
+}
+
 func TestReadsAJob(t *testing.T) {
 	n := mustRead(t, a("serviceTask", `{<z:taskDefinition type="=kind" retries="5"/>
 		<z:taskHeaders><z:header key="k" value="v"/><z:header key="empty"/></z:taskHeaders>

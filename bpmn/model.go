@@ -51,6 +51,9 @@ type Node struct {
 	Start *Node
 	// EventSubprocesses holds those directly inside a scope.
 	EventSubprocesses []*Node
+	// InclusiveJoins holds the inclusive gateways directly inside a scope that
+	// have several incoming flows.
+	InclusiveJoins []*Node
 
 	// Boundaries holds the boundary events of an activity.
 	Boundaries []*Node

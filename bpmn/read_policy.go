@@ -29,6 +29,7 @@ var (
 		func(n *Node) bool { return n.Kind.IsScope() || n.Job != nil || n.UserTask != nil },
 		"a user task or an element with a job, or a subprocess or process around one",
 	}
+	onOffers               = place{func(n *Node) bool { return onWork.has(n) || len(n.Listeners) > 0 }, onWork.name}
 	onActivitiesAndProcess = place{
 		func(n *Node) bool { return n.Kind.IsActivity() || n.Kind == ProcessScope || n.Job != nil },
 		"an activity or the process",
@@ -61,7 +62,7 @@ func policyProperties() map[string]property {
 		"belay.retry.maxDelay": {onJobs, func(n *Node, v value) { n.Policy.RetryMaxDelay = v.textOrFEEL() }},
 		"belay.retry.jitter":   {onJobs, func(n *Node, v value) { n.Policy.RetryJitter = v.textOrFEEL() }},
 		"belay.timeout":        {onJobs, func(n *Node, v value) { n.Policy.Timeout = v.textOrFEEL() }},
-		"belay.pickup":         {onWork, func(n *Node, v value) { n.Policy.Pickup = v.textOrFEEL() }},
+		"belay.pickup":         {onOffers, func(n *Node, v value) { n.Policy.Pickup = v.textOrFEEL() }},
 		"belay.reallocateTo":   {onWork, func(n *Node, v value) { n.Policy.ReallocateTo = v.textOrFEEL() }},
 		"belay.deadline":       {onActivitiesAndProcess, func(n *Node, v value) { n.Policy.Deadline = v.textOrFEEL() }},
 		"belay.undoIfUnknown":  {onActivitiesAndProcess, func(n *Node, v value) { n.Policy.UndoIfUnknown = v.wordOrFEEL("true", "false") }},

@@ -145,6 +145,9 @@ func (r *reader) connect(scope *Node) {
 		if n.Kind == BoundaryEvent {
 			r.attach(n)
 		}
+		if n.Kind == InclusiveGateway && len(n.Incoming) > 1 {
+			scope.InclusiveJoins = append(scope.InclusiveJoins, n)
+		}
 		r.readDefault(n)
 	}
 	r.joinLinks(scope)

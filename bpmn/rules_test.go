@@ -284,6 +284,7 @@ func TestAccepts(t *testing.T) {
 		"a lone unconditional flow from a gateway": a("exclusiveGateway", ""),
 		"a general action that never applies":      a("exclusiveGateway", properties("belay.onFailure=complete")),
 		"an action that applies inside":            properties("belay.onFailure.timeout=reallocate") + a("userTask", properties("belay.reallocateTo=boss")),
+		"limits on a listener's job":               a("task", properties("belay.pickup=PT1M", "belay.timeout=PT1M")+`{<z:executionListeners><z:executionListener eventType="end" type="l"/></z:executionListeners>}`),
 		"blank template fields":                    a("task", properties("belay.timeout=", "belay.onFailure=")),
 		"a start form":                             `<startEvent id="s">{<z:formDefinition formId="f"/>}</startEvent><endEvent id="e"/> s->e`,
 		"what is only drawn":                       a("task", "") + `<laneSet/><dataObject id="d"/><dataStoreReference id="r"/><textAnnotation id="n"/><group id="g"/>`,
