@@ -51,7 +51,7 @@ func Compile(source string) (*Expression, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Expression{source, compile.Expression(tree), syntax.FreeNames(tree), syntax.IsPath(tree)}, nil
+	return &Expression{source, compile.Expression(tree), syntax.FreeNames(tree), syntax.PathOf(tree) != nil}, nil
 }
 
 // Literal returns an expression whose value is the text itself.
@@ -72,14 +72,19 @@ func (e *Expression) Explain(env Env) string {
 	if e.program == nil {
 		return ""
 	}
-	tree, _ := syntax.Parse(e.source, nil) // it has parsed before
 	reason, _ := compile.Evaluate(&env, func(scope *compile.Scope) Value {
 		scope.Run().Explaining = true
-		compile.Explaining(tree).Run(scope)
+		compile.Explaining(e.tree()).Run(scope)
 		return scope.Run().Reason
 	})
 	text, _ := reason.(string)
 	return text
+}
+
+// tree parses the source again, which spares keeping a tree that is seldom needed.
+func (e *Expression) tree() syntax.Node {
+	tree, _ := syntax.Parse(e.source, nil) // it has parsed before
+	return tree
 }
 
 // Source returns the text that the expression was made from.

@@ -73,7 +73,7 @@ func (s *Scope) Closure(parameters []value.Field, body func(*Scope) Value) *valu
 	s.machine.captured = true
 	return &value.Function{Parameters: parameters, Body: func(r *value.Run, arguments []Value) Value {
 		// The caller pays, even if the function is the result of an earlier run.
-		inner := &Scope{machine: r.Host.(*machine), parent: s, entries: &frame{parameters, arguments}}
+		inner := &Scope{machine: Root(r).machine, parent: s, entries: &frame{parameters, arguments}}
 		return body(inner)
 	}}
 }

@@ -65,7 +65,7 @@ func (c *compiler) compileNode(node syntax.Node) ast.Node {
 	case *syntax.Function:
 		return c.function(n)
 	case *syntax.Native:
-		return c.call0(func(s *Scope) Value { return n.Evaluate(s.Run(), s) })
+		return c.call0(func(s *Scope) Value { return n.Evaluate(s) })
 	}
 	panic(fmt.Sprintf("unknown FEEL node %T", node))
 }

@@ -24,6 +24,9 @@ type Scope struct {
 	named   bool
 }
 
+// Root returns the outermost scope of a run, which has the caller's variables.
+func Root(r *value.Run) *Scope { return &r.Host.(*machine).root }
+
 // Run returns the evaluation that the scope belongs to.
 func (s *Scope) Run() *value.Run { return &s.machine.Run }
 

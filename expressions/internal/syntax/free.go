@@ -8,19 +8,33 @@ func FreeNames(node Node) []string {
 	return w.free
 }
 
-// IsPath reports whether a tree is a variable, or a path that starts at one.
-func IsPath(node Node) bool {
-	if path, ok := node.(*Path); ok {
-		return IsPath(path.Target)
+// Calls returns the calls of the named function within a tree, in order.
+func Calls(node Node, function string) []*Call {
+	w := nameWalker{bound: map[string]int{}, function: function}
+	w.walk(node)
+	return w.calls
+}
+
+// PathOf returns the names of a tree that is a variable or a path from one, or nil.
+func PathOf(node Node) []string {
+	switch n := node.(type) {
+	case *Name:
+		return []string{n.Name}
+	case *Path:
+		if names := PathOf(n.Target); names != nil {
+			return append(names, n.Name)
+		}
 	}
-	_, ok := node.(*Name)
-	return ok
+	return nil
 }
 
 type nameWalker struct {
 	free  []string
 	bound map[string]int // how many scopes bind each name; a free one stays for good
 	stack []string
+
+	function string // whose calls to collect
+	calls    []*Call
 }
 
 func (w *nameWalker) bind(name string) {
@@ -59,8 +73,10 @@ func (w *nameWalker) visit(node Node) {
 		}
 		w.walk(n.Condition)
 	case *Call:
-		if _, byName := n.Function.(*Name); !byName {
+		if callee, byName := n.Function.(*Name); !byName {
 			w.walk(n.Function)
+		} else if callee.Name == w.function {
+			w.calls = append(w.calls, n)
 		}
 		w.walk(n.Arguments...)
 	case *Negation:

@@ -109,7 +109,7 @@ type (
 	// Native is logic that FEEL has no notation for, such as a decision table.
 	// The parser never makes one.
 	Native struct {
-		Evaluate func(r *value.Run, scope value.Variables) value.Value
+		Evaluate func(scope value.Variables) value.Value
 	}
 )
 
