@@ -35,6 +35,7 @@ type figure struct {
 	stroke, fill, textColour string
 	// labelBounds is where the author put the label, if anywhere.
 	labelBounds *box
+	labelAbove  bool
 	label       label
 }
 
@@ -47,13 +48,18 @@ func paintOrder(a, b *figure) int {
 	return cmp.Or(cmp.Compare(a.layer(), b.layer()), cmp.Compare(a.depth, b.depth))
 }
 
+// isContainer reports whether f is an activity with its contents drawn inside it.
+func (f *figure) isContainer() bool {
+	return f.expanded && (f.kind == subprocess || f.tag == "callActivity")
+}
+
 func (f *figure) layer() int {
 	switch {
 	case f.kind == pool:
 		return 0
 	case f.kind == lane:
 		return 1
-	case f.kind == subprocess && f.expanded:
+	case f.isContainer():
 		return 2
 	case f.kind == group:
 		return 3
@@ -177,8 +183,13 @@ func coordinate(x *etree.Element, name string) float64 {
 // plainColour leaves out url(), with which a file could make a browser fetch something.
 var plainColour = regexp.MustCompile(`^(#[0-9a-fA-F]{3,8}|[a-zA-Z]+|(rgb|hsl)a?\([0-9.,% ]+\))$`)
 
+// usualColour matches black for a line and white for a fill. Some tools write
+// these on everything, which must not stop a page from giving its own.
+var usualColour = regexp.MustCompile(`(?i)^((border-color|stroke|color)=(black|#000|#000000)|(background-color|fill)=(white|#fff|#ffffff))$`)
+
 func colour(x *etree.Element, space, name string) string {
-	if value := strings.TrimSpace(xmldoc.AttrIn(x, space, name)); plainColour.MatchString(value) {
+	value := strings.TrimSpace(xmldoc.AttrIn(x, space, name))
+	if plainColour.MatchString(value) && !usualColour.MatchString(name+"="+value) {
 		return value
 	}
 	return ""

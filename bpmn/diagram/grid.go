@@ -1,6 +1,9 @@
 package diagram
 
-import "slices"
+import (
+	"math"
+	"slices"
+)
 
 const (
 	columnGap = 60
@@ -15,17 +18,18 @@ type grid struct {
 	cells []*cell
 	// byElement gives, for a boundary event, the cell of its host.
 	byElement map[*element]*cell
-	// rowEnds holds the last column in use in each row.
-	rowEnds       []int
+	// rowStarts holds the first column in use in each row.
+	rowStarts     []int
 	columns, rows []span
 }
 
 type cell struct {
 	*figure
-	boundaries  []*figure
-	out         []*link
-	linked      bool
-	column, row int
+	boundaries []*figure
+	out        []*link
+	// linked says that a link starts or ends here, and isTarget that one ends here.
+	linked, isTarget bool
+	column, row      int
 	// entered and left record the search for loops.
 	entered, left, hasRow bool
 }
@@ -60,7 +64,7 @@ func newGrid(members []*element) *grid {
 	g := &grid{byElement: map[*element]*cell{}}
 	for _, e := range members {
 		if e.host == nil {
-			g.byElement[e] = &cell{figure: &figure{element: e}}
+			g.byElement[e] = &cell{figure: &figure{element: e, labelAbove: e.kind == gateway}}
 			g.cells = append(g.cells, g.byElement[e])
 		}
 	}
@@ -85,7 +89,7 @@ func (g *grid) link(e *element) {
 		l.from = g.byElement[from.host]
 	}
 	l.from.out = append(l.from.out, l)
-	l.from.linked, to.linked = true, true
+	l.from.linked, to.linked, to.isTarget = true, true, true
 }
 
 // solve places the cells, whose sizes are set.
@@ -93,14 +97,20 @@ func (g *grid) solve() block {
 	order := g.sort()
 	for _, c := range order {
 		for _, l := range c.out {
-			if l.course != loop {
+			switch {
+			case l.course == loop:
+			case l.kind == association:
+				l.to.column = max(l.to.column, c.column)
+			default:
 				l.to.column = max(l.to.column, c.column+1)
 			}
 		}
 	}
-	for _, c := range g.cells {
-		if c.linked && c.column == 0 && !c.hasRow {
-			g.assignRows(c)
+	for _, sourcesOnly := range []bool{true, false} {
+		for _, c := range g.cells {
+			if c.linked && !c.hasRow && (!sourcesOnly || !c.isTarget) {
+				g.assignRows(c)
+			}
 		}
 	}
 	k := g.place(order)
@@ -147,53 +157,78 @@ func (g *grid) sort() (order []*cell) {
 	return order
 }
 
-// assignRows gives a row to first and to everything that it leads to.
+// assignRows gives a row to first and to everything that it leads to. Branches
+// are taken from right to left, so that the way down to each is clear of nodes.
 func (g *grid) assignRows(first *cell) {
-	g.rowEnds = append(g.rowEnds, 0)
-	for queue := g.fillRow(first, len(g.rowEnds)-1); len(queue) > 0; queue = queue[1:] {
-		if l := queue[0]; !l.to.hasRow {
-			l.course = branch
-			queue = append(queue, g.fillRow(l.to, g.freeRow(l.from))...)
+	run, _, pending := follow(first)
+	g.fill(g.newRow(), run)
+	for len(pending) > 0 {
+		l := pending[len(pending)-1]
+		pending = pending[:len(pending)-1]
+		if l.to.hasRow {
+			continue
 		}
+		l.course = branch
+		run, lastColumn, others := follow(l.to)
+		g.fill(g.claimRow(l.from, lastColumn), run)
+		pending = append(pending, others...)
 	}
 }
 
-// fillRow follows flows from c along a row, and returns the links that it passed by.
-func (g *grid) fillRow(c *cell, row int) (others []*link) {
+// follow returns the run of cells that starts at c, the last column that it
+// needs, and the links that it passed by.
+func follow(c *cell) (run []*cell, lastColumn int, others []*link) {
 	for c != nil {
-		c.row, c.hasRow, g.rowEnds[row] = row, true, c.column
+		run, lastColumn, c.hasRow = append(run, c), c.column, true
 		var next *cell
 		for _, l := range c.out {
+			direct := l.start == c.figure && l.kind == sequenceFlow
 			switch {
 			case l.course == loop:
-			case next == nil && !l.to.hasRow && l.start == c.figure && l.kind == sequenceFlow:
+			case direct && next == nil && !l.to.hasRow:
 				l.course, next = straight, l.to
-			case len(c.out) == 1 && l.to.hasRow && l.start == c.figure:
-				l.course, g.rowEnds[row] = merge, l.to.column
+			case direct && len(c.out) == 1:
+				l.course, lastColumn = merge, l.to.column
 			default:
 				others = append(others, l)
 			}
 		}
 		c = next
 	}
-	return others
+	return run, lastColumn, others
 }
 
-// freeRow returns a row under c that is empty from c's column on.
-func (g *grid) freeRow(c *cell) int {
-	for row := c.row + 1; row < min(len(g.rowEnds), c.row+1+rowsTried); row++ {
-		if g.rowEnds[row] < c.column {
+func (g *grid) newRow() int {
+	g.rowStarts = append(g.rowStarts, math.MaxInt)
+	return len(g.rowStarts) - 1
+}
+
+// claimRow returns a row under c that is empty up to lastColumn, and keeps the
+// way down to it free.
+func (g *grid) claimRow(c *cell, lastColumn int) int {
+	for row := c.row + 1; row < min(len(g.rowStarts), c.row+1+rowsTried); row++ {
+		free := g.rowStarts[row] > lastColumn
+		g.rowStarts[row] = min(g.rowStarts[row], c.column)
+		if free {
 			return row
 		}
 	}
-	g.rowEnds = append(g.rowEnds, 0)
-	return len(g.rowEnds) - 1
+	row := g.newRow()
+	g.rowStarts[row] = c.column
+	return row
+}
+
+func (g *grid) fill(row int, run []*cell) {
+	g.rowStarts[row] = min(g.rowStarts[row], run[0].column)
+	for _, c := range run {
+		c.row = row
+	}
 }
 
 // place centres the linked cells in their columns and rows. The others, such as
 // event subprocesses, go underneath, where they widen no column.
 func (g *grid) place(linked []*cell) (k block) {
-	g.rows = make([]span, len(g.rowEnds))
+	g.rows = make([]span, len(g.rowStarts))
 	for _, c := range linked {
 		for len(g.columns) <= c.column {
 			g.columns = append(g.columns, span{})
@@ -235,11 +270,13 @@ func (g *grid) route(l *link) []point {
 	switch {
 	case l.course == straight, l.course == merge && l.from.row == l.to.row:
 		return []point{from.east(), to.west()}
+	case l.course == branch && l.to.column == l.from.column:
+		return connect(from, to)
 	case l.course == branch && fromBelow:
 		return []point{from.south(), {from.south().x, to.west().y}, to.west()}
 	case l.course == branch:
 		return []point{from.east(), {gap, from.east().y}, {gap, to.west().y}, to.west()}
-	case l.course == merge && l.to.kind == gateway && l.to.row < l.from.row:
+	case l.course == merge && l.to.kind == gateway && l.to.row == l.from.row-1:
 		return []point{from.east(), {to.south().x, from.east().y}, to.south()}
 	case l.course == merge:
 		gap = g.columns[l.to.column].start - columnGap/2

@@ -56,7 +56,7 @@ var gatewayIcons = map[string]string{
 
 // taskIcons go in the top left corner.
 var taskIcons = map[string]string{
-	"serviceTask": `<g transform="translate(-1 -1)">` + cog + `</g><g transform="translate(4 4)">` + cog + `</g>`,
+	"serviceTask": `<g transform="translate(-1 -1) scale(.85)">` + cog + `</g><g transform="translate(4 3.5) scale(.85)">` + cog + `</g>`,
 	"userTask": `<path d="M-9 11v-5.5q2 -3.5 6 -4.5h6q4 1 6 4.5v5.5z"/><path d="M-5.5 7v4M5.5 7v4"/><circle cy="-3.5" r="5"/>` +
 		`<path d="M-5 -3.5a5 5 0 0 1 10 0q-3 0 -5 -2q-2 2 -5 2z" fill="currentColor"/>`,
 	"manualTask": `<path d="M-9 -2.5l5 -5h6a1.3 1.3 0 0 1 0 2.8h9a1.4 1.4 0 0 1 0 2.8h1a1.4 1.4 0 0 1 0 2.8h-1.5` +

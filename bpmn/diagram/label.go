@@ -13,7 +13,7 @@ const (
 	outerFontSize     = 11
 	lineSpacing       = 1.2
 	outerLabelWidth   = 90
-	labelPadding      = 7
+	labelPadding      = 5
 	annotationPadding = 7
 	// headerSize is the width of the strip that holds the name of a pool or lane.
 	headerSize = 30
@@ -28,6 +28,8 @@ type label struct {
 	flushLeft bool
 	// upright text reads from bottom to top: it is turned about at.
 	upright bool
+	// splitsWord says that some word was too long for a line.
+	splitsWord bool
 }
 
 func (l label) height() float64 { return float64(len(l.lines)) * l.size * lineSpacing }
@@ -52,7 +54,7 @@ func labelOf(f *figure) label {
 		l := wrap(f.name, b.w-2*annotationPadding, innerFontSize)
 		l.at, l.flushLeft = point{b.x + annotationPadding, b.y + annotationPadding}, true
 		return l
-	case f.kind == subprocess && f.expanded:
+	case f.isContainer():
 		l := wrap(f.name, b.w-2*labelPadding, innerFontSize)
 		l.at = point{b.centre().x, b.y + labelPadding}
 		return l
@@ -87,12 +89,12 @@ func centred(text string, b box, padding float64, upright bool) label {
 
 func outerLabel(f *figure) label {
 	if f.labelBounds != nil {
-		l := wrap(f.name, max(f.labelBounds.w, outerLabelWidth), outerFontSize)
-		l.at = f.labelBounds.north()
-		return l
+		return labelIn(f.name, *f.labelBounds)
 	}
 	l := wrap(f.name, outerLabelWidth, outerFontSize)
 	switch {
+	case f.labelAbove:
+		l.at = point{f.bounds.centre().x, f.bounds.y - l.height() - 4}
 	case f.kind == group:
 		l.at = point{f.bounds.centre().x, f.bounds.y + labelPadding}
 	case f.tag == "boundaryEvent":
@@ -106,8 +108,20 @@ func outerLabel(f *figure) label {
 			l.at.y -= l.height() + 4
 		}
 	default:
-		l.at = point{f.bounds.centre().x, f.bounds.bottom() + labelPadding}
+		l.at = point{f.bounds.centre().x, f.bounds.bottom() + 7}
 	}
+	return l
+}
+
+// labelIn fills the box that the author gave. Some tools save boxes that are too
+// narrow for their text, so a narrow one counts only if the text then fits its height.
+func labelIn(text string, b box) label {
+	const slack = 2
+	l := wrap(text, b.w+slack, outerFontSize)
+	if b.w < outerLabelWidth && (l.height() > b.h+slack || l.splitsWord) {
+		l = wrap(text, outerLabelWidth, outerFontSize)
+	}
+	l.at = b.north()
 	return l
 }
 
@@ -121,6 +135,7 @@ func wrap(text string, limit, size float64) label {
 			cut := firstLine(rest, limit/size)
 			line := strings.TrimSpace(rest[:cut])
 			l.lines, l.width = append(l.lines, line), max(l.width, textWidth(line, size))
+			l.splitsWord = l.splitsWord || cut < len(rest) && rest[cut-1] != ' ' && rest[cut-1] != '-'
 			rest = strings.TrimSpace(rest[cut:])
 		}
 	}

@@ -106,7 +106,7 @@ func (d *Diagram) surfaced(marks map[string]Mark) map[string]Mark {
 // plain visit also get a ring, outside the border that says what the shape is.
 func (c *canvas) highlight(f *figure, s state) {
 	c.printf(`<g %s>`, s.paint())
-	if f.layer() > 3 {
+	if f.kind != pool && f.kind != lane && f.kind != group && !f.isContainer() {
 		c.outline(f, 0, `fill="currentColor" fill-opacity=".13"`)
 	}
 	if s.name != "visited" {
@@ -116,8 +116,8 @@ func (c *canvas) highlight(f *figure, s state) {
 }
 
 func (c *canvas) selection(f *figure) {
-	c.rect(f.bounds.grow(10), 4, `class="bpmn-selected" color="`+visitedColour+
-		`" fill="none" stroke="currentColor" stroke-width="1.5" stroke-dasharray="3 4"`)
+	c.rect(f.bounds.grow(9), 4, `class="bpmn-selected" color="`+visitedColour+
+		`" fill="none" stroke="currentColor" stroke-width="2" stroke-dasharray="4 4"`)
 }
 
 const badgeSize = 18
@@ -138,9 +138,9 @@ func (c *canvas) badges(f *figure, states []state) {
 		at = midpoint(f.path)
 		at.x -= total / 2
 	case f.kind == event:
-		at = point{f.bounds.right() - 9, f.bounds.y}
+		at = point{f.bounds.right() - max(9, total-24), f.bounds.y - 1}
 	case f.kind == gateway:
-		at = point{f.bounds.right() - 15, f.bounds.y + 6}
+		at = point{f.bounds.right() - max(15, total-24), f.bounds.y + 6}
 	}
 	for _, s := range states {
 		c.badge(at, s)

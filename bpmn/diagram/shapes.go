@@ -41,7 +41,7 @@ func (c *canvas) outline(f *figure, margin float64, attributes string) {
 // shape draws a figure that is not a connection, without its label.
 func (c *canvas) shape(f *figure, images bool) {
 	if f.kind == annotation {
-		c.printf(`<path d="M%v %vh-10v%vh10" fill="none"/>`, f.bounds.x+10, f.bounds.y, f.bounds.h)
+		c.printf(`<path d="M%v %vh-10v%vh10" fill="none" stroke-width="1.5"/>`, f.bounds.x+10, f.bounds.y, f.bounds.h)
 		return
 	}
 	c.body(f)
@@ -135,7 +135,7 @@ func (c *canvas) activityDetail(f *figure, image string) {
 	if f.tag == "transaction" {
 		c.outline(f, -3, border(f)+" "+hollow)
 	}
-	corner := point{f.bounds.x + 16, f.bounds.y + 15}
+	corner := point{f.bounds.x + 15, f.bounds.y + 14}
 	switch {
 	case image != "":
 		c.image(image, corner)

@@ -133,18 +133,21 @@ func (w *drawing) heading(p *plane, b box) {
 
 func (w *drawing) plane(p *plane, frame box) {
 	w.printf(`<g data-plane-id="%s"`, escaped(p.ID))
-	if !w.Inline {
-		w.printf(` id="plane-%s"`, escaped(p.ID))
-	}
 	w.printf(` transform="translate(%v %v)">`+"\n", frame.x+margin-p.bounds.x, frame.y+margin-p.bounds.y)
 	if !w.Inline {
-		// A browser that follows a link here then shows the heading too.
-		w.rect(box{p.bounds.x - margin, p.bounds.y - margin - headingHeight, 1, 1}, 0, hollow)
+		// Links lead to this corner, so that the heading comes into view too.
+		corner := box{p.bounds.x - margin, p.bounds.y - margin - headingHeight, 1, 1}
+		w.rect(corner, 0, `fill="none" id="plane-`+escaped(p.ID)+`"`)
 	}
-	for _, f := range p.figures {
-		w.element(f)
+	// Flows often share a stretch, where the one that was taken has to show.
+	for _, onTop := range []bool{false, true} {
+		for _, f := range p.figures {
+			if onTop == (f.kind.isConnection() && w.Marks[f.id].Visited) {
+				w.element(f)
+			}
+		}
 	}
-	// These come last so that no neighbour covers them.
+	// Badges come last so that no neighbour covers them.
 	w.WriteString(`<g class="bpmn-badges" pointer-events="none" aria-hidden="true">`)
 	for _, f := range p.figures {
 		w.badges(f, w.Marks[f.id].states())
