@@ -19,8 +19,9 @@ type Completion struct {
 	Pending bool
 	// Unsure is set when nobody knows whether the activity's job took effect.
 	Unsure bool
-	// Called is set for a called process, which only the action compensate enters.
-	Called bool
+	// Sealed is set for a called process and an event subprocess, which only the
+	// action compensate enters.
+	Sealed bool
 	// Claim is the element that will run the handler or is running it.
 	Claim Key
 	Gone  bool
@@ -39,7 +40,7 @@ func (m *Completion) fields(c *codec) {
 	c.variables(6, &m.Locals)
 	c.flag(7, &m.Pending)
 	c.flag(8, &m.Unsure)
-	c.flag(9, &m.Called)
+	c.flag(9, &m.Sealed)
 	c.key(10, &m.Claim)
 	c.flag(11, &m.Gone)
 }

@@ -14,8 +14,6 @@ const (
 	// Held is a catch event that has triggered and waits for the work that it
 	// interrupts to end.
 	Held Phase = iota
-	// Arriving is a token that has reached its element and not yet entered it.
-	Arriving
 	// Activating applies the input mappings.
 	Activating
 	// Starting runs the start listeners.
@@ -24,7 +22,7 @@ const (
 	Opening
 	// Waiting waits for the work: a job, an event, or its children.
 	Waiting
-	// Completing takes over the work's result.
+	// Completing stops any children that are left and takes over the work's result.
 	Completing
 	// Ending runs the end listeners.
 	Ending
@@ -87,8 +85,9 @@ type Element struct {
 	Successor Key
 	// Interrupted is set on a scope whose work an event has stopped.
 	Interrupted bool
-	// Fulfilled is set once a completion condition has held, and on a throw
-	// event once it has thrown.
+	// Fulfilled says that what the element would first wait for is there: a catch
+	// event's trigger, a scope's first token, a completion condition, or the
+	// completions that a throw is to undo.
 	Fulfilled bool
 	// Failed is set on an element that ends as failed, and on a scope whose
 	// last token did.
@@ -98,7 +97,8 @@ type Element struct {
 
 	// Index is an iteration's position, from 1.
 	Index int
-	// Total, Created and Done count a body's iterations.
+	// Total, Created and Done count a body's iterations. Created and Done also
+	// count the handlers of a throw and the paths of an ad-hoc subprocess.
 	Total, Created, Done int
 
 	// Undoes is the completion that this compensation handler undoes, and Throw
@@ -107,8 +107,16 @@ type Element struct {
 
 	// Repeated is set once a policy has restarted, reoffered or reallocated the work.
 	Repeated bool
-	// Skipped is set when the element completes although its work was not done.
-	Skipped bool
+	// Forced is set by the action complete, and Skipped too if the work was not done.
+	Forced, Skipped bool
+	// Unwinding is set on an element that is terminated so that its work can be undone.
+	Unwinding bool
+	// Worked is set once the element's work, or for a body some of it, was really done.
+	Worked bool
+	// Asks is set on an ad-hoc subprocess whose worker is to get a fresh job.
+	Asks bool
+	// Stuck is set on a join that is only there to hold an incident.
+	Stuck bool
 	// Deferred is a failure to be answered when the suspended instance resumes.
 	Deferred *Failure
 
@@ -123,6 +131,12 @@ type Element struct {
 	Queued bool
 	// Stale is the interpreter's mark for a change that no record holds yet.
 	Stale bool
+	// Hopped is the interpreter's mark for a scope whose Hops it has raised, and
+	// RecordedHops the number that the latest record holds.
+	Hopped       bool
+	RecordedHops int
+	// Plan is the interpreter's sorted copy of the completions that a throw has claimed.
+	Plan []*Completion
 
 	Scope *Element
 	// Instance is the element of the process instance that this one belongs to.
@@ -147,7 +161,7 @@ type Process struct {
 	BusinessID string
 	// StartKey is the correlation key of the message that started the instance.
 	StartKey string
-	// IsHandler is set on an instance that was started to handle a failure.
+	// IsHandler is set on a root that was started to handle a failure.
 	IsHandler bool
 	// StopAfter lists the elements after which the instance is terminated.
 	StopAfter []string
@@ -228,8 +242,8 @@ func (e *Element) fields(c *codec) {
 	c.key(2, &e.ScopeKey)
 	number(c, 3, &e.Definition)
 	text(c, 4, &e.ID)
-	number(c, 5, &e.Role)
-	number(c, 6, &e.Phase)
+	choice(c, 5, &e.Role, Undoer)
+	choice(c, 6, &e.Phase, Terminated)
 	text(c, 7, &e.Via)
 	c.flag(8, &e.Entered)
 	c.time(9, &e.StartedAt)
@@ -253,6 +267,11 @@ func (e *Element) fields(c *codec) {
 	c.flag(27, &e.Skipped)
 	nested(c, 28, &e.Deferred)
 	nested(c, 29, &e.Process)
+	c.flag(30, &e.Forced)
+	c.flag(31, &e.Unwinding)
+	c.flag(32, &e.Stuck)
+	c.flag(33, &e.Worked)
+	c.flag(34, &e.Asks)
 }
 
 func (p *Process) fields(c *codec) {
@@ -272,8 +291,10 @@ func (e *Element) apply(s *State, isNew bool) bool {
 	if isNew && !e.attach(s) {
 		return false
 	}
+	e.RecordedHops = e.Hops
 	s.backlog.set(&e.turn, e, int64(e.Turn), e.Turn != 0 && !e.Ended())
 	if e.Ended() {
+		s.variableBytes -= e.variables.bytes
 		e.detach()
 		delete(s.entities, e.Key)
 	}

@@ -40,6 +40,8 @@ type Failure struct {
 	Definition Key
 	Instance   Key
 	At         int64
+	// Reporter is who reported the failure from outside.
+	Reporter string
 }
 
 func (f *Failure) fields(c *codec) {
@@ -54,6 +56,7 @@ func (f *Failure) fields(c *codec) {
 	number(c, 9, &f.Definition)
 	c.key(10, &f.Instance)
 	c.time(11, &f.At)
+	text(c, 12, &f.Reporter)
 }
 
 // Incident blocks an element until a person acts. An element has at most one at a time.
@@ -67,6 +70,7 @@ type Incident struct {
 	// Suspends is set when resolving the incident also resumes the instance.
 	Suspends   bool
 	Resolved   bool
+	CreatedAt  int64
 	ResolvedAt int64
 	Failure
 }
@@ -82,6 +86,7 @@ func (i *Incident) fields(c *codec) {
 	c.flag(24, &i.Suspends)
 	c.flag(25, &i.Resolved)
 	c.time(26, &i.ResolvedAt)
+	c.time(27, &i.CreatedAt)
 }
 
 func (i *Incident) apply(s *State, _ bool) bool {

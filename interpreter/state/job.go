@@ -58,6 +58,10 @@ type Job struct {
 	ReservedFor string
 	// Due is when the lock or the backoff ends.
 	Due int64
+	// TimeoutMillis and PickupMillis are the policy's limits, or 0. Limit is when
+	// the present attempt passes TimeoutMillis.
+	TimeoutMillis, PickupMillis int64
+	Limit                       int64
 	// Headers holds names and values, alternating, that were computed at
 	// activation. The diagram's static headers are not stored.
 	Headers      []string
@@ -71,7 +75,8 @@ type Job struct {
 	CreatedAt    int64
 	UpdatedAt    int64
 
-	alarm alarm
+	Listing Listing
+	alarm   alarm
 }
 
 func (j *Job) key() Key { return j.Key }
@@ -98,6 +103,9 @@ func (j *Job) fields(c *codec) {
 	text(c, 19, &j.DeniedReason)
 	c.time(20, &j.CreatedAt)
 	c.time(21, &j.UpdatedAt)
+	number(c, 22, &j.TimeoutMillis)
+	number(c, 23, &j.PickupMillis)
+	c.time(24, &j.Limit)
 }
 
 func (j *Job) apply(s *State, _ bool) bool {

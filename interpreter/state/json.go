@@ -51,9 +51,21 @@ func (vs Variables) JSON() []byte {
 	return append(text, '}')
 }
 
+// MarshalJSON writes the object.
+func (vs Variables) MarshalJSON() ([]byte, error) { return vs.JSON(), nil }
+
+// UnmarshalJSON is ParseVariables.
+func (vs *Variables) UnmarshalJSON(json []byte) (err error) {
+	*vs, err = ParseVariables(json)
+	return err
+}
+
+// MaxNesting bounds the depth of a variable's value.
+const MaxNesting = 256
+
 // ParseVariables checks and splits a JSON object. Nothing and null count as an
 // empty one. The result does not refer to json.
-func ParseVariables(json []byte, maxDepth int) (Variables, error) {
+func ParseVariables(json []byte) (Variables, error) {
 	json = bytes.TrimSpace(json)
 	if len(json) == 0 || string(json) == "null" || string(json) == "{}" {
 		return nil, nil
@@ -70,8 +82,8 @@ func ParseVariables(json []byte, maxDepth int) (Variables, error) {
 		if name == "" {
 			return errors.New("a variable's name must not be empty")
 		}
-		if tooDeep(value, maxDepth) {
-			return fmt.Errorf("variable %q is nested deeper than the limit of %d (MaxNesting)", name, maxDepth)
+		if tooDeep(value) {
+			return fmt.Errorf("variable %q is nested deeper than the limit of %d (MaxNesting)", name, MaxNesting)
 		}
 		variables = append(variables, Pair{name, value})
 		return nil
@@ -134,13 +146,13 @@ func members(json []byte, visit func(name string, value []byte) error) error {
 	return nil
 }
 
-func tooDeep(json []byte, maxDepth int) bool {
-	if len(json) <= 2*maxDepth || bytes.Count(json, []byte("["))+bytes.Count(json, []byte("{")) <= maxDepth {
+func tooDeep(json []byte) bool {
+	if len(json) <= 2*MaxNesting || bytes.Count(json, []byte("["))+bytes.Count(json, []byte("{")) <= MaxNesting {
 		return false
 	}
 	r := read(json)
 	defer readers.Put(r)
-	for r.StackDepth() <= maxDepth {
+	for r.StackDepth() <= MaxNesting {
 		if _, err := r.ReadToken(); err != nil {
 			return false
 		}

@@ -94,6 +94,19 @@ type header struct{ touched bool }
 
 func (h *header) marks() *header { return h }
 
+// Listing is the store's note on a job or subscription, which it lists in a
+// table for others to find. It is no part of the records.
+type Listing struct {
+	// Listed says that there is a row, under the process id ListedAs.
+	Listed   bool
+	ListedAs string
+	// Noted says that the store knows that the row may have to change.
+	Noted bool
+}
+
+// Own ties a new entity to its element.
+func (o *owned) Own(e *Element) { o.ElementKey, o.Element = e.Key, e }
+
 // owned is the part of an entity that ties it to an element.
 type owned struct {
 	ElementKey Key

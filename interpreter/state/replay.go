@@ -55,7 +55,7 @@ func (s *State) replayOne(c *codec, intent Intent) Entity {
 		entity.fields(c)
 		c.end()
 	}
-	if !s.apply(entity, known == nil) {
+	if !s.apply(intent, entity, known == nil) {
 		return nil
 	}
 	return entity

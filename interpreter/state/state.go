@@ -38,7 +38,8 @@ type State struct {
 	claimed      index[Key, *Completion]
 	completionOf map[Key]*Completion
 
-	changes []Change
+	changes       []Change
+	variableBytes int
 }
 
 // Change is an entity that records have touched, with its present value.
@@ -64,6 +65,9 @@ func (s *State) Ended() bool { return s.root == nil || s.root.Ended() }
 
 // Size is the number of live entities, variables aside.
 func (s *State) Size() int { return len(s.entities) }
+
+// VariableBytes is the size of all variables, those of called instances included.
+func (s *State) VariableBytes() int { return s.variableBytes }
 
 // Find is the live entity of type T with this key, or nil.
 func Find[T Entity](s *State, key Key) T {
@@ -113,6 +117,9 @@ func (s *State) NextTurn() *Element {
 // HasConditions reports whether any conditional subscription is open.
 func (s *State) HasConditions() bool { return len(s.readers) > 0 }
 
+// ReaderCount is the length of Readers.
+func (s *State) ReaderCount(name string) int { return len(s.readers[name]) }
+
 // Readers lists the conditional subscriptions that read a variable, oldest first.
 func (s *State) Readers(name string) []*Subscription { return s.readers.sorted(name) }
 
@@ -127,8 +134,24 @@ func (s *State) TakeChanges() []Change {
 	return changes
 }
 
-// Touch lists an unchanged entity among the changes, because its element moved.
-func (s *State) Touch(entity Entity) { s.touch(entity, false) }
+// touchOwned lists what an element owns among the changes, because the element has moved.
+func (s *State) touchOwned(e *Element) {
+	for _, v := range e.variables.list {
+		s.touch(v, false)
+	}
+	for _, b := range e.Subscriptions {
+		s.touch(b, false)
+	}
+	if e.Job != nil {
+		s.touch(e.Job, false)
+	}
+	if e.Task != nil {
+		s.touch(e.Task, false)
+	}
+	if e.Incident != nil {
+		s.touch(e.Incident, false)
+	}
+}
 
 func (s *State) touch(entity Entity, isNew bool) {
 	if marks := entity.marks(); !marks.touched {
@@ -146,9 +169,6 @@ func (s *State) known(entity Entity) Entity {
 	if !ok {
 		return s.entities[entity.key()]
 	}
-	if v.Element != nil {
-		return v
-	}
 	if e := s.Element(v.ElementKey); e != nil {
 		if known := e.Local(v.Name); known != nil {
 			return known
@@ -157,7 +177,10 @@ func (s *State) known(entity Entity) Entity {
 	return nil
 }
 
-func (s *State) apply(entity Entity, isNew bool) bool {
+func (s *State) apply(intent Intent, entity Entity, isNew bool) bool {
+	if intent == ElementMigrated {
+		s.touchOwned(entity.(*Element))
+	}
 	switch entity.(type) {
 	case *Item:
 		return entity.apply(s, isNew)
@@ -200,7 +223,7 @@ func (w *Writer) NextKey(nextBlock func(after Key) Key) Key {
 // Record stores the entity's present value and applies it to the state.
 func (w *Writer) Record(intent Intent, entity Entity) {
 	w.codec.entity(intent, entity)
-	if !w.state.apply(entity, w.state.known(entity) == nil) {
+	if !w.state.apply(intent, entity, w.state.known(entity) == nil) {
 		panic(fmt.Sprintf("record %d of %T %d does not fit the state", intent, entity, entity.key()))
 	}
 	w.records = append(w.records, Record{intent, w.codec.now, entity})

@@ -5,20 +5,19 @@ import "slices"
 // SubscriptionKind says what a subscription waits for. The numbers are stored.
 type SubscriptionKind uint8
 
-// The kinds of subscription. The last three are a policy's time limits.
+// The kinds of subscription. The last two are a policy's time limits.
 const (
 	ForMessage SubscriptionKind = iota
 	ForSignal
 	ForCondition
 	ForTimer
 	ForDeadline
-	ForTimeout
 	ForPickup
 )
 
 // String names the kind for people.
 func (k SubscriptionKind) String() string {
-	return [...]string{"message", "signal", "condition", "timer", "deadline", "timeout", "pickup"}[k]
+	return [...]string{"message", "signal", "condition", "timer", "deadline", "pickup"}[k]
 }
 
 // IsLimit reports whether the kind is a policy's time limit.
@@ -35,6 +34,8 @@ type Subscription struct {
 	// Name is the name of the message or signal.
 	Name           string
 	CorrelationKey string
+	// ProcessID is set for a message, which reaches each process once.
+	ProcessID string
 	// Reads lists the variables that a condition reads.
 	Reads []string
 	// Due, Anchor and Left are a timer's next firing. A time limit has only Due.
@@ -49,7 +50,8 @@ type Subscription struct {
 	MessageKey Key
 	UpdatedAt  int64
 
-	alarm alarm
+	Listing Listing
+	alarm   alarm
 }
 
 func (b *Subscription) key() Key { return b.Key }
@@ -70,6 +72,7 @@ func (b *Subscription) fields(c *codec) {
 	c.flag(13, &b.Triggered)
 	number(c, 14, &b.MessageKey)
 	c.time(15, &b.UpdatedAt)
+	text(c, 16, &b.ProcessID)
 }
 
 func (b *Subscription) apply(s *State, isNew bool) bool {

@@ -43,6 +43,8 @@ type UserTask struct {
 	ExternalForm string
 	CreatedAt    int64
 	EndedAt      int64
+	// PickupMillis is the policy's limit for having no assignee, or 0.
+	PickupMillis int64
 }
 
 // Ended reports whether the task was completed or canceled.
@@ -62,6 +64,7 @@ func (t *UserTask) fields(c *codec) {
 	text(c, 17, &t.ExternalForm)
 	c.time(18, &t.CreatedAt)
 	c.time(19, &t.EndedAt)
+	number(c, 20, &t.PickupMillis)
 }
 
 func (a *TaskAttributes) fields(c *codec) {

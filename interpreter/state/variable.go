@@ -103,12 +103,13 @@ func (v *Variable) apply(s *State, isNew bool) bool {
 	if isNew {
 		v.Element.variables.add(v)
 	}
-	v.count()
+	v.count(s)
 	return true
 }
 
-func (v *Variable) count() {
+func (v *Variable) count(s *State) {
 	if !v.Hidden {
+		s.variableBytes += v.size - v.counted
 		v.Element.variables.bytes += v.size - v.counted
 		v.Element.Instance.Process.variableBytes += v.size - v.counted
 		v.counted = v.size
@@ -158,7 +159,7 @@ func (i *Item) apply(s *State, _ bool) bool {
 		list[i.Index], _ = expressions.FromJSON(i.JSON)
 		v.decoded = list
 	}
-	v.count()
+	v.count(s)
 	s.touch(v, false)
 	return true
 }

@@ -1,0 +1,245 @@
+package interpreter
+
+import (
+	"cmp"
+
+	"github.com/belay-bpmn/belay/boundary"
+	"github.com/belay-bpmn/belay/bpmn"
+	"github.com/belay-bpmn/belay/interpreter/state"
+)
+
+// remedy is an action that is known to apply, with its arguments. Policies and
+// operators each make one, and act applies both.
+type remedy struct {
+	state.Note
+	variables       state.Variables
+	candidateUsers  []string
+	candidateGroups []string
+	errorCode       string
+	skipped         bool
+}
+
+func (r remedy) byPolicy() bool { return r.Actor == "" }
+
+// cause is the failure that an instance ends of. An operator's decision is not one.
+func (r remedy) cause() *state.Failure {
+	if r.byPolicy() {
+		return r.Failure
+	}
+	return nil
+}
+
+// actor names the person behind a command, also when callers are anonymous.
+func actor(name string) string { return cmp.Or(name, "operator") }
+
+func (x *run) act(e *state.Element, r remedy) {
+	note := r.Note
+	x.note(e, &note)
+	x.touch(e)
+	switch r.Action {
+	case bpmn.ActionIncident, bpmn.ActionSuspend:
+		x.raise(e, r)
+	case bpmn.ActionContinue:
+		if !r.byPolicy() && e.Incident != nil {
+			x.resolve(e.Incident)
+		}
+	case bpmn.ActionRestart, bpmn.ActionReoffer, bpmn.ActionReallocate:
+		x.handOutAgain(e, r)
+	case bpmn.ActionComplete:
+		x.forceComplete(e, r)
+	case bpmn.ActionFail:
+		x.forceFail(e, r)
+	case bpmn.ActionThrow:
+		thrown := *r.Failure
+		thrown.Code = r.code()
+		if failure := x.throwError(e, thrown, r.variables); failure != nil {
+			x.fail(e, failure)
+		}
+	case bpmn.ActionCompensate:
+		x.compensateInstance(r.cause())
+	case bpmn.ActionTerminate:
+		x.terminateRoot(r.cause())
+	}
+}
+
+func (r remedy) code() string { return cmp.Or(r.errorCode, "belay:"+string(r.Failure.Kind)) }
+
+// withdraw takes back the element's job and user task, so that late answers are refused.
+func (x *run) withdraw(e *state.Element) {
+	x.closeIncident(e)
+	x.cancelJob(e)
+	if e.Task != nil {
+		x.setPickup(e, 0)
+		x.endUserTask(e.Task, state.TaskIsCanceled, state.TaskCanceled)
+	}
+	e.Listener, e.Payload, e.Deferred = 0, nil, nil
+}
+
+// handOutAgain replaces the element's job or user task with a fresh one.
+func (x *run) handOutAgain(e *state.Element, r remedy) {
+	holder := r.Target
+	if r.Action == bpmn.ActionRestart {
+		holder = x.situation(e, nil, "").Holder
+	}
+	e.Repeated = e.Repeated || r.byPolicy()
+	oldJob, oldTask, unsure := e.Job, e.Task, mayHaveWorked(e)
+	x.withdraw(e)
+	if oldTask != nil {
+		task := &state.UserTask{
+			TaskAttributes: oldTask.TaskAttributes, FormKey: oldTask.FormKey, ExternalForm: oldTask.ExternalForm, PickupMillis: oldTask.PickupMillis,
+		}
+		if task.Assignee = holder; r.candidateUsers != nil || r.candidateGroups != nil {
+			task.CandidateUsers, task.CandidateGroups = r.candidateUsers, r.candidateGroups
+		}
+		x.createUserTask(e, task)
+		x.continueUserTask(e)
+	} else {
+		job := &state.Job{
+			Type: oldJob.Type, Kind: oldJob.Kind, Retries: x.fullRetries(oldJob), Headers: oldJob.Headers, ReservedFor: holder,
+			TimeoutMillis: oldJob.TimeoutMillis, PickupMillis: oldJob.PickupMillis, Unsure: unsure,
+		}
+		if e.Node.UserTask != nil && r.Action == bpmn.ActionReallocate {
+			// The worker only manages such a task; the new holder is a person.
+			job.ReservedFor, job.Headers = "", append(job.Headers[:len(job.Headers):len(job.Headers)], assigneeHeader, holder)
+		}
+		x.createJob(e, job)
+	}
+	// A deadline that has passed starts again, or the new holder would have none.
+	if deadline, failure := x.planDeadline(e); failure == nil && !hasDeadline(e) && e.Going() {
+		x.subscribe(e, deadline)
+	}
+}
+
+// fullRetries is the number that the diagram gives a job, and at least one.
+func (x *run) fullRetries(job *state.Job) int {
+	retries, _ := x.retries(job.Element, jobSpec(job))
+	return max(retries, 1)
+}
+
+func (x *run) forceComplete(e *state.Element, r remedy) {
+	held := e.Payload
+	x.withdraw(e)
+	x.releaseClaims(e)
+	if e.Forced, e.Skipped = true, r.skipped; e.Phase == state.Ending {
+		x.propagate(cmp.Or(e.FlowScope(), e), r.variables)
+		e.Phase = state.Leaving
+		x.schedule(e)
+		return
+	}
+	// An operator who gives no result for finished work accepts the one that it had.
+	if r.byPolicy() || len(r.variables) > 0 || e.Phase != state.Completing {
+		held = r.variables
+	}
+	x.unsubscribe(e)
+	x.finishWork(e, held)
+}
+
+func (x *run) forceFail(e *state.Element, r remedy) {
+	for e.Stuck && hasTokens(e.Scope, e.Node) {
+		x.consumeTokens(e.Scope, e.Node, state.TokenDiscarded)
+	}
+	// If this turns out to be the instance's last token, this failure has ended it.
+	if root := x.state.Root(); !root.Process.Undoing {
+		root.Process.Cause = r.cause()
+		x.touch(root)
+	}
+	e.Failed = true
+	x.terminate(e)
+}
+
+func (c Intervene) run(x *run) *Rejection {
+	if _, err := bpmn.ParseAction(string(c.Action)); err != nil {
+		return reject(InvalidArgument, "%v", err)
+	}
+	e, rejection := x.liveElement(c.Element)
+	if rejection == nil {
+		rejection = x.needRoom(e, c.Variables, false)
+	}
+	if rejection != nil {
+		return rejection
+	}
+	r := remedy{
+		Note:      state.Note{Failure: e.Deferred, Action: c.Action, Actor: actor(c.Actor), Reason: clipped(c.Reason), Target: c.Assignee},
+		variables: c.Variables, candidateUsers: c.CandidateUsers, candidateGroups: c.CandidateGroups, errorCode: c.ErrorCode, skipped: c.Skipped,
+	}
+	if e.Incident != nil {
+		failure := e.Incident.Failure
+		r.Failure = &failure
+	}
+	if rejection := x.checkIntervention(e, &r); rejection != nil {
+		return rejection
+	}
+	if c.Action != bpmn.ActionComplete && c.Action != bpmn.ActionThrow {
+		x.correct(e, c.Variables, false)
+	}
+	if c.Action != bpmn.ActionIncident && c.Action != bpmn.ActionSuspend && c.Action != bpmn.ActionContinue {
+		x.closeIncident(e)
+	}
+	e.Deferred = nil
+	x.act(e, r)
+	return nil
+}
+
+// checkIntervention also makes up the failure that some actions need, for an element that has none.
+func (x *run) checkIntervention(e *state.Element, r *remedy) *Rejection {
+	situation := x.situation(e, r.Failure, r.Target)
+	if r.errorCode != "" {
+		situation.Kind = "" // another code may well have a catcher
+	}
+	if err := boundary.Applies(r.Action, situation); err != nil {
+		return reject(InvalidState, "element instance %d (%s): %v", e.Key, e.ID, err)
+	}
+	if reason := whyNotNow(e, r.Action); reason != "" {
+		return reject(InvalidState, "element instance %d (%s): %s", e.Key, e.ID, reason)
+	}
+	needsFailure := r.Action == bpmn.ActionIncident || r.Action == bpmn.ActionSuspend || r.Action == bpmn.ActionThrow
+	if r.Failure == nil && needsFailure {
+		r.Failure = x.operatorFailure(e, r.Note)
+	}
+	if r.Action == bpmn.ActionThrow {
+		if _, event := findCatcher(e, bpmn.ErrorEvent, r.code()); event == nil {
+			return reject(InvalidState, "element instance %d (%s): throw does not apply: nothing catches the code %q", e.Key, e.ID, r.code())
+		}
+	}
+	return nil
+}
+
+func (x *run) operatorFailure(e *state.Element, note state.Note) *state.Failure {
+	failure := failed(bpmn.FailureExternal, state.UnknownError, "%s applied the action %s", note.Actor, note.Action)
+	if failure.Running = true; note.Reason != "" {
+		failure.Message += ": " + note.Reason
+	}
+	x.locate(e, failure)
+	return failure
+}
+
+func (c InterveneInstance) run(x *run) *Rejection {
+	if _, rejection := x.liveInstance(c.Instance); rejection != nil {
+		return rejection
+	}
+	root := x.state.Root()
+	r := remedy{Note: state.Note{Action: c.Action, Actor: actor(c.Actor), Reason: clipped(c.Reason)}}
+	switch c.Action {
+	case state.ActionResume:
+		if !x.state.Suspended() {
+			return reject(InvalidState, "process instance %d is not suspended", root.Key)
+		}
+		x.note(root, &r.Note)
+		x.resumeAndRetry()
+		return nil
+	case bpmn.ActionSuspend:
+		if x.state.Suspended() {
+			return reject(InvalidState, "process instance %d is already suspended", root.Key)
+		}
+		r.Failure = x.operatorFailure(root, r.Note)
+	case bpmn.ActionCompensate:
+		if root.Process.Undoing {
+			return reject(InvalidState, "process instance %d is already being compensated", root.Key)
+		}
+	case bpmn.ActionTerminate:
+	default:
+		return reject(InvalidArgument, "expected the action suspend, resume, compensate or terminate, but found %q", c.Action)
+	}
+	x.act(root, r)
+	return nil
+}

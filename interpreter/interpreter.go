@@ -1,0 +1,243 @@
+// Package interpreter moves tokens: given a state, a command and the time, it
+// changes the state and returns the records of that change. It has no I/O,
+// clock, goroutine or lock of its own; whatever it needs arrives in Env.
+package interpreter
+
+import (
+	"fmt"
+	"runtime/debug"
+
+	"github.com/belay-bpmn/belay/bpmn"
+	"github.com/belay-bpmn/belay/expressions"
+	"github.com/belay-bpmn/belay/interpreter/state"
+)
+
+// Definition is one deployed version of a process.
+type Definition struct {
+	Key        state.Key
+	Deployment state.Key
+	Version    int
+	Deleted    bool
+	Process    *bpmn.Process
+}
+
+// Catalog finds what has been deployed. Its methods return the zero value
+// if nothing matches; an error means that the catalog itself has failed. from is
+// the definition that asks, for bindings of type deployment.
+type Catalog interface {
+	// Definition also knows a deleted definition, since instances may have used it.
+	Definition(key state.Key) (*Definition, error)
+	FindProcess(id string, binding bpmn.Binding, from *Definition) (*Definition, error)
+	FindDecision(id string, binding bpmn.Binding, from *Definition) (Decision, error)
+	FindForm(id string, binding bpmn.Binding, from *Definition) (state.Key, error)
+	FindResource(id string, binding bpmn.Binding, from *Definition) (state.Key, error)
+}
+
+// Decision is one deployed version of a decision.
+type Decision interface {
+	Key() state.Key
+	// Evaluate returns the output and, also on failure, the JSON for the history.
+	Evaluate(env expressions.Env) (output expressions.Value, report []byte, err error)
+}
+
+// Limits bounds what an instance may do. Past one, a command is rejected or the
+// element gets an incident, and the message names the field.
+type Limits struct {
+	// MaxJobBytes bounds one job's variables, and one batch of jobs.
+	MaxJobBytes int
+	// MaxVariableBytes bounds all variables of one process instance.
+	MaxVariableBytes int
+	// MaxItems bounds the items of a multi-instance activity.
+	MaxItems int
+	// MaxCallDepth bounds the nesting of called processes.
+	MaxCallDepth int
+	// MaxHops bounds the elements passed in one scope without a wait state.
+	MaxHops int
+	// MaxEntities bounds the live elements, jobs and subscriptions of one root instance.
+	MaxEntities int
+	// StepsPerCommand is the work after which the rest is left for a Tick.
+	StepsPerCommand int
+	Expression      expressions.Limits
+}
+
+// DefaultLimits is what Belay runs with unless told otherwise.
+var DefaultLimits = Limits{
+	MaxJobBytes:      4 << 20,
+	MaxVariableBytes: 64 << 20,
+	MaxItems:         1_000_000,
+	MaxCallDepth:     1_000,
+	MaxHops:          100_000,
+	MaxEntities:      5_000_000,
+	StepsPerCommand:  2_000,
+}
+
+// Env is the world around the instances.
+type Env struct {
+	Catalog Catalog
+	// NextBlock gives the instance with key root a further block of keys, which
+	// must be above after.
+	NextBlock func(root, after state.Key) (state.Key, error)
+	Limits    Limits
+	// DefaultHandler is the belay.handler of diagrams that set none.
+	DefaultHandler string
+}
+
+// Result is what a command did.
+type Result struct {
+	// Records is valid until the interpreter's next command.
+	Records []state.Record
+	// Stored is the records' stored form; nil if nothing changed.
+	Stored []byte
+	// Job is the job that ActivateJob locked.
+	Job *Delivery
+	// Signals and Handlers are work for other instances. The caller must store
+	// them in the same commit as the records.
+	Signals  []Signal
+	Handlers []HandlerStart
+}
+
+// Signal is a signal to broadcast.
+type Signal struct {
+	Name      string
+	Variables state.Variables
+}
+
+// HandlerStart asks for the latest version of a process to be started, with Start.IsHandler.
+type HandlerStart struct {
+	ProcessID string
+	Variables state.Variables
+}
+
+// Delivery is a job as its worker sees it. It shares nothing that later commands change.
+type Delivery struct {
+	Key        state.Key
+	Type       string
+	Kind       state.JobKind
+	Event      bpmn.ListenerEvent
+	Definition *Definition
+	Root       state.Key
+	Instance   state.Key
+	Element    state.Key
+	ElementID  string
+	Worker     string
+	Retries    int
+	Attempt    int
+	// Deadline is when the lock ends or belay.timeout passes, whichever is first.
+	Deadline int64
+	// Headers must not be changed.
+	Headers   map[string]string
+	Variables state.Variables
+	Tags      []string
+	// Task is set for a task listener's job.
+	Task *TaskDelivery
+	// Size is about the job's size on the wire, in bytes.
+	Size int
+}
+
+// TaskDelivery is the user task that a task listener is asked about.
+type TaskDelivery struct {
+	Key state.Key
+	state.TaskAttributes
+	FormKey state.Key
+	Action  string
+	Changed []string
+}
+
+// Code classifies a rejection, by the names of Camunda's API.
+type Code string
+
+// The codes of rejections. NoRoom is for the dispatcher alone.
+const (
+	InvalidArgument Code = "INVALID_ARGUMENT"
+	NotFound        Code = "NOT_FOUND"
+	InvalidState    Code = "INVALID_STATE"
+	NoRoom          Code = "NO_ROOM"
+)
+
+// Rejection is the error for a command that was refused and changed nothing.
+type Rejection struct {
+	Code    Code
+	Message string
+}
+
+func (r *Rejection) Error() string { return r.Message }
+
+func reject(code Code, format string, args ...any) *Rejection {
+	return &Rejection{code, fmt.Sprintf(format, args...)}
+}
+
+// Fault is the error for a command that met a bug in Belay.
+type Fault struct {
+	// Element is the element whose step was running, or 0.
+	Element state.Key
+	Message string
+	Stack   []byte
+}
+
+func (f *Fault) Error() string { return "engine fault: " + f.Message }
+
+// envError carries an error of the Catalog or of NextBlock out of a step, so
+// that element code need not pass on what it can do nothing about.
+type envError struct{ error }
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(envError{err})
+	}
+	return value
+}
+
+// Interpreter runs commands, one at a time. It keeps only buffers between them.
+type Interpreter struct{ x run }
+
+// New returns an interpreter for the given world.
+func New(env Env) *Interpreter { return &Interpreter{run{Env: env}} }
+
+// Execute runs a command to the instance's next wait state, or until
+// Limits.StepsPerCommand is spent. After a *Rejection the state is unchanged.
+// After a *Fault, or an error from Env, it must be discarded.
+func (i *Interpreter) Execute(s *state.State, command Command, now int64) (result Result, err error) {
+	x := &i.x
+	defer func() {
+		switch cause := recover().(type) {
+		case nil:
+		case envError:
+			result, err = Result{}, cause.error
+		default:
+			result, err = Result{}, &Fault{x.current, fmt.Sprint(cause), debug.Stack()}
+		}
+	}()
+	x.begin(s, now)
+	if rejection := command.run(x); rejection != nil {
+		if x.writer.Count() > 0 {
+			panic("rejected after a change: " + rejection.Message)
+		}
+		return Result{}, rejection
+	}
+	x.work()
+	return x.end(), nil
+}
+
+// Link gives the live elements of a state their nodes. Call it after Replay and
+// before Execute.
+func Link(s *state.State, catalog Catalog) error {
+	if s.Ended() {
+		return nil
+	}
+	var definition *Definition
+	for e := range s.Root().Tree() {
+		if definition == nil || definition.Key != e.Definition {
+			var err error
+			if definition, err = catalog.Definition(e.Definition); err != nil {
+				return err
+			}
+			if definition == nil {
+				return fmt.Errorf("instance %d runs definition %d, which is missing", s.Key(), e.Definition)
+			}
+		}
+		if e.Node = definition.Process.Nodes[e.ID]; e.Node == nil {
+			return fmt.Errorf("instance %d is at element %q, which definition %d lacks", s.Key(), e.ID, e.Definition)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,202 @@
+package interpreter
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/belay-bpmn/belay/boundary"
+	"github.com/belay-bpmn/belay/bpmn"
+	"github.com/belay-bpmn/belay/expressions"
+	"github.com/belay-bpmn/belay/interpreter/state"
+)
+
+// maxMessageBytes keeps a worker's stack trace from being stored many times over at full length.
+const maxMessageBytes = 10_000
+
+func clipped(message string) string {
+	if len(message) <= maxMessageBytes {
+		return message
+	}
+	return strings.ToValidUTF8(message[:maxMessageBytes], "") + "…"
+}
+
+func (x *run) liveJob(key state.Key) (*state.Job, *Rejection) {
+	if job := state.Find[*state.Job](x.state, key); job != nil {
+		return job, nil
+	}
+	return nil, reject(NotFound, "no job has the key %d; it may have been completed, canceled or withdrawn", key)
+}
+
+// openJob finds a job that a worker can answer, whoever holds it.
+func (x *run) openJob(key state.Key) (*state.Job, *Rejection) {
+	job, rejection := x.liveJob(key)
+	switch {
+	case rejection != nil:
+		return nil, rejection
+	case job.State == state.JobBackingOff:
+		return nil, reject(InvalidState, "job %d has failed and waits for its next attempt", key)
+	case job.State == state.JobBlocked:
+		return nil, reject(InvalidState, "job %d has failed and waits for its incident to be resolved", key)
+	}
+	return job, nil
+}
+
+func (c CompleteJob) run(x *run) *Rejection {
+	job, rejection := x.openJob(c.Job)
+	if rejection == nil {
+		rejection = c.check(x, job)
+	}
+	if rejection != nil {
+		return rejection
+	}
+	e := job.Element
+	job.Denied, job.DeniedReason = c.Denied, c.DeniedReason
+	x.withhold(job, state.JobEnded, 0, state.JobCompleted)
+	switch job.Kind {
+	case state.ElementJob:
+		x.finishWork(e, c.Variables)
+	case state.ExecutionListenerJob:
+		x.listenerCompleted(e, c.Variables)
+	case state.TaskListenerJob:
+		x.taskListenerCompleted(e, c)
+	case state.AdHocJob:
+		x.takeAdHocResult(e, c)
+	}
+	return nil
+}
+
+func (c CompleteJob) check(x *run, job *state.Job) *Rejection {
+	switch job.Kind {
+	case state.ElementJob:
+		return nil // its result waits in the element if there is no room
+	case state.TaskListenerJob:
+		return checkTaskListenerResult(job.Element.Task, c)
+	case state.AdHocJob:
+		if rejection := checkAdHocResult(job.Element, c); rejection != nil {
+			return rejection
+		}
+	}
+	return x.needRoom(job.Element, c.Variables, false)
+}
+
+func (c FailJob) run(x *run) *Rejection {
+	job, rejection := x.openJob(c.Job)
+	if rejection == nil {
+		rejection = x.needRoom(job.Element, c.Variables, true)
+	}
+	if rejection != nil {
+		return rejection
+	}
+	x.setLocals(job.Element, c.Variables)
+	failure := &state.Failure{Kind: bpmn.FailureAbort, Type: noRetries(job), Message: clipped(c.Message)}
+	named := bpmn.FailureKind(strings.Trim(string(c.Variables.Get("failureKind")), `"`))
+	if slices.Contains(bpmn.FailureKinds, named) {
+		failure.Kind = named
+	}
+	x.attemptFailed(job, state.JobFailed, c.Retries, c.BackoffMillis, failure)
+	return nil
+}
+
+// attemptFailed schedules a job's next attempt or, if no retries are left, fails its element.
+func (x *run) attemptFailed(job *state.Job, intent state.Intent, retries int, backoffMillis int64, failure *state.Failure) {
+	job.Retries, job.ErrorCode, job.ErrorMessage = max(retries, 0), "", failure.Message
+	job.Failures++
+	if retries > 0 {
+		if failure = nil; backoffMillis <= 0 {
+			backoffMillis, failure = x.backoff(job)
+		}
+	}
+	switch {
+	case failure != nil:
+		failure.Message = cmp.Or(failure.Message, "the worker failed the job with no retries left, and gave no message")
+		x.withhold(job, state.JobBlocked, 0, intent)
+		x.fail(job.Element, failure)
+	case backoffMillis > 0:
+		x.withhold(job, state.JobBackingOff, later(x.now, backoffMillis), intent)
+	default:
+		x.offer(job, intent)
+	}
+}
+
+// backoff is the policy's wait before the job's next attempt.
+func (x *run) backoff(job *state.Job) (int64, *state.Failure) {
+	policy := job.Element.Node.Policy
+	if policy.RetryDelay == nil {
+		return 0, nil
+	}
+	var values [4]expressions.Value
+	for i, setting := range []*expressions.Expression{policy.RetryDelay, policy.RetryFactor, policy.RetryMaxDelay, policy.RetryJitter} {
+		if setting == nil {
+			continue
+		}
+		var failure *state.Failure
+		if values[i], failure = convert(x, job.Element, setting, "the belay.retry setting", notNull); failure != nil {
+			return 0, failure
+		}
+	}
+	backoff, err := boundary.ReadBackoff(values[0], values[1], values[2], values[3], x.now)
+	if err != nil {
+		return 0, badValue("%v", err)
+	}
+	return backoff.Before(job.Failures, uint64(job.Key)), nil
+}
+
+func notNull(value expressions.Value) (expressions.Value, error) {
+	if value == nil {
+		return nil, expected("a value", value)
+	}
+	return value, nil
+}
+
+func (c ThrowError) run(x *run) *Rejection {
+	job, rejection := x.openJob(c.Job)
+	switch {
+	case rejection != nil:
+		return rejection
+	case job.Event != "":
+		return reject(InvalidState, "job %d belongs to a listener, which cannot throw a BPMN error; fail it instead", c.Job)
+	case x.doomed(job.Element):
+		return reject(NotFound, "job %d is being canceled", c.Job)
+	}
+	e := job.Element
+	if rejection := x.needRoom(e, c.Variables, true); rejection != nil {
+		return rejection
+	}
+	// The worker has said that the work was not done, whatever became of earlier attempts.
+	job.ErrorCode, job.ErrorMessage, job.Unsure = c.Code, clipped(c.Message), false
+	thrown := state.Failure{Kind: businessError, Code: c.Code, Message: job.ErrorMessage}
+	x.locate(e, &thrown)
+	next := state.JobEnded
+	if _, event := findCatcher(e, bpmn.ErrorEvent, c.Code); event == nil {
+		next = state.JobBlocked
+	}
+	x.withhold(job, next, 0, state.JobErrorThrown)
+	if failure := x.throwError(e, thrown, c.Variables); failure != nil {
+		x.fail(e, failure)
+	}
+	return nil
+}
+
+func (c UpdateJob) run(x *run) *Rejection {
+	job, rejection := x.liveJob(c.Job)
+	switch {
+	case c.Retries != nil && *c.Retries < 1:
+		return reject(InvalidArgument, "retries must be at least 1, but is %d", *c.Retries)
+	case c.Retries == nil && c.TimeoutMillis == nil:
+		return reject(InvalidArgument, "the update must change the retries, the timeout or both")
+	case rejection != nil:
+		return rejection
+	case c.TimeoutMillis != nil && job.State != state.JobLocked:
+		return reject(InvalidState, "job %d is not held by a worker, so it has no timeout to change", c.Job)
+	}
+	if c.Retries != nil {
+		job.Retries = *c.Retries
+		x.recordJob(state.JobRetriesUpdated, job)
+	}
+	if c.TimeoutMillis != nil {
+		job.Due = lockEnd(job, x.now, max(*c.TimeoutMillis, 0))
+		x.recordJob(state.JobUpdated, job)
+	}
+	return nil
+}

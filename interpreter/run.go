@@ -1,0 +1,176 @@
+package interpreter
+
+import (
+	"github.com/belay-bpmn/belay/interpreter/state"
+)
+
+// run is one command in progress.
+//
+// Nothing here recurses into another element's lifecycle. An element that has
+// something to do is put on the agenda, and its Phase says what. What the
+// command has no budget for stays with the element as its Turn, for a Tick.
+type run struct {
+	Env
+	state  *state.State
+	writer state.Writer
+	now    int64
+	result Result
+
+	agenda []*state.Element
+	next   int
+	steps  int
+	// current is the element whose step is running, for reports of faults.
+	current state.Key
+	// stopping is set once the command has told a scope to stop its children.
+	stopping bool
+
+	stale  []*state.Element
+	hopped []*state.Element
+	// writes and unchecked are what conditional events have yet to look at.
+	writes    []write
+	unchecked []*state.Subscription
+}
+
+func (x *run) begin(s *state.State, now int64) {
+	x.state, x.now, x.result = s, now, Result{}
+	x.writer.Begin(s, now)
+	x.agenda, x.stale, x.hopped = emptied(x.agenda), emptied(x.stale), emptied(x.hopped)
+	x.writes, x.unchecked = emptied(x.writes), emptied(x.unchecked)
+	x.next, x.steps, x.current, x.stopping = 0, 0, 0, false
+}
+
+func emptied[T any](list []T) []T {
+	clear(list)
+	return list[:0]
+}
+
+// work takes steps until the agenda is empty or the command must stop.
+func (x *run) work() {
+	x.checkConditions()
+	for x.next < len(x.agenda) && x.canGoOn() {
+		e := x.agenda[x.next]
+		x.next++
+		if e.Queued = false; !e.Ended() {
+			x.steps++
+			x.current = e.Key
+			x.step(e)
+		}
+	}
+}
+
+func (x *run) canGoOn() bool {
+	return x.steps < x.Limits.StepsPerCommand && !x.state.Suspended()
+}
+
+// end records what the command has left unrecorded.
+func (x *run) end() Result {
+	resting := x.state.NextTurn() == nil
+	for _, e := range x.agenda[x.next:] {
+		if e.Queued = false; !e.Ended() {
+			resting = false
+			e.Turn = x.newKey()
+			x.touch(e)
+		}
+	}
+	for _, scope := range x.hopped {
+		if resting {
+			scope.Hops = 0
+		}
+		scope.Hopped = false
+		if scope.Hops != scope.RecordedHops {
+			x.touch(scope)
+		}
+	}
+	for _, e := range x.stale {
+		if e.Stale && !e.Ended() {
+			x.recordElement(state.ElementUpdated, e)
+		}
+	}
+	x.result.Records, x.result.Stored = x.writer.End()
+	return x.result
+}
+
+// schedule gives the element a step. A step that finds nothing to do is harmless.
+func (x *run) schedule(e *state.Element) {
+	x.touch(e)
+	if e.Turn != 0 {
+		e.Turn = 0
+		x.recordElement(state.ElementUpdated, e)
+	}
+	if !e.Queued {
+		e.Queued = true
+		x.agenda = append(x.agenda, e)
+	}
+}
+
+// touch has the element recorded before the command ends. Call it after
+// changing an element other than the one whose step is running.
+func (x *run) touch(e *state.Element) {
+	if !e.Stale {
+		e.Stale = true
+		x.stale = append(x.stale, e)
+	}
+}
+
+func (x *run) recordElement(intent state.Intent, e *state.Element) {
+	e.Stale = false
+	x.writer.Record(intent, e)
+}
+
+func (x *run) newKey() state.Key { return x.writer.NextKey(x.nextBlock) }
+
+func (x *run) nextBlock(after state.Key) state.Key { return must(x.NextBlock(x.state.Key(), after)) }
+
+// definition is the deployed version that the element runs.
+func (x *run) definition(e *state.Element) *Definition {
+	return must(x.Catalog.Definition(e.Definition))
+}
+
+// liveElement finds the element that a command names.
+func (x *run) liveElement(key state.Key) (*state.Element, *Rejection) {
+	e := x.state.Element(key)
+	if e == nil || !e.Entered {
+		return nil, reject(NotFound, "no active element instance has the key %d", key)
+	}
+	if x.doomed(e) {
+		return nil, reject(InvalidState, "element instance %d (%s) is being terminated", key, e.ID)
+	}
+	return e, nil
+}
+
+// liveInstance finds the process instance that a command names.
+func (x *run) liveInstance(key state.Key) (*state.Element, *Rejection) {
+	if e := x.state.Element(key); e == nil || e.Process == nil {
+		return nil, reject(NotFound, "no running process instance has the key %d", key)
+	}
+	return x.liveElement(key)
+}
+
+func (Tick) run(x *run) *Rejection {
+	// Alarms go first, and can use half the budget, so that a boundary timer
+	// still interrupts a long stretch of left-over steps.
+	for !x.state.Ended() && x.canGoOn() && 2*x.steps <= x.Limits.StepsPerCommand {
+		due := x.state.NextAlarm(x.now)
+		if due == nil {
+			break
+		}
+		x.steps++
+		switch due := due.(type) {
+		case *state.Job:
+			x.current = due.ElementKey
+			x.jobDue(due)
+		case *state.Subscription:
+			x.current = due.ElementKey
+			x.timeDue(due)
+		}
+		x.work()
+	}
+	for x.canGoOn() && x.state.NextTurn() != nil {
+		x.stopping = true // the left-over steps may be those of a stopping scope
+		for n := 0; n < childrenPerStep && x.state.NextTurn() != nil; n++ {
+			x.schedule(x.state.NextTurn())
+		}
+		x.work()
+	}
+	return nil
+}

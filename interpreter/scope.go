@@ -1,0 +1,151 @@
+package interpreter
+
+import (
+	"cmp"
+
+	"github.com/belay-bpmn/belay/bpmn"
+	"github.com/belay-bpmn/belay/interpreter/state"
+)
+
+// maxTags is Camunda's limit on the tags of an instance.
+const maxTags = 10
+
+func (c Start) run(x *run) *Rejection {
+	process := c.Definition.Process
+	if rejection := c.check(x); rejection != nil {
+		return rejection
+	}
+	root := &state.Element{
+		Key: x.state.Key(), Definition: c.Definition.Key, ID: process.ID, Node: process.Root, Trigger: c.Event,
+		Process: &state.Process{
+			Tags: c.Tags, BusinessID: c.BusinessID, StartKey: c.StartKey, IsHandler: c.IsHandler, StopAfter: c.StopAfter,
+		},
+	}
+	if len(c.Before) > 0 {
+		root.Phase, root.Fulfilled = state.Opening, true
+	}
+	x.enter(root)
+	if c.Event != "" {
+		root.Payload = c.Variables
+	} else {
+		x.setLocals(root, c.Variables)
+	}
+	for _, id := range c.Before {
+		x.activateAt(root, Activation{ElementID: id})
+	}
+	return nil
+}
+
+func (c Start) check(x *run) *Rejection {
+	process := c.Definition.Process
+	switch {
+	case x.state.Root() != nil:
+		return reject(InvalidState, "process instance %d has already started", x.state.Key())
+	case c.Event != "" && process.Nodes[c.Event] == nil:
+		return reject(NotFound, "process %q has no start event %q", process.ID, c.Event)
+	case c.Event == "" && len(c.Before) == 0 && process.Root.Start == nil:
+		return reject(InvalidState, "process %q has no none start event; it starts only by its message, timer, signal or condition", process.ID)
+	case len(c.Tags) > maxTags:
+		return reject(InvalidArgument, "an instance can have at most %d tags, but %d were given", maxTags, len(c.Tags))
+	case c.Variables.Size() > x.Limits.MaxVariableBytes:
+		return reject(InvalidArgument, "%s", x.tooLarge(c.Variables.Size()))
+	}
+	for _, id := range c.Before {
+		if _, rejection := scopesToCreate(process.Root, id); rejection != nil {
+			return rejection
+		}
+	}
+	for _, id := range c.StopAfter {
+		if process.Nodes[id] == nil {
+			return reject(InvalidArgument, "cannot terminate after %q: process %q has no such element", id, process.ID)
+		}
+	}
+	return nil
+}
+
+// startScope starts a process or subprocess at its start event, unless a
+// modification has already put a token in it.
+func (x *run) startScope(scope *state.Element) {
+	if scope.Fulfilled {
+		return
+	}
+	start := x.newElement(scope, cmp.Or(scope.Node.Process.Nodes[scope.Trigger], scope.Node.Start))
+	start.Payload, scope.Payload = scope.Payload, nil
+	x.enter(start)
+}
+
+// advanceScope fires the joins that can fire, and ends the scope once nothing in it can move.
+func (x *run) advanceScope(scope *state.Element) {
+	x.fireInclusiveJoins(scope)
+	switch {
+	case scope.ChildCount() > 0:
+	case len(scope.Tokens()) > 0:
+		x.reportStuckJoin(scope)
+	default:
+		x.endScope(scope)
+	}
+}
+
+// endScope ends a scope that has run out of tokens.
+func (x *run) endScope(scope *state.Element) {
+	if scope.Failed {
+		x.terminate(scope)
+	} else {
+		x.finishWork(scope, nil)
+	}
+}
+
+func (x *run) startCall(e *state.Element) *state.Failure {
+	call := e.Node.Call
+	id, failure := x.name(e, call.ProcessID, "the called process id")
+	if failure != nil {
+		return failure
+	}
+	called := must(x.Catalog.FindProcess(id, call.Binding, x.definition(e)))
+	depth := e.Instance.Process.Depth + 1
+	switch {
+	case called == nil:
+		return missing(state.CalledElementError, "process", id, call.Binding)
+	case called.Process.Root.Start == nil:
+		return failed(bpmn.FailureUnavailable, state.CalledElementError,
+			"expected the called process %q to have a none start event, but version %d has none", id, called.Version)
+	case depth > x.Limits.MaxCallDepth:
+		return failed(bpmn.FailureConstraint, state.CalledElementError,
+			"calling %q would nest calls deeper than the limit of %d (MaxCallDepth); check for endless recursion", id, x.Limits.MaxCallDepth)
+	}
+	child := x.newElement(e, called.Process.Root)
+	child.Definition = called.Key
+	child.Process = &state.Process{Depth: depth, BusinessID: e.Instance.Process.BusinessID}
+	x.enter(child)
+	switch {
+	case call.AllParentVariables:
+		x.setLocals(child, e.Fetch(nil))
+	case len(e.Node.Inputs) > 0:
+		x.setLocals(child, e.Locals())
+	}
+	return nil
+}
+
+func (x *run) callEnded(e, child *state.Element) {
+	switch {
+	case child.Phase == state.Terminated:
+		e.Failed = true
+		x.terminate(e)
+	case e.Node.Call.AllChildVariables || len(e.Node.Outputs) > 0:
+		x.finishWork(e, child.Locals())
+	default:
+		x.finishWork(e, nil)
+	}
+}
+
+// missing is the failure for something that a binding does not find.
+func missing(errorType state.ErrorType, what, id string, binding bpmn.Binding) *state.Failure {
+	where := "deployed"
+	switch binding.Type {
+	case bpmn.BindDeployment:
+		where = "deployed together with this process"
+	case bpmn.BindVersionTag:
+		where = "deployed with the version tag " + quote(binding.VersionTag)
+	}
+	return failed(bpmn.FailureUnavailable, errorType, "expected a %s with the id %q to be %s, but found none", what, id, where)
+}

@@ -1,0 +1,73 @@
+package interpreter
+
+import (
+	"github.com/belay-bpmn/belay/interpreter/state"
+)
+
+// A suspended instance takes no steps, so whatever reaches it meanwhile waits
+// as a left-over step. Its jobs are not offered and its alarms do not ring.
+
+func (x *run) suspend() {
+	root := x.state.Root()
+	if root.Process.Suspended {
+		return
+	}
+	root.Process.Suspended, root.Process.SuspendedAt = true, x.now
+	x.touch(root)
+	for e := range root.Tree() {
+		if job := e.Job; job != nil && job.State == state.JobReady {
+			job.State = state.JobPaused
+			x.recordJob(state.JobUpdated, job)
+		}
+	}
+}
+
+// resume lets the instance go on, with its time limits where they stood.
+func (x *run) resume() {
+	root := x.state.Root()
+	if !root.Process.Suspended {
+		return
+	}
+	pause := max(x.now-root.Process.SuspendedAt, 0)
+	root.Process.Suspended, root.Process.SuspendedAt = false, 0
+	x.touch(root)
+	for e := range root.Tree() {
+		for _, b := range e.Subscriptions {
+			if b.Kind.IsLimit() {
+				b.Due, b.Anchor = b.Due+pause, b.Anchor+pause
+				x.recordSubscription(state.SubscriptionUpdated, b)
+			}
+		}
+		switch job := e.Job; {
+		case job == nil:
+		case job.State == state.JobPaused:
+			if job.State = state.JobReady; e.Incident != nil && !e.Incident.Suspends {
+				job.State = state.JobBlocked
+			}
+			x.recordJob(state.JobUpdated, job)
+		case job.State == state.JobLocked && job.Limit != 0:
+			job.Due, job.Limit = job.Due+pause, job.Limit+pause
+			x.recordJob(state.JobUpdated, job)
+		}
+	}
+}
+
+// suspenders lists the open incidents that keep the instance suspended.
+func (x *run) suspenders() []*state.Incident {
+	var incidents []*state.Incident
+	for e := range x.state.Root().Tree() {
+		if e.Incident != nil && e.Incident.Suspends {
+			incidents = append(incidents, e.Incident)
+		}
+	}
+	return incidents
+}
+
+// resumeAndRetry also tries again whatever failure had the instance suspended.
+func (x *run) resumeAndRetry() {
+	for _, incident := range x.suspenders() {
+		if !incident.Resolved {
+			x.retry(incident, 0)
+		}
+	}
+}

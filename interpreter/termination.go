@@ -1,0 +1,161 @@
+package interpreter
+
+import (
+	"github.com/belay-bpmn/belay/interpreter/state"
+)
+
+// terminate tells an element to stop. From here on it takes no command or
+// event; its children stop in later steps, and it ends after them.
+func (x *run) terminate(e *state.Element) {
+	if !e.Going() {
+		return
+	}
+	if e.Phase == state.Held {
+		x.endTerminated(e)
+		return
+	}
+	if e.Scope != nil && e.Scope.Unwinding {
+		e.Unwinding = true
+	}
+	if e.Unwinding {
+		x.rememberInterrupted(e)
+	}
+	e.Phase, e.Deferred, e.Payload = state.Terminating, nil, nil
+	x.stopping = true
+	x.unsubscribe(e)
+	x.cancelJob(e)
+	x.closeIncident(e)
+	x.schedule(e)
+}
+
+// doomed reports whether the element is terminating or inside a scope that has
+// yet to tell it to.
+func (x *run) doomed(e *state.Element) bool {
+	if !e.Going() {
+		return true
+	}
+	// A scope with children still to stop is on the agenda or has a turn, so
+	// the usual command does not pay for the climb.
+	if !x.stopping && x.state.NextTurn() == nil {
+		return false
+	}
+	for scope := e.Scope; scope != nil; scope = scope.Scope {
+		if scope.Phase > state.Waiting {
+			return true
+		}
+	}
+	return false
+}
+
+func (x *run) startStopping(e *state.Element) {
+	x.discardTokens(e)
+	x.releaseClaims(e)
+	if e.Task != nil {
+		x.changeTask(e.Task, state.TaskIsCanceling, e.Task.TaskAttributes, "")
+	}
+	e.Phase = state.Stopping
+}
+
+func (x *run) stop(e *state.Element) *state.Failure {
+	if e.Task != nil {
+		if failure := x.advanceUserTask(e); failure != nil {
+			return failure
+		}
+	}
+	if x.stopChildren(e) && e.Task == nil {
+		x.endTerminated(e)
+	}
+	return nil
+}
+
+// stopChildren terminates a bounded number of children, and reports whether none is left.
+func (x *run) stopChildren(e *state.Element) bool {
+	stopped := 0
+	for child := range e.Children() {
+		if stopped == childrenPerStep {
+			x.schedule(e)
+			break
+		}
+		if child.Going() {
+			x.terminate(child)
+			stopped++
+		}
+	}
+	return e.ChildCount() == 0
+}
+
+func (x *run) endTerminated(e *state.Element) {
+	if e.Unwinding {
+		x.rememberScope(e)
+	} else {
+		x.forget(e.Key)
+	}
+	if e.Scope == nil {
+		x.rootTerminated(e)
+	}
+	e.Phase, e.EndedAt = state.Terminated, x.now
+	if e.Entered {
+		x.recordElement(state.ElementTerminated, e)
+		x.stopsInstance(e)
+	} else {
+		x.recordElement(state.ElementDropped, e)
+	}
+	if e.Successor != 0 {
+		x.release(e)
+	}
+	x.childEnded(e)
+}
+
+// interruptScope stops all work in a scope, but for successor, which goes on
+// once it is alone. The scope's boundary events stay armed.
+func (x *run) interruptScope(scope, successor *state.Element, unwinding bool) {
+	scope.Interrupted, scope.Successor = true, 0
+	x.touch(scope)
+	x.closeEventSubprocesses(scope)
+	x.discardTokens(scope)
+	x.cancelJob(scope)
+	for child := range scope.Children() {
+		if child != successor {
+			child.Unwinding = child.Unwinding || unwinding
+			x.touch(child)
+			x.terminate(child)
+		}
+	}
+	if successor == nil {
+		return
+	}
+	if scope.Successor = successor.Key; scope.ChildCount() == 1 {
+		x.release(scope)
+	}
+}
+
+func (c Cancel) run(x *run) *Rejection {
+	e, rejection := x.liveInstance(c.Instance)
+	if rejection != nil {
+		return rejection
+	}
+	if e.Scope != nil {
+		return reject(InvalidState, "process instance %d was called by another; cancel its root, %d", c.Instance, x.state.Key())
+	}
+	x.note(e, &state.Note{Action: state.ActionCancel, Actor: actor(c.Actor)})
+	x.terminateRoot(nil)
+	return nil
+}
+
+// terminateRoot ends the whole instance. cause is the failure for which a policy does so.
+func (x *run) terminateRoot(cause *state.Failure) {
+	root := x.state.Root()
+	root.Process.Cause, root.Failed = cause, cause != nil
+	x.resume()
+	x.terminate(root)
+}
+
+// rootTerminated starts the handler of the failure that has ended the instance, if one has.
+func (x *run) rootTerminated(root *state.Element) {
+	if !root.Failed {
+		root.Process.Cause = nil
+	}
+	if cause := root.Process.Cause; cause != nil {
+		x.startHandler(root, cause)
+	}
+}

@@ -1,0 +1,213 @@
+package interpreter
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/belay-bpmn/belay/boundary"
+	"github.com/belay-bpmn/belay/bpmn"
+	"github.com/belay-bpmn/belay/expressions"
+	"github.com/belay-bpmn/belay/interpreter/state"
+)
+
+const (
+	defaultPriority = 50
+	maxPriority     = 100
+)
+
+func (x *run) startUserTask(e *state.Element) *state.Failure {
+	task, failure := x.planUserTask(e)
+	if failure == nil {
+		x.createUserTask(e, task)
+	}
+	return failure
+}
+
+func (x *run) createUserTask(e *state.Element, task *state.UserTask) {
+	task.Key, task.CreatedAt = x.newKey(), x.now
+	task.Own(e)
+	proposed := task.TaskAttributes
+	task.Assignee = ""
+	x.changeTask(task, state.TaskIsCreating, proposed, "")
+}
+
+func (x *run) planUserTask(e *state.Element) (*state.UserTask, *state.Failure) {
+	spec, task := e.Node.UserTask, &state.UserTask{}
+	var failures [8]*state.Failure
+	task.Assignee, failures[0] = x.text(e, spec.Assignee, "the assignee")
+	task.CandidateUsers, failures[1] = x.texts(e, spec.CandidateUsers, "the candidate users")
+	task.CandidateGroups, failures[2] = x.texts(e, spec.CandidateGroups, "the candidate groups")
+	task.DueDate, failures[3] = x.date(e, spec.DueDate, "the due date")
+	task.FollowUpDate, failures[4] = x.date(e, spec.FollowUpDate, "the follow-up date")
+	task.Priority, failures[5] = x.integer(e, spec.Priority, "the priority", defaultPriority, 0, maxPriority)
+	task.ExternalForm, failures[6] = x.text(e, spec.ExternalForm, "the external form reference")
+	task.PickupMillis, failures[7] = x.limit(e, e.Node.Policy.Pickup, "belay.pickup")
+	if failure := cmp.Or(failures[:]...); failure != nil || spec.FormID == "" {
+		return task, failure
+	}
+	if task.FormKey = must(x.Catalog.FindForm(spec.FormID, spec.FormBinding, x.definition(e))); task.FormKey == 0 {
+		return nil, missing(state.FormNotFound, "form", spec.FormID, spec.FormBinding)
+	}
+	return task, nil
+}
+
+// date gives 0 for no expression, null and an empty string, which all mean no date.
+func (x *run) date(e *state.Element, expression *expressions.Expression, what string) (int64, *state.Failure) {
+	return convert(x, e, expression, what, func(value expressions.Value) (int64, error) {
+		if value == nil || value == "" {
+			return 0, nil
+		}
+		date, err := boundary.ParseDate(value)
+		return date.UnixMilli(), err
+	})
+}
+
+const assigneeHeader = "io.camunda.zeebe:assignee"
+
+// taskHeaders tells the worker that manages a user task what the diagram says about it.
+func taskHeaders(spec *bpmn.UserTask, task *state.UserTask) []string {
+	var headers []string
+	add := func(name, value string, isSet bool) {
+		if isSet {
+			headers = append(headers, name, value)
+		}
+	}
+	list := func(names []string) string { return string(must(json.Marshal(names))) }
+	add(assigneeHeader, task.Assignee, task.Assignee != "")
+	add("io.camunda.zeebe:candidateUsers", list(task.CandidateUsers), len(task.CandidateUsers) > 0)
+	add("io.camunda.zeebe:candidateGroups", list(task.CandidateGroups), len(task.CandidateGroups) > 0)
+	add("io.camunda.zeebe:dueDate", formatTime(task.DueDate), task.DueDate != 0)
+	add("io.camunda.zeebe:followUpDate", formatTime(task.FollowUpDate), task.FollowUpDate != 0)
+	add("io.camunda.zeebe:formKey", spec.FormKey, spec.FormKey != "")
+	add("io.camunda.zeebe:formKey", strconv.FormatInt(int64(task.FormKey), 10), task.FormKey != 0)
+	return headers
+}
+
+func formatTime(millis int64) string { return time.UnixMilli(millis).UTC().Format(time.RFC3339Nano) }
+
+// changeTask begins a change that the task's listeners get to see first.
+func (x *run) changeTask(task *state.UserTask, to state.TaskState, proposed state.TaskAttributes, action string) {
+	task.State, task.Proposed, task.Action, task.Element.Listener = to, &proposed, action, 0
+	x.touch(task.Element)
+	x.writer.Record(state.TaskChanging, task)
+}
+
+// advanceUserTask runs the listeners of the change under way, and then makes it.
+func (x *run) advanceUserTask(e *state.Element) *state.Failure {
+	for task := e.Task; task != nil && task.Proposed != nil; task = e.Task {
+		// A task's states are spelled like the events of its listeners.
+		done, failure := x.nextListener(e, bpmn.ListenerEvent(task.State), state.TaskListenerJob)
+		if !done {
+			return failure
+		}
+		x.finishTaskChange(task)
+	}
+	return nil
+}
+
+// continueUserTask is advanceUserTask for commands, which people wait for: it
+// does not wait for its turn behind an incident or a suspension.
+func (x *run) continueUserTask(e *state.Element) {
+	if x.touch(e); !e.Going() {
+		x.schedule(e)
+	} else if failure := x.advanceUserTask(e); failure != nil {
+		x.fail(e, failure)
+	}
+}
+
+func (x *run) finishTaskChange(task *state.UserTask) {
+	e, change, proposed, before := task.Element, task.State, *task.Proposed, task.Assignee
+	task.TaskAttributes, task.Proposed, task.State = proposed, nil, state.TaskIsCreated
+	task.Started = task.Started && task.Assignee == before
+	switch change {
+	case state.TaskIsCreating:
+		asksFirst := proposed.Assignee != "" && len(e.Node.Listeners[bpmn.OnAssigning]) > 0
+		if asksFirst {
+			task.Assignee = ""
+		}
+		if x.writer.Record(state.TaskCreated, task); asksFirst {
+			x.changeTask(task, state.TaskIsAssigning, proposed, "")
+		}
+	case state.TaskIsAssigning:
+		x.writer.Record(state.TaskAssigned, task)
+	case state.TaskIsUpdating:
+		x.writer.Record(state.TaskUpdated, task)
+	case state.TaskIsCompleting:
+		x.endUserTask(task, state.TaskIsCompleted, state.TaskCompleted)
+		x.finishWork(e, e.Payload)
+		return
+	default:
+		x.endUserTask(task, state.TaskIsCanceled, state.TaskCanceled)
+		return
+	}
+	if task.Assignee != "" {
+		x.setPickup(e, 0)
+	} else if before != "" || change == state.TaskIsCreating {
+		x.setPickup(e, task.PickupMillis)
+	}
+}
+
+func (x *run) endUserTask(task *state.UserTask, final state.TaskState, intent state.Intent) {
+	task.State, task.Proposed, task.EndedAt = final, nil, x.now
+	x.writer.Record(intent, task)
+}
+
+func checkTaskListenerResult(task *state.UserTask, c CompleteJob) *Rejection {
+	switch corrects := c.Corrections != (TaskChanges{}); {
+	case len(c.Variables) > 0:
+		return reject(InvalidArgument, "a task listener cannot return variables; complete its job without any")
+	case c.Denied && corrects:
+		return reject(InvalidArgument, "a task listener cannot both deny a change and correct it")
+	case c.Denied && (task.State == state.TaskIsCreating || task.State == state.TaskIsCanceling):
+		return reject(InvalidArgument, "a %s listener cannot deny", task.State)
+	}
+	return c.Corrections.check()
+}
+
+func (x *run) taskListenerCompleted(e *state.Element, c CompleteJob) {
+	task := e.Task
+	if c.Denied {
+		task.State, task.Proposed, e.Payload, e.Listener = state.TaskIsCreated, nil, nil, 0
+		x.writer.Record(state.TaskDenied, task)
+		if task.Assignee == "" && task.PickupMillis > 0 {
+			x.setPickup(e, task.PickupMillis)
+		}
+	} else {
+		c.Corrections.applyTo(task.Proposed)
+		e.Listener++
+		x.writer.Record(state.TaskChanging, task)
+	}
+	x.continueUserTask(e)
+}
+
+func taskDelivery(task *state.UserTask) *TaskDelivery {
+	d := &TaskDelivery{Key: task.Key, TaskAttributes: *task.Proposed, FormKey: task.FormKey, Action: task.Action}
+	for name, differs := range map[string]bool{
+		"assignee":            d.Assignee != task.Assignee,
+		"candidateUsersList":  !slices.Equal(d.CandidateUsers, task.CandidateUsers),
+		"candidateGroupsList": !slices.Equal(d.CandidateGroups, task.CandidateGroups),
+		"dueDate":             d.DueDate != task.DueDate,
+		"followUpDate":        d.FollowUpDate != task.FollowUpDate,
+		"priority":            d.Priority != task.Priority,
+	} {
+		if differs {
+			d.Changed = append(d.Changed, name)
+		}
+	}
+	slices.Sort(d.Changed)
+	return d
+}
+
+// withPayload shows a completing listener the variables that the task is completed with.
+func withPayload(variables, payload state.Variables, fetch []string) state.Variables {
+	for _, pair := range payload {
+		if len(fetch) == 0 || slices.Contains(fetch, pair.Name) {
+			variables = append(slices.DeleteFunc(variables, func(p state.Pair) bool { return p.Name == pair.Name }), pair)
+		}
+	}
+	return variables
+}

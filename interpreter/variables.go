@@ -1,0 +1,241 @@
+package interpreter
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/belay-bpmn/belay/bpmn"
+	"github.com/belay-bpmn/belay/expressions"
+	"github.com/belay-bpmn/belay/interpreter/state"
+)
+
+var jsonNull = []byte("null")
+
+// setLocal writes one variable in the element's own scope.
+func (x *run) setLocal(e *state.Element, name string, json []byte) {
+	v := e.Local(name)
+	created := v == nil
+	if created {
+		v = &state.Variable{Key: x.newKey(), Name: name, Hidden: name == inputItems}
+		v.Own(e)
+	} else if v.Equals(json) {
+		return
+	}
+	v.Set(json)
+	x.writer.Record(state.VariableSet, v)
+	x.wrote(e, name, created)
+}
+
+func (x *run) setLocals(e *state.Element, variables state.Variables) {
+	for _, pair := range variables {
+		x.setLocal(e, pair.Name, pair.JSON)
+	}
+}
+
+// setItem sets or appends one item of a list that the element holds.
+func (x *run) setItem(e *state.Element, name string, index int, json []byte) {
+	item := &state.Item{Name: name, Index: index, JSON: json}
+	item.Own(e)
+	x.writer.Record(state.ItemSet, item)
+	x.wrote(e, name, false)
+}
+
+// propagate writes each variable to the nearest scope, from e outward, that
+// holds its name, and otherwise to the process instance.
+func (x *run) propagate(e *state.Element, variables state.Variables) {
+	for _, pair := range variables {
+		holder := e.Instance
+		if v := e.Visible(pair.Name); v != nil {
+			holder = v.Element
+		}
+		x.setLocal(holder, pair.Name, pair.JSON)
+	}
+}
+
+// write stores variables as locals of e or from e outward, if the instance has room for them.
+func (x *run) write(e *state.Element, variables state.Variables, local bool) *state.Failure {
+	if failure := x.checkRoom(e, variables, local); failure != nil {
+		return failure
+	}
+	if local {
+		x.setLocals(e, variables)
+	} else {
+		x.propagate(e, variables)
+	}
+	return nil
+}
+
+func (x *run) checkRoom(e *state.Element, variables state.Variables, local bool) *state.Failure {
+	size := e.VariableBytes()
+	for _, pair := range variables {
+		size += len(pair.JSON)
+		if v := e.Visible(pair.Name); v != nil && (!local || v.Element == e) {
+			size -= v.Size()
+		}
+	}
+	// A write that does not add is always let through, so that people can make room.
+	if size > x.Limits.MaxVariableBytes && size > e.VariableBytes() {
+		return failed(bpmn.FailureConstraint, state.MessageSizeExceeded, "%s", x.tooLarge(size))
+	}
+	return nil
+}
+
+// needRoom is checkRoom for a command, which can be refused.
+func (x *run) needRoom(e *state.Element, variables state.Variables, local bool) *Rejection {
+	if failure := x.checkRoom(e, variables, local); failure != nil {
+		return reject(InvalidArgument, "%s", failure.Message)
+	}
+	return nil
+}
+
+func (x *run) tooLarge(size int) string {
+	return fmt.Sprintf("the instance's variables would take %d bytes, but the limit is %d (MaxVariableBytes)", size, x.Limits.MaxVariableBytes)
+}
+
+func (c SetVariables) run(x *run) *Rejection {
+	e, rejection := x.liveElement(c.Element)
+	if rejection == nil {
+		rejection = x.needRoom(e, c.Variables, c.Local)
+	}
+	if rejection != nil {
+		return rejection
+	}
+	x.correct(e, c.Variables, c.Local)
+	return nil
+}
+
+// correct writes a person's variables. Where the element holds a result that it
+// could not yet take over, they also correct that, or it would overwrite them.
+func (x *run) correct(e *state.Element, variables state.Variables, local bool) {
+	var rest state.Variables
+	for _, pair := range variables {
+		at := slices.IndexFunc(e.Payload, func(p state.Pair) bool { return p.Name == pair.Name })
+		if at < 0 {
+			rest = append(rest, pair)
+			continue
+		}
+		e.Payload = slices.Clone(e.Payload)
+		e.Payload[at] = pair
+		x.touch(e)
+		if e.Local(pair.Name) != nil {
+			rest = append(rest, pair)
+		}
+	}
+	if local {
+		x.setLocals(e, rest)
+	} else {
+		x.propagate(e, rest)
+	}
+}
+
+func (x *run) mapInputs(e *state.Element) *state.Failure {
+	if len(e.Node.Inputs) == 0 {
+		return nil
+	}
+	mapped, failure := x.applyMappings(e, e.Node.Inputs, "the input mapping", func(string) expressions.Value { return nil })
+	if failure != nil {
+		return failure
+	}
+	return x.write(e, mapped, true)
+}
+
+// takeResult checks a finished element's payload and passes it to the scopes outside.
+func (x *run) takeResult(e *state.Element) *state.Failure {
+	if e.Node.Kind == bpmn.EventBasedGateway {
+		return nil // the payload is for the event that it caught
+	}
+	maps := ownsSettings(e) && len(e.Node.Outputs) > 0
+	if maps {
+		if failure := x.write(e, e.Payload, true); failure != nil {
+			return failure
+		}
+	}
+	if ownsSettings(e) && !e.Forced && e.Node.Policy.Ensure != nil {
+		if failure := x.demand(pending{e.Payload, e}, e.Node.Policy.Ensure, "belay.ensure"); failure != nil {
+			return failure
+		}
+	}
+	if name := outputCollection(e); name != "" && e.Local(name) != nil {
+		if failure := x.write(e.Scope, state.Variables{{Name: name, JSON: e.Local(name).JSON()}}, false); failure != nil {
+			return failure
+		}
+	}
+	if maps {
+		return x.mapOutputs(e)
+	}
+	return x.write(e, e.Payload, false)
+}
+
+func (x *run) mapOutputs(e *state.Element) *state.Failure {
+	from := e.Scope
+	if e.Role == state.Iteration {
+		from = e
+	}
+	mapped, failure := x.applyMappings(e, e.Node.Outputs, "the output mapping", func(name string) expressions.Value {
+		// A payload of the same name is the mapping's source, not the object that it adds to.
+		viewer := e
+		if e.Payload.Get(name) != nil {
+			viewer = e.Scope
+		}
+		value, _ := viewer.Lookup(name)
+		return value
+	})
+	if failure != nil {
+		return failure
+	}
+	return x.write(from, mapped, false)
+}
+
+// applyMappings evaluates mappings in order, each seeing the results of those
+// before it. base gives the object that a nested target adds to.
+func (x *run) applyMappings(e *state.Element, mappings []bpmn.Mapping, what string, base func(name string) expressions.Value) (state.Variables, *state.Failure) {
+	results := over(e)
+	for _, mapping := range mappings {
+		value, failure := x.evaluate(results, mapping.Source, what)
+		if failure != nil {
+			failure.Type = state.IOMappingError
+			return nil, failure
+		}
+		name := mapping.Target[0]
+		if len(mapping.Target) > 1 {
+			into, ok := results.front.Get(name)
+			if !ok {
+				into = base(name)
+			}
+			value = withEntry(into, mapping.Target[1:], value)
+		}
+		results.front.Set(name, value)
+	}
+	mapped, failure := toVariables(results.front)
+	if failure != nil {
+		failure.Type = state.IOMappingError
+	}
+	return mapped, failure
+}
+
+// withEntry copies the objects along a path and sets the value at its end.
+func withEntry(into expressions.Value, path []string, value expressions.Value) expressions.Value {
+	if len(path) == 0 {
+		return value
+	}
+	object := expressions.NewContext()
+	if existing, ok := into.(*expressions.Context); ok {
+		object = existing.Clone()
+	}
+	inner, _ := object.Get(path[0])
+	object.Set(path[0], withEntry(inner, path[1:], value))
+	return object
+}
+
+func toVariables(object *expressions.Context) (state.Variables, *state.Failure) {
+	variables := make(state.Variables, 0, object.Len())
+	for _, name := range object.Keys() {
+		value, _ := object.Get(name)
+		json, failure := toJSON(value, name)
+		if failure != nil {
+			return nil, failure
+		}
+		variables = append(variables, state.Pair{Name: name, JSON: json})
+	}
+	return variables, nil
+}
