@@ -1,0 +1,115 @@
+package persistence
+
+import (
+	"github.com/belay-bpmn/belay/interpreter/state"
+)
+
+// The backlog is bounded by these. They trade the work that late writing saves
+// against memory, the length of one pause, and the time that a search waits.
+const (
+	maxBacklogBytes     = 4 << 20
+	maxBacklogInstances = 4096
+	// writtenTogether is the number of instances that make a bulk write worth its pages.
+	writtenTogether = 128
+)
+
+// backlog lists the instances that this node has changed and not yet indexed, oldest first.
+type backlog struct {
+	// line may also hold instances that have left the backlog since.
+	line  []backlogEntry
+	count int
+	// bytes counts all records ever appended; an instance's age is measured in it.
+	bytes int64
+	ended []*Instance
+	// urgent lists the instances whose offers or subscriptions may differ from the tables.
+	urgent []*Instance
+	// crowded is set when the cache is full of instances that it cannot drop yet.
+	crowded bool
+}
+
+type backlogEntry struct {
+	in    *Instance
+	since int64
+}
+
+func (e backlogEntry) isCurrent() bool { return e.in.inBacklog && e.in.since == e.since }
+
+func (s *Store) addToBacklog(in *Instance, size int) {
+	b := &s.backlog
+	if !in.inBacklog {
+		in.inBacklog, in.since, in.journalID = true, b.bytes, s.journal.nextID
+		b.line = append(b.line, backlogEntry{in, in.since})
+		b.count++
+	}
+	if b.bytes += int64(size); in.Ended() && !s.Shared() {
+		b.ended = append(b.ended, in)
+	}
+}
+
+func (s *Store) leaveBacklog(in *Instance) {
+	if in.inBacklog {
+		in.inBacklog = false
+		s.backlog.count--
+	}
+}
+
+// oldest is the instance that has been in the backlog longest, or nil.
+func (b *backlog) oldest() *Instance {
+	for ; len(b.line) > 0; b.line = b.line[1:] {
+		if b.line[0].isCurrent() {
+			return b.line[0].in
+		}
+		b.line[0] = backlogEntry{}
+	}
+	return nil
+}
+
+func (b *backlog) members() []*Instance {
+	members := make([]*Instance, 0, b.count)
+	for _, entry := range b.line {
+		if entry.isCurrent() {
+			members = append(members, entry.in)
+		}
+	}
+	return members
+}
+
+func (b *backlog) isOverfull() bool {
+	oldest := b.oldest()
+	return oldest != nil && (b.crowded || b.count > maxBacklogInstances || b.bytes-oldest.since > maxBacklogBytes)
+}
+
+// HasBacklog reports whether this node has changed instances that are not indexed yet.
+func (s *Store) HasBacklog() bool { return s.backlog.count > 0 }
+
+// NeedsTidying reports whether enough has gathered for Tidy.
+func (s *Store) NeedsTidying() bool {
+	return len(s.backlog.ended) >= writtenTogether || s.backlog.isOverfull()
+}
+
+// Tidy works off the instances that have ended and, if the backlog is too long,
+// its oldest. With all set it works off the whole backlog.
+func (tx *Tx) Tidy(all bool) error {
+	b := &tx.store.backlog
+	var roots []state.Key
+	for _, in := range b.ended {
+		roots = append(roots, in.Key())
+	}
+	clear(b.ended)
+	b.ended = b.ended[:0]
+	if all || b.isOverfull() {
+		// Down to half the bounds, so that the next write is again a bulk one.
+		count := b.count
+		for _, in := range b.members() {
+			if !all && !b.crowded && count <= maxBacklogInstances/2 && b.bytes-in.since <= maxBacklogBytes/2 {
+				break
+			}
+			roots, count = append(roots, in.Key()), count-1
+		}
+	}
+	b.crowded = false
+	if err := tx.index(roots, true); err != nil {
+		return err
+	}
+	return tx.trimJournal()
+}

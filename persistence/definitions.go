@@ -1,0 +1,185 @@
+package persistence
+
+import (
+	"database/sql"
+
+	"github.com/belay-bpmn/belay/bpmn"
+	"github.com/belay-bpmn/belay/interpreter/state"
+	"github.com/belay-bpmn/belay/persistence/internal/sqldb"
+)
+
+// DefinitionKind says what a definition defines.
+type DefinitionKind string
+
+// The kinds of definition.
+const (
+	ProcessKind      DefinitionKind = bpmn.RefProcess
+	DecisionKind     DefinitionKind = bpmn.RefDecision
+	RequirementsKind DefinitionKind = "decision requirements"
+	FormKind         DefinitionKind = bpmn.RefForm
+	ResourceKind     DefinitionKind = bpmn.RefResource
+)
+
+// MaxIDBytes bounds the id of a definition, and of a start event, so that it fits an index.
+const MaxIDBytes = 255
+
+// Definition is one deployed version of something in a file.
+type Definition struct {
+	Key        state.Key
+	Kind       DefinitionKind
+	ID         string
+	Version    int
+	VersionTag string
+	Name       string
+	// File is the key of the file's content; definitions from one file share it.
+	File       state.Key
+	FileName   string
+	Checksum   string
+	Deployment state.Key
+	DeployedAt int64
+	// Deleted is set on a definition that is kept only for the history of its instances.
+	Deleted bool
+}
+
+const definitionColumns = `key, kind, id, version, version_tag, name, file, file_name, checksum, deployment, deployed, deleted`
+
+func (r Reader) definitions(where string, args ...any) ([]*Definition, error) {
+	var found []*Definition
+	err := r.conn.Query(`SELECT `+definitionColumns+` FROM definition WHERE `+where, args, func(scan sqldb.Scan) error {
+		d := &Definition{}
+		found = append(found, d)
+		return scan(&d.Key, &d.Kind, &d.ID, &d.Version, &d.VersionTag, &d.Name, &d.File, &d.FileName, &d.Checksum, &d.Deployment, &d.DeployedAt, &d.Deleted)
+	})
+	return found, err
+}
+
+func first(definitions []*Definition, err error) (*Definition, error) {
+	if err != nil || len(definitions) == 0 {
+		return nil, err
+	}
+	return definitions[0], nil
+}
+
+// Definition is the definition with this key, deleted or not; nil if there is none.
+func (r Reader) Definition(key state.Key) (*Definition, error) {
+	return first(r.definitions(`key = ?`, key))
+}
+
+// Deployed lists the definitions that a deployment added.
+func (r Reader) Deployed(deployment state.Key) ([]*Definition, error) {
+	return r.definitions(`deployment = ? ORDER BY key`, deployment)
+}
+
+// Choice picks a version. At most one of its last three fields is set; with none it picks the latest.
+type Choice struct {
+	Kind       DefinitionKind
+	ID         string
+	Version    int
+	VersionTag string
+	Deployment state.Key
+}
+
+// Choose finds a definition that has not been deleted, or returns nil.
+func (r Reader) Choose(c Choice) (*Definition, error) {
+	where, args := `kind = ? AND id = ? AND deleted = 0`, []any{c.Kind, c.ID}
+	switch {
+	case c.Version != 0:
+		where, args = where+` AND version = ?`, append(args, c.Version)
+	case c.VersionTag != "":
+		where, args = where+` AND version_tag = ?`, append(args, c.VersionTag)
+	case c.Deployment != 0:
+		where, args = where+` AND deployment = ?`, append(args, c.Deployment)
+	}
+	return first(r.definitions(where+` ORDER BY version DESC LIMIT 1`, args...))
+}
+
+// File is the content of a deployed file.
+func (r Reader) File(key state.Key) (content []byte, err error) {
+	_, err = r.conn.Row(`SELECT content FROM file WHERE key = ?`, sqldb.Args(key), &content)
+	return content, err
+}
+
+// ChangeCatalog comes before any change to the definitions. It makes such
+// changes take turns, and tells every node to forget what it knows.
+func (tx *Tx) ChangeCatalog() error {
+	_, err := tx.conn.Row(`UPDATE setting SET value = value + 1 WHERE name = 'catalog' RETURNING value`, nil, &tx.CatalogVersion)
+	return err
+}
+
+// AddFile stores a file's content and returns its key.
+func (tx *Tx) AddFile(content []byte) (state.Key, error) {
+	key, err := tx.NextKey()
+	if err != nil {
+		return 0, err
+	}
+	return key, tx.conn.Exec(`INSERT INTO file (key, content) VALUES (?, ?)`, key, content)
+}
+
+// AddDefinition stores a definition, and sets its key and version. No version is used twice.
+func (tx *Tx) AddDefinition(d *Definition) (err error) {
+	if d.Key, err = tx.NextKey(); err != nil {
+		return err
+	}
+	if _, err := tx.conn.Row(`SELECT coalesce(max(version), 0) + 1 FROM definition WHERE kind = ? AND id = ?`, sqldb.Args(d.Kind, d.ID), &d.Version); err != nil {
+		return err
+	}
+	return tx.conn.Exec(`INSERT INTO definition (`+definitionColumns+`) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0)`,
+		d.Key, d.Kind, d.ID, d.Version, d.VersionTag, d.Name, d.File, d.FileName, d.Checksum, d.Deployment, d.DeployedAt)
+}
+
+// StartEvent is an event by which the latest version of a process starts.
+type StartEvent struct {
+	Process    string
+	Element    string
+	Definition state.Key
+	Type       bpmn.EventType
+	// Name is that of the message or signal.
+	Name string
+	// Due, Anchor and Left are a timer's next firing.
+	Due    sql.NullInt64
+	Anchor int64
+	Left   int
+}
+
+// SetStartEvents replaces the start events of a process.
+func (tx *Tx) SetStartEvents(process string, events []StartEvent) error {
+	err := tx.conn.Exec(`DELETE FROM start_event WHERE process = ?`, process)
+	for _, e := range events {
+		if err == nil {
+			err = tx.conn.Exec(`INSERT INTO start_event (process, element, definition, type, name, due, anchor, remaining) VALUES (?, ?, ?, ?, ?, ?, ?, ?)`,
+				process, e.Element, e.Definition, e.Type, sqldb.Indexable(e.Name), e.Due, e.Anchor, e.Left)
+		}
+	}
+	return err
+}
+
+func (r Reader) startEvents(where string, args ...any) ([]StartEvent, error) {
+	var events []StartEvent
+	err := r.conn.Query(`SELECT process, element, definition, type, name, due, anchor, remaining FROM start_event WHERE `+where, args, func(scan sqldb.Scan) error {
+		var e StartEvent
+		err := scan(&e.Process, &e.Element, &e.Definition, &e.Type, &e.Name, &e.Due, &e.Anchor, &e.Left)
+		events = append(events, e)
+		return err
+	})
+	return events, err
+}
+
+// StartEvents lists the start events of a type and name. Conditional ones have an empty name.
+func (r Reader) StartEvents(t bpmn.EventType, name string) ([]StartEvent, error) {
+	return r.startEvents(`type = ? AND name = ? ORDER BY process, element`, t, sqldb.Indexable(name))
+}
+
+// MessageStartEvents lists a process's message start events.
+func (r Reader) MessageStartEvents(process string) ([]StartEvent, error) {
+	return r.startEvents(`process = ? AND type = ?`, process, bpmn.MessageEvent)
+}
+
+// DueStartTimers locks and lists start timers that are due.
+func (tx *Tx) DueStartTimers(now int64, limit int) ([]StartEvent, error) {
+	return tx.startEvents(`due <= ? ORDER BY due LIMIT ?`+tx.store.db.ForUpdate(true), now, limit)
+}
+
+// Reschedule stores a start timer's next firing.
+func (tx *Tx) Reschedule(e StartEvent) error {
+	return tx.conn.Exec(`UPDATE start_event SET due = ?, anchor = ?, remaining = ? WHERE process = ? AND element = ?`, e.Due, e.Anchor, e.Left, e.Process, e.Element)
+}

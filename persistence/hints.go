@@ -1,0 +1,43 @@
+package persistence
+
+import (
+	"context"
+	"time"
+
+	"github.com/lib/pq"
+)
+
+// Nodes that share a database tell each other of new work by notifications.
+// These are only hints: any may be lost, so every node also looks for itself.
+
+const hintChannel = "belay"
+
+// MaxHintBytes is what one notification can carry.
+const MaxHintBytes = 7900
+
+// Hint sends a hint to all nodes, this one included. It is no part of a
+// transaction, since a notification inside one makes commits take turns.
+func (s *Store) Hint(ctx context.Context, hint string) error {
+	_, err := s.db.SQL.ExecContext(ctx, `SELECT pg_notify($1, $2), set_config('synchronous_commit', 'off', true)`, hintChannel, hint)
+	return err
+}
+
+// Listen passes on hints until the context ends. An empty one means that some may have been missed.
+func (s *Store) Listen(ctx context.Context, heard func(hint string)) {
+	listener := pq.NewListener(s.config.Database, 100*time.Millisecond, 2*time.Second, nil)
+	// Closing also ends a Listen that waits for a connection.
+	stop := context.AfterFunc(ctx, func() { _ = listener.Close() })
+	defer stop()
+	if listener.Listen(hintChannel) != nil {
+		_ = listener.Close()
+		return
+	}
+	heard("")
+	for notification := range listener.Notify {
+		if notification == nil {
+			heard("")
+		} else {
+			heard(notification.Extra)
+		}
+	}
+}

@@ -1,0 +1,169 @@
+package sqldb
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/lib/pq"
+)
+
+// Type is the type of a column. Its values are int64, string or []byte, or nil for NULL.
+type Type string
+
+// The column types, by their names in PostgreSQL.
+const (
+	Integer Type = "bigint"
+	Text    Type = "text"
+	Blob    Type = "bytea"
+)
+
+// Field is a column of a Bulk.
+type Field struct {
+	Name string
+	Type Type
+}
+
+// rowsPerStatement spreads the cost of a SQLite statement over several rows.
+const rowsPerStatement = 16
+
+// Bulk gathers rows for one statement, and writes them together: as arrays on
+// PostgreSQL, and several to a statement on SQLite. It can be used again after Flush.
+type Bulk struct {
+	fields []Field
+	// one and many are for SQLite; many is empty if rows go singly.
+	one, many, arrays string
+	args              []any
+}
+
+// Insert makes a Bulk that adds rows.
+func Insert(table string, fields ...Field) *Bulk { return insert("INSERT", table, "", fields) }
+
+// Upsert makes a Bulk that adds or replaces whole rows. The first keys fields
+// are the primary key. One Flush must not hold the same key twice.
+func Upsert(table string, keys int, fields ...Field) *Bulk {
+	action := "DO NOTHING"
+	if len(fields) > keys {
+		action = "DO UPDATE SET " + list(fields[keys:], ", ", func(_ int, f Field) string { return f.Name + " = excluded." + f.Name })
+	}
+	return insert("INSERT OR REPLACE", table, fmt.Sprintf(" ON CONFLICT (%s) %s", list(fields[:keys], ", ", name), action), fields)
+}
+
+func insert(sqliteVerb, table, onConflict string, fields []Field) *Bulk {
+	into := fmt.Sprintf(" INTO %s (%s) ", table, list(fields, ", ", name))
+	row := "(?" + strings.Repeat(", ?", len(fields)-1) + ")"
+	one := sqliteVerb + into + "VALUES " + row
+	return &Bulk{
+		fields: fields, one: one, many: one + strings.Repeat(", "+row, rowsPerStatement-1),
+		arrays: "INSERT" + into + "SELECT * FROM " + unnest(fields) + onConflict,
+	}
+}
+
+// Delete makes a Bulk that deletes the rows whose fields all match.
+func Delete(table string, fields ...Field) *Bulk {
+	return &Bulk{
+		fields: fields,
+		one:    "DELETE FROM " + table + " WHERE " + list(fields, " AND ", func(_ int, f Field) string { return f.Name + " = ?" }),
+		arrays: "DELETE FROM " + table + " t USING " + unnest(fields) + " WHERE " +
+			list(fields, " AND ", func(i int, f Field) string { return "t." + f.Name + " = " + given(i+1) }),
+	}
+}
+
+func name(_ int, f Field) string { return f.Name }
+
+func given(n int) string { return "given.c" + strconv.Itoa(n) }
+
+func unnest(fields []Field) string {
+	return fmt.Sprintf("unnest(%s) AS given(%s)",
+		list(fields, ", ", func(_ int, f Field) string { return "?::" + string(f.Type) + "[]" }),
+		list(fields, ", ", func(i int, _ Field) string { return "c" + strconv.Itoa(i+1) }))
+}
+
+func list(fields []Field, separator string, each func(int, Field) string) string {
+	parts := make([]string, len(fields))
+	for i, field := range fields {
+		parts[i] = each(i, field)
+	}
+	return strings.Join(parts, separator)
+}
+
+// Add adds a row, with a value for each field.
+func (b *Bulk) Add(values ...any) { b.args = append(b.args, values...) }
+
+// Reset drops the rows that have not been written.
+func (b *Bulk) Reset() {
+	clear(b.args)
+	b.args = b.args[:0]
+}
+
+// Flush writes the rows.
+func (b *Bulk) Flush(c *Conn) error {
+	if len(b.args) == 0 {
+		return nil
+	}
+	defer b.Reset()
+	if c.db.Postgres {
+		return c.Exec(b.arrays, arrays(b.fields, b.args)...)
+	}
+	for args := b.args; len(args) > 0; {
+		query, n := b.many, rowsPerStatement*len(b.fields)
+		if query == "" || len(args) < n {
+			query, n = b.one, len(b.fields)
+		}
+		if err := c.Exec(query, args[:n]...); err != nil {
+			return err
+		}
+		args = args[n:]
+	}
+	return nil
+}
+
+// arrays turns rows into one array for each field.
+func arrays(fields []Field, args []any) []any {
+	columns := make([]any, len(fields))
+	for i := range fields {
+		column := make([]any, 0, len(args)/len(fields))
+		for at := i; at < len(args); at += len(fields) {
+			column = append(column, args[at])
+		}
+		columns[i] = array(fields[i].Type, column)
+	}
+	return columns
+}
+
+func array(t Type, values []any) any {
+	if t == Blob {
+		blobs := make(pq.ByteaArray, len(values))
+		for i, value := range values {
+			blobs[i], _ = value.([]byte)
+		}
+		return blobs
+	}
+	for i, value := range values {
+		if text, ok := value.(string); ok && !isStorable(text) {
+			values[i] = storableText(text)
+		}
+	}
+	return pq.GenericArray{A: values}
+}
+
+// QueryEach runs a query once for each row of integer arguments, in their
+// order. PostgreSQL does it in one round trip.
+func (c *Conn) QueryEach(query string, args []any, visit func(Scan) error) error {
+	width := strings.Count(query, "?")
+	if c.db.Postgres && len(args) > width {
+		fields := make([]Field, width)
+		for i := range fields {
+			fields[i].Type = Integer
+		}
+		// OFFSET 0 keeps the planner from merging the query into a join.
+		each := "SELECT each.* FROM " + unnest(fields) + ", LATERAL (" + replaceParameters(query, given) + " OFFSET 0) each"
+		return c.Query(each, arrays(fields, args), visit)
+	}
+	for ; len(args) > 0; args = args[width:] {
+		if err := c.Query(query, args[:width], visit); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,224 @@
+// Package sqldb hides the differences between SQLite and PostgreSQL. SQL above
+// it is written once, with ? for parameters.
+package sqldb
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"net/url"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/lib/pq"
+	"modernc.org/sqlite"
+)
+
+// readers is the number of queries that can run beside the commit loop.
+const readers = 4
+
+// DB is a database with one connection for writing and a few for reading.
+type DB struct {
+	// Postgres is false for SQLite.
+	Postgres bool
+	// SQL is for migrations and other work that needs no prepared statements.
+	SQL *sql.DB
+
+	writer, reader chan *Conn
+	writerSetup    []string
+}
+
+func newDB(handle *sql.DB, readers int) *DB {
+	db := &DB{SQL: handle, writer: make(chan *Conn, 1)}
+	db.writer <- &Conn{db: db, isWriter: true}
+	if db.reader = db.writer; readers > 0 {
+		db.reader = make(chan *Conn, readers)
+		for range readers {
+			db.reader <- &Conn{db: db}
+		}
+	}
+	return db
+}
+
+// OpenSQLite opens or creates a database file, in which every commit is synced.
+func OpenSQLite(path string) (*DB, error) {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return nil, err
+	}
+	// As durable as fsync for the data, and quicker. Where the system lacks it, fsync stays.
+	_, _ = sqlite.Fdatasync(true)
+	address := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: url.Values{"_pragma": {
+		"busy_timeout(10000)", "journal_mode(WAL)", "synchronous(FULL)", "fullfsync(ON)", "journal_size_limit(67108864)",
+	}}.Encode()}
+	handle, err := sql.Open("sqlite", address.String())
+	if err != nil {
+		return nil, err
+	}
+	db := newDB(handle, readers)
+	db.writerSetup = []string{"PRAGMA cache_size = -16384", "PRAGMA wal_autocheckpoint = 4000", "PRAGMA temp_store = MEMORY"}
+	return db, nil
+}
+
+// OpenMemory opens a SQLite database that ends with its one connection, which
+// readers therefore share with the writer.
+func OpenMemory() (*DB, error) {
+	handle, err := sql.Open("sqlite", ":memory:")
+	if err != nil {
+		return nil, err
+	}
+	handle.SetMaxOpenConns(1)
+	return newDB(handle, 0), nil
+}
+
+// connectTimeout applies when the address gives none.
+const connectTimeout = 5 * time.Second
+
+// PostgresConfig reads a PostgreSQL URL or keyword string.
+func PostgresConfig(address string) (pq.Config, error) {
+	config, err := pq.NewConfig(address)
+	if err != nil {
+		// The parser's own message repeats the address, password included.
+		return config, errors.New("the database address is not a valid PostgreSQL URL, such as postgres://user:password@host:5432/name")
+	}
+	if config.ConnectTimeout == 0 {
+		config.ConnectTimeout = connectTimeout
+	}
+	config.FallbackApplicationName = "belay"
+	return config, nil
+}
+
+// OpenPostgres connects to a database that other nodes may share.
+func OpenPostgres(address string) (*DB, error) {
+	config, err := PostgresConfig(address)
+	if err != nil {
+		return nil, err
+	}
+	connector, err := pq.NewConnectorConfig(config)
+	if err != nil {
+		return nil, err
+	}
+	db := newDB(sql.OpenDB(connector), readers)
+	db.Postgres = true
+	db.writerSetup = []string{
+		// An acknowledgement needs at least a local sync, whatever the server's default is.
+		"SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'",
+		// A frozen node loses its locks, and nobody waits long for one: the batch is redone instead.
+		"SET idle_in_transaction_session_timeout = '5s'",
+		"SET lock_timeout = '200ms'",
+		// Every statement of the writer has an index. Plans made while the tables were empty must use it too.
+		"SET plan_cache_mode = force_generic_plan", "SET enable_seqscan = off", "SET enable_bitmapscan = off",
+		"SET enable_hashjoin = off", "SET enable_mergejoin = off", "SET jit = off",
+	}
+	return db, nil
+}
+
+// Write takes the writing connection and begins a transaction, which the caller
+// ends with Commit or Rollback.
+func (db *DB) Write() (*Conn, error) {
+	begin := "BEGIN IMMEDIATE"
+	if db.Postgres {
+		begin = "BEGIN ISOLATION LEVEL READ COMMITTED"
+	}
+	return db.begin(context.Background(), db.writer, begin)
+}
+
+// Read calls read with a connection that sees one moment of the database.
+func (db *DB) Read(ctx context.Context, read func(*Conn) error) error {
+	begin := "BEGIN"
+	if db.Postgres {
+		begin = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
+	}
+	c, err := db.begin(ctx, db.reader, begin)
+	if err != nil {
+		return err
+	}
+	defer c.Rollback()
+	return read(c)
+}
+
+func (db *DB) begin(ctx context.Context, pool chan *Conn, begin string) (*Conn, error) {
+	var c *Conn
+	select {
+	case c = <-pool:
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	// Interrupting the only connection of an in-memory database could lose it.
+	if c.pool, c.ctx = pool, ctx; c.isWriter {
+		c.ctx = context.Background()
+	}
+	err := c.start(begin)
+	if err != nil && db.Postgres {
+		// The connection may have been cut while it was idle.
+		c.disconnect()
+		err = c.start(begin)
+	}
+	if err != nil {
+		c.Rollback()
+		return nil, err
+	}
+	return c, nil
+}
+
+// Close waits for the connections that are in use, and closes the database.
+func (db *DB) Close() error {
+	for _, pool := range slices.Compact([]chan *Conn{db.reader, db.writer}) {
+		idle := make([]*Conn, cap(pool))
+		for i := range idle {
+			idle[i] = <-pool
+			idle[i].disconnect()
+		}
+		// A late caller then gets the error of a closed database, and does not wait for ever.
+		defer func() {
+			for _, c := range idle {
+				pool <- c
+			}
+		}()
+	}
+	return db.SQL.Close()
+}
+
+// ForUpdate ends a query that locks its rows, or passes over those that another
+// node has locked. SQLite has one writer, and needs neither.
+func (db *DB) ForUpdate(skipLocked bool) string {
+	switch {
+	case !db.Postgres:
+		return ""
+	case skipLocked:
+		return " FOR UPDATE SKIP LOCKED"
+	}
+	return " FOR UPDATE"
+}
+
+// Schema translates statements that create tables from SQLite's dialect.
+func (db *DB) Schema(statements string) string {
+	if !db.Postgres {
+		return statements
+	}
+	return strings.NewReplacer(
+		"INTEGER PRIMARY KEY AUTOINCREMENT", "BIGINT GENERATED BY DEFAULT AS IDENTITY PRIMARY KEY",
+		" INTEGER", " BIGINT", " BLOB", " BYTEA", " TEXT", ` TEXT COLLATE "C"`, " WITHOUT ROWID", "", "-- PostgreSQL: ", "",
+	).Replace(statements)
+}
+
+// IsConflict reports whether a transaction failed only because another held a lock.
+func IsConflict(err error) bool {
+	var failure *pq.Error
+	return errors.As(err, &failure) && (failure.Code.Class() == "40" || failure.Code == "55P03")
+}
+
+// ErrUnknownOutcome marks a commit that failed in a way that may have left it applied.
+var ErrUnknownOutcome = errors.New("the outcome of the commit is unknown")
+
+func commitError(err error) error {
+	var failure *sqlite.Error
+	const diskFull = 13
+	if IsConflict(err) || errors.As(err, &failure) && failure.Code() == diskFull {
+		return err
+	}
+	return fmt.Errorf("%w: %w", ErrUnknownOutcome, err)
+}

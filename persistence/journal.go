@@ -1,0 +1,133 @@
+package persistence
+
+import (
+	"encoding/binary"
+	"fmt"
+
+	"github.com/belay-bpmn/belay/interpreter/state"
+	"github.com/belay-bpmn/belay/persistence/internal/sqldb"
+)
+
+// journal makes a SQLite commit durable with one row, however many instances it
+// changed. The row is a list of entries: the root's key, its new version and
+// the length of its records, each as a varint, and then the records.
+type journal struct {
+	isReplayed bool
+	// The table holds the rows from firstID to just before nextID.
+	firstID, nextID int64
+	buffer          []byte
+}
+
+// maxJournaledBytes is the size from which records go straight to history, and are not written twice.
+const maxJournaledBytes = 64 << 10
+
+func (tx *Tx) writeJournal() error {
+	j := &tx.store.journal
+	var large []*Instance
+	entries := j.buffer[:0]
+	for _, in := range tx.changed {
+		switch records := in.unsaved[in.journaled:]; {
+		case len(records) > maxJournaledBytes:
+			large = append(large, in)
+		case len(records) > 0:
+			entries = binary.AppendUvarint(entries, uint64(in.Key()))
+			entries = binary.AppendUvarint(entries, uint64(in.version))
+			entries = binary.AppendUvarint(entries, uint64(len(records)))
+			entries = append(entries, records...)
+			in.journaled = len(in.unsaved)
+		}
+	}
+	if err := tx.write(large, true); err != nil || len(entries) == 0 {
+		return err
+	}
+	if cap(entries) <= maxBacklogBytes {
+		j.buffer = entries
+	}
+	j.nextID++
+	return tx.conn.Exec(`INSERT INTO journal (id, entries) VALUES (?, ?)`, j.nextID-1, entries)
+}
+
+// trimJournal deletes the rows that hold only saved records.
+func (tx *Tx) trimJournal() error {
+	j := &tx.store.journal
+	keep := j.nextID
+	if oldest := tx.store.backlog.oldest(); oldest != nil {
+		keep = oldest.journalID
+	}
+	if keep <= j.firstID {
+		return nil
+	}
+	j.firstID = keep
+	return tx.conn.Exec(`DELETE FROM journal WHERE id < ?`, keep)
+}
+
+// replayJournal brings back into memory what was committed and not yet saved.
+func (tx *Tx) replayJournal() error {
+	j := &tx.store.journal
+	type row struct {
+		id      int64
+		entries []byte
+	}
+	var rows []row
+	err := tx.conn.Query(`SELECT id, entries FROM journal ORDER BY id`, nil, func(scan sqldb.Scan) error {
+		rows = append(rows, row{})
+		return scan(&rows[len(rows)-1].id, &rows[len(rows)-1].entries)
+	})
+	if err != nil {
+		return err
+	}
+	saved := map[state.Key]int64{}
+	for i, row := range rows {
+		if j.nextID = row.id; i == 0 {
+			j.firstID = row.id
+		}
+		if err := tx.replayEntries(row.entries, saved); err != nil {
+			return fmt.Errorf("journal row %d: %w", row.id, err)
+		}
+		j.nextID++
+	}
+	j.isReplayed = true
+	return nil
+}
+
+func (tx *Tx) replayEntries(entries []byte, saved map[state.Key]int64) error {
+	for len(entries) > 0 {
+		var head [3]uint64
+		for i := range head {
+			value, size := binary.Uvarint(entries)
+			if size <= 0 || i == 2 && value > uint64(len(entries)-size) {
+				return fmt.Errorf("an entry is damaged, %d bytes before the end", len(entries))
+			}
+			head[i], entries = value, entries[size:]
+		}
+		root, version, records := state.Key(head[0]), int64(head[1]), entries[:head[2]]
+		entries = entries[head[2]:]
+		if _, known := saved[root]; !known {
+			var latest int64
+			if _, err := tx.conn.Row(`SELECT coalesce(max(version), 0) FROM history WHERE root = ?`, sqldb.Args(root), &latest); err != nil {
+				return err
+			}
+			saved[root] = latest
+		}
+		if version > saved[root] {
+			if err := tx.replayEntry(root, version, records); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (tx *Tx) replayEntry(root state.Key, version int64, records []byte) error {
+	in, err := tx.Instance(root)
+	if err != nil {
+		return err
+	}
+	if err := in.Replay(records, func(record state.Record) { tx.store.noteWait(in, record.Entity) }); err != nil {
+		return err
+	}
+	in.version, in.Linked = version, false
+	tx.store.appendStored(in, records)
+	in.journaled = len(in.unsaved)
+	return nil
+}

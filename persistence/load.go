@@ -1,0 +1,203 @@
+package persistence
+
+import (
+	"database/sql"
+	"slices"
+
+	"github.com/belay-bpmn/belay/interpreter/state"
+	"github.com/belay-bpmn/belay/persistence/internal/sqldb"
+)
+
+// NewInstance is the empty state of a root instance with a fresh key.
+func (tx *Tx) NewInstance() (*Instance, error) {
+	key, err := tx.nextBlock(0)
+	return &Instance{State: state.New(key), Linked: true, lockedIn: tx.store.transactions}, err
+}
+
+// Instance locks and returns the running root instance that a key belongs to.
+// If there is none, the state is empty or has ended.
+func (tx *Tx) Instance(key state.Key) (*Instance, error) {
+	if in := tx.held(key.Block()); in != nil {
+		return in, nil
+	}
+	roots, err := tx.lock([]state.Key{key}, false)
+	if err != nil {
+		return nil, err
+	}
+	if in := tx.held(roots[0]); in != nil {
+		return in, nil
+	}
+	return &Instance{State: state.New(roots[0]), Linked: true}, nil
+}
+
+// held is the instance with this key, if this transaction may use it as it is in the cache.
+func (tx *Tx) held(root state.Key) *Instance {
+	in := tx.store.cache[root]
+	if in != nil && (!tx.store.Shared() || in.lockedIn == tx.store.transactions) {
+		return in
+	}
+	return nil
+}
+
+// Prefetch locks the instances of many keys in one go, and in an order that
+// cannot deadlock with another node's. It changes nothing but the speed.
+func (tx *Tx) Prefetch(keys []state.Key) error {
+	if !tx.store.Shared() {
+		return nil
+	}
+	_, err := tx.lock(keys, false)
+	return err
+}
+
+// TryLock returns those keys whose instances are running and not locked by another node.
+func (tx *Tx) TryLock(keys []state.Key) ([]state.Key, error) {
+	roots, err := tx.lock(keys, true)
+	if err != nil {
+		return nil, err
+	}
+	locked := make([]state.Key, 0, len(keys))
+	for i, root := range roots {
+		if tx.held(root) != nil {
+			locked = append(locked, keys[i])
+		}
+	}
+	return locked, nil
+}
+
+// rootRow is a row of the root table.
+type rootRow struct {
+	key                        state.Key
+	version, indexed, snapshot int64
+	due                        sql.NullInt64
+}
+
+// lock brings the instances of some keys into the cache, up to date, and returns each key's root.
+func (tx *Tx) lock(keys []state.Key, skipLocked bool) ([]state.Key, error) {
+	roots, err := tx.rootsOf(keys)
+	if err != nil {
+		return nil, err
+	}
+	var wanted []any
+	for _, root := range slices.Compact(slices.Sorted(slices.Values(roots))) {
+		if tx.held(root) == nil {
+			wanted = append(wanted, int64(root))
+		}
+	}
+	var rows []rootRow
+	query := `SELECT key, version, indexed, snapshot, due FROM root WHERE key = ?` + tx.store.db.ForUpdate(skipLocked)
+	err = tx.conn.QueryEach(query, wanted, func(scan sqldb.Scan) error {
+		var row rootRow
+		err := scan(&row.key, &row.version, &row.indexed, &row.snapshot, &row.due)
+		rows = append(rows, row)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return roots, tx.load(rows)
+}
+
+// load reads whatever the cache lacks of some locked instances.
+func (tx *Tx) load(rows []rootRow) error {
+	s := tx.store
+	var snapshots, tails []any
+	for _, row := range rows {
+		in := s.cache[row.key]
+		if in == nil {
+			in = &Instance{State: state.New(row.key), version: row.snapshot}
+			if s.use(in); row.snapshot > 0 {
+				snapshots = append(snapshots, int64(row.key))
+			}
+		} else if row.indexed > in.indexed {
+			in.TakeChanges() // another node has indexed them
+		}
+		if row.snapshot > in.snapshot {
+			in.tailBytes = 0
+		}
+		in.saved, in.indexed, in.snapshot, in.due, in.lockedIn = row.version, row.indexed, row.snapshot, row.due, s.transactions
+		if in.version < row.version {
+			tails = append(tails, int64(row.key), in.version)
+		}
+	}
+	apply := func(scan sqldb.Scan) error {
+		var root state.Key
+		var version int64
+		var records sql.RawBytes
+		if err := scan(&root, &version, &records); err != nil {
+			return err
+		}
+		return s.cache[root].applyStored(version, records)
+	}
+	if err := tx.conn.QueryEach(`SELECT root, 0, records FROM snapshot WHERE root = ?`, snapshots, apply); err != nil {
+		return err
+	}
+	if err := tx.conn.QueryEach(`SELECT root, version, records FROM history WHERE root = ? AND version > ? ORDER BY version`, tails, apply); err != nil {
+		return err
+	}
+	for _, row := range rows {
+		s.use(s.cache[row.key])
+	}
+	return nil
+}
+
+// applyStored applies a row of history or, for version 0, the snapshot.
+func (in *Instance) applyStored(version int64, records []byte) error {
+	in.Linked = false
+	err := in.Replay(records, func(record state.Record) { markListed(record.Entity) })
+	if version == 0 {
+		in.snapshotBytes = len(records)
+	} else {
+		in.version = version
+		in.tailBytes += len(records)
+	}
+	if in.version <= in.indexed {
+		in.TakeChanges()
+	}
+	return err
+}
+
+// Replay rebuilds a root instance from its whole saved history, and shows each
+// record to visit, if that is not nil, with the version of its row. The state
+// is empty if there is no such instance.
+func (r Reader) Replay(root state.Key, visit func(version int64, record state.Record)) (*state.State, error) {
+	s := state.New(root)
+	err := r.conn.Query(`SELECT version, records FROM history WHERE root = ? ORDER BY version`, sqldb.Args(root), func(scan sqldb.Scan) error {
+		var version int64
+		var records sql.RawBytes
+		if err := scan(&version, &records); err != nil {
+			return err
+		}
+		defer s.TakeChanges() // or ended elements would pile up
+		return s.Replay(records, func(record state.Record) {
+			if visit != nil {
+				visit(version, record)
+			}
+		})
+	})
+	return s, err
+}
+
+// DueRoots lists root instances that may have something to do by now, the longest overdue first.
+func (tx *Tx) DueRoots(now int64, limit int) ([]state.Key, error) {
+	if err := tx.saveAll(); err != nil {
+		return nil, err
+	}
+	return sqldb.Column[state.Key](tx.conn, `SELECT key FROM root WHERE due <= ? ORDER BY due LIMIT ?`, now, limit)
+}
+
+// Running returns those of the root instances that have not ended.
+func (tx *Tx) Running(roots []state.Key) (map[state.Key]bool, error) {
+	if err := tx.saveAll(); err != nil {
+		return nil, err
+	}
+	running, args := map[state.Key]bool{}, make([]any, len(roots))
+	for i, root := range roots {
+		args[i] = int64(root)
+	}
+	return running, tx.conn.QueryEach(`SELECT key FROM root WHERE key = ?`, args, func(scan sqldb.Scan) error {
+		var root state.Key
+		err := scan(&root)
+		running[root] = true
+		return err
+	})
+}

@@ -1,0 +1,126 @@
+package persistence
+
+import (
+	"errors"
+
+	"github.com/belay-bpmn/belay/interpreter/state"
+	"github.com/belay-bpmn/belay/persistence/internal/sqldb"
+)
+
+// Message is a published message. Position is set once it is buffered.
+type Message struct {
+	Position  int64
+	Key       state.Key
+	Topic     Topic
+	Name      string
+	ID        string
+	Expires   int64
+	Variables []byte
+}
+
+// IsBuffered reports whether a message with this id is in the buffer.
+func (tx *Tx) IsBuffered(topic Topic, id string, now int64) (bool, error) {
+	var one int
+	return tx.conn.Row(`SELECT 1 FROM message WHERE topic = ? AND id = ? AND id <> '' AND expires > ? LIMIT 1`,
+		sqldb.Args(topic, sqldb.Indexable(id), now), &one)
+}
+
+// Buffer stores a message, and sets its position. The caller holds the topic's lock.
+func (tx *Tx) Buffer(m *Message) error {
+	_, err := tx.conn.Row(`INSERT INTO message (key, topic, name, id, expires, variables) VALUES (?, ?, ?, ?, ?, ?) RETURNING position`,
+		sqldb.Args(m.Key, m.Topic, sqldb.Indexable(m.Name), sqldb.Indexable(m.ID), m.Expires, m.Variables), &m.Position)
+	return err
+}
+
+// UseMessage notes that a buffered message has reached a process, and reports whether that is the first time.
+func (tx *Tx) UseMessage(position int64, process string) (bool, error) {
+	added, err := tx.conn.Change(`INSERT INTO message_use (position, process) VALUES (?, ?) ON CONFLICT DO NOTHING`, position, process)
+	return added > 0, err
+}
+
+// NextMessage is the oldest buffered message on a topic that has not reached the process, or nil.
+func (tx *Tx) NextMessage(topic Topic, process string, now int64) (*Message, error) {
+	s, cursor := tx.store, [2]string{string(topic), process}
+	m := &Message{Topic: topic}
+	found, err := tx.conn.Row(`SELECT position, key, variables FROM message m
+		WHERE topic = ? AND position > ? AND expires > ?
+		AND NOT EXISTS (SELECT 1 FROM message_use u WHERE u.position = m.position AND u.process = ?)
+		ORDER BY position LIMIT 1`, sqldb.Args(topic, s.cursors[cursor], now, process), &m.Position, &m.Key, &m.Variables)
+	if !found {
+		return nil, err
+	}
+	if len(s.cursors) >= maxRemembered {
+		clear(s.cursors)
+	}
+	s.cursors[cursor] = m.Position - 1
+	return m, err
+}
+
+// ExpireMessages deletes up to limit messages whose time is over, and returns their number.
+func (tx *Tx) ExpireMessages(now int64, limit int) (int, error) {
+	positions, err := sqldb.Column[int64](tx.conn, `SELECT position FROM message WHERE expires <= ? LIMIT ?`+tx.store.db.ForUpdate(true), now, limit)
+	if err != nil {
+		return 0, err
+	}
+	messages, uses := sqldb.Delete("message", integer("position")), sqldb.Delete("message_use", integer("position"))
+	for _, position := range positions {
+		messages.Add(position)
+		uses.Add(position)
+	}
+	return len(positions), errors.Join(messages.Flush(tx.conn), uses.Flush(tx.conn))
+}
+
+// StartSlot is the right to be a process's one running instance for a correlation key.
+type StartSlot struct {
+	Process        string
+	CorrelationKey string
+}
+
+func (s StartSlot) args(more ...any) []any {
+	return append([]any{s.Process, sqldb.Indexable(s.CorrelationKey)}, more...)
+}
+
+func (tx *Tx) lockSlot(slot StartSlot) error {
+	return tx.Lock("start:" + string(MessageTopic(slot.Process, slot.CorrelationKey)))
+}
+
+// TakeSlot gives a slot to a root instance, and reports whether it was free.
+func (tx *Tx) TakeSlot(slot StartSlot, root state.Key) (bool, error) {
+	if err := tx.lockSlot(slot); err != nil {
+		return false, err
+	}
+	added, err := tx.conn.Change(`INSERT INTO start_lock (process, correlation_key, root) VALUES (?, ?, ?) ON CONFLICT DO NOTHING`, slot.args(root)...)
+	return added > 0, err
+}
+
+// FreeSlot ends an instance's hold on a slot.
+func (tx *Tx) FreeSlot(slot StartSlot) error {
+	if err := tx.lockSlot(slot); err != nil {
+		return err
+	}
+	return tx.conn.Exec(`DELETE FROM start_lock WHERE process = ? AND correlation_key = ?`, slot.args()...)
+}
+
+// JoinLine has a buffered message wait for a slot.
+func (tx *Tx) JoinLine(slot StartSlot, position int64) error {
+	return tx.conn.Exec(`INSERT INTO start_line (process, correlation_key, position) VALUES (?, ?, ?) ON CONFLICT DO NOTHING`, slot.args(position)...)
+}
+
+// LeaveLine takes the first message out of the line for a slot, or returns nil.
+// One that has been deleted meanwhile has Expires 0. Its Name compares equal to
+// that of a StartEvent.
+func (tx *Tx) LeaveLine(slot StartSlot) (*Message, error) {
+	if err := tx.lockSlot(slot); err != nil {
+		return nil, err
+	}
+	m := &Message{}
+	found, err := tx.conn.Row(`SELECT position FROM start_line WHERE process = ? AND correlation_key = ? ORDER BY position LIMIT 1`, slot.args(), &m.Position)
+	if !found {
+		return nil, err
+	}
+	if _, err := tx.conn.Row(`SELECT key, topic, name, expires, variables FROM message WHERE position = ?`,
+		sqldb.Args(m.Position), &m.Key, &m.Topic, &m.Name, &m.Expires, &m.Variables); err != nil {
+		return nil, err
+	}
+	return m, tx.conn.Exec(`DELETE FROM start_line WHERE process = ? AND correlation_key = ? AND position = ?`, slot.args(m.Position)...)
+}

@@ -1,0 +1,203 @@
+package persistence
+
+import (
+	"database/sql"
+
+	"github.com/belay-bpmn/belay/interpreter/state"
+	"github.com/belay-bpmn/belay/persistence/internal/sqldb"
+)
+
+// instanceRows gathers the rows of the instances that are saved together.
+type instanceRows struct {
+	history, roots, endedRoots *sqldb.Bulk
+	snapshots, endedSnapshots  *sqldb.Bulk
+	offers, takenOffers        *sqldb.Bulk
+	subscriptions, closed      *sqldb.Bulk
+}
+
+func integer(name string) sqldb.Field { return sqldb.Field{Name: name, Type: sqldb.Integer} }
+func text(name string) sqldb.Field    { return sqldb.Field{Name: name, Type: sqldb.Text} }
+func blob(name string) sqldb.Field    { return sqldb.Field{Name: name, Type: sqldb.Blob} }
+
+func newInstanceRows() instanceRows {
+	offer := []sqldb.Field{text("type"), text("worker"), integer("key")}
+	subscription := []sqldb.Field{text("topic"), text("process"), integer("key")}
+	return instanceRows{
+		history:        sqldb.Insert("history", integer("root"), integer("version"), blob("records")),
+		roots:          sqldb.Upsert("root", 1, integer("key"), integer("version"), integer("indexed"), integer("behind"), integer("snapshot"), integer("due")),
+		endedRoots:     sqldb.Delete("root", integer("key")),
+		snapshots:      sqldb.Upsert("snapshot", 1, integer("root"), blob("records")),
+		endedSnapshots: sqldb.Delete("snapshot", integer("root")),
+		offers:         sqldb.Insert("offer", offer...),
+		takenOffers:    sqldb.Delete("offer", offer...),
+		subscriptions:  sqldb.Insert("subscription", subscription...),
+		closed:         sqldb.Delete("subscription", subscription...),
+	}
+}
+
+func (r *instanceRows) all() []*sqldb.Bulk {
+	return []*sqldb.Bulk{r.history, r.roots, r.endedRoots, r.snapshots, r.endedSnapshots, r.takenOffers, r.offers, r.closed, r.subscriptions}
+}
+
+func (r *instanceRows) reset() {
+	for _, bulk := range r.all() {
+		bulk.Reset()
+	}
+}
+
+// Append adds the records of one command to an instance that this transaction holds.
+func (tx *Tx) Append(in *Instance, records []state.Record, stored []byte) {
+	s := tx.store
+	if in.changedIn != s.transactions {
+		tx.changed = append(tx.changed, in)
+	}
+	if in.changedIn != s.transactions || in.version == in.saved {
+		in.version++
+	}
+	in.changedIn = s.transactions
+	for _, record := range records {
+		s.noteWait(in, record.Entity)
+	}
+	s.appendStored(in, stored)
+}
+
+func (s *Store) appendStored(in *Instance, stored []byte) {
+	if in.unsaved == nil {
+		in.unsaved = make([]byte, 0, max(len(stored), 1024))
+	}
+	in.unsaved = append(in.unsaved, stored...)
+	in.tailBytes += len(stored)
+	s.use(in)
+	s.addToBacklog(in, len(stored))
+}
+
+// Rested says that an instance which was due had nothing to do, so that its due time is corrected.
+func (tx *Tx) Rested(in *Instance) error {
+	if in.Ended() {
+		return nil
+	}
+	in.due = dueOf(in)
+	return tx.conn.Exec(`UPDATE root SET due = ? WHERE key = ?`, in.due, in.Key())
+}
+
+func dueOf(in *Instance) sql.NullInt64 {
+	at, ok := in.Due()
+	return sql.NullInt64{Int64: at, Valid: ok}
+}
+
+// write saves instances, and indexes them too if asked. One that has ended is
+// always indexed, since it loses the row that would say it is behind.
+func (tx *Tx) write(instances []*Instance, index bool) error {
+	s := tx.store
+	for _, in := range instances {
+		if indexes := index || in.Ended() || in.outgrewSnapshot(); in.saved < in.version || indexes && in.indexed < in.version {
+			tx.gather(in, indexes)
+		}
+	}
+	var err error
+	for _, bulk := range s.rows.all() {
+		if err == nil {
+			err = bulk.Flush(tx.conn)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return s.index.Flush(tx.conn)
+}
+
+// minTailBytes spares small instances a snapshot; their history is read as fast.
+const minTailBytes = 16 << 10
+
+func (in *Instance) outgrewSnapshot() bool {
+	return in.tailBytes > max(minTailBytes, in.snapshotBytes)
+}
+
+func (tx *Tx) gather(in *Instance, index bool) {
+	s, key := tx.store, int64(in.Key())
+	hadRow := in.saved > 0
+	if in.saved < in.version {
+		s.rows.history.Add(key, in.version, in.unsaved)
+		s.gatherWaits(in)
+		in.saved, in.unsaved, in.journaled = in.version, nil, 0
+	}
+	if index {
+		s.index.Add(in.TakeChanges())
+		in.indexed = in.version
+		s.leaveBacklog(in)
+	}
+	if in.Ended() {
+		if hadRow {
+			s.rows.endedRoots.Add(key)
+		}
+		if in.snapshot > 0 {
+			s.rows.endedSnapshots.Add(key)
+		}
+		s.drop(in)
+		return
+	}
+	if in.outgrewSnapshot() {
+		snapshot := in.Snapshot()
+		s.rows.snapshots.Add(key, snapshot)
+		in.snapshot, in.snapshotBytes, in.tailBytes = in.version, len(snapshot), 0
+	}
+	// A due time that is too early costs one look at the instance. One that
+	// moves with every lock would cost an index entry for each command.
+	if due := dueOf(in); index || !in.due.Valid || in.due.Int64 <= tx.latest() || due.Valid && due.Int64 < in.due.Int64 {
+		in.due = due
+	}
+	var due any
+	if in.due.Valid {
+		due = in.due.Int64
+	}
+	s.rows.roots.Add(key, in.version, in.indexed, sqldb.Flag(in.indexed < in.version), in.snapshot, due)
+}
+
+// latest is a time that the engine's clock, controlled or not, has not passed.
+func (tx *Tx) latest() int64 { return max(tx.Now, tx.Pinned.Int64) }
+
+// saveAll makes the root table true.
+func (tx *Tx) saveAll() error {
+	if tx.store.Shared() {
+		return tx.write(tx.changed, false)
+	}
+	return tx.write(tx.store.backlog.members(), true)
+}
+
+// CatchUp saves and indexes all that has been acknowledged, by any node.
+func (tx *Tx) CatchUp() error {
+	behind, err := sqldb.Column[state.Key](tx.conn, `SELECT key FROM root WHERE behind = 1`)
+	if err != nil {
+		return err
+	}
+	for _, in := range tx.store.backlog.members() {
+		behind = append(behind, in.Key())
+	}
+	if err := tx.index(behind, false); err != nil {
+		return err
+	}
+	return tx.trimJournal()
+}
+
+// index saves and indexes the root instances with these keys.
+func (tx *Tx) index(roots []state.Key, skipLocked bool) error {
+	if _, err := tx.lock(roots, skipLocked); err != nil {
+		return err
+	}
+	instances := make([]*Instance, 0, len(roots))
+	for _, root := range roots {
+		in := tx.store.cache[root]
+		switch {
+		case in == nil:
+		case tx.held(root) == nil:
+			// Another node has ended it or is working on it, and will index it.
+			tx.store.leaveBacklog(in)
+			tx.store.drop(in)
+		case in.indexed == in.version:
+			tx.store.leaveBacklog(in)
+		default:
+			instances = append(instances, in)
+		}
+	}
+	return tx.write(instances, true)
+}

@@ -1,0 +1,182 @@
+// Package persistence stores instances, deployments and messages in SQLite or
+// PostgreSQL, and keeps recently used instances in memory.
+//
+// An instance's records reach the database in up to three stages:
+//
+//  1. Journaled: SQLite only. A commit writes one journal row with the records
+//     of all its instances. Opening the store replays the journal.
+//  2. Saved: the records are in history, and the instance's due time, offered
+//     jobs and subscriptions are in the tables where others find them.
+//     PostgreSQL does this in every commit, since other nodes must see it.
+//     SQLite does it later and in bulk, or before such a table is read.
+//  3. Indexed: the search tables show it. Both do this later and in bulk, or
+//     before a search.
+//
+// So an instance that starts and ends within moments is written to each table once.
+//
+// One goroutine at a time may use Begin and the Tx that it returns. Read is for any.
+package persistence
+
+import (
+	"container/list"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/gofrs/flock"
+
+	"github.com/belay-bpmn/belay/interpreter/state"
+	"github.com/belay-bpmn/belay/persistence/internal/sqldb"
+	"github.com/belay-bpmn/belay/persistence/search"
+)
+
+// Config says where the data is: in Folder, at the PostgreSQL address Database,
+// or, with neither, in memory.
+type Config struct {
+	Folder   string
+	Database string
+	// CacheBytes roughly bounds the instances kept in memory.
+	CacheBytes int
+}
+
+// fileName is the SQLite database in a data folder.
+const fileName = "belay.db"
+
+// Store is an open database and its cache.
+type Store struct {
+	config Config
+	db     *sqldb.DB
+	lock   *flock.Flock
+
+	cache      map[state.Key]*Instance
+	recent     list.List
+	cacheBytes int
+	// roots gives the root of the later key blocks that have been looked up.
+	roots map[state.Key]state.Key
+
+	// moment is as the last commit left it, which stays true unless the database is shared.
+	moment  Moment
+	backlog backlog
+	journal journal
+	keys    keyPool
+	rows    instanceRows
+	index   *search.Writer
+	// cursors spares the search for a buffered message from passing used ones again.
+	cursors map[[2]string]int64
+	// transactions counts them, so that an instance knows whether this one has locked it.
+	transactions int64
+}
+
+// Open opens a store, and creates or migrates it as needed.
+func Open(ctx context.Context, config Config) (*Store, error) {
+	s := &Store{config: config, rows: newInstanceRows(), index: search.NewWriter()}
+	s.forget()
+	if err := s.connect(ctx); err != nil {
+		return nil, errors.Join(err, s.disconnect())
+	}
+	return s, nil
+}
+
+func (s *Store) connect(ctx context.Context) (err error) {
+	switch {
+	case s.config.Database != "":
+		s.db, err = sqldb.OpenPostgres(s.config.Database)
+	case s.config.Folder != "":
+		if s.lock, err = lockFolder(s.config.Folder); err == nil {
+			s.db, err = sqldb.OpenSQLite(filepath.Join(s.config.Folder, fileName))
+		}
+	default:
+		select {
+		case s.db = <-spareDatabases:
+			return nil
+		default:
+			s.db, err = sqldb.OpenMemory()
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return migrate(ctx, s.db)
+}
+
+func lockFolder(folder string) (*flock.Flock, error) {
+	// Variables are often personal data, so the folder is for its owner alone.
+	if err := os.MkdirAll(folder, 0o700); err != nil {
+		return nil, err
+	}
+	lock := flock.New(filepath.Join(folder, "belay.lock"))
+	locked, err := lock.TryLock()
+	if err == nil && !locked {
+		err = fmt.Errorf("the data folder %s is in use by another Belay; stop that one, or use another folder", folder)
+	}
+	return lock, err
+}
+
+// Shared reports whether other nodes may use the same database.
+func (s *Store) Shared() bool { return s.config.Database != "" }
+
+// Close closes the store. Whatever was committed stays.
+func (s *Store) Close() error {
+	if s.config.Folder == "" && s.config.Database == "" && spare(s.db) {
+		return nil
+	}
+	return s.disconnect()
+}
+
+func (s *Store) disconnect() (err error) {
+	if s.db != nil {
+		err = s.db.Close()
+	}
+	if s.lock != nil {
+		err = errors.Join(err, s.lock.Close())
+	}
+	return err
+}
+
+// spareDatabases holds emptied in-memory databases. Creating the tables and
+// preparing the statements would cost a test more than running it.
+var spareDatabases = make(chan *sqldb.DB, 8)
+
+func spare(db *sqldb.DB) bool {
+	c, err := db.Write()
+	if err != nil {
+		return false
+	}
+	tables, err := sqldb.Column[string](c, `SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT IN ('setting', 'storage_format')`)
+	for _, table := range tables {
+		err = errors.Join(err, c.Exec("DELETE FROM "+table))
+	}
+	if errors.Join(err, c.Exec(`UPDATE setting SET value = CASE name WHEN 'clock' THEN NULL ELSE 0 END`)) != nil {
+		c.Rollback()
+		return false
+	}
+	if c.Commit() != nil {
+		return false
+	}
+	select {
+	case spareDatabases <- db:
+		return true
+	default:
+		return false
+	}
+}
+
+// Reader reads what has been committed or, as part of a Tx, what that has written too.
+type Reader struct{ conn *sqldb.Conn }
+
+// Read calls read with one moment of the database. Instances are there only as
+// far as they have been saved; see Tx.CatchUp.
+func (s *Store) Read(ctx context.Context, read func(Reader) error) error {
+	return s.db.Read(ctx, func(c *sqldb.Conn) error { return read(Reader{c}) })
+}
+
+// Search gives access to the search tables.
+func (r Reader) Search() search.Tables { return search.On(r.conn) }
+
+// IsConflict reports whether a transaction failed only because of another node's, and should be redone.
+func IsConflict(err error) bool { return sqldb.IsConflict(err) }
+
+// ErrUnknownOutcome marks the error of a commit that may have been applied all the same.
+var ErrUnknownOutcome = sqldb.ErrUnknownOutcome

@@ -1,0 +1,127 @@
+package persistence
+
+import (
+	"database/sql"
+	"time"
+
+	"github.com/belay-bpmn/belay/persistence/internal/sqldb"
+)
+
+// Tx is a transaction. After any error, it must be rolled back.
+type Tx struct {
+	Reader
+	store *Store
+	// changed lists the instances that this transaction has appended to.
+	changed []*Instance
+	locked  map[string]bool
+	// Moment is the state of the database when the transaction began.
+	Moment
+}
+
+// Moment is what other nodes may change at any time, and every transaction needs.
+type Moment struct {
+	// Now is the time in Unix milliseconds. Nodes that share a database take it from there.
+	Now int64
+	// Pinned is the time at which a controlled clock stands, if it is valid.
+	Pinned sql.NullInt64
+	// CatalogVersion changes whenever a definition is added or deleted.
+	CatalogVersion int64
+}
+
+// Begin starts a transaction.
+func (s *Store) Begin() (*Tx, error) {
+	conn, err := s.db.Write()
+	if err != nil {
+		return nil, err
+	}
+	s.transactions++
+	tx := &Tx{Reader: Reader{conn}, store: s}
+	if err = tx.readMoment(); err == nil && !s.Shared() && !s.journal.isReplayed {
+		err = tx.replayJournal()
+	}
+	if err != nil {
+		tx.Rollback()
+		return nil, err
+	}
+	return tx, nil
+}
+
+const readSettings = `(SELECT value FROM setting WHERE name = 'clock'), (SELECT value FROM setting WHERE name = 'catalog')`
+
+func (tx *Tx) readMoment() (err error) {
+	switch s := tx.store; {
+	case s.Shared():
+		_, err = tx.conn.Row(`SELECT (extract(epoch FROM clock_timestamp()) * 1000)::bigint, `+readSettings, nil, &tx.Now, &tx.Pinned, &tx.CatalogVersion)
+		return err
+	case s.journal.isReplayed:
+		tx.Moment = s.moment
+	default:
+		_, err = tx.conn.Row(`SELECT `+readSettings, nil, &tx.Pinned, &tx.CatalogVersion)
+	}
+	tx.Now = time.Now().UnixMilli()
+	return err
+}
+
+// Pin stores the time at which a controlled clock stands, or that it runs.
+func (tx *Tx) Pin(at sql.NullInt64) error {
+	tx.Pinned = at
+	return tx.conn.Exec(`UPDATE setting SET value = ? WHERE name = 'clock'`, at)
+}
+
+// Commit makes the transaction durable. After an error it has been rolled back,
+// unless the error is ErrUnknownOutcome.
+func (tx *Tx) Commit() error {
+	s := tx.store
+	var err error
+	if s.Shared() {
+		err = tx.write(tx.changed, false)
+	} else {
+		err = tx.writeJournal()
+	}
+	if err != nil {
+		tx.Rollback()
+		return err
+	}
+	if err := tx.conn.Commit(); err != nil {
+		s.forget()
+		return err
+	}
+	s.moment = tx.Moment
+	if len(s.backlog.urgent) > 2*s.backlog.count {
+		s.backlog.pruneUrgent()
+	}
+	s.evict()
+	return nil
+}
+
+// Rollback undoes the transaction.
+func (tx *Tx) Rollback() {
+	tx.conn.Rollback()
+	tx.store.forget()
+}
+
+// Lock keeps other nodes from whatever the name stands for, until the transaction ends.
+func (tx *Tx) Lock(name string) error {
+	if !tx.store.Shared() || tx.locked[name] {
+		return nil
+	}
+	if tx.locked == nil {
+		tx.locked = map[string]bool{}
+	}
+	tx.locked[name] = true
+	return tx.conn.Exec(`SELECT pg_advisory_xact_lock(hashtextextended(?, 0))`, sqldb.Indexable(name))
+}
+
+// NextDue is the earliest time at which an instance, a start timer or a
+// follow-up may have something to do.
+func (tx *Tx) NextDue() (at int64, ok bool, err error) {
+	if err := tx.saveAll(); err != nil {
+		return 0, false, err
+	}
+	var due sql.NullInt64
+	_, err = tx.conn.Row(`SELECT min(due) FROM (
+		SELECT min(due) AS due FROM root WHERE due IS NOT NULL
+		UNION ALL SELECT min(due) FROM start_event WHERE due IS NOT NULL
+		UNION ALL SELECT CAST(? AS BIGINT) WHERE EXISTS (SELECT 1 FROM follow_up)) soonest`, sqldb.Args(immediately), &due)
+	return due.Int64, due.Valid, err
+}

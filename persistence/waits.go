@@ -1,0 +1,170 @@
+package persistence
+
+import (
+	"strconv"
+
+	"github.com/belay-bpmn/belay/interpreter/state"
+	"github.com/belay-bpmn/belay/persistence/internal/sqldb"
+)
+
+// The tables offer and subscription let a worker, a message or a signal find
+// what waits for it. An entity's Listed field says that it has a row there.
+
+// Topic is what a message or a signal is addressed to.
+type Topic string
+
+// MessageTopic is the topic of the messages with this name and correlation key.
+func MessageTopic(name, correlationKey string) Topic {
+	return Topic(sqldb.Indexable(strconv.Itoa(len(name)) + ":" + name + correlationKey))
+}
+
+// SignalTopic is the topic of the signals with this name.
+func SignalTopic(name string) Topic { return Topic(sqldb.Indexable("signal:" + name)) }
+
+// TopicOf is the topic of a subscription to a message or a signal.
+func TopicOf(b *state.Subscription) Topic {
+	if b.Kind == state.ForSignal {
+		return SignalTopic(b.Name)
+	}
+	return MessageTopic(b.Name, b.CorrelationKey)
+}
+
+// listing gives a job's or subscription's mark, and whether it should have a row.
+func listing(entity state.Entity) (mark *state.Listing, wanted bool) {
+	switch entity := entity.(type) {
+	case *state.Job:
+		return &entity.Listing, entity.State == state.JobReady
+	case *state.Subscription:
+		if entity.Kind <= state.ForSignal {
+			return &entity.Listing, !entity.Closed
+		}
+	}
+	return nil, false
+}
+
+// markListed is for an entity as it was saved.
+func markListed(entity state.Entity) {
+	if mark, wanted := listing(entity); mark != nil {
+		if mark.Listed = wanted; wanted {
+			mark.ListedAs = processOf(entity)
+		}
+	}
+}
+
+func processOf(entity state.Entity) string {
+	if b, ok := entity.(*state.Subscription); ok {
+		return b.ProcessID
+	}
+	return ""
+}
+
+func (s *Store) noteWait(in *Instance, entity state.Entity) {
+	mark, wanted := listing(entity)
+	if mark == nil || mark.Noted || !wanted && !mark.Listed {
+		return
+	}
+	mark.Noted = true
+	in.waits = append(in.waits, entity)
+	if !in.inUrgent {
+		in.inUrgent = true
+		s.backlog.urgent = append(s.backlog.urgent, in)
+	}
+}
+
+func (s *Store) gatherWaits(in *Instance) {
+	for _, entity := range in.waits {
+		mark, wanted := listing(entity)
+		moved := mark.ListedAs != processOf(entity) // by a migration
+		if mark.Listed && (!wanted || moved) {
+			addWait(s.rows.takenOffers, s.rows.closed, entity, mark.ListedAs)
+		}
+		if wanted && (!mark.Listed || moved) {
+			addWait(s.rows.offers, s.rows.subscriptions, entity, processOf(entity))
+		}
+		mark.Noted = false
+		markListed(entity)
+	}
+	in.waits = nil
+}
+
+func addWait(jobs, subscriptions *sqldb.Bulk, entity state.Entity, process string) {
+	switch entity := entity.(type) {
+	case *state.Job:
+		jobs.Add(sqldb.Indexable(entity.Type), sqldb.Indexable(entity.ReservedFor), int64(entity.Key))
+	case *state.Subscription:
+		subscriptions.Add(string(TopicOf(entity)), process, int64(entity.Key))
+	}
+}
+
+// saveWaits saves the instances whose rows in one of the two tables are out of date.
+func (tx *Tx) saveWaits(matches func(state.Entity) bool) error {
+	b := &tx.store.backlog
+	var outdated []*Instance
+	b.pruneUrgent()
+	for _, in := range b.urgent {
+		for _, entity := range in.waits {
+			if matches(entity) {
+				outdated = append(outdated, in)
+				break
+			}
+		}
+	}
+	return tx.write(outdated, false)
+}
+
+// pruneUrgent drops the waits that have come and gone unsaved, and the instances that have no others.
+func (b *backlog) pruneUrgent() {
+	kept := b.urgent[:0]
+	for _, in := range b.urgent {
+		waits := in.waits[:0]
+		for _, entity := range in.waits {
+			mark, wanted := listing(entity)
+			if mark.Noted = wanted || mark.Listed; mark.Noted {
+				waits = append(waits, entity)
+			}
+		}
+		if in.waits, in.inUrgent = waits, len(waits) > 0; in.inUrgent {
+			kept = append(kept, in)
+		}
+	}
+	clear(b.urgent[len(kept):])
+	b.urgent = kept
+}
+
+// Offers lists jobs of a type that are ready and reserved for this worker, or
+// for none if it is empty. Those of older instances come first.
+func (tx *Tx) Offers(jobType, worker string, limit int) ([]state.Key, error) {
+	err := tx.saveWaits(func(entity state.Entity) bool {
+		job, ok := entity.(*state.Job)
+		return ok && job.Type == jobType && job.ReservedFor == worker
+	})
+	if err != nil {
+		return nil, err
+	}
+	return sqldb.Column[state.Key](tx.conn, `SELECT key FROM offer WHERE type = ? AND worker = ? ORDER BY key LIMIT ?`,
+		sqldb.Indexable(jobType), sqldb.Indexable(worker), limit)
+}
+
+func (tx *Tx) saveSubscriptions() error {
+	return tx.saveWaits(func(entity state.Entity) bool {
+		_, ok := entity.(*state.Subscription)
+		return ok
+	})
+}
+
+// Subscriber is an open subscription, and the id of its process.
+type Subscriber struct {
+	Process string
+	Key     state.Key
+}
+
+// NextSubscriber is the first subscriber to a topic after the given one, in the
+// order of process and then key.
+func (tx *Tx) NextSubscriber(topic Topic, after Subscriber) (next Subscriber, found bool, err error) {
+	if err := tx.saveSubscriptions(); err != nil {
+		return next, false, err
+	}
+	found, err = tx.conn.Row(`SELECT process, key FROM subscription WHERE topic = ? AND (process, key) > (?, ?) ORDER BY process, key LIMIT 1`,
+		sqldb.Args(topic, after.Process, after.Key), &next.Process, &next.Key)
+	return next, found, err
+}
