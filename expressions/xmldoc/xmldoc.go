@@ -1,0 +1,235 @@
+// Package xmldoc turns the bytes of a BPMN or DMN file into a tree whose names
+// no longer depend on the prefixes that the file happens to use.
+package xmldoc
+
+import (
+	"bytes"
+	"encoding/xml"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"strings"
+
+	"github.com/beevik/etree"
+	"golang.org/x/net/html/charset"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// The namespaces of a Camunda Modeler file.
+const (
+	BPMN     = "http://www.omg.org/spec/BPMN/20100524/MODEL"
+	BPMNDI   = "http://www.omg.org/spec/BPMN/20100524/DI"
+	DC       = "http://www.omg.org/spec/DD/20100524/DC"
+	DI       = "http://www.omg.org/spec/DD/20100524/DI"
+	Zeebe    = "http://camunda.org/schema/zeebe/1.0"
+	Modeler  = "http://camunda.org/schema/modeler/1.0"
+	Camunda7 = "http://camunda.org/schema/1.0/bpmn"
+)
+
+// MaxDepth is the limit on the nesting of elements.
+const MaxDepth = 256
+
+// Document is a parsed file. In its tree, the Space of each element and
+// attribute is the namespace's URI and not a prefix.
+type Document struct {
+	Root *etree.Element
+
+	text   []byte
+	hadBOM bool
+	lines  map[*etree.Element]int
+}
+
+// Error says why a file is not XML that Belay reads.
+type Error struct {
+	// Line is 0 if it is not known.
+	Line    int
+	Message string
+}
+
+func (e *Error) Error() string { return e.Message }
+
+// Parse reads data in the encoding that its byte order mark or its declaration
+// names. Its error is an *Error.
+func Parse(data []byte) (*Document, error) {
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err != nil {
+		return nil, &Error{Message: err.Error()}
+	}
+	d := &Document{text: text, hadBOM: !bytes.Equal(text, data)}
+	tree := etree.NewDocument()
+	tree.ReadSettings = etree.ReadSettings{CharsetReader: d.decode, MaxDepth: MaxDepth}
+	if err := tree.ReadFromBytes(text); err != nil {
+		// etree says neither where nor, for an unclosed element, what.
+		if _, located := d.scan(); located != nil {
+			return nil, located
+		}
+		return nil, &Error{Message: err.Error()}
+	}
+	if roots := len(tree.ChildElements()); roots != 1 {
+		return nil, &Error{Message: fmt.Sprintf("expected one root element, found %d", roots)}
+	}
+	d.Root = tree.Root()
+	resolve(d.Root, map[string][]string{})
+	return d, nil
+}
+
+// decode applies a declared encoding. A byte order mark overrules it, and a
+// declaration that could be read without one is not in UTF-16, whatever it says.
+func (d *Document) decode(label string, input io.Reader) (io.Reader, error) {
+	if d.hadBOM || strings.HasPrefix(strings.ToLower(label), "utf-16") {
+		return input, nil
+	}
+	return charset.NewReaderLabel(label, input)
+}
+
+// Line returns the line on which e begins. The first call reads the file again.
+func (d *Document) Line(e *etree.Element) int {
+	if d.lines == nil {
+		starts, _ := d.scan()
+		d.lines = make(map[*etree.Element]int, len(starts))
+		Walk(d.Root, func(e *etree.Element) bool {
+			if i := len(d.lines); i < len(starts) {
+				d.lines[e] = starts[i]
+			}
+			return true
+		})
+	}
+	return d.lines[e]
+}
+
+// scan returns the first line of each element, in document order.
+func (d *Document) scan() (starts []int, fault *Error) {
+	decoder := xml.NewDecoder(bytes.NewReader(d.text))
+	decoder.CharsetReader = d.decode
+	for depth := 0; ; {
+		line, _ := decoder.InputPos()
+		token, err := decoder.Token()
+		var syntax *xml.SyntaxError
+		switch {
+		case errors.Is(err, io.EOF):
+			return starts, nil
+		case errors.As(err, &syntax):
+			return starts, &Error{Line: syntax.Line, Message: syntax.Msg}
+		case err != nil:
+			return starts, &Error{Line: line, Message: err.Error()}
+		}
+		switch token.(type) {
+		case xml.StartElement:
+			starts = append(starts, line)
+			if depth++; depth > MaxDepth {
+				return starts, &Error{Line: line, Message: fmt.Sprintf("elements are nested deeper than the limit of %d", MaxDepth)}
+			}
+		case xml.EndElement:
+			depth--
+		}
+	}
+}
+
+// resolve replaces prefixes by URIs. bound holds the declarations of each
+// prefix that are in force, innermost last.
+func resolve(e *etree.Element, bound map[string][]string) {
+	var declared []string
+	for _, a := range e.Attr {
+		if a.Space == "xmlns" {
+			declared, bound[a.Key] = append(declared, a.Key), append(bound[a.Key], a.Value)
+		} else if a.Space == "" && a.Key == "xmlns" {
+			declared, bound[""] = append(declared, ""), append(bound[""], a.Value)
+		}
+	}
+	uri := func(prefix string) string {
+		if uris := bound[prefix]; len(uris) > 0 {
+			return uris[len(uris)-1]
+		}
+		return prefix
+	}
+	e.Space = uri(e.Space)
+	for i, a := range e.Attr {
+		if a.Space != "" {
+			e.Attr[i].Space = uri(a.Space)
+		}
+	}
+	for child := range e.ChildElementsSeq() {
+		resolve(child, bound)
+	}
+	for _, prefix := range declared {
+		bound[prefix] = bound[prefix][:len(bound[prefix])-1]
+	}
+}
+
+// Walk visits e and, if visit returns true, everything in it, in document order.
+func Walk(e *etree.Element, visit func(*etree.Element) bool) {
+	if visit(e) {
+		for child := range e.ChildElementsSeq() {
+			Walk(child, visit)
+		}
+	}
+}
+
+// Is reports whether e has that namespace and name. Like the functions below,
+// it takes a nil element for one that is empty.
+func Is(e *etree.Element, space, tag string) bool {
+	return e != nil && e.Tag == tag && e.Space == space
+}
+
+// Children yields the children of e that have that namespace and name.
+func Children(e *etree.Element, space, tag string) iter.Seq[*etree.Element] {
+	return func(yield func(*etree.Element) bool) {
+		if e == nil {
+			return
+		}
+		for child := range e.ChildElementsSeq() {
+			if Is(child, space, tag) && !yield(child) {
+				return
+			}
+		}
+	}
+}
+
+// Child returns the first of Children, or nil.
+func Child(e *etree.Element, space, tag string) *etree.Element {
+	for child := range Children(e, space, tag) {
+		return child
+	}
+	return nil
+}
+
+// Attr returns the value of an attribute that has no prefix, or "".
+func Attr(e *etree.Element, name string) string { return AttrIn(e, "", name) }
+
+// AttrIn returns the value of an attribute in a namespace, or "".
+func AttrIn(e *etree.Element, space, name string) string {
+	if e == nil {
+		return ""
+	}
+	for _, a := range e.Attr {
+		if a.Key == name && a.Space == space {
+			return a.Value
+		}
+	}
+	return ""
+}
+
+// Ref returns the id in an attribute that refers to another element. Some
+// tools write it with the prefix of their own namespace.
+func Ref(e *etree.Element, name string) string { return LocalName(Attr(e, name)) }
+
+// LocalName returns a qualified name without its prefix.
+func LocalName(name string) string {
+	return strings.TrimSpace(name[strings.LastIndexByte(name, ':')+1:])
+}
+
+// Text returns the text directly inside e, without the white space around it.
+func Text(e *etree.Element) string {
+	if e == nil {
+		return ""
+	}
+	var text strings.Builder
+	for _, token := range e.Child {
+		if data, ok := token.(*etree.CharData); ok {
+			text.WriteString(data.Data)
+		}
+	}
+	return strings.TrimSpace(text.String())
+}
