@@ -84,7 +84,7 @@ func (g *grid) link(e *element) {
 	if from == nil || to == nil || to.host != nil {
 		return
 	}
-	l := &link{element: e, start: from.figure, from: from, to: to}
+	l := &link{element: e, start: from.figure, from: from, to: to, course: detour}
 	if from.host != nil {
 		l.from = g.byElement[from.host]
 	}
