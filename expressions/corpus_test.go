@@ -54,9 +54,7 @@ func (c corpusCase) evaluate(t *testing.T) (expressions.Value, error) {
 	return expression.Evaluate(env)
 }
 
-// The cases of Camunda's own engine on which Belay differs, and why.
-var differences = map[string]string{}
-
+// Every case of Camunda's own engine passes; there is no list of exceptions.
 func TestCamundasCases(t *testing.T) {
 	cases := readCorpus(t, "cases.jsonl")
 	for _, c := range cases {
@@ -65,12 +63,11 @@ func TestCamundasCases(t *testing.T) {
 		if want == nil && c.Expected != "null" {
 			t.Fatalf("%s: the expected value %s reads as null", c.ID, c.Expected)
 		}
-		passes := err == nil && value.Same(nil, got, want)
-		if _, differs := differences[c.ID]; passes == differs {
-			t.Errorf("%s (listed as a difference: %t): %s\ngot %s, %v; want %s", c.ID, differs, c.Expression, expressions.Format(got), err, c.Expected)
+		if err != nil || !value.Same(nil, got, want) {
+			t.Errorf("%s: %s\ngot %s, %v; want %s", c.ID, c.Expression, expressions.Format(got), err, c.Expected)
 		}
 	}
-	t.Logf("%d of %d cases pass", len(cases)-len(differences), len(cases))
+	t.Logf("ran %d cases", len(cases))
 }
 
 // The expressions in real diagrams that are not FEEL, and why.

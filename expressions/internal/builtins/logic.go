@@ -1,7 +1,6 @@
 package builtins
 
 import (
-	"errors"
 	"fmt"
 
 	"github.com/belay-bpmn/belay/expressions/internal/temporal"
@@ -36,7 +35,7 @@ func assert(r *Run, v, condition, cause Value) Value {
 	case cause == nil:
 		r.Fail(fmt.Errorf("an assertion failed for %s: the condition is not fulfilled", value.Describe(v)))
 	default:
-		r.Fail(errors.New("an assertion failed: " + value.Text(r, cause)))
+		r.Fail(fmt.Errorf("an assertion failed: %.1000s", value.Text(r, cause)))
 	}
 	return v
 }

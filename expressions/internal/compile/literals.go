@@ -73,18 +73,22 @@ func (s *Scope) Closure(parameters []value.Field, body func(*Scope) Value) *valu
 	s.machine.captured = true
 	return &value.Function{Parameters: parameters, Body: func(r *value.Run, arguments []Value) Value {
 		// The caller pays, even if the function is the result of an earlier run.
-		inner := &Scope{machine: Root(r).machine, parent: s, entries: &frame{parameters, arguments}}
-		return body(inner)
+		return body(&Scope{machine: Root(r).machine, parent: s, entries: &frame{r, parameters, arguments}})
 	}}
 }
 
 // frame holds the arguments of one call.
 type frame struct {
+	run        *value.Run
 	parameters []value.Field
 	arguments  []Value
 }
 
 func (f *frame) Lookup(name string) (Value, bool) {
+	const parametersPerStep = 16
+	if steps := len(f.parameters) / parametersPerStep; steps > 0 {
+		f.run.Step(steps)
+	}
 	for i := range f.parameters {
 		if f.parameters[i].Name == name {
 			return f.arguments[i], true

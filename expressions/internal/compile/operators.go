@@ -11,6 +11,9 @@ import (
 	"github.com/belay-bpmn/belay/expressions/internal/value"
 )
 
+// nameBytesPerStep makes a very long name pay for being hashed and compared.
+const nameBytesPerStep = 64
+
 func (c *compiler) compile(node syntax.Node) ast.Node {
 	c.steps++
 	compiled := c.compileNode(node)
@@ -33,7 +36,7 @@ func (c *compiler) compileNode(node syntax.Node) ast.Node {
 	case *syntax.Constant:
 		return constant(n.Value)
 	case *syntax.Name:
-		return c.variable(n.Name)
+		return c.name(n)
 	case *syntax.Path:
 		return c.path(n)
 	case *syntax.Filter:
@@ -70,7 +73,17 @@ func (c *compiler) compileNode(node syntax.Node) ast.Node {
 	panic(fmt.Sprintf("unknown FEEL node %T", node))
 }
 
+func (c *compiler) name(n *syntax.Name) ast.Node {
+	if n.Otherwise == nil {
+		return c.variable(n.Name)
+	}
+	return c.let(c.variable(n.Name), func(v *ast.IdentifierNode) ast.Node {
+		return branch(call(func(v any) any { return v != nil }, v), true, v, c.compile(n.Otherwise))
+	})
+}
+
 func (c *compiler) variable(name string) ast.Node {
+	c.steps += len(name) / nameBytesPerStep
 	return call(func(scope any) any {
 		s := scope.(*Scope)
 		v, found := s.Lookup(name)
@@ -86,6 +99,7 @@ func (c *compiler) variable(name string) ast.Node {
 
 func (c *compiler) path(n *syntax.Path) ast.Node {
 	name, targetText := n.Name, n.TargetText
+	c.steps += len(name) / nameBytesPerStep
 	return call(func(scope, target any) any {
 		r := scope.(*Scope).Run()
 		v, found := value.Property(r, target, name)

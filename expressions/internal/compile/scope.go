@@ -45,7 +45,12 @@ func (s *Scope) Lookup(name string) (Value, bool) { return s.lookup(name, true) 
 
 // lookup searches the caller's variables, at the root, only if asked to.
 func (s *Scope) lookup(name string, inRoot bool) (Value, bool) {
-	for ; s != nil && (inRoot || s.parent != nil); s = s.parent {
+	const linksPerStep = 4
+	r := s.Run()
+	for links := 1; s != nil && (inRoot || s.parent != nil); s, links = s.parent, links+1 {
+		if links%linksPerStep == 0 {
+			r.Step(1)
+		}
 		if s.entries != nil {
 			if v, ok := s.entries.Lookup(name); ok {
 				return v, true

@@ -67,10 +67,10 @@ func (v *Vocabulary) Declare(name string) {
 }
 
 // longest returns the longest declared name that comes next, and its length.
-func (v *Vocabulary) longest(text string) (name string, length int) {
+func (v *Vocabulary) longest(text string, dots bool) (name string, length int) {
 	for node, rest := &v.names, text; rest != ""; rest = strings.TrimLeftFunc(rest, isSpace) {
 		part := firstPart(rest)
-		if node = node.next[part]; node == nil {
+		if node = node.next[part]; node == nil || part == "." && !dots {
 			break
 		}
 		if rest = rest[len(part):]; node.name != "" {
@@ -100,14 +100,15 @@ func (s *scanner) backticked() string {
 }
 
 // name reads a reference to a variable, a function or an entry, or returns "".
-func (p *parser) name() string {
+// A declared name with a dot in it counts only if dots is set.
+func (p *parser) name(dots bool) string {
 	if p.at("`") {
 		return p.backticked()
 	}
 	ahead := p.scanner
 	name := ahead.words()
 	if p.vocabulary != nil {
-		if declared, length := p.vocabulary.longest(p.rest()); declared != "" && p.pos+length >= ahead.end {
+		if declared, length := p.vocabulary.longest(p.rest(), dots); declared != "" && p.pos+length >= ahead.end {
 			p.advance(length)
 			return declared
 		}
@@ -144,7 +145,7 @@ func (p *parser) property() string {
 		return word
 	}
 	start := p.pos
-	name := p.name()
+	name := p.name(false)
 	if p.pos == start {
 		p.expected(`a name after "."`)
 	}

@@ -21,7 +21,7 @@ func (p *parser) primary() Node {
 		return p.temporalLiteral()
 	case p.accept(Input):
 		p.usesInput = true
-		return &Name{Input}
+		return &Name{Name: Input}
 	case p.accept("("):
 		return p.parenthesized(mayListTests)
 	case p.accept("["):
@@ -45,23 +45,29 @@ func (p *parser) temporalLiteral() Node {
 		return &Constant{parsed}
 	}
 	// As in Camunda it is null, not a syntax error. The call explains why.
-	return &Call{Function: &Name{"@"}, Arguments: []Node{&Constant{text}}}
+	return &Call{Function: &Name{Name: "@"}, Arguments: []Node{&Constant{text}}}
 }
 
 // worded reads whatever begins with a word.
 func (p *parser) worded() Node {
 	if name := p.keywordFunction(); name != "" {
-		return &Name{name}
+		return &Name{Name: name}
 	}
 	if node := p.keyworded(); node != nil {
 		return node
 	}
-	start := p.pos
-	name := p.name()
+	start, quoted := p.pos, p.at("`")
+	node := &Name{Name: p.name(true)}
 	if p.pos == start {
 		p.expected("a value")
 	}
-	return &Name{name}
+	if parts := strings.Split(node.Name, "."); len(parts) > 1 && !quoted {
+		node.Otherwise = &Name{Name: parts[0]}
+		for _, part := range parts[1:] {
+			node.Otherwise = &Path{Target: node.Otherwise, Name: part}
+		}
+	}
+	return node
 }
 
 // keyworded reads what a keyword introduces, or returns nil.
@@ -71,7 +77,7 @@ func (p *parser) keyworded() Node {
 		return nil
 	}
 	if p.vocabulary != nil {
-		if declared, _ := p.vocabulary.longest(p.rest()); declared != "" {
+		if declared, _ := p.vocabulary.longest(p.rest(), true); declared != "" {
 			return nil
 		}
 	}
@@ -178,7 +184,7 @@ func (p *parser) parenthesized(mayListTests bool) Node {
 	case mayListTests && p.at(","):
 		tests := &Tests{Items: []Test{first}}
 		p.moreSeparated(")", func() { tests.Items = append(tests.Items, p.test(p.expression)) })
-		if next := p.peekWord(); !p.atEnd() && !keywords[next] && !strings.ContainsAny(p.rest()[:1], ",)]}=!") {
+		if !p.atOperandEnd() {
 			p.expected("the end of the tests")
 		}
 		return tests
@@ -223,5 +229,10 @@ func (p *parser) closesRange() bool {
 	if !p.inRangeEnd || !ahead.accept("[") {
 		return false
 	}
-	return ahead.atEnd() || keywords[ahead.peekWord()] || strings.ContainsAny(ahead.rest()[:1], ",)]}=!")
+	return ahead.atOperandEnd() || ahead.at(".") && !ahead.atNumber()
+}
+
+// atOperandEnd reports whether what comes next can neither begin nor continue a sum.
+func (s *scanner) atOperandEnd() bool {
+	return s.atEnd() || keywords[s.peekWord()] || strings.ContainsAny(s.rest()[:1], ",)]}=!")
 }

@@ -17,8 +17,12 @@ type (
 	// Constant is a literal number, string, boolean, null or temporal value.
 	Constant struct{ Value value.Value }
 
-	// Name reads a variable.
-	Name struct{ Name string }
+	// Name reads a variable. A decision model may declare a name with a dot in
+	// it; where there is no such variable, that is the path Otherwise.
+	Name struct {
+		Name      string
+		Otherwise Node
+	}
 
 	// Path is Target.Name.
 	Path struct {

@@ -10,7 +10,7 @@ func (p *parser) typeOrElse(unknown *value.Type) *value.Type {
 	defer p.restoreDepth(p.depth)
 	p.nest()
 	start := p.scanner
-	name := p.name()
+	name := p.name(true)
 	for name != "" && !p.at("..") && p.accept(".") {
 		p.nest()
 		name += "." + p.property()

@@ -58,6 +58,7 @@ type Run struct {
 
 	limits       Limits
 	steps, bytes int64
+	stored       int64 // the size of all results so far
 	depth        int
 	growth       *growth
 }
@@ -81,7 +82,7 @@ func (r *Run) Step(n int) {
 	if r == nil {
 		return
 	}
-	if r.steps += int64(n); r.steps > r.limits.Steps {
+	if r.steps += int64(n); r.steps > r.limits.Steps && r.Err == nil { // reporting a failure is free
 		r.exceed(r.limits.Steps, "steps")
 	}
 }
@@ -136,14 +137,14 @@ func (r *Run) Null(format string, arguments ...any) Value {
 func (r *Run) CheckResult(v Value) {
 	// Without new values, v is a constant or a part of a variable.
 	if r.bytes > 0 {
-		r.measure(v, 0, 0)
+		r.stored = r.measure(v, r.stored, 0)
 	}
 }
 
 // measure adds about the length of v's JSON to size.
 func (r *Run) measure(v Value, size int64, depth int) int64 {
 	const punctuation = 4
-	if depth > MaxNesting {
+	if kind := KindOf(v); depth >= MaxNesting && (kind == ListKind || kind == ContextKind || kind == RangeKind) {
 		r.exceed(MaxNesting, "levels of nesting")
 	}
 	size += punctuation
@@ -152,6 +153,10 @@ func (r *Run) measure(v Value, size int64, depth int) int64 {
 		size += int64(len(v))
 	case Number:
 		size += int64(v.Width())
+	case *Function:
+		for _, parameter := range v.Parameters {
+			size += int64(punctuation + len(parameter.Name))
+		}
 	case *Range:
 		size = r.measure(v.End, r.measure(v.Start, size, depth+1), depth+1)
 	case []Value:
