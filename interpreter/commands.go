@@ -29,6 +29,10 @@ type Start struct {
 	StartKey string
 	// IsHandler marks an instance that handles another's failure.
 	IsHandler bool
+	// Alarm is the message of an incident that the instance is to carry from the start.
+	Alarm string
+	// Fault is what an earlier try ran into. The instance then starts suspended, with an incident.
+	Fault *Fault
 }
 
 // Cancel terminates a root instance.

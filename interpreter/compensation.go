@@ -137,7 +137,7 @@ func (x *run) startHandlerOf(throw *state.Element, m *state.Completion) {
 		return
 	}
 	handler := x.newElement(throw.Scope, node.Handler)
-	handler.Definition, handler.Undoes, handler.Throw = m.Definition, m.Key, throw.Key
+	handler.Definition, handler.Undoes, handler.UndoesID, handler.Throw = m.Definition, m.Key, m.ID, throw.Key
 	x.enter(handler)
 	x.setLocals(handler, locals)
 	throw.Created++

@@ -4,6 +4,7 @@
 package interpreter
 
 import (
+	"errors"
 	"fmt"
 	"runtime/debug"
 
@@ -17,7 +18,6 @@ type Definition struct {
 	Key        state.Key
 	Deployment state.Key
 	Version    int
-	Deleted    bool
 	Process    *bpmn.Process
 }
 
@@ -27,6 +27,7 @@ type Definition struct {
 type Catalog interface {
 	// Definition also knows a deleted definition, since instances may have used it.
 	Definition(key state.Key) (*Definition, error)
+	FindProcessByKey(key state.Key) (*Definition, error)
 	FindProcess(id string, binding bpmn.Binding, from *Definition) (*Definition, error)
 	FindDecision(id string, binding bpmn.Binding, from *Definition) (Decision, error)
 	FindForm(id string, binding bpmn.Binding, from *Definition) (state.Key, error)
@@ -58,17 +59,6 @@ type Limits struct {
 	// StepsPerCommand is the work after which the rest is left for a Tick.
 	StepsPerCommand int
 	Expression      expressions.Limits
-}
-
-// DefaultLimits is what Belay runs with unless told otherwise.
-var DefaultLimits = Limits{
-	MaxJobBytes:      4 << 20,
-	MaxVariableBytes: 64 << 20,
-	MaxItems:         1_000_000,
-	MaxCallDepth:     1_000,
-	MaxHops:          100_000,
-	MaxEntities:      5_000_000,
-	StepsPerCommand:  2_000,
 }
 
 // Env is the world around the instances.
@@ -218,6 +208,9 @@ func (i *Interpreter) Execute(s *state.State, command Command, now int64) (resul
 	return x.end(), nil
 }
 
+// ErrMismatch marks the error for a state that does not fit its definition.
+var ErrMismatch = errors.New("the instance does not fit its definition")
+
 // Link gives the live elements of a state their nodes. Call it after Replay and
 // before Execute.
 func Link(s *state.State, catalog Catalog) error {
@@ -232,11 +225,11 @@ func Link(s *state.State, catalog Catalog) error {
 				return err
 			}
 			if definition == nil {
-				return fmt.Errorf("instance %d runs definition %d, which is missing", s.Key(), e.Definition)
+				return fmt.Errorf("%w: definition %d is missing", ErrMismatch, e.Definition)
 			}
 		}
 		if e.Node = definition.Process.Nodes[e.ID]; e.Node == nil {
-			return fmt.Errorf("instance %d is at element %q, which definition %d lacks", s.Key(), e.ID, e.Definition)
+			return fmt.Errorf("%w: definition %d has no element %q", ErrMismatch, e.Definition, e.ID)
 		}
 	}
 	return nil

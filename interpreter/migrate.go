@@ -26,8 +26,8 @@ type migration struct {
 }
 
 func (c Migrate) run(x *run) *Rejection {
-	target := must(x.Catalog.Definition(c.Definition))
-	if target == nil || target.Deleted {
+	target := must(x.Catalog.FindProcessByKey(c.Definition))
+	if target == nil {
 		return reject(NotFound, "no process definition has the key %d", c.Definition)
 	}
 	return migration{c, target}.run(x)

@@ -24,6 +24,9 @@ func (c Start) run(x *run) *Rejection {
 	if len(c.Before) > 0 {
 		root.Phase, root.Fulfilled = state.Opening, true
 	}
+	if c.StartKey != "" {
+		root.Process.StartedAs = process.ID
+	}
 	x.enter(root)
 	if c.Event != "" {
 		root.Payload = c.Variables
@@ -32,6 +35,12 @@ func (c Start) run(x *run) *Rejection {
 	}
 	for _, id := range c.Before {
 		x.activateAt(root, Activation{ElementID: id})
+	}
+	if c.Alarm != "" {
+		x.failWithIncident(root, badValue("%s", c.Alarm))
+	}
+	if c.Fault != nil {
+		return RaiseFault{Fault: &Fault{Message: c.Fault.Message}, IgnorePolicy: true}.run(x)
 	}
 	return nil
 }

@@ -41,9 +41,6 @@ type Instance struct {
 	weight    int
 }
 
-// Version counts the commits that have changed the instance, the present one included.
-func (in *Instance) Version() int64 { return in.version }
-
 // forget drops all that is kept in memory, since a rollback may have made any
 // of it untrue. Nothing is lost: the database or its journal has it all.
 func (s *Store) forget() {

@@ -169,11 +169,6 @@ func (r Reader) StartEvents(t bpmn.EventType, name string) ([]StartEvent, error)
 	return r.startEvents(`type = ? AND name = ? ORDER BY process, element`, t, sqldb.Indexable(name))
 }
 
-// MessageStartEvents lists a process's message start events.
-func (r Reader) MessageStartEvents(process string) ([]StartEvent, error) {
-	return r.startEvents(`process = ? AND type = ?`, process, bpmn.MessageEvent)
-}
-
 // DueStartTimers locks and lists start timers that are due.
 func (tx *Tx) DueStartTimers(now int64, limit int) ([]StartEvent, error) {
 	return tx.startEvents(`due <= ? ORDER BY due LIMIT ?`+tx.store.db.ForUpdate(true), now, limit)

@@ -2,6 +2,8 @@ package persistence
 
 import (
 	"database/sql"
+	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/belay-bpmn/belay/interpreter/state"
@@ -27,6 +29,9 @@ func (tx *Tx) Instance(key state.Key) (*Instance, error) {
 	if in := tx.held(roots[0]); in != nil {
 		return in, nil
 	}
+	if err := tx.store.damaged[roots[0]]; err != nil {
+		return nil, err
+	}
 	return &Instance{State: state.New(roots[0]), Linked: true}, nil
 }
 
@@ -51,6 +56,9 @@ func (tx *Tx) Prefetch(keys []state.Key) error {
 
 // TryLock returns those keys whose instances are running and not locked by another node.
 func (tx *Tx) TryLock(keys []state.Key) ([]state.Key, error) {
+	if !slices.ContainsFunc(keys, func(key state.Key) bool { return tx.held(key.Block()) == nil }) {
+		return slices.Clone(keys), nil
+	}
 	roots, err := tx.lock(keys, true)
 	if err != nil {
 		return nil, err
@@ -79,7 +87,7 @@ func (tx *Tx) lock(keys []state.Key, skipLocked bool) ([]state.Key, error) {
 	}
 	var wanted []any
 	for _, root := range slices.Compact(slices.Sorted(slices.Values(roots))) {
-		if tx.held(root) == nil {
+		if tx.held(root) == nil && tx.store.damaged[root] == nil {
 			wanted = append(wanted, int64(root))
 		}
 	}
@@ -126,7 +134,10 @@ func (tx *Tx) load(rows []rootRow) error {
 		if err := scan(&root, &version, &records); err != nil {
 			return err
 		}
-		return s.cache[root].applyStored(version, records)
+		if err := s.cache[root].applyStored(version, records); err != nil {
+			return s.SetAside(root, err)
+		}
+		return nil
 	}
 	if err := tx.conn.QueryEach(`SELECT root, 0, records FROM snapshot WHERE root = ?`, snapshots, apply); err != nil {
 		return err
@@ -160,8 +171,15 @@ func (in *Instance) applyStored(version int64, records []byte) error {
 // record to visit, if that is not nil, with the version of its row. The state
 // is empty if there is no such instance.
 func (r Reader) Replay(root state.Key, visit func(version int64, record state.Record)) (*state.State, error) {
+	return r.replay(root, visit, new(true))
+}
+
+func (r Reader) replay(root state.Key, visit func(int64, state.Record), wantsMore *bool) (*state.State, error) {
 	s := state.New(root)
 	err := r.conn.Query(`SELECT version, records FROM history WHERE root = ? ORDER BY version`, sqldb.Args(root), func(scan sqldb.Scan) error {
+		if !*wantsMore {
+			return errEnough
+		}
 		var version int64
 		var records sql.RawBytes
 		if err := scan(&version, &records); err != nil {
@@ -174,15 +192,44 @@ func (r Reader) Replay(root state.Key, visit func(version int64, record state.Re
 			}
 		})
 	})
+	if errors.Is(err, errEnough) {
+		err = nil
+	}
 	return s, err
 }
+
+// errEnough ends a query early.
+var errEnough = errors.New("enough")
+
+// Records shows visit the records of a root instance, until it returns false.
+func (r Reader) Records(root state.Key, visit func(state.Record) bool) error {
+	wantsMore := true
+	_, err := r.replay(root, func(_ int64, record state.Record) { wantsMore = wantsMore && visit(record) }, &wantsMore)
+	return err
+}
+
+// ErrDamaged marks the error for an instance that cannot be loaded.
+var ErrDamaged = errors.New("the instance is set aside")
+
+// SetAside keeps an instance that cannot run from holding up the others: until
+// the store is opened again, whatever asks for it gets the error that this returns.
+func (s *Store) SetAside(root state.Key, cause error) error {
+	if s.damaged == nil {
+		s.damaged = map[state.Key]error{}
+	}
+	s.damaged[root] = fmt.Errorf("process instance %d: %w: %s", root, ErrDamaged, cause.Error())
+	return s.damaged[root]
+}
+
+// HasSetAside reports whether SetAside has been called.
+func (s *Store) HasSetAside() bool { return len(s.damaged) > 0 }
 
 // DueRoots lists root instances that may have something to do by now, the longest overdue first.
 func (tx *Tx) DueRoots(now int64, limit int) ([]state.Key, error) {
 	if err := tx.saveAll(); err != nil {
 		return nil, err
 	}
-	return sqldb.Column[state.Key](tx.conn, `SELECT key FROM root WHERE due <= ? ORDER BY due LIMIT ?`, now, limit)
+	return sqldb.Column[state.Key](tx.conn, `SELECT key FROM root WHERE due <= ? ORDER BY due LIMIT ?`+tx.store.db.ForUpdate(true), now, limit+len(tx.store.damaged))
 }
 
 // Running returns those of the root instances that have not ended.

@@ -3,6 +3,7 @@ package persistence
 import (
 	"errors"
 
+	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/interpreter/state"
 	"github.com/belay-bpmn/belay/persistence/internal/sqldb"
 )
@@ -32,10 +33,9 @@ func (tx *Tx) Buffer(m *Message) error {
 	return err
 }
 
-// UseMessage notes that a buffered message has reached a process, and reports whether that is the first time.
-func (tx *Tx) UseMessage(position int64, process string) (bool, error) {
-	added, err := tx.conn.Change(`INSERT INTO message_use (position, process) VALUES (?, ?) ON CONFLICT DO NOTHING`, position, process)
-	return added > 0, err
+// UseMessage notes that a buffered message has reached a process.
+func (tx *Tx) UseMessage(position int64, process string) error {
+	return tx.conn.Exec(`INSERT INTO message_use (position, process) VALUES (?, ?) ON CONFLICT DO NOTHING`, position, process)
 }
 
 // NextMessage is the oldest buffered message on a topic that has not reached the process, or nil.
@@ -84,12 +84,12 @@ func (tx *Tx) lockSlot(slot StartSlot) error {
 	return tx.Lock("start:" + string(MessageTopic(slot.Process, slot.CorrelationKey)))
 }
 
-// TakeSlot gives a slot to a root instance, and reports whether it was free.
-func (tx *Tx) TakeSlot(slot StartSlot, root state.Key) (bool, error) {
+// TakeSlot takes a slot for a new instance, and reports whether it was free.
+func (tx *Tx) TakeSlot(slot StartSlot) (bool, error) {
 	if err := tx.lockSlot(slot); err != nil {
 		return false, err
 	}
-	added, err := tx.conn.Change(`INSERT INTO start_lock (process, correlation_key, root) VALUES (?, ?, ?) ON CONFLICT DO NOTHING`, slot.args(root)...)
+	added, err := tx.conn.Change(`INSERT INTO start_lock (process, correlation_key) VALUES (?, ?) ON CONFLICT DO NOTHING`, slot.args()...)
 	return added > 0, err
 }
 
@@ -107,8 +107,7 @@ func (tx *Tx) JoinLine(slot StartSlot, position int64) error {
 }
 
 // LeaveLine takes the first message out of the line for a slot, or returns nil.
-// One that has been deleted meanwhile has Expires 0. Its Name compares equal to
-// that of a StartEvent.
+// One that has been deleted meanwhile has Expires 0.
 func (tx *Tx) LeaveLine(slot StartSlot) (*Message, error) {
 	if err := tx.lockSlot(slot); err != nil {
 		return nil, err
@@ -123,4 +122,22 @@ func (tx *Tx) LeaveLine(slot StartSlot) (*Message, error) {
 		return nil, err
 	}
 	return m, tx.conn.Exec(`DELETE FROM start_line WHERE process = ? AND correlation_key = ? AND position = ?`, slot.args(m.Position)...)
+}
+
+// StartEventFor is the event by which a message from LeaveLine starts the latest
+// version of a process. It is nil if there is none, or if the message has
+// expired or has reached that process meanwhile.
+func (tx *Tx) StartEventFor(m *Message, process string, now int64) (*StartEvent, error) {
+	if m.Expires <= now {
+		return nil, nil
+	}
+	if err := tx.Lock(string(m.Topic)); err != nil {
+		return nil, err
+	}
+	events, err := tx.startEvents(`process = ? AND type = ? AND name = ?
+		AND NOT EXISTS (SELECT 1 FROM message_use WHERE position = ? AND message_use.process = ?)`, process, bpmn.MessageEvent, m.Name, m.Position, process)
+	if len(events) == 0 {
+		return nil, err
+	}
+	return &events[0], err
 }

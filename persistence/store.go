@@ -56,6 +56,9 @@ type Store struct {
 	// roots gives the root of the later key blocks that have been looked up.
 	roots map[state.Key]state.Key
 
+	// damaged holds the error of each instance that is set aside.
+	damaged map[state.Key]error
+
 	// moment is as the last commit left it, which stays true unless the database is shared.
 	moment  Moment
 	backlog backlog

@@ -104,6 +104,8 @@ type Element struct {
 	// Undoes is the completion that this compensation handler undoes, and Throw
 	// the element that waits for it.
 	Undoes, Throw Key
+	// UndoesID is the id of that completion's activity, for the history.
+	UndoesID string
 
 	// Repeated is set once a policy has restarted, reoffered or reallocated the work.
 	Repeated bool
@@ -151,6 +153,7 @@ type Element struct {
 	variables                   variableSet
 	tokens                      map[string][]*Token
 	turn                        alarm
+	taken                       Place
 }
 
 // Process holds what only a process instance has.
@@ -159,8 +162,9 @@ type Process struct {
 	Depth      int
 	Tags       []string
 	BusinessID string
-	// StartKey is the correlation key of the message that started the instance.
-	StartKey string
+	// StartKey is the correlation key of the message that started the instance,
+	// and StartedAs the process id that it had then.
+	StartKey, StartedAs string
 	// IsHandler is set on a root that was started to handle a failure.
 	IsHandler bool
 	// StopAfter lists the elements after which the instance is terminated.
@@ -272,6 +276,7 @@ func (e *Element) fields(c *codec) {
 	c.flag(32, &e.Stuck)
 	c.flag(33, &e.Worked)
 	c.flag(34, &e.Asks)
+	text(c, 35, &e.UndoesID)
 }
 
 func (p *Process) fields(c *codec) {
@@ -285,6 +290,7 @@ func (p *Process) fields(c *codec) {
 	c.time(8, &p.SuspendedAt)
 	c.flag(9, &p.Undoing)
 	nested(c, 10, &p.Cause)
+	text(c, 11, &p.StartedAs)
 }
 
 func (e *Element) apply(s *State, isNew bool) bool {

@@ -47,6 +47,14 @@ type Change struct {
 	Entity Entity
 	// New is set if it did not exist when the changes were last taken.
 	New bool
+	// Was is where an element stood then; zero if it had not been entered.
+	Was Place
+}
+
+// Place is a node of a deployed process. Only a migration changes an element's.
+type Place struct {
+	Definition Key
+	ID         string
 }
 
 // New is the empty state of the root instance with this key, which must start a block.
@@ -128,8 +136,11 @@ func (s *State) Readers(name string) []*Subscription { return s.readers.sorted(n
 func (s *State) TakeChanges() []Change {
 	changes := s.changes
 	s.changes = nil
-	for _, change := range changes {
+	for i, change := range changes {
 		change.Entity.marks().touched = false
+		if e, ok := change.Entity.(*Element); ok && e.Entered {
+			changes[i].Was, e.taken = e.taken, Place{e.Definition, e.ID}
+		}
 	}
 	return changes
 }
@@ -159,7 +170,7 @@ func (s *State) touch(entity Entity, isNew bool) {
 		if s.changes == nil {
 			s.changes = make([]Change, 0, 16)
 		}
-		s.changes = append(s.changes, Change{entity, isNew})
+		s.changes = append(s.changes, Change{Entity: entity, New: isNew})
 	}
 }
 
@@ -180,6 +191,9 @@ func (s *State) known(entity Entity) Entity {
 func (s *State) apply(intent Intent, entity Entity, isNew bool) bool {
 	if intent == ElementMigrated {
 		s.touchOwned(entity.(*Element))
+	}
+	if b, ok := entity.(*Subscription); ok && intent == SubscriptionTriggered && b.Kind == ForMessage {
+		s.changes = append(s.changes, Change{Entity: &Correlation{*b}, New: true})
 	}
 	switch entity.(type) {
 	case *Item:

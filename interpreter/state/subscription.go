@@ -54,6 +54,11 @@ type Subscription struct {
 	alarm   alarm
 }
 
+// Correlation is a subscription as it was when a message reached it. It is no
+// record's entity: it appears among the changes, since the next message would
+// overwrite the subscription's own fields.
+type Correlation struct{ Subscription }
+
 func (b *Subscription) key() Key { return b.Key }
 
 func (b *Subscription) fields(c *codec) {

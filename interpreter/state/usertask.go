@@ -37,6 +37,8 @@ type UserTask struct {
 	Started bool
 	// Proposed is what the attributes become unless a listener denies the change.
 	Proposed *TaskAttributes
+	// Changes counts the changes that have been proposed.
+	Changes int
 	// Action is the caller's name for the change under way.
 	Action       string
 	FormKey      Key
@@ -65,6 +67,7 @@ func (t *UserTask) fields(c *codec) {
 	c.time(18, &t.CreatedAt)
 	c.time(19, &t.EndedAt)
 	number(c, 20, &t.PickupMillis)
+	number(c, 21, &t.Changes)
 }
 
 func (a *TaskAttributes) fields(c *codec) {

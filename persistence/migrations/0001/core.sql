@@ -88,12 +88,11 @@ CREATE TABLE message_use (
     PRIMARY KEY (position, process)
 ) WITHOUT ROWID;
 
--- The running instance that a message with this correlation key started, and
--- the buffered messages that wait for it to end.
+-- The correlation keys for which a message has started an instance that still
+-- runs, and the buffered messages that wait for it to end.
 CREATE TABLE start_lock (
     process TEXT NOT NULL,
     correlation_key TEXT NOT NULL,
-    root INTEGER NOT NULL,
     PRIMARY KEY (process, correlation_key)
 ) WITHOUT ROWID;
 CREATE TABLE start_line (
@@ -102,6 +101,15 @@ CREATE TABLE start_line (
     position INTEGER NOT NULL,
     PRIMARY KEY (process, correlation_key, position)
 ) WITHOUT ROWID;
+
+-- The instance that each idempotency key has created.
+CREATE TABLE created (
+    key TEXT PRIMARY KEY,
+    root INTEGER NOT NULL,
+    definition INTEGER NOT NULL,
+    expires INTEGER NOT NULL
+) WITHOUT ROWID;
+CREATE INDEX created_by_expiry ON created (expires);
 
 -- Work that a commit caused and later ones do, and the keys that it has yet to visit.
 CREATE TABLE follow_up (

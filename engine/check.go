@@ -1,0 +1,179 @@
+package engine
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"io"
+	"path"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/belay-bpmn/belay/boundary"
+	"github.com/belay-bpmn/belay/bpmn"
+	"github.com/belay-bpmn/belay/persistence"
+)
+
+// Resource is a file to deploy. The extension of its name says what it is.
+type Resource struct {
+	Name    string
+	Content []byte
+}
+
+// Problem is an error or a warning about a file, with its line and element.
+type Problem = bpmn.Problem
+
+// Problems is a list of problems.
+type Problems = bpmn.Problems
+
+// parsedFile is a resource that has been read.
+type parsedFile struct {
+	Resource
+	checksum string
+	parts    []part
+}
+
+// part is one definition in a file.
+type part struct {
+	persistence.Definition
+	// process is set for a process.
+	process *bpmn.Process
+}
+
+// readers gives the reader for each extension that can be deployed.
+var readers = map[string]func(Resource) ([]part, Problems){
+	".bpmn": readBPMN,
+	".xml":  readBPMN,
+	".form": jsonReader(persistence.FormKind),
+	".rpa":  jsonReader(persistence.ResourceKind),
+}
+
+func extension(name string) string { return strings.ToLower(path.Ext(name)) }
+
+// IsResource reports whether a file in a folder is one to deploy, by its name.
+// A plain .xml file can be deployed when it is named, but is rarely a diagram.
+func IsResource(name string) bool {
+	return readers[extension(name)] != nil && extension(name) != ".xml"
+}
+
+// Check reports all that Deploy would say of these files as one deployment.
+func Check(resources ...Resource) Problems {
+	_, problems := parse(resources)
+	return problems
+}
+
+func parse(resources []Resource) ([]parsedFile, Problems) {
+	var files []parsedFile
+	var problems Problems
+	for _, resource := range resources {
+		read := readers[extension(resource.Name)]
+		if read == nil {
+			problems = append(problems, Problem{File: resource.Name, Message: "cannot be deployed: expected a name that ends in .bpmn, .form or .rpa"})
+			continue
+		}
+		parts, found := read(resource)
+		sum := sha256.Sum256(resource.Content)
+		files, problems = append(files, parsedFile{resource, hex.EncodeToString(sum[:]), parts}), append(problems, found...)
+	}
+	return files, append(problems, checkTogether(files)...)
+}
+
+func readBPMN(resource Resource) ([]part, Problems) {
+	file, problems := bpmn.Read(resource.Name, resource.Content, boundary.Check, checkStartEvents)
+	if file == nil {
+		return nil, problems
+	}
+	parts := make([]part, len(file.Processes))
+	for i, process := range file.Processes {
+		parts[i] = part{persistence.Definition{Kind: persistence.ProcessKind, ID: process.ID, Name: process.Name, VersionTag: process.VersionTag}, process}
+	}
+	return parts, problems
+}
+
+// checkStartEvents tries the expressions that deploying evaluates.
+func checkStartEvents(process *bpmn.Process) []bpmn.Finding {
+	_, findings := planStartEvents(process, time.Now().UnixMilli(), DefaultLimits())
+	return findings
+}
+
+// ReadText gives the UTF-8 of a text file, which may begin with a byte order mark.
+func ReadText(content []byte) ([]byte, error) {
+	return io.ReadAll(transform.NewReader(bytes.NewReader(content), unicode.BOMOverride(transform.Nop)))
+}
+
+// jsonReader reads a form or a script, of which Belay needs only the id.
+func jsonReader(kind persistence.DefinitionKind) func(Resource) ([]part, Problems) {
+	return func(resource Resource) ([]part, Problems) {
+		var head struct {
+			ID         string `json:"id"`
+			Name       string `json:"name"`
+			VersionTag string `json:"versionTag"`
+		}
+		text, err := ReadText(resource.Content)
+		if err == nil {
+			err = json.Unmarshal(text, &head)
+		}
+		switch {
+		case err != nil:
+			return nil, Problems{{File: resource.Name, Message: fmt.Sprintf("is not a %s as Camunda Modeler saves it: %v", kind, err)}}
+		case head.ID == "":
+			return nil, Problems{{File: resource.Name, Message: fmt.Sprintf(`has no "id"; give the %s the id by which diagrams link to it`, kind)}}
+		}
+		return []part{{Definition: persistence.Definition{Kind: kind, ID: head.ID, Name: head.Name, VersionTag: head.VersionTag}}}, nil
+	}
+}
+
+// checkTogether finds the faults that no file shows by itself.
+func checkTogether(files []parsedFile) Problems {
+	type name struct{ kind, id string }
+	firstIn := map[name]int{}
+	for i := len(files) - 1; i >= 0; i-- {
+		for _, p := range files[i].parts {
+			firstIn[name{string(p.Kind), p.ID}] = i
+		}
+	}
+	var problems Problems
+	for i, file := range files {
+		var findings []bpmn.Finding
+		add := func(id, format string, args ...any) {
+			findings = append(findings, bpmn.Finding{ElementID: id, Message: fmt.Sprintf(format, args...)})
+		}
+		for _, p := range file.parts {
+			if first := firstIn[name{string(p.Kind), p.ID}]; first != i {
+				add(p.ID, "has the same id as a %s in %s; give one of them another id, or deploy them separately", p.Kind, files[first].Name)
+			}
+			if len(p.ID) > persistence.MaxIDBytes {
+				add(p.ID, "has an id of %d bytes, but the limit is %d", len(p.ID), persistence.MaxIDBytes)
+			}
+			if p.process == nil {
+				continue
+			}
+			for _, target := range p.process.BoundToDeployment() {
+				if _, found := firstIn[name{target.Kind, target.ID}]; !found {
+					add(target.ElementID, "needs the %s %q from the same deployment, which does not have it; add its file, or change the binding", target.Kind, target.ID)
+				}
+			}
+		}
+		problems = append(problems, file.locate(findings)...)
+	}
+	return problems
+}
+
+func (f parsedFile) locate(findings []bpmn.Finding) Problems {
+	if len(findings) == 0 {
+		return nil
+	}
+	if f.parts[0].process != nil {
+		return bpmn.Locate(f.Name, f.Content, findings)
+	}
+	problems := make(Problems, len(findings))
+	for i, finding := range findings {
+		problems[i] = Problem{File: f.Name, ElementID: finding.ElementID, Message: finding.Message}
+	}
+	return problems
+}

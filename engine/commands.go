@@ -1,0 +1,91 @@
+package engine
+
+import (
+	"context"
+
+	"github.com/belay-bpmn/belay/bpmn"
+	"github.com/belay-bpmn/belay/interpreter"
+)
+
+// Command is something to do to a running instance; see Do.
+type Command = interpreter.Addressed
+
+// The commands for jobs.
+type (
+	CompleteJob = interpreter.CompleteJob
+	FailJob     = interpreter.FailJob
+	ThrowError  = interpreter.ThrowError
+	UpdateJob   = interpreter.UpdateJob
+)
+
+// The commands for user tasks.
+type (
+	AssignTask   = interpreter.AssignTask
+	UpdateTask   = interpreter.UpdateTask
+	StartTask    = interpreter.StartTask
+	CompleteTask = interpreter.CompleteTask
+)
+
+// The commands for failures.
+type (
+	ResolveIncident   = interpreter.ResolveIncident
+	RetryIncident     = interpreter.RetryIncident
+	ReportFailure     = interpreter.ReportFailure
+	Intervene         = interpreter.Intervene
+	InterveneInstance = interpreter.InterveneInstance
+)
+
+// The commands for instances and their elements.
+type (
+	Cancel        = interpreter.Cancel
+	SetVariables  = interpreter.SetVariables
+	ActivateAdHoc = interpreter.ActivateAdHoc
+	Modify        = interpreter.Modify
+	Migrate       = interpreter.Migrate
+)
+
+// The parts of commands.
+type (
+	TaskChanges     = interpreter.TaskChanges
+	AdHocActivation = interpreter.AdHocActivation
+	Activation      = interpreter.Activation
+	ScopedVariables = interpreter.ScopedVariables
+	Selection       = interpreter.Selection
+	Move            = interpreter.Move
+	// Action is the answer to a failure, such as "reoffer" or "compensate".
+	Action = bpmn.Action
+	// FailureKind is the kind of a failure, such as "timeout".
+	FailureKind = bpmn.FailureKind
+)
+
+// Do applies a command, and returns once the instance has reached its next wait
+// states. A change to a user task also waits for the task's listeners; if one
+// denies it, the error is InvalidState.
+func (e *Engine) Do(ctx context.Context, command Command) error {
+	pending, err := e.submitCommand(ctx, command)
+	if err != nil || pending == 0 {
+		return err
+	}
+	return e.awaitTaskChange(ctx, interpreter.Address(command), pending)
+}
+
+// Begin is Do that does not wait for task listeners, for a caller who is also their worker.
+func (e *Engine) Begin(ctx context.Context, command Command) error {
+	_, err := e.submitCommand(ctx, command)
+	return err
+}
+
+// submitCommand returns the number of the task change that the command has left to listeners, or 0.
+func (e *Engine) submitCommand(ctx context.Context, command Command) (int, error) {
+	key := interpreter.Address(command)
+	return ask(ctx, e, request{key: key}, func(b *batch) (int, error) {
+		in, err := b.instance(key)
+		if err == nil {
+			_, err = b.execute(in, command)
+		}
+		if err != nil {
+			return 0, err
+		}
+		return pendingChange(in.State, key), nil
+	})
+}

@@ -1,0 +1,286 @@
+package engine
+
+import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"runtime"
+	"runtime/debug"
+	"slices"
+	"time"
+
+	"github.com/belay-bpmn/belay/interpreter"
+	"github.com/belay-bpmn/belay/persistence"
+)
+
+// loop is the one goroutine that changes anything. Each round is one transaction:
+//
+//  1. write what the store has put off, while callers read the last round's replies;
+//  2. run the requests that have arrived meanwhile;
+//  3. do a bounded share of what is due: timers, left-over steps, follow-ups;
+//  4. lock ready jobs for the workers that wait;
+//  5. commit, and only then deliver jobs and reply.
+//
+// There is no timer to fill a round: the longer a commit takes, the more share the next.
+//
+// Whatever goes wrong, the round is rolled back and all that is kept in memory
+// is forgotten. It is then redone without the request at fault, if there is one.
+type loop struct {
+	*Engine
+	interpreter *interpreter.Interpreter
+	// b is the round in progress.
+	b        *batch
+	catalog  catalog
+	dispatch dispatcher
+	due      dueWork
+	faults   faults
+
+	waiting []*request
+	// pausedUntil holds off the loop's own work after the store has failed.
+	pausedUntil time.Time
+	lastRequest time.Time
+}
+
+const (
+	maxRequestsPerRound = 1024
+	// idleDelay is the quiet after which the store writes all that it has put off.
+	idleDelay = 100 * time.Millisecond
+	// failurePause is the time between tries of a store that fails.
+	failurePause = 500 * time.Millisecond
+	// conflictPatience outlasts the locks of a frozen node.
+	conflictPatience = 15 * time.Second
+)
+
+func newLoop(e *Engine) *loop {
+	l := &loop{Engine: e}
+	l.catalog.loop = l
+	l.interpreter = interpreter.New(interpreter.Env{
+		Catalog:        &l.catalog,
+		NextBlock:      func(root, after Key) (Key, error) { return l.b.tx.NextBlock(root, after) },
+		Limits:         e.config.Limits.forInterpreter(),
+		DefaultHandler: e.config.DefaultHandler,
+	})
+	l.forget()
+	return l
+}
+
+func (l *loop) forget() {
+	l.catalog.forget()
+	l.dispatch.forget()
+	l.due.forget()
+}
+
+func (l *loop) run() {
+	defer close(l.stopped)
+	timer := time.NewTimer(time.Hour)
+	for l.wait(timer) {
+		l.round(time.Now().After(l.pausedUntil))
+	}
+	for l.collect(); len(l.waiting) > 0; l.collect() {
+		l.round(false)
+	}
+}
+
+// wait returns when there is something to do, or false when the engine closes.
+func (l *loop) wait(timer *time.Timer) bool {
+	delay := max(l.restTime(), time.Until(l.pausedUntil))
+	if delay <= 0 || len(l.requests) > 0 {
+		return l.running.Err() == nil
+	}
+	timer.Reset(delay)
+	select {
+	case r := <-l.requests:
+		l.waiting = append(l.waiting, r)
+	case <-timer.C:
+	case <-l.nudge:
+	case <-l.running.Done():
+		return false
+	}
+	return true
+}
+
+// restTime is how long the loop has no work of its own.
+func (l *loop) restTime() time.Duration {
+	if l.store.NeedsTidying() || l.dispatch.hasWork() || len(l.faults.unraised) > 0 {
+		return 0
+	}
+	rest := l.due.restTime()
+	if l.store.HasBacklog() {
+		rest = min(rest, idleDelay-time.Since(l.lastRequest))
+	}
+	return rest
+}
+
+// collect takes the requests that are waiting.
+func (l *loop) collect() {
+	for n := min(len(l.requests), maxRequestsPerRound-len(l.waiting)); n > 0; n-- {
+		l.waiting = append(l.waiting, <-l.requests)
+	}
+}
+
+// round commits the waiting requests, and answers each of them whatever happens.
+func (l *loop) round(withOwnWork bool) {
+	for start := time.Now(); ; {
+		err := l.attempt(l.collectAll, withOwnWork)
+		if err == nil {
+			l.replyAll(nil)
+			return
+		}
+		l.forget()
+		culprit, fault := l.b.request, l.b.fault
+		switch {
+		case persistence.IsConflict(err) && time.Since(start) < conflictPatience:
+			time.Sleep(rand.N(5 * time.Millisecond))
+		case errors.Is(err, persistence.ErrUnknownOutcome):
+			l.storeFailed(err)
+			l.replyAll(refuse(Internal, "the store failed while committing, so the command may or may not have been applied: %v", err))
+			return
+		case culprit != nil && !persistence.IsConflict(err):
+			l.waiting = slices.DeleteFunc(l.waiting, func(r *request) bool { return r == culprit })
+			culprit.reply(l.explain(err))
+		case fault != nil && l.faults.add(l, *fault):
+			l.logFault(fault.Fault)
+		case withOwnWork && len(l.waiting) > 0:
+			l.storeFailed(err)
+			withOwnWork = false // the requests may well succeed without it
+		default:
+			l.storeFailed(err)
+			l.collect()
+			l.replyAll(refuse(Unavailable, "the store is not available, and the command was not applied: %v", err))
+			return
+		}
+	}
+}
+
+// collectAll first lets the goroutines run that are about to send a request.
+func (l *loop) collectAll() {
+	runtime.Gosched()
+	l.collect()
+}
+
+func (l *loop) replyAll(err error) {
+	if len(l.waiting) > 0 {
+		l.lastRequest = time.Now()
+	}
+	for _, r := range l.waiting {
+		if err != nil {
+			r.err = err
+		}
+		r.reply(r.err)
+	}
+	clear(l.waiting)
+	l.waiting = l.waiting[:0]
+}
+
+func (l *loop) storeFailed(err error) {
+	l.pausedUntil = time.Now().Add(failurePause)
+	if fault, ok := errors.AsType[*interpreter.Fault](err); ok {
+		l.logFault(fault)
+	} else {
+		l.log.Error("a commit failed", "error", err)
+	}
+}
+
+func (l *loop) logFault(fault *interpreter.Fault) {
+	l.log.Error("engine fault; the command was discarded", "error", fault.Message, "stack", string(fault.Stack))
+}
+
+// explain turns the error of a request that spoiled its batch into its caller's answer.
+func (l *loop) explain(err error) error {
+	if fault, ok := errors.AsType[*interpreter.Fault](err); ok {
+		l.logFault(fault)
+		return refuse(Internal, "Belay met a fault of its own, and the command was not applied; please report it: %s", fault.Message)
+	}
+	l.log.Error("a command failed", "error", err)
+	if errors.Is(err, persistence.ErrDamaged) {
+		return refuse(Internal, "%v", err)
+	}
+	return refuse(Unavailable, "the store failed, and the command was not applied: %v", err)
+}
+
+// attempt runs and commits one transaction. collect, if not nil, adds requests once it has begun.
+func (l *loop) attempt(collect func(), withOwnWork bool) (err error) {
+	b := &batch{loop: l}
+	l.b = b
+	if b.tx, err = l.store.Begin(); err != nil {
+		return err
+	}
+	if err := b.fill(collect, withOwnWork); err != nil {
+		b.tx.Rollback()
+		return b.undone(err)
+	}
+	if err := b.tx.Commit(); err != nil {
+		return b.undone(err)
+	}
+	for _, effect := range b.afterCommit {
+		effect()
+	}
+	l.dispatch.deliver(l.Engine)
+	return nil
+}
+
+// fill does all the work of a transaction.
+func (b *batch) fill(collect func(), withOwnWork bool) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = &interpreter.Fault{Message: fmt.Sprint(cause), Stack: debug.Stack()}
+		}
+	}()
+	b.readClock()
+	b.catalog.sync(b.tx.CatalogVersion)
+	if collect == nil {
+		return nil
+	}
+	idle := len(b.waiting) == 0 && len(b.requests) == 0 && time.Since(b.lastRequest) >= idleDelay
+	if withOwnWork && (b.store.NeedsTidying() || idle && b.store.HasBacklog()) {
+		if err := b.tx.Tidy(idle); err != nil {
+			return err
+		}
+	}
+	collect()
+	if err := b.raiseFaults(); err != nil {
+		return err
+	}
+	if err := b.runRequests(); err != nil {
+		return err
+	}
+	if withOwnWork {
+		if err := b.doDueWork(); err != nil {
+			return err
+		}
+	}
+	if err := b.dispatchJobs(); err != nil {
+		return err
+	}
+	return b.finish()
+}
+
+func (b *batch) runRequests() error {
+	if b.store.Shared() {
+		var keys []Key
+		for _, r := range b.waiting {
+			if r.key > 0 {
+				keys = append(keys, r.key)
+			}
+		}
+		if err := b.tx.Prefetch(keys); err != nil {
+			return err
+		}
+	}
+	for _, r := range b.waiting {
+		if r.ctx.Err() != nil {
+			r.err = refuse(DeadlineExceeded, "the caller stopped waiting: %v", r.ctx.Err())
+			continue
+		}
+		b.request = r
+		if r.err = r.run(b); r.err != nil && !isRefusal(r.err) {
+			return r.err
+		}
+		// Follow-ups are not the caller's business, so a fault in one becomes an incident.
+		b.request = nil
+		if err := b.followUp(); err != nil {
+			return err
+		}
+	}
+	return nil
+}

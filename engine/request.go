@@ -1,0 +1,80 @@
+package engine
+
+import (
+	"context"
+)
+
+// request is one caller's work for the loop.
+type request struct {
+	// run does the work. It is run again if its batch has to be redone. An
+	// *Error is its caller's answer, and must come before any change; any other
+	// error spoils the batch.
+	run func(*batch) error
+	// key belongs to the instance that the request is for, if that is known.
+	key Key
+	// startsWork marks a request that is shed first, so that work in progress can finish.
+	startsWork bool
+
+	ctx  context.Context
+	err  error
+	done chan struct{}
+}
+
+// submit has the loop run a request, and waits for its commit. What run writes
+// may be read only if submit returns nil.
+func (e *Engine) submit(ctx context.Context, r *request) error {
+	if e.running.Err() != nil {
+		return errClosed
+	}
+	r.ctx, r.done = ctx, make(chan struct{})
+	if !e.enqueue(r) {
+		return refuse(ResourceExhausted, "too many commands are waiting (the limit MaxQueued is %d); try again shortly", cap(e.requests))
+	}
+	select {
+	case <-r.done:
+		return r.err
+	case <-ctx.Done():
+		// The commit is shared, so it goes on.
+		return refuse(DeadlineExceeded, "the caller stopped waiting, and the command may still be applied: %v", ctx.Err())
+	case <-e.stopped:
+	}
+	select {
+	case <-r.done:
+		return r.err
+	default:
+		return errClosed
+	}
+}
+
+var errClosed = refuse(Unavailable, "the engine is shutting down")
+
+func (e *Engine) enqueue(r *request) bool {
+	if r.startsWork && 2*len(e.requests) >= cap(e.requests) {
+		return false
+	}
+	select {
+	case e.requests <- r:
+		return true
+	default:
+		return false
+	}
+}
+
+func (r *request) reply(err error) {
+	r.err = err
+	close(r.done)
+}
+
+// ask is submit for work that has a result. r gives the request's key and priority.
+func ask[T any](ctx context.Context, e *Engine, r request, run func(*batch) (T, error)) (T, error) {
+	var result T
+	r.run = func(b *batch) (err error) {
+		result, err = run(b)
+		return err
+	}
+	if err := e.submit(ctx, &r); err != nil {
+		var zero T
+		return zero, err
+	}
+	return result, nil
+}

@@ -1,0 +1,79 @@
+package engine
+
+import (
+	"context"
+	"errors"
+
+	"github.com/belay-bpmn/belay/bpmn"
+	"github.com/belay-bpmn/belay/interpreter"
+	"github.com/belay-bpmn/belay/interpreter/state"
+	"github.com/belay-bpmn/belay/persistence"
+)
+
+// Broadcast sends a signal to every subscription that is open now, and to every
+// signal start event, and returns the signal's key. With many subscribers it
+// returns before all have had it; the rest get it even after a restart.
+func (e *Engine) Broadcast(ctx context.Context, name string, variables Variables) (Key, error) {
+	if name == "" {
+		return 0, refuse(InvalidArgument, "a signal needs a name")
+	}
+	if err := e.checkSize(variables); err != nil {
+		return 0, err
+	}
+	return ask(ctx, e, request{startsWork: true}, func(b *batch) (Key, error) {
+		f := &followUp{Kind: broadcastSignal, Name: name, Variables: variables}
+		b.later(f)
+		return b.keyOf(f)
+	})
+}
+
+func (b *batch) broadcastStep(f *followUp) (cost int, done bool, err error) {
+	if !f.Begun {
+		if err := b.beginBroadcast(f); err != nil {
+			return 0, false, err
+		}
+	}
+	subscriptions, err := b.tx.TakeItems(f.key, itemsPerStep)
+	if err == nil {
+		err = b.tx.Prefetch(subscriptions)
+	}
+	for _, key := range subscriptions {
+		if err == nil {
+			_, err = b.trigger(interpreter.Trigger{Subscription: key, Variables: f.Variables})
+		}
+	}
+	return len(subscriptions), len(subscriptions) < itemsPerStep, err
+}
+
+// beginBroadcast fixes who gets the signal, so that a subscription which it
+// causes to open does not get it too.
+func (b *batch) beginBroadcast(f *followUp) error {
+	f.Begun = true
+	key, err := b.keyOf(f)
+	if err != nil {
+		return err
+	}
+	if err := b.tx.ListSubscribers(key, persistence.SignalTopic(f.Name)); err != nil {
+		return err
+	}
+	starts, err := b.catalog.startEvents(bpmn.SignalEvent, f.Name)
+	for _, event := range starts {
+		if err == nil {
+			_, err = b.startByEvent(event, f.Variables)
+		}
+	}
+	return unlessRefused(err)
+}
+
+// trigger delivers a message or a signal, and returns the process instance that
+// took it, or 0 if the subscription has closed.
+func (b *batch) trigger(command interpreter.Trigger) (Key, error) {
+	result, err := b.do(command)
+	if errors.Is(err, persistence.ErrDamaged) {
+		return 0, nil // one damaged instance must not keep the others from theirs
+	}
+	if err != nil {
+		return 0, unlessRefused(err)
+	}
+	return result.Records[0].Entity.(*state.Subscription).Element.Instance.Key, nil
+}

@@ -1,0 +1,204 @@
+package engine
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"time"
+
+	"github.com/belay-bpmn/belay/boundary"
+	"github.com/belay-bpmn/belay/bpmn"
+	"github.com/belay-bpmn/belay/expressions"
+	"github.com/belay-bpmn/belay/interpreter"
+	"github.com/belay-bpmn/belay/persistence"
+)
+
+// This file starts instances by their timer and conditional start events, and
+// keeps the list of all events that start the latest versions.
+
+func feelEnv(variables expressions.Variables, now int64, limits Limits) expressions.Env {
+	return expressions.Env{Variables: variables, Now: time.UnixMilli(now).UTC(), Limits: limits.forExpressions()}
+}
+
+// planStartEvents evaluates a process's start events, which see no variables.
+func planStartEvents(process *bpmn.Process, now int64, limits Limits) (events []persistence.StartEvent, findings []bpmn.Finding) {
+	for _, node := range process.Root.Children {
+		if node.Kind != bpmn.StartEvent || node.Event.Type == bpmn.NoEvent {
+			continue
+		}
+		event := persistence.StartEvent{Element: node.ID, Type: node.Event.Type}
+		if err := planStartEvent(&event, &node.Event, feelEnv(nil, now, limits)); err != nil {
+			findings = append(findings, bpmn.Finding{ElementID: node.ID, Message: err.Error()})
+		}
+		events = append(events, event)
+	}
+	return events, findings
+}
+
+func planStartEvent(start *persistence.StartEvent, event *bpmn.Event, env expressions.Env) error {
+	if len(start.Element) > persistence.MaxIDBytes {
+		return fmt.Errorf("has an id of %d bytes, but the limit is %d", len(start.Element), persistence.MaxIDBytes)
+	}
+	if event.Name != nil {
+		value, _ := event.Name.Evaluate(env) // a failure leaves null, which the next line reports
+		if start.Name, _ = value.(string); start.Name == "" {
+			return fmt.Errorf("has a %s name that is evaluated at deployment, without variables: expected a string, but found %s", event.Type, expressions.Describe(value))
+		}
+	}
+	if event.Timer == nil {
+		return nil
+	}
+	value, err := event.Timer.Evaluate(env)
+	if err == nil {
+		var firing boundary.Firing
+		var fires bool
+		firing, fires, err = boundary.FirstFiring(event.TimerType, value, env.Now.UnixMilli())
+		schedule(start, firing, fires)
+	}
+	// The timer checks have already reported a static value.
+	if _, isStatic := event.Timer.Literal(); err != nil && !isStatic {
+		return fmt.Errorf("has a timer that is evaluated at deployment, without variables: %w", err)
+	}
+	return nil
+}
+
+func schedule(start *persistence.StartEvent, firing boundary.Firing, fires bool) {
+	start.Due, start.Anchor, start.Left = sql.NullInt64{Int64: firing.Due, Valid: fires}, firing.Anchor, firing.Left
+}
+
+func (b *batch) setStartEvents(process string, definition Key, events []persistence.StartEvent) error {
+	for i := range events {
+		if events[i].Definition = definition; events[i].Due.Valid {
+			b.due.lower(events[i].Due.Int64)
+		}
+	}
+	return b.tx.SetStartEvents(process, events)
+}
+
+// start starts a root instance.
+func (b *batch) start(in *persistence.Instance, command interpreter.Start) (Instance, error) {
+	if b.request == nil {
+		command.Fault = b.faults.starts[command.Definition.Key]
+	}
+	if _, err := b.execute(in, command); err != nil {
+		return Instance{}, err
+	}
+	return instanceOf(in.Key(), command.Definition), nil
+}
+
+func (b *batch) startNew(command interpreter.Start) (Instance, error) {
+	in, err := b.tx.NewInstance()
+	if err != nil {
+		return Instance{}, err
+	}
+	return b.start(in, command)
+}
+
+func (b *batch) startByEvent(event persistence.StartEvent, variables Variables) (Instance, error) {
+	definition, err := b.catalog.Definition(event.Definition)
+	if err != nil {
+		return Instance{}, err
+	}
+	return b.startNew(interpreter.Start{Definition: definition, Event: event.Element, Variables: variables})
+}
+
+// fireStartTimers starts the instances whose time has come, and returns their number.
+func (b *batch) fireStartTimers() (int, error) {
+	timers, err := b.tx.DueStartTimers(b.now, itemsPerStep)
+	for _, timer := range timers {
+		if err == nil {
+			err = b.fireStartTimer(timer)
+		}
+	}
+	return len(timers), err
+}
+
+func (b *batch) fireStartTimer(timer persistence.StartEvent) error {
+	definition, err := b.catalog.Definition(timer.Definition)
+	if err != nil {
+		return err
+	}
+	start := interpreter.Start{Definition: definition, Event: timer.Element}
+	firing, fires := boundary.Firing{Due: timer.Due.Int64, Anchor: timer.Anchor, Left: timer.Left}, false
+	if timer.Left != 0 {
+		cycle, err := definition.Process.Nodes[timer.Element].Event.Timer.Evaluate(feelEnv(nil, b.now, b.config.Limits))
+		if err == nil {
+			firing, fires, err = boundary.NextFiring(cycle, firing, b.now)
+		}
+		if err != nil {
+			// An incident needs an instance, so this last one carries it.
+			start.Alarm = fmt.Sprintf("the cycle of the start event %q has stopped, since its next time cannot be computed: %v; deploy a corrected version", timer.Element, err)
+		}
+	}
+	if schedule(&timer, firing, fires && start.Alarm == ""); timer.Due.Valid {
+		b.due.lower(timer.Due.Int64)
+	}
+	if err := b.tx.Reschedule(timer); err != nil {
+		return err
+	}
+	_, err = b.startNew(start)
+	return err
+}
+
+// EvaluateConditions starts an instance for each conditional start event that
+// these variables make true: of one definition, or of all latest ones if it is 0.
+// The key that it returns identifies the evaluation.
+func (e *Engine) EvaluateConditions(ctx context.Context, definition Key, variables Variables) (Key, []Instance, error) {
+	if err := e.checkSize(variables); err != nil {
+		return 0, nil, err
+	}
+	value, _ := expressions.FromJSON(variables.JSON()) // Variables holds only checked JSON
+	visible, _ := value.(*expressions.Context)
+	type outcome struct {
+		key     Key
+		started []Instance
+	}
+	result, err := ask(ctx, e, request{startsWork: true}, func(b *batch) (result outcome, err error) {
+		events, err := b.conditionalStarts(definition)
+		if err != nil {
+			return result, err
+		}
+		for _, event := range events {
+			d, err := b.catalog.Definition(event.Definition)
+			if err != nil {
+				return result, err
+			}
+			// A condition that fails counts as false.
+			if holds, _ := d.Process.Nodes[event.Element].Event.Condition.Evaluate(feelEnv(visible, b.now, b.config.Limits)); holds == true {
+				instance, err := b.startByEvent(event, variables)
+				if err != nil {
+					return result, err
+				}
+				result.started = append(result.started, instance)
+			}
+		}
+		result.key, err = b.tx.NextKey()
+		return result, err
+	})
+	return result.key, result.started, err
+}
+
+func (b *batch) conditionalStarts(key Key) ([]persistence.StartEvent, error) {
+	if key == 0 {
+		return b.catalog.startEvents(bpmn.ConditionalEvent, "")
+	}
+	definition, err := b.findDefinition(NewInstance{Definition: key})
+	if err != nil {
+		return nil, err
+	}
+	var events []persistence.StartEvent
+	for _, node := range definition.Process.Root.Children {
+		if node.Kind == bpmn.StartEvent && node.Event.Type == bpmn.ConditionalEvent {
+			events = append(events, persistence.StartEvent{Definition: key, Element: node.ID})
+		}
+	}
+	return events, nil
+}
+
+// checkSize refuses variables that no instance could start with, before any has been changed.
+func (e *Engine) checkSize(variables Variables) error {
+	if limit := e.config.Limits.MaxVariableBytes; variables.Size() > limit {
+		return refuse(InvalidArgument, "the variables take %d bytes, but the limit is %d (MaxVariableBytes)", variables.Size(), limit)
+	}
+	return nil
+}

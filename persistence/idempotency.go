@@ -1,0 +1,29 @@
+package persistence
+
+import (
+	"github.com/belay-bpmn/belay/interpreter/state"
+	"github.com/belay-bpmn/belay/persistence/internal/sqldb"
+)
+
+// Created locks an idempotency key, and gives the instance that was created
+// with it and that one's definition, or 0.
+func (tx *Tx) Created(key string, now int64) (root, definition state.Key, err error) {
+	if err := tx.Lock("created:" + key); err != nil {
+		return 0, 0, err
+	}
+	_, err = tx.conn.Row(`SELECT root, definition FROM created WHERE key = ? AND expires > ?`, sqldb.Args(sqldb.Indexable(key), now), &root, &definition)
+	return root, definition, err
+}
+
+// RememberCreated notes which instance an idempotency key has created.
+func (tx *Tx) RememberCreated(key string, root, definition state.Key, expires int64) error {
+	return tx.conn.Exec(`INSERT INTO created (key, root, definition, expires) VALUES (?, ?, ?, ?)
+		ON CONFLICT (key) DO UPDATE SET root = excluded.root, definition = excluded.definition, expires = excluded.expires`,
+		sqldb.Indexable(key), root, definition, expires)
+}
+
+// ExpireCreated deletes up to limit idempotency keys whose time is over, and returns their number.
+func (tx *Tx) ExpireCreated(now int64, limit int) (int, error) {
+	deleted, err := tx.conn.Change(`DELETE FROM created WHERE key IN (SELECT key FROM created WHERE expires <= ? LIMIT ?`+tx.store.db.ForUpdate(true)+`)`, now, limit)
+	return int(deleted), err
+}
