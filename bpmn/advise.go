@@ -6,7 +6,7 @@ import (
 
 	"github.com/beevik/etree"
 
-	"github.com/belay-bpmn/belay/bpmn/internal/xmldoc"
+	"github.com/belay-bpmn/belay/expressions/xmldoc"
 )
 
 // advise warns of what runs but is probably not what its author meant.

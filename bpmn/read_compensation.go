@@ -1,6 +1,6 @@
 package bpmn
 
-import "github.com/belay-bpmn/belay/bpmn/internal/xmldoc"
+import "github.com/belay-bpmn/belay/expressions/xmldoc"
 
 // linkHandlers finds the compensation handler of n.
 func (r *reader) linkHandlers(n *Node) {

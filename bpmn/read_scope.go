@@ -5,7 +5,7 @@ import (
 
 	"github.com/beevik/etree"
 
-	"github.com/belay-bpmn/belay/bpmn/internal/xmldoc"
+	"github.com/belay-bpmn/belay/expressions/xmldoc"
 )
 
 var kindByTag = map[string]Kind{

@@ -6,8 +6,8 @@ import (
 
 	"github.com/beevik/etree"
 
-	"github.com/belay-bpmn/belay/bpmn/internal/xmldoc"
 	"github.com/belay-bpmn/belay/expressions"
+	"github.com/belay-bpmn/belay/expressions/xmldoc"
 )
 
 // readWork reads what an activity does.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/beevik/etree"
 
-	"github.com/belay-bpmn/belay/bpmn/internal/xmldoc"
+	"github.com/belay-bpmn/belay/expressions/xmldoc"
 )
 
 // report collects the problems of one file.

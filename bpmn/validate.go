@@ -3,7 +3,7 @@ package bpmn
 import (
 	"slices"
 
-	"github.com/belay-bpmn/belay/bpmn/internal/xmldoc"
+	"github.com/belay-bpmn/belay/expressions/xmldoc"
 )
 
 // validate applies the rules that concern n's place in the finished graph.

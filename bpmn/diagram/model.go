@@ -6,7 +6,7 @@ import (
 
 	"github.com/beevik/etree"
 
-	"github.com/belay-bpmn/belay/bpmn/internal/xmldoc"
+	"github.com/belay-bpmn/belay/expressions/xmldoc"
 )
 
 // kind is a family of elements that are drawn alike.
