@@ -25,6 +25,8 @@ type Process struct {
 	Flows map[string]*Flow
 	// Forms holds the JSON of each embedded zeebe:userTaskForm, by id.
 	Forms map[string]string
+	// StartFormID names the deployed form of the none start event, if it has one.
+	StartFormID string
 }
 
 // Node is a process, an activity, a gateway or an event. Every list is in

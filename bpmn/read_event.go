@@ -82,7 +82,9 @@ func (r *reader) readEvent(n *Node, e *etree.Element) {
 	r.readInterrupting(n, e)
 	if startsProcess(n) {
 		// A start form is in order, but it is for whoever starts the process.
-		r.extension(e, "formDefinition")
+		if form := r.extension(e, "formDefinition"); n.Event.Type == NoEvent {
+			n.Process.StartFormID = xmldoc.Attr(form, "formId")
+		}
 	}
 	switch definition := r.definitionOf(e); n.Event.Type {
 	case MessageEvent:

@@ -69,6 +69,21 @@ func Delete(table string, fields ...Field) *Bulk {
 	}
 }
 
+// Accumulate makes a Bulk that adds its numbers to those of the row with the
+// same first keys fields. The table's primary key is those and a column named
+// slot: concurrent transactions use different slots, so none waits for another.
+func Accumulate(table string, keys int, fields ...Field) *Bulk {
+	const freeSlot = "(SELECT s FROM generate_series(0, 1023) s WHERE pg_try_advisory_xact_lock(1, s) LIMIT 1)"
+	into := fmt.Sprintf("INSERT INTO %s AS t (slot, %s) ", table, list(fields, ", ", name))
+	onConflict := fmt.Sprintf(" ON CONFLICT (%s, slot) DO UPDATE SET %s", list(fields[:keys], ", ", name),
+		list(fields[keys:], ", ", func(_ int, f Field) string { return f.Name + " = t." + f.Name + " + excluded." + f.Name }))
+	return &Bulk{
+		fields: fields,
+		one:    into + "VALUES (0" + strings.Repeat(", ?", len(fields)) + ")" + onConflict,
+		arrays: into + "SELECT " + freeSlot + ", given.* FROM " + unnest(fields) + onConflict,
+	}
+}
+
 func name(_ int, f Field) string { return f.Name }
 
 func given(n int) string { return "given.c" + strconv.Itoa(n) }
