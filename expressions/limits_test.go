@@ -20,7 +20,7 @@ var runaways = map[string]struct{ source, limit string }{
 	"backtracking": {`matches("` + strings.Repeat("a", 60) + `!", "^(?=a)(a|aa)+\\1$")`, "limit"},
 	"equality":     {`{big: (for i in 1..99 return [partial[-1], partial[-1]])[-1], x: big = big}.x`, "steps"},
 	"deep scopes":  {`{y: true, x: ` + strings.Repeat(`{a: 1, b: 2, x: `, 200) + `every i in 1..1e15 satisfies y` + strings.Repeat("}", 201), "steps"},
-	"list":         {`for x in 1..1e15 return x`, "bytes"},
+	"list":         {`for x in 1..1e15 return [x, x]`, "bytes"},
 	"string":       {`for x in 1..99 return if x = 1 then "ab" else partial[-1] + partial[-1]`, "bytes"},
 	"replace":      {`for x in 1..9 return if x = 1 then "aaaa" else replace(partial[-1], "a", partial[-1])`, "bytes"},
 	"shared parts": {`(for i in 1..99 return [partial[-1], partial[-1]])[-1]`, "bytes"},

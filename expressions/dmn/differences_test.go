@@ -14,7 +14,7 @@ var differences = []struct{ reason, suite, cases string }{
 		"list_006 list_007 list_008 list_009 list_010 list_011 list_012 list_013 list_014"},
 	{"in Camunda only a list can be filtered or indexed", "0069-feel-list", "012 013 014 015 016 017 018 019 020"},
 	{"in Camunda abs() also takes the argument 'number'", "0050-feel-abs-function", "007"},
-	{"in Camunda the last of two entries with one key counts", "0057-feel-context", "008"},
+	{"a context literal may repeat a key, as Camunda's context() may", "0057-feel-context", "008"},
 	{"in Camunda the last of two entries with one key counts", "1145-feel-context-function", "003"},
 	{"in Camunda context put() replaces whatever is in its path", "1146-feel-context-put-function", "nested009"},
 

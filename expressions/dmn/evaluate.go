@@ -1,6 +1,7 @@
 package dmn
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -13,13 +14,13 @@ import (
 // env's limits. Every decision sees all of the env's variables. An error is an
 // *Error, and comes with the Result so far.
 func (d *Decision) Evaluate(env expressions.Env) (Result, error) {
-	return evaluate(env, func(e *evaluation) value.Value { return e.valueOf(d) })
+	return evaluate(env, d, func(e *evaluation) value.Value { return e.valueOf(d) })
 }
 
 // Evaluate calls the service with the env's variables as its inputs. The output
 // of a service with several output decisions is a context.
 func (s *Service) Evaluate(env expressions.Env) (Result, error) {
-	return evaluate(env, func(e *evaluation) value.Value {
+	return evaluate(env, nil, func(e *evaluation) value.Value {
 		arguments := make([]value.Value, len(s.inputs))
 		for i, input := range s.inputs {
 			arguments[i] = e.input(input.declared())
@@ -28,13 +29,16 @@ func (s *Service) Evaluate(env expressions.Env) (Result, error) {
 	})
 }
 
-func evaluate(env expressions.Env, body func(*evaluation) value.Value) (Result, error) {
+// evaluate blames the asked decision for a failure that lies in no other.
+func evaluate(env expressions.Env, asked *Decision, body func(*evaluation) value.Value) (Result, error) {
 	var result Result
 	output, err := compile.Evaluate(&env, func(scope *compile.Scope) value.Value {
 		return body(&evaluation{scope: scope, values: map[element]value.Value{}, result: &result})
 	})
 	if err != nil {
-		return result, asError(err)
+		failure := asError(err)
+		failure.Decision = cmp.Or(failure.Decision, asked)
+		return result, failure
 	}
 	result.Output = output
 	return result, nil

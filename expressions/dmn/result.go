@@ -40,6 +40,7 @@ type MatchedRule struct {
 
 // Error is the failure of a decision.
 type Error struct {
+	// Decision is nil only if a service failed outside of its decisions.
 	Decision *Decision
 	// RuleIndex counts from 1. It is 0 unless the failure lies within one rule.
 	RuleIndex int

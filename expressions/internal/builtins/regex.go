@@ -54,7 +54,7 @@ func compileRegex(r *Run, pattern string, flags Value) regex {
 		return newRegex(pattern)
 	}
 	// The charge is the same with and without the cache, so that results are too.
-	r.Step(len(pattern))
+	r.Step(2 * len(pattern))
 	patternCache.Lock()
 	defer patternCache.Unlock()
 	re, cached := patternCache.compiled[pattern]

@@ -1,14 +1,19 @@
 package builtins
 
 import (
+	"strings"
 	"time"
 
 	"github.com/belay-bpmn/belay/expressions/internal/temporal"
 	"github.com/belay-bpmn/belay/expressions/internal/value"
 )
 
-// parseSteps is about what reading a temporal value from text costs.
-const parseSteps = 15
+// About what it costs to read a temporal value from text, and to search the
+// zone database for a name that it lacks.
+const (
+	parseSteps       = 20
+	unknownZoneSteps = 1000
+)
 
 func init() {
 	const (
@@ -36,6 +41,9 @@ func init() {
 	define2("date and time(date, timezone)", func(r *Run, d value.DateTime, name string) Value {
 		r.Step(parseSteps)
 		zone, ok := temporal.ParseZone(name)
+		if !ok {
+			r.Step(unknownZoneSteps)
+		}
 		return value.OrNull(d.In(zone), ok)
 	}).orElse("names no known time zone")
 
@@ -62,7 +70,11 @@ func init() {
 func parser[T any](parse func(string) (T, bool)) func(*Run, string) Value {
 	return func(r *Run, text string) Value {
 		r.Step(parseSteps)
-		return value.OrNull(parse(text))
+		parsed, ok := parse(text)
+		if !ok && strings.ContainsAny(text, "@[") {
+			r.Step(unknownZoneSteps)
+		}
+		return value.OrNull(parsed, ok)
 	}
 }
 

@@ -14,7 +14,7 @@ import (
 const iterationSteps = 3
 
 func (c *compiler) filter(n *syntax.Filter) ast.Node {
-	condition, mayBePosition, targetText := c.program(n.Condition), !isPredicate(n.Condition), n.TargetText
+	condition, mayBePosition, targetText := c.program(n.Condition), !n.IsPredicate(), n.TargetText
 	return c.call1(func(s *Scope, target Value) Value {
 		r := s.Run()
 		list, ok := target.([]Value)
@@ -39,14 +39,6 @@ func itemAt(r *value.Run, list []Value, position value.Number, listText string) 
 	default:
 		return list[i]
 	}
-}
-
-func isPredicate(node syntax.Node) bool {
-	switch node.(type) {
-	case *syntax.Comparison, *syntax.Logic, *syntax.In, *syntax.InstanceOf:
-		return true
-	}
-	return false
 }
 
 func selectItems(s *Scope, list []Value, condition *Program) []Value {
@@ -97,6 +89,7 @@ func (c *compiler) loop(n *syntax.Loop) ast.Node {
 func (l *loop) collect(s *Scope) Value {
 	results := []Value{}
 	finished := iterate(s, l.iterators, func(inner *Scope) bool {
+		s.Run().Step(iterationSteps)
 		s.Run().Allocate(value.ItemBytes)
 		results = append(results, l.body.Run(inner.Bind(syntax.Partial, slices.Clip(results))))
 		return true

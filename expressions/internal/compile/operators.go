@@ -48,7 +48,7 @@ func (c *compiler) compileNode(node syntax.Node) ast.Node {
 	case *syntax.Arithmetic:
 		return c.arithmetic(n)
 	case *syntax.Comparison:
-		return c.binary(n.Operator.Apply, c.compile(n.Left), c.compile(n.Right))
+		return c.binary(n.Operator.Func(), c.compile(n.Left), c.compile(n.Right))
 	case *syntax.Logic:
 		return c.logic(n)
 	case *syntax.In:
@@ -84,8 +84,7 @@ func (c *compiler) name(n *syntax.Name) ast.Node {
 
 func (c *compiler) variable(name string) ast.Node {
 	c.steps += len(name) / nameBytesPerStep
-	return call(func(scope any) any {
-		s := scope.(*Scope)
+	return c.call0(func(s *Scope) Value {
 		v, found := s.Lookup(name)
 		switch {
 		case v != nil || !s.Run().Explaining:
@@ -94,14 +93,14 @@ func (c *compiler) variable(name string) ast.Node {
 			return s.Run().Null("the variable %s is null", value.Show(name))
 		}
 		return s.Run().Null("no variable %s", value.Show(name))
-	}, c.scope())
+	})
 }
 
 func (c *compiler) path(n *syntax.Path) ast.Node {
 	name, targetText := n.Name, n.TargetText
 	c.steps += len(name) / nameBytesPerStep
-	return call(func(scope, target any) any {
-		r := scope.(*Scope).Run()
+	return c.call1(func(s *Scope, target Value) Value {
+		r := s.Run()
 		v, found := value.Property(r, target, name)
 		switch {
 		case v != nil || !r.Explaining:
@@ -112,7 +111,7 @@ func (c *compiler) path(n *syntax.Path) ast.Node {
 			return r.Null("%s has no entry %s", excerpt(targetText), value.Show(name))
 		}
 		return r.Null("%s is %s, which has no property %s", excerpt(targetText), value.About(target), value.Show(name))
-	}, c.scope(), c.compile(n.Target))
+	}, c.compile(n.Target))
 }
 
 // excerpt is a part of the source that prints as one short line of a message.
@@ -190,8 +189,17 @@ func (c *compiler) shortCircuit(operands []ast.Node, and bool) ast.Node {
 		combine = value.And
 	}
 	half := len(operands) / 2
-	return c.let(c.shortCircuit(operands[:half], and), func(left *ast.IdentifierNode) ast.Node {
-		return branch(left, !and, left, call(combine, left, c.shortCircuit(operands[half:], and)))
+	left, right := c.shortCircuit(operands[:half], and), c.shortCircuit(operands[half:], and)
+	if second := c.direct(right); second != nil {
+		return c.call1(func(s *Scope, first Value) Value {
+			if b, ok := first.(bool); ok && b != and {
+				return first
+			}
+			return combine(first, second(s))
+		}, left)
+	}
+	return c.let(left, func(first *ast.IdentifierNode) ast.Node {
+		return branch(first, !and, first, call(combine, first, right))
 	})
 }
 

@@ -75,21 +75,26 @@ type machine struct {
 	captured bool
 }
 
-var machines = sync.Pool{New: func() any { return new(machine) }}
+var machines = sync.Pool{New: func() any {
+	m := new(machine)
+	m.Host, m.root.machine = m, m
+	return m
+}}
 
 // Evaluate calls body with the root scope of a new evaluation, and turns a
 // failure of the run into an error.
 func Evaluate(env *value.Env, body func(*Scope) Value) (result Value, err error) {
 	m := machines.Get().(*machine)
 	m.Start(env)
-	m.Host, m.root = m, Scope{machine: m, entries: env.Variables}
+	m.root.entries = env.Variables
 	defer func() {
 		if cause := recover(); cause != nil {
 			if result, err = nil, m.Err; err == nil {
 				err = fmt.Errorf("the evaluation failed: %v", cause)
 			}
 		} else if !m.captured {
-			m.Run, m.root = value.Run{}, Scope{}
+			m.Stop()
+			m.root.entries = nil
 			machines.Put(m)
 		}
 	}()

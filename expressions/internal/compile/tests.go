@@ -76,7 +76,7 @@ func (t test) apply(s *Scope, input Value) Value {
 			return v
 		}
 	}
-	return value.Comparison("=").Apply(r, input, expected)
+	return value.Comparison("=").Func()(r, input, expected)
 }
 
 // admits reports whether the input is a list's item, or lies within it.

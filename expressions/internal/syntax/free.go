@@ -68,7 +68,7 @@ func (w *nameWalker) visit(node Node) {
 		w.walk(n.Target)
 	case *Filter:
 		w.walk(n.Target)
-		if _, bare := n.Condition.(*Name); !bare { // a bare name may be a position
+		if n.IsPredicate() { // a position is computed outside the filter
 			w.bind(Item)
 		}
 		w.walk(n.Condition)

@@ -117,6 +117,15 @@ type (
 	}
 )
 
+// IsPredicate reports whether the condition is sure not to be a position.
+func (f *Filter) IsPredicate() bool {
+	switch f.Condition.(type) {
+	case *Comparison, *Logic, *In, *InstanceOf:
+		return true
+	}
+	return false
+}
+
 // Iterator is "Name in Source", or "Name in Source..End".
 type Iterator struct {
 	Name        string

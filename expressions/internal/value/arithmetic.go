@@ -4,7 +4,7 @@ import (
 	"github.com/belay-bpmn/belay/expressions/internal/temporal"
 )
 
-// Operator is Add, Subtract, Multiply, Divide or Power.
+// Operator is a comparison, or Add, Subtract, Multiply, Divide or Power.
 type Operator func(r *Run, a, b Value) Value
 
 // The steps that the decimal library takes for an operation, beyond numberCost.

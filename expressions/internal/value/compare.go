@@ -11,23 +11,40 @@ import (
 // Comparison is one of = != < <= > >=.
 type Comparison string
 
-// Apply returns true, false or, for values that do not compare, null.
-func (c Comparison) Apply(r *Run, a, b Value) Value {
-	if c == "=" || c == "!=" {
-		if same, ok := Equal(r, a, b); ok {
-			return same == (c == "=")
-		}
-	} else if order, ok := Compare(r, a, b); ok {
-		switch c {
-		case "<":
-			return order < 0
-		case "<=":
-			return order <= 0
-		case ">":
-			return order > 0
-		}
-		return order >= 0
+// Func returns the comparison as a function. Its result is true, false or,
+// for values that do not compare, null.
+func (c Comparison) Func() Operator {
+	switch c {
+	case "=":
+		return equal
+	case "!=":
+		return func(r *Run, a, b Value) Value { return Not(equal(r, a, b)) }
+	case "<":
+		return func(r *Run, a, b Value) Value { return ordered(r, a, b, -1, -1) }
+	case "<=":
+		return func(r *Run, a, b Value) Value { return ordered(r, a, b, -1, 0) }
+	case ">":
+		return func(r *Run, a, b Value) Value { return ordered(r, a, b, 1, 1) }
 	}
+	return func(r *Run, a, b Value) Value { return ordered(r, a, b, 0, 1) }
+}
+
+func equal(r *Run, a, b Value) Value {
+	if same, ok := Equal(r, a, b); ok {
+		return same
+	}
+	return incomparable(r, a, b)
+}
+
+// ordered returns whether Compare gives one of two results.
+func ordered(r *Run, a, b Value, one, other int) Value {
+	if order, ok := Compare(r, a, b); ok {
+		return order == one || order == other
+	}
+	return incomparable(r, a, b)
+}
+
+func incomparable(r *Run, a, b Value) Value {
 	return r.Null("cannot compare %s with %s", About(a), About(b))
 }
 
@@ -169,15 +186,20 @@ func Hash(r *Run, v Value) (sum uint64) {
 }
 
 // And is conjunction in three-valued logic: anything but a boolean is unknown.
-func And(a, b Value) Value { return Not(Or(Not(a), Not(b))) }
+func And(a, b Value) Value { return decide(a, b, false) }
 
 // Or is disjunction in three-valued logic.
-func Or(a, b Value) Value {
+func Or(a, b Value) Value { return decide(a, b, true) }
+
+// decide returns decisive if either operand is that, else what both are, else null.
+func decide(a, b Value, decisive bool) Value {
+	first, firstKnown := a.(bool)
+	second, secondKnown := b.(bool)
 	switch {
-	case a == true || b == true:
-		return true
-	case a == false && b == false:
-		return false
+	case firstKnown && first == decisive || secondKnown && second == decisive:
+		return decisive
+	case firstKnown && secondKnown:
+		return !decisive
 	}
 	return nil
 }

@@ -63,12 +63,17 @@ type Run struct {
 	growth       *growth
 }
 
-// Start readies r for an evaluation.
+// Start readies a new or a stopped Run for an evaluation.
 func (r *Run) Start(env *Env) {
-	*r = Run{Now: env.Now, limits: Limits{
-		Steps: cmp.Or(env.Limits.Steps, DefaultSteps),
-		Bytes: cmp.Or(env.Limits.Bytes, DefaultBytes),
-	}}
+	r.Now = env.Now
+	r.limits.Steps = cmp.Or(env.Limits.Steps, DefaultSteps)
+	r.limits.Bytes = cmp.Or(env.Limits.Bytes, DefaultBytes)
+}
+
+// Stop ends an evaluation that has not failed, so that r can serve another.
+func (r *Run) Stop() {
+	r.steps, r.bytes, r.stored = 0, 0, 0
+	r.Explaining, r.Reason, r.growth = false, "", nil
 }
 
 // Fail ends the evaluation with an error. It does not return.

@@ -79,12 +79,12 @@ type Range struct {
 // Contains returns whether v is in the range, or null if they do not compare.
 func (g *Range) Contains(r *Run, v Value) Value {
 	if g.Operator != "" {
-		return g.Operator.Apply(r, v, g.Start)
+		return g.Operator.Func()(r, v, g.Start)
 	}
 	fromStart, startOK := Compare(r, v, g.Start)
 	fromEnd, endOK := Compare(r, v, g.End)
 	if !startOK || !endOK {
-		return r.Null("cannot compare %s with %s", About(v), About(g))
+		return incomparable(r, v, g)
 	}
 	return (fromStart > 0 || fromStart == 0 && g.StartIncluded) && (fromEnd < 0 || fromEnd == 0 && g.EndIncluded)
 }
