@@ -22,6 +22,7 @@ type batch struct {
 	// request is the one that is running, and fault what an instance ran into.
 	request  *request
 	fault    *instanceFault
+	raised   map[Key]bool
 	deployed bool
 	caughtUp bool
 }
@@ -73,6 +74,9 @@ func (b *batch) do(command interpreter.Addressed) (interpreter.Result, error) {
 
 // execute runs a command, and acts on what it did. Every change of an instance passes here.
 func (b *batch) execute(in *persistence.Instance, command interpreter.Command) (interpreter.Result, error) {
+	if err := b.raiseFault(in); err != nil {
+		return interpreter.Result{}, err
+	}
 	result, err := b.interpreter.Execute(in.State, command, b.now)
 	if err != nil {
 		if fault, ok := errors.AsType[*interpreter.Fault](err); ok {

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"github.com/belay-bpmn/belay/interpreter"
+	"github.com/belay-bpmn/belay/persistence"
 )
 
 // instanceFault is an engine fault that a command ran into.
@@ -37,20 +38,27 @@ func (f *faults) add(l *loop, fault instanceFault) bool {
 	return true
 }
 
-// raiseFaults comes first in a batch, so that the instances are suspended
-// before the work that faulted is tried again.
-func (b *batch) raiseFaults() error {
-	for root, raise := range b.faults.unraised {
-		in, err := b.instance(root)
-		if err == nil {
-			_, err = b.execute(in, raise)
-		}
-		if unlessRefused(err) != nil {
-			return err
-		}
+// raiseFault suspends an instance, with an incident, just before the work that faulted would be tried again.
+func (b *batch) raiseFault(in *persistence.Instance) error {
+	raise, ok := b.faults.unraised[in.Key()]
+	if !ok || b.request != nil || b.raised[in.Key()] {
+		return nil
 	}
-	if len(b.faults.unraised)+len(b.faults.starts) > 0 {
-		b.afterCommit = append(b.afterCommit, func() { b.faults = faults{} })
+	if b.raised == nil {
+		b.raised = map[Key]bool{}
 	}
-	return nil
+	b.raised[in.Key()] = true
+	b.afterCommit = append(b.afterCommit, func() { delete(b.faults.unraised, in.Key()) })
+	_, err := b.execute(in, raise)
+	return unlessRefused(err)
+}
+
+// startFault is the fault that an earlier try to start this definition ran into, if no caller could be told.
+func (b *batch) startFault(definition Key) *interpreter.Fault {
+	fault := b.faults.starts[definition]
+	if fault == nil || b.request != nil {
+		return nil
+	}
+	b.afterCommit = append(b.afterCommit, func() { delete(b.faults.starts, definition) })
+	return fault
 }

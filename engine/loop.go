@@ -101,7 +101,7 @@ func (l *loop) wait(timer *time.Timer) bool {
 
 // restTime is how long the loop has no work of its own.
 func (l *loop) restTime() time.Duration {
-	if l.store.NeedsTidying() || l.dispatch.hasWork() || len(l.faults.unraised) > 0 {
+	if l.store.NeedsTidying() || l.dispatch.hasWork() {
 		return 0
 	}
 	rest := l.due.restTime()
@@ -238,9 +238,6 @@ func (b *batch) fill(collect func(), withOwnWork bool) (err error) {
 		}
 	}
 	collect()
-	if err := b.raiseFaults(); err != nil {
-		return err
-	}
 	if err := b.runRequests(); err != nil {
 		return err
 	}

@@ -77,9 +77,7 @@ func (b *batch) setStartEvents(process string, definition Key, events []persiste
 
 // start starts a root instance.
 func (b *batch) start(in *persistence.Instance, command interpreter.Start) (Instance, error) {
-	if b.request == nil {
-		command.Fault = b.faults.starts[command.Definition.Key]
-	}
+	command.Fault = b.startFault(command.Definition.Key)
 	if _, err := b.execute(in, command); err != nil {
 		return Instance{}, err
 	}

@@ -64,6 +64,10 @@ func (tx *Tx) trimJournal() error {
 // replayJournal brings back into memory what was committed and not yet saved.
 func (tx *Tx) replayJournal() error {
 	j := &tx.store.journal
+	// An instance that is set aside must not lose what the journal holds of it.
+	damaged := tx.store.damaged
+	tx.store.damaged = nil
+	defer func() { tx.store.damaged = damaged }()
 	type row struct {
 		id      int64
 		entries []byte

@@ -19,20 +19,21 @@ func (tx *Tx) NewInstance() (*Instance, error) {
 // Instance locks and returns the running root instance that a key belongs to.
 // If there is none, the state is empty or has ended.
 func (tx *Tx) Instance(key state.Key) (*Instance, error) {
-	if in := tx.held(key.Block()); in != nil {
-		return in, nil
+	root := key.Block()
+	if tx.held(root) == nil {
+		roots, err := tx.lock([]state.Key{key}, false)
+		if err != nil {
+			return nil, err
+		}
+		root = roots[0]
 	}
-	roots, err := tx.lock([]state.Key{key}, false)
-	if err != nil {
+	if err := tx.store.damaged[root]; err != nil {
 		return nil, err
 	}
-	if in := tx.held(roots[0]); in != nil {
+	if in := tx.held(root); in != nil {
 		return in, nil
 	}
-	if err := tx.store.damaged[roots[0]]; err != nil {
-		return nil, err
-	}
-	return &Instance{State: state.New(roots[0]), Linked: true}, nil
+	return &Instance{State: state.New(root), Linked: true}, nil
 }
 
 // held is the instance with this key, if this transaction may use it as it is in the cache.
@@ -56,7 +57,7 @@ func (tx *Tx) Prefetch(keys []state.Key) error {
 
 // TryLock returns those keys whose instances are running and not locked by another node.
 func (tx *Tx) TryLock(keys []state.Key) ([]state.Key, error) {
-	if !slices.ContainsFunc(keys, func(key state.Key) bool { return tx.held(key.Block()) == nil }) {
+	if !tx.store.HasSetAside() && !slices.ContainsFunc(keys, func(key state.Key) bool { return tx.held(key.Block()) == nil }) {
 		return slices.Clone(keys), nil
 	}
 	roots, err := tx.lock(keys, true)
@@ -65,7 +66,7 @@ func (tx *Tx) TryLock(keys []state.Key) ([]state.Key, error) {
 	}
 	locked := make([]state.Key, 0, len(keys))
 	for i, root := range roots {
-		if tx.held(root) != nil {
+		if tx.held(root) != nil && tx.store.damaged[root] == nil {
 			locked = append(locked, keys[i])
 		}
 	}

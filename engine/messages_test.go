@@ -1,0 +1,102 @@
+package engine_test
+
+import (
+	"flag"
+	"fmt"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/belay-bpmn/belay/engine"
+	et "github.com/belay-bpmn/belay/engine/internal/enginetest"
+)
+
+func TestBufferedMessagesAreTakenOldestFirstAndOncePerProcess(t *testing.T) {
+	et.OnEachStore(t, func(t *testing.T, r *et.Rig) {
+		r.MustDeploy(et.Process("p", et.Message("wait", "m")), et.Process("q", et.Message("wait", "m")))
+		for n := range 3 {
+			et.Must(r.Publish(t.Context(), engine.Message{Name: "m", CorrelationKey: "k", TimeToLive: time.Hour, Variables: r.Variables(`{"n":%d}`, n)}))(t)
+		}
+		for _, process := range []string{"p", "q"} {
+			for n := range 3 {
+				et.Equal(t, "result", r.Result(r.MustStart(process, r.Variables(`{"key":"k"}`))), fmt.Sprintf(`{"key":"k","n":%d}`, n))
+			}
+			r.Reopen()
+			waiting := r.MustStart(process, r.Variables(`{"key":"k"}`))
+			et.Equal(t, "active elements of a fourth instance", len(et.Must(r.Position(t.Context(), waiting, 9))(t).Tokens), 2)
+		}
+	})
+}
+
+func TestAnyTextCanBeACorrelationKeyOrAMessageID(t *testing.T) {
+	et.OnEachStore(t, func(t *testing.T, r *et.Rig) {
+		r.MustDeploy(et.Process("p", et.Message("wait", "m")))
+		var long strings.Builder
+		for n := range 5000 {
+			fmt.Fprint(&long, n*n) // does not compress
+		}
+		for json, key := range map[string]string{`a\u0000b`: "a\x00b", `a\ufffdb`: "a\ufffdb", `'; --?`: `'; --?`, long.String(): long.String()} {
+			instance := r.MustStart("p", r.Variables(`{"key":"%s"}`, json))
+			m := engine.Message{Name: "m", CorrelationKey: key, ID: key, TimeToLive: time.Hour}
+			et.Equal(t, "instance", et.Must(r.Publish(t.Context(), m))(t).Instance, instance)
+			_, err := r.Publish(t.Context(), m)
+			et.Equal(t, "code of a repeat", engine.CodeOf(err), engine.AlreadyExists)
+			et.Must(r.History(t.Context(), instance, engine.HistoryQuery{}))(t) // which indexes it
+		}
+	})
+}
+
+func TestMessagesWithOneKeyStartOneInstanceAtATime(t *testing.T) {
+	et.OnEachStore(t, func(t *testing.T, r *et.Rig) {
+		r.MustDeploy(et.Process("p", et.Message("start", "m"), et.Task("a")))
+		r.Check(r.PinClock(t.Context(), time.Unix(1000, 0)))
+		for n, lifetime := range []time.Duration{time.Hour, time.Hour, time.Second, time.Hour} {
+			et.Must(r.Publish(t.Context(), engine.Message{Name: "m", CorrelationKey: "k", TimeToLive: lifetime, Variables: r.Variables(`{"n":%d}`, n)}))(t)
+		}
+		r.Check(r.PinClock(t.Context(), time.Unix(1002, 0)))
+		for _, n := range []string{"0", "1", "3"} {
+			jobs := r.Ready("a")
+			et.Equal(t, "running instances", len(jobs), 1)
+			et.Equal(t, "message", string(jobs[0].Variables.Get("n")), n)
+			r.Reopen()
+			r.Complete(jobs...)
+		}
+		et.Equal(t, "running instances at the end", len(r.Ready("a")), 0)
+		et.Must(r.Correlate(t.Context(), engine.Message{Name: "m", CorrelationKey: "k"}))(t)
+	})
+}
+
+func TestAWideSignalReachesItsSubscribersOnceAcrossARestart(t *testing.T) {
+	et.OnEachStore(t, func(t *testing.T, r *et.Rig) {
+		r.MustDeploy(et.Process("p", et.Signal("first", "s"), et.Task("a"), et.Signal("second", "s"), et.Task("b")))
+		subscribers := *wideSignal
+		startMany(r, "p", subscribers)
+		et.Must(r.Broadcast(t.Context(), "s", nil))(t)
+		r.Reopen()
+		late := r.MustStart("p", nil)
+		jobs := r.Ready("a")
+		et.Equal(t, "instances reached", len(jobs), subscribers)
+		et.Equal(t, "element of an instance that came late", et.Must(r.Position(t.Context(), late, 9))(t).Tokens[1].Node.ID, "first")
+		r.Complete(jobs[0])
+		et.Equal(t, "instances reached twice", len(r.Ready("b")), 0)
+	})
+}
+
+var wideSignal = flag.Int("subscribers", 1500, "the number of instances that wait for the wide signal")
+
+// startMany starts instances side by side, so that they share commits.
+func startMany(r *et.Rig, process string, count int) {
+	const callers = 100
+	var started sync.WaitGroup
+	for caller := range callers {
+		started.Go(func() {
+			for n := caller; n < count; n += callers {
+				if _, err := r.Start(r.T.Context(), engine.NewInstance{ProcessID: process}); err != nil {
+					r.T.Error(err)
+				}
+			}
+		})
+	}
+	started.Wait()
+}

@@ -1,0 +1,93 @@
+package engine_test
+
+import (
+	"fmt"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/belay-bpmn/belay/engine"
+	et "github.com/belay-bpmn/belay/engine/internal/enginetest"
+	"github.com/belay-bpmn/belay/persistence/pgtest"
+)
+
+func twoNodes(t *testing.T) (a, b *et.Rig) {
+	config := engine.Config{Database: pgtest.Database(t)}
+	return et.Open(t, config), et.Open(t, config)
+}
+
+func TestNodesThatStartTogetherMigrateOnce(t *testing.T) {
+	config := engine.Config{Database: pgtest.Database(t)}
+	var nodes sync.WaitGroup
+	for range 3 {
+		nodes.Go(func() {
+			e, err := engine.Open(t.Context(), config)
+			if err == nil {
+				err = e.Close()
+			}
+			if err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	nodes.Wait()
+}
+
+func TestANodeHearsOfWorkDoneOnAnother(t *testing.T) {
+	a, b := twoNodes(t)
+	a.MustDeploy(et.Process("p", et.Task("one"), et.Task("two"), et.Task("three")))
+	streamed := make(chan *engine.ActivatedJob)
+	go func() {
+		_ = a.StreamJobs(t.Context(), et.Request("two", 1), func(job *engine.ActivatedJob) error { streamed <- job; return nil })
+	}()
+	// The second round shows that the stream's one place was freed by an answer on the other node.
+	for round := range 2 {
+		ctx, result := a.Context(), make(chan error)
+		go func() {
+			_, err := a.Run(ctx, engine.NewInstance{ProcessID: "p"})
+			result <- err
+		}()
+		b.Complete(b.Take("one"))
+		b.Complete(<-streamed)
+		job := a.Take("three")
+		b.Complete(job)
+		et.Equal(t, "code of a second answer", engine.CodeOf(a.Do(ctx, engine.CompleteJob{Job: job.Key})), engine.NotFound)
+		a.Check(<-result)
+		et.Equal(t, "version", job.Definition.Version, round+1)
+		b.MustDeploy(et.Process("p", et.Task("one"), et.Task("two"), et.Task("three"), et.Step{ID: "new", XML: `<task id="new"/>`}))
+	}
+}
+
+func TestPublishingAndSubscribingRaceOnTwoNodes(t *testing.T) {
+	a, b := twoNodes(t)
+	a.MustDeploy(et.Process("p", et.Message("wait", "m")))
+	ctx := a.Context()
+	var race sync.WaitGroup
+	for n := range 200 {
+		a, b = b, a
+		subscriber, publisher := a, b
+		variables := a.Variables(`{"key":%d}`, n)
+		race.Go(func() {
+			if _, err := subscriber.Run(ctx, engine.NewInstance{ProcessID: "p", Variables: variables}); err != nil {
+				t.Error(err)
+			}
+		})
+		race.Go(func() {
+			if _, err := publisher.Publish(ctx, engine.Message{Name: "m", CorrelationKey: fmt.Sprint(n), TimeToLive: time.Hour}); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	race.Wait()
+}
+
+func TestAStartTimerFiresOnOneNode(t *testing.T) {
+	a, b := twoNodes(t)
+	now := time.Unix(1000, 0)
+	a.Check(a.PinClock(t.Context(), now))
+	b.MustDeploy(et.Process("p", et.Timer("start", "R/PT1M"), et.Task("a")))
+	for minute, node := range []*et.Rig{a, b, a} {
+		node.Check(node.PinClock(t.Context(), now.Add(time.Duration(minute+1)*time.Minute)))
+		et.Equal(t, "instances", len(a.Ready("a"))+len(b.Ready("a")), 1)
+	}
+}
