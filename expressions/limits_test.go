@@ -17,6 +17,7 @@ var runaways = map[string]struct{ source, limit string }{
 	"dates":        {`every x in 1..1e15 satisfies date and time("2020-04-06T08:00:00@Europe/Berlin") + @"P1M" != null`, "steps"},
 	"bad zones":    {`every x in 1..1e15 satisfies time("08:00:00@Europe/Nowhere") = null`, "steps"},
 	"patterns":     {`every x in 1..1e15 satisfies not(matches("a", "(b|c){9}" + string(x)))`, "steps"},
+	"rereading":    {`split(string join(for i in 1..1000 return "` + strings.Repeat("a", 20) + `"), "a*b|a")`, "steps"},
 	"backtracking": {`matches("` + strings.Repeat("a", 60) + `!", "^(?=a)(a|aa)+\\1$")`, "limit"},
 	"equality":     {`{big: (for i in 1..99 return [partial[-1], partial[-1]])[-1], x: big = big}.x`, "steps"},
 	"deep scopes":  {`{y: true, x: ` + strings.Repeat(`{a: 1, b: 2, x: `, 200) + `every i in 1..1e15 satisfies y` + strings.Repeat("}", 201), "steps"},
@@ -106,6 +107,9 @@ func TestNestingIsLimited(t *testing.T) {
 }
 
 func TestLengthIsNotNesting(t *testing.T) {
+	if _, err := expressions.Compile(strings.Repeat("a+", 1<<20)); err == nil || !strings.Contains(err.Error(), "limit of 250000 operands") {
+		t.Errorf("a million operands: got %v", err)
+	}
 	const n = 20_000
 	for source, want := range map[string]string{
 		strings.Repeat("1 + ", n) + "0":                         "20000",

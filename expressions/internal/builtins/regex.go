@@ -14,7 +14,7 @@ import (
 
 // regex is a compiled pattern. Camunda's patterns are Java's, which may look
 // around and refer back. Only those go to a backtracking matcher; all others
-// get Go's, whose cost is known beforehand.
+// get Go's, which takes linear time for a match.
 type regex interface {
 	// find returns the byte ranges of the groups of up to limit matches.
 	find(r *Run, text string, limit int) [][]int
@@ -27,7 +27,7 @@ const (
 	maxCachedPatternSize = 1024
 	compileStepsPerByte  = 20
 
-	// A backtracking matcher counts no steps, so its time is converted to them.
+	// Where a matcher's cost cannot be known, its time is converted to steps.
 	stepTime     = 50 * time.Nanosecond
 	matchTimeout = value.DefaultSteps * stepTime
 )
@@ -89,8 +89,22 @@ func (re linearRegex) groupNamed(name string) int { return re.SubexpIndex(name) 
 
 func (re linearRegex) find(r *Run, text string, limit int) [][]int {
 	r.Step(len(text) * (1 + len(re.String())/64) / 2)
-	return re.FindAllStringSubmatchIndex(text, limit)
+	// Each match is linear, but may read far past its end, so all of them need
+	// not be. Asking for ever more gives the budget a say in between.
+	const firstBatch, generousStepsPerByte = 256, 100
+	for batch := firstBatch; ; batch *= 4 {
+		start := time.Now()
+		found := re.FindAllStringSubmatchIndex(text, min(batch, limit))
+		if len(found) < batch || batch >= limit {
+			return found
+		}
+		// Only time far beyond a linear scan counts, so a busy machine fails no
+		// ordinary pattern. It pays for the next batch, in advance.
+		r.Step(4 * max(0, stepsSince(start)-found[batch-1][1]*generousStepsPerByte))
+	}
 }
+
+func stepsSince(start time.Time) int { return int(time.Since(start) / stepTime) }
 
 type backtrackingRegex struct{ *regexp2.Regexp }
 
@@ -104,9 +118,8 @@ func (re backtrackingRegex) find(r *Run, text string, limit int) (found [][]int)
 		if err != nil {
 			r.Fail(fmt.Errorf("matching the pattern %s exceeds the limits of time or memory", value.Brief(re.String())))
 		}
-		elapsed := time.Since(paidUntil)
-		r.Step(int(elapsed / stepTime))
-		paidUntil = paidUntil.Add(elapsed)
+		r.Step(stepsSince(paidUntil))
+		paidUntil = time.Now()
 		if match == nil {
 			return found
 		}

@@ -9,10 +9,14 @@ type parser struct {
 	scanner
 	vocabulary *Vocabulary
 	depth      int
+	operands   int
 	usesInput  bool // "?" was seen in the current unary test
 	testsAt    int  // the position of a "(" that may open a list of tests
 	inRangeEnd bool // a "[" may close an interval
 }
+
+// maxOperands bounds the memory that compiling one expression takes.
+const maxOperands = 250_000
 
 // Parse reads an expression. The vocabulary may be nil. An error is an *Error.
 func Parse(source string, vocabulary *Vocabulary) (Node, error) {
@@ -142,6 +146,9 @@ func (p *parser) postfix() Node {
 	defer p.restoreDepth(p.depth)
 	start := p.pos
 	for node := p.primary(); ; p.nest() {
+		if p.operands++; p.operands > maxOperands {
+			p.failAt(p.pos, "the expression is longer than the limit of %d operands", maxOperands)
+		}
 		switch text := p.source[start:p.end]; {
 		case !p.at("..") && p.accept("."):
 			node = &Path{Target: node, Name: p.property(), TargetText: text}
