@@ -1,0 +1,68 @@
+package grpc
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"github.com/camunda-community-hub/zeebe-client-go/v8/pkg/pb"
+	"google.golang.org/grpc/codes"
+	healthpb "google.golang.org/grpc/health/grpc_health_v1"
+	"google.golang.org/grpc/status"
+
+	"github.com/belay-bpmn/belay/server/internal/camunda"
+)
+
+// Topology describes the server as a cluster of one broker with one partition.
+func (g *gateway) Topology(context.Context, *pb.TopologyRequest) (*pb.TopologyResponse, error) {
+	broker := &pb.BrokerInfo{
+		Host: g.Host, Port: int32(g.Port), Version: camunda.Version,
+		Partitions: []*pb.Partition{{PartitionId: 1, Role: pb.Partition_LEADER, Health: pb.Partition_HEALTHY}},
+	}
+	return &pb.TopologyResponse{
+		Brokers: []*pb.BrokerInfo{broker}, ClusterSize: 1, PartitionsCount: 1, ReplicationFactor: 1, GatewayVersion: camunda.Version,
+	}, nil
+}
+
+// health reports whether the engine takes commands.
+type health struct {
+	healthpb.UnimplementedHealthServer
+	gateway *gateway
+}
+
+func (h health) statusOf(ctx context.Context, service string) healthpb.HealthCheckResponse_ServingStatus {
+	switch {
+	case service != "" && service != strings.Trim(gatewayPrefix, "/"):
+		return healthpb.HealthCheckResponse_SERVICE_UNKNOWN
+	case h.gateway.Ready(ctx):
+		return healthpb.HealthCheckResponse_SERVING
+	}
+	return healthpb.HealthCheckResponse_NOT_SERVING
+}
+
+func (h health) Check(ctx context.Context, request *healthpb.HealthCheckRequest) (*healthpb.HealthCheckResponse, error) {
+	now := h.statusOf(ctx, request.Service)
+	if now == healthpb.HealthCheckResponse_SERVICE_UNKNOWN {
+		return nil, status.Error(codes.NotFound, "there is no such service")
+	}
+	return &healthpb.HealthCheckResponse{Status: now}, nil
+}
+
+func (h health) Watch(request *healthpb.HealthCheckRequest, stream healthpb.Health_WatchServer) error {
+	ctx := stream.Context()
+	for last := healthpb.HealthCheckResponse_UNKNOWN; ; {
+		if now := h.statusOf(ctx, request.Service); now != last {
+			if err := stream.Send(&healthpb.HealthCheckResponse{Status: now}); err != nil {
+				return err
+			}
+			last = now
+		}
+		select {
+		case <-time.After(time.Second):
+		case <-ctx.Done():
+			return nil
+		case <-h.gateway.Draining:
+			return stream.Send(&healthpb.HealthCheckResponse{Status: healthpb.HealthCheckResponse_NOT_SERVING})
+		}
+	}
+}

@@ -1,0 +1,79 @@
+package grpc
+
+import (
+	"context"
+
+	"github.com/camunda-community-hub/zeebe-client-go/v8/pkg/pb"
+
+	"github.com/belay-bpmn/belay/engine"
+	"github.com/belay-bpmn/belay/server/internal/camunda"
+)
+
+func (g *gateway) DeployResource(ctx context.Context, request *pb.DeployResourceRequest) (*pb.DeployResourceResponse, error) {
+	var r reader
+	r.newer(request, nil)
+	r.tenant(request.TenantId)
+	var resources []engine.Resource
+	for _, resource := range request.Resources {
+		r.newer(resource, nil)
+		resources = append(resources, engine.Resource{Name: resource.Name, Content: resource.Content})
+	}
+	if r.err != nil {
+		return nil, r.err
+	}
+	deployment, err := g.engine.Deploy(ctx, resources...)
+	return &pb.DeployResourceResponse{Key: int64(deployment.Key), Deployments: deployments(deployment.Definitions), TenantId: camunda.Tenant}, err
+}
+
+// DeployProcess is the older form of DeployResource, which zbctl still uses.
+//
+//nolint:staticcheck // its messages are deprecated
+func (g *gateway) DeployProcess(ctx context.Context, request *pb.DeployProcessRequest) (*pb.DeployProcessResponse, error) {
+	current := &pb.DeployResourceRequest{}
+	for _, process := range request.Processes {
+		current.Resources = append(current.Resources, &pb.Resource{Name: process.Name, Content: process.Definition})
+	}
+	deployed, err := g.DeployResource(ctx, current)
+	response := &pb.DeployProcessResponse{Key: deployed.GetKey()}
+	for _, deployment := range deployed.GetDeployments() {
+		if process := deployment.GetProcess(); process != nil {
+			response.Processes = append(response.Processes, process)
+		}
+	}
+	return response, err
+}
+
+// deployments describes definitions. The protocol has no entry for a plain resource.
+func deployments(definitions []engine.Definition) (all []*pb.Deployment) {
+	requirements := map[engine.Key]engine.Definition{}
+	for _, d := range definitions {
+		if d.Kind == engine.RequirementsKind {
+			requirements[d.File] = d
+		}
+	}
+	for _, d := range definitions {
+		key, version, entry := int64(d.Key), int32(d.Version), &pb.Deployment{}
+		switch d.Kind {
+		case engine.ProcessKind:
+			entry.Metadata = &pb.Deployment_Process{Process: &pb.ProcessMetadata{
+				BpmnProcessId: d.ID, Version: version, ProcessDefinitionKey: key, ResourceName: d.FileName, TenantId: camunda.Tenant,
+			}}
+		case engine.DecisionKind:
+			entry.Metadata = &pb.Deployment_Decision{Decision: &pb.DecisionMetadata{
+				DmnDecisionId: d.ID, DmnDecisionName: d.Name, Version: version, DecisionKey: key, TenantId: camunda.Tenant,
+				DmnDecisionRequirementsId: requirements[d.File].ID, DecisionRequirementsKey: int64(requirements[d.File].Key),
+			}}
+		case engine.RequirementsKind:
+			entry.Metadata = &pb.Deployment_DecisionRequirements{DecisionRequirements: &pb.DecisionRequirementsMetadata{
+				DmnDecisionRequirementsId: d.ID, DmnDecisionRequirementsName: d.Name, Version: version, DecisionRequirementsKey: key,
+				ResourceName: d.FileName, TenantId: camunda.Tenant,
+			}}
+		case engine.FormKind:
+			entry.Metadata = &pb.Deployment_Form{Form: &pb.FormMetadata{FormId: d.ID, Version: version, FormKey: key, ResourceName: d.FileName, TenantId: camunda.Tenant}}
+		default:
+			continue
+		}
+		all = append(all, entry)
+	}
+	return all
+}

@@ -1,0 +1,189 @@
+// Package grpc serves Zeebe's gateway protocol, and the standard health
+// service, by translating each call onto package engine.
+package grpc
+
+import (
+	"context"
+	"crypto/tls"
+	"fmt"
+	"log/slog"
+	"runtime/debug"
+	"strings"
+	"time"
+
+	"github.com/camunda-community-hub/zeebe-client-go/v8/pkg/pb"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/credentials"
+	_ "google.golang.org/grpc/encoding/gzip" // for clients that compress
+	"google.golang.org/grpc/health/grpc_health_v1"
+	"google.golang.org/grpc/keepalive"
+	"google.golang.org/grpc/status"
+	"google.golang.org/grpc/tap"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/belay-bpmn/belay/engine"
+	"github.com/belay-bpmn/belay/server/internal/access"
+)
+
+// Options configures a server.
+type Options struct {
+	// Credentials, if not nil, are required for all but the health service.
+	Credentials *access.Credentials
+	// TLS, if not nil, encrypts the connections.
+	TLS *tls.Config
+	// Host and Port are what the topology names as the one broker.
+	Host string
+	Port int
+	// HandshakeTimeout bounds the opening of a connection, and IdleTimeout its life without calls.
+	HandshakeTimeout, IdleTimeout time.Duration
+	MaxHeaderBytes                int
+	// Ready reports whether the server can take commands.
+	Ready func(context.Context) bool
+	// Draining is closed when the server begins to shut down.
+	Draining <-chan struct{}
+	// Observe is told of every finished call to the gateway.
+	Observe func(method, code string, took time.Duration)
+	Logger  *slog.Logger
+}
+
+const (
+	gatewayPrefix = "/gateway_protocol.Gateway/"
+	healthPrefix  = "/grpc.health.v1.Health/"
+
+	// maxStreams bounds the calls under way on one connection; clients queue further ones.
+	maxStreams = 4096
+	// streamWorkers keep their grown stacks from one call to the next. Calls beyond them get a new goroutine.
+	streamWorkers = 512
+	// Static windows spare the pings by which gRPC would otherwise size them.
+	streamWindow, connectionWindow = 1 << 20, 4 << 20
+	// oversizeFactor is how far past MaxRequestBytes a request is still read, to be
+	// refused as invalid. gRPC's own refusal is RESOURCE_EXHAUSTED, which clients retry.
+	oversizeFactor = 2
+)
+
+// gateway implements the calls. They return the engine's errors, which finish translates.
+type gateway struct {
+	Options
+	engine *engine.Engine
+}
+
+// NewServer returns a server for an engine.
+func NewServer(e *engine.Engine, options Options) *grpc.Server {
+	g := &gateway{options, e}
+	settings := []grpc.ServerOption{
+		grpc.InTapHandle(g.admit),
+		grpc.UnaryInterceptor(g.aroundUnary),
+		grpc.StreamInterceptor(g.aroundStream),
+		grpc.UnknownServiceHandler(g.newerCall),
+		grpc.MaxRecvMsgSize(oversizeFactor * e.Limits().MaxRequestBytes),
+		grpc.MaxHeaderListSize(uint32(options.MaxHeaderBytes)),
+		grpc.MaxConcurrentStreams(maxStreams),
+		grpc.NumStreamWorkers(streamWorkers),
+		grpc.StaticStreamWindowSize(streamWindow),
+		grpc.StaticConnWindowSize(connectionWindow),
+		grpc.ConnectionTimeout(options.HandshakeTimeout),
+		// Our pings find workers that have vanished. Camunda's clients send their own, also between calls.
+		grpc.KeepaliveParams(keepalive.ServerParameters{MaxConnectionIdle: options.IdleTimeout, Time: 30 * time.Second, Timeout: 20 * time.Second}),
+		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: 500 * time.Millisecond, PermitWithoutStream: true}),
+	}
+	if options.TLS != nil {
+		settings = append(settings, grpc.Creds(credentials.NewTLS(options.TLS)))
+	}
+	server := grpc.NewServer(settings...)
+	pb.RegisterGatewayServer(server, g)
+	grpc_health_v1.RegisterHealthServer(server, health{gateway: g})
+	return server
+}
+
+// admit decides on a call from its headers, before its message is read.
+func (g *gateway) admit(ctx context.Context, call *tap.Info) (context.Context, error) {
+	// Browsers put an Origin on every POST.
+	if len(call.Header["origin"]) > 0 {
+		return nil, status.Error(codes.PermissionDenied, "web pages may not use the gRPC gateway")
+	}
+	if g.Credentials == nil || strings.HasPrefix(call.FullMethodName, healthPrefix) {
+		return ctx, nil
+	}
+	var caller *access.Caller
+	if headers := call.Header["authorization"]; len(headers) > 0 {
+		caller = g.Credentials.Check(headers[0])
+	}
+	switch {
+	case caller == nil:
+		return nil, status.Error(codes.Unauthenticated, "this server needs valid Basic or Bearer credentials")
+	case caller.ReadOnly && call.FullMethodName != gatewayPrefix+"Topology":
+		return nil, status.Errorf(codes.PermissionDenied, "%q may only read", caller.Name)
+	}
+	return access.WithCaller(ctx, caller), nil
+}
+
+func (g *gateway) aroundUnary(ctx context.Context, request any, call *grpc.UnaryServerInfo, handle grpc.UnaryHandler) (_ any, err error) {
+	defer g.finish(call.FullMethod, time.Now(), &err)
+	if err := g.checkSize(request.(proto.Message)); err != nil {
+		return nil, err
+	}
+	return handle(ctx, request)
+}
+
+func (g *gateway) aroundStream(server any, stream grpc.ServerStream, call *grpc.StreamServerInfo, handle grpc.StreamHandler) (err error) {
+	defer g.finish(call.FullMethod, time.Now(), &err)
+	return handle(server, stream)
+}
+
+func (g *gateway) checkSize(request proto.Message) error {
+	if size, limit := proto.Size(request), g.engine.Limits().MaxRequestBytes; size > limit {
+		return invalid("the request has %d bytes, but the limit is %d (MaxRequestBytes)", size, limit)
+	}
+	return nil
+}
+
+// finish, deferred, gives a call its status, and keeps a panic from ending the program.
+func (g *gateway) finish(fullMethod string, began time.Time, err *error) {
+	if fault := recover(); fault != nil {
+		g.Logger.Error("a gRPC call panicked", "method", fullMethod, "fault", fault, "stack", string(debug.Stack()))
+		*err = status.Error(codes.Internal, "the server failed; its log says why")
+	}
+	*err = statusOf(*err)
+	// Callers choose the names of methods that do not exist, so those are not counted.
+	code := status.Code(*err)
+	if method, ok := strings.CutPrefix(fullMethod, gatewayPrefix); ok && code != codes.Unimplemented {
+		g.Observe(method, code.String(), time.Since(began))
+	}
+}
+
+var statusCodes = map[engine.Code]codes.Code{
+	engine.InvalidArgument:   codes.InvalidArgument,
+	engine.NotFound:          codes.NotFound,
+	engine.AlreadyExists:     codes.AlreadyExists,
+	engine.InvalidState:      codes.FailedPrecondition,
+	engine.ResourceExhausted: codes.ResourceExhausted,
+	engine.Unavailable:       codes.Unavailable,
+	// The command may have been applied, and Camunda's clients send it again on DEADLINE_EXCEEDED.
+	engine.DeadlineExceeded: codes.Aborted,
+}
+
+func statusOf(err error) error {
+	if _, isStatus := status.FromError(err); isStatus {
+		return err
+	}
+	code, ok := statusCodes[engine.CodeOf(err)]
+	if !ok {
+		code = codes.Internal
+	}
+	return status.Error(code, shorten(err.Error()))
+}
+
+// maxMessageBytes keeps a status, which travels escaped in a header, within the 8 KiB that clients accept.
+const maxMessageBytes = 2500
+
+func shorten(message string) string {
+	if len(message) <= maxMessageBytes {
+		return message
+	}
+	return strings.ToValidUTF8(message[:maxMessageBytes], "") + " ... (cut short)"
+}
+
+func invalid(format string, args ...any) error {
+	return &engine.Error{Code: engine.InvalidArgument, Message: fmt.Sprintf(format, args...)}
+}

@@ -1,0 +1,101 @@
+package access
+
+import (
+	"crypto/hmac"
+	"crypto/sha256"
+	"crypto/subtle"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"strings"
+)
+
+// minSecretLength keeps guessing out of reach, since attempts are not rationed.
+const minSecretLength = 12
+
+// Credentials are the callers that a server knows.
+type Credentials struct {
+	keys []key
+}
+
+// key is one form of an Authorization header. Digests have one length, so
+// comparing them takes the same time whatever was presented.
+type key struct {
+	digest [sha256.Size]byte
+	caller *Caller
+}
+
+// Parse reads entries of the form write:NAME:SECRET or read:NAME:SECRET, with
+// white space between them. A line that begins with # is a comment. Errors give
+// an entry's number and never its text.
+func Parse(text string) (*Credentials, error) {
+	c, number := &Credentials{}, 0
+	for line := range strings.Lines(text) {
+		if strings.HasPrefix(strings.TrimSpace(line), "#") {
+			continue
+		}
+		for entry := range strings.FieldsSeq(line) {
+			number++
+			if err := c.add(entry); err != nil {
+				return nil, fmt.Errorf("entry %d of the credentials %w", number, err)
+			}
+		}
+	}
+	if number == 0 {
+		return nil, errors.New("the credentials have no entry; write one as write:NAME:SECRET")
+	}
+	return c, nil
+}
+
+func (c *Credentials) add(entry string) error {
+	role, rest, _ := strings.Cut(entry, ":")
+	name, secret, _ := strings.Cut(rest, ":")
+	switch {
+	case role != "write" && role != "read" || name == "" || secret == "":
+		return errors.New("must have the form write:NAME:SECRET or read:NAME:SECRET")
+	case len(secret) < minSecretLength:
+		return fmt.Errorf("has a secret of fewer than %d characters", minSecretLength)
+	case c.Check("Bearer "+secret) != nil:
+		return errors.New("has the same secret as an earlier one")
+	}
+	caller := &Caller{Name: name, ReadOnly: role == "read"}
+	for _, header := range []string{basic(name, secret), "Bearer " + secret, "Bearer " + token(secret)} {
+		c.keys = append(c.keys, key{digest(header), caller})
+	}
+	return nil
+}
+
+// Check returns the caller whose Basic or Bearer credentials an Authorization header carries, or nil.
+func (c *Credentials) Check(authorization string) (caller *Caller) {
+	presented := digest(authorization)
+	for i := range c.keys {
+		if subtle.ConstantTimeCompare(presented[:], c.keys[i].digest[:]) == 1 {
+			caller = c.keys[i].caller
+		}
+	}
+	return caller
+}
+
+// Exchange gives a bearer token for a name and its secret, as OAuth clients ask for one.
+func (c *Credentials) Exchange(name, secret string) (bearer string, ok bool) {
+	if c.Check(basic(name, secret)) == nil {
+		return "", false
+	}
+	return token(secret), true
+}
+
+// token stands for a secret in clients' caches. Every node derives the same one.
+func token(secret string) string {
+	mac := hmac.New(sha256.New, []byte(secret))
+	mac.Write([]byte("belay access token"))
+	return base64.RawURLEncoding.EncodeToString(mac.Sum(nil))
+}
+
+func basic(name, secret string) string {
+	return "Basic " + base64.StdEncoding.EncodeToString([]byte(name+":"+secret))
+}
+
+func digest(authorization string) [sha256.Size]byte {
+	scheme, value, _ := strings.Cut(authorization, " ")
+	return sha256.Sum256([]byte(strings.ToLower(scheme) + " " + strings.TrimSpace(value)))
+}

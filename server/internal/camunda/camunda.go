@@ -1,0 +1,64 @@
+// Package camunda holds the conventions that Camunda's REST and gRPC APIs share.
+package camunda
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/belay-bpmn/belay/engine"
+)
+
+const (
+	// Version is the level of Camunda's API that Belay answers. Modeler compares it with a diagram's.
+	Version = "8.9.0"
+	// Tenant is the only tenant.
+	Tenant = "<default>"
+)
+
+// CheckTenant refuses any tenant but the default one, which may be left empty.
+func CheckTenant(ids ...string) error {
+	for _, id := range ids {
+		if id != "" && id != Tenant {
+			return &engine.Error{Code: engine.InvalidArgument, Message: fmt.Sprintf("Belay has only the tenant %s, not %q", Tenant, id)}
+		}
+	}
+	return nil
+}
+
+// Millis is a duration given in milliseconds. One of centuries stays long instead of overflowing.
+func Millis(millis int64) time.Duration {
+	const most = math.MaxInt64 / int64(time.Millisecond)
+	return time.Duration(min(max(millis, -most), most)) * time.Millisecond
+}
+
+// LongPoll is how long an activation with this requestTimeout waits for jobs. A negative one does not wait.
+func LongPoll(requestTimeout int64) time.Duration {
+	if requestTimeout == 0 {
+		return 10 * time.Second
+	}
+	return Millis(requestTimeout)
+}
+
+// RequestTimeout is how long a caller with this requestTimeout waits for an instance's result.
+func RequestTimeout(requestTimeout int64) time.Duration {
+	if requestTimeout <= 0 {
+		return 15 * time.Second
+	}
+	return Millis(requestTimeout)
+}
+
+// Fetch keeps the variables that are named, or all if none is.
+func Fetch(variables engine.Variables, names []string) (kept engine.Variables) {
+	if len(names) == 0 {
+		return variables
+	}
+	names = slices.Sorted(slices.Values(names))
+	for _, variable := range variables {
+		if _, ok := slices.BinarySearch(names, variable.Name); ok {
+			kept = append(kept, variable)
+		}
+	}
+	return kept
+}
