@@ -1,0 +1,77 @@
+package rest
+
+import (
+	"net"
+	"strconv"
+	"time"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/belay-bpmn/belay/server/internal/camunda"
+)
+
+type topology struct {
+	Brokers               []broker `json:"brokers"`
+	ClusterID             optional `json:"clusterId"`
+	ClusterSize           int      `json:"clusterSize"`
+	PartitionsCount       int      `json:"partitionsCount"`
+	ReplicationFactor     int      `json:"replicationFactor"`
+	GatewayVersion        string   `json:"gatewayVersion"`
+	LastCompletedChangeID string   `json:"lastCompletedChangeId"`
+}
+
+type broker struct {
+	NodeID     int         `json:"nodeId"`
+	Host       string      `json:"host"`
+	Port       int         `json:"port"`
+	Version    string      `json:"version"`
+	Partitions []partition `json:"partitions"`
+}
+
+type partition struct {
+	PartitionID int    `json:"partitionId"`
+	Role        string `json:"role"`
+	Health      string `json:"health"`
+}
+
+// onlyPartition is the id under which Belay shows itself as a cluster of one.
+const onlyPartition = 1
+
+func (a *api) topology(c echo.Context) error {
+	self := broker{Host: c.Request().Host, Version: camunda.Version, Partitions: []partition{{onlyPartition, "leader", "healthy"}}}
+	if host, port, err := net.SplitHostPort(self.Host); err == nil {
+		self.Host = host
+		self.Port, _ = strconv.Atoi(port)
+	}
+	if a.engine.Ping(c.Request().Context()) != nil {
+		self.Partitions[0].Health = "unhealthy"
+	}
+	return reply(c, topology{
+		Brokers: []broker{self}, ClusterSize: 1, PartitionsCount: 1, ReplicationFactor: 1,
+		GatewayVersion: camunda.Version, LastCompletedChangeID: "-1",
+	})
+}
+
+func (a *api) status(c echo.Context) error {
+	return replyNothing(c, a.engine.Ping(c.Request().Context()))
+}
+
+func (a *api) pinClock(c echo.Context) error {
+	var request struct {
+		Timestamp *int64 `json:"timestamp"`
+	}
+	if err := a.read(c, &request); err != nil {
+		return err
+	}
+	if request.Timestamp == nil {
+		return missing("timestamp")
+	}
+	return replyNothing(c, a.engine.PinClock(c.Request().Context(), time.UnixMilli(*request.Timestamp)))
+}
+
+func (a *api) resetClock(c echo.Context) error {
+	if err := a.read(c, &struct{}{}); err != nil {
+		return err
+	}
+	return replyNothing(c, a.engine.ResetClock(c.Request().Context()))
+}

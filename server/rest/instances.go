@@ -1,0 +1,142 @@
+package rest
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/belay-bpmn/belay/engine"
+	"github.com/belay-bpmn/belay/server/internal/camunda"
+)
+
+type creation struct {
+	referenced
+	Definition        key              `json:"processDefinitionKey"`
+	ProcessID         string           `json:"processDefinitionId"`
+	Version           int              `json:"processDefinitionVersion"`
+	Variables         engine.Variables `json:"variables"`
+	Tenant            tenant           `json:"tenantId"`
+	StartInstructions []struct {
+		ElementID string `json:"elementId"`
+	} `json:"startInstructions"`
+	RuntimeInstructions []struct {
+		Type           string `json:"type"`
+		AfterElementID string `json:"afterElementId"`
+	} `json:"runtimeInstructions"`
+	AwaitCompletion bool     `json:"awaitCompletion"`
+	RequestTimeout  int64    `json:"requestTimeout"`
+	FetchVariables  []string `json:"fetchVariables"`
+	Tags            []string `json:"tags"`
+	BusinessID      string   `json:"businessId"`
+}
+
+func (r *creation) newInstance() (engine.NewInstance, error) {
+	n := engine.NewInstance{
+		ProcessID: r.ProcessID, Version: r.Version, Definition: r.Definition.given(),
+		Variables: r.Variables, Tags: r.Tags, BusinessID: r.BusinessID,
+	}
+	for _, instruction := range r.StartInstructions {
+		n.StartBefore = append(n.StartBefore, instruction.ElementID)
+	}
+	const terminate = "TERMINATE_PROCESS_INSTANCE"
+	for _, instruction := range r.RuntimeInstructions {
+		if cmp.Or(instruction.Type, terminate) != terminate {
+			return n, invalid("the runtime instruction %.100q is unknown; expected %s", instruction.Type, terminate)
+		}
+		n.TerminateAfter = append(n.TerminateAfter, instruction.AfterElementID)
+	}
+	return n, nil
+}
+
+type instanceResult struct {
+	Key        key              `json:"processInstanceKey"`
+	Definition key              `json:"processDefinitionKey"`
+	ProcessID  string           `json:"processDefinitionId"`
+	Version    int              `json:"processDefinitionVersion"`
+	Variables  engine.Variables `json:"variables"`
+}
+
+func instanceResultOf(r engine.Result) instanceResult {
+	return instanceResult{key(r.Key), key(r.Definition), r.ProcessID, r.Version, r.Variables}
+}
+
+type createdInstance struct {
+	instanceResult
+	Tenant     tenant   `json:"tenantId"`
+	Tags       []string `json:"tags"`
+	BusinessID optional `json:"businessId"`
+}
+
+func (a *api) createInstance(c echo.Context) error {
+	var request creation
+	if err := a.read(c, &request); err != nil {
+		return err
+	}
+	n, err := request.newInstance()
+	if err != nil {
+		return err
+	}
+	n.IdempotencyKey = c.Request().Header.Get("Idempotency-Key")
+	var result engine.Result
+	if request.AwaitCompletion {
+		result, err = a.run(c.Request().Context(), n, &request)
+	} else {
+		result.Instance, err = a.engine.Start(c.Request().Context(), n)
+	}
+	if err != nil {
+		p := a.problemOf(err, c)
+		p.Started = key(result.Key)
+		return p.send(c)
+	}
+	return reply(c, &createdInstance{instanceResult: instanceResultOf(result), Tags: n.Tags, BusinessID: optional(n.BusinessID)})
+}
+
+func (a *api) run(ctx context.Context, n engine.NewInstance, request *creation) (engine.Result, error) {
+	ctx, cancel := context.WithTimeout(ctx, camunda.RequestTimeout(request.RequestTimeout))
+	defer cancel()
+	result, err := a.engine.Run(ctx, n)
+	result.Variables = camunda.Fetch(result.Variables, request.FetchVariables)
+	return result, err
+}
+
+type cancellation struct{ referenced }
+
+func (cancellation) command(instance engine.Key, actor string) (engine.Command, error) {
+	return engine.Cancel{Instance: instance, Actor: actor}, nil
+}
+
+type resolution struct{ referenced }
+
+func (resolution) command(incident engine.Key, actor string) (engine.Command, error) {
+	return engine.ResolveIncident{Incident: incident, Actor: actor}, nil
+}
+
+type variableUpdate struct {
+	referenced
+	Variables *engine.Variables `json:"variables"`
+	Local     bool              `json:"local"`
+}
+
+func (r variableUpdate) command(element engine.Key, _ string) (engine.Command, error) {
+	if r.Variables == nil {
+		return nil, missing("variables")
+	}
+	return engine.SetVariables{Element: element, Variables: *r.Variables, Local: r.Local}, nil
+}
+
+type adHocElement struct {
+	ElementID string           `json:"elementId"`
+	Variables engine.Variables `json:"variables"`
+}
+
+func (e adHocElement) activation() engine.AdHocActivation { return engine.AdHocActivation(e) }
+
+type adHocActivation struct {
+	Elements        []adHocElement `json:"elements"`
+	CancelRemaining bool           `json:"cancelRemainingInstances"`
+}
+
+func (r adHocActivation) command(element engine.Key, _ string) (engine.Command, error) {
+	return engine.ActivateAdHoc{Element: element, Activate: convert(r.Elements, adHocElement.activation), CancelRemaining: r.CancelRemaining}, nil
+}

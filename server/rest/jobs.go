@@ -1,0 +1,87 @@
+package rest
+
+import (
+	"cmp"
+
+	"github.com/belay-bpmn/belay/engine"
+	"github.com/belay-bpmn/belay/server/internal/camunda"
+)
+
+type jobCompletion struct {
+	Variables engine.Variables `json:"variables"`
+	Result    *jobResult       `json:"result"`
+}
+
+// jobResult is the answer of a task listener or of an ad-hoc subprocess's worker.
+type jobResult struct {
+	Type         string `json:"type"`
+	Denied       bool   `json:"denied"`
+	DeniedReason string `json:"deniedReason"`
+	Corrections  struct {
+		taskChanges
+		Assignee *string `json:"assignee"`
+	} `json:"corrections"`
+	Activate        []adHocElement `json:"activateElements"`
+	Fulfilled       bool           `json:"isCompletionConditionFulfilled"`
+	CancelRemaining bool           `json:"isCancelRemainingInstances"`
+}
+
+func (r jobCompletion) command(job engine.Key, _ string) (engine.Command, error) {
+	complete := engine.CompleteJob{Job: job, Variables: r.Variables}
+	result := r.Result
+	if result == nil {
+		return complete, nil
+	}
+	complete.Denied, complete.DeniedReason = result.Denied, result.DeniedReason
+	complete.Corrections = result.Corrections.changes()
+	complete.Corrections.Assignee = result.Corrections.Assignee
+	complete.Activate = convert(result.Activate, adHocElement.activation)
+	complete.Fulfilled, complete.CancelRemaining = result.Fulfilled, result.CancelRemaining
+	return complete, checkOneOf("result.type", cmp.Or(result.Type, "userTask"), "userTask", "adHocSubProcess")
+}
+
+type jobFailure struct {
+	Retries   int32            `json:"retries"`
+	Message   string           `json:"errorMessage"`
+	Backoff   int64            `json:"retryBackOff"`
+	Variables engine.Variables `json:"variables"`
+}
+
+func (r jobFailure) command(job engine.Key, _ string) (engine.Command, error) {
+	return engine.FailJob{Job: job, Retries: int(r.Retries), Message: r.Message, BackoffMillis: camunda.Millis(r.Backoff).Milliseconds(), Variables: r.Variables}, nil
+}
+
+type jobError struct {
+	Code      *string          `json:"errorCode"`
+	Message   string           `json:"errorMessage"`
+	Variables engine.Variables `json:"variables"`
+}
+
+func (r jobError) command(job engine.Key, _ string) (engine.Command, error) {
+	if r.Code == nil {
+		return nil, missing("errorCode")
+	}
+	return engine.ThrowError{Job: job, Code: *r.Code, Message: r.Message, Variables: r.Variables}, nil
+}
+
+type jobUpdate struct {
+	referenced
+	Changeset struct {
+		Retries *int32 `json:"retries"`
+		Timeout *int64 `json:"timeout"`
+	} `json:"changeset"`
+}
+
+func (r jobUpdate) command(job engine.Key, _ string) (engine.Command, error) {
+	update := engine.UpdateJob{Job: job}
+	if r.Changeset.Retries != nil {
+		update.Retries = new(int(*r.Changeset.Retries))
+	}
+	if r.Changeset.Timeout != nil {
+		update.TimeoutMillis = new(camunda.Millis(*r.Changeset.Timeout).Milliseconds())
+	}
+	if update.Retries == nil && update.TimeoutMillis == nil {
+		return nil, invalid(`the field "changeset" must hold retries, a timeout or both`)
+	}
+	return update, nil
+}

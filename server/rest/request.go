@@ -1,0 +1,153 @@
+package rest
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"reflect"
+	"strconv"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/labstack/echo/v4"
+
+	"github.com/belay-bpmn/belay/engine"
+	"github.com/belay-bpmn/belay/server/internal/access"
+)
+
+// commandRequest is a body that, with the key in its path, makes one command.
+type commandRequest interface {
+	command(target engine.Key, actor string) (engine.Command, error)
+}
+
+// do is the handler for a commandRequest.
+func do[R commandRequest](a *api, c echo.Context) error {
+	var request R
+	target, err := a.readKeyed(c, &request)
+	if err != nil {
+		return err
+	}
+	ctx := c.Request().Context()
+	command, err := request.command(target, access.Actor(ctx))
+	if err != nil {
+		return err
+	}
+	return replyNothing(c, a.engine.Do(ctx, command))
+}
+
+func pathKey(c echo.Context) (engine.Key, error) {
+	k, err := parseKey(c.Param("key"))
+	if err != nil {
+		return 0, invalid("the key in the path: %v", err)
+	}
+	return k, nil
+}
+
+// readKeyed reads the body, and returns the key in the path.
+func (a *api) readKeyed(c echo.Context, request any) (engine.Key, error) {
+	if err := a.read(c, request); err != nil {
+		return 0, err
+	}
+	return pathKey(c)
+}
+
+var strictly = json.RejectUnknownMembers(true)
+
+// read decodes the body into request. No body counts as {}.
+func (a *api) read(c echo.Context, request any) error {
+	body, err := a.limitedBody(c)
+	if err != nil {
+		return err
+	}
+	buffer := takeBuffer()
+	defer returnBuffer(buffer)
+	if _, err := buffer.ReadFrom(body); err != nil {
+		return a.unreadable(err)
+	}
+	text := buffer.Bytes()
+	if len(text) > 0 && text[0] != '{' {
+		if text, err = engine.ReadText(text); err != nil {
+			return a.unreadable(err)
+		}
+	}
+	if len(bytes.TrimSpace(text)) == 0 {
+		return nil
+	}
+	if err := json.Unmarshal(text, request, strictly); err != nil {
+		return explainJSON(err)
+	}
+	return nil
+}
+
+func (a *api) limitedBody(c echo.Context) (io.ReadCloser, error) {
+	request, limit := c.Request(), int64(a.engine.Limits().MaxRequestBytes)
+	switch {
+	case request.ContentLength > limit:
+		return nil, a.unreadable(&http.MaxBytesError{})
+	case request.ContentLength < 0:
+		return http.MaxBytesReader(c.Response().Writer, request.Body, limit), nil
+	}
+	return request.Body, nil
+}
+
+func (a *api) unreadable(err error) error {
+	if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
+		return invalid("the request is larger than the limit of %d bytes (MaxRequestBytes)", a.engine.Limits().MaxRequestBytes)
+	}
+	return invalid("the request's body cannot be read: %v", err)
+}
+
+// explainJSON words a decoding error by the caller's fields, not by Go's types.
+func explainJSON(err error) error {
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		return invalid("%s is not valid JSON: %v, at byte %d", place(syntax.JSONPointer), syntax.Err, syntax.ByteOffset)
+	}
+	semantic, ok := errors.AsType[*json.SemanticError](err)
+	switch {
+	case !ok:
+		return invalid("the body is not valid JSON: %v", err)
+	case errors.Is(err, json.ErrUnknownName):
+		return invalid("%s is unknown%s", place(semantic.JSONPointer), choices(fieldNames(semantic.GoType)))
+	case errors.Is(err, strconv.ErrRange):
+		return invalid("%s is out of range", place(semantic.JSONPointer))
+	case semantic.Err != nil && !errors.Is(err, strconv.ErrSyntax):
+		return invalid("%s: %v", place(semantic.JSONPointer), semantic.Err)
+	}
+	return invalid("%s must be %s", place(semantic.JSONPointer), typeInWords(semantic.GoType))
+}
+
+func place(pointer jsontext.Pointer) string {
+	if pointer == "" {
+		return "the body"
+	}
+	return fmt.Sprintf("the field %.200q", strings.ReplaceAll(string(pointer[1:]), "/", "."))
+}
+
+func fieldNames(t reflect.Type) (names []string) {
+	if t == nil || t.Kind() != reflect.Struct {
+		return nil
+	}
+	for _, field := range reflect.VisibleFields(t) {
+		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+func typeInWords(t reflect.Type) string {
+	switch t.Kind() {
+	case reflect.Bool:
+		return "true or false"
+	case reflect.String:
+		return "a string"
+	case reflect.Slice:
+		return "a list"
+	case reflect.Struct, reflect.Map:
+		return "an object"
+	}
+	return "a whole number"
+}

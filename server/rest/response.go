@@ -1,0 +1,77 @@
+package rest
+
+import (
+	"bytes"
+	"net/http"
+	"strconv"
+	"sync"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/labstack/echo/v4"
+)
+
+var jsonType = []string{echo.MIMEApplicationJSON}
+
+func reply(c echo.Context, body any) error {
+	return sendJSON(c, http.StatusOK, jsonType, body)
+}
+
+// replyNothing answers 204, unless there is an error.
+func replyNothing(c echo.Context, err error) error {
+	if err != nil {
+		return err
+	}
+	return c.NoContent(http.StatusNoContent)
+}
+
+// Text that is not UTF-8, as in a file's name, is mended rather than failing a
+// command that was applied. Duplicate names cannot occur, and are costly to look for.
+var leniently = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+
+func sendJSON(c echo.Context, status int, contentType []string, body any) error {
+	buffer := takeBuffer()
+	defer returnBuffer(buffer)
+	if err := json.MarshalWrite(buffer, body, leniently); err != nil {
+		return err
+	}
+	return send(c, status, contentType, buffer.Bytes())
+}
+
+func send(c echo.Context, status int, contentType []string, body []byte) error {
+	response := c.Response()
+	header := response.Header()
+	header[echo.HeaderContentType] = contentType
+	header[echo.HeaderContentLength] = []string{strconv.Itoa(len(body))}
+	response.WriteHeader(status)
+	_, err := response.Write(body)
+	return err
+}
+
+// flush sends what is buffered, and tells whether the connection took it.
+func flush(c echo.Context) error {
+	return http.NewResponseController(c.Response().Writer).Flush()
+}
+
+var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
+// maxPooledBytes keeps one large request from holding its memory for ever.
+const maxPooledBytes = 1 << 20
+
+func takeBuffer() *bytes.Buffer { return buffers.Get().(*bytes.Buffer) }
+
+func returnBuffer(buffer *bytes.Buffer) {
+	if buffer.Cap() <= maxPooledBytes {
+		buffer.Reset()
+		buffers.Put(buffer)
+	}
+}
+
+// convert maps a list. An empty one is written as [].
+func convert[From, To any](list []From, to func(From) To) []To {
+	converted := make([]To, len(list))
+	for i, item := range list {
+		converted[i] = to(item)
+	}
+	return converted
+}

@@ -1,0 +1,105 @@
+package rest
+
+import (
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/belay-bpmn/belay/engine"
+	"github.com/belay-bpmn/belay/server/internal/camunda"
+)
+
+// key is written as a decimal string, or as null if it is 0. A number is read too.
+type key engine.Key
+
+func (k key) MarshalJSONTo(out *jsontext.Encoder) error {
+	if k == 0 {
+		return out.WriteToken(jsontext.Null)
+	}
+	text := strconv.AppendInt(append(out.AvailableBuffer(), '"'), int64(k), 10)
+	return out.WriteValue(append(text, '"'))
+}
+
+func (k *key) UnmarshalJSONFrom(in *jsontext.Decoder) error {
+	token, err := in.ReadToken()
+	if err != nil || token.Kind() == 'n' {
+		return err
+	}
+	parsed, err := parseKey(token.String())
+	*k = key(parsed)
+	return err
+}
+
+// given is the key, or 0 for the -1 by which Camunda's clients say "none".
+func (k key) given() engine.Key { return engine.Key(max(k, 0)) }
+
+func parseKey(text string) (engine.Key, error) {
+	number, err := strconv.ParseInt(text, 10, 64)
+	if err != nil {
+		return 0, fmt.Errorf("expected a key, which is a whole number, but found %.40q", text)
+	}
+	return engine.Key(number), nil
+}
+
+// optional is text that is written as null if it is empty.
+type optional string
+
+func (o optional) MarshalJSONTo(out *jsontext.Encoder) error {
+	if o == "" {
+		return out.WriteToken(jsontext.Null)
+	}
+	return out.WriteToken(jsontext.String(string(o)))
+}
+
+// tenant is the only one that there is. It refuses to be read as any other.
+type tenant struct{}
+
+func (tenant) MarshalJSONTo(out *jsontext.Encoder) error {
+	return out.WriteToken(jsontext.String(camunda.Tenant))
+}
+
+func (*tenant) UnmarshalJSONFrom(in *jsontext.Decoder) error {
+	token, err := in.ReadToken()
+	if err != nil || token.Kind() == 'n' {
+		return err
+	}
+	return camunda.CheckTenant(token.String())
+}
+
+// date is Unix milliseconds, written in UTC. It is 0 for null and for "", by which clients remove a date.
+type date int64
+
+func dateOf(t time.Time) date {
+	if t.IsZero() {
+		return 0
+	}
+	return date(t.UnixMilli())
+}
+
+func (d date) MarshalJSONTo(out *jsontext.Encoder) error {
+	if d == 0 {
+		return out.WriteToken(jsontext.Null)
+	}
+	return out.WriteToken(jsontext.String(time.UnixMilli(int64(d)).UTC().Format("2006-01-02T15:04:05.000Z")))
+}
+
+func (d *date) UnmarshalJSONFrom(in *jsontext.Decoder) error {
+	var text string
+	if err := json.UnmarshalDecode(in, &text); err != nil || text == "" {
+		return err
+	}
+	parsed, err := time.Parse(time.RFC3339, text)
+	if err != nil {
+		return fmt.Errorf("expected a time such as 2030-01-31T09:00:00Z, but found %.40q", text)
+	}
+	*d = dateOf(parsed)
+	return nil
+}
+
+// referenced is a part of many requests. The reference only labels Camunda's exported records.
+type referenced struct {
+	OperationReference key `json:"operationReference"`
+}
