@@ -20,7 +20,7 @@ func undoes(e *state.Element) bool {
 // root. cause is the failure for which a policy does so.
 func (x *run) compensateInstance(cause *state.Failure) {
 	root := x.state.Root()
-	x.resume()
+	x.abandonSuspension()
 	x.closeIncident(root)
 	x.unsubscribe(root)
 	root.Phase, root.Deferred, root.Process.Undoing, root.Process.Cause = state.Waiting, nil, true, cause
@@ -204,7 +204,11 @@ func (x *run) handlerEnded(handler *state.Element) {
 }
 
 // releaseClaims frees what a stopped throw had not begun to undo, for a later throw.
+// A handler keeps its own claim until it has ended.
 func (x *run) releaseClaims(e *state.Element) {
+	if !undoes(e) {
+		return
+	}
 	for _, m := range x.state.Claimed(e.Key) {
 		x.unclaim(m)
 	}

@@ -36,7 +36,7 @@ func (x *run) rememberCompleted(e *state.Element) {
 func (x *run) rememberInterrupted(e *state.Element) {
 	finished := e.Phase > state.Waiting
 	unsure := x.state.Root().Process.Undoing && mayHaveWorked(e)
-	if e.Worked = finished && wasDone(e); hasHandler(e) && (e.Worked || unsure) {
+	if e.Worked = finished && wasDone(e); hasHandler(e) && e.Undoes == 0 && (e.Worked || unsure) {
 		x.remember(e, true, !e.Worked)
 	}
 }

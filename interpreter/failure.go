@@ -41,11 +41,9 @@ func (x *run) locate(e *state.Element, failure *state.Failure) {
 
 // answer applies the action that the element's policy gives for a failure.
 func (x *run) answer(e *state.Element, failure *state.Failure) {
-	if e.Going() && x.doomed(e) {
-		x.terminate(e)
-		return
+	if !x.terminateIfDoomed(e) {
+		x.act(e, x.chooseRemedy(e, failure))
 	}
-	x.act(e, x.chooseRemedy(e, failure))
 }
 
 // chooseRemedy falls back on an incident, with the reason, if the policy's action cannot be applied.
@@ -227,7 +225,7 @@ func (c RaiseFault) run(x *run) *Rejection {
 	failure.Running = true
 	x.locate(e, failure)
 	r := remedy{Note: state.Note{Failure: failure, Action: bpmn.ActionIncident}}
-	if !c.IgnorePolicy {
+	if !c.IgnorePolicy && !x.doomed(e) {
 		r = x.chooseRemedy(e, failure)
 	}
 	// After either of these the same step would be tried, and fault, at once.

@@ -101,7 +101,7 @@ func hasTokens(scope *state.Element, join *bpmn.Node) bool {
 func (x *run) fireJoin(scope *state.Element, join *bpmn.Node) {
 	x.consumeTokens(scope, join, state.TokenConsumed)
 	x.enter(x.newElement(scope, join))
-	if first := scope.FirstChild(); first.Stuck && first.Node == join {
+	if first := scope.FirstChild(); first.Stuck && first.Node == join && first.Going() {
 		first.Failed = false
 		x.terminate(first) // a modification has supplied the missing token
 	}
@@ -166,8 +166,13 @@ func expectsToken(scope *state.Element, join *bpmn.Node) bool {
 
 // reportStuckJoin fails at a join whose scope has tokens but nothing that could move.
 func (x *run) reportStuckJoin(scope *state.Element) {
-	first := slices.Min(slices.Collect(maps.Keys(scope.Tokens())))
-	join := scope.Node.Process.Flows[first].Target
+	// An inclusive join only waits for tokens at other joins, so a parallel one is the likelier cause.
+	var join *bpmn.Node
+	for _, id := range slices.Sorted(maps.Keys(scope.Tokens())) {
+		if target := scope.Node.Process.Flows[id].Target; join == nil || join.Kind != bpmn.ParallelGateway && target.Kind == bpmn.ParallelGateway {
+			join = target
+		}
+	}
 	e := x.newElement(scope, join)
 	e.Phase, e.Stuck = state.Waiting, true
 	x.enter(e)

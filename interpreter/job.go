@@ -137,8 +137,7 @@ func (c ActivateJob) run(x *run) *Rejection {
 		return reject(NotFound, "job %d is not on offer", c.Job)
 	}
 	e := job.Element
-	if x.doomed(e) {
-		x.terminate(e)
+	if x.terminateIfDoomed(e) {
 		return nil
 	}
 	delivery := x.delivery(job, c.Fetch)

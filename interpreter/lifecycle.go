@@ -52,16 +52,21 @@ func (x *run) release(e *state.Element) {
 
 // step takes an element through its phases until it has to wait or has ended.
 func (x *run) step(e *state.Element) {
-	if e.Going() && x.doomed(e) {
-		x.terminate(e)
-	}
+	x.terminateIfDoomed(e)
 	if failure := e.Deferred; failure != nil {
 		e.Deferred = nil
 		x.answer(e, failure)
 	}
-	for !e.Ended() && e.Incident == nil {
+	for !e.Ended() {
 		if x.state.Suspended() {
 			x.schedule(e)
+			return
+		}
+		if e.Incident != nil {
+			// The incident holds up the element, but what is inside has been told to stop.
+			if e.Phase > state.Waiting {
+				x.stopChildren(e)
+			}
 			return
 		}
 		phase := e.Phase
@@ -74,9 +79,7 @@ func (x *run) step(e *state.Element) {
 		if x.checkConditions(); e.Phase == phase {
 			return
 		}
-		if e.Going() && x.doomed(e) {
-			x.terminate(e)
-		}
+		x.terminateIfDoomed(e)
 	}
 }
 
@@ -211,7 +214,7 @@ func (x *run) advance(e *state.Element) *state.Failure {
 
 // finishWork gives a waiting element its result.
 func (x *run) finishWork(e *state.Element, payload state.Variables) {
-	e.Payload, e.Phase, e.Listener = payload, state.Completing, 0
+	e.Payload, e.Phase, e.Listener, e.Failed = payload, state.Completing, 0, false
 	x.stopping = x.stopping || e.ChildCount() > 0
 	x.closeLimits(e)
 	x.closeEventSubprocesses(e)
@@ -314,7 +317,7 @@ func (x *run) childEnded(child *state.Element) {
 	case child.Process != nil:
 		x.callEnded(scope, child)
 	case scope.Role == state.Body:
-		x.schedule(scope)
+		x.iterationEnded(scope, child)
 	case scope.Successor != 0 && scope.ChildCount() == 1:
 		x.touch(scope)
 		x.release(scope)

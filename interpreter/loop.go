@@ -102,6 +102,16 @@ func (x *run) startIteration(body *state.Element) {
 	x.reserveOutput(e, loop.OutputElement)
 }
 
+// iterationEnded lets a body go on. A standard loop fails with its pass, which
+// has not reached the loop's condition and might fail again for ever.
+func (x *run) iterationEnded(body, iteration *state.Element) {
+	if iteration.Failed && body.Node.Loop.InputCollection == nil {
+		body.Failed = true
+		x.terminate(body)
+	}
+	x.schedule(body)
+}
+
 // reserveOutput makes the variable that an output element reads a local, so
 // that results of parallel work do not overwrite each other.
 func (x *run) reserveOutput(e *state.Element, output *expressions.Expression) {

@@ -31,6 +31,10 @@ func (c Modify) run(x *run) *Rejection {
 		x.activateAt(instance, activation)
 	}
 	for _, e := range terminations {
+		if !e.Going() {
+			continue
+		}
+		x.closeIncident(e)
 		// Like a failed token, this one takes its scope with it if it is the last.
 		e.Failed, x.state.Root().Process.Cause = true, nil
 		x.touch(x.state.Root())

@@ -126,16 +126,21 @@ func (x *run) definition(e *state.Element) *Definition {
 	return must(x.Catalog.Definition(e.Definition))
 }
 
-// liveElement finds the element that a command names.
-func (x *run) liveElement(key state.Key) (*state.Element, *Rejection) {
-	e := x.state.Element(key)
-	if e == nil || !e.Entered {
-		return nil, reject(NotFound, "no active element instance has the key %d", key)
+// enteredElement finds the element that a command names.
+func (x *run) enteredElement(key state.Key) (*state.Element, *Rejection) {
+	if e := x.state.Element(key); e != nil && e.Entered {
+		return e, nil
 	}
-	if x.doomed(e) {
+	return nil, reject(NotFound, "no active element instance has the key %d", key)
+}
+
+// liveElement is enteredElement for an element that is not being terminated.
+func (x *run) liveElement(key state.Key) (*state.Element, *Rejection) {
+	e, rejection := x.enteredElement(key)
+	if e != nil && x.doomed(e) {
 		return nil, reject(InvalidState, "element instance %d (%s) is being terminated", key, e.ID)
 	}
-	return e, nil
+	return e, rejection
 }
 
 // liveInstance finds the process instance that a command names.

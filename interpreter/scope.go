@@ -47,10 +47,10 @@ func (c Start) run(x *run) *Rejection {
 
 func (c Start) check(x *run) *Rejection {
 	process := c.Definition.Process
-	switch {
+	switch event := process.Nodes[c.Event]; {
 	case x.state.Root() != nil:
 		return reject(InvalidState, "process instance %d has already started", x.state.Key())
-	case c.Event != "" && process.Nodes[c.Event] == nil:
+	case c.Event != "" && (event == nil || event.Kind != bpmn.StartEvent || event.Parent != process.Root):
 		return reject(NotFound, "process %q has no start event %q", process.ID, c.Event)
 	case c.Event == "" && len(c.Before) == 0 && process.Root.Start == nil:
 		return reject(InvalidState, "process %q has no none start event; it starts only by its message, timer, signal or condition", process.ID)

@@ -216,8 +216,7 @@ func (x *run) fire(b *state.Subscription, payload state.Variables, staysOpen boo
 func (x *run) timeDue(b *state.Subscription) {
 	e := b.Element
 	switch {
-	case x.doomed(e):
-		x.terminate(e)
+	case x.terminateIfDoomed(e):
 	case b.Kind.IsLimit():
 		b.Triggered, b.Closed = true, true
 		x.recordSubscription(state.SubscriptionTriggered, b)

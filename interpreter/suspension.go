@@ -63,6 +63,18 @@ func (x *run) suspenders() []*state.Incident {
 	return incidents
 }
 
+// abandonSuspension resumes an instance so that all its work can be stopped.
+func (x *run) abandonSuspension() {
+	if !x.state.Suspended() {
+		return
+	}
+	for _, incident := range x.suspenders() {
+		x.endIncident(incident)
+		x.schedule(incident.Element)
+	}
+	x.resume()
+}
+
 // resumeAndRetry also tries again whatever failure had the instance suspended.
 func (x *run) resumeAndRetry() {
 	for _, incident := range x.suspenders() {

@@ -1,6 +1,8 @@
 package interpreter
 
 import (
+	"slices"
+
 	"github.com/belay-bpmn/belay/interpreter/state"
 )
 
@@ -24,8 +26,31 @@ func (x *run) terminate(e *state.Element) {
 	x.stopping = true
 	x.unsubscribe(e)
 	x.cancelJob(e)
-	x.closeIncident(e)
+	// Only a person ends a suspension, so an event that arrives during one waits behind its incident.
+	if e.Incident != nil && !e.Incident.Suspends {
+		x.closeIncident(e)
+	}
 	x.schedule(e)
+}
+
+// terminateIfDoomed stops an element ahead of its turn, and reports whether it
+// did. The scopes in between go first, since each passes on whether its work is
+// to be undone.
+func (x *run) terminateIfDoomed(e *state.Element) bool {
+	if !e.Going() || !x.doomed(e) {
+		return false
+	}
+	var path []*state.Element
+	inside := 0
+	for at := e; at.Scope != nil; at = at.Scope {
+		if path = append(path, at); at.Scope.Phase > state.Waiting {
+			inside = len(path)
+		}
+	}
+	for _, at := range slices.Backward(path[:inside]) {
+		x.terminate(at)
+	}
+	return true
 }
 
 // doomed reports whether the element is terminating or inside a scope that has
@@ -116,7 +141,8 @@ func (x *run) interruptScope(scope, successor *state.Element, unwinding bool) {
 	x.cancelJob(scope)
 	for child := range scope.Children() {
 		if child != successor {
-			child.Unwinding = child.Unwinding || unwinding
+			// A child that was already failing no longer decides how the scope ends.
+			child.Unwinding, child.Failed = child.Unwinding || unwinding, false
 			x.touch(child)
 			x.terminate(child)
 		}
@@ -146,7 +172,8 @@ func (c Cancel) run(x *run) *Rejection {
 func (x *run) terminateRoot(cause *state.Failure) {
 	root := x.state.Root()
 	root.Process.Cause, root.Failed = cause, cause != nil
-	x.resume()
+	x.touch(root)
+	x.abandonSuspension()
 	x.terminate(root)
 }
 

@@ -93,7 +93,8 @@ func (x *run) tooLarge(size int) string {
 }
 
 func (c SetVariables) run(x *run) *Rejection {
-	e, rejection := x.liveElement(c.Element)
+	// An element that is being terminated takes them too: a canceling listener's incident may need them.
+	e, rejection := x.enteredElement(c.Element)
 	if rejection == nil {
 		rejection = x.needRoom(e, c.Variables, c.Local)
 	}
