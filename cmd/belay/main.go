@@ -49,8 +49,8 @@ func newRootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
-	addGroup(root, "Work with files:")
-	addGroup(root, "Run a server:")
+	addGroup(root, "Work with files:", newTestCommand())
+	addGroup(root, "Run a server:", newServeCommand())
 	addGroup(root, "Operate a running server:")
 	root.AddCommand(newVersionCommand())
 	return root
