@@ -77,9 +77,12 @@ func (x *run) withdraw(e *state.Element) {
 
 // handOutAgain replaces the element's job or user task with a fresh one.
 func (x *run) handOutAgain(e *state.Element, r remedy) {
-	holder := r.Target
-	if r.Action == bpmn.ActionRestart {
+	holder := ""
+	switch r.Action {
+	case bpmn.ActionRestart:
 		holder = x.situation(e, nil, "").Holder
+	case bpmn.ActionReallocate:
+		holder = r.Target
 	}
 	e.Repeated = e.Repeated || r.byPolicy()
 	oldJob, oldTask, unsure := e.Job, e.Task, mayHaveWorked(e)

@@ -231,6 +231,9 @@ func Link(s *state.State, catalog Catalog) error {
 		if e.Node = definition.Process.Nodes[e.ID]; e.Node == nil {
 			return fmt.Errorf("%w: definition %d has no element %q", ErrMismatch, e.Definition, e.ID)
 		}
+		if job := e.Job; job != nil && jobSpec(job) == nil {
+			return fmt.Errorf("%w: element %q of definition %d has nothing that job %d could come from", ErrMismatch, e.ID, e.Definition, job.Key)
+		}
 	}
 	return nil
 }

@@ -123,12 +123,16 @@ func (x *run) cancelJob(e *state.Element) {
 	}
 }
 
-// jobSpec is the part of the diagram that a live job comes from.
+// jobSpec is the part of the diagram that a live job comes from. Link checks that there is one.
 func jobSpec(job *state.Job) *bpmn.Job {
-	if e := job.Element; job.Event != "" {
-		return e.Node.Listeners[job.Event][e.Listener]
+	e := job.Element
+	if job.Event == "" {
+		return e.Node.Job
 	}
-	return job.Element.Node.Job
+	if listeners := e.Node.Listeners[job.Event]; e.Listener >= 0 && e.Listener < len(listeners) {
+		return listeners[e.Listener]
+	}
+	return nil
 }
 
 func (c ActivateJob) run(x *run) *Rejection {

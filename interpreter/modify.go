@@ -144,6 +144,9 @@ func (x *run) deepestScope(instance *state.Element, a Activation) (*state.Elemen
 		if scope == nil || scope.Instance != instance || scope.Role == state.Body || scope.Phase != state.Waiting {
 			return nil, reject(InvalidArgument, "cannot start at %q: process instance %d has no active scope %d", a.ElementID, instance.Key, a.Ancestor)
 		}
+		if scope.Definition != instance.Definition {
+			return nil, reject(InvalidArgument, "cannot start at %q: scope %d is a compensation handler of an earlier version", a.ElementID, a.Ancestor)
+		}
 		return scope, nil
 	}
 	nodes, rejection := scopesAround(instance.Node, a.ElementID)

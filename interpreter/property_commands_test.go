@@ -66,6 +66,7 @@ var payloads = []state.Variables{
 	variables(`{"ok":false}`), variables(`{"ok":false}`), variables(`{"ok":true}`), variables(`{"ok":true,"again":false}`),
 	variables(`{"result":{"n":1}}`), variables(`{"items":[1,2,3]}`), variables(`{"results":[]}`), variables(`{"key":null}`),
 	variables(`{"failureKind":"external"}`), variables(`{"big":"` + strings.Repeat("x", 4100) + `"}`),
+	variables(`{"bigger":"` + strings.Repeat("x", 4200) + `"}`),
 }
 
 func (d *driver) payload() state.Variables { return pick(d, payloads...) }
@@ -87,6 +88,9 @@ func (d *driver) start() {
 		start.Alarm = "late"
 		d.do(start)
 	case 3:
+		start.Event = pick(d, process.Root.Start.ID, d.nodeID(process))
+		d.do(start)
+	case 4:
 		start.Fault = &Fault{Message: "made up"}
 		d.do(start)
 	}

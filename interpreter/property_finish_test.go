@@ -12,7 +12,7 @@ import (
 const mostCommands = 3000
 
 // calm ends the diagrams' loops and mends their expressions.
-var calm = variables(`{"ok":true,"again":false,"key":"k","big":null}`)
+var calm = variables(`{"ok":true,"again":false,"key":"k","big":null,"bigger":null}`)
 
 // finish plays workers, people and the clock until the instance has ended. It
 // never cancels the instance, and fails an element only if retrying does not help.

@@ -147,9 +147,6 @@ func (h *history) checkElement(intent state.Intent, e *state.Element, c *catalog
 		if h.toUndo[e.Key] && !e.Unwinding {
 			return errors.New("the action compensate has lost the element's work")
 		}
-		if e.ChildCount()+len(e.Subscriptions)+len(e.Tokens()) > 0 || e.Job != nil || e.Task != nil || e.Incident != nil {
-			return errors.New("the element ends before all that it owns")
-		}
 	}
 	return nil
 }

@@ -33,7 +33,7 @@ func (g *generator) activityOf(s *scope, tag string) *node {
 	case "receiveTask":
 		n.attributes = attribute("messageRef", g.message(n))
 	case "callActivity":
-		n.extensions = "<zeebe:calledElement" + attribute("processId", g.callee) + attribute("propagateAllChildVariables", g.detail.pick("true", "false")) + "/>"
+		n.extensions = "<zeebe:calledElement" + attribute("processId", g.detail.pick(g.callee, g.callee, g.callee, g.callee, "missing")) + attribute("propagateAllChildVariables", g.detail.pick("true", "false")) + "/>"
 	case "adHocSubProcess":
 		g.adHoc(n, s.depth+1)
 	case "subProcess", "transaction":

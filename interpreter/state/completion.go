@@ -47,6 +47,10 @@ func (m *Completion) fields(c *codec) {
 
 func (m *Completion) apply(s *State, isNew bool) bool {
 	if isNew {
+		// A scope is older than what ran in it, which rules out a circle of holders.
+		if m.Holder >= m.Of || s.completionOf[m.Of] != nil {
+			return false
+		}
 		s.held.add(m.Holder, m.Key, m)
 		if s.completionOf == nil {
 			s.completionOf = map[Key]*Completion{}

@@ -294,7 +294,7 @@ func (p *Process) fields(c *codec) {
 }
 
 func (e *Element) apply(s *State, isNew bool) bool {
-	if isNew && !e.attach(s) {
+	if isNew && !e.attach(s) || e.Ended() && e.ownsAnything() {
 		return false
 	}
 	e.RecordedHops = e.Hops
@@ -307,11 +307,19 @@ func (e *Element) apply(s *State, isNew bool) bool {
 	return true
 }
 
+func (e *Element) ownsAnything() bool {
+	return e.children+len(e.tokens)+len(e.Subscriptions) > 0 || e.Job != nil || e.Task != nil || e.Incident != nil
+}
+
 func (e *Element) attach(s *State) bool {
 	e.Scope, e.Instance = s.Element(e.ScopeKey), e
 	if e.Scope == nil {
+		isFirst := s.root == nil
 		s.root = e
-		return e.Key == s.key && e.Process != nil
+		return isFirst && e.Key == s.key && e.Process != nil
+	}
+	if e.Scope == e {
+		return false
 	}
 	if e.Process == nil {
 		e.Instance = e.Scope.Instance

@@ -90,7 +90,7 @@ func (i *Incident) fields(c *codec) {
 }
 
 func (i *Incident) apply(s *State, _ bool) bool {
-	if !i.link(s) {
+	if !i.link(s) || i.Element.Incident != nil && i.Element.Incident != i {
 		return false
 	}
 	i.Element.Incident = i

@@ -109,7 +109,7 @@ func (j *Job) fields(c *codec) {
 }
 
 func (j *Job) apply(s *State, _ bool) bool {
-	if !j.link(s) {
+	if !j.link(s) || j.Element.Job != nil && j.Element.Job != j {
 		return false
 	}
 	s.alarms.set(&j.alarm, j, j.Due, j.State == JobLocked || j.State == JobBackingOff)

@@ -12,6 +12,7 @@ import (
 // after it is applied. After an error the state must be discarded.
 func (s *State) Replay(records []byte, visit func(Record)) error {
 	c := codec{buf: records, reading: true, root: s.key}
+	highest := s.lastKey
 	for len(c.buf) > 0 {
 		offset := len(records) - len(c.buf)
 		intent := Intent(c.buf[0])
@@ -22,15 +23,19 @@ func (s *State) Replay(records []byte, visit func(Record)) error {
 		case keysUsed:
 			s.lastKey = s.key + Key(c.varint(0))
 		default:
-			if entity := s.replayOne(&c, intent); entity == nil {
+			entity := s.replayOne(&c, intent)
+			if entity == nil {
 				c.fail()
-			} else if visit != nil {
+			} else if highest = max(highest, entity.key()); visit != nil {
 				visit(Record{intent, c.now, entity})
 			}
 		}
 		if c.broken {
 			return fmt.Errorf("instance %d: the stored record at byte %d (intent %d) is damaged", s.key, offset, intent)
 		}
+	}
+	if highest > s.lastKey {
+		return fmt.Errorf("instance %d: the stored records are cut short or damaged: they do not account for the key %d", s.key, highest)
 	}
 	return nil
 }
@@ -48,7 +53,7 @@ func (s *State) replayOne(c *codec, intent Intent) Entity {
 	// Other entities point at a known one, so it is read again, in place.
 	known := s.known(entity)
 	if known != nil {
-		if reflect.TypeOf(known) != reflect.TypeOf(entity) || isProcess(known) != isProcess(entity) {
+		if !isSame(known, entity) {
 			return nil
 		}
 		entity, c.buf = known, start
@@ -61,9 +66,24 @@ func (s *State) replayOne(c *codec, intent Intent) Entity {
 	return entity
 }
 
-func isProcess(entity Entity) bool {
-	e, ok := entity.(*Element)
-	return ok && e.Process != nil
+// isSame reports whether a record leaves alone the fields by which a known entity is indexed.
+func isSame(known, read Entity) bool {
+	if reflect.TypeOf(known) != reflect.TypeOf(read) {
+		return false
+	}
+	switch a := known.(type) {
+	case *Element:
+		b := read.(*Element)
+		return a.ScopeKey == b.ScopeKey && (a.Process == nil) == (b.Process == nil)
+	case *Completion:
+		b := read.(*Completion)
+		return a.Holder == b.Holder && a.Of == b.Of
+	case *Token:
+		return a.FlowID == read.(*Token).FlowID
+	case *Subscription:
+		return slices.Equal(a.Reads, read.(*Subscription).Reads)
+	}
+	return true
 }
 
 // Snapshot is the shortest list of records that rebuilds the live state. Equal

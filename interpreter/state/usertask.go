@@ -80,7 +80,7 @@ func (a *TaskAttributes) fields(c *codec) {
 }
 
 func (t *UserTask) apply(s *State, _ bool) bool {
-	if !t.link(s) {
+	if !t.link(s) || t.Element.Task != nil && t.Element.Task != t {
 		return false
 	}
 	t.Element.Task = t

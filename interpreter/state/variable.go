@@ -140,7 +140,7 @@ func (i *Item) apply(s *State, _ bool) bool {
 		return false
 	}
 	v := i.Element.Local(i.Name)
-	if v == nil {
+	if v == nil || len(i.JSON) == 0 {
 		return false
 	}
 	if items, ok := v.Items(); !ok || i.Index < 0 || i.Index > len(items) {

@@ -1,0 +1,52 @@
+package interpreter
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/belay-bpmn/belay/bpmn"
+	"github.com/belay-bpmn/belay/interpreter/state"
+)
+
+// wideDiagram has more iterations than one step starts or stops, which the random diagrams never have.
+const wideDiagram = `<definitions xmlns="http://www.omg.org/spec/BPMN/20100524/MODEL" xmlns:zeebe="http://camunda.org/schema/zeebe/1.0">
+<process id="p" isExecutable="true">
+  <startEvent id="start"/>
+  <sequenceFlow id="f1" sourceRef="start" targetRef="each"/>
+  <subProcess id="each">
+    <multiInstanceLoopCharacteristics><extensionElements>
+      <zeebe:loopCharacteristics inputCollection="=for i in 1..%d return i"/>
+    </extensionElements></multiInstanceLoopCharacteristics>
+    <startEvent id="inner"/><task id="book"/><userTask id="wait"/>
+    <sequenceFlow id="f2" sourceRef="inner" targetRef="book"/>
+    <sequenceFlow id="f3" sourceRef="book" targetRef="wait"/>
+    <boundaryEvent id="undoable" attachedToRef="book"><compensateEventDefinition/></boundaryEvent>
+    <task id="undo" isForCompensation="true"/>
+    <association id="a" sourceRef="undoable" targetRef="undo"/>
+  </subProcess>
+</process></definitions>`
+
+func TestCompensateUndoesEveryIterationOfAWideActivity(t *testing.T) {
+	const iterations = 2*childrenPerStep + 1
+	c := &catalog{}
+	c.deploy(t, fmt.Appendf(nil, wideDiagram, iterations))
+	d := newDriver(t, 1, c)
+	limits := &d.interpreter.x.Limits
+	limits.StepsPerCommand, limits.MaxItems, limits.MaxEntities, limits.MaxHops = 200, iterations, 100*iterations, 100*iterations
+
+	d.do(Start{Definition: c.definitions[0]})
+	for d.live.NextTurn() != nil {
+		d.do(Tick{})
+	}
+	d.do(InterveneInstance{Instance: rootKey, Action: bpmn.ActionCompensate})
+	// Workers' replies overtake the steps that would have stopped their jobs.
+	for _, e := range d.elements() {
+		if e.Job != nil && d.oneIn(20) {
+			d.do(CompleteJob{Job: e.Job.Key})
+		}
+	}
+	d.finish()
+	if undone := len(d.history.undoneBy); undone != iterations || d.live.Root().Phase != state.Terminated {
+		t.Errorf("%d of %d bookings were undone, and the instance is in phase %d", undone, iterations, d.live.Root().Phase)
+	}
+}
