@@ -8,6 +8,7 @@ import (
 	"github.com/camunda-community-hub/zeebe-client-go/v8/pkg/pb"
 
 	"github.com/belay-bpmn/belay/engine"
+	"github.com/belay-bpmn/belay/server/internal/camunda"
 )
 
 // do applies a command, unless its request was found wrong.
@@ -98,7 +99,7 @@ func (g *gateway) FailJob(ctx context.Context, request *pb.FailJobRequest) (*pb.
 	r.newer(request, nil)
 	return &pb.FailJobResponse{}, g.do(ctx, &r, engine.FailJob{
 		Job: engine.Key(request.JobKey), Retries: int(request.Retries), Message: request.ErrorMessage,
-		BackoffMillis: request.RetryBackOff, Variables: r.variables(request.Variables),
+		BackoffMillis: camunda.Millis(request.RetryBackOff).Milliseconds(), Variables: r.variables(request.Variables),
 	})
 }
 
@@ -121,5 +122,6 @@ func (g *gateway) UpdateJobTimeout(ctx context.Context, request *pb.UpdateJobTim
 	const operationReference = 3
 	var r reader
 	r.newer(request, schema{operationReference: varint})
-	return &pb.UpdateJobTimeoutResponse{}, g.do(ctx, &r, engine.UpdateJob{Job: engine.Key(request.JobKey), TimeoutMillis: &request.Timeout})
+	timeout := camunda.Millis(request.Timeout).Milliseconds()
+	return &pb.UpdateJobTimeoutResponse{}, g.do(ctx, &r, engine.UpdateJob{Job: engine.Key(request.JobKey), TimeoutMillis: &timeout})
 }

@@ -64,13 +64,14 @@ const (
 
 // gateway implements the calls. They return the engine's errors, which finish translates.
 type gateway struct {
+	pb.UnimplementedGatewayServer
 	Options
 	engine *engine.Engine
 }
 
 // NewServer returns a server for an engine.
 func NewServer(e *engine.Engine, options Options) *grpc.Server {
-	g := &gateway{options, e}
+	g := &gateway{Options: options, engine: e}
 	settings := []grpc.ServerOption{
 		grpc.InTapHandle(g.admit),
 		grpc.UnaryInterceptor(g.aroundUnary),

@@ -3,7 +3,6 @@ package camunda
 
 import (
 	"fmt"
-	"math"
 	"slices"
 	"time"
 
@@ -27,9 +26,10 @@ func CheckTenant(ids ...string) error {
 	return nil
 }
 
-// Millis is a duration given in milliseconds. One of centuries stays long instead of overflowing.
+// Millis is a duration given in milliseconds. Callers say "for ever" with the largest
+// number that they have, which becomes a hundred years.
 func Millis(millis int64) time.Duration {
-	const most = math.MaxInt64 / int64(time.Millisecond)
+	const most = 100 * 365 * 24 * 60 * 60 * 1000
 	return time.Duration(min(max(millis, -most), most)) * time.Millisecond
 }
 

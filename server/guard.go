@@ -1,0 +1,110 @@
+package server
+
+import (
+	"fmt"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/belay-bpmn/belay/server/internal/access"
+	"github.com/belay-bpmn/belay/server/rest"
+)
+
+const (
+	healthPath = "/healthz"
+	readyPath  = "/readyz"
+	statusPath = "/v2/status"
+	tokenPath  = "/oauth/token"
+)
+
+// guard decides which HTTP requests are answered.
+type guard struct {
+	credentials *access.Credentials
+	origins     *http.CrossOriginProtection
+	hosts       []string
+	anyHost     bool
+}
+
+func (s *Server) newGuard(l *listener) *guard {
+	hosts := s.config.AllowedHosts
+	// A public server goes by names that we cannot know, and a page that points its own name at it has no credentials.
+	anyHost := slices.Contains(hosts, "*") || len(hosts) == 0 && !l.isLoopback && s.credentials != nil
+	return &guard{credentials: s.credentials, origins: http.NewCrossOriginProtection(), hosts: hosts, anyHost: anyHost}
+}
+
+// admit passes a request on to next, or refuses it.
+func (g *guard) admit(c echo.Context, next echo.HandlerFunc) error {
+	request, route := c.Request(), c.Path()
+	if isSafe(request.Method) {
+		if route == healthPath || route == readyPath || route == statusPath {
+			return next(c) // probes have no credentials, and learn nothing else
+		}
+		confine(c.Response().Header(), isAPI(route))
+	}
+	if host := hostName(request.Host); !g.knowsHost(host) {
+		return forbid(c, "this server does not answer to the name %.255q; if it should, add the name to --allowed-hosts", host)
+	}
+	if g.origins.Check(request) != nil {
+		return forbid(c, "a web page from another origin may not use this server")
+	}
+	if g.credentials == nil || route == tokenPath {
+		return next(c)
+	}
+	caller := g.credentials.Check(request.Header.Get(echo.HeaderAuthorization))
+	if caller == nil {
+		c.Response().Header().Set(echo.HeaderWWWAuthenticate, `Basic realm="Belay", charset="UTF-8"`)
+		return rest.Problem(c, http.StatusUnauthorized, "UNAUTHORIZED", "this server needs valid Basic or Bearer credentials")
+	}
+	if caller.ReadOnly && !reads(request.Method, route) {
+		return forbid(c, "%q may only read", caller.Name)
+	}
+	c.SetRequest(request.WithContext(access.WithCaller(request.Context(), caller)))
+	return next(c)
+}
+
+func forbid(c echo.Context, format string, args ...any) error {
+	return rest.Problem(c, http.StatusForbidden, "FORBIDDEN", fmt.Sprintf(format, args...))
+}
+
+func isSafe(method string) bool { return method == http.MethodGet || method == http.MethodHead }
+
+func isAPI(route string) bool {
+	return strings.HasPrefix(route, "/v2/") || strings.HasPrefix(route, "/belay/")
+}
+
+func reads(method, route string) bool {
+	if isAPI(route) {
+		return rest.Reads(method, route)
+	}
+	return isSafe(method)
+}
+
+// confine keeps other sites from embedding a response, and a deployed file that is opened in a browser from running scripts.
+func confine(header http.Header, isData bool) {
+	header.Set("X-Content-Type-Options", "nosniff")
+	header.Set("Cross-Origin-Resource-Policy", "same-origin")
+	header.Set("X-Frame-Options", "DENY")
+	if isData {
+		header.Set("Content-Security-Policy", "sandbox; default-src 'none'")
+	}
+}
+
+func hostName(hostAndPort string) string {
+	return strings.TrimSuffix(strings.ToLower((&url.URL{Host: hostAndPort}).Hostname()), ".")
+}
+
+// knowsHost defeats DNS rebinding, in which a page's own name comes to point at
+// this server. Nobody else controls where localhost or an IP address points.
+func (g *guard) knowsHost(name string) bool {
+	if g.anyHost || name == "localhost" {
+		return true
+	}
+	if _, err := netip.ParseAddr(name); err == nil {
+		return true
+	}
+	return slices.ContainsFunc(g.hosts, func(allowed string) bool { return hostName(allowed) == name })
+}

@@ -1,0 +1,184 @@
+// Package server puts an engine on the network: Camunda's REST and gRPC APIs,
+// Belay's own, health and metrics, behind one set of guards.
+package server
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/belay-bpmn/belay/engine"
+	"github.com/belay-bpmn/belay/server/grpc"
+	"github.com/belay-bpmn/belay/server/internal/access"
+)
+
+// Server is a set of open listeners.
+type Server struct {
+	config      Config
+	log         *slog.Logger
+	credentials *access.Credentials
+	tls         *tls.Config
+	// A listener that is turned off is nil.
+	http, grpc, pprof *listener
+
+	// These are set by Serve. draining ends when the server begins to shut down.
+	engine   *engine.Engine
+	metrics  *metrics
+	draining context.Context
+}
+
+// Listen checks a configuration and opens its addresses. Connections wait until Serve is called.
+func Listen(config Config) (_ *Server, err error) {
+	if config.HTTP == "" && config.GRPC == "" {
+		return nil, errors.New("there is nothing to serve with both HTTP and gRPC turned off")
+	}
+	if err := config.Limits.fill(); err != nil {
+		return nil, err
+	}
+	s := &Server{config: config, log: cmp.Or(config.Logger, slog.Default())}
+	if s.credentials, err = config.loadCredentials(); err != nil {
+		return nil, err
+	}
+	if s.tls, err = config.loadTLS(); err != nil {
+		return nil, err
+	}
+	if s.http, err = s.listen("http", config.HTTP); err == nil {
+		if s.grpc, err = s.listen("grpc", config.GRPC); err == nil {
+			s.pprof, err = s.listen("pprof", config.Pprof)
+		}
+	}
+	if err != nil {
+		s.Close()
+		return nil, err
+	}
+	return s, nil
+}
+
+// Close closes the listeners of a server that will not serve. After Serve it does nothing.
+func (s *Server) Close() {
+	for _, l := range []*listener{s.http, s.grpc, s.pprof} {
+		if l != nil {
+			l.Close()
+		}
+	}
+}
+
+// URL is where HTTP is served, or empty if it is not.
+func (s *Server) URL() string {
+	switch {
+	case s.http == nil:
+		return ""
+	case s.tls != nil:
+		return "https://" + s.http.Addr().String()
+	}
+	return "http://" + s.http.Addr().String()
+}
+
+// GRPCAddress is the host and port of the gRPC gateway, or empty if it is turned off.
+func (s *Server) GRPCAddress() string {
+	if s.grpc == nil {
+		return ""
+	}
+	return s.grpc.Addr().String()
+}
+
+// Serve answers requests until the context ends or a listener fails. It then
+// drains the engine and lets requests finish; closing the engine is left to the caller.
+func (s *Server) Serve(ctx context.Context, e *engine.Engine) error {
+	group, draining := errgroup.WithContext(ctx)
+	s.engine, s.metrics, s.draining = e, newMetrics(e), draining
+	if s.grpc != nil {
+		s.run(group, s.grpc, s.grpcService())
+	}
+	if s.pprof != nil {
+		s.run(group, s.pprof, s.httpService(s.pprofHandler()))
+	}
+	if s.http != nil {
+		s.run(group, s.http, s.httpService(s.httpHandler()))
+	}
+	<-draining.Done()
+	s.log.Info("shutting down")
+	e.Drain()
+	return group.Wait()
+}
+
+// service is a protocol's server.
+type service struct {
+	serve func(net.Listener) error
+	// finish takes no more requests and waits for those under way; cut ends them.
+	finish, cut func()
+}
+
+func (s *Server) run(group *errgroup.Group, l *listener, service service) {
+	s.log.Info("listening", "api", l.api, "address", l.Addr().String(), "tls", s.tls != nil, "credentials", s.credentials != nil)
+	group.Go(func() error {
+		if err := service.serve(l); s.draining.Err() == nil {
+			return fmt.Errorf("serving %s: %w", l.api, err)
+		}
+		return nil
+	})
+	group.Go(func() error {
+		<-s.draining.Done()
+		overdue := time.AfterFunc(s.config.Limits.ShutdownTimeout, func() {
+			s.log.Warn("cutting connections that did not finish in time", "api", l.api)
+			service.cut()
+		})
+		defer overdue.Stop()
+		service.finish()
+		return nil
+	})
+}
+
+func (s *Server) grpcService() service {
+	address, limits := s.grpc.Addr().(*net.TCPAddr), s.config.Limits
+	server := grpc.NewServer(s.engine, grpc.Options{
+		Credentials: s.credentials, TLS: s.tls, Host: address.IP.String(), Port: address.Port,
+		HandshakeTimeout: limits.HeaderTimeout, IdleTimeout: limits.IdleTimeout, MaxHeaderBytes: limits.MaxHeaderBytes,
+		Ready: s.isReady, Draining: s.draining.Done(), Logger: s.log,
+		Observe: func(method, code string, took time.Duration) { s.observe("grpc", method, code, took) },
+	})
+	return service{serve: server.Serve, finish: server.GracefulStop, cut: server.Stop}
+}
+
+func (s *Server) httpService(handler http.Handler) service {
+	limits := s.config.Limits
+	// There is no WriteTimeout, which would end long polls; the listener bounds each write instead.
+	// ReadTimeout stops counting once a request has been read.
+	server := &http.Server{
+		Handler: handler, TLSConfig: s.tls.Clone(), MaxHeaderBytes: limits.MaxHeaderBytes,
+		ReadHeaderTimeout: limits.HeaderTimeout, ReadTimeout: limits.TransferTimeout, IdleTimeout: limits.IdleTimeout,
+		ErrorLog: slog.NewLogLogger(s.log.Handler(), slog.LevelDebug),
+	}
+	serve := server.Serve
+	if s.tls != nil {
+		serve = func(l net.Listener) error { return server.ServeTLS(l, "", "") }
+	}
+	patience, giveUp := context.WithCancel(context.Background())
+	return service{
+		serve:  serve,
+		finish: func() { _ = server.Shutdown(patience) },
+		cut: func() {
+			server.Close()
+			giveUp()
+		},
+	}
+}
+
+// readyTimeout is how long the engine may take to answer and still count as ready.
+const readyTimeout = 3 * time.Second
+
+// isReady counts a server that sheds load as ready: taking it out would only move the load to others.
+func (s *Server) isReady(ctx context.Context) bool {
+	ctx, cancel := context.WithTimeout(ctx, readyTimeout)
+	defer cancel()
+	err := s.engine.Ping(ctx)
+	return s.draining.Err() == nil && (err == nil || engine.CodeOf(err) == engine.ResourceExhausted)
+}
