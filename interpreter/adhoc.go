@@ -1,6 +1,7 @@
 package interpreter
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -81,6 +82,14 @@ func checkActivatable(e *state.Element, activations []AdHocActivation) *Rejectio
 	return nil
 }
 
+func (x *run) checkActivations(e *state.Element, activations []AdHocActivation) *Rejection {
+	var added state.Variables
+	for _, activation := range activations {
+		added = append(added, activation.Variables...)
+	}
+	return cmp.Or(checkActivatable(e, activations), x.needRoomForNew(e, added))
+}
+
 // activateInside starts each element in a scope of its own.
 func (x *run) activateInside(e *state.Element, activations []AdHocActivation, cancelRemaining bool) {
 	if cancelRemaining {
@@ -155,11 +164,11 @@ func (x *run) advanceAdHoc(e *state.Element) *state.Failure {
 	return nil
 }
 
-func checkAdHocResult(e *state.Element, c CompleteJob) *Rejection {
+func (x *run) checkAdHocResult(e *state.Element, c CompleteJob) *Rejection {
 	if c.Fulfilled && len(c.Activate) > 0 {
 		return reject(InvalidArgument, "a job's result cannot both activate elements and fulfill the completion condition")
 	}
-	return checkActivatable(e, c.Activate)
+	return x.checkActivations(e, c.Activate)
 }
 
 func (x *run) takeAdHocResult(e *state.Element, c CompleteJob) {
@@ -182,7 +191,7 @@ func (c ActivateAdHoc) run(x *run) *Rejection {
 	if e.Phase != state.Waiting || e.Fulfilled || e.Interrupted {
 		return reject(InvalidState, "the ad-hoc subprocess %d (%s) is starting or ending, and takes no activations now", e.Key, e.ID)
 	}
-	if rejection := checkActivatable(e, c.Activate); rejection != nil {
+	if rejection := x.checkActivations(e, c.Activate); rejection != nil {
 		return rejection
 	}
 	x.activateInside(e, c.Activate, c.CancelRemaining)

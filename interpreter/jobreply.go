@@ -73,7 +73,7 @@ func (c CompleteJob) check(x *run, job *state.Job) *Rejection {
 	case state.TaskListenerJob:
 		return checkTaskListenerResult(job.Element.Task, c)
 	case state.AdHocJob:
-		if rejection := checkAdHocResult(job.Element, c); rejection != nil {
+		if rejection := x.checkAdHocResult(job.Element, c); rejection != nil {
 			return rejection
 		}
 	}

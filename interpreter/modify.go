@@ -20,10 +20,17 @@ func (c Modify) run(x *run) *Rejection {
 	if rejection != nil {
 		return rejection
 	}
+	var added state.Variables
 	for _, activation := range activations {
 		if rejection := x.checkActivation(instance, activation, terminations); rejection != nil {
 			return rejection
 		}
+		for _, scoped := range activation.Variables {
+			added = append(added, scoped.Variables...)
+		}
+	}
+	if rejection := x.needRoomForNew(instance, added); rejection != nil {
+		return rejection
 	}
 	x.note(instance, &state.Note{Action: state.ActionModify, Actor: actor(c.Actor),
 		Reason: fmt.Sprintf("%d activated, %d terminated", len(activations), len(terminations))})
@@ -196,9 +203,6 @@ func (x *run) checkActivation(instance *state.Element, a Activation, termination
 		holder := node.Process.Nodes[scoped.ScopeID]
 		if scoped.ScopeID != "" && holder != node && (holder == nil || !contains(holder, node)) {
 			return reject(InvalidArgument, "cannot set variables on %q: it is neither %q nor a scope around it", scoped.ScopeID, node.ID)
-		}
-		if rejection := x.needRoom(instance, scoped.Variables, true); rejection != nil {
-			return rejection
 		}
 	}
 	return nil

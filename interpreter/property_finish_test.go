@@ -11,8 +11,8 @@ import (
 // mostCommands is far more than any of the diagrams needs to end.
 const mostCommands = 3000
 
-// calm ends the diagrams' loops and mends their expressions.
-var calm = variables(`{"ok":true,"again":false,"key":"k","big":null,"bigger":null}`)
+// calm makes room, ends the diagrams' loops and mends their expressions.
+var calm = variables(`{"big":0,"bigger":0,"ok":true,"again":false,"key":"k"}`)
 
 // finish plays workers, people and the clock until the instance has ended. It
 // never cancels the instance, and fails an element only if retrying does not help.
@@ -49,8 +49,9 @@ func stopping(e *state.Element) bool {
 }
 
 func (d *driver) calmDown() Command {
-	for _, e := range d.elements() {
-		for _, pair := range calm {
+	elements := d.elements()
+	for _, pair := range calm {
+		for _, e := range elements {
 			if v := e.Local(pair.Name); v != nil && !v.Equals(pair.JSON) && e.Entered {
 				return SetVariables{Element: e.Key, Variables: state.Variables{pair}, Local: true}
 			}

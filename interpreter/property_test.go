@@ -15,7 +15,7 @@ import (
 
 var (
 	firstSeed = flag.Uint64("seed", 1, "the first seed of TestRandomRuns")
-	seedCount = flag.Uint64("seeds", 1500, "how many seeds TestRandomRuns tries; with 1, a failure shows the diagram and every record")
+	seedCount = flag.Uint64("seeds", 2500, "how many seeds TestRandomRuns tries; with 1, a failure shows the diagram and every record")
 )
 
 // runsPerDiagram lets several seeds share a diagram, since reading one costs more than running it.

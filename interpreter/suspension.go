@@ -69,8 +69,12 @@ func (x *run) abandonSuspension() {
 		return
 	}
 	for _, incident := range x.suspenders() {
-		x.endIncident(incident)
-		x.schedule(incident.Element)
+		if e := incident.Element; e.Going() {
+			x.endIncident(incident)
+			x.schedule(e)
+		} else {
+			x.retry(incident, 0) // its canceling listener is still to run
+		}
 	}
 	x.resume()
 }

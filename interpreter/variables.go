@@ -88,6 +88,14 @@ func (x *run) needRoom(e *state.Element, variables state.Variables, local bool) 
 	return nil
 }
 
+// needRoomForNew is needRoom for the variables of scopes that a command creates.
+func (x *run) needRoomForNew(e *state.Element, added state.Variables) *Rejection {
+	if size := e.VariableBytes() + added.Size(); len(added) > 0 && size > x.Limits.MaxVariableBytes {
+		return reject(InvalidArgument, "%s", x.tooLarge(size))
+	}
+	return nil
+}
+
 func (x *run) tooLarge(size int) string {
 	return fmt.Sprintf("the instance's variables would take %d bytes, but the limit is %d (MaxVariableBytes)", size, x.Limits.MaxVariableBytes)
 }

@@ -71,7 +71,7 @@ func newInterpreter(c *catalog, stepsPerCommand int) *Interpreter {
 		Catalog:   c,
 		NextBlock: func(_, after state.Key) (state.Key, error) { return after.Block() + 2*state.BlockSize, nil },
 		Limits: Limits{
-			MaxJobBytes: 4000, MaxVariableBytes: 8000, MaxItems: 100, MaxCallDepth: 5, MaxHops: 60, MaxEntities: 300,
+			MaxJobBytes: 4000, MaxVariableBytes: 8200, MaxItems: 100, MaxCallDepth: 5, MaxHops: 60, MaxEntities: 300,
 			StepsPerCommand: stepsPerCommand,
 		},
 	})
