@@ -99,16 +99,12 @@ func deployedOf(definitions []engine.Definition) []deployed {
 				Key: key(d.Key), ID: d.ID, Name: d.Name, Version: d.Version, RequirementsKey: key(graph.Key), RequirementsID: graph.ID,
 			}}
 		case engine.RequirementsKind:
-			return deployed{Requirements: new(decisionRequirementsOf(d))}
+			return deployed{Requirements: &decisionRequirements{Key: key(d.Key), ID: d.ID, Name: d.Name, Version: d.Version, FileName: d.FileName}}
 		case engine.FormKind:
 			return deployed{Form: &deployedForm{Key: key(d.Key), ID: d.ID, Version: d.Version, FileName: d.FileName}}
 		}
 		return deployed{Resource: new(deployedResourceOf(d))}
 	})
-}
-
-func decisionRequirementsOf(d engine.Definition) decisionRequirements {
-	return decisionRequirements{Key: key(d.Key), ID: d.ID, Name: d.Name, Version: d.Version, FileName: d.FileName}
 }
 
 func deployedResourceOf(d engine.Definition) deployedResource {

@@ -80,6 +80,10 @@ func invalid(format string, args ...any) error {
 	return &engine.Error{Code: engine.InvalidArgument, Message: fmt.Sprintf(format, args...)}
 }
 
+func notFound(format string, args ...any) error {
+	return &engine.Error{Code: engine.NotFound, Message: fmt.Sprintf(format, args...)}
+}
+
 func missing(field string) error { return invalid("the field %q is required", field) }
 
 // choices ends a refusal with what would have been accepted.

@@ -2,6 +2,7 @@ package rest
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -150,4 +151,23 @@ func typeInWords(t reflect.Type) string {
 		return "an object"
 	}
 	return "a whole number"
+}
+
+// count reads a query parameter that is 0 if it is absent.
+func count(name, text string) (int, error) {
+	number, err := strconv.Atoi(cmp.Or(text, "0"))
+	if err != nil || number < 0 {
+		return 0, invalid("%s must be a whole number from 0 up, but is %.40q", name, text)
+	}
+	return number, nil
+}
+
+const defaultLimit, maxLimit = 1000, 10_000
+
+func limitParameter(c echo.Context) (int, error) {
+	limit, err := count("limit", c.QueryParam("limit"))
+	if limit > maxLimit {
+		return 0, invalid("limit must be at most %d, but is %d", maxLimit, limit)
+	}
+	return cmp.Or(limit, defaultLimit), err
 }

@@ -1,6 +1,12 @@
 package rest
 
-import "net/http"
+import (
+	"net/http"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/belay-bpmn/belay/engine"
+)
 
 var camundaRoutes = []route{
 	get("/v2/topology", (*api).topology),
@@ -9,38 +15,88 @@ var camundaRoutes = []route{
 	post("/v2/clock/reset", (*api).resetClock),
 
 	post("/v2/deployments", (*api).deploy),
+	get("/v2/resources/:key", show(source(engine.ResourceKind), resourceOf)),
+	get("/v2/resources/:key/content", file(engine.ResourceKind, echo.MIMETextPlain)),
+
+	query("/v2/process-definitions/search", search((*engine.Engine).SearchProcessDefinitions, processDefinitionOf)),
+	get("/v2/process-definitions/:key", show((*engine.Engine).ProcessDefinition, processDefinitionOf)),
+	get("/v2/process-definitions/:key/xml", file(engine.ProcessKind, echo.MIMETextXML)),
+	get("/v2/process-definitions/:key/form", showForm((*engine.Engine).StartForm)),
+	query("/v2/process-definitions/:key/statistics/element-instances", (*api).definitionStatistics),
 
 	post("/v2/process-instances", (*api).createInstance),
 	post("/v2/process-instances/:key/cancellation", do[cancellation]),
 	post("/v2/process-instances/:key/modification", do[modification]),
 	post("/v2/process-instances/:key/migration", do[migration]),
+	query("/v2/process-instances/search", search((*engine.Engine).SearchProcessInstances, processInstanceOf)),
+	get("/v2/process-instances/:key", show((*engine.Engine).ProcessInstance, processInstanceOf)),
+	get("/v2/process-instances/:key/call-hierarchy", show((*engine.Engine).CallHierarchy, callHierarchyOf)),
+	get("/v2/process-instances/:key/sequence-flows", (*api).sequenceFlows),
+	get("/v2/process-instances/:key/statistics/element-instances", show((*engine.Engine).InstanceElementCounts, elementCountsOf)),
+	query("/v2/process-instances/:key/incidents/search", incidentsIn((*engine.Engine).ProcessInstance)),
 
 	change(http.MethodPut, "/v2/element-instances/:key/variables", do[variableUpdate]),
 	post("/v2/element-instances/ad-hoc-activities/:key/activation", do[adHocActivation]),
+	query("/v2/element-instances/search", search((*engine.Engine).SearchElementInstances, elementInstanceOf)),
+	get("/v2/element-instances/:key", show((*engine.Engine).ElementInstance, elementInstanceOf)),
+	query("/v2/element-instances/:key/incidents/search", incidentsIn((*engine.Engine).ElementInstance)),
+
+	query("/v2/variables/search", (*api).searchVariables, truncateValues),
+	get("/v2/variables/:key", show((*engine.Engine).Variable, variableOf)),
 
 	post("/v2/jobs/activation", (*api).activateJobs),
 	change(http.MethodPatch, "/v2/jobs/:key", do[jobUpdate]),
 	post("/v2/jobs/:key/completion", do[jobCompletion]),
 	post("/v2/jobs/:key/failure", do[jobFailure]),
 	post("/v2/jobs/:key/error", do[jobError]),
+	query("/v2/jobs/search", search((*engine.Engine).SearchJobs, jobOf)),
 
 	post("/v2/incidents/:key/resolution", do[resolution]),
+	query("/v2/incidents/search", search((*engine.Engine).SearchIncidents, incidentOf)),
+	get("/v2/incidents/:key", show((*engine.Engine).Incident, incidentOf)),
 
 	change(http.MethodPatch, "/v2/user-tasks/:key", withListeners(do[taskUpdate])),
 	post("/v2/user-tasks/:key/assignment", withListeners(do[taskAssignment])),
 	change(http.MethodDelete, "/v2/user-tasks/:key/assignee", withListeners(do[taskUnassignment])),
 	post("/v2/user-tasks/:key/completion", withListeners(do[taskCompletion])),
+	query("/v2/user-tasks/search", search((*engine.Engine).SearchUserTasks, userTaskOf)),
+	get("/v2/user-tasks/:key", show((*engine.Engine).UserTask, userTaskOf)),
+	get("/v2/user-tasks/:key/form", showForm(taskForm)),
+	query("/v2/user-tasks/:key/variables/search", taskVariables((*engine.Engine).SearchScopeVariables), truncateValues),
+	query("/v2/user-tasks/:key/effective-variables/search", taskVariables((*engine.Engine).SearchVisibleVariables), truncateValues),
 
 	post("/v2/messages/publication", (*api).publishMessage),
 	post("/v2/messages/correlation", (*api).correlateMessage),
 	post("/v2/signals/broadcast", (*api).broadcastSignal),
 	post("/v2/conditionals/evaluation", (*api).evaluateConditionals),
+	query("/v2/message-subscriptions/search", search((*engine.Engine).SearchMessageSubscriptions, messageSubscriptionOf)),
+	query("/v2/correlated-message-subscriptions/search", search((*engine.Engine).SearchCorrelatedMessages, correlatedMessageOf)),
+
+	query("/v2/expression/evaluation", (*api).evaluateExpression),
+	query("/v2/decision-definitions/evaluation", (*api).evaluateDecision),
+	query("/v2/decision-definitions/search", search((*engine.Engine).SearchDecisionDefinitions, decisionDefinitionOf)),
+	get("/v2/decision-definitions/:key", show((*engine.Engine).DecisionDefinition, decisionDefinitionOf)),
+	get("/v2/decision-definitions/:key/xml", file(engine.DecisionKind, echo.MIMETextXML)),
+	query("/v2/decision-requirements/search", search((*engine.Engine).SearchDecisionRequirements, decisionRequirementsOf)),
+	get("/v2/decision-requirements/:key", show((*engine.Engine).DecisionRequirements, decisionRequirementsOf)),
+	get("/v2/decision-requirements/:key/xml", file(engine.RequirementsKind, echo.MIMETextXML)),
+	query("/v2/decision-instances/search", search((*engine.Engine).SearchDecisionInstances, decisionInstanceOf)),
+	get("/v2/decision-instances/:key", (*api).showDecisionInstance),
 }
 
+// belayRoutes are described in openapi.yaml.
 var belayRoutes = []route{
+	post("/belay/v1/process-instances/:key/intervention", do[instanceIntervention]),
+	get("/belay/v1/process-instances/:key/position", (*api).position, "limit"),
+	get("/belay/v1/process-instances/:key/history", (*api).history, "after", "limit"),
+	get("/belay/v1/process-instances/:key/result", (*api).result, "requestTimeout"),
+
 	post("/belay/v1/element-instances/:key/intervention", do[intervention]),
 	post("/belay/v1/element-instances/:key/failure", do[failureReport]),
 	post("/belay/v1/user-tasks/:key/start", do[taskStart]),
-	post("/belay/v1/process-instances/:key/intervention", do[instanceIntervention]),
+
 	post("/belay/v1/incidents/:key/retry", do[retry]),
+	get("/belay/v1/incidents/groups", (*api).incidentGroups, append(incidentGroupFilters, "limit")...),
+
+	get("/belay/v1/events", (*api).events, "after"),
 }

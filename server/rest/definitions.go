@@ -1,0 +1,113 @@
+package rest
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/belay-bpmn/belay/engine"
+)
+
+type processDefinition struct {
+	Key          key      `json:"processDefinitionKey"`
+	ID           string   `json:"processDefinitionId"`
+	Name         optional `json:"name"`
+	Version      int      `json:"version"`
+	VersionTag   optional `json:"versionTag"`
+	FileName     string   `json:"resourceName"`
+	HasStartForm bool     `json:"hasStartForm"`
+	State        string   `json:"state"`
+	Tenant       tenant   `json:"tenantId"`
+}
+
+func processDefinitionOf(d engine.ProcessDefinition) processDefinition {
+	return processDefinition{
+		Key: key(d.Key), ID: d.ID, Name: optional(d.Name), Version: d.Version, VersionTag: optional(d.VersionTag),
+		FileName: d.ResourceName, HasStartForm: d.StartFormID != "", State: d.State,
+	}
+}
+
+type decisionDefinition struct {
+	deployedDecision
+	RequirementsName    string `json:"decisionRequirementsName"`
+	RequirementsVersion int    `json:"decisionRequirementsVersion"`
+}
+
+func decisionDefinitionOf(d engine.DecisionDefinition) decisionDefinition {
+	graph := d.Requirements
+	return decisionDefinition{
+		deployedDecision{Key: key(d.Key), ID: d.ID, Name: d.Name, Version: d.Version, RequirementsKey: key(graph.Key), RequirementsID: graph.ID},
+		graph.Name, graph.Version,
+	}
+}
+
+func decisionRequirementsOf(d engine.DecisionRequirements) decisionRequirements {
+	return decisionRequirements{Key: key(d.Key), ID: d.ID, Name: d.Name, Version: d.Version, FileName: d.ResourceName}
+}
+
+type resource struct {
+	deployedResource
+	VersionTag optional `json:"versionTag"`
+}
+
+func resourceOf(s engine.Source) resource {
+	return resource{deployedResourceOf(s.Definition), optional(s.VersionTag)}
+}
+
+// source finds definitions of one kind. Only a process stays readable once it is
+// deleted, since the history of its instances shows it.
+func source(kind engine.DefinitionKind) finder[engine.Source] {
+	return func(e *engine.Engine, ctx context.Context, definition engine.Key) (engine.Source, error) {
+		found, err := e.Source(ctx, kind, definition)
+		if found.Deleted && kind != engine.ProcessKind {
+			err = notFound("the %s with the key %d has been deleted", kind, definition)
+		}
+		return found, err
+	}
+}
+
+// file is the handler that sends a definition's file as it was deployed.
+func file(kind engine.DefinitionKind, contentType string) handler {
+	return func(a *api, c echo.Context) error {
+		found, err := findByPath(a, c, source(kind))
+		if err != nil {
+			return err
+		}
+		// XML can hold scripts, which a browser would run with the rights of the console.
+		c.Response().Header().Set(echo.HeaderContentSecurityPolicy, "sandbox; default-src 'none'")
+		c.Response().Header().Set(echo.HeaderXContentTypeOptions, "nosniff")
+		return send(c, http.StatusOK, []string{contentType}, found.Content)
+	}
+}
+
+type form struct {
+	Key     key    `json:"formKey"`
+	ID      string `json:"formId"`
+	Version int    `json:"version"`
+	Schema  string `json:"schema"`
+	Tenant  tenant `json:"tenantId"`
+}
+
+// showForm is the handler for a form, which is 204 if there is none.
+func showForm(find finder[engine.Source]) handler {
+	return func(a *api, c echo.Context) error {
+		found, err := findByPath(a, c, find)
+		if err != nil || found.Key == 0 {
+			return replyNothing(c, err)
+		}
+		schema, err := engine.ReadText(found.Content)
+		if err != nil {
+			return err
+		}
+		return reply(c, form{Key: key(found.Key), ID: found.ID, Version: found.Version, Schema: string(schema)})
+	}
+}
+
+func taskForm(e *engine.Engine, ctx context.Context, task engine.Key) (engine.Source, error) {
+	found, err := e.UserTask(ctx, task)
+	if err != nil || found.FormKey == 0 {
+		return engine.Source{}, err
+	}
+	return e.Source(ctx, engine.FormKind, found.FormKey)
+}

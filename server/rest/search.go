@@ -1,0 +1,88 @@
+package rest
+
+import (
+	"context"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/belay-bpmn/belay/engine"
+)
+
+type page[T any] struct {
+	Items []T        `json:"items"`
+	Page  pageBounds `json:"page"`
+}
+
+type pageBounds struct {
+	Total        int      `json:"totalItems"`
+	HasMoreTotal bool     `json:"hasMoreTotalItems"`
+	StartCursor  optional `json:"startCursor"`
+	EndCursor    optional `json:"endCursor"`
+}
+
+// items is a list that has no pages.
+type items[T any] struct {
+	Items []T `json:"items"`
+}
+
+func replyPage[T, View any](c echo.Context, found engine.Page[T], view func(T) View) error {
+	bounds := pageBounds{found.Total, found.HasMoreTotal, optional(found.StartCursor), optional(found.EndCursor)}
+	return reply(c, page[View]{convert(found.Items, view), bounds})
+}
+
+// search is the handler for one of the engine's searches.
+func search[T, View any](run func(*engine.Engine, context.Context, engine.Query) (engine.Page[T], error), view func(T) View) handler {
+	return func(a *api, c echo.Context) error {
+		var q engine.Query
+		if err := a.read(c, &q); err != nil {
+			return err
+		}
+		found, err := run(a.engine, c.Request().Context(), q)
+		if err != nil {
+			return err
+		}
+		return replyPage(c, found, view)
+	}
+}
+
+// finder looks up what a key names.
+type finder[T any] = func(*engine.Engine, context.Context, engine.Key) (T, error)
+
+func findByPath[T any](a *api, c echo.Context, find finder[T]) (found T, err error) {
+	wanted, err := pathKey(c)
+	if err != nil {
+		return found, err
+	}
+	return find(a.engine, c.Request().Context(), wanted)
+}
+
+// show is the handler that answers with what the key in the path names.
+func show[T, View any](find finder[T], view func(T) View) handler {
+	return func(a *api, c echo.Context) error {
+		found, err := findByPath(a, c, find)
+		if err != nil {
+			return err
+		}
+		return reply(c, view(found))
+	}
+}
+
+// incidentsIn is the handler for the incidents at or inside an instance or an element.
+func incidentsIn[T any](find finder[T]) handler {
+	return func(a *api, c echo.Context) error {
+		var q engine.Query
+		owner, err := a.readKeyed(c, &q)
+		if err != nil {
+			return err
+		}
+		ctx := c.Request().Context()
+		if _, err := find(a.engine, ctx, owner); err != nil {
+			return err
+		}
+		found, err := a.engine.SearchIncidents(ctx, q.With(engine.Equal("enclosingKey", owner)))
+		if err != nil {
+			return err
+		}
+		return replyPage(c, found, incidentOf)
+	}
+}

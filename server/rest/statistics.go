@@ -1,0 +1,79 @@
+package rest
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/labstack/echo/v4"
+
+	"github.com/belay-bpmn/belay/engine"
+)
+
+type caller struct {
+	instanceReference
+	Name string `json:"processDefinitionName"`
+}
+
+// callHierarchyOf is empty for an instance that nothing called, as on Camunda.
+func callHierarchyOf(instances []engine.ProcessInstance) []caller {
+	if len(instances) == 1 {
+		return nil
+	}
+	return convert(instances, func(i engine.ProcessInstance) caller {
+		return caller{instanceReference{key(i.Key), key(i.DefinitionKey)}, cmp.Or(i.ProcessName, i.ProcessID)}
+	})
+}
+
+type takenFlow struct {
+	ID string `json:"sequenceFlowId"`
+	instanceReference
+	Root      key    `json:"rootProcessInstanceKey"`
+	ProcessID string `json:"processDefinitionId"`
+	ElementID string `json:"elementId"`
+	Tenant    tenant `json:"tenantId"`
+}
+
+func (a *api) sequenceFlows(c echo.Context) error {
+	instance, err := findByPath(a, c, (*engine.Engine).ProcessInstance)
+	if err != nil {
+		return err
+	}
+	flows, err := a.engine.TakenFlows(c.Request().Context(), instance.Key)
+	if err != nil {
+		return err
+	}
+	return reply(c, items[takenFlow]{convert(flows, func(flow engine.TakenFlow) takenFlow {
+		return takenFlow{
+			ID: fmt.Sprintf("%d_%s", instance.Key, flow.ID), instanceReference: instanceReference{key(instance.Key), key(instance.DefinitionKey)},
+			Root: key(instance.RootKey), ProcessID: instance.ProcessID, ElementID: flow.ID,
+		}
+	})})
+}
+
+type elementCount struct {
+	ElementID string `json:"elementId"`
+	Active    int    `json:"active"`
+	Incidents int    `json:"incidents"`
+	Completed int    `json:"completed"`
+	Canceled  int    `json:"canceled"`
+}
+
+func elementCountsOf(counts []engine.ElementCount) items[elementCount] {
+	return items[elementCount]{convert(counts, func(c engine.ElementCount) elementCount { return elementCount(c) })}
+}
+
+func (a *api) definitionStatistics(c echo.Context) error {
+	var request struct {
+		Filter map[string]jsontext.Value `json:"filter"`
+	}
+	if err := a.read(c, &request); err != nil {
+		return err
+	}
+	if len(request.Filter) > 0 {
+		return invalid("these statistics count all instances of the definition, and cannot be filtered by %.100q", slices.Min(slices.Collect(maps.Keys(request.Filter))))
+	}
+	return show((*engine.Engine).DefinitionElementCounts, elementCountsOf)(a, c)
+}

@@ -1,0 +1,76 @@
+package rest
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/belay-bpmn/belay/engine"
+)
+
+type variable struct {
+	Key      key    `json:"variableKey"`
+	Scope    key    `json:"scopeKey"`
+	Instance key    `json:"processInstanceKey"`
+	Root     key    `json:"rootProcessInstanceKey"`
+	Name     string `json:"name"`
+	// Value is JSON inside a string.
+	Value  string `json:"value"`
+	Tenant tenant `json:"tenantId"`
+}
+
+func variableOf(v engine.Variable) variable {
+	return variable{Key: key(v.Key), Scope: key(v.ScopeKey), Instance: key(v.InstanceKey), Root: key(v.RootKey), Name: v.Name, Value: v.Value}
+}
+
+type foundVariable struct {
+	variable
+	IsTruncated bool `json:"isTruncated"`
+}
+
+const truncateValues = "truncateValues"
+
+func (a *api) searchVariables(c echo.Context) error {
+	var q engine.Query
+	if err := a.read(c, &q); err != nil {
+		return err
+	}
+	found, err := a.engine.SearchVariables(c.Request().Context(), q)
+	if err != nil {
+		return err
+	}
+	return a.replyVariables(c, found)
+}
+
+// taskVariables is the handler for a search around the element of the user task in the path.
+func taskVariables(run func(*engine.Engine, context.Context, engine.Key, engine.Query) (engine.Page[engine.Variable], error)) handler {
+	return func(a *api, c echo.Context) error {
+		var q engine.Query
+		if err := a.read(c, &q); err != nil {
+			return err
+		}
+		task, err := findByPath(a, c, (*engine.Engine).UserTask)
+		if err != nil {
+			return err
+		}
+		found, err := run(a.engine, c.Request().Context(), task.ElementKey, q)
+		if err != nil {
+			return err
+		}
+		return a.replyVariables(c, found)
+	}
+}
+
+func (a *api) replyVariables(c echo.Context, found engine.Page[engine.Variable]) error {
+	truncate := cmp.Or(c.QueryParam(truncateValues), "true")
+	if err := checkOneOf(truncateValues, truncate, "true", "false"); err != nil {
+		return err
+	}
+	if truncate == "false" {
+		if err := a.engine.CompleteValues(c.Request().Context(), found.Items); err != nil {
+			return err
+		}
+	}
+	return replyPage(c, found, func(v engine.Variable) foundVariable { return foundVariable{variableOf(v), v.IsTruncated} })
+}
