@@ -49,7 +49,7 @@ func newRootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
-	addGroup(root, "Work with files:", newTestCommand())
+	addGroup(root, "Work with files:", newCheckCommand(), newRunCommand(), newTestCommand(), newEvalCommand(), newDiagramCommand())
 	addGroup(root, "Run a server:", newServeCommand())
 	addGroup(root, "Operate a running server:")
 	root.AddCommand(newVersionCommand())

@@ -1,0 +1,96 @@
+package main
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/spf13/cobra"
+
+	"github.com/belay-bpmn/belay/engine"
+	"github.com/belay-bpmn/belay/fixtures/project"
+)
+
+type checkReport struct {
+	Files    int             `json:"files"`
+	Errors   int             `json:"errors"`
+	Warnings int             `json:"warnings"`
+	Problems engine.Problems `json:"problems"`
+}
+
+func newCheckCommand() *cobra.Command {
+	var strict, asJSON bool
+	cmd := &cobra.Command{
+		Use:   "check FILE|DIR...",
+		Short: "Find the problems in diagrams, decisions and forms",
+		Long: "Report what a deployment would refuse, and what runs but is probably wrong.\n" +
+			"A folder is searched with all below it. The exit status is 1 if there are errors.",
+		Args: needs("the files or folders to check"),
+		RunE: func(cmd *cobra.Command, paths []string) error {
+			report, err := checkFiles(paths)
+			if err != nil {
+				return err
+			}
+			text := report.String()
+			if asJSON {
+				encoded, err := json.Marshal(report, jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true))
+				if err != nil {
+					return err
+				}
+				text = string(encoded)
+			}
+			fmt.Fprintln(cmd.OutOrStdout(), text)
+			if report.Errors > 0 || strict && report.Warnings > 0 {
+				return errReported
+			}
+			return nil
+		},
+	}
+	cmd.Flags().BoolVar(&strict, "strict", false, "exit with status 1 on warnings too")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print the problems as JSON")
+	return cmd
+}
+
+func checkFiles(paths []string) (checkReport, error) {
+	found, err := project.Find(paths, engine.IsResource)
+	if err != nil {
+		return checkReport{}, err
+	}
+	if len(found) == 0 {
+		return checkReport{}, fmt.Errorf("there is no diagram, decision or form in %s", strings.Join(paths, ", "))
+	}
+	var loader project.Loader
+	// Files that are named one by one are meant for each other, wherever they are.
+	var named []*project.File
+	for _, path := range paths {
+		if slices.Contains(found, filepath.Clean(path)) {
+			files, _ := loader.Files(path) // the error is reported below
+			named = append(named, files...)
+		}
+	}
+	report := checkReport{Files: len(found)}
+	for _, path := range found {
+		if files, err := loader.Files(path); err != nil {
+			report.Problems = append(report.Problems, engine.Problem{File: path, Message: strings.TrimPrefix(err.Error(), path+": ")})
+		} else {
+			report.Problems = append(report.Problems, loader.Check(files[0], named)...)
+		}
+	}
+	report.Errors, report.Warnings = len(report.Problems.Errors()), len(report.Problems.Warnings())
+	return report, nil
+}
+
+func (r checkReport) String() string {
+	summary := fmt.Sprintf("Checked %s: %s, %s", counted(r.Files, "file"), counted(r.Errors, "error"), counted(r.Warnings, "warning"))
+	return strings.TrimPrefix(r.Problems.String()+"\n"+summary, "\n")
+}
+
+func counted(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprint(n, " ", noun)
+}
