@@ -48,6 +48,7 @@ type Engine struct {
 	store       *persistence.Store
 	definitions definitionCache
 	awaiting    awaiting
+	handlers    handlerSet
 
 	requests chan *request
 	// nudge wakes the loop to look at its hints.
@@ -82,6 +83,7 @@ func Open(ctx context.Context, config Config) (*Engine, error) {
 	e.running, e.stop = context.WithCancel(context.Background())
 	e.draining, e.drain = context.WithCancel(e.running)
 	e.close = sync.OnceValue(func() error {
+		e.handlers.stopAll()
 		e.stop()
 		<-e.stopped
 		e.helpers.Wait()
@@ -104,7 +106,7 @@ func Open(ctx context.Context, config Config) (*Engine, error) {
 // now on, so that a server can finish its requests. Commands still work.
 func (e *Engine) Drain() { e.drain() }
 
-// Close finishes the commands that have been accepted, and closes the store.
+// Close stops the handlers, finishes the commands that have been accepted, and closes the store.
 func (e *Engine) Close() error { return e.close() }
 
 // Ping reports whether the engine can take commands.
