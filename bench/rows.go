@@ -1,0 +1,156 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"log"
+	"slices"
+	"time"
+
+	"github.com/belay-bpmn/belay/cmd/belay/load"
+)
+
+// row is one measurement, and what it is held against.
+type row struct {
+	name, title string
+	run         func(*trial, context.Context) (result, error)
+	// peer names the row for DBOS, and ceiling that for the server that does nothing.
+	peer, ceiling string
+	target        target
+}
+
+// target bounds the ratio of a row's figure to that of the row named base.
+type target struct {
+	base  string
+	ratio float64
+	// isLatency makes it an upper bound on the median latency, not a lower one on the rate.
+	isLatency bool
+}
+
+var rows = []row{
+	{name: "dbos", title: "DBOS, steps in process, PostgreSQL", run: (*trial).dbosAtItsBest},
+	{"grpc", "gRPC with job streaming, SQLite", (*trial).grpc, "dbos", "nothing-grpc", target{"dbos", 8, false}},
+	{"rest", "REST with long polling, SQLite", (*trial).rest, "dbos", "nothing-rest", target{"dbos", 6, false}},
+	{"library", "Go library, SQLite", (*trial).library, "dbos", "", target{"dbos", 12, false}},
+	{"postgres", "gRPC, PostgreSQL", (*trial).oneNode, "dbos", "nothing-grpc", target{"dbos", 3, false}},
+	{"two-nodes", "gRPC, two nodes on one PostgreSQL", (*trial).twoNodes, "dbos", "nothing-grpc", target{"postgres", 0.8, false}},
+	{"slow-sync", "gRPC, SQLite, each sync delayed", (*trial).slowSync, "dbos", "nothing-grpc", target{"grpc", 0.5, false}},
+	{"full", "gRPC, SQLite, on a full store", (*trial).full, "dbos", "nothing-grpc", target{"grpc", 0.85, false}},
+	{name: "dbos-single", title: "DBOS, one at a time", run: singly((*trial).dbos)},
+	{"single", "gRPC, SQLite, one at a time", singly((*trial).grpc), "dbos-single", "nothing-single", target{"dbos-single", 0.6, true}},
+	{name: "nothing-grpc", title: "Do-nothing server, gRPC", run: (*trial).nothingGRPC},
+	{name: "nothing-rest", title: "Do-nothing server, REST", run: (*trial).nothingREST},
+	{name: "nothing-single", title: "Do-nothing server, gRPC, one at a time", run: singly((*trial).nothingGRPC)},
+	{name: "waiting", run: (*trial).manyWaiting},
+}
+
+func rowNames() (names []string) {
+	for _, r := range rows {
+		names = append(names, r.name)
+	}
+	return names
+}
+
+func singly(run func(*trial, context.Context) (result, error)) func(*trial, context.Context) (result, error) {
+	return func(t *trial, ctx context.Context) (result, error) {
+		t.plan.InFlight = 1
+		return run(t, ctx)
+	}
+}
+
+func (t *trial) grpc(ctx context.Context) (result, error) {
+	return t.serve(ctx, setup{store: t.newFolder(), api: "grpc", nodes: 1})
+}
+
+func (t *trial) rest(ctx context.Context) (result, error) {
+	return t.serve(ctx, setup{store: t.newFolder(), api: "http", nodes: 1})
+}
+
+func (t *trial) oneNode(ctx context.Context) (result, error)  { return t.onPostgres(ctx, 1) }
+func (t *trial) twoNodes(ctx context.Context) (result, error) { return t.onPostgres(ctx, 2) }
+
+func (t *trial) onPostgres(ctx context.Context, nodes int) (result, error) {
+	database, err := t.newDatabase()
+	if err != nil {
+		return result{}, err
+	}
+	return t.serve(ctx, setup{store: database, api: "grpc", nodes: nodes})
+}
+
+// slowSync has the kernel stop the unchanged program at each sync, and at no
+// other call. With -D the server stays our child, so that it can be measured.
+func (t *trial) slowSync(ctx context.Context) (result, error) {
+	const syncs = "fsync,fdatasync"
+	delay := fmt.Sprintf("inject=%s:delay_exit=%d", syncs, t.syncDelay.Microseconds())
+	r, err := t.serve(ctx, setup{store: t.newFolder(), api: "grpc", nodes: 1,
+		wrapper: []string{"strace", "-D", "-f", "-qq", "--seccomp-bpf", "-o", "/dev/null", "-e", "trace=" + syncs, "-e", delay}})
+	// An instance takes four commits, one after the other.
+	if err == nil && r.P50 < 4*t.syncDelay {
+		err = fmt.Errorf("instances took only %v, so their syncs were not delayed", r.P50)
+	}
+	r.note = fmt.Sprint("by ", t.syncDelay)
+	return r, err
+}
+
+func (t *trial) full(ctx context.Context) (result, error) {
+	folder := t.newFolder()
+	log.Printf("full: storing %d finished instances", t.finished)
+	if err := fill(ctx, folder, load.Plan{InFlight: t.plan.InFlight, Count: t.finished}); err != nil {
+		return result{}, err
+	}
+	r, err := t.serve(ctx, setup{store: folder, api: "grpc", nodes: 1, finished: t.finished})
+	r.note = fmt.Sprint(t.finished, " finished instances")
+	return r, err
+}
+
+// restarts is what the row waiting measures.
+type restarts struct {
+	empty, full time.Duration
+	// bytes is the server's peak memory after the restart.
+	bytes int
+}
+
+func (t *trial) manyWaiting(ctx context.Context) (r result, err error) {
+	folder := t.newFolder()
+	n, err := t.startBelay(ctx, folder)
+	if err != nil {
+		return r, err
+	}
+	var times restarts
+	if n, times.empty, err = t.restart(ctx, n, folder); err != nil {
+		return r, err
+	}
+	log.Printf("waiting: starting %d instances", t.waiting)
+	r, err = t.observe([]int{n.pid()}, func() (load.Result, error) {
+		return load.Start(ctx, load.ThreeTasks(), load.Plan{InFlight: t.plan.InFlight, Count: t.waiting}, n.server("grpc"))
+	})
+	if err != nil {
+		return r, err
+	}
+	if n, times.full, err = t.restart(ctx, n, folder); err != nil {
+		return r, err
+	}
+	time.Sleep(t.plan.Warmup) // in case it loads them after saying that it is ready
+	if times.bytes, err = peakMemory(n.pid()); err != nil {
+		return r, err
+	}
+	r.restarts = &times
+	return r, verify(ctx, n, "ACTIVE", t.waiting)
+}
+
+// restart stops and starts a server five times, and gives the median time until it was ready.
+func (t *trial) restart(ctx context.Context, n *node, s store) (_ *node, _ time.Duration, err error) {
+	times := make([]time.Duration, 5)
+	for i := range times {
+		if err := n.stop(); err != nil {
+			return nil, 0, err
+		}
+		began := time.Now()
+		if n, err = t.startBelay(ctx, s); err != nil {
+			return nil, 0, err
+		}
+		times[i] = time.Since(began)
+	}
+	slices.Sort(times)
+	return n, times[len(times)/2], nil
+}
