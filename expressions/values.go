@@ -46,3 +46,6 @@ func TemporalText(v Value) (string, bool) {
 	}
 	return t.ISO(), true
 }
+
+// DurationText writes a number of milliseconds as an ISO 8601 duration, such as P2D.
+func DurationText(millis int64) string { return temporal.Millis(millis).ISO() }

@@ -162,8 +162,11 @@ func (c Intervene) run(x *run) *Rejection {
 		return rejection
 	}
 	r := remedy{
-		Note:      state.Note{Failure: e.Deferred, Action: c.Action, Actor: actor(c.Actor), Reason: clipped(c.Reason), Target: c.Assignee},
+		Note:      state.Note{Failure: e.Deferred, Action: c.Action, Actor: actor(c.Actor), Reason: clipped(c.Reason)},
 		variables: c.Variables, candidateUsers: c.CandidateUsers, candidateGroups: c.CandidateGroups, errorCode: c.ErrorCode, skipped: c.Skipped,
+	}
+	if c.Action == bpmn.ActionReallocate {
+		r.Target = c.Assignee
 	}
 	if e.Incident != nil {
 		failure := e.Incident.Failure

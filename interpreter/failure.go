@@ -77,6 +77,9 @@ func (x *run) chooseRemedy(e *state.Element, failure *state.Failure) remedy {
 			r.Action, r.Reason = bpmn.ActionIncident, reason
 		}
 	}
+	if r.Action != bpmn.ActionReallocate {
+		r.Target = ""
+	}
 	return r
 }
 

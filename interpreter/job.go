@@ -7,6 +7,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/belay-bpmn/belay/bpmn"
+	"github.com/belay-bpmn/belay/expressions"
 	"github.com/belay-bpmn/belay/interpreter/state"
 )
 
@@ -232,7 +233,8 @@ func (x *run) jobDue(job *state.Job) {
 		x.offer(job, state.JobTimedOut)
 		return
 	}
-	failure := failed(bpmn.FailureTimeout, noRetries(job), "expected worker %q to answer within %s, but it did not", job.Worker, duration(job.TimeoutMillis))
+	failure := failed(bpmn.FailureTimeout, noRetries(job), "expected worker %q to answer within %s, but it did not",
+		job.Worker, expressions.DurationText(job.TimeoutMillis))
 	if job.Due < job.Limit {
 		failure.Message = "expected worker " + quote(job.Worker) + " to answer before its lock on the job ran out, but it did not"
 	}

@@ -141,6 +141,12 @@ func (c failureCase) answerByPolicy(t *testing.T, action bpmn.Action) {
 	if note.Failure.Kind != c.kind || note.Action != action || note.Policy != "belay."+property || !strings.Contains(note.Reason, reason) {
 		t.Errorf("the history has %s, for a failure of the kind %s", describe(note), note.Failure.Kind)
 	}
+	if (note.Target != "") != (action == bpmn.ActionReallocate) {
+		t.Errorf("the action %s has the target %q", action, note.Target)
+	}
+	if c.cause == nil && c.kind != bpmn.FailureConstraint && !strings.Contains(note.Failure.Message, " PT1M,") {
+		t.Errorf("the message does not give the limit as the diagram does: %s", note.Failure.Message)
+	}
 	r.expect(action)
 }
 

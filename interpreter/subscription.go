@@ -3,7 +3,6 @@ package interpreter
 import (
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/belay-bpmn/belay/boundary"
 	"github.com/belay-bpmn/belay/bpmn"
@@ -260,7 +259,7 @@ func (x *run) repairCycles(e *state.Element) {
 }
 
 func limitPassed(b *state.Subscription) *state.Failure {
-	limit := duration(b.Due - b.Anchor)
+	limit := expressions.DurationText(b.Due - b.Anchor)
 	failure := failed(bpmn.FailureTimeout, state.UnknownError, "expected %q to finish within its deadline of %s, but it is still running", b.Element.ID, limit)
 	if b.Kind == state.ForPickup {
 		who := "somebody to claim the task"
@@ -272,5 +271,3 @@ func limitPassed(b *state.Subscription) *state.Failure {
 	failure.Running = true
 	return failure
 }
-
-func duration(millis int64) time.Duration { return time.Duration(millis) * time.Millisecond }

@@ -35,6 +35,9 @@ func newDuration(seconds, nanos int64) Duration {
 	return Duration{seconds, nanos}
 }
 
+// Millis is the duration of so many milliseconds.
+func Millis(n int64) Duration { return newDuration(n/1000, n%1000*1e6) }
+
 // DurationOf returns the duration of so many seconds, cut to nanoseconds.
 func DurationOf(seconds decimal.Number) (Duration, bool) {
 	whole, ok := seconds.Truncate().Int64()
