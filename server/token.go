@@ -5,13 +5,11 @@ import (
 	"net/url"
 
 	"github.com/labstack/echo/v4"
+
+	"github.com/belay-bpmn/belay/server/internal/access"
 )
 
-const (
-	maxTokenRequestBytes = 8 << 10
-	// tokenSeconds is when clients ask again. The token itself holds for as long as its secret does.
-	tokenSeconds = 3600
-)
+const maxTokenRequestBytes = 8 << 10
 
 // issueToken answers OAuth's client credentials grant (RFC 6749, section 4.4),
 // which is the only way in which some of Camunda's clients present credentials.
@@ -29,7 +27,7 @@ func (s *Server) issueToken(c echo.Context) error {
 	if !ok {
 		return c.JSON(http.StatusUnauthorized, tokenRefusal{"invalid_client"})
 	}
-	return c.JSON(http.StatusOK, tokenGrant{token, "Bearer", tokenSeconds})
+	return c.JSON(http.StatusOK, tokenGrant{token, "Bearer", int(access.TokenLife.Seconds())})
 }
 
 // oauthClient reads a client's id and secret from the form or, where they are form-encoded too, from Basic credentials.

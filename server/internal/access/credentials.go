@@ -1,7 +1,6 @@
 package access
 
 import (
-	"crypto/hmac"
 	"crypto/sha256"
 	"crypto/subtle"
 	"encoding/base64"
@@ -16,6 +15,8 @@ const minSecretLength = 12
 // Credentials are the callers that a server knows.
 type Credentials struct {
 	keys []key
+	// signers sign and verify tokens, by their ids.
+	signers map[string]signer
 }
 
 // key is one form of an Authorization header. Digests have one length, so
@@ -29,7 +30,7 @@ type key struct {
 // white space between them. A line that begins with # is a comment. Errors give
 // an entry's number and never its text.
 func Parse(text string) (*Credentials, error) {
-	c, number := &Credentials{}, 0
+	c, number := &Credentials{signers: map[string]signer{}}, 0
 	for line := range strings.Lines(text) {
 		if strings.HasPrefix(strings.TrimSpace(line), "#") {
 			continue
@@ -59,7 +60,8 @@ func (c *Credentials) add(entry string) error {
 		return errors.New("has the same secret as an earlier one")
 	}
 	caller := &Caller{Name: name, ReadOnly: role == "read"}
-	for _, header := range []string{basic(name, secret), "Bearer " + secret, "Bearer " + token(secret)} {
+	c.addSigner(caller, secret)
+	for _, header := range []string{basic(name, secret), "Bearer " + secret} {
 		c.keys = append(c.keys, key{digest(header), caller})
 	}
 	return nil
@@ -73,22 +75,10 @@ func (c *Credentials) Check(authorization string) (caller *Caller) {
 			caller = c.keys[i].caller
 		}
 	}
-	return caller
-}
-
-// Exchange gives a bearer token for a name and its secret, as OAuth clients ask for one.
-func (c *Credentials) Exchange(name, secret string) (bearer string, ok bool) {
-	if c.Check(basic(name, secret)) == nil {
-		return "", false
+	if scheme, token, _ := strings.Cut(authorization, " "); caller == nil && strings.EqualFold(scheme, "Bearer") {
+		return c.checkToken(token)
 	}
-	return token(secret), true
-}
-
-// token stands for a secret in clients' caches. Every node derives the same one.
-func token(secret string) string {
-	mac := hmac.New(sha256.New, []byte(secret))
-	mac.Write([]byte("belay access token"))
-	return base64.RawURLEncoding.EncodeToString(mac.Sum(nil))
+	return caller
 }
 
 func basic(name, secret string) string {
