@@ -99,4 +99,5 @@ var belayRoutes = []route{
 	get("/belay/v1/incidents/groups", (*api).incidentGroups, append(incidentGroupFilters, "limit")...),
 
 	get("/belay/v1/events", (*api).events, "after"),
+	get("/belay/v1/openapi.yaml", (*api).description),
 }

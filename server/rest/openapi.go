@@ -1,0 +1,15 @@
+package rest
+
+import (
+	_ "embed"
+	"net/http"
+
+	"github.com/labstack/echo/v4"
+)
+
+//go:embed openapi.yaml
+var description []byte
+
+func (*api) description(c echo.Context) error {
+	return send(c, http.StatusOK, []string{"application/yaml"}, description)
+}

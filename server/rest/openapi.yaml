@@ -1,0 +1,371 @@
+openapi: 3.0.3
+info:
+  title: Belay
+  version: "1"
+  description: >-
+    What Belay has beyond Camunda 8's REST API, which it serves under /v2: interventions by people,
+    batches of them, and the record of every failure and decision. A field or parameter that is not
+    described here is refused. Later versions may add fields to responses.
+servers:
+  - url: /belay/v1
+security: [{}, basic: [], bearer: []]
+
+paths:
+  /process-instances/{key}/intervention:
+    post:
+      operationId: interveneInInstance
+      summary: Suspend, resume, compensate or terminate the root of an instance
+      parameters: [$ref: "#/components/parameters/Key"]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              required: [action]
+              properties:
+                action: {type: string, enum: [suspend, resume, compensate, terminate]}
+                reason: {$ref: "#/components/schemas/Reason"}
+      responses:
+        "204": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /process-instances/{key}/position:
+    get:
+      operationId: getPosition
+      summary: Show the active elements of an instance, and what each waits for
+      parameters: [$ref: "#/components/parameters/Key", $ref: "#/components/parameters/Limit"]
+      responses:
+        "200":
+          description: Each element comes before those inside it, called instances included. An instance that has ended has none.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [tokens, more, suspended]
+                properties:
+                  tokens: {type: array, items: {$ref: "#/components/schemas/Token"}}
+                  more: {$ref: "#/components/schemas/More"}
+                  suspended: {type: boolean}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /process-instances/{key}/history:
+    get:
+      operationId: getHistory
+      summary: Tell what has happened in an instance and in those that it called
+      parameters:
+        - $ref: "#/components/parameters/Key"
+        - $ref: "#/components/parameters/Limit"
+        - {name: after, in: query, description: Skip the entries up to this number., schema: {type: integer, minimum: 0}}
+      responses:
+        "200":
+          description: The entries, in order.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [entries, more]
+                properties:
+                  entries: {type: array, items: {$ref: "#/components/schemas/Entry"}}
+                  more: {$ref: "#/components/schemas/More"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /process-instances/{key}/result:
+    get:
+      operationId: getResult
+      summary: Read the result of a root instance, or wait for it
+      description: The answer is 409 with the cause if the instance was terminated, and 504 if it is still running.
+      parameters:
+        - $ref: "#/components/parameters/Key"
+        - {name: requestTimeout, in: query, description: Milliseconds to wait; 0 is the default., schema: {type: integer, minimum: 0, default: 15000}}
+      responses:
+        "200":
+          description: The instance has completed.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [processInstanceKey, processDefinitionKey, processDefinitionId, processDefinitionVersion, variables]
+                properties:
+                  processInstanceKey: {$ref: "#/components/schemas/Key"}
+                  processDefinitionKey: {$ref: "#/components/schemas/Key"}
+                  processDefinitionId: {type: string}
+                  processDefinitionVersion: {type: integer}
+                  variables: {$ref: "#/components/schemas/Variables"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /element-instances/{key}/intervention:
+    post:
+      operationId: intervene
+      summary: Apply an action to an element, and close its incident
+      parameters: [$ref: "#/components/parameters/Key"]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              required: [action]
+              properties:
+                action: {type: string, enum: [incident, continue, restart, reoffer, reallocate, complete, fail, throw, suspend, compensate, terminate]}
+                variables: {$ref: "#/components/schemas/Variables"}
+                assignee: {type: string, description: The new assignee or worker for reallocate.}
+                candidateGroups: {$ref: "#/components/schemas/Candidates"}
+                candidateUsers: {$ref: "#/components/schemas/Candidates"}
+                errorCode: {type: string, description: The code for throw.}
+                skipped: {type: boolean, description: "For complete: the work was not really done, so is never undone."}
+                reason: {$ref: "#/components/schemas/Reason"}
+      responses:
+        "204": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /element-instances/{key}/failure:
+    post:
+      operationId: reportFailure
+      summary: Report a failure against a running element, for its policy to answer
+      parameters: [$ref: "#/components/parameters/Key"]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              required: [message]
+              properties:
+                message: {type: string}
+                kind: {$ref: "#/components/schemas/FailureKind"}
+      responses:
+        "204": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /user-tasks/{key}/start:
+    post:
+      operationId: startUserTask
+      summary: Mark an assigned user task as started
+      parameters: [$ref: "#/components/parameters/Key"]
+      responses:
+        "204": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /incidents/{key}/retry:
+    post:
+      operationId: retryIncident
+      summary: Fix the data, restore retries and resolve an incident, in one commit
+      parameters: [$ref: "#/components/parameters/Key"]
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              properties:
+                variables: {$ref: "#/components/schemas/Variables"}
+                retries: {$ref: "#/components/schemas/Retries"}
+                reason: {$ref: "#/components/schemas/Reason"}
+      responses:
+        "204": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /incidents/groups:
+    get:
+      operationId: groupIncidents
+      summary: Count open incidents by process, element, kind and message
+      parameters:
+        - $ref: "#/components/parameters/Limit"
+        - {name: processDefinitionId, in: query, schema: {type: string}}
+        - {name: elementId, in: query, schema: {type: string}}
+        - {name: failureKind, in: query, schema: {$ref: "#/components/schemas/FailureKind"}}
+        - {name: jobType, in: query, schema: {type: string}}
+      responses:
+        "200":
+          description: The largest groups come first.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [items]
+                properties:
+                  items: {type: array, items: {$ref: "#/components/schemas/IncidentGroup"}}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /events:
+    get:
+      operationId: followEvents
+      summary: Follow failures, decisions, incidents and the ends of failed instances
+      description: With neither parameter, only what is yet to happen is sent. With 0, all that is stored.
+      parameters:
+        - {name: Last-Event-ID, in: header, description: Resume after this event. It overrides after., schema: {type: integer, minimum: 0}}
+        - {name: after, in: query, description: Begin after this event., schema: {type: integer, minimum: 0}}
+      responses:
+        "200":
+          description: Server-sent events. The data of each is an Entry, whose number is the event's id and counts all events.
+          content:
+            text/event-stream:
+              schema: {type: string}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /openapi.yaml:
+    get:
+      operationId: getDescription
+      summary: Get this description
+      responses:
+        "200":
+          description: OpenAPI 3.0.
+          content:
+            application/yaml: {}
+        default: {$ref: "#/components/responses/Problem"}
+
+components:
+  securitySchemes:
+    basic: {type: http, scheme: basic}
+    bearer: {type: http, scheme: bearer}
+
+  parameters:
+    Key: {name: key, in: path, required: true, schema: {$ref: "#/components/schemas/Key"}}
+    Limit: {name: limit, in: query, schema: {type: integer, minimum: 0, maximum: 10000, default: 1000}}
+
+  responses:
+    Done:
+      description: The change is on disk.
+    Problem:
+      description: A refusal or a failure. Nothing has changed, unless the status is 500 or 504.
+      content:
+        application/problem+json:
+          schema:
+            type: object
+            required: [type, title, status, detail, instance]
+            properties:
+              type: {type: string}
+              title: {type: string, example: INVALID_STATE}
+              status: {type: integer}
+              detail: {type: string}
+              instance: {type: string, description: The request's path.}
+
+  schemas:
+    Key: {type: string, pattern: "^-?[0-9]+$"}
+    Time: {type: string, format: date-time}
+    Variables: {type: object, additionalProperties: true}
+    Reason: {type: string, description: "Why, for the history."}
+    Retries: {type: integer, minimum: 0, description: "The job's new retries. Without it, a job that has none left gets the diagram's number."}
+    Candidates: {type: array, items: {type: string}, description: The new candidates for reoffer.}
+    More: {type: boolean, description: The limit has cut the list short.}
+    FailureKind: {type: string, enum: [abort, timeout, unavailable, constraint, external, uncaught, unknown]}
+
+    Token:
+      type: object
+      required: [elementInstanceKey, processInstanceKey, processDefinitionKey, elementId, elementType]
+      properties:
+        elementInstanceKey: {$ref: "#/components/schemas/Key"}
+        scopeKey: {$ref: "#/components/schemas/Key"}
+        processInstanceKey: {$ref: "#/components/schemas/Key"}
+        processDefinitionKey: {$ref: "#/components/schemas/Key"}
+        elementId: {type: string}
+        elementName: {type: string}
+        elementType: {type: string, example: SERVICE_TASK}
+        isWrapper: {type: boolean, description: "A multi-instance body, or a path inside an ad-hoc subprocess."}
+        children: {type: integer, description: The number of active elements directly inside.}
+        joining: {type: array, items: {type: string}, description: The flows on which tokens wait at joins in this scope.}
+        job:
+          type: object
+          required: [jobKey, type, kind, state, retries]
+          properties:
+            jobKey: {$ref: "#/components/schemas/Key"}
+            type: {type: string}
+            kind: {type: string, enum: [BPMN_ELEMENT, EXECUTION_LISTENER, TASK_LISTENER, AD_HOC_SUB_PROCESS]}
+            state: {type: string, enum: [ready, locked, backing off, blocked, paused, ended]}
+            retries: {type: integer}
+            worker: {type: string}
+            reservedFor: {type: string, description: The only worker that may take the job.}
+            until: {$ref: "#/components/schemas/Time"}
+        userTask:
+          type: object
+          required: [userTaskKey, state, started]
+          properties:
+            userTaskKey: {$ref: "#/components/schemas/Key"}
+            state: {type: string, example: CREATED}
+            assignee: {type: string}
+            started: {type: boolean}
+        incident:
+          type: object
+          required: [incidentKey, failureKind, errorType, errorMessage]
+          properties:
+            incidentKey: {$ref: "#/components/schemas/Key"}
+            failureKind: {$ref: "#/components/schemas/FailureKind"}
+            errorType: {type: string, example: JOB_NO_RETRIES}
+            errorMessage: {type: string}
+        waits:
+          type: array
+          items:
+            type: object
+            required: [kind]
+            properties:
+              kind: {type: string, enum: [message, signal, condition, timer, deadline, pickup]}
+              eventId: {type: string}
+              name: {type: string}
+              correlationKey: {type: string}
+              due: {$ref: "#/components/schemas/Time"}
+
+    Entry:
+      type: object
+      description: One thing that happened. Only the fields that its type has are present.
+      required: [number, time, type, text, processInstanceKey, processDefinitionKey, processDefinitionId, elementInstanceKey, elementId, elementType]
+      properties:
+        number: {type: integer}
+        time: {$ref: "#/components/schemas/Time"}
+        type: {type: string, example: action taken}
+        text: {type: string, description: "What happened, in one sentence for people."}
+        processInstanceKey: {$ref: "#/components/schemas/Key"}
+        processDefinitionKey: {$ref: "#/components/schemas/Key"}
+        processDefinitionId: {type: string}
+        elementInstanceKey: {$ref: "#/components/schemas/Key"}
+        elementId: {type: string}
+        elementName: {type: string}
+        elementType: {type: string, example: SERVICE_TASK}
+        isWrapper: {type: boolean}
+        iteration: {type: integer, description: Counts from 1.}
+        sequenceFlowId: {type: string, description: The flow by which the token came.}
+        undoes: {type: string, description: The activity that a compensation handler undoes.}
+        key: {$ref: "#/components/schemas/Key"}
+        name: {type: string, description: "The job's type, the name of the variable, message or signal, or the decision's id."}
+        eventId: {type: string}
+        value: {type: string, description: "A variable's JSON, cut short if it is long, or the report of a decision."}
+        holder: {type: string, description: The worker or the assignee.}
+        attempt: {type: integer}
+        retries: {type: integer}
+        until: {$ref: "#/components/schemas/Time"}
+        failure:
+          type: object
+          required: [elementId]
+          properties:
+            kind: {type: string, description: "A FailureKind, or business for a BPMN error that was caught."}
+            errorType: {type: string}
+            code: {type: string}
+            message: {type: string}
+            elementId: {type: string}
+            attempts: {type: integer}
+            reporter: {type: string}
+        action: {type: string}
+        policy: {type: string, description: The property that chose the action.}
+        policyElementId: {type: string, description: The element that has that property.}
+        actor: {type: string, description: The person who chose the action.}
+        reason: {type: string}
+        target: {type: string, description: "The catch event, the new assignee or the handler process."}
+
+    IncidentGroup:
+      type: object
+      required: [processDefinitionId, elementId, failureKind, errorType, errorMessage, count, firstIncidentKey, firstTime, lastTime]
+      properties:
+        processDefinitionId: {type: string}
+        elementId: {type: string}
+        elementName: {type: string}
+        failureKind: {$ref: "#/components/schemas/FailureKind"}
+        errorType: {type: string}
+        errorMessage: {type: string}
+        jobType: {type: string}
+        count: {type: integer}
+        firstIncidentKey: {$ref: "#/components/schemas/Key"}
+        firstTime: {$ref: "#/components/schemas/Time"}
+        lastTime: {$ref: "#/components/schemas/Time"}
