@@ -13,10 +13,10 @@ import (
 type jobActivation struct {
 	Type           string   `json:"type"`
 	Worker         string   `json:"worker"`
-	Timeout        int64    `json:"timeout"`
+	Timeout        millis   `json:"timeout"`
 	Max            int      `json:"maxJobsToActivate"`
 	Fetch          []string `json:"fetchVariable"`
-	RequestTimeout int64    `json:"requestTimeout"`
+	RequestTimeout millis   `json:"requestTimeout"`
 	Tenants        []tenant `json:"tenantIds"`
 	TenantFilter   string   `json:"tenantFilter"`
 }
@@ -71,8 +71,8 @@ func (a *api) activateJobs(c echo.Context) error {
 			return err
 		}
 	}
-	wanted := engine.JobRequest{Type: r.Type, Worker: r.Worker, Timeout: camunda.Millis(r.Timeout), Max: r.Max, Fetch: r.Fetch}
-	jobs, err := a.engine.ActivateJobs(c.Request().Context(), wanted, camunda.LongPoll(r.RequestTimeout))
+	wanted := engine.JobRequest{Type: r.Type, Worker: r.Worker, Timeout: r.Timeout.duration(), Max: r.Max, Fetch: r.Fetch}
+	jobs, err := a.engine.ActivateJobs(c.Request().Context(), wanted, camunda.LongPoll(int64(r.RequestTimeout)))
 	if err != nil {
 		return err
 	}

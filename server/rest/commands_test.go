@@ -108,11 +108,19 @@ func TestTheLargestDurationsMeanALongTime(t *testing.T) {
 		s.activate("check", -1).want("jobs", "[]")
 	}
 	afterYears(10)
-	s.call("PATCH /v2/jobs/"+job, `{"changeset":{"timeout":`+most+`}}`)
+	s.call("PATCH /v2/jobs/"+job, `{"changeset":{"timeout":1.7e308}}`)
 	afterYears(20)
 	s.call("POST /v2/jobs/"+job+"/failure", `{"retries":1,"retryBackOff":`+most+`}`)
 	afterYears(30)
 	s.try("POST /v2/messages/publication", `{"name":"payment","correlationKey":"7","messageId":"m"}`).wantProblem(409, "ALREADY_EXISTS")
+}
+
+func TestADurationMayHaveAFraction(t *testing.T) {
+	s := newServer(t)
+	s.deploy("testdata/work.bpmn")
+	s.call("PUT /v2/clock", `{"timestamp":1000}`)
+	s.start("work", "{}")
+	s.call("POST /v2/jobs/activation", `{"type":"work","maxJobsToActivate":1,"timeout":234.56}`).want("jobs.0.deadline", "1234")
 }
 
 func TestTheClockIsControlledOnlyOnRequest(t *testing.T) {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"net/http"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -13,12 +12,8 @@ import (
 	"github.com/belay-bpmn/belay/engine"
 )
 
-const (
-	// heartbeat is the time between comments, which keep proxies from closing a quiet stream.
-	heartbeat = 15 * time.Second
-	// readerPatience is how long a reader may leave its connection full before it is dropped.
-	readerPatience = 30 * time.Second
-)
+// heartbeat is the time between comments, which keep proxies from closing a quiet stream.
+const heartbeat = 15 * time.Second
 
 // events streams server-sent events. However the stream ends, its reader resumes with Last-Event-ID.
 func (a *api) events(c echo.Context) error {
@@ -63,12 +58,8 @@ func (a *api) followUntilHeartbeat(c echo.Context, after int) (int, error) {
 }
 
 func push(c echo.Context, text string) error {
-	control := http.NewResponseController(c.Response().Writer)
-	// A writer that has no deadlines does without.
-	_ = control.SetWriteDeadline(time.Now().Add(readerPatience))
-	defer func() { _ = control.SetWriteDeadline(time.Time{}) }()
 	if _, err := c.Response().Write([]byte(text)); err != nil {
 		return err
 	}
-	return control.Flush()
+	return flush(c)
 }

@@ -25,7 +25,7 @@ type creation struct {
 		AfterElementID string `json:"afterElementId"`
 	} `json:"runtimeInstructions"`
 	AwaitCompletion bool     `json:"awaitCompletion"`
-	RequestTimeout  int64    `json:"requestTimeout"`
+	RequestTimeout  millis   `json:"requestTimeout"`
 	FetchVariables  []string `json:"fetchVariables"`
 	Tags            []string `json:"tags"`
 	BusinessID      string   `json:"businessId"`
@@ -93,7 +93,7 @@ func (a *api) createInstance(c echo.Context) error {
 }
 
 func (a *api) run(ctx context.Context, n engine.NewInstance, request *creation) (engine.Result, error) {
-	ctx, cancel := context.WithTimeout(ctx, camunda.RequestTimeout(request.RequestTimeout))
+	ctx, cancel := context.WithTimeout(ctx, camunda.RequestTimeout(int64(request.RequestTimeout)))
 	defer cancel()
 	result, err := a.engine.Run(ctx, n)
 	result.Variables = camunda.Fetch(result.Variables, request.FetchVariables)

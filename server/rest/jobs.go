@@ -4,7 +4,6 @@ import (
 	"cmp"
 
 	"github.com/belay-bpmn/belay/engine"
-	"github.com/belay-bpmn/belay/server/internal/camunda"
 )
 
 type jobCompletion struct {
@@ -43,12 +42,12 @@ func (r jobCompletion) command(job engine.Key, _ string) (engine.Command, error)
 type jobFailure struct {
 	Retries   int32            `json:"retries"`
 	Message   string           `json:"errorMessage"`
-	Backoff   int64            `json:"retryBackOff"`
+	Backoff   millis           `json:"retryBackOff"`
 	Variables engine.Variables `json:"variables"`
 }
 
 func (r jobFailure) command(job engine.Key, _ string) (engine.Command, error) {
-	return engine.FailJob{Job: job, Retries: int(r.Retries), Message: r.Message, BackoffMillis: camunda.Millis(r.Backoff).Milliseconds(), Variables: r.Variables}, nil
+	return engine.FailJob{Job: job, Retries: int(r.Retries), Message: r.Message, BackoffMillis: r.Backoff.duration().Milliseconds(), Variables: r.Variables}, nil
 }
 
 type jobError struct {
@@ -67,8 +66,8 @@ func (r jobError) command(job engine.Key, _ string) (engine.Command, error) {
 type jobUpdate struct {
 	referenced
 	Changeset struct {
-		Retries *int32 `json:"retries"`
-		Timeout *int64 `json:"timeout"`
+		Retries *int32  `json:"retries"`
+		Timeout *millis `json:"timeout"`
 	} `json:"changeset"`
 }
 
@@ -78,7 +77,7 @@ func (r jobUpdate) command(job engine.Key, _ string) (engine.Command, error) {
 		update.Retries = new(int(*r.Changeset.Retries))
 	}
 	if r.Changeset.Timeout != nil {
-		update.TimeoutMillis = new(camunda.Millis(*r.Changeset.Timeout).Milliseconds())
+		update.TimeoutMillis = new(r.Changeset.Timeout.duration().Milliseconds())
 	}
 	if update.Retries == nil && update.TimeoutMillis == nil {
 		return nil, invalid(`the field "changeset" must hold retries, a timeout or both`)

@@ -4,7 +4,6 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/belay-bpmn/belay/engine"
-	"github.com/belay-bpmn/belay/server/internal/camunda"
 )
 
 type message struct {
@@ -23,14 +22,14 @@ type sentMessage struct {
 func (a *api) publishMessage(c echo.Context) error {
 	var r struct {
 		message
-		TimeToLive int64  `json:"timeToLive"`
+		TimeToLive millis `json:"timeToLive"`
 		ID         string `json:"messageId"`
 	}
 	if err := a.read(c, &r); err != nil {
 		return err
 	}
 	sent, err := a.engine.Publish(c.Request().Context(), engine.Message{
-		Name: r.Name, CorrelationKey: r.CorrelationKey, Variables: r.Variables, TimeToLive: camunda.Millis(r.TimeToLive), ID: r.ID,
+		Name: r.Name, CorrelationKey: r.CorrelationKey, Variables: r.Variables, TimeToLive: r.TimeToLive.duration(), ID: r.ID,
 	})
 	if err != nil {
 		return err

@@ -2,6 +2,7 @@ package rest
 
 import (
 	"bytes"
+	"errors"
 	"net/http"
 	"strconv"
 	"sync"
@@ -50,7 +51,10 @@ func send(c echo.Context, status int, contentType []string, body []byte) error {
 
 // flush sends what is buffered, and tells whether the connection took it.
 func flush(c echo.Context) error {
-	return http.NewResponseController(c.Response().Writer).Flush()
+	if err := http.NewResponseController(c.Response().Writer).Flush(); !errors.Is(err, http.ErrNotSupported) {
+		return err
+	}
+	return nil
 }
 
 var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}

@@ -69,6 +69,24 @@ func (*tenant) UnmarshalJSONFrom(in *jsontext.Decoder) error {
 	return camunda.CheckTenant(token.String())
 }
 
+// millis is a duration as callers give it. One that they computed may have a fraction, which is dropped.
+type millis int64
+
+func (m *millis) UnmarshalJSONFrom(in *jsontext.Decoder) error {
+	token, err := in.ReadToken()
+	if err != nil || token.Kind() == 'n' {
+		return err
+	}
+	if token.Kind() != '0' {
+		return fmt.Errorf("expected a number of milliseconds, but found %.40q", token.String())
+	}
+	number, _ := token.Int() // the nearest int64, also with an error
+	*m = millis(number)
+	return nil
+}
+
+func (m millis) duration() time.Duration { return camunda.Millis(int64(m)) }
+
 // date is Unix milliseconds, written in UTC. It is 0 for null and for "", by which clients remove a date.
 type date int64
 
