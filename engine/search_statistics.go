@@ -1,0 +1,44 @@
+package engine
+
+import (
+	"context"
+
+	"github.com/belay-bpmn/belay/persistence/search"
+)
+
+// CallHierarchy lists the instances from the root down to the given one.
+func (e *Engine) CallHierarchy(ctx context.Context, instance Key) ([]ProcessInstance, error) {
+	return lookUp(ctx, e, search.Tables.CallHierarchy, instance)
+}
+
+// TakenFlows lists the sequence flows that a process instance has taken, by id.
+func (e *Engine) TakenFlows(ctx context.Context, instance Key) ([]TakenFlow, error) {
+	return lookUp(ctx, e, search.Tables.TakenFlows, instance)
+}
+
+// InstanceElementCounts counts the elements of one process instance, by id.
+func (e *Engine) InstanceElementCounts(ctx context.Context, instance Key) ([]ElementCount, error) {
+	return lookUp(ctx, e, search.Tables.InstanceElementCounts, instance)
+}
+
+// DefinitionElementCounts counts the elements of all instances of a process definition, by id.
+func (e *Engine) DefinitionElementCounts(ctx context.Context, definition Key) ([]ElementCount, error) {
+	return lookUp(ctx, e, search.Tables.DefinitionElementCounts, definition)
+}
+
+// InstanceCounts counts the instances of each version of a process, or of all
+// processes if the id is empty. It lists them by id, and then latest first.
+func (e *Engine) InstanceCounts(ctx context.Context, processID string) ([]InstanceCount, error) {
+	return lookUp(ctx, e, search.Tables.InstanceCounts, processID)
+}
+
+// IncidentGroups groups the active incidents that pass a filter by process,
+// element, kind and message. It lists the largest first; a limit of 0 is 100.
+func (e *Engine) IncidentGroups(ctx context.Context, filter Filter, limit int) ([]IncidentGroup, error) {
+	return lookUp(ctx, e, func(t search.Tables, filter Filter) ([]IncidentGroup, error) { return t.IncidentGroups(filter, limit) }, filter)
+}
+
+// ReadyJobs lists the job types that have work waiting for a worker, most first.
+func (e *Engine) ReadyJobs(ctx context.Context) ([]ReadyJobs, error) {
+	return lookUp(ctx, e, func(t search.Tables, _ struct{}) ([]ReadyJobs, error) { return t.ReadyJobs() }, struct{}{})
+}
