@@ -18,6 +18,9 @@ type batch struct {
 	followUps []*followUp
 	// afterCommit holds what may leave the engine only once the commit is durable.
 	afterCommit []func()
+	// counted and events hold what the batch reports once it is committed.
+	counted Stats
+	events  []Entry
 
 	// request is the one that is running, and fault what an instance ran into.
 	request  *request
@@ -45,7 +48,12 @@ func (b *batch) catchUp() error {
 }
 
 // finish does what is left just before the commit.
-func (b *batch) finish() error { return b.followUp() }
+func (b *batch) finish() error {
+	if err := b.followUp(); err != nil {
+		return err
+	}
+	return b.report()
+}
 
 // instance locks the root instance that a key belongs to. Its state has ended if there is none.
 func (b *batch) instance(key Key) (*persistence.Instance, error) {
@@ -108,6 +116,7 @@ func (b *batch) execute(in *persistence.Instance, command interpreter.Command) (
 
 // observe lets the rest of the engine see a record. Its entity is as the whole command left it.
 func (b *batch) observe(record state.Record) {
+	b.takeStock(record)
 	switch entity := record.Entity.(type) {
 	case *state.Job:
 		b.jobChanged(record.Intent, entity)

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"fmt"
-	"sync"
 
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/interpreter"
@@ -12,44 +11,23 @@ import (
 // maxCachedNodes bounds the compiled processes in memory, by their elements.
 const maxCachedNodes = 50_000
 
-// definitionCache holds compiled processes. A key's process never changes, so any goroutine may use it.
+// definitionCache holds what has been compiled from deployed files.
 type definitionCache struct {
-	mutex sync.RWMutex
-	byKey map[Key]*interpreter.Definition
-	nodes int
+	processes cache[*interpreter.Definition]
+	// models holds decision models, by the key of their file.
+	models cache[*decisionModel]
 }
 
 func (c *definitionCache) clear() {
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
-	c.byKey, c.nodes = nil, 0
+	c.processes.clear()
+	c.models.clear()
 }
 
 func (c *definitionCache) add(d *interpreter.Definition) {
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
-	// Random ones go. Those in use come back, at the price of reading one file.
-	for key, old := range c.byKey {
-		if c.nodes <= maxCachedNodes {
-			break
-		}
-		c.nodes -= len(old.Process.Nodes)
-		delete(c.byKey, key)
-	}
-	if c.byKey == nil {
-		c.byKey = map[Key]*interpreter.Definition{}
-	}
-	if c.byKey[d.Key] == nil {
-		c.byKey[d.Key] = d
-		c.nodes += len(d.Process.Nodes)
-	}
+	c.processes.add(d.Key, d, len(d.Process.Nodes), maxCachedNodes)
 }
 
-func (c *definitionCache) cached(key Key) *interpreter.Definition {
-	c.mutex.RLock()
-	defer c.mutex.RUnlock()
-	return c.byKey[key]
-}
+func (c *definitionCache) cached(key Key) *interpreter.Definition { return c.processes.get(key) }
 
 // get finds a process definition, deleted or not; nil if there is none.
 func (c *definitionCache) get(r persistence.Reader, key Key) (*interpreter.Definition, error) {
@@ -91,7 +69,7 @@ type catalog struct {
 	loop    *loop
 	version int64
 	choices map[persistence.Choice]Key
-	current map[Key]bool
+	current map[Key]*Definition
 	starts  map[startName][]persistence.StartEvent
 }
 
@@ -101,7 +79,7 @@ type startName struct {
 }
 
 func (c *catalog) forget() {
-	c.choices, c.current, c.starts = map[persistence.Choice]Key{}, map[Key]bool{}, map[startName][]persistence.StartEvent{}
+	c.choices, c.current, c.starts = map[persistence.Choice]Key{}, map[Key]*Definition{}, map[startName][]persistence.StartEvent{}
 }
 
 func (c *catalog) sync(version int64) {
@@ -162,24 +140,27 @@ func (c *catalog) Definition(key Key) (*interpreter.Definition, error) {
 	return c.loop.definitions.get(c.reader(), key)
 }
 
-func (c *catalog) FindProcessByKey(key Key) (*interpreter.Definition, error) {
-	if !c.current[key] {
+// undeleted is the definition with this key; nil if there is none, or it has been deleted.
+func (c *catalog) undeleted(key Key) (*Definition, error) {
+	if c.current[key] == nil {
 		row, err := c.reader().Definition(key)
 		if row == nil || row.Deleted {
 			return nil, err
 		}
-		c.current[key] = true
+		c.current[key] = row
+	}
+	return c.current[key], nil
+}
+
+func (c *catalog) FindProcessByKey(key Key) (*interpreter.Definition, error) {
+	if row, err := c.undeleted(key); row == nil {
+		return nil, err
 	}
 	return c.Definition(key)
 }
 
 func (c *catalog) FindProcess(id string, binding bpmn.Binding, from *interpreter.Definition) (*interpreter.Definition, error) {
 	return c.process(c.bind(persistence.ProcessKind, id, binding, from))
-}
-
-// FindDecision finds none, since no file that Belay deploys holds a decision.
-func (c *catalog) FindDecision(string, bpmn.Binding, *interpreter.Definition) (interpreter.Decision, error) {
-	return nil, nil
 }
 
 func (c *catalog) FindForm(id string, binding bpmn.Binding, from *interpreter.Definition) (Key, error) {

@@ -16,6 +16,7 @@ import (
 
 	"github.com/belay-bpmn/belay/boundary"
 	"github.com/belay-bpmn/belay/bpmn"
+	"github.com/belay-bpmn/belay/expressions/dmn"
 	"github.com/belay-bpmn/belay/persistence"
 )
 
@@ -43,12 +44,18 @@ type part struct {
 	persistence.Definition
 	// process is set for a process.
 	process *bpmn.Process
+	// model is set for decision requirements, which come first in their file.
+	model *dmn.Model
 }
 
+// fileReader reads one of all the files of a deployment.
+type fileReader func(resource Resource, all []Resource) ([]part, Problems)
+
 // readers gives the reader for each extension that can be deployed.
-var readers = map[string]func(Resource) ([]part, Problems){
+var readers = map[string]fileReader{
 	".bpmn": readBPMN,
 	".xml":  readBPMN,
+	".dmn":  readDMN,
 	".form": jsonReader(persistence.FormKind),
 	".rpa":  jsonReader(persistence.ResourceKind),
 }
@@ -73,24 +80,24 @@ func parse(resources []Resource) ([]parsedFile, Problems) {
 	for _, resource := range resources {
 		read := readers[extension(resource.Name)]
 		if read == nil {
-			problems = append(problems, Problem{File: resource.Name, Message: "cannot be deployed: expected a name that ends in .bpmn, .form or .rpa"})
+			problems = append(problems, Problem{File: resource.Name, Message: "cannot be deployed: expected a name that ends in .bpmn, .dmn, .form or .rpa"})
 			continue
 		}
-		parts, found := read(resource)
+		parts, found := read(resource, resources)
 		sum := sha256.Sum256(resource.Content)
 		files, problems = append(files, parsedFile{resource, hex.EncodeToString(sum[:]), parts}), append(problems, found...)
 	}
 	return files, append(problems, checkTogether(files)...)
 }
 
-func readBPMN(resource Resource) ([]part, Problems) {
+func readBPMN(resource Resource, _ []Resource) ([]part, Problems) {
 	file, problems := bpmn.Read(resource.Name, resource.Content, boundary.Check, checkStartEvents)
 	if file == nil {
 		return nil, problems
 	}
 	parts := make([]part, len(file.Processes))
 	for i, process := range file.Processes {
-		parts[i] = part{persistence.Definition{Kind: persistence.ProcessKind, ID: process.ID, Name: process.Name, VersionTag: process.VersionTag}, process}
+		parts[i] = part{Definition: Definition{Kind: ProcessKind, ID: process.ID, Name: process.Name, VersionTag: process.VersionTag}, process: process}
 	}
 	return parts, problems
 }
@@ -107,8 +114,8 @@ func ReadText(content []byte) ([]byte, error) {
 }
 
 // jsonReader reads a form or a script, of which Belay needs only the id.
-func jsonReader(kind persistence.DefinitionKind) func(Resource) ([]part, Problems) {
-	return func(resource Resource) ([]part, Problems) {
+func jsonReader(kind persistence.DefinitionKind) fileReader {
+	return func(resource Resource, _ []Resource) ([]part, Problems) {
 		var head struct {
 			ID         string `json:"id"`
 			Name       string `json:"name"`

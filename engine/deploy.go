@@ -81,7 +81,8 @@ func (b *batch) deploy(files []parsedFile) (d Deployment, err error) {
 	if d.Definitions, err = b.unchanged(files); d.Definitions != nil || err != nil {
 		return d, err
 	}
-	for _, file := range files {
+	fileKeys := make([]Key, len(files))
+	for i, file := range files {
 		fileKey, err := b.tx.AddFile(file.Content)
 		if err != nil {
 			return d, err
@@ -92,6 +93,12 @@ func (b *batch) deploy(files []parsedFile) (d Deployment, err error) {
 				return d, err
 			}
 			d.Definitions = append(d.Definitions, p.Definition)
+		}
+		fileKeys[i] = fileKey
+	}
+	for i, file := range files {
+		if model := file.model(); model != nil {
+			b.definitions.addModel(model, fileKeys[i], len(file.Content), d.Definitions)
 		}
 	}
 	return d, nil
@@ -116,6 +123,9 @@ func (b *batch) unchanged(files []parsedFile) ([]Definition, error) {
 			}
 			definitions = append(definitions, *latest)
 		}
+	}
+	if importsMoved(files, definitions) {
+		return nil, nil
 	}
 	return definitions, nil
 }

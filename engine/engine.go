@@ -12,6 +12,7 @@ import (
 	"errors"
 	"log/slog"
 	"sync"
+	"time"
 
 	"github.com/belay-bpmn/belay/interpreter"
 	"github.com/belay-bpmn/belay/interpreter/state"
@@ -35,6 +36,10 @@ type Config struct {
 	ControlledClock bool
 	// DefaultHandler is the id of the process that handles failures of diagrams which name none.
 	DefaultHandler string
+	// AlertWebhook is a URL to which events are posted, signed with AlertSecret if that is set.
+	AlertWebhook, AlertSecret string
+	// Retain is how long finished instances, batches and events are kept; 0 keeps them for ever.
+	Retain time.Duration
 	// Limits bounds what callers and instances may use. A zero field takes its default.
 	Limits Limits
 	// Logger is slog.Default() if nil.
@@ -48,6 +53,8 @@ type Engine struct {
 	store       *persistence.Store
 	definitions definitionCache
 	awaiting    awaiting
+	counters    counters
+	newEvents   bell
 	handlers    handlerSet
 
 	requests chan *request
@@ -68,7 +75,7 @@ func Open(ctx context.Context, config Config) (*Engine, error) {
 	if config.Folder != "" && config.Database != "" {
 		return nil, errors.New("give a data folder or a database, not both")
 	}
-	if err := config.Limits.fill(); err != nil {
+	if err := errors.Join(config.Limits.fill(), config.checkBackground()); err != nil {
 		return nil, err
 	}
 	store, err := persistence.Open(ctx, persistence.Config{Folder: config.Folder, Database: config.Database, CacheBytes: config.Limits.CacheBytes})
@@ -96,6 +103,7 @@ func Open(ctx context.Context, config Config) (*Engine, error) {
 		return nil, errors.Join(err, store.Close())
 	}
 	go l.run()
+	e.startBackground()
 	if store.Shared() {
 		e.joinPeers()
 	}
