@@ -63,7 +63,7 @@ func (s *Server) finishRequest(c echo.Context, began time.Time) {
 }
 
 func (s *Server) readiness(c echo.Context) error {
-	if !s.isReady(c.Request().Context()) {
+	if !s.isReady() {
 		return c.String(http.StatusServiceUnavailable, "not ready\n")
 	}
 	return c.String(http.StatusOK, "ready\n")

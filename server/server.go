@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/singleflight"
 
 	"github.com/belay-bpmn/belay/engine"
 	"github.com/belay-bpmn/belay/server/grpc"
@@ -33,6 +34,8 @@ type Server struct {
 	engine   *engine.Engine
 	metrics  *metrics
 	draining context.Context
+
+	probes singleflight.Group
 }
 
 // Listen checks a configuration and opens its addresses. Connections wait until Serve is called.
@@ -176,9 +179,12 @@ func (s *Server) httpService(handler http.Handler) service {
 const readyTimeout = 3 * time.Second
 
 // isReady counts a server that sheds load as ready: taking it out would only move the load to others.
-func (s *Server) isReady(ctx context.Context) bool {
-	ctx, cancel := context.WithTimeout(ctx, readyTimeout)
-	defer cancel()
-	err := s.engine.Ping(ctx)
+func (s *Server) isReady() bool {
+	// Anybody may ask, so those who ask together share one place in the engine's queue.
+	_, err, _ := s.probes.Do("", func() (any, error) {
+		ctx, cancel := context.WithTimeout(s.draining, readyTimeout)
+		defer cancel()
+		return nil, s.engine.Ping(ctx)
+	})
 	return s.draining.Err() == nil && (err == nil || engine.CodeOf(err) == engine.ResourceExhausted)
 }

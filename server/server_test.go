@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/camunda-community-hub/zeebe-client-go/v8/pkg/pb"
+	"golang.org/x/net/http2"
 
 	"github.com/belay-bpmn/belay/engine"
 	"github.com/belay-bpmn/belay/server"
@@ -138,5 +139,23 @@ func TestMetricsAreThoseOfTheManual(t *testing.T) {
 	manual := string(Must(os.ReadFile("../docs/server.md"))(t))
 	for _, match := range regexp.MustCompile(`# TYPE (belay_\w+)`).FindAllStringSubmatch(metrics, -1) {
 		Equal(t, match[1]+" is in the manual", strings.Contains(manual, "`"+match[1]+"`"), true)
+	}
+}
+
+// By default gRPC sends a client away at its third ping between calls.
+func TestGRPCClientsMayPingBetweenCalls(t *testing.T) {
+	t.Parallel()
+	conn := dial(t, Start(t, engine.Config{}, server.Config{}).GRPCAddress())
+	Must(io.WriteString(conn, http2.ClientPreface))(t)
+	frames := http2.NewFramer(conn, conn)
+	Equal(t, "sending settings", frames.WriteSettings(), nil)
+	for range 5 {
+		time.Sleep(600 * time.Millisecond)
+		Equal(t, "sending a ping", frames.WritePing(false, [8]byte{}), nil)
+		for kind := http2.FrameSettings; kind != http2.FramePing; {
+			if kind = Must(frames.ReadFrame())(t).Header().Type; kind == http2.FrameGoAway {
+				t.Fatal("the server sent the client away")
+			}
+		}
 	}
 }

@@ -30,18 +30,18 @@ type health struct {
 	gateway *gateway
 }
 
-func (h health) statusOf(ctx context.Context, service string) healthpb.HealthCheckResponse_ServingStatus {
+func (h health) statusOf(service string) healthpb.HealthCheckResponse_ServingStatus {
 	switch {
 	case service != "" && service != strings.Trim(gatewayPrefix, "/"):
 		return healthpb.HealthCheckResponse_SERVICE_UNKNOWN
-	case h.gateway.Ready(ctx):
+	case h.gateway.Ready():
 		return healthpb.HealthCheckResponse_SERVING
 	}
 	return healthpb.HealthCheckResponse_NOT_SERVING
 }
 
-func (h health) Check(ctx context.Context, request *healthpb.HealthCheckRequest) (*healthpb.HealthCheckResponse, error) {
-	now := h.statusOf(ctx, request.Service)
+func (h health) Check(_ context.Context, request *healthpb.HealthCheckRequest) (*healthpb.HealthCheckResponse, error) {
+	now := h.statusOf(request.Service)
 	if now == healthpb.HealthCheckResponse_SERVICE_UNKNOWN {
 		return nil, status.Error(codes.NotFound, "there is no such service")
 	}
@@ -49,9 +49,8 @@ func (h health) Check(ctx context.Context, request *healthpb.HealthCheckRequest)
 }
 
 func (h health) Watch(request *healthpb.HealthCheckRequest, stream healthpb.Health_WatchServer) error {
-	ctx := stream.Context()
 	for last := healthpb.HealthCheckResponse_UNKNOWN; ; {
-		if now := h.statusOf(ctx, request.Service); now != last {
+		if now := h.statusOf(request.Service); now != last {
 			if err := stream.Send(&healthpb.HealthCheckResponse{Status: now}); err != nil {
 				return err
 			}
@@ -59,7 +58,7 @@ func (h health) Watch(request *healthpb.HealthCheckRequest, stream healthpb.Heal
 		}
 		select {
 		case <-time.After(time.Second):
-		case <-ctx.Done():
+		case <-stream.Context().Done():
 			return nil
 		case <-h.gateway.Draining:
 			return stream.Send(&healthpb.HealthCheckResponse{Status: healthpb.HealthCheckResponse_NOT_SERVING})

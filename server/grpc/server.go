@@ -39,7 +39,7 @@ type Options struct {
 	HandshakeTimeout, IdleTimeout time.Duration
 	MaxHeaderBytes                int
 	// Ready reports whether the server can take commands.
-	Ready func(context.Context) bool
+	Ready func() bool
 	// Draining is closed when the server begins to shut down.
 	Draining <-chan struct{}
 	// Observe is told of every finished call to the gateway.
@@ -146,8 +146,11 @@ func (g *gateway) finish(fullMethod string, began time.Time, err *error) {
 		*err = status.Error(codes.Internal, "the server failed; its log says why")
 	}
 	*err = statusOf(*err)
-	// Callers choose the names of methods that do not exist, so those are not counted.
 	code := status.Code(*err)
+	if code == codes.Internal {
+		g.Logger.Error("request failed", "method", fullMethod, "error", *err)
+	}
+	// Callers choose the names of methods that do not exist, so those are not counted.
 	if method, ok := strings.CutPrefix(fullMethod, gatewayPrefix); ok && code != codes.Unimplemented {
 		g.Observe(method, code.String(), time.Since(began))
 	}

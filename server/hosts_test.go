@@ -1,0 +1,28 @@
+package server
+
+import (
+	"testing"
+
+	"github.com/belay-bpmn/belay/server/internal/access"
+)
+
+// This test is inside the package so that it need not listen beyond loopback.
+func TestWhichServersAnswerToAnyName(t *testing.T) {
+	for _, c := range []struct {
+		isLoopback  bool
+		credentials *access.Credentials
+		hosts       []string
+		want        bool
+	}{
+		{false, &access.Credentials{}, nil, true},
+		{false, &access.Credentials{}, []string{"belay.test"}, false},
+		{false, nil, nil, false},
+		{true, &access.Credentials{}, nil, false},
+		{true, nil, []string{"*"}, true},
+	} {
+		s := &Server{config: Config{AllowedHosts: c.hosts}, credentials: c.credentials}
+		if got := s.newGuard(&listener{isLoopback: c.isLoopback}).knowsHost("other.test"); got != c.want {
+			t.Errorf("%+v: got %v", c, got)
+		}
+	}
+}
