@@ -1,7 +1,12 @@
 package engine
 
+import "errors"
+
 // checkBackground refuses the settings of work beside the loop that could never be done.
 func (c Config) checkBackground() error {
+	if c.Retain < 0 {
+		return errors.New("the time to retain finished instances must not be negative")
+	}
 	return checkWebhook(c.AlertWebhook)
 }
 
@@ -9,5 +14,8 @@ func (c Config) checkBackground() error {
 func (e *Engine) startBackground() {
 	if e.config.AlertWebhook != "" {
 		e.helpers.Go(e.sendAlerts)
+	}
+	if e.config.Retain > 0 {
+		e.helpers.Go(e.retain)
 	}
 }

@@ -120,7 +120,7 @@ func (b *batch) sweep() error {
 		return nil
 	}
 	more := false
-	for _, expire := range []func(now int64, limit int) (int, error){b.tx.ExpireMessages, b.tx.ExpireCreated} {
+	for _, expire := range []func(now int64, limit int) (int, error){b.tx.ExpireMessages, b.tx.ExpireCreated, b.tx.ExpireUnaccepted} {
 		n, err := expire(b.now, itemsPerStep)
 		if err != nil {
 			return err

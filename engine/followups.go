@@ -39,6 +39,7 @@ const (
 	takeBufferedMessage followUpKind = "message"
 	freeStartSlot       followUpKind = "start slot"
 	startHandler        followUpKind = "handler"
+	runBatch            followUpKind = "batch"
 )
 
 // step does a bounded part of a follow-up. It returns about how many commands
@@ -47,6 +48,8 @@ func (b *batch) step(f *followUp) (cost int, done bool, err error) {
 	switch f.Kind {
 	case broadcastSignal:
 		return b.broadcastStep(f)
+	case runBatch:
+		return b.batchStep(f)
 	case takeBufferedMessage:
 		done, err = b.takeBufferedMessage(f.Subscription)
 	case freeStartSlot:

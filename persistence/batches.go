@@ -1,0 +1,134 @@
+package persistence
+
+import (
+	"database/sql"
+	"fmt"
+
+	"github.com/belay-bpmn/belay/interpreter/state"
+	"github.com/belay-bpmn/belay/persistence/internal/sqldb"
+	"github.com/belay-bpmn/belay/persistence/search"
+)
+
+// Batch is a stored batch. What Work means is the engine's business.
+type Batch struct {
+	Key                               state.Key
+	Type, Action, Actor               string
+	Work                              []byte
+	State                             search.BatchState
+	Total, Completed, Skipped, Failed int
+	Started                           int64
+	Ended                             sql.NullInt64
+
+	firstItem int
+}
+
+// Done is the number of items that have had their turn.
+func (b *Batch) Done() int { return b.Completed + b.Skipped + b.Failed }
+
+// AddBatch stores a batch without its items, and sets its key.
+func (tx *Tx) AddBatch(b *Batch) (err error) {
+	if b.Key, err = tx.NextKey(); err != nil {
+		return err
+	}
+	if _, err := tx.conn.Row(`UPDATE setting SET value = value + ? WHERE name = 'batch items' RETURNING value`, sqldb.Args(b.Total), &b.firstItem); err != nil {
+		return err
+	}
+	b.firstItem -= b.Total - 1
+	return tx.conn.Exec(`INSERT INTO batch (key, type, action, actor, work, state, first_item, total, completed, skipped, failed, started)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0, 0, 0, ?)`, b.Key, b.Type, b.Action, b.Actor, b.Work, int64(b.State), b.firstItem, b.Total, b.Started)
+}
+
+// AddItems stores a batch's items, from a position on.
+func (tx *Tx) AddItems(b *Batch, from int, matches []search.Match) error {
+	rows := sqldb.Insert("batch_item", integer("key"), integer("batch"), integer("target"), integer("instance"), integer("root"))
+	for i, m := range matches {
+		rows.Add(int64(b.firstItem+from+i), int64(b.Key), int64(m.Key), int64(m.Instance), int64(m.Root))
+	}
+	return rows.Flush(tx.conn)
+}
+
+// Batch locks and reads a batch, all but its Type, Action and Actor; nil if there is none.
+func (tx *Tx) Batch(key state.Key) (*Batch, error) {
+	b := &Batch{Key: key}
+	found, err := tx.conn.Row(`SELECT work, state, first_item, total, completed, skipped, failed, started, ended FROM batch WHERE key = ?`+tx.store.db.ForUpdate(false),
+		sqldb.Args(key), &b.Work, &b.State, &b.firstItem, &b.Total, &b.Completed, &b.Skipped, &b.Failed, &b.Started, &b.Ended)
+	if !found || err != nil {
+		return nil, err
+	}
+	return b, nil
+}
+
+// SaveBatch stores a batch's state and progress.
+func (tx *Tx) SaveBatch(b *Batch) error {
+	return tx.conn.Exec(`UPDATE batch SET state = ?, completed = ?, skipped = ?, failed = ?, started = ?, ended = ? WHERE key = ?`,
+		int64(b.State), b.Completed, b.Skipped, b.Failed, b.Started, b.Ended, b.Key)
+}
+
+// NextTargets lists the targets of the items whose turn it is.
+func (tx *Tx) NextTargets(b *Batch, limit int) ([]state.Key, error) {
+	return sqldb.Column[state.Key](tx.conn, `SELECT target FROM batch_item WHERE key >= ? AND key < ? ORDER BY key`,
+		b.firstItem+b.Done(), b.firstItem+min(b.Done()+limit, b.Total))
+}
+
+// Outcome is what became of an item.
+type Outcome struct {
+	State search.ItemState
+	Error string
+}
+
+// FinishItems stores the outcomes of the items whose turn it was, and counts them in b.
+func (tx *Tx) FinishItems(b *Batch, outcomes []Outcome, at int64) error {
+	for len(outcomes) > 0 {
+		// Neighbours mostly fare alike, and then share a statement.
+		outcome, from, n := outcomes[0], b.firstItem+b.Done(), 1
+		for n < len(outcomes) && outcomes[n] == outcome {
+			n++
+		}
+		err := tx.conn.Exec(`UPDATE batch_item SET state = ?, processed = ?, error = nullif(?, '') WHERE key >= ? AND key < ?`,
+			int64(outcome.State), at, outcome.Error, from, from+n)
+		if err != nil {
+			return err
+		}
+		switch outcomes = outcomes[n:]; outcome.State {
+		case search.ItemCompleted:
+			b.Completed += n
+		case search.ItemSkipped:
+			b.Skipped += n
+		default:
+			b.Failed += n
+		}
+	}
+	return nil
+}
+
+// loadingMillis is far longer than any batch takes to store its items.
+const loadingMillis = 3_600_000
+
+// ExpireUnaccepted deletes up to limit rows of batches whose node died while it stored their items.
+func (tx *Tx) ExpireUnaccepted(_ int64, limit int) (int, error) {
+	// While it loads, a batch's start is in real time, since a controlled clock may leap.
+	return tx.expireBatches(fmt.Sprintf(`state = %d AND started <= ?`, search.BatchLoading), tx.Now-loadingMillis, limit)
+}
+
+// ExpireBatches deletes up to limit rows of batches that had ended by a time, and returns their number.
+func (tx *Tx) ExpireBatches(before int64, limit int) (int, error) {
+	return tx.expireBatches(`ended <= ?`, before, limit)
+}
+
+func (tx *Tx) expireBatches(where string, before int64, limit int) (deleted int, err error) {
+	for deleted < limit {
+		var key, first, total int64
+		found, err := tx.conn.Row(`SELECT key, first_item, total FROM batch WHERE `+where+` LIMIT 1`+tx.store.db.ForUpdate(true), sqldb.Args(before), &key, &first, &total)
+		if !found || err != nil {
+			return deleted, err
+		}
+		n, err := tx.conn.Change(`DELETE FROM batch_item WHERE key IN (SELECT key FROM batch_item WHERE key >= ? AND key < ? LIMIT ?)`, first, first+total, limit-deleted)
+		if deleted += int(n); err == nil && deleted < limit {
+			deleted, err = deleted+1, tx.conn.Exec(`DELETE FROM batch WHERE key = ?`, key)
+		}
+		if err != nil {
+			return deleted, err
+		}
+	}
+	return deleted, nil
+}
