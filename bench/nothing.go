@@ -14,6 +14,8 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/belay-bpmn/belay/cmd/belay/load"
 )
 
 func (t *trial) nothingGRPC(ctx context.Context) (result, error) { return t.nothing(ctx, "grpc") }
@@ -34,7 +36,7 @@ func (t *trial) nothing(ctx context.Context, api string) (result, error) {
 // serveNothing exchanges the workload's messages, on the libraries that Belay
 // uses, and stores nothing. No engine can be faster on them.
 func serveNothing(ctx context.Context) error {
-	debug.SetGCPercent(generatorGC)
+	debug.SetGCPercent(load.GCPercent)
 	r := newRelay()
 	rest, gateway := &http.Server{Handler: r.restHandler()}, r.grpcServer()
 	servers, failed := errgroup.WithContext(ctx)

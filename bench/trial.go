@@ -77,11 +77,8 @@ func (t *trial) serve(ctx context.Context, s setup) (r result, err error) {
 	return r, err
 }
 
-// generatorGC lets the load generator collect less, since it shares its cores with the server.
-const generatorGC = 800
-
 func (t *trial) drive(ctx context.Context, api string, nodes ...*node) (result, error) {
-	defer debug.SetGCPercent(debug.SetGCPercent(generatorGC))
+	defer debug.SetGCPercent(debug.SetGCPercent(load.GCPercent))
 	var servers []load.Server
 	var pids []int
 	for _, n := range nodes {

@@ -51,7 +51,8 @@ func newRootCommand() *cobra.Command {
 	})
 	addGroup(root, "Work with files:", newCheckCommand(), newRunCommand(), newTestCommand(), newEvalCommand(), newDiagramCommand())
 	addGroup(root, "Run a server:", newServeCommand())
-	addGroup(root, "Operate a running server:")
+	addGroup(root, "Operate a running server:", newDeployCommand(), newStartCommand(), newInstancesCommand(), newHistoryCommand(), newIncidentsCommand(),
+		newRetryCommand(), newInterveneCommand(), newPublishCommand(), newWorkerCommand(), newBenchCommand())
 	root.AddCommand(newVersionCommand())
 	return root
 }

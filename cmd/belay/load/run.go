@@ -15,6 +15,9 @@ import (
 // REST with long polling, and with grpc or grpcs for gRPC with job streaming.
 type Server = client.Server
 
+// GCPercent is for debug.SetGCPercent: a generator that collects less leaves more of its cores to the server.
+const GCPercent = 800
+
 // The settings that the workers and the callers send.
 const (
 	workerName = "belay-bench"

@@ -10,6 +10,7 @@ import (
 
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/engine"
+	"github.com/belay-bpmn/belay/fixtures/project"
 )
 
 // Workload is a process to run, and what its workers do.
@@ -62,8 +63,7 @@ func (w *Workload) addProcess(process *bpmn.Process) {
 	if w.ProcessID == "" {
 		w.ProcessID = process.ID
 	}
-	for _, id := range slices.Sorted(maps.Keys(process.Nodes)) {
-		node := process.Nodes[id]
+	for node := range project.Nodes(process) {
 		for _, job := range append(slices.Concat(slices.Collect(maps.Values(node.Listeners))...), node.Job) {
 			if job == nil {
 				continue

@@ -162,15 +162,15 @@ func ReadAnswer(status int, body []byte, result any) error {
 	return nil
 }
 
-// maxPage is the most results that one page of a search may have.
-const maxPage = 10_000
+// MaxPage is the most results that one page of a search may have.
+const MaxPage = 10_000
 
 // Search passes each page of a search to visit, until there have been limit results or, with a limit of 0, all.
 func Search[T any](ctx context.Context, c *Client, path string, filter Object, sort []Object, limit int, visit func([]T)) error {
 	for seen, page := 0, (Object{}); ; {
-		size := maxPage
+		size := MaxPage
 		if limit > 0 {
-			size = min(limit-seen, maxPage)
+			size = min(limit-seen, MaxPage)
 		}
 		page["limit"] = size
 		var answer struct {

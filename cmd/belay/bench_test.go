@@ -1,0 +1,35 @@
+package main
+
+import (
+	"testing"
+
+	"github.com/belay-bpmn/belay/cmd/belay/load"
+	"github.com/belay-bpmn/belay/server"
+)
+
+func TestBenchCountsWhatTheServerCompleted(t *testing.T) {
+	s := newSite(t, server.Config{GRPC: "127.0.0.1:0", Credentials: "write:ada:a-long-secret"})
+	t.Setenv("BELAY_CREDENTIALS", "a-long-secret")
+	total := 0
+	for _, address := range []string{s.server.URL(), "grpc://" + s.server.GRPCAddress()} {
+		for diagram, process := range map[string]string{"": "belay-bench", "../../fixtures/examples/trip-booking/trip-booking.bpmn": "trip-booking"} {
+			var r benchReport
+			s.read("bench --in-flight 2 --warmup 50ms --duration 500ms --server "+address+" "+diagram, &r)
+			if r.ProcessID != process || r.Completed >= r.Total || r.PerSecond != float64(r.Completed)/0.5 || r.P50 <= 0 || r.P99 < r.P50 {
+				t.Errorf("%s: %+v", address, r)
+			}
+			total += r.Total
+		}
+	}
+	if found, err := load.Count(t.Context(), load.Server{URL: s.server.URL(), Authorization: "Bearer a-long-secret"}, "COMPLETED"); found != total {
+		t.Errorf("the runs counted %d instances, and a search finds %d (%v)", total, found, err)
+	}
+	s.succeeds("instances list --state active", "No instances")
+	s.fails("bench --in-flight 0", "at least one instance")
+	s.stop()
+	s.fails("bench", "no server answers")
+	s.fails("bench --server grpc://"+s.server.GRPCAddress(), "deploying over gRPC")
+	if len(load.Payload) != 200 {
+		t.Errorf("the payload has %d bytes", len(load.Payload))
+	}
+}

@@ -1,0 +1,156 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/belay-bpmn/belay/bpmn"
+	"github.com/belay-bpmn/belay/cmd/belay/internal/client"
+	"github.com/belay-bpmn/belay/engine"
+)
+
+func newIncidentsCommand() *cobra.Command {
+	return family("incidents", "List and group open incidents", newIncidentsListCommand(), newGroupsCommand())
+}
+
+// incidentFlags narrow down incidents, by the names of the API's fields.
+type incidentFlags map[string]*string
+
+func addIncidentFlags(cmd *cobra.Command) incidentFlags {
+	var process, element, jobType, kind string
+	completedFlag(cmd, &process, "process", "only in the process with this `ID`", liveProcesses)
+	completedFlag(cmd, &element, "element", "only at the element with this `ID`", cobra.NoFileCompletions)
+	completedFlag(cmd, &jobType, "job-type", "only for jobs of this `type`", cobra.NoFileCompletions)
+	completedFlag(cmd, &kind, "kind", "only failures of this `kind`, such as abort or timeout", oneOf(bpmn.FailureKinds...))
+	return incidentFlags{"processDefinitionId": &process, "elementId": &element, "jobType": &jobType, "failureKind": &kind}
+}
+
+// given is the flags that have a value.
+func (f incidentFlags) given() (map[string]string, error) {
+	values := map[string]string{}
+	for field, value := range f {
+		if *value != "" {
+			values[field] = *value
+		}
+	}
+	if kind, ok := values["failureKind"]; ok {
+		if _, err := bpmn.ParseFailureKind(kind); err != nil {
+			return nil, fmt.Errorf("--kind: %w", err)
+		}
+	}
+	return values, nil
+}
+
+type incidentRow struct {
+	Key       string    `json:"incidentKey"`
+	Instance  string    `json:"processInstanceKey"`
+	ProcessID string    `json:"processDefinitionId"`
+	ElementID string    `json:"elementId"`
+	Element   string    `json:"elementInstanceKey"`
+	Created   time.Time `json:"creationTime"`
+	Message   string    `json:"errorMessage"`
+}
+
+func (r incidentRow) cells() []string {
+	return []string{r.Key, r.Instance, r.ProcessID, r.ElementID, r.Element, localTime(r.Created), clip(r.Message)}
+}
+
+func newIncidentsListCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "list", Short: "List open incidents, the newest first", Args: exactly(0), ValidArgsFunction: cobra.NoFileCompletions}
+	l, narrowing := listing{path: "/v2/incidents/search", newestBy: "creationTime"}, addIncidentFlags(cmd)
+	l.addLimitFlag(cmd)
+	return operate(cmd, func(o *operator, _ []string) error {
+		conditions, err := narrowing.given()
+		if err != nil {
+			return err
+		}
+		l.where("state", "ACTIVE")
+		for field, value := range conditions {
+			l.where(field, value)
+		}
+		incidents, err := list[verbatim[incidentRow]](o, l)
+		if err != nil {
+			return err
+		}
+		return showRows(o, "open incidents", "KEY,INSTANCE,PROCESS,ELEMENT,ELEMENT KEY,SINCE,MESSAGE", incidents)
+	})
+}
+
+type groupRow struct {
+	Count     int       `json:"count"`
+	ProcessID string    `json:"processDefinitionId"`
+	ElementID string    `json:"elementId"`
+	Kind      string    `json:"failureKind"`
+	Last      time.Time `json:"lastTime"`
+	Message   string    `json:"errorMessage"`
+}
+
+func (r groupRow) cells() []string {
+	return []string{fmt.Sprint(r.Count), r.ProcessID, r.ElementID, r.Kind, localTime(r.Last), clip(r.Message)}
+}
+
+func newGroupsCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "groups", Short: "Count open incidents by their cause", Args: exactly(0), ValidArgsFunction: cobra.NoFileCompletions}
+	narrowing := addIncidentFlags(cmd)
+	limit := cmd.Flags().Uint("limit", 50, "show the `N` largest groups")
+	return operate(cmd, func(o *operator, _ []string) error {
+		conditions, err := narrowing.given()
+		if err != nil {
+			return err
+		}
+		query := url.Values{"limit": {fmt.Sprint(*limit)}}
+		for field, value := range conditions {
+			query.Set(field, value)
+		}
+		var groups struct {
+			Items []verbatim[groupRow] `json:"items"`
+		}
+		if err := o.Get(o.ctx, "/belay/v1/incidents/groups?"+query.Encode(), &groups); err != nil {
+			return err
+		}
+		if len(groups.Items) == int(*limit) {
+			say(o.notes, "There may be more groups; raise --limit to see them.")
+		}
+		return showRows(o, "open incidents", "COUNT,PROCESS,ELEMENT,KIND,LATEST,MESSAGE", groups.Items)
+	})
+}
+
+func newRetryCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:               "retry INCIDENT...",
+		Short:             "Correct variables and try again where an incident stopped",
+		Example:           `  belay retry 101005 --variables '{"currency":"EUR"}'`,
+		Args:              needs("the key of an incident, as belay incidents list shows it"),
+		ValidArgsFunction: liveIncidents,
+	}
+	var variables engine.Variables
+	addVariablesFlag(cmd, &variables, "set these variables first")
+	retries := cmd.Flags().Uint("retries", 0, "give a job `N` retries; by default it gets those of its diagram")
+	reason := cmd.Flags().String("reason", "", "a `note` for the history")
+	return operate(cmd, func(o *operator, keys []string) error {
+		if err := checkKeys(keys...); err != nil {
+			return err
+		}
+		request := client.Object{"variables": variables, "retries": *retries, "reason": *reason}
+		var retried []string
+		var failures error
+		for _, key := range keys {
+			err := o.Post(o.ctx, "/belay/v1/incidents/"+key+"/retry", request, nil)
+			if failures = errors.Join(failures, err); err == nil {
+				retried = append(retried, key)
+			} else if client.Status(err) != http.StatusNotFound && client.Status(err) != http.StatusConflict {
+				break // the others would fare no better
+			}
+		}
+		return errors.Join(failures, o.show(client.Object{"retried": retried}, func() {
+			for _, key := range retried {
+				say(o.out, "Retried incident %s.", key)
+			}
+		}))
+	})
+}

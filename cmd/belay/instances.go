@@ -1,0 +1,223 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/belay-bpmn/belay/cmd/belay/internal/client"
+)
+
+func newInstancesCommand() *cobra.Command {
+	return family("instances", "List and inspect process instances", newInstancesListCommand(), newInspectCommand())
+}
+
+type instanceRow struct {
+	Key         string    `json:"processInstanceKey"`
+	ProcessID   string    `json:"processDefinitionId"`
+	Version     int       `json:"processDefinitionVersion"`
+	State       string    `json:"state"`
+	HasIncident bool      `json:"hasIncident"`
+	Started     time.Time `json:"startDate"`
+	Ended       time.Time `json:"endDate"`
+}
+
+const instanceHeader = "KEY,PROCESS,VERSION,STATE,STARTED,ENDED"
+
+func (r instanceRow) cells() []string {
+	state := strings.ToLower(r.State)
+	if r.HasIncident {
+		state = "incident"
+	}
+	return []string{r.Key, r.ProcessID, fmt.Sprint(r.Version), state, localTime(r.Started), localTime(r.Ended)}
+}
+
+func newInstancesListCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "list", Short: "List process instances, the newest first", Args: exactly(0), ValidArgsFunction: cobra.NoFileCompletions}
+	l := listing{path: "/v2/process-instances/search", newestBy: "processInstanceKey"}
+	var process, state string
+	completedFlag(cmd, &process, "process", "only those of the process with this `ID`", liveProcesses)
+	completedFlag(cmd, &state, "state", "only those in this `state`: active, incident, completed or terminated", oneOf("active", "incident", "completed", "terminated"))
+	l.addLimitFlag(cmd)
+	return operate(cmd, func(o *operator, _ []string) error {
+		if l.where("processDefinitionId", process); strings.EqualFold(state, "incident") {
+			l.filter["hasIncident"] = true
+		} else {
+			l.where("state", strings.ToUpper(state))
+		}
+		instances, err := list[verbatim[instanceRow]](o, l)
+		if err != nil {
+			return err
+		}
+		return showRows(o, "instances", instanceHeader, instances)
+	})
+}
+
+// inspection is an instance, where it waits and what it knows.
+type inspection struct {
+	Instance  verbatim[instanceRow]      `json:"instance"`
+	Position  verbatim[instancePosition] `json:"position"`
+	Variables []verbatim[variableRow]    `json:"variables"`
+}
+
+type instancePosition struct {
+	Tokens    []tokenRow `json:"tokens"`
+	More      bool       `json:"more"`
+	Suspended bool       `json:"suspended"`
+}
+
+type tokenRow struct {
+	Key       string   `json:"elementInstanceKey"`
+	ElementID string   `json:"elementId"`
+	Children  int      `json:"children"`
+	Joining   []string `json:"joining"`
+	Job       *struct {
+		Type    string    `json:"type"`
+		State   string    `json:"state"`
+		Retries int       `json:"retries"`
+		Until   time.Time `json:"until"`
+	} `json:"job"`
+	Task *struct {
+		Key      string `json:"userTaskKey"`
+		Assignee string `json:"assignee"`
+	} `json:"userTask"`
+	Incident *struct {
+		Key     string `json:"incidentKey"`
+		Message string `json:"errorMessage"`
+	} `json:"incident"`
+	Waits []struct {
+		Kind           string    `json:"kind"`
+		Name           string    `json:"name"`
+		CorrelationKey string    `json:"correlationKey"`
+		Due            time.Time `json:"due"`
+	} `json:"waits"`
+}
+
+func (t tokenRow) cells() []string {
+	var waits []string
+	switch {
+	case t.Incident != nil:
+		waits = append(waits, fmt.Sprintf("incident %s: %s", t.Incident.Key, t.Incident.Message))
+	case t.Job != nil:
+		waits = append(waits, fmt.Sprintf("job %s, %s%s, retries %d", t.Job.Type, t.Job.State, after(" until ", localTime(t.Job.Until)), t.Job.Retries))
+	case t.Task != nil:
+		waits = append(waits, fmt.Sprintf("user task %s, assigned to %s", t.Task.Key, cmp.Or(t.Task.Assignee, "nobody")))
+	case t.Children > 0:
+		waits = append(waits, counted(t.Children, "element")+" inside")
+	}
+	if len(t.Joining) > 0 {
+		waits = append(waits, "a join, reached by "+strings.Join(t.Joining, ", "))
+	}
+	for _, w := range t.Waits {
+		waits = append(waits, w.Kind+after(" ", w.Name)+after(" with key ", w.CorrelationKey)+after(" at ", localTime(w.Due)))
+	}
+	return []string{t.Key, t.ElementID, strings.Join(waits, "; ")}
+}
+
+// after is a text with its lead-in, or nothing if the text is empty.
+func after(lead, text string) string {
+	if text == "" {
+		return ""
+	}
+	return lead + text
+}
+
+type variableRow struct {
+	Name  string `json:"name"`
+	Scope string `json:"scopeKey"`
+	Value string `json:"value"`
+}
+
+func newInspectCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:               "inspect INSTANCE",
+		Short:             "Show where an instance waits, and its variables",
+		Args:              exactly(1),
+		ValidArgsFunction: byPosition(liveInstances),
+	}
+	return operate(cmd, func(o *operator, args []string) error {
+		found, err := o.inspect(args[0])
+		if err != nil {
+			return err
+		}
+		return o.show(found, func() { found.print(o) })
+	})
+}
+
+// maxShown bounds the elements and the variables of an inspection.
+const maxShown = 1000
+
+func (o *operator) inspect(key string) (found inspection, err error) {
+	if err := checkKeys(key); err != nil {
+		return found, err
+	}
+	if err := o.Get(o.ctx, "/v2/process-instances/"+key, &found.Instance); err != nil {
+		return found, err
+	}
+	if err := o.Get(o.ctx, fmt.Sprintf("/belay/v1/process-instances/%s/position?limit=%d", key, maxShown), &found.Position); err != nil {
+		return found, err
+	}
+	path := fmt.Sprint("/v2/variables/search?truncateValues=", !o.asJSON)
+	err = client.Search(o.ctx, o.Client, path, client.Object{"processInstanceKey": key}, nil, maxShown, func(page []verbatim[variableRow]) {
+		found.Variables = append(found.Variables, page...)
+	})
+	if found.Position.value.More || len(found.Variables) == maxShown {
+		say(o.notes, "Only the first %d elements and variables are shown.", maxShown)
+	}
+	return found, err
+}
+
+func (i inspection) print(o *operator) {
+	printTable(o.out, instanceHeader, []instanceRow{i.Instance.value}, instanceRow.cells)
+	if i.Position.value.Suspended {
+		say(o.out, "It is suspended; resume it with: belay intervene %s resume", i.Instance.value.Key)
+	}
+	if tokens := i.Position.value.Tokens; len(tokens) > 0 {
+		fmt.Fprintln(o.out)
+		printTable(o.out, "ELEMENT KEY,ELEMENT,WAITS FOR", tokens, tokenRow.cells)
+	}
+	if len(i.Variables) > 0 {
+		fmt.Fprintln(o.out)
+		printTable(o.out, "VARIABLE,SCOPE,VALUE", i.Variables, func(v verbatim[variableRow]) []string {
+			return []string{v.value.Name, v.value.Scope, clip(v.value.Value)}
+		})
+	}
+}
+
+type historyRow struct {
+	Number int       `json:"number"`
+	At     time.Time `json:"time"`
+	Text   string    `json:"text"`
+}
+
+func (r historyRow) cells() []string { return []string{localTime(r.At), r.Text} }
+
+func newHistoryCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:               "history INSTANCE",
+		Short:             "Print what has happened in an instance",
+		Args:              exactly(1),
+		ValidArgsFunction: byPosition(liveInstances),
+	}
+	return operate(cmd, func(o *operator, args []string) error {
+		if err := checkKeys(args[0]); err != nil {
+			return err
+		}
+		var entries []verbatim[historyRow]
+		for last := 0; ; last = entries[len(entries)-1].value.Number {
+			var page struct {
+				Entries []verbatim[historyRow] `json:"entries"`
+				More    bool                   `json:"more"`
+			}
+			if err := o.Get(o.ctx, fmt.Sprintf("/belay/v1/process-instances/%s/history?limit=%d&after=%d", args[0], client.MaxPage, last), &page); err != nil {
+				return err
+			}
+			if entries = append(entries, page.Entries...); !page.More || len(page.Entries) == 0 {
+				return showRows(o, "entries", "TIME,WHAT HAPPENED", entries)
+			}
+		}
+	})
+}

@@ -1,0 +1,120 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/belay-bpmn/belay/cmd/belay/internal/client"
+	"github.com/belay-bpmn/belay/engine"
+	"github.com/belay-bpmn/belay/fixtures/project"
+)
+
+type startedInstance struct {
+	Key       string           `json:"processInstanceKey"`
+	ProcessID string           `json:"processDefinitionId"`
+	Version   int              `json:"processDefinitionVersion"`
+	Variables engine.Variables `json:"variables"`
+}
+
+func addVariablesFlag(cmd *cobra.Command, into *engine.Variables, purpose string) {
+	cmd.Flags().Func("variables", purpose+": a `JSON` object, or @FILE", func(text string) (err error) {
+		*into, err = project.ReadVariables(text)
+		return err
+	})
+}
+
+func newStartCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:               "start PROCESS",
+		Short:             "Start an instance of a deployed process",
+		Example:           `  belay start trip-booking --variables '{"traveller":"Ada"}' --await`,
+		Args:              exactly(1),
+		ValidArgsFunction: byPosition(liveProcesses),
+	}
+	var variables engine.Variables
+	addVariablesFlag(cmd, &variables, "start with these variables")
+	version := cmd.Flags().Int("process-version", -1, "start version `N` of the process; -1 is the latest")
+	await := cmd.Flags().Bool("await", false, "wait for the instance to complete, and print its variables")
+	timeout := cmd.Flags().Duration("timeout", time.Minute, "how long --await waits; the instance runs on afterwards")
+	return operate(cmd, func(o *operator, args []string) error {
+		if *timeout < time.Millisecond {
+			return errors.New("--timeout must be at least 1ms")
+		}
+		var instance verbatim[startedInstance]
+		request := client.Object{"processDefinitionId": args[0], "processDefinitionVersion": *version, "variables": variables}
+		if err := o.Post(o.ctx, "/v2/process-instances", request, &instance); err != nil {
+			return err
+		}
+		started := fmt.Sprintf("Started instance %s of %s, version %d.", instance.value.Key, instance.value.ProcessID, instance.value.Version)
+		if !*await {
+			return o.show(instance, func() { say(o.out, "%s", started) })
+		}
+		say(o.notes, "%s", started)
+		return o.awaitResult(instance.value.Key, *timeout)
+	})
+}
+
+func (o *operator) awaitResult(key string, timeout time.Duration) error {
+	// The server's own answer to a timeout is the clearer one, so it gets time to come.
+	ctx, cancel := context.WithTimeout(o.ctx, timeout+10*time.Second)
+	defer cancel()
+	var result verbatim[startedInstance]
+	err := o.Get(ctx, fmt.Sprintf("/belay/v1/process-instances/%s/result?requestTimeout=%d", key, timeout.Milliseconds()), &result)
+	switch {
+	case client.Status(err) == http.StatusGatewayTimeout || o.ctx.Err() != nil:
+		return fmt.Errorf("instance %s has not ended yet, and runs on; see where it waits with: belay instances inspect %[1]s", key)
+	case err != nil:
+		return err
+	}
+	return o.show(result, func() {
+		say(o.out, "Completed.")
+		for _, variable := range result.value.Variables {
+			say(o.out, "  %s = %s", variable.Name, variable.JSON)
+		}
+	})
+}
+
+func newPublishCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "publish MESSAGE",
+		Short: "Publish a message",
+		Long: "Publish a message to the instances that wait for it, or to its start events.\n" +
+			"Without --ttl, a message that nothing waits for is an error.",
+		Example:           `  belay publish payment-received --key order-17 --variables '{"amount":20}'`,
+		Args:              exactly(1),
+		ValidArgsFunction: byPosition(liveMessages),
+	}
+	var variables engine.Variables
+	addVariablesFlag(cmd, &variables, "send these variables")
+	key := cmd.Flags().String("key", "", "the correlation `key`")
+	ttl := cmd.Flags().Duration("ttl", 0, "keep the message this long for instances that come to wait for it")
+	id := cmd.Flags().String("id", "", "with --ttl, refuse the message while another with this `ID` is kept")
+	return operate(cmd, func(o *operator, args []string) error {
+		path, request := "/v2/messages/correlation", client.Object{"name": args[0], "correlationKey": *key, "variables": variables}
+		switch {
+		case *ttl < 0 || *ttl == 0 && *id != "":
+			return errors.New("--ttl must be above zero, and --id needs it")
+		case *ttl > 0:
+			path, request["timeToLive"], request["messageId"] = "/v2/messages/publication", ttl.Milliseconds(), *id
+		}
+		var sent verbatim[struct {
+			Key      string `json:"messageKey"`
+			Instance string `json:"processInstanceKey"`
+		}]
+		if err := o.Post(o.ctx, path, request, &sent); err != nil {
+			return err
+		}
+		return o.show(sent, func() {
+			if *ttl > 0 {
+				say(o.out, "Published message %s, which is kept for %v.", sent.value.Key, *ttl)
+			} else {
+				say(o.out, "Message %s reached instance %s.", sent.value.Key, sent.value.Instance)
+			}
+		})
+	})
+}
