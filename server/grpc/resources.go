@@ -2,6 +2,7 @@ package grpc
 
 import (
 	"context"
+	"strconv"
 
 	"github.com/camunda-community-hub/zeebe-client-go/v8/pkg/pb"
 
@@ -76,4 +77,18 @@ func deployments(definitions []engine.Definition) (all []*pb.Deployment) {
 		all = append(all, entry)
 	}
 	return all
+}
+
+func (g *gateway) DeleteResource(ctx context.Context, request *pb.DeleteResourceRequest) (*pb.DeleteResourceResponse, error) {
+	const operationReference, deleteHistory = 2, 3
+	var r reader
+	if r.newer(request, schema{operationReference: varint, deleteHistory: varint}).flag(deleteHistory) {
+		r.fail(invalid("Belay does not support deleteHistory; delete the finished instances with POST /v2/process-instances/deletion"))
+	}
+	if r.err != nil {
+		return nil, r.err
+	}
+	const resourceKey = 1
+	response := extend(&pb.DeleteResourceResponse{}, wire(nil).text(resourceKey, strconv.FormatInt(request.ResourceKey, 10)))
+	return response, g.engine.DeleteResource(ctx, engine.Key(request.ResourceKey))
 }

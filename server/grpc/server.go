@@ -64,7 +64,6 @@ const (
 
 // gateway implements the calls. They return the engine's errors, which finish translates.
 type gateway struct {
-	pb.UnimplementedGatewayServer
 	Options
 	engine *engine.Engine
 }
