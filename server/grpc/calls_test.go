@@ -121,7 +121,7 @@ func TestDecisionsAndForms(t *testing.T) {
 		[]any{decision.DecisionKey, `"low"`, 720, 3, `"low"`})
 
 	deletion := &pb.DeleteResourceRequest{ResourceKey: requirements.DecisionRequirementsKey}
-	refused(t, errorOf(r.DeleteResource(ctx, with(&pb.DeleteResourceRequest{ResourceKey: deletion.ResourceKey}, number(3, 1)))), codes.InvalidArgument, "deleteHistory")
+	refused(t, errorOf(r.DeleteResource(ctx, with(&pb.DeleteResourceRequest{ResourceKey: deletion.ResourceKey}, number(3, 1)))), codes.NotFound, "only for processes")
 	Must(r.DeleteResource(ctx, deletion))(t)
 	refused(t, errorOf(r.EvaluateDecision(ctx, evaluation)), codes.NotFound)
 	refused(t, errorOf(r.DeleteResource(ctx, deletion)), codes.NotFound)

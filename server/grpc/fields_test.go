@@ -74,3 +74,13 @@ func TestEvaluateConditional(t *testing.T) {
 	started := decode(evaluate(`{"degrees":35}`)[0])
 	Equal(t, "the instance", []any{started[1][0], started[2][0]}, []any{definition, r.take("cool").ProcessInstanceKey})
 }
+
+func TestDeletingAProcessWithItsHistory(t *testing.T) {
+	r, ctx := newRig(t, engine.Config{}), t.Context()
+	definition := r.Deploy(t, "p")
+	instance := r.create("p", "")
+	response := newerOf(Must(r.DeleteResource(ctx, with(&pb.DeleteResourceRequest{ResourceKey: definition}, number(3, 1))))(t))
+	Equal(t, "the resource and the type of batch", []any{response[1][0], decode(response[2][0])[2][0]}, []any{definition, 4})
+	Equal(t, "settling", r.Engine.Settle(ctx), nil)
+	Equal(t, "reading the instance", engine.CodeOf(errorOf(r.Engine.ProcessInstance(ctx, engine.Key(instance)))), engine.NotFound)
+}

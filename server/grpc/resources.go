@@ -82,13 +82,16 @@ func deployments(definitions []engine.Definition) (all []*pb.Deployment) {
 func (g *gateway) DeleteResource(ctx context.Context, request *pb.DeleteResourceRequest) (*pb.DeleteResourceResponse, error) {
 	const operationReference, deleteHistory = 2, 3
 	var r reader
-	if r.newer(request, schema{operationReference: varint, deleteHistory: varint}).flag(deleteHistory) {
-		r.fail(invalid("Belay does not support deleteHistory; delete the finished instances with POST /v2/process-instances/deletion"))
-	}
+	newer := r.newer(request, schema{operationReference: varint, deleteHistory: varint})
 	if r.err != nil {
 		return nil, r.err
 	}
-	const resourceKey = 1
-	response := extend(&pb.DeleteResourceResponse{}, wire(nil).text(resourceKey, strconv.FormatInt(request.ResourceKey, 10)))
-	return response, g.engine.DeleteResource(ctx, engine.Key(request.ResourceKey))
+	batch, err := camunda.DeleteResource(ctx, g.engine, engine.Key(request.ResourceKey), newer.flag(deleteHistory))
+	const resourceKey, batchOperation = 1, 2
+	response := wire(nil).text(resourceKey, strconv.FormatInt(request.ResourceKey, 10))
+	if batch != nil {
+		const batchKey, batchType, deleteProcessInstance = 1, 2, 4
+		response = response.message(batchOperation, wire(nil).text(batchKey, strconv.FormatInt(int64(batch.Key), 10)).integer(batchType, deleteProcessInstance))
+	}
+	return extend(&pb.DeleteResourceResponse{}, response), err
 }
