@@ -191,6 +191,99 @@ paths:
                   items: {type: array, items: {$ref: "#/components/schemas/IncidentGroup"}}
         default: {$ref: "#/components/responses/Problem"}
 
+  /batches:
+    post:
+      operationId: createBatch
+      summary: Apply an action to every match of a filter
+      description: >-
+        The matches are fixed at once. Each gets the action exactly once, between other work and also after a restart.
+        retry is for open incidents; suspend, resume, compensate and terminate are for the roots of the matching
+        instances; report (a failure) and the other actions are for active elements. Beside filter, action and dryRun,
+        the body may hold the fields that the action's request for one target has, and no others.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              required: [filter, action]
+              properties:
+                filter: {$ref: "#/components/schemas/BatchFilter"}
+                action:
+                  type: string
+                  enum: [retry, report, resume, incident, continue, restart, reoffer, reallocate, complete, fail, throw, suspend, compensate, terminate]
+                dryRun: {type: boolean, description: Only count the matches.}
+                variables: {$ref: "#/components/schemas/Variables"}
+                retries: {$ref: "#/components/schemas/Retries"}
+                assignee: {type: string}
+                candidateGroups: {$ref: "#/components/schemas/Candidates"}
+                candidateUsers: {$ref: "#/components/schemas/Candidates"}
+                errorCode: {type: string}
+                skipped: {type: boolean}
+                message: {type: string}
+                kind: {$ref: "#/components/schemas/FailureKind"}
+                reason: {$ref: "#/components/schemas/Reason"}
+      responses:
+        "200": {$ref: "#/components/responses/Batch"}
+        default: {$ref: "#/components/responses/Problem"}
+    get:
+      operationId: listBatches
+      summary: List batches, those that /v2 started too
+      parameters: [$ref: "#/components/parameters/State", $ref: "#/components/parameters/Cursor", $ref: "#/components/parameters/Limit"]
+      responses:
+        "200":
+          description: The highest key comes first.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [items, page]
+                properties:
+                  items: {type: array, items: {$ref: "#/components/schemas/Batch"}}
+                  page: {$ref: "#/components/schemas/Page"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /batches/{key}:
+    get:
+      operationId: getBatch
+      summary: Show a batch's progress
+      parameters: [$ref: "#/components/parameters/Key"]
+      responses:
+        "200": {$ref: "#/components/responses/Batch"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /batches/{key}/items:
+    get:
+      operationId: listBatchItems
+      summary: List a batch's matches, with what became of each
+      parameters:
+        - $ref: "#/components/parameters/Key"
+        - $ref: "#/components/parameters/State"
+        - $ref: "#/components/parameters/Cursor"
+        - $ref: "#/components/parameters/Limit"
+      responses:
+        "200":
+          description: The items, in the order of their turns.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [items, page]
+                properties:
+                  items: {type: array, items: {$ref: "#/components/schemas/BatchItem"}}
+                  page: {$ref: "#/components/schemas/Page"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /batches/{key}/cancellation:
+    post:
+      operationId: cancelBatch
+      summary: End a batch; what it has done stays done
+      parameters: [$ref: "#/components/parameters/Key"]
+      responses:
+        "204": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Problem"}
+
   /events:
     get:
       operationId: followEvents
@@ -226,8 +319,15 @@ components:
   parameters:
     Key: {name: key, in: path, required: true, schema: {$ref: "#/components/schemas/Key"}}
     Limit: {name: limit, in: query, schema: {type: integer, minimum: 0, maximum: 10000, default: 1000}}
+    State: {name: state, in: query, description: Only those in this state., schema: {type: string}}
+    Cursor: {name: after, in: query, description: The endCursor of the page before., schema: {type: string}}
 
   responses:
+    Batch:
+      description: The batch.
+      content:
+        application/json:
+          schema: {$ref: "#/components/schemas/Batch"}
     Done:
       description: The change is on disk.
     Problem:
@@ -369,3 +469,57 @@ components:
         firstIncidentKey: {$ref: "#/components/schemas/Key"}
         firstTime: {$ref: "#/components/schemas/Time"}
         lastTime: {$ref: "#/components/schemas/Time"}
+
+    BatchFilter:
+      type: object
+      description: >-
+        All that is given must hold, and something must be. An action for elements needs one of elementId, jobType,
+        assignee, failureKind and errorMessage; the last two are those of an open incident.
+      additionalProperties: false
+      properties:
+        processDefinitionId: {type: string}
+        processDefinitionVersion: {type: integer}
+        processInstanceKeys: {type: array, items: {$ref: "#/components/schemas/Key"}}
+        startedAfter: {$ref: "#/components/schemas/Time"}
+        startedBefore: {$ref: "#/components/schemas/Time"}
+        elementId: {type: string}
+        jobType: {type: string}
+        assignee: {type: string}
+        failureKind: {$ref: "#/components/schemas/FailureKind"}
+        errorMessage: {type: string}
+
+    Batch:
+      type: object
+      description: A dry run has no key and no dates.
+      required: [action, state, total, completed, skipped, failed]
+      properties:
+        batchKey: {$ref: "#/components/schemas/Key"}
+        action: {type: string}
+        actor: {type: string}
+        state: {type: string, enum: [DRY_RUN, ACTIVE, SUSPENDED, CANCELED, COMPLETED, PARTIALLY_COMPLETED]}
+        total: {type: integer}
+        completed: {type: integer}
+        skipped: {type: integer, description: The matches that were gone by their turn.}
+        failed: {type: integer, description: The matches that refused the action.}
+        startDate: {$ref: "#/components/schemas/Time"}
+        endDate: {$ref: "#/components/schemas/Time"}
+
+    BatchItem:
+      type: object
+      required: [itemKey, processInstanceKey, rootProcessInstanceKey, state, processedDate, errorMessage]
+      properties:
+        itemKey: {$ref: "#/components/schemas/Key"}
+        processInstanceKey: {$ref: "#/components/schemas/Key"}
+        rootProcessInstanceKey: {$ref: "#/components/schemas/Key"}
+        state: {type: string, enum: [ACTIVE, COMPLETED, SKIPPED, FAILED, CANCELED]}
+        processedDate: {type: string, format: date-time, nullable: true}
+        errorMessage: {type: string, nullable: true}
+
+    Page:
+      type: object
+      required: [totalItems, hasMoreTotalItems, startCursor, endCursor]
+      properties:
+        totalItems: {type: integer, description: "All matches, counted up to 10,000."}
+        hasMoreTotalItems: {type: boolean}
+        startCursor: {type: string, nullable: true}
+        endCursor: {type: string, nullable: true}

@@ -3,6 +3,7 @@ package rest
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -37,6 +38,17 @@ func do[R commandRequest](a *api, c echo.Context) error {
 		return err
 	}
 	return replyNothing(c, a.engine.Do(ctx, command))
+}
+
+// act is the handler for a method of the engine that takes only the key in the path.
+func act(method func(*engine.Engine, context.Context, engine.Key) error) handler {
+	return func(a *api, c echo.Context) error {
+		target, err := a.readKeyed(c, &referenced{})
+		if err != nil {
+			return err
+		}
+		return replyNothing(c, method(a.engine, c.Request().Context(), target))
+	}
 }
 
 func pathKey(c echo.Context) (engine.Key, error) {

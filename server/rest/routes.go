@@ -15,6 +15,7 @@ var camundaRoutes = []route{
 	post("/v2/clock/reset", (*api).resetClock),
 
 	post("/v2/deployments", (*api).deploy),
+	post("/v2/resources/:key/deletion", (*api).deleteResource),
 	get("/v2/resources/:key", show(source(engine.ResourceKind), resourceOf)),
 	get("/v2/resources/:key/content", file(engine.ResourceKind, echo.MIMETextPlain)),
 
@@ -28,12 +29,26 @@ var camundaRoutes = []route{
 	post("/v2/process-instances/:key/cancellation", do[cancellation]),
 	post("/v2/process-instances/:key/modification", do[modification]),
 	post("/v2/process-instances/:key/migration", do[migration]),
+	post("/v2/process-instances/:key/deletion", act((*engine.Engine).DeleteInstance)),
+	post("/v2/process-instances/:key/incident-resolution", (*api).resolveIncidentsOfInstance),
 	query("/v2/process-instances/search", search((*engine.Engine).SearchProcessInstances, processInstanceOf)),
 	get("/v2/process-instances/:key", show((*engine.Engine).ProcessInstance, processInstanceOf)),
 	get("/v2/process-instances/:key/call-hierarchy", show((*engine.Engine).CallHierarchy, callHierarchyOf)),
 	get("/v2/process-instances/:key/sequence-flows", (*api).sequenceFlows),
 	get("/v2/process-instances/:key/statistics/element-instances", show((*engine.Engine).InstanceElementCounts, elementCountsOf)),
 	query("/v2/process-instances/:key/incidents/search", incidentsIn((*engine.Engine).ProcessInstance)),
+
+	post("/v2/process-instances/cancellation", startBatch[batchCancellation]),
+	post("/v2/process-instances/modification", startBatch[batchModification]),
+	post("/v2/process-instances/migration", startBatch[batchMigration]),
+	post("/v2/process-instances/deletion", startBatch[batchDeletion]),
+	post("/v2/process-instances/incident-resolution", startBatch[batchResolution]),
+	post("/v2/batch-operations/:key/cancellation", act((*engine.Engine).CancelBatch)),
+	post("/v2/batch-operations/:key/suspension", act((*engine.Engine).SuspendBatch)),
+	post("/v2/batch-operations/:key/resumption", act((*engine.Engine).ResumeBatch)),
+	query("/v2/batch-operations/search", search(ofCamundaBatches((*engine.Engine).SearchBatches), batchOperationOf)),
+	get("/v2/batch-operations/:key", show(findBatchOperation, batchOperationOf)),
+	query("/v2/batch-operation-items/search", search(ofCamundaBatches((*engine.Engine).SearchBatchItems), batchOperationItemOf)),
 
 	change(http.MethodPut, "/v2/element-instances/:key/variables", do[variableUpdate]),
 	post("/v2/element-instances/ad-hoc-activities/:key/activation", do[adHocActivation]),
@@ -97,6 +112,12 @@ var belayRoutes = []route{
 
 	post("/belay/v1/incidents/:key/retry", do[retry]),
 	get("/belay/v1/incidents/groups", (*api).incidentGroups, append(incidentGroupFilters, "limit")...),
+
+	post("/belay/v1/batches", (*api).createBatch),
+	get("/belay/v1/batches", (*api).listBatches, listParameters...),
+	get("/belay/v1/batches/:key", show((*engine.Engine).Batch, batchOf)),
+	get("/belay/v1/batches/:key/items", (*api).listBatchItems, listParameters...),
+	post("/belay/v1/batches/:key/cancellation", act((*engine.Engine).CancelBatch)),
 
 	get("/belay/v1/events", (*api).events, "after"),
 	get("/belay/v1/openapi.yaml", (*api).description),

@@ -30,8 +30,10 @@ func replyPage[T, View any](c echo.Context, found engine.Page[T], view func(T) V
 	return reply(c, page[View]{convert(found.Items, view), bounds})
 }
 
+type searcher[T any] = func(*engine.Engine, context.Context, engine.Query) (engine.Page[T], error)
+
 // search is the handler for one of the engine's searches.
-func search[T, View any](run func(*engine.Engine, context.Context, engine.Query) (engine.Page[T], error), view func(T) View) handler {
+func search[T, View any](run searcher[T], view func(T) View) handler {
 	return func(a *api, c echo.Context) error {
 		var q engine.Query
 		if err := a.read(c, &q); err != nil {

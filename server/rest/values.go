@@ -97,11 +97,18 @@ func dateOf(t time.Time) date {
 	return date(t.UnixMilli())
 }
 
+func (d date) time() time.Time {
+	if d == 0 {
+		return time.Time{}
+	}
+	return time.UnixMilli(int64(d)).UTC()
+}
+
 func (d date) MarshalJSONTo(out *jsontext.Encoder) error {
 	if d == 0 {
 		return out.WriteToken(jsontext.Null)
 	}
-	return out.WriteToken(jsontext.String(time.UnixMilli(int64(d)).UTC().Format("2006-01-02T15:04:05.000Z")))
+	return out.WriteToken(jsontext.String(d.time().Format("2006-01-02T15:04:05.000Z")))
 }
 
 func (d *date) UnmarshalJSONFrom(in *jsontext.Decoder) error {
@@ -113,7 +120,9 @@ func (d *date) UnmarshalJSONFrom(in *jsontext.Decoder) error {
 	if err != nil {
 		return fmt.Errorf("expected a time such as 2030-01-31T09:00:00Z, but found %.40q", text)
 	}
-	*d = dateOf(parsed)
+	if *d = dateOf(parsed); *d == 0 {
+		*d = 1 // a date that was given must not count as none
+	}
 	return nil
 }
 
