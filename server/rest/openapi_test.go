@@ -119,6 +119,8 @@ func TestTheDescriptionHasEveryField(t *testing.T) {
 	for shape, schema := range map[reflect.Type]*openapi3.Schema{
 		reflect.TypeFor[engine.Entry]():         named("Entry"),
 		reflect.TypeFor[engine.Failure]():       named("Entry").Properties["failure"].Value,
+		reflect.TypeFor[batch]():                named("Batch"),
+		reflect.TypeFor[batchFilter]():          named("BatchFilter"),
 		reflect.TypeFor[token]():                named("Token"),
 		reflect.TypeFor[incidentGroup]():        named("IncidentGroup"),
 		reflect.TypeFor[intervention]():         body("/element-instances/{key}/intervention"),

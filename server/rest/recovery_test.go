@@ -23,6 +23,8 @@ func TestEveryRouteOfBelaysOwn(t *testing.T) {
 	s.deployClaims()
 	repairByHand(s)
 	followEvents(s)
+	repairInBatches(s)
+	cancelBatch(s)
 	if got := s.call("GET /belay/v1/openapi.yaml", "").body; string(got) != readFile(t, "openapi.yaml") {
 		t.Errorf("got the description %.100s", got)
 	}

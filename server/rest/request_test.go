@@ -66,6 +66,14 @@ func TestBadRequestsAreRefusedByName(t *testing.T) {
 		{"POST /belay/v1/element-instances/1/failure", `{}`, `"message" is required`},
 		{"GET /belay/v1/process-instances/1/history?after=-1", ``, "after must be"},
 		{"GET /belay/v1/process-instances/1/position?limit=10001", ``, "at most 10000"},
+		{"POST /belay/v1/batches", `{"filter":{"jobType":"a"}}`, `"action" is required`},
+		{"POST /belay/v1/batches", `{"filter":{},"action":"terminate"}`, "the filter is empty"},
+		{"POST /belay/v1/batches", `{"filter":{"process":"a"},"action":"terminate"}`, `"filter.process" is unknown`},
+		{"POST /belay/v1/batches", `{"filter":{"jobType":"a"},"action":"terminate","retries":1}`, `"retries" is unknown`},
+		{"POST /belay/v1/batches", `{"filter":{"jobType":"a"},"action":"explode"}`, "explode"},
+		{"POST /v2/process-instances/cancellation", ``, "the filter is empty"},
+		{"POST /v2/process-instances/deletion", `{"filter":{"colour":"red"}}`, `"colour"`},
+		{"POST /v2/process-instances/modification", `{"filter":{"state":"ACTIVE"}}`, `"moveInstructions" is required`},
 		{"GET /belay/v1/events?after=x", ``, `"x"`},
 	} {
 		path, _, _ := strings.Cut(strings.Fields(test.line)[1], "?")

@@ -205,12 +205,68 @@ async function changeOneInstance() {
   assert.equal(await stateOf(processInstanceKey), 'TERMINATED');
 }
 
+async function finished({ batchOperationKey }) {
+  for (;; await sleep(10)) {
+    const batch = await read('getBatchOperation', { batchOperationKey });
+    if (batch.endDate) return batch;
+  }
+}
+
+async function batches() {
+  const tagged = { processDefinitionVersion: 1, tags: ['bulk'] };
+  const keys = [await start('claim', tagged), await start('claim', tagged)];
+  const filter = { tags: ['bulk'] };
+  const run = async (operation, request, batchOperationType, count = 2) =>
+    has(await finished(await client[operation](request)), { batchOperationType, state: 'COMPLETED', operationsTotalCount: count, operationsCompletedCount: count });
+
+  for (const _ of keys) await client.failJob({ jobKey: (await take('check')).jobKey });
+  await run('resolveProcessInstanceIncidents', { processInstanceKey: keys[0] }, 'RESOLVE_INCIDENT', 1);
+  await run('resolveIncidentsBatchOperation', { filter }, 'RESOLVE_INCIDENT', 1);
+  assert.deepEqual(await list('searchIncidents', { state: 'ACTIVE' }), []);
+
+  await run('modifyProcessInstancesBatchOperation', { filter, moveInstructions: [{ sourceElementId: 'check', targetElementId: 'paid' }] }, 'MODIFY_PROCESS_INSTANCE');
+  assert.deepEqual(await activeIn(keys[1]), ['paid']);
+  const migrationPlan = { targetProcessDefinitionKey: await secondVersion(), mappingInstructions: [{ sourceElementId: 'paid', targetElementId: 'paid' }] };
+  await run('migrateProcessInstancesBatchOperation', { filter, migrationPlan }, 'MIGRATE_PROCESS_INSTANCE');
+  await run('cancelProcessInstancesBatchOperation', { filter: { ...filter, processDefinitionVersion: 2 } }, 'CANCEL_PROCESS_INSTANCE');
+  const { batchOperationKey } = await only('searchBatchOperations', { operationType: 'CANCEL_PROCESS_INSTANCE' });
+  assert.deepEqual((await list('searchBatchOperationItems', { batchOperationKey })).map((i) => [i.itemKey, i.state]), keys.map((key) => [key, 'COMPLETED']));
+
+  await client.deleteProcessInstance({ processInstanceKey: keys[0] });
+  await run('deleteProcessInstancesBatchOperation', { filter }, 'DELETE_PROCESS_INSTANCE', 1);
+  assert.deepEqual(await list('searchProcessInstances', filter), []);
+}
+
+async function steerBatch() {
+  await deploy('slow.bpmn');
+  for (let i = 0; i < 200; i++) await start('slow', { variables: { n: 50_000 } });
+  const { batchOperationKey } = await client.modifyProcessInstancesBatchOperation({
+    filter: { processDefinitionId: 'slow' }, moveInstructions: [{ sourceElementId: 'idle', targetElementId: 'grind' }],
+  });
+  await client.suspendBatchOperation({ batchOperationKey });
+  has(await read('getBatchOperation', { batchOperationKey }), { state: 'SUSPENDED', operationsTotalCount: 200, endDate: null });
+  await client.resumeBatchOperation({ batchOperationKey });
+  await client.cancelBatchOperation({ batchOperationKey });
+  await assert.rejects(client.resumeBatchOperation({ batchOperationKey }), { status: 409 });
+}
+
+async function deletion() {
+  const { resourceKey } = deployment.resources[0];
+  assert.deepEqual(await client.deleteResource({ resourceKey }), { resourceKey, batchOperation: null });
+  await assert.rejects(read('getResource', { resourceKey }), { status: 404 });
+
+  const warning = deployment.processes.find((p) => p.processDefinitionId === 'warning').processDefinitionKey;
+  const { batchOperation } = await client.deleteResource({ resourceKey: warning, deleteHistory: true });
+  has(await finished(batchOperation), { operationsCompletedCount: 2 });
+  assert.deepEqual(await list('searchProcessInstances', { processDefinitionId: 'warning' }), []);
+}
+
 async function realTime() {
   await client.resetClock();
   assert.notEqual((await read('getProcessInstance', { processInstanceKey: await start('appeal') })).startDate, pinned);
 }
 
-for (const part of [cluster, definitions, decisions, wholeClaim, events, listenersAndAdHoc, changeOneInstance, realTime]) {
+for (const part of [cluster, definitions, decisions, wholeClaim, events, listenersAndAdHoc, changeOneInstance, batches, steerBatch, deletion, realTime]) {
   await part();
   console.log(`OK: ${part.name}`);
 }

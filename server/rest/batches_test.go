@@ -1,0 +1,56 @@
+package rest
+
+import "net/url"
+
+// finished waits for a batch to have had its turns, and shows it.
+func (s *testServer) finished(batch string) answer {
+	s.t.Helper()
+	if err := s.engine.Settle(s.t.Context()); err != nil {
+		s.t.Fatal(err)
+	}
+	return s.call("GET /belay/v1/batches/"+batch, "")
+}
+
+func (s *testServer) runBatch(body string) answer {
+	s.t.Helper()
+	return s.finished(s.call("POST /belay/v1/batches", body).at("batchKey"))
+}
+
+func repairInBatches(s *testServer) {
+	first, _, _ := s.failedClaim("disk full")
+	second, _, _ := s.failedClaim("disk full")
+	const full = `"filter":{"processDefinitionId":"claim","failureKind":"abort","errorMessage":"disk full","startedAfter":"2020-01-01T00:00:00Z"}`
+	s.call("POST /belay/v1/batches", `{`+full+`,"action":"retry","dryRun":true}`).want("state", "DRY_RUN", "total", "2")
+	s.call("POST /belay/v1/batches", `{"filter":{"processInstanceKeys":[]},"action":"terminate","dryRun":true}`).want("total", "0")
+	s.call("POST /belay/v1/batches", `{"filter":{"jobType":"check","startedBefore":"1970-01-01T00:00:00Z"},"action":"terminate","dryRun":true}`).want("total", "0")
+	s.call("GET /belay/v1/batches", "").want("items", "[]")
+
+	s.runBatch(`{`+full+`,"action":"retry","retries":7,"variables":{"disk":"b"}}`).want("state", "COMPLETED", "completed", "2", "actor", "ann")
+	s.activate("check", 5000).want("jobs.0.retries", "7", "jobs.0.variables.disk", "b")
+
+	both := `"filter":{"elementId":"check","processInstanceKeys":["` + first + `","` + second + `"]}`
+	s.runBatch(`{`+both+`,"action":"report","message":"recalled"}`).want("completed", "2")
+	refused := s.runBatch(`{`+both+`,"action":"reallocate"}`).want("state", "PARTIALLY_COMPLETED", "failed", "2").at("batchKey")
+	failures := s.call("GET /belay/v1/batches/"+refused+"/items?state=FAILED&limit=1", "").want("items.#", "1", "items.0.processInstanceKey", first)
+	s.call("GET /belay/v1/batches/"+refused+"/items?state=FAILED&after="+url.QueryEscape(failures.at("page.endCursor")), "").want("items.0.processInstanceKey", second)
+	s.runBatch(`{`+both+`,"action":"terminate","reason":"recalled"}`).want("completed", "2")
+	s.call("GET /v2/process-instances/"+second, "").want("state", "TERMINATED")
+	s.call("GET /belay/v1/batches?state=COMPLETED", "").want("items.#", "3", "items.0.action", "terminate")
+
+	// Camunda's clients would refuse the types of the others.
+	s.call("POST /v2/batch-operations/search", "").want("items.#", "1", "items.0.batchOperationType", "RESOLVE_INCIDENT")
+	s.call("POST /v2/batch-operation-items/search", "").want("items.#", "2")
+	s.try("GET /v2/batch-operations/"+refused, "").wantProblem(404, "NOT_FOUND", "/belay/v1/batches/"+refused)
+}
+
+func cancelBatch(s *testServer) {
+	s.deploy("testdata/slow.bpmn")
+	for range 200 {
+		s.start("slow", `{"n":50000}`)
+	}
+	batch := s.call("POST /belay/v1/batches", `{"filter":{"jobType":"idle"},"action":"complete"}`).want("state", "ACTIVE", "total", "200").at("batchKey")
+	s.call("POST /belay/v1/batches/"+batch+"/cancellation", "")
+	s.finished(batch).want("state", "CANCELED")
+	s.call("GET /belay/v1/batches/"+batch+"/items", "").want("items.199.state", "CANCELED")
+	s.try("POST /belay/v1/batches/"+batch+"/cancellation", "").wantProblem(409, "INVALID_STATE")
+}
