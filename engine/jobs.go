@@ -85,6 +85,7 @@ func (w *worker) isGone() bool {
 
 // addWorker returns after the commit in which the worker has had the jobs that were ready.
 func (e *Engine) addWorker(ctx context.Context, r JobRequest, isStream, looksNow bool) (*worker, error) {
+	e.counters.sawWorker(r.Type)
 	w := &worker{JobRequest: r, ctx: ctx, isStream: isStream, arrived: make(chan struct{}, 1)}
 	return w, e.submit(ctx, &request{run: func(b *batch) error {
 		b.dispatch.add(w, looksNow && b.store.Shared())

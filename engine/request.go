@@ -28,6 +28,7 @@ func (e *Engine) submit(ctx context.Context, r *request) error {
 	}
 	r.ctx, r.done = ctx, make(chan struct{})
 	if !e.enqueue(r) {
+		e.counters.shed.Add(1)
 		return refuse(ResourceExhausted, "too many commands are waiting (the limit MaxQueued is %d); try again shortly", cap(e.requests))
 	}
 	select {

@@ -10,7 +10,7 @@ const (
 	maxBacklogBytes     = 4 << 20
 	maxBacklogInstances = 4096
 	// writtenTogether is the number of instances that make a bulk write worth its pages.
-	writtenTogether = 128
+	writtenTogether = 48
 )
 
 // backlog lists the instances that this node has changed and not yet indexed, oldest first.
@@ -108,8 +108,5 @@ func (tx *Tx) Tidy(all bool) error {
 		}
 	}
 	b.crowded = false
-	if err := tx.index(roots, true); err != nil {
-		return err
-	}
-	return tx.trimJournal()
+	return tx.index(roots, true)
 }

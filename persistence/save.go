@@ -2,6 +2,7 @@ package persistence
 
 import (
 	"database/sql"
+	"slices"
 
 	"github.com/belay-bpmn/belay/interpreter/state"
 	"github.com/belay-bpmn/belay/persistence/internal/sqldb"
@@ -63,7 +64,7 @@ func (tx *Tx) Append(in *Instance, records []state.Record, stored []byte) {
 
 func (s *Store) appendStored(in *Instance, stored []byte) {
 	if in.unsaved == nil {
-		in.unsaved = make([]byte, 0, max(len(stored), 1024))
+		in.unsaved = make([]byte, 0, max(len(stored), 1536))
 	}
 	in.unsaved = append(in.unsaved, stored...)
 	in.tailBytes += len(stored)
@@ -87,23 +88,32 @@ func dueOf(in *Instance) sql.NullInt64 {
 
 // write saves instances, and indexes them too if asked. One that has ended is
 // always indexed, since it loses the row that would say it is behind.
+//
+// The rows are written while the caller goes on; an error comes out of the next use of the transaction.
 func (tx *Tx) write(instances []*Instance, index bool) error {
-	s := tx.store
+	gathered := false
 	for _, in := range instances {
 		if indexes := index || in.Ended() || in.outgrewSnapshot(); in.saved < in.version || indexes && in.indexed < in.version {
+			if err := tx.conn.Wait(); err != nil {
+				return err
+			}
 			tx.gather(in, indexes)
+			gathered = true
 		}
 	}
-	var err error
+	if gathered {
+		tx.conn.Behind(tx.store.flush)
+	}
+	return nil
+}
+
+func (s *Store) flush(c *sqldb.Conn) error {
 	for _, bulk := range s.rows.all() {
-		if err == nil {
-			err = bulk.Flush(tx.conn)
+		if err := bulk.Flush(c); err != nil {
+			return err
 		}
 	}
-	if err != nil {
-		return err
-	}
-	return s.index.Flush(tx.conn)
+	return s.index.Flush(c)
 }
 
 // minTailBytes spares small instances a snapshot; their history is read as fast.
@@ -173,14 +183,12 @@ func (tx *Tx) CatchUp() error {
 	for _, in := range tx.store.backlog.members() {
 		behind = append(behind, in.Key())
 	}
-	if err := tx.index(behind, false); err != nil {
-		return err
-	}
-	return tx.trimJournal()
+	return tx.index(behind, false)
 }
 
 // index saves and indexes the root instances with these keys.
 func (tx *Tx) index(roots []state.Key, skipLocked bool) error {
+	slices.Sort(roots) // rows that come in the order of their keys are appended, which is cheapest
 	if _, err := tx.lock(roots, skipLocked); err != nil {
 		return err
 	}

@@ -75,8 +75,8 @@ func (tx *Tx) Commit() error {
 	var err error
 	if s.Shared() {
 		err = tx.write(tx.changed, false)
-	} else {
-		err = tx.writeJournal()
+	} else if err = tx.writeJournal(); err == nil {
+		err = tx.trimJournal()
 	}
 	if err != nil {
 		tx.Rollback()

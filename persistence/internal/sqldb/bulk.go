@@ -1,11 +1,10 @@
 package sqldb
 
 import (
+	"database/sql/driver"
 	"fmt"
 	"strconv"
 	"strings"
-
-	"github.com/lib/pq"
 )
 
 // Type is the type of a column. Its values are int64, string or []byte, or nil for NULL.
@@ -33,7 +32,8 @@ type Bulk struct {
 	fields []Field
 	// one and many are for SQLite; many is empty if rows go singly.
 	one, many, arrays string
-	args              []any
+	// args has the form that the driver takes, since converting it would cost a tenth of the insert.
+	args []driver.NamedValue
 }
 
 // Insert makes a Bulk that adds rows.
@@ -103,7 +103,11 @@ func list(fields []Field, separator string, each func(int, Field) string) string
 }
 
 // Add adds a row, with a value for each field.
-func (b *Bulk) Add(values ...any) { b.args = append(b.args, values...) }
+func (b *Bulk) Add(values ...any) {
+	for _, value := range values {
+		b.args = append(b.args, driver.NamedValue{Value: value})
+	}
+}
 
 // Reset drops the rows that have not been written.
 func (b *Bulk) Reset() {
@@ -118,48 +122,19 @@ func (b *Bulk) Flush(c *Conn) error {
 	}
 	defer b.Reset()
 	if c.db.Postgres {
-		return c.Exec(b.arrays, arrays(b.fields, b.args)...)
+		return c.Exec(b.arrays, arrays(b.fields, len(b.args), func(i int) any { return b.args[i].Value })...)
 	}
 	for args := b.args; len(args) > 0; {
 		query, n := b.many, rowsPerStatement*len(b.fields)
 		if query == "" || len(args) < n {
 			query, n = b.one, len(b.fields)
 		}
-		if err := c.Exec(query, args[:n]...); err != nil {
+		if err := c.execDirectly(query, args[:n]); err != nil {
 			return err
 		}
 		args = args[n:]
 	}
 	return nil
-}
-
-// arrays turns rows into one array for each field.
-func arrays(fields []Field, args []any) []any {
-	columns := make([]any, len(fields))
-	for i := range fields {
-		column := make([]any, 0, len(args)/len(fields))
-		for at := i; at < len(args); at += len(fields) {
-			column = append(column, args[at])
-		}
-		columns[i] = array(fields[i].Type, column)
-	}
-	return columns
-}
-
-func array(t Type, values []any) any {
-	if t == Blob {
-		blobs := make(pq.ByteaArray, len(values))
-		for i, value := range values {
-			blobs[i], _ = value.([]byte)
-		}
-		return blobs
-	}
-	for i, value := range values {
-		if text, ok := value.(string); ok && !isStorable(text) {
-			values[i] = storableText(text)
-		}
-	}
-	return pq.GenericArray{A: values}
 }
 
 // QueryEach runs a query once for each row of integer arguments, in their
@@ -173,7 +148,7 @@ func (c *Conn) QueryEach(query string, args []any, visit func(Scan) error) error
 		}
 		// OFFSET 0 keeps the planner from merging the query into a join.
 		each := "SELECT each.* FROM " + unnest(fields) + ", LATERAL (" + replaceParameters(query, given) + " OFFSET 0) each"
-		return c.Query(each, arrays(fields, args), visit)
+		return c.Query(each, arrays(fields, len(args), func(i int) any { return args[i] }), visit)
 	}
 	for ; len(args) > 0; args = args[width:] {
 		if err := c.Query(query, args[:width], visit); err != nil {

@@ -23,6 +23,10 @@ type Conn struct {
 	ctx        context.Context
 	conn       *sql.Conn
 	statements map[string]*sql.Stmt
+	direct     map[string]driver.Stmt
+	// behind gets the outcome of the work that Behind has started, and failed keeps it.
+	behind chan error
+	failed error
 }
 
 // DB is the connection's database.
@@ -34,7 +38,7 @@ func (c *Conn) start(begin string) error {
 		if c.conn, err = c.db.SQL.Conn(c.ctx); err != nil {
 			return err
 		}
-		c.statements = map[string]*sql.Stmt{}
+		c.statements, c.direct = map[string]*sql.Stmt{}, map[string]driver.Stmt{}
 		for i := 0; c.isWriter && i < len(c.db.writerSetup); i++ {
 			if _, err := c.conn.ExecContext(c.ctx, c.db.writerSetup[i]); err != nil {
 				c.disconnect()
@@ -59,7 +63,12 @@ func (c *Conn) closeStatements() {
 func (c *Conn) disconnect() {
 	if c.conn != nil {
 		c.closeStatements()
-		_ = c.conn.Raw(func(any) error { return driver.ErrBadConn })
+		_ = c.conn.Raw(func(any) error {
+			for _, statement := range c.direct {
+				_ = statement.Close()
+			}
+			return driver.ErrBadConn
+		})
 		c.conn = nil
 	}
 }
@@ -67,6 +76,10 @@ func (c *Conn) disconnect() {
 // Commit ends the transaction and gives the connection back. After an error
 // that is not ErrUnknownOutcome, nothing was applied.
 func (c *Conn) Commit() error {
+	if err := c.Wait(); err != nil {
+		c.Rollback()
+		return err
+	}
 	if err := c.Exec("COMMIT"); err != nil {
 		c.Rollback()
 		return commitError(err)
@@ -77,7 +90,8 @@ func (c *Conn) Commit() error {
 
 // Rollback ends the transaction and gives the connection back.
 func (c *Conn) Rollback() {
-	c.ctx = context.Background()
+	_ = c.Wait() // whatever it did is undone
+	c.ctx, c.failed = context.Background(), nil
 	// SQLite has rolled back by itself after some errors, and then refuses this.
 	if c.conn != nil && c.Exec("ROLLBACK") != nil && c.db.reader != c.db.writer {
 		c.disconnect()
@@ -85,7 +99,50 @@ func (c *Conn) Rollback() {
 	c.pool <- c
 }
 
+// Behind does work on another goroutine, so that the caller can compute
+// meanwhile. Any use of the connection waits for it, and fails if it has failed.
+func (c *Conn) Behind(work func(*Conn) error) {
+	if c.Wait() != nil {
+		return
+	}
+	twin, done := *c, make(chan error, 1)
+	c.behind = done
+	go func() { done <- work(&twin) }()
+}
+
+// Wait waits for the work that Behind has started.
+func (c *Conn) Wait() error {
+	if c.behind != nil {
+		c.failed, c.behind = <-c.behind, nil
+	}
+	return c.failed
+}
+
+// execDirectly is Exec for SQLite and arguments that need no conversion.
+func (c *Conn) execDirectly(query string, args []driver.NamedValue) error {
+	if err := c.Wait(); err != nil {
+		return err
+	}
+	for i := range args {
+		args[i].Ordinal = i + 1
+	}
+	return c.conn.Raw(func(conn any) (err error) {
+		statement := c.direct[query]
+		if statement == nil {
+			if statement, err = conn.(driver.Conn).Prepare(query); err != nil {
+				return err
+			}
+			c.direct[query] = statement
+		}
+		_, err = statement.(driver.StmtExecContext).ExecContext(c.ctx, args)
+		return err
+	})
+}
+
 func (c *Conn) prepare(query string) (*sql.Stmt, error) {
+	if err := c.Wait(); err != nil {
+		return nil, err
+	}
 	if statement := c.statements[query]; statement != nil {
 		return statement, nil
 	}
