@@ -6,13 +6,11 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"runtime"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/belay-bpmn/belay/fixtures/scenario"
 )
@@ -63,16 +61,7 @@ func runScenarios(ctx context.Context, paths []string, only string) ([]scenario.
 	if len(scenarios) == 0 {
 		return nil, fmt.Errorf("no scenario has %q in its name", only)
 	}
-	results := make([]scenario.Result, len(scenarios))
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i, s := range scenarios {
-		group.Go(func() error {
-			results[i] = s.Run(ctx, scenario.Options{})
-			return ctx.Err()
-		})
-	}
-	return results, group.Wait()
+	return scenario.RunAll(ctx, scenarios)
 }
 
 func printResults(out io.Writer, results []scenario.Result, verbose bool) (failed int) {
