@@ -50,9 +50,9 @@ func newRootCommand() *cobra.Command {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
 	addGroup(root, "Work with files:", newCheckCommand(), newRunCommand(), newTestCommand(), newEvalCommand(), newDiagramCommand())
-	addGroup(root, "Run a server:", newServeCommand())
+	addGroup(root, "Run a server:", newServeCommand(), newBackupCommand(), newCopyCommand(), newVerifyCommand())
 	addGroup(root, "Operate a running server:", newDeployCommand(), newStartCommand(), newInstancesCommand(), newHistoryCommand(), newIncidentsCommand(),
-		newRetryCommand(), newInterveneCommand(), newPublishCommand(), newWorkerCommand(), newBenchCommand())
+		newRetryCommand(), newInterveneCommand(), newBatchesCommand(), newPublishCommand(), newWorkerCommand(), newBenchCommand())
 	root.AddCommand(newVersionCommand())
 	return root
 }

@@ -1,0 +1,134 @@
+package main
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/belay-bpmn/belay/bpmn"
+	"github.com/belay-bpmn/belay/cmd/belay/internal/client"
+)
+
+const batchesPath = "/belay/v1/batches"
+
+func newBatchesCommand() *cobra.Command {
+	return family("batches", "Retry or intervene in many instances at once",
+		newBatchRunCommand(), newBatchListCommand(), newBatchWatchCommand(), newBatchCancelCommand())
+}
+
+type batchRequest struct {
+	intervention
+	Retries uint          `json:"retries,omitzero"`
+	Filter  client.Object `json:"filter"`
+	DryRun  bool          `json:"dryRun"`
+}
+
+// batchFlags choose what a batch acts on.
+type batchFlags struct {
+	narrowing     incidentFlags
+	version       uint
+	instances     []string
+	after, before time.Time
+}
+
+func (f *batchFlags) addFlags(cmd *cobra.Command) {
+	flags, formats := cmd.Flags(), []string{time.RFC3339, time.DateOnly}
+	f.narrowing = addIncidentFlags(cmd)
+	f.narrowing["assignee"] = flags.String("assignee", "", "only user tasks that this `person` has")
+	f.narrowing["errorMessage"] = flags.String("message", "", "only incidents with just this `message`")
+	flags.UintVar(&f.version, "process-version", 0, "only in version `N` of the process")
+	flags.StringSliceVar(&f.instances, "instance", nil, "only in the instances with these `keys`")
+	flags.TimeVar(&f.after, "started-after", time.Time{}, formats, "only in instances started after this `time`, such as 2030-01-01T09:00:00Z")
+	flags.TimeVar(&f.before, "started-before", time.Time{}, formats, "only in instances started before this `time`")
+}
+
+// filter refuses a flag that was given no value: an unset shell variable must not widen a batch.
+func (f *batchFlags) filter(cmd *cobra.Command) (client.Object, error) {
+	for _, name := range []string{"process", "element", "job-type", "kind", "assignee", "message", "instance"} {
+		if flag := cmd.Flag(name); flag.Changed && (flag.Value.String() == "" || name == "instance" && len(f.instances) == 0) {
+			return nil, fmt.Errorf("--%s is empty; give it a value, or leave it out", name)
+		}
+	}
+	conditions, err := f.narrowing.given()
+	filter := client.Object{}
+	for field, value := range conditions {
+		filter[field] = value
+	}
+	if f.version > 0 {
+		filter["processDefinitionVersion"] = f.version
+	}
+	if len(f.instances) > 0 {
+		filter["processInstanceKeys"] = f.instances
+	}
+	for field, at := range map[string]time.Time{"startedAfter": f.after, "startedBefore": f.before} {
+		if !at.IsZero() {
+			filter[field] = at
+		}
+	}
+	if err == nil && len(filter) == 0 {
+		err = errors.New("choose what the batch acts on, with --process, --element, --kind or another of the flags that begin with \"only\" in --help")
+	}
+	return filter, errors.Join(err, checkKeys(f.instances...))
+}
+
+func newBatchRunCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "run ACTION",
+		Short: "Apply an action to everything that matches",
+		Long: "Count what matches, ask, and then apply an action to each match. The action is retry, for open\n" +
+			"incidents, or one of those of belay intervene. The batch runs on the server, and goes on without\n" +
+			"this command. The exit status is 1 if any match refuses the action.",
+		Example:           "  belay batches run retry --process trip-booking --kind timeout",
+		Args:              exactly(1),
+		ValidArgsFunction: byPosition(oneOf(append([]bpmn.Action{"retry"}, interventionActions...)...)),
+	}
+	var request batchRequest
+	var choice batchFlags
+	choice.addFlags(cmd)
+	request.addFlags(cmd)
+	cmd.Flags().UintVar(&request.Retries, "retries", 0, "for retry: give each job `N` retries")
+	dryRun := cmd.Flags().Bool("dry-run", false, "count the matches, and change nothing")
+	yes := cmd.Flags().BoolP("yes", "y", false, "do not ask")
+	return operate(cmd, func(o *operator, args []string) (err error) {
+		if request.Filter, err = choice.filter(cmd); err != nil {
+			return err
+		}
+		var batch verbatim[batchRow]
+		request.Action, request.DryRun = args[0], true
+		if err := o.Post(o.ctx, batchesPath, request, &batch); err != nil {
+			return err
+		}
+		effect := fmt.Sprintf("This would apply %s to %s.", request.Action, counted(batch.value.Total, "target"))
+		if *dryRun || batch.value.Total == 0 {
+			return o.show(batch, func() { say(o.out, "%s", effect) })
+		}
+		if !*yes && !o.confirm(effect) {
+			return errors.New("nothing was done; answer y, or give --yes")
+		}
+		request.DryRun = false
+		if err := o.Post(o.ctx, batchesPath, request, &batch); err != nil {
+			return err
+		}
+		say(o.notes, "Started batch %s.", batch.value.Key)
+		return o.watch(batch.value.Key)
+	})
+}
+
+func (o *operator) confirm(effect string) bool {
+	fmt.Fprint(o.notes, printable(effect), " Go on? [y/N] ")
+	answer := make(chan string, 1)
+	go func() {
+		line, _ := bufio.NewReader(o.in).ReadString('\n') // the end of the input is a no
+		answer <- strings.ToLower(strings.TrimSpace(line))
+	}()
+	select {
+	case word := <-answer:
+		return word == "y" || word == "yes"
+	case <-o.ctx.Done():
+		return false
+	}
+}

@@ -1,0 +1,73 @@
+package main
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/belay-bpmn/belay/engine"
+	"github.com/belay-bpmn/belay/server"
+)
+
+func TestABatchIsCountedAndConfirmedBeforeItRuns(t *testing.T) {
+	s := newSite(t, server.Config{})
+	s.failPayments(2, "disk full")
+	other := s.failPayments(1, "no line")[0]
+	const retry = "batches run retry --process payment --process-version 1 --started-after 2020-01-01 --message 'disk full' --retries 7"
+	s.succeeds(retry+" --dry-run", "would apply retry to 2 targets")
+	s.fails(retry, "Go on?", "nothing was done")
+	s.fails("batches run terminate --yes", "choose what")
+	s.fails("batches run terminate --yes --process payment --instance ''", "--instance is empty")
+	s.succeeds("batches run terminate --process none", "0 targets")
+	s.succeeds("batches list", "No batches")
+
+	var out transcript
+	root := newRootCommand()
+	root.SetArgs(shellWords(retry))
+	root.SetIn(strings.NewReader("Y\r\n"))
+	root.SetOut(&out)
+	root.SetErr(&out)
+	if execute(t.Context(), root) != 0 || !strings.Contains(out.String(), "is completed: 2 of 2 done") {
+		t.Fatal(out.String())
+	}
+	var left []incidentRow
+	if s.read("incidents list", &left); len(left) != 1 || left[0].Message != "no line" {
+		t.Errorf("incidents left: %+v", left)
+	}
+
+	s.fails("batches run reallocate --yes --element charge-card --instance "+other.Instance, "1 failed", "instance "+other.Instance+": ")
+	var batches []batchRow
+	if s.read("batches list", &batches); len(batches) != 2 || batches[1].Completed != 2 {
+		t.Fatalf("batches: %+v", batches)
+	}
+	s.succeeds("batches watch "+batches[1].Key, "is completed")
+	s.fails("batches cancel "+batches[1].Key, "cannot be canceled")
+}
+
+func TestABatchCanBeCanceled(t *testing.T) {
+	s := newSite(t, server.Config{})
+	s.succeeds("deploy " + paymentFile)
+	// A small batch may end before it is suspended, so each try is larger.
+	for size := 100; ; size *= 2 {
+		for range size {
+			_, err := s.engine.Start(t.Context(), engine.NewInstance{ProcessID: "payment"})
+			s.check(err)
+		}
+		batch, err := s.engine.StartBatch(t.Context(), engine.NewBatch{Filter: engine.BatchFilter{ProcessID: "payment"}, Command: engine.Cancel{}})
+		s.check(err)
+		if s.engine.SuspendBatch(t.Context(), batch.Key) == nil {
+			break
+		}
+	}
+	var batches []batchRow
+	s.read("batches list", &batches)
+	s.fails("batches watch "+batches[0].Key, "is suspended")
+	s.succeeds("batches cancel "+batches[0].Key, "is canceled")
+	s.succeeds("batches list --limit 1", "canceled")
+}
+
+func TestTheProgressBarCountsAllThatIsDealtWith(t *testing.T) {
+	got := batchRow{Total: 9, Completed: 1, Skipped: 1, Failed: 1}.progressBar()
+	if want := "[##########--------------------] 1 of 9 done, 1 skipped, 1 failed"; got != want {
+		t.Errorf("got %s", got)
+	}
+}
