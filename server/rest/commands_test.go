@@ -85,12 +85,10 @@ func TestAwaitingAnInstance(t *testing.T) {
 		request.Header.Set("Idempotency-Key", "order-7")
 		return s.send(request)
 	}
-	create(50).wantProblem(504, "DEADLINE_EXCEEDED")
-	job := s.activate("work", 5000)
-	instance := job.at("jobs.0.processInstanceKey")
+	instance := create(200).wantProblem(504, "DEADLINE_EXCEEDED").at("processInstanceKey")
 	s.try("GET /belay/v1/process-instances/"+instance+"/result?requestTimeout=1", "").wantProblem(504, "DEADLINE_EXCEEDED")
 
-	s.call("POST /v2/jobs/"+job.at("jobs.0.jobKey")+"/completion", `{"variables":{"b":2}}`)
+	s.call("POST /v2/jobs/"+s.take("work")+"/completion", `{"variables":{"b":2}}`)
 	create(math.MaxInt64).succeeded().want("processInstanceKey", instance, "variables", `{"b":2}`)
 	s.call("GET /belay/v1/process-instances/"+instance+"/result", "").want("variables.a", "1", "variables.b", "2")
 	s.call("POST /v2/process-instances/search", "").want("page.totalItems", "1")

@@ -80,7 +80,7 @@ func (s *testServer) follow(query, lastID string) *eventStream {
 	s.t.Helper()
 	request := s.request("GET /belay/v1/events"+query, "")
 	request.Header.Set("Last-Event-ID", lastID)
-	response, err := s.Client().Do(request) //nolint:bodyclose // it stays open until the test ends
+	response, err := s.Client().Do(request)
 	if err != nil || response.StatusCode != http.StatusOK || response.Header.Get("Content-Type") != "text/event-stream" {
 		s.t.Fatal(response, err)
 	}

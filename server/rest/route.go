@@ -13,6 +13,7 @@ import (
 
 type handler func(*api, echo.Context) error
 
+// effect says whether a caller with the read-only role may use a route.
 type effect bool
 
 const reads, writes effect = true, false
