@@ -2,13 +2,13 @@ package rest
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/labstack/echo/v4"
 
 	"github.com/belay-bpmn/belay/engine"
 	"github.com/belay-bpmn/belay/server/internal/access"
+	"github.com/belay-bpmn/belay/server/internal/camunda"
 )
 
 // camundaBatchTypes are the only ones that /v2 shows, since its clients refuse any other.
@@ -173,23 +173,13 @@ func (a *api) deleteResource(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	ctx, result := c.Request().Context(), deletedResource{Key: key(target)}
-	if r.DeleteHistory {
-		if _, err := a.engine.ProcessDefinition(ctx, target); err != nil {
-			return fmt.Errorf("deleteHistory is only for processes: %w", err)
-		}
-	}
-	if err := a.engine.DeleteResource(ctx, target); err != nil {
+	started, err := camunda.DeleteResource(c.Request().Context(), a.engine, target, r.DeleteHistory)
+	if err != nil {
 		return err
 	}
-	if r.DeleteHistory {
-		instances := engine.BatchFilter{Where: engine.Filter{engine.Equal("processDefinitionKey", target)}}
-		started, err := a.engine.StartBatch(ctx, engine.NewBatch{Filter: instances, Delete: true})
-		if err != nil {
-			// The cause's code could claim that nothing has changed.
-			return &engine.Error{Code: engine.Internal, Message: "the process is deleted, but not the history of its instances: " + err.Error()}
-		}
-		result.Batch = new(startedBatchOf(started))
+	result := deletedResource{Key: key(target)}
+	if started != nil {
+		result.Batch = new(startedBatchOf(*started))
 	}
 	return reply(c, result)
 }
