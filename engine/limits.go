@@ -16,7 +16,8 @@ type Limits struct {
 	MaxRequestBytes int
 	// MaxJobBytes bounds one job with its variables, and one batch of jobs.
 	MaxJobBytes int
-	// MaxVariableBytes bounds all variables of one process instance.
+	// MaxVariableBytes bounds all variables of one root instance, with the copies
+	// that its calls, iterations and compensation records hold.
 	MaxVariableBytes int
 	// MaxItems bounds the items of a multi-instance activity.
 	MaxItems int

@@ -154,6 +154,9 @@ func (c Intervene) run(x *run) *Rejection {
 	if _, err := bpmn.ParseAction(string(c.Action)); err != nil {
 		return reject(InvalidArgument, "%v", err)
 	}
+	if e := x.state.Element(c.Element); e != nil && awaitsCanceling(e) {
+		return c.passCanceling(x, e)
+	}
 	e, rejection := x.liveElement(c.Element)
 	if rejection == nil {
 		rejection = x.needRoom(e, c.Variables, false)
@@ -220,6 +223,11 @@ func (x *run) operatorFailure(e *state.Element, note state.Note) *state.Failure 
 }
 
 func (c InterveneInstance) run(x *run) *Rejection {
+	if e := x.state.Element(c.Instance); e != nil && e.Process != nil && c.Action == bpmn.ActionTerminate && x.doomed(e) {
+		x.note(x.state.Root(), &state.Note{Action: c.Action, Actor: actor(c.Actor), Reason: clipped(c.Reason)})
+		x.terminateWithoutWaiting()
+		return nil
+	}
 	if _, rejection := x.liveInstance(c.Instance); rejection != nil {
 		return rejection
 	}

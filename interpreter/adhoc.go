@@ -30,6 +30,12 @@ func (x *run) startAdHoc(e *state.Element) *state.Failure {
 	if failure != nil {
 		return failure
 	}
+	if len(ids) > x.Limits.MaxItems {
+		return badValue("the active elements collection %s has %d items, but the limit is %d (MaxItems)", shown(adHoc.ActiveElements), len(ids), x.Limits.MaxItems)
+	}
+	if failure := x.checkEntities(2 * len(ids)); failure != nil { // each element runs in a scope of its own
+		return failure
+	}
 	activations := make([]AdHocActivation, len(ids))
 	for i, id := range ids {
 		activations[i].ElementID = id
@@ -87,7 +93,7 @@ func (x *run) checkActivations(e *state.Element, activations []AdHocActivation) 
 	for _, activation := range activations {
 		added = append(added, activation.Variables...)
 	}
-	return cmp.Or(checkActivatable(e, activations), x.needRoomForNew(e, added))
+	return cmp.Or(checkActivatable(e, activations), x.needRoomForNew(added))
 }
 
 // activateInside starts each element in a scope of its own.

@@ -39,7 +39,7 @@ func (x *run) advanceUndoing(e *state.Element) {
 		e.Fulfilled = true
 		x.claim(e)
 	}
-	for started := 0; x.state.ClaimCount(e.Key) > 0 && (e.Node.Event.Parallel || e.Done == e.Created); started++ {
+	for started := 0; x.state.ClaimCount(e.Key) > 0 && x.mayStartHandler(e); started++ {
 		if started == childrenPerStep {
 			x.schedule(e)
 			return
@@ -57,6 +57,11 @@ func (x *run) advanceUndoing(e *state.Element) {
 	default:
 		e.Phase = state.Completing
 	}
+}
+
+// mayStartHandler lets parallel handlers take turns once their copies of locals have filled the instance.
+func (x *run) mayStartHandler(throw *state.Element) bool {
+	return throw.Done == throw.Created || throw.Node.Event.Parallel && x.checkRoomForNew(0) == nil
 }
 
 func (x *run) cancelTransaction(e *state.Element) {

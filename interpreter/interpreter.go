@@ -46,7 +46,8 @@ type Decision interface {
 type Limits struct {
 	// MaxJobBytes bounds one job's variables, and one batch of jobs.
 	MaxJobBytes int
-	// MaxVariableBytes bounds all variables of one process instance.
+	// MaxVariableBytes bounds all variables of one root instance, with the copies
+	// that its calls, iterations and compensation records hold.
 	MaxVariableBytes int
 	// MaxItems bounds the items of a multi-instance activity.
 	MaxItems int

@@ -140,14 +140,22 @@ func (x *run) isRunaway(e *state.Element) bool {
 		failure = failed(bpmn.FailureUnknown, state.UnknownError,
 			"%d elements were passed in %q without reaching a wait state, which is the limit (MaxHops); "+
 				"expected the loop to end, so check its exit condition", x.Limits.MaxHops, scope.ID)
-	} else if x.state.Size() > x.Limits.MaxEntities {
-		failure = failed(bpmn.FailureUnknown, state.UnknownError,
-			"the instance has more than %d active elements, jobs and subscriptions, which is the limit (MaxEntities)", x.Limits.MaxEntities)
+	} else {
+		failure = x.checkEntities(0)
 	}
 	if failure != nil {
 		x.failWithIncident(e, failure)
 	}
 	return failure != nil
+}
+
+// checkEntities fails if the instance has no room for so many more entities.
+func (x *run) checkEntities(added int) *state.Failure {
+	if x.state.Size()+added <= x.Limits.MaxEntities {
+		return nil
+	}
+	return failed(bpmn.FailureUnknown, state.UnknownError,
+		"the instance needs more than %d active elements, jobs and subscriptions, which is the limit (MaxEntities)", x.Limits.MaxEntities)
 }
 
 // open evaluates all that can fail before it opens or starts anything.

@@ -2,9 +2,9 @@ package interpreter
 
 import (
 	"bytes"
+	"cmp"
 	"strconv"
 
-	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/expressions"
 	"github.com/belay-bpmn/belay/interpreter/state"
 )
@@ -32,16 +32,20 @@ func (x *run) startLoop(body *state.Element) *state.Failure {
 	if len(items) > x.Limits.MaxItems {
 		return badValue("the input collection %s has %d items, but the limit is %d (MaxItems)", shown(loop.InputCollection), len(items), x.Limits.MaxItems)
 	}
+	var locals state.Variables
 	if loop.InputElement != "" {
 		json, failure := toJSON(items, "the input collection")
 		if failure != nil {
 			return failure
 		}
-		x.setLocal(body, inputItems, json)
+		locals = append(locals, state.Pair{Name: inputItems, JSON: json})
 	}
 	if loop.OutputCollection != "" {
 		nulls := bytes.TrimSuffix(bytes.Repeat([]byte("null,"), len(items)), []byte(","))
-		x.setLocal(body, loop.OutputCollection, append(append([]byte("["), nulls...), ']'))
+		locals = append(locals, state.Pair{Name: loop.OutputCollection, JSON: append(append([]byte("["), nulls...), ']')})
+	}
+	if failure := x.write(body, locals, true); failure != nil {
+		return failure
 	}
 	body.Total, body.Fulfilled = len(items), len(items) == 0
 	return nil
@@ -80,7 +84,9 @@ func (x *run) advanceLoop(body *state.Element) {
 		}
 	default:
 		for range min(left, childrenPerStep) {
-			x.startIteration(body)
+			if x.startIteration(body); body.Incident != nil {
+				return
+			}
 		}
 		if left > childrenPerStep {
 			x.schedule(body)
@@ -88,15 +94,25 @@ func (x *run) advanceLoop(body *state.Element) {
 	}
 }
 
+// startIteration gives the body an incident instead if the instance is full, so
+// that there is one incident and not one for each item that is left.
 func (x *run) startIteration(body *state.Element) {
 	loop := body.Node.Loop
+	var item []byte
+	if loop.InputElement != "" {
+		items, _ := body.Local(inputItems).Items()
+		item = items[body.Created]
+	}
+	if failure := cmp.Or(x.checkEntities(1), x.checkRoomForNew(len(item))); failure != nil {
+		x.failWithIncident(body, failure)
+		return
+	}
 	body.Created++
 	e := x.newElement(body, body.Node)
 	e.Role, e.Index = state.Iteration, body.Created
 	x.enter(e)
-	if loop.InputElement != "" {
-		items, _ := body.Local(inputItems).Items()
-		x.setLocal(e, loop.InputElement, items[e.Index-1])
+	if item != nil {
+		x.setLocal(e, loop.InputElement, item)
 	}
 	x.setLocal(e, loopCounter, strconv.AppendInt(nil, int64(e.Index), 10))
 	x.reserveOutput(e, loop.OutputElement)
@@ -177,8 +193,8 @@ func (x *run) collect(e *state.Element, output *expressions.Expression, collecti
 	if failure != nil {
 		return failure
 	}
-	if size := e.VariableBytes() + len(json); size > x.Limits.MaxVariableBytes {
-		return failed(bpmn.FailureConstraint, state.MessageSizeExceeded, "%s", x.tooLarge(size))
+	if failure := x.checkRoomForNew(len(json)); failure != nil {
+		return failure
 	}
 	v := e.Scope.Local(collection)
 	if v == nil {

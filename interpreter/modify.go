@@ -29,7 +29,7 @@ func (c Modify) run(x *run) *Rejection {
 			added = append(added, scoped.Variables...)
 		}
 	}
-	if rejection := x.needRoomForNew(instance, added); rejection != nil {
+	if rejection := x.needRoomForNew(added); rejection != nil {
 		return rejection
 	}
 	x.note(instance, &state.Note{Action: state.ActionModify, Actor: actor(c.Actor),
@@ -227,7 +227,7 @@ func (x *run) activateAt(instance *state.Element, a Activation) {
 	}
 	for _, scoped := range a.Variables {
 		holder := e
-		for holder.ID != scoped.ScopeID && holder.Process == nil {
+		for (holder.ID != scoped.ScopeID || holder.Role == state.AdHocFlow) && holder.Process == nil {
 			holder = holder.Scope
 		}
 		x.setLocals(holder, scoped.Variables)

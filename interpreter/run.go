@@ -58,8 +58,12 @@ func (x *run) work() {
 	}
 }
 
+// bytesPerCommand ends a command early whose steps write large variables, since
+// its records stay in memory until they are committed.
+const bytesPerCommand = 8 << 20
+
 func (x *run) canGoOn() bool {
-	return x.steps < x.Limits.StepsPerCommand && !x.state.Suspended()
+	return x.steps < x.Limits.StepsPerCommand && x.writer.Bytes() < bytesPerCommand && !x.state.Suspended()
 }
 
 // end records what the command has left unrecorded.

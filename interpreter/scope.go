@@ -122,16 +122,21 @@ func (x *run) startCall(e *state.Element) *state.Failure {
 		return failed(bpmn.FailureConstraint, state.CalledElementError,
 			"calling %q would nest calls deeper than the limit of %d (MaxCallDepth); check for endless recursion", id, x.Limits.MaxCallDepth)
 	}
+	var copied state.Variables
+	switch {
+	case call.AllParentVariables:
+		copied = e.Fetch(nil)
+	case len(e.Node.Inputs) > 0:
+		copied = e.Locals()
+	}
+	if failure := x.checkRoomForNew(copied.Size()); failure != nil && len(copied) > 0 {
+		return failure
+	}
 	child := x.newElement(e, called.Process.Root)
 	child.Definition = called.Key
 	child.Process = &state.Process{Depth: depth, BusinessID: e.Instance.Process.BusinessID}
 	x.enter(child)
-	switch {
-	case call.AllParentVariables:
-		x.setLocals(child, e.Fetch(nil))
-	case len(e.Node.Inputs) > 0:
-		x.setLocals(child, e.Locals())
-	}
+	x.setLocals(child, copied)
 	return nil
 }
 

@@ -66,18 +66,18 @@ func (x *run) write(e *state.Element, variables state.Variables, local bool) *st
 }
 
 func (x *run) checkRoom(e *state.Element, variables state.Variables, local bool) *state.Failure {
-	size := e.VariableBytes()
+	added := 0
 	for _, pair := range variables {
-		size += len(pair.JSON)
+		added += len(pair.JSON)
 		if v := e.Visible(pair.Name); v != nil && (!local || v.Element == e) {
-			size -= v.Size()
+			added -= v.Size()
 		}
 	}
 	// A write that does not add is always let through, so that people can make room.
-	if size > x.Limits.MaxVariableBytes && size > e.VariableBytes() {
-		return failed(bpmn.FailureConstraint, state.MessageSizeExceeded, "%s", x.tooLarge(size))
+	if added <= 0 {
+		return nil
 	}
-	return nil
+	return x.checkRoomForNew(added)
 }
 
 // needRoom is checkRoom for a command, which can be refused.
@@ -88,16 +88,25 @@ func (x *run) needRoom(e *state.Element, variables state.Variables, local bool) 
 	return nil
 }
 
+// checkRoomForNew is checkRoom for bytes that replace nothing, such as a copy.
+func (x *run) checkRoomForNew(bytes int) *state.Failure {
+	if size := x.state.VariableBytes() + bytes; size > x.Limits.MaxVariableBytes {
+		return failed(bpmn.FailureConstraint, state.MessageSizeExceeded, "%s", x.tooLarge(size))
+	}
+	return nil
+}
+
 // needRoomForNew is needRoom for the variables of scopes that a command creates.
-func (x *run) needRoomForNew(e *state.Element, added state.Variables) *Rejection {
-	if size := e.VariableBytes() + added.Size(); len(added) > 0 && size > x.Limits.MaxVariableBytes {
-		return reject(InvalidArgument, "%s", x.tooLarge(size))
+func (x *run) needRoomForNew(added state.Variables) *Rejection {
+	if failure := x.checkRoomForNew(added.Size()); failure != nil && len(added) > 0 {
+		return reject(InvalidArgument, "%s", failure.Message)
 	}
 	return nil
 }
 
 func (x *run) tooLarge(size int) string {
-	return fmt.Sprintf("the instance's variables would take %d bytes, but the limit is %d (MaxVariableBytes)", size, x.Limits.MaxVariableBytes)
+	return fmt.Sprintf("the instance's variables, with the copies that calls and iterations hold, would take %d bytes, "+
+		"but the limit is %d (MaxVariableBytes)", size, x.Limits.MaxVariableBytes)
 }
 
 func (c SetVariables) run(x *run) *Rejection {

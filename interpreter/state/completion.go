@@ -27,6 +27,7 @@ type Completion struct {
 	Gone  bool
 
 	claimedBy Key
+	counted   int
 }
 
 func (m *Completion) key() Key { return m.Key }
@@ -57,13 +58,14 @@ func (m *Completion) apply(s *State, isNew bool) bool {
 		}
 		s.completionOf[m.Of] = m
 	}
-	claim := m.Claim
+	claim, size := m.Claim, m.Locals.Size()
 	if m.Gone {
-		claim = 0
+		claim, size = 0, 0
 		s.held.remove(m.Holder, m.Key)
 		delete(s.completionOf, m.Of)
 		delete(s.entities, m.Key)
 	}
+	s.variableBytes, m.counted = s.variableBytes+size-m.counted, size
 	if claim != m.claimedBy {
 		s.claimed.remove(m.claimedBy, m.Key)
 		if m.claimedBy = claim; claim != 0 {

@@ -176,8 +176,6 @@ type Process struct {
 	Undoing bool
 	// Cause is the failure that ends the instance, if one does.
 	Cause *Failure
-
-	variableBytes int
 }
 
 // Ended reports whether the element has completed or terminated.
@@ -235,9 +233,6 @@ func (e *Element) FlowScope() *Element {
 
 // Tokens holds the tokens that wait at joins in this scope, by flow id, oldest first.
 func (e *Element) Tokens() map[string][]*Token { return e.tokens }
-
-// VariableBytes is the size of all variables of the element's process instance.
-func (e *Element) VariableBytes() int { return e.Instance.Process.variableBytes }
 
 func (e *Element) key() Key { return e.Key }
 
@@ -336,7 +331,6 @@ func (e *Element) attach(s *State) bool {
 }
 
 func (e *Element) detach() {
-	e.Instance.Process.variableBytes -= e.variables.bytes
 	scope := e.Scope
 	if scope == nil {
 		return

@@ -74,7 +74,7 @@ func (s *State) Ended() bool { return s.root == nil || s.root.Ended() }
 // Size is the number of live entities, variables aside.
 func (s *State) Size() int { return len(s.entities) }
 
-// VariableBytes is the size of all variables, those of called instances included.
+// VariableBytes is the size of all variables, those of called instances and completions included.
 func (s *State) VariableBytes() int { return s.variableBytes }
 
 // Find is the live entity of type T with this key, or nil.
@@ -245,6 +245,9 @@ func (w *Writer) Record(intent Intent, entity Entity) {
 
 // Count is the number of records so far.
 func (w *Writer) Count() int { return len(w.records) }
+
+// Bytes is the size of the stored form of the records so far.
+func (w *Writer) Bytes() int { return len(w.codec.buf) }
 
 // End returns the command's records, and their stored form, which is nil if
 // there are none. The list is valid until the next Begin.

@@ -108,12 +108,9 @@ func (v *Variable) apply(s *State, isNew bool) bool {
 }
 
 func (v *Variable) count(s *State) {
-	if !v.Hidden {
-		s.variableBytes += v.size - v.counted
-		v.Element.variables.bytes += v.size - v.counted
-		v.Element.Instance.Process.variableBytes += v.size - v.counted
-		v.counted = v.size
-	}
+	s.variableBytes += v.size - v.counted
+	v.Element.variables.bytes += v.size - v.counted
+	v.counted = v.size
 }
 
 // Item sets one item of a list variable, or appends one, so that collecting n

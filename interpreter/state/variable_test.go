@@ -71,8 +71,8 @@ func TestItemKeepsEveryViewOfAListInStep(t *testing.T) {
 				t.Errorf("the %s is %s, want %s", view, got, step.want)
 			}
 		}
-		if size := len(step.want); list.Size() != size || root.VariableBytes() != size || s.VariableBytes() != size {
-			t.Errorf("%s is counted as %d, %d and %d bytes", step.want, list.Size(), root.VariableBytes(), s.VariableBytes())
+		if size := len(step.want); list.Size() != size || s.VariableBytes() != size {
+			t.Errorf("%s is counted as %d and %d bytes", step.want, list.Size(), s.VariableBytes())
 		}
 	}
 	if (&Item{owned: list.owned, Name: "list", Index: 3, JSON: []byte("1")}).apply(s, true) {

@@ -1,0 +1,47 @@
+package interpreter
+
+import (
+	"github.com/belay-bpmn/belay/bpmn"
+	"github.com/belay-bpmn/belay/interpreter/state"
+)
+
+// A user task's canceling listeners hold up a termination for as long as they
+// fail or have no worker. This file lets an operator go on without them.
+
+func awaitsCanceling(e *state.Element) bool { return e.Task != nil && e.Phase == state.Stopping }
+
+func (c Intervene) passCanceling(x *run, e *state.Element) *Rejection {
+	if c.Action != bpmn.ActionComplete && c.Action != bpmn.ActionTerminate {
+		return reject(InvalidState, "element instance %d (%s) is being terminated and waits for a canceling listener; "+
+			"only complete and terminate apply, which go on without it", e.Key, e.ID)
+	}
+	note := &state.Note{Action: c.Action, Actor: actor(c.Actor), Reason: clipped(c.Reason)}
+	if e.Incident != nil {
+		failure := e.Incident.Failure
+		note.Failure = &failure
+	}
+	if x.note(e, note); c.Action == bpmn.ActionTerminate {
+		x.terminateWithoutWaiting()
+	} else {
+		x.giveUpCanceling(e)
+	}
+	return nil
+}
+
+// terminateWithoutWaiting ends the instance, and gives up the canceling listeners that are under way.
+func (x *run) terminateWithoutWaiting() {
+	root := x.state.Root()
+	for e := range root.Tree() {
+		if awaitsCanceling(e) {
+			x.giveUpCanceling(e)
+		}
+	}
+	if x.abandonSuspension(); root.Going() {
+		x.terminateRoot(nil)
+	}
+}
+
+func (x *run) giveUpCanceling(e *state.Element) {
+	x.withdraw(e)
+	x.schedule(e)
+}
