@@ -73,7 +73,7 @@ type Engine struct {
 // Open opens the store and starts an engine on it. Instances go on where they were.
 func Open(ctx context.Context, config Config) (*Engine, error) {
 	if config.Folder != "" && config.Database != "" {
-		return nil, errors.New("give a data folder or a database, not both")
+		return nil, errTwoStores
 	}
 	if err := errors.Join(config.Limits.fill(), config.checkBackground()); err != nil {
 		return nil, err

@@ -94,7 +94,8 @@ func (tx *Tx) replayJournal() error {
 	return nil
 }
 
-func (tx *Tx) replayEntries(entries []byte, saved map[state.Key]int64) error {
+// readEntries takes a row of the journal apart.
+func readEntries(entries []byte, visit func(root state.Key, version int64, records []byte) error) error {
 	for len(entries) > 0 {
 		var head [3]uint64
 		for i := range head {
@@ -104,8 +105,16 @@ func (tx *Tx) replayEntries(entries []byte, saved map[state.Key]int64) error {
 			}
 			head[i], entries = value, entries[size:]
 		}
-		root, version, records := state.Key(head[0]), int64(head[1]), entries[:head[2]]
+		if err := visit(state.Key(head[0]), int64(head[1]), entries[:head[2]]); err != nil {
+			return err
+		}
 		entries = entries[head[2]:]
+	}
+	return nil
+}
+
+func (tx *Tx) replayEntries(entries []byte, saved map[state.Key]int64) error {
+	return readEntries(entries, func(root state.Key, version int64, records []byte) error {
 		if _, known := saved[root]; !known {
 			var latest int64
 			if _, err := tx.conn.Row(`SELECT coalesce(max(version), 0) FROM history WHERE root = ?`, sqldb.Args(root), &latest); err != nil {
@@ -113,13 +122,11 @@ func (tx *Tx) replayEntries(entries []byte, saved map[state.Key]int64) error {
 			}
 			saved[root] = latest
 		}
-		if version > saved[root] {
-			if err := tx.replayEntry(root, version, records); err != nil {
-				return err
-			}
+		if version <= saved[root] {
+			return nil
 		}
-	}
-	return nil
+		return tx.replayEntry(root, version, records)
+	})
 }
 
 func (tx *Tx) replayEntry(root state.Key, version int64, records []byte) error {

@@ -18,13 +18,16 @@ import (
 // N, and is never changed once it has been released.
 const Format = 1
 
+// formatTable lists the formats that a database has been brought to.
+const formatTable = "storage_format"
+
 //go:embed migrations
 var migrations embed.FS
 
 // migrate brings a database to Format. Nodes that start together take turns.
 func migrate(ctx context.Context, db *sqldb.DB) error {
 	dialect := goose.DialectSQLite3
-	options := []goose.ProviderOption{goose.WithTableName("storage_format"), goose.WithDisableGlobalRegistry(true)}
+	options := []goose.ProviderOption{goose.WithTableName(formatTable), goose.WithDisableGlobalRegistry(true)}
 	if db.Postgres {
 		const pollSeconds, polls = 1, 600
 		locker, err := lock.NewPostgresSessionLocker(lock.WithLockTimeout(pollSeconds, polls))

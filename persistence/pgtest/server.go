@@ -45,7 +45,9 @@ type Server struct {
 
 // Start creates and starts a server. Close removes it, as does the end of the
 // program, however that comes.
-func Start() (*Server, error) {
+func Start() (*Server, error) { return startIn("") }
+
+func startIn(parent string) (*Server, error) {
 	s := &Server{password: rand.Text()}
 	var err error
 	if s.programs, err = findPrograms(); err != nil {
@@ -54,7 +56,7 @@ func Start() (*Server, error) {
 	if s.owner, err = findOwner(); err != nil {
 		return nil, err
 	}
-	if s.folder, err = os.MkdirTemp("", "belay-postgres-"); err != nil {
+	if s.folder, err = os.MkdirTemp(parent, "belay-postgres-"); err != nil {
 		return nil, err
 	}
 	if err = s.create(); err == nil {
@@ -151,6 +153,14 @@ func (s *Server) awaitAnswer() error {
 		log, _ := os.ReadFile(s.path("log"))
 		return fmt.Errorf("PostgreSQL did not start: %w: %s", err, log)
 	}
+}
+
+// Revive waits until the server answers, and starts it again if a fault has ended it.
+func (s *Server) Revive() error {
+	if s.process != nil && s.awaitAnswer() == nil {
+		return nil
+	}
+	return s.Restart()
 }
 
 // Stop ends the server as a crash would: without a checkpoint, and cutting all connections.

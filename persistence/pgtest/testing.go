@@ -23,7 +23,13 @@ func Database(tb testing.TB) string {
 // the test if PostgreSQL is not installed.
 func Private(tb testing.TB) *Server {
 	tb.Helper()
-	server, err := Start()
+	return PrivateIn(tb, "")
+}
+
+// PrivateIn is Private with the data below a folder, which any user must be able to enter.
+func PrivateIn(tb testing.TB, parent string) *Server {
+	tb.Helper()
+	server, err := startIn(parent)
 	check(tb, err)
 	tb.Cleanup(func() { check(tb, server.Close()) })
 	return server

@@ -168,15 +168,19 @@ func subscriptionRow(b *state.Subscription, last int64) []any {
 }
 
 func (w *Writer) addSubscription(b *state.Subscription) {
-	switch {
-	case b.Kind != state.ForMessage:
-	case !b.Closed:
-		w.subscriptions.Add(subscriptionRow(b, active)...)
-	case b.Triggered:
-		w.subscriptions.Add(subscriptionRow(b, completed)...)
-	default:
-		w.subscriptions.Add(subscriptionRow(b, terminated)...)
+	if b.Kind == state.ForMessage {
+		w.subscriptions.Add(subscriptionRow(b, subscriptionState(b))...)
 	}
+}
+
+func subscriptionState(b *state.Subscription) int64 {
+	switch {
+	case !b.Closed:
+		return active
+	case b.Triggered:
+		return completed
+	}
+	return terminated
 }
 
 func (w *Writer) addCorrelation(c *state.Correlation) {

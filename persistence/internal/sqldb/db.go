@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -45,16 +44,11 @@ func newDB(handle *sql.DB, readers int) *DB {
 
 // OpenSQLite opens or creates a database file, in which every commit is synced.
 func OpenSQLite(path string) (*DB, error) {
-	path, err := filepath.Abs(path)
-	if err != nil {
-		return nil, err
-	}
 	// As durable as fsync for the data, and quicker. Where the system lacks it, fsync stays.
 	_, _ = sqlite.Fdatasync(true)
-	address := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: url.Values{"_pragma": {
+	handle, err := openFile(path, url.Values{"_pragma": {
 		"busy_timeout(10000)", "journal_mode(WAL)", "synchronous(FULL)", "fullfsync(ON)", "journal_size_limit(67108864)",
-	}}.Encode()}
-	handle, err := sql.Open("sqlite", address.String())
+	}})
 	if err != nil {
 		return nil, err
 	}

@@ -1,0 +1,168 @@
+package persistence
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"strings"
+
+	goosedb "github.com/pressly/goose/v3/database"
+
+	"github.com/belay-bpmn/belay/persistence/internal/sqldb"
+)
+
+// Copy copies a data folder that is not in use into a PostgreSQL database that
+// Belay has never used, and returns the number of rows. It is one transaction,
+// the tables included, so a failure leaves the database as it was.
+func Copy(ctx context.Context, folder, database string) (rows int64, err error) {
+	if database == "" {
+		return 0, errors.New("no database was given")
+	}
+	if err := checkFolder(folder); err != nil {
+		return 0, err
+	}
+	target, err := sqldb.OpenPostgres(database)
+	if err != nil {
+		return 0, err
+	}
+	defer target.Close()
+	source, err := Open(ctx, Config{Folder: folder})
+	if err != nil {
+		return 0, err
+	}
+	defer source.Close()
+	if err := source.emptyJournal(); err != nil {
+		return 0, err
+	}
+	tx, err := target.SQL.BeginTx(ctx, nil)
+	if err != nil {
+		return 0, err
+	}
+	defer func() { _ = tx.Rollback() }() // too late after the commit, which is as intended
+	if err := createTables(ctx, target, tx); err != nil {
+		return 0, err
+	}
+	err = source.db.Read(ctx, func(from *sqldb.Conn) error {
+		c := copier{ctx: ctx, from: from, to: tx}
+		err := c.copyAll()
+		rows = c.rows
+		return err
+	})
+	if err != nil {
+		return 0, err
+	}
+	return rows, tx.Commit()
+}
+
+// emptyJournal saves all that the journal holds, since PostgreSQL would not replay it.
+func (s *Store) emptyJournal() error {
+	tx, err := s.Begin()
+	if err != nil {
+		return err
+	}
+	if err := tx.CatchUp(); err != nil {
+		tx.Rollback()
+		return err
+	}
+	return tx.Commit()
+}
+
+// createTables is migrate for an unused database, inside the caller's transaction.
+func createTables(ctx context.Context, db *sqldb.DB, tx *sql.Tx) error {
+	var isUsed bool
+	if err := tx.QueryRowContext(ctx, `SELECT to_regclass($1) IS NOT NULL`, formatTable).Scan(&isUsed); err != nil {
+		return err
+	}
+	if isUsed {
+		return errors.New("the database holds Belay's tables already; copy into a new one, before any server has used it")
+	}
+	formats, err := goosedb.NewStore(goosedb.DialectPostgres, formatTable)
+	if err == nil {
+		err = formats.CreateVersionTable(ctx, tx)
+	}
+	for format := int64(0); format <= Format && err == nil; format++ {
+		if err = migrateTo(ctx, db, tx, format); err == nil {
+			err = formats.Insert(ctx, tx, goosedb.InsertRequest{Version: format})
+		}
+	}
+	return err
+}
+
+type copier struct {
+	ctx  context.Context
+	from *sqldb.Conn
+	to   *sql.Tx
+	rows int64
+}
+
+func (c *copier) exec(statement string, args ...any) error {
+	_, err := c.to.ExecContext(c.ctx, statement, args...)
+	return err
+}
+
+func (c *copier) copyAll() error {
+	tables, err := sqldb.Column[string](c.from, `SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT GLOB 'sqlite_*' AND name <> ?`, formatTable)
+	if err != nil {
+		return err
+	}
+	for _, table := range tables {
+		if err := c.copyTable(table); err != nil {
+			return fmt.Errorf("copying the table %s: %w", table, err)
+		}
+	}
+	// A number is never given out again, also if the row that had it is gone.
+	err = c.from.Query(`SELECT s.name, c.name, s.seq FROM sqlite_sequence s, pragma_table_info(s.name) c WHERE c.pk = 1 AND s.seq > 0 AND s.name <> ?`,
+		sqldb.Args(formatTable), func(scan sqldb.Scan) error {
+			var table, column string
+			var last int64
+			if err := scan(&table, &column, &last); err != nil {
+				return err
+			}
+			return c.exec(`SELECT setval(pg_get_serial_sequence($1, $2), $3)`, table, column, last)
+		})
+	if err != nil {
+		return err
+	}
+	if err := c.exec(`SELECT setval('block_run', value) FROM setting WHERE name = 'blocks' AND value > 0`); err != nil {
+		return err
+	}
+	return c.exec(`SET LOCAL synchronous_commit = on`)
+}
+
+func (c *copier) copyTable(table string) error {
+	columns, err := sqldb.Column[string](c.from, `SELECT name FROM pragma_table_info(?)`, table)
+	if err != nil {
+		return err
+	}
+	// The migrations have put in a few rows, which the source has too.
+	if err := c.exec(`DELETE FROM ` + table); err != nil {
+		return err
+	}
+	names := strings.Join(columns, ", ")
+	stream, err := c.to.PrepareContext(c.ctx, `COPY `+table+` (`+names+`) FROM STDIN`)
+	if err != nil {
+		return err
+	}
+	defer stream.Close()
+	values := make([]any, len(columns))
+	targets := pointersTo(values)
+	err = c.from.Query(`SELECT `+names+` FROM `+table, nil, func(scan sqldb.Scan) error {
+		if err := scan(targets...); err != nil {
+			return err
+		}
+		for i, value := range values {
+			values[i] = sqldb.ForPostgres(value)
+		}
+		c.rows++
+		_, err := stream.ExecContext(c.ctx, values...)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	if _, err := stream.ExecContext(c.ctx); err != nil { // without values, it ends the stream
+		return err
+	}
+	return c.exec(`ANALYZE ` + table)
+}

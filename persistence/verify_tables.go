@@ -1,0 +1,100 @@
+package persistence
+
+import (
+	"fmt"
+	"hash/crc32"
+	"strings"
+
+	"github.com/belay-bpmn/belay/interpreter/state"
+	"github.com/belay-bpmn/belay/persistence/internal/sqldb"
+	"github.com/belay-bpmn/belay/persistence/search"
+)
+
+// derivedRows is a table that follows from history. format describes a row of the query.
+type derivedRows struct{ query, format string }
+
+var (
+	rootRows         = derivedRows{`SELECT key, version FROM root`, "root row of instance %d at version %d"}
+	snapshotRows     = derivedRows{`SELECT root, records FROM snapshot`, "snapshot of instance %d with checksum %08x"}
+	offerRows        = derivedRows{`SELECT key, type, worker FROM offer`, "offer of job %d with type %q for worker %q"}
+	subscriptionRows = derivedRows{`SELECT key, topic, process FROM subscription`, "subscription %d to topic %q for process %q"}
+	startLockRows    = derivedRows{`SELECT process, correlation_key FROM start_lock`, "start lock of process %q for correlation key %q"}
+)
+
+func (d derivedRows) describe(values ...any) string {
+	for i, value := range values {
+		if blob, ok := value.([]byte); ok {
+			values[i] = crc32.ChecksumIEEE(blob)
+		}
+	}
+	return fmt.Sprintf(d.format, values...)
+}
+
+func describeOutline(row search.Outline) string {
+	return fmt.Sprintf("search row %s %d of instance %d with state %d", row.Table, row.Key, row.Instance, row.Value)
+}
+
+func (v *verifier) countStored() error {
+	for _, table := range []derivedRows{rootRows, snapshotRows, offerRows, subscriptionRows, startLockRows} {
+		values := make([]any, strings.Count(table.format, "%"))
+		targets := pointersTo(values)
+		err := v.conn.Query(table.query, nil, func(scan sqldb.Scan) error {
+			err := scan(targets...)
+			v.count(table.describe(values...), -1)
+			return err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return search.On(v.conn).Outlines(func(row search.Outline) { v.count(describeOutline(row), -1) })
+}
+
+// pointersTo lets a row of any types be scanned into values.
+func pointersTo(values []any) []any {
+	pointers := make([]any, len(values))
+	for i := range values {
+		pointers[i] = &values[i]
+	}
+	return pointers
+}
+
+// brokenReferences lists queries for the keys of rows that lack what they rely on.
+var brokenReferences = []struct{ finding, query string }{
+	{"orphaned: key blocks of instance %d", lacking("root", "key_block", "history", "root = t.root")},
+	{"orphaned: idempotency key of instance %d", lacking("root", "created", "history", "root = t.root")},
+	{"orphaned: items of follow-up %d", lacking("follow_up", "follow_up_item", "follow_up", "key = t.follow_up")},
+	{"orphaned: items of batch %d", lacking("batch", "batch_item", "batch", "key = t.batch")},
+	{"missing: follow-up of batch %d", lacking("key", "batch", "follow_up", "key = t.key") + fmt.Sprintf(" AND state = %d", search.BatchActive)},
+	{"missing: items of batch %d", fmt.Sprintf(`SELECT key FROM batch t WHERE ended IS NULL AND state <> %d
+		AND total <> (SELECT count(*) FROM batch_item WHERE key >= t.first_item AND key < t.first_item + t.total)`, search.BatchLoading)},
+	{"orphaned: place in line for a start lock, of the message at position %d",
+		lacking("position", "start_line", "start_lock", "process = t.process AND correlation_key = t.correlation_key")},
+	{"orphaned: blocked elements of incident %d", lacking("incident", "blocked", "incident", "key = t.incident AND state = 0")},
+	{"missing: blocked element of incident %d", lacking("key", "incident", "blocked", "element = t.element AND incident = t.key") + " AND state = 0"},
+	{"missing: definition %d, which has instances", lacking("definition", "instance", "definition", "key = t.definition")},
+	{"missing: definition %d, which has start events", lacking("definition", "start_event", "definition", "key = t.definition AND deleted = 0")},
+	{"missing: file of definition %d", lacking("key", "definition", "file", "key = t.file")},
+}
+
+func lacking(column, table, other, match string) string {
+	return fmt.Sprintf(`SELECT DISTINCT t.%s FROM %s t WHERE NOT EXISTS (SELECT 1 FROM %s WHERE %s)`, column, table, other, match)
+}
+
+func (v *verifier) checkReferences() error {
+	for _, check := range brokenReferences {
+		err := v.conn.Query(check.query, nil, func(scan sqldb.Scan) error {
+			var key state.Key
+			err := scan(&key)
+			// A young instance has its history in the journal alone.
+			if err == nil && v.journal[key] == nil {
+				v.find(check.finding, key)
+			}
+			return err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
