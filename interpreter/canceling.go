@@ -1,6 +1,8 @@
 package interpreter
 
 import (
+	"slices"
+
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/interpreter/state"
 )
@@ -8,10 +10,13 @@ import (
 // A user task's canceling listeners hold up a termination for as long as they
 // fail or have no worker. This file lets an operator go on without them.
 
+// pastCanceling lists the actions that apply to such a task.
+var pastCanceling = []bpmn.Action{bpmn.ActionComplete, bpmn.ActionTerminate}
+
 func awaitsCanceling(e *state.Element) bool { return e.Task != nil && e.Phase == state.Stopping }
 
 func (c Intervene) passCanceling(x *run, e *state.Element) *Rejection {
-	if c.Action != bpmn.ActionComplete && c.Action != bpmn.ActionTerminate {
+	if !slices.Contains(pastCanceling, c.Action) {
 		return reject(InvalidState, "element instance %d (%s) is being terminated and waits for a canceling listener; "+
 			"only complete and terminate apply, which go on without it", e.Key, e.ID)
 	}
