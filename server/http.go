@@ -11,6 +11,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
+	"github.com/belay-bpmn/belay/server/console"
 	"github.com/belay-bpmn/belay/server/rest"
 )
 
@@ -23,6 +24,7 @@ func (s *Server) httpHandler() http.Handler {
 		e.POST(tokenPath, s.issueToken)
 	}
 	rest.Mount(e, s.engine, rest.Options{Logger: s.log})
+	console.Mount(e, s.engine, s.log)
 	return e
 }
 

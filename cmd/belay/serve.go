@@ -15,8 +15,8 @@ func newServeCommand() *cobra.Command {
 	var options serveOptions
 	cmd := &cobra.Command{
 		Use:   "serve",
-		Short: "Serve Camunda 8's REST and gRPC APIs",
-		Long: "Serve Camunda 8's REST and gRPC APIs, until interrupted.\n\n" +
+		Short: "Serve the console, and Camunda 8's REST and gRPC APIs",
+		Long: "Serve the console, and Camunda 8's REST and gRPC APIs, until interrupted.\n\n" +
 			"To require credentials, set BELAY_CREDENTIALS or give --credentials-file. Each entry is\n" +
 			"write:NAME:SECRET or read:NAME:SECRET, with white space between them.",
 		Args: cobra.NoArgs,
@@ -45,6 +45,11 @@ func serve(ctx context.Context, options serveOptions) error {
 	}
 	log := options.engine.Logger
 	log.Info("starting", "version", version(), describeStore(options.engine))
+	if options.demo {
+		if err := startDemo(ctx, eng, options, listening.URL()); err != nil {
+			return errors.Join(err, eng.Close())
+		}
+	}
 	if err := errors.Join(listening.Serve(ctx, eng), eng.Close()); err != nil {
 		return err
 	}

@@ -19,6 +19,7 @@ import (
 type serveOptions struct {
 	engine              engine.Config
 	server              server.Config
+	demo                bool
 	credentialsFile     string
 	alertSecretFile     string
 	logFormat, logLevel string
@@ -26,8 +27,9 @@ type serveOptions struct {
 
 func (o *serveOptions) addFlags(flags *pflag.FlagSet) {
 	flags.SortFlags = false
-	flags.StringVar(&o.engine.Folder, "data", "./belay-data", "keep the data in this `folder`")
+	flags.StringVar(&o.engine.Folder, "data", defaultDataFolder, "keep the data in this `folder`")
 	flags.StringVar(&o.engine.Database, "database", "", "keep the data in the PostgreSQL database at this `URL` instead")
+	flags.BoolVar(&o.demo, "demo", false, "run the example diagrams in memory, with workers that sometimes fail")
 	flags.StringVar(&o.server.HTTP, "http", "127.0.0.1:8080", "`address` for HTTP, or off")
 	flags.StringVar(&o.server.GRPC, "grpc", "127.0.0.1:26500", "`address` for gRPC, or off")
 	flags.BoolVar(&o.engine.ControlledClock, "controlled-clock", false, "let PUT /v2/clock set the time, for tests")
@@ -53,7 +55,7 @@ func addEngineLimitFlags(flags *pflag.FlagSet, l *engine.Limits) {
 	d := engine.DefaultLimits()
 	flags.IntVar(&l.MaxRequestBytes, "max-request-bytes", d.MaxRequestBytes, "limit for one request, a deployment included")
 	flags.IntVar(&l.MaxJobBytes, "max-job-bytes", d.MaxJobBytes, "limit for one job with its variables, and for one batch of jobs")
-	flags.IntVar(&l.MaxVariableBytes, "max-variable-bytes", d.MaxVariableBytes, "limit for all variables of one instance")
+	flags.IntVar(&l.MaxVariableBytes, "max-variable-bytes", d.MaxVariableBytes, "limit for all variables of one instance and those that it calls")
 	flags.IntVar(&l.MaxItems, "max-items", d.MaxItems, "limit for the items of a multi-instance activity")
 	flags.IntVar(&l.MaxCallDepth, "max-call-depth", d.MaxCallDepth, "limit for the nesting of called processes")
 	flags.IntVar(&l.MaxHops, "max-hops", d.MaxHops, "limit for the elements passed without reaching a wait state")
@@ -77,6 +79,10 @@ func addConnectionLimitFlags(flags *pflag.FlagSet, l *server.Limits) {
 // complete works out what the flags give only indirectly.
 func (o *serveOptions) complete(cmd *cobra.Command) (err error) {
 	switch {
+	case o.demo:
+		if err := o.configureDemo(cmd); err != nil {
+			return err
+		}
 	case o.engine.Database != "" && !cmd.Flags().Changed("data"):
 		o.engine.Folder = ""
 	case o.engine.Database == "" && o.engine.Folder == "":

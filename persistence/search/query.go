@@ -35,6 +35,8 @@ type Paging struct {
 	// After is the EndCursor of a page, and Before its StartCursor.
 	After  string `json:"after,omitzero"`
 	Before string `json:"before,omitzero"`
+	// Uncounted saves the counting of results: Total is then that of the page.
+	Uncounted bool `json:"-"`
 }
 
 // The limits of a page, and of the results that are counted for it.

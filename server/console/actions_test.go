@@ -1,0 +1,123 @@
+package console_test
+
+import (
+	"fmt"
+	"net/http"
+	"testing"
+
+	"github.com/belay-bpmn/belay/engine"
+	"github.com/belay-bpmn/belay/server/internal/servertest"
+)
+
+func TestEditAndRetryChangesOnlyWhatWasEdited(t *testing.T) {
+	s := open(t)
+	s.Deploy(t, "pay", "charge")
+	key := s.start("pay", `{"card":"old","n":1}`)
+	s.fail("charge", "declined")
+	page := s.get("/instances/", key)
+	retry := func(card string) response {
+		return s.post(page, "do", "retry", "subject", page.field("subject"), "reason", "new card",
+			"name", "card", "value", card, "was", `"old"`, "name", "n", "value", "1", "was", "1", "name", "", "value", "", "was", "")
+	}
+	refused := retry("no quotes").status(http.StatusBadRequest).shows("the value of card is not JSON", "no quotes")
+	servertest.Equal(t, "the reason", refused.field("reason"), "new card")
+
+	s.post(page, "do", "save", "subject", key, "name", "n", "value", "2", "was", "1").shows("The variables are saved")
+	retry(`"new"`).shows("being tried again", "worker applied retry", "new card").lacks("Incident at")
+	servertest.Contains(t, string(s.take("charge", 1)[0].Variables.JSON()), `"card":"new"`, `"n":2`)
+	retry(`"new"`).status(http.StatusNotFound).shows("That did not work")
+}
+
+func TestEachOfferedInterventionIsAccepted(t *testing.T) {
+	s := open(t)
+	s.deployExample("claim-handling")
+	for _, action := range []string{"retry", "restart", "reoffer", "reallocate", "complete", "throw", "fail", "suspend", "compensate", "terminate"} {
+		key := s.start("claim-handling", "")
+		element := s.fail("verify-policy", "down").Element
+		page := s.get("/elements/", element, "/repair?action=", action).lacks("Continue", "Raise an incident")
+		servertest.Equal(t, "the chosen action", page.field("action"), action)
+		fields := []any{"do", "apply", "action", action, "assignee", "other", "reason", "because"}
+		if action == "throw" {
+			fields = append(fields, "errorCode", page.match(`<option value="([^"]+)"`))
+		}
+		s.post(page, fields...).shows("has been applied", "worker applied "+action, "because")
+		_ = s.Engine.Do(t.Context(), engine.Cancel{Instance: key}) // some actions have ended it already
+	}
+}
+
+func TestOnlyWhatAppliesIsOffered(t *testing.T) {
+	s := open(t)
+	s.Deploy(t, "pay", "charge")
+	key := s.start("pay", "")
+	element := s.get(s.get("/instances/", key).link("Actions")).shows("Offer again", "Report a failure").lacks("Retry", "Restart", "Throw")
+	s.post(element, "do", "apply", "action", "restart").status(http.StatusConflict).shows("nobody has taken the work")
+	s.post(element, "do", "apply", "action", "report", "reason", "bank is down").shows("Incident at charge", "bank is down")
+	s.post(s.get(element.Request.URL.Path).shows("Continue"), "do", "apply", "action", "continue").lacks("Incident at")
+
+	whole := s.get("/instances/", key, "/repair").shows("Suspend", "Terminate").lacks("Resume", "Complete")
+	s.post(whole, "do", "apply", "action", "suspend").shows("Suspended")
+	s.post(s.get("/instances/", key, "/repair").shows("Resume"), "do", "apply", "action", "resume").shows("Running")
+}
+
+func TestAGroupIsCountedConfirmedAndFollowed(t *testing.T) {
+	s := open(t)
+	s.Deploy(t, "pay", "charge")
+	for _, message := range []string{"down", "down", "down", "other"} {
+		s.start("pay", "")
+		s.fail("charge", message)
+	}
+	apply := func(page response, fields ...any) response {
+		done := s.post(page, append(fields, "do", "apply", "action", page.field("action"), "startedBefore", page.field("startedBefore"))...)
+		s.check(s.Engine.Settle(t.Context()))
+		return done
+	}
+	page := s.get(s.get("/").link("Repair all")).shows("3 incidents", "Retry all 3")
+	apply(page, "variables", "{broken").status(http.StatusBadRequest).shows("{broken", "3 incidents")
+	batch := s.get(apply(page, "variables", `{"fixed":true}`).Request.URL.Path).shows("3 of 3 done", "Applied 3")
+	s.post(batch, "do", "cancel").status(http.StatusConflict)
+	s.get("/").shows("other").lacks("down")
+	s.get(page.Request.URL.RequestURI()).shows("Nothing is left")
+
+	s.get(apply(s.get("/repair?process=pay&element=charge&action=restart").shows("4 elements")).Request.URL.Path).shows("4 of 4 done")
+	apply(s.get("/repair?process=pay&action=terminate").shows("4 instances", "cannot be taken back"))
+	s.get("/").shows("Terminated 4")
+	s.get("/batches").shows("Retry", "Terminate")
+}
+
+func TestATaskIsClaimedStartedAndCompletedByItsForm(t *testing.T) {
+	s := open(t)
+	s.deployExample("loan-approval")
+	start := s.get("/processes/loan-approval/start")
+	s.post(start, "do", "start", "variables", "[1]").status(http.StatusBadRequest).shows("[1]")
+	s.post(start, "do", "start", "businessId", "L-1", "variables", `{"applicant":"Kim","amount":25000,"creditScore":640}`).shows("has started", "Rule 5 matched", "640")
+	s.get("/find?q=L-1").shows("which nobody has claimed")
+
+	task := s.get(s.get("/tasks?show=unclaimed").link("Review loan"))
+	servertest.Equal(t, "the applicant", task.field("field-2"), "Kim")
+	s.post(task, "do", "claim", "assignee", "lee").shows("Claimed", "lee")
+	s.post(task, "do", "claim", "assignee", "sam").status(http.StatusConflict)
+	s.get("/repair?assignee=lee").shows("Reallocate", "1 element")
+	s.post(task, "do", "release").shows("Unclaimed")
+	s.post(task, "do", "claim", "assignee", "sam")
+	s.post(task, "do", "begin").shows("Started")
+
+	complete := func(amount string) response {
+		return s.post(task, "do", "complete", "field-2", "Kim L", "field-3", amount, "field-4", "60", "field-5", "2030-01-31", "field-6", "true")
+	}
+	servertest.Equal(t, "what was typed", complete("5").status(http.StatusBadRequest).shows("Amount must be at least 100").field("field-2"), "Kim L")
+	complete("20000.10").shows("The task is completed")
+	servertest.Contains(t, string(s.take("pay-out-loan", 1)[0].Variables.JSON()), `"amount":20000.10`, `"term":"60"`, `"approved":true`, `"firstRepayment":"2030-01-31"`)
+	s.get("/tasks?show=completed").shows("Review loan")
+}
+
+func TestAFieldThatCannotBeDrawnSaysSo(t *testing.T) {
+	s := open(t)
+	s.upload(
+		engine.Resource{Name: "f.form", Content: []byte(`{"id":"f","components":[{"type":"filepicker","key":"scan","label":"Scan"},{"type":"checkbox","key":"ok"}]}`)},
+		engine.Resource{Name: "p.bpmn", Content: servertest.Diagram("p", `<userTask id="ask"><extensionElements><zeebe:userTask/><zeebe:formDefinition formId="f"/></extensionElements></userTask>`)},
+	).status(http.StatusOK)
+	key := s.start("p", "")
+	task := s.get(s.get("/tasks").link("ask")).shows("Scan cannot be drawn here", "Give scan in the JSON")
+	s.post(task, "do", "complete", "variables", `{"scan":"a.pdf"}`).status(http.StatusOK)
+	s.get(fmt.Sprint("/instances/", key)).shows("Completed", `scan "a.pdf"`, "ok false")
+}

@@ -1,0 +1,101 @@
+// Package console serves the web pages on which people find and fix failures.
+//
+// A page is a function that gathers a view from the engine, and a template of
+// the same name. Its forms post to the page's own address and name an action;
+// one that succeeds redirects, and one that fails shows the page again.
+package console
+
+import (
+	"embed"
+	"log/slog"
+	"net/http"
+	"path"
+	"strings"
+	"sync"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/belay-bpmn/belay/bpmn/diagram"
+	"github.com/belay-bpmn/belay/engine"
+)
+
+//go:embed assets templates
+var files embed.FS
+
+// policy lets a page use only the console's own files. Element templates keep their icons in data: addresses.
+const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; " +
+	"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+
+// page is what one address shows, and what its forms can do.
+type page struct {
+	path, template string
+	// show returns the data of the template.
+	show    func(*request) (any, error)
+	actions actions
+}
+
+// actions are by the name in a form's field "do". Each returns the address to go to next.
+type actions map[string]func(*request) (string, error)
+
+func view[V any](show func(*request) (V, error)) func(*request) (any, error) {
+	return func(r *request) (any, error) { return show(r) }
+}
+
+var pages = []page{
+	{"/", "overview", view(showOverview), nil},
+	{"/find", "find", view(showFound), nil},
+	{"/processes/:id", "process", view(showProcess), nil},
+	{"/processes/:id/start", "start", view(showStart), actions{"start": startInstance}},
+	{"/instances/:key", "instance", view(showInstance), actions{"retry": retryIncident, "save": saveVariables}},
+	{"/instances/:key/repair", "repair", view(showInstanceRepair), actions{"apply": repairInstance}},
+	{"/elements/:key/repair", "repair", view(showElementRepair), actions{"apply": repairElement}},
+	{"/variables/:key", "variable", view(showVariable), actions{"save": saveVariables}},
+	{"/repair", "repair", view(showGroupRepair), actions{"apply": repairGroup}},
+	{"/batches", "batches", view(showBatches), nil},
+	{"/batches/:key", "batch", view(showBatch), actions{"cancel": cancelBatch}},
+	{"/tasks", "tasks", view(showTasks), nil},
+	{"/tasks/:key", "task", view(showTask), actions{"claim": claimTask, "release": releaseTask, "begin": startTask, "complete": completeTask}},
+	{"/deploy", "deploy", view(showDeploy), actions{"deploy": deploy}},
+	{"/publish", "publish", view(showPublish), actions{"publish": publish}},
+}
+
+type console struct {
+	engine   *engine.Engine
+	log      *slog.Logger
+	diagrams diagramCache
+}
+
+// Mount adds the console's pages to a router. The router must check credentials,
+// keep readers from posting, and refuse requests from other origins.
+func Mount(router *echo.Echo, e *engine.Engine, log *slog.Logger) {
+	c := &console{engine: e, log: log}
+	for _, p := range pages {
+		handler := func(context echo.Context) error { return c.serve(context, p) }
+		if router.GET(p.path, handler); p.actions != nil {
+			router.POST(p.path, handler)
+		}
+	}
+	router.GET("/assets/:name", serveAsset)
+}
+
+var assetTypes = map[string]string{".css": "text/css; charset=utf-8", ".js": "text/javascript; charset=utf-8", ".svg": "image/svg+xml"}
+
+var assets = sync.OnceValue(func() map[string]string {
+	byName := map[string]string{"diagram.css": diagram.Stylesheet}
+	entries, _ := files.ReadDir("assets") // embedded, so there is no error
+	for _, entry := range entries {
+		content, _ := files.ReadFile("assets/" + entry.Name())
+		byName[entry.Name()] = string(content)
+	}
+	return byName
+})
+
+// serveAsset lets browsers keep a file for good, since assetAddress changes with its content.
+func serveAsset(c echo.Context) error {
+	content, found := assets()[c.Param("name")]
+	if !found {
+		return echo.ErrNotFound
+	}
+	c.Response().Header().Set("Cache-Control", "private, max-age=31536000, immutable")
+	return c.Stream(http.StatusOK, assetTypes[path.Ext(c.Param("name"))], strings.NewReader(content))
+}

@@ -1,0 +1,116 @@
+package console
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/belay-bpmn/belay/bpmn/diagram"
+	"github.com/belay-bpmn/belay/engine"
+)
+
+// maxPictures bounds what is drawn of one file.
+const maxPictures = 5
+
+type deployView struct {
+	// Deployed lists the definitions that the address names.
+	Deployed []engine.Definition
+	Files    []fileView
+}
+
+// fileView is a file's problems, and the planes of its diagram that have any.
+type fileView struct {
+	Name     string
+	Problems engine.Problems
+	Pictures []picture
+}
+
+func (r *request) uploads() (resources []engine.Resource, err error) {
+	upload := r.http.Request().MultipartForm
+	if upload == nil || len(upload.File["files"]) == 0 {
+		return nil, invalid("choose at least one file")
+	}
+	for _, header := range upload.File["files"] {
+		file, err := header.Open()
+		if err != nil {
+			return nil, err
+		}
+		content, err := io.ReadAll(file)
+		if err := errors.Join(err, file.Close()); err != nil {
+			return nil, err
+		}
+		resources = append(resources, engine.Resource{Name: header.Filename, Content: content})
+	}
+	return resources, nil
+}
+
+func deploy(r *request) (string, error) {
+	resources, err := r.uploads()
+	if err != nil {
+		return "", err
+	}
+	deployment, err := r.engine.Deploy(r.ctx, resources...)
+	r.query = map[string][]string{}
+	for _, d := range deployment.Definitions {
+		r.query.Add(string(d.Kind), fmt.Sprint(d.Key))
+	}
+	return r.Here("done", "deploy"), err
+}
+
+func showDeploy(r *request) (v deployView, err error) {
+	if refusal, ok := errors.AsType[*engine.DeployError](r.Problem); ok {
+		resources, err := r.uploads()
+		r.Problem = invalid("nothing was deployed: the files have %s", plural(len(refusal.Problems.Errors()), "error"))
+		return deployView{Files: filesWith(refusal.Problems, resources)}, err
+	}
+	var resources []engine.Resource
+	for _, kind := range []engine.DefinitionKind{engine.ProcessKind, engine.DecisionKind, engine.FormKind, engine.ResourceKind} {
+		for _, key := range r.query[string(kind)] {
+			source, err := r.engine.Source(r.ctx, kind, parseKey(key))
+			if err != nil {
+				return v, err
+			}
+			if v.Deployed = append(v.Deployed, source.Definition); !slices.ContainsFunc(resources, func(seen engine.Resource) bool { return seen.Name == source.FileName }) {
+				resources = append(resources, engine.Resource{Name: source.FileName, Content: source.Content})
+			}
+		}
+	}
+	if len(resources) > 0 {
+		v.Files = filesWith(engine.Check(resources...).Warnings(), resources)
+	}
+	return v, nil
+}
+
+func filesWith(problems engine.Problems, resources []engine.Resource) (files []fileView) {
+	for _, problem := range problems {
+		at := slices.IndexFunc(files, func(f fileView) bool { return f.Name == problem.File })
+		if at < 0 {
+			at, files = len(files), append(files, fileView{Name: problem.File})
+		}
+		files[at].Problems = append(files[at].Problems, problem)
+	}
+	for i := range files {
+		if at := slices.IndexFunc(resources, func(r engine.Resource) bool { return r.Name == files[i].Name }); at >= 0 {
+			files[i].drawErrors(resources[at].Content)
+		}
+	}
+	return files
+}
+
+func (f *fileView) drawErrors(content []byte) {
+	drawing, err := diagram.Read(f.Name, content)
+	if err != nil {
+		return // not a diagram, so the list has to do
+	}
+	marks, planes := map[string]diagram.Mark{}, []string{}
+	for _, problem := range f.Problems.Errors() {
+		marks[problem.ElementID] = diagram.Mark{Error: true, Tooltip: problem.Message}
+		if plane, found := drawing.PlaneOf(problem.ElementID); found && !slices.Contains(planes, plane.ID) && len(planes) < maxPictures {
+			planes = append(planes, plane.ID)
+		}
+	}
+	for _, plane := range planes {
+		f.Pictures = append(f.Pictures, picture{ID: f.Name + "-" + plane, SVG: inline(drawing, diagram.Options{Plane: plane, Marks: marks})})
+	}
+}

@@ -1,0 +1,118 @@
+package console
+
+import (
+	"html/template"
+	"slices"
+	"sync"
+
+	"github.com/belay-bpmn/belay/bpmn"
+	"github.com/belay-bpmn/belay/bpmn/diagram"
+	"github.com/belay-bpmn/belay/engine"
+)
+
+// model is a deployed process, ready to draw.
+type model struct {
+	*diagram.Diagram
+	*bpmn.Process
+}
+
+// maxCachedBytes bounds the cached models, by the size of their files.
+const maxCachedBytes = 8 << 20
+
+// diagramCache holds models by their definition, which never changes.
+type diagramCache struct {
+	mutex sync.Mutex
+	byKey map[engine.Key]model
+	bytes int
+}
+
+func (r *request) model(definition engine.Key) (model, error) {
+	cache := &r.diagrams
+	cache.mutex.Lock()
+	defer cache.mutex.Unlock()
+	m, found := cache.byKey[definition]
+	if found {
+		return m, nil
+	}
+	source, err := r.engine.Source(r.ctx, engine.ProcessKind, definition)
+	if err != nil {
+		return m, err
+	}
+	if m.Diagram, err = diagram.Read(source.FileName, source.Content); err != nil {
+		return m, err
+	}
+	file, _ := bpmn.Read(source.FileName, source.Content) // its problems were reported at deployment
+	at := slices.IndexFunc(file.Processes, func(p *bpmn.Process) bool { return p.ID == source.ID })
+	if at < 0 {
+		return m, notFound("the file %s no longer holds the process %q", source.FileName, source.ID)
+	}
+	m.Process = file.Processes[at]
+	if cache.byKey == nil || cache.bytes > maxCachedBytes {
+		cache.byKey, cache.bytes = map[engine.Key]model{}, 0
+	}
+	cache.byKey[definition], cache.bytes = m, cache.bytes+len(source.Content)
+	return m, nil
+}
+
+// Label names an element as the diagram does.
+func (m model) Label(id string) string {
+	if node := m.Nodes[id]; node != nil {
+		return nodeName(node)
+	}
+	return id
+}
+
+// picture is one plane of a diagram, with links to the others.
+type picture struct {
+	ID     string
+	SVG    template.HTML
+	Planes []link
+	Legend []symbol
+}
+
+// symbol explains a kind of mark.
+type symbol struct{ Icon, Tone, Text string }
+
+var (
+	processLegend  = []symbol{{"play", "active", "Tokens"}, {"bang", "bad", "Incidents"}}
+	instanceLegend = slices.Concat([]symbol{{"check", "visited", "Path taken"}}, processLegend, []symbol{{"rewind", "compensated", "Compensated"}, {"stop", "quiet", "Terminated"}})
+)
+
+// draw shows the plane that the address names, or else that of the selected element or the process.
+// A click on an element selects it, and a second click undoes that.
+func (r *request) draw(m model, marks map[string]diagram.Mark, legend []symbol) picture {
+	selected := r.Query("element")
+	plane, _ := m.PlaneOf(m.ID)
+	if mark := marks[selected]; m.Nodes[selected] != nil {
+		mark.Selected = true
+		marks[selected] = mark
+		plane, _ = m.PlaneOf(selected)
+	}
+	planes := m.Planes()
+	if at := slices.IndexFunc(planes, func(p diagram.Plane) bool { return p.ID == r.Query("plane") }); at >= 0 {
+		plane = planes[at]
+	}
+	planeLink := func(id string) string { return r.Here("plane", id) }
+	p := picture{ID: "plane-" + plane.ID, Legend: legend, SVG: inline(m.Diagram, diagram.Options{
+		Plane: plane.ID, Marks: marks, PlaneLink: planeLink,
+		ElementLink: func(id string) string {
+			switch {
+			case m.Nodes[id] == nil || id == m.ID:
+				return ""
+			case id == selected:
+				return r.Here("element", "")
+			}
+			return r.Here("element", id)
+		},
+	})}
+	for _, other := range planes {
+		p.Planes = append(p.Planes, link{other.Name, planeLink(other.ID), other.ID == plane.ID})
+	}
+	return p
+}
+
+// inline trusts package diagram, which escapes all that it takes from a file.
+func inline(d *diagram.Diagram, options diagram.Options) template.HTML {
+	options.Inline, options.InlineImages = true, true
+	return template.HTML(d.SVG(options))
+}

@@ -1,0 +1,102 @@
+package console
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strconv"
+	"time"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/belay-bpmn/belay/engine"
+	"github.com/belay-bpmn/belay/server/internal/access"
+)
+
+// request is one visit to a page. It is also the dot of the page's template.
+type request struct {
+	*console
+	http  echo.Context
+	ctx   context.Context
+	query url.Values
+	// posted is what a form sent, and Problem why its action failed.
+	posted  url.Values
+	Problem error
+
+	Now      time.Time
+	Actor    string
+	CanWrite bool
+	// Live has the page fetch itself again and again.
+	Live bool
+	View any
+}
+
+// elsewhere is the error by which a page sends its visitor to another address.
+type elsewhere string
+
+func (e elsewhere) Error() string { return "see " + string(e) }
+
+func (c *console) serve(context echo.Context, p page) (err error) {
+	ctx := context.Request().Context()
+	r := &request{console: c, http: context, ctx: ctx, query: context.QueryParams(), Actor: access.Actor(ctx), CanWrite: access.CanWrite(ctx)}
+	if context.Request().Method == http.MethodPost {
+		var next string
+		if next, r.Problem = r.act(p); r.Problem == nil {
+			return context.Redirect(http.StatusSeeOther, next)
+		}
+	}
+	if r.Now, err = c.engine.Now(ctx); err == nil {
+		r.View, err = p.show(r)
+	}
+	if next, ok := errors.AsType[elsewhere](err); ok {
+		return context.Redirect(http.StatusSeeOther, string(next))
+	}
+	if err != nil {
+		r.Live, r.View = false, err
+		return r.render("error", err)
+	}
+	r.Live = r.Live && r.Problem == nil
+	return r.render(p.template, r.Problem)
+}
+
+func (r *request) act(p page) (string, error) {
+	limit, request := int64(r.engine.Limits().MaxRequestBytes), r.http.Request()
+	request.Body = http.MaxBytesReader(r.http.Response(), request.Body, limit)
+	err := request.ParseForm()
+	if err == nil {
+		err = request.ParseMultipartForm(limit)
+	}
+	if _, isTooLarge := errors.AsType[*http.MaxBytesError](err); isTooLarge {
+		return "", invalid("that is more than one request may hold (the limit MaxRequestBytes is %d)", limit)
+	} else if err != nil && !errors.Is(err, http.ErrNotMultipart) {
+		return "", invalid("the form cannot be read: %v", err)
+	}
+	r.posted = request.PostForm
+	action := p.actions[r.posted.Get("do")]
+	if action == nil {
+		return "", invalid("this page has no action %q", r.posted.Get("do"))
+	}
+	return action(r)
+}
+
+func invalid(format string, args ...any) error {
+	return &engine.Error{Code: engine.InvalidArgument, Message: fmt.Sprintf(format, args...)}
+}
+
+func notFound(format string, args ...any) error {
+	return &engine.Error{Code: engine.NotFound, Message: fmt.Sprintf(format, args...)}
+}
+
+// parseKey gives 0, which names nothing, for text that is no key.
+func parseKey(text string) engine.Key {
+	key, err := strconv.ParseUint(text, 10, 53)
+	if err != nil {
+		return 0
+	}
+	return engine.Key(key)
+}
+
+// key is the one in the page's path.
+func (r *request) key() engine.Key { return parseKey(r.http.Param("key")) }

@@ -1,0 +1,155 @@
+package console
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/belay-bpmn/belay/bpmn"
+	"github.com/belay-bpmn/belay/engine"
+)
+
+// timeline is what has happened in an instance, newest first.
+type timeline struct {
+	listing[moment]
+	// IsSummary is set if a history that is long to read has given way to its steps and incidents.
+	IsSummary bool
+}
+
+// moment is one line of a timeline.
+type moment struct {
+	At time.Time
+	// Day is set on the first line of each day.
+	Day        string
+	Text       string
+	Icon, Tone string
+	Decisions  []engine.EvaluatedDecision
+}
+
+type look struct{ icon, tone string }
+
+// looks has the entries that tell the story. The others show only when everything is asked for.
+var looks = map[engine.EntryType]look{
+	engine.ElementCompleted: {"check", "good"}, engine.ElementTerminated: {"cross", "warn"}, engine.ElementMigrated: {"diamond", "busy"},
+	engine.JobActivated: {"play", "quiet"}, engine.JobFailed: {"cross", "bad"}, engine.JobTimedOut: {"clock", "bad"}, engine.JobErrorThrown: {"alert", "warn"},
+	engine.TaskCreated: {"person", "busy"}, engine.TaskAssigned: {"person", "busy"}, engine.TaskStarted: {"person", "busy"}, engine.TaskDenied: {"person", "warn"},
+	engine.EventAwaited: {"clock", "quiet"}, engine.EventTriggered: {"clock", "busy"}, engine.DecisionMade: {"diamond", "busy"},
+	engine.IncidentCreated: {"alert", "bad"}, engine.IncidentClosed: {"check", "busy"}, engine.ActionTaken: {"undo", "warn"},
+}
+
+func lookOf(entry *engine.Entry) (l look, isNotable bool) {
+	if entry.Type == engine.ElementActivated && (entry.Element == entry.Instance || entry.Undoes != "") {
+		return look{"play", "busy"}, true
+	}
+	l, isNotable = looks[entry.Type]
+	return cmp.Or(l, look{"dot", "quiet"}), isNotable
+}
+
+func (v *instanceView) findTimeline(r *request) error {
+	isLong, err := r.engine.HasLongHistory(r.ctx, v.RootKey)
+	switch {
+	case err != nil:
+	case !isLong || r.Query("history") == "whole":
+		r.Live = r.Live && !isLong
+		v.Timeline, err = r.history(v.Key)
+	case r.Query("show") == "failures":
+		v.Timeline, err = summary(r, r.engine.SearchIncidents, "incidentKey", incidentMoment)
+	default:
+		v.Timeline, err = summary(r, r.engine.SearchElementInstances, "elementInstanceKey", stepMoment)
+	}
+	previous := ""
+	for i, m := range v.Timeline.Items {
+		if day := m.At.UTC().Format("Monday, 2 January 2006 (UTC)"); day != previous {
+			v.Timeline.Items[i].Day, previous = day, day
+		}
+	}
+	return err
+}
+
+// history reads twice: to find where the page begins, and then only the page.
+func (r *request) history(instance engine.Key) (t timeline, err error) {
+	below, _ := strconv.Atoi(r.Query("after"))
+	show, element := r.Query("show"), r.Query("element")
+	keep := func(entry *engine.Entry) bool {
+		l, isNotable := lookOf(entry)
+		isFailure := l.tone == "bad" || l.tone == "warn" || entry.Type == engine.IncidentClosed
+		return entry.Instance == instance && (below == 0 || entry.Number < below) && (element == "" || entry.ElementID == element) &&
+			(show == "all" || isNotable && (show != "failures" || isFailure))
+	}
+	var numbers []int
+	_, err = r.engine.History(r.ctx, instance, engine.HistoryQuery{Keep: func(entry *engine.Entry) bool {
+		if keep(entry) {
+			numbers = append(numbers, entry.Number)
+		}
+		return false
+	}})
+	if below > 0 {
+		t.First = r.Here("after", "")
+	}
+	if err != nil || len(numbers) == 0 {
+		return t, err
+	}
+	if len(numbers) > pageSize {
+		numbers = numbers[len(numbers)-pageSize:]
+		t.Next = r.Here("after", numbers[0])
+	}
+	entries, err := r.engine.History(r.ctx, instance, engine.HistoryQuery{After: numbers[0] - 1, Limit: len(numbers), Keep: keep})
+	for _, entry := range slices.Backward(entries) {
+		t.Items = append(t.Items, entryMoment(&entry))
+	}
+	return t, err
+}
+
+func entryMoment(entry *engine.Entry) moment {
+	l, _ := lookOf(entry)
+	m := moment{At: entry.At, Text: entry.Text, Icon: l.icon, Tone: l.tone}
+	switch {
+	case entry.Actor != "":
+		m.Icon, m.Tone = "person", "busy"
+	case entry.Action == bpmn.ActionIncident:
+		m.Icon = "diamond"
+	case entry.Type == engine.DecisionMade:
+		report, _ := engine.ParseDecisionReport(entry.Value) // without one, the sentence stands alone
+		m.Decisions = report.Decisions
+	}
+	return m
+}
+
+// summary makes a timeline from a search, whose cost does not follow the length of the history.
+func summary[T any](r *request, search searchFor[T], keyField string, describe func(T) moment) (timeline, error) {
+	filter := engine.Filter{engine.Equal("processInstanceKey", r.key())}
+	if element := r.Query("element"); element != "" {
+		filter = append(filter, engine.Equal("elementId", element))
+	}
+	found, err := newestFirst(r, search, keyField, filter)
+	t := timeline{listing[moment]{First: found.First, Next: found.Next}, true}
+	for _, item := range found.Items {
+		t.Items = append(t.Items, describe(item))
+	}
+	return t, err
+}
+
+func stepMoment(step engine.ElementInstance) moment {
+	m := moment{At: step.StartedAt, Text: strconv.Quote(cmp.Or(step.ElementName, step.ElementID)) + " started"}
+	switch {
+	case step.HasIncident:
+		m.Icon, m.Tone, m.Text = "alert", "bad", m.Text+" and has an incident"
+	case step.State == "ACTIVE":
+		m.Icon, m.Tone = "play", "busy"
+	case step.State == "COMPLETED":
+		m.Icon, m.Tone, m.Text = "check", "good", m.Text+", and completed after "+span(step.EndedAt.Sub(step.StartedAt))
+	default:
+		m.Icon, m.Tone, m.Text = "cross", "warn", m.Text+", and was terminated after "+span(step.EndedAt.Sub(step.StartedAt))
+	}
+	return m
+}
+
+func incidentMoment(incident engine.Incident) moment {
+	m := moment{At: incident.CreatedAt, Icon: "alert", Tone: "bad"}
+	m.Text = strconv.Quote(cmp.Or(incident.ElementName, incident.ElementID)) + " failed (" + incident.FailureKind + "): " + incident.Message
+	if incident.State != "ACTIVE" {
+		m.Tone, m.Text = "warn", m.Text+"; resolved after "+span(incident.ResolvedAt.Sub(incident.CreatedAt))
+	}
+	return m
+}
