@@ -47,9 +47,8 @@ func (s *Store) forget() {
 	s.cache, s.roots, s.cursors = map[state.Key]*Instance{}, map[state.Key]state.Key{}, map[[2]string]int64{}
 	s.recent.Init()
 	s.cacheBytes, s.backlog, s.journal = 0, backlog{}, journal{}
-	if !s.Shared() {
-		s.keys = keyPool{} // the reservation was part of the transaction
-	}
+	// A reservation lasts only once it is committed: a crash takes back even a sequence's numbers.
+	s.keys = keyPool{}
 	s.rows.reset()
 	s.index.Reset()
 }
