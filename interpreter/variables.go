@@ -186,7 +186,8 @@ func (x *run) takeResult(e *state.Element) *state.Failure {
 
 func (x *run) mapOutputs(e *state.Element) *state.Failure {
 	from := e.Scope
-	if e.Role == state.Iteration {
+	// An output element reads an iteration's locals; a standard loop's pass maps like any activity.
+	if e.Role == state.Iteration && e.Node.Loop.InputCollection != nil {
 		from = e
 	}
 	mapped, failure := x.applyMappings(e, e.Node.Outputs, "the output mapping", func(name string) expressions.Value {
