@@ -88,7 +88,7 @@ func (r *Run) Step(n int) {
 		return
 	}
 	if r.steps += int64(n); r.steps > r.limits.Steps && r.Err == nil { // reporting a failure is free
-		r.exceed(r.limits.Steps, "steps")
+		r.exceed(r.limits.Steps, "steps (MaxExpressionSteps)")
 	}
 }
 
@@ -101,7 +101,7 @@ func (r *Run) Allocate(n int) {
 		return
 	}
 	if r.bytes += int64(n); r.bytes > r.limits.Bytes {
-		r.exceed(r.limits.Bytes, "bytes")
+		r.exceed(r.limits.Bytes, "bytes (MaxExpressionBytes)")
 	}
 }
 
@@ -174,7 +174,7 @@ func (r *Run) measure(v Value, size int64, depth int) int64 {
 		}
 	}
 	if size > r.limits.Bytes {
-		r.exceed(r.limits.Bytes, "bytes")
+		r.exceed(r.limits.Bytes, "bytes (MaxExpressionBytes)")
 	}
 	return size
 }
