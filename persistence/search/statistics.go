@@ -157,16 +157,28 @@ func (t Tables) IncidentGroups(filter Filter, limit int) ([]IncidentGroup, error
 
 // ReadyJobs counts the jobs of one type that wait for a worker.
 type ReadyJobs struct {
-	Type  string
-	Count int
-	// Since is when the one with the lowest key was last offered.
+	Type string
+	// Count stops at 1,000; HasMore says that there are more than that.
+	Count   int
+	HasMore bool
+	// Since is when the first in line was last offered.
 	Since time.Time
 }
 
+// maxReadyJobs keeps a long queue from slowing the page that reports it.
+const maxReadyJobs = 1000
+
 // ReadyJobs lists the job types that have work waiting, most first.
 func (t Tables) ReadyJobs() ([]ReadyJobs, error) {
-	// offer holds only a digest of a long type.
-	return collect(t, plain(`SELECT j.type, offered.jobs, j.updated FROM (SELECT count(*) AS jobs, min(key) AS key FROM offer GROUP BY type) offered
-		CROSS JOIN job j WHERE j.key = offered.key ORDER BY offered.jobs DESC, j.type`),
+	// The query skips from one type to the next in offer, which holds only a digest of a long type.
+	ready, err := collect(t, plain(`WITH RECURSIVE types (name) AS (SELECT min(type) FROM offer
+			UNION ALL SELECT (SELECT min(type) FROM offer WHERE type > types.name) FROM types WHERE name IS NOT NULL)
+		SELECT j.type, (SELECT count(*) FROM (SELECT 1 AS one FROM offer WHERE type = types.name LIMIT %d) counted) AS jobs, j.updated
+		FROM types CROSS JOIN job j WHERE j.key = (SELECT key FROM offer WHERE type = types.name ORDER BY worker, key LIMIT 1)
+		ORDER BY jobs DESC, j.type`, maxReadyJobs+1),
 		func(r *ReadyJobs) []any { return []any{&r.Type, &r.Count, timeScanner(&r.Since)} })
+	for i, r := range ready {
+		ready[i].Count, ready[i].HasMore = min(r.Count, maxReadyJobs), r.Count > maxReadyJobs
+	}
+	return ready, err
 }

@@ -79,9 +79,11 @@ func (s *site) pages() map[string]string {
 		"messages": "/publish", "deploy": "/deploy", "start": "/processes/order-fulfilment/start", "batches": "/batches", "batch": fmt.Sprint("/batches/", batch.Key),
 		"process": "/processes/order-fulfilment", "process-failed": "/processes/order-fulfilment?state=failed",
 		"process-completed": "/processes/order-fulfilment?state=completed", "process-element": "/processes/order-fulfilment?element=book-courier",
-		"process-variable": "/processes/order-fulfilment?state=active&variable=orderId&value=order-1001",
-		"instance":         instance.Request.URL.Path, "instance-failures": instance.Request.URL.Path + "?show=failures",
-		"instance-repair": instance.link("Suspend"), "element-repair": instance.link("Other actions"), "group-repair": group,
+		"process-other-element": "/processes/order-fulfilment?element=check-stock",
+		"process-variable":      "/processes/order-fulfilment?state=active&variable=orderId&value=order-1001",
+		"instance":              instance.Request.URL.Path, "instance-failures": instance.Request.URL.Path + "?show=failures",
+		"instance-element": instance.Request.URL.Path + "?element=check-stock",
+		"instance-repair":  instance.link("Suspend"), "element-repair": instance.link("Other actions"), "group-repair": group,
 	}
 }
 
@@ -107,11 +109,12 @@ func (s *site) pagesOfABigInstance() map[string]string {
 	instance := s.get(path)
 	return map[string]string{
 		"overview": "/", "process": "/processes/many", "process-element": "/processes/many?element=each", "instance": path, "instance-failures": path + "?show=failures",
+		"instance-element": path + "?element=start", "process-other-element": "/processes/many?element=end",
 		"instance-repair": instance.link("Suspend"), "element-repair": instance.link("Other actions"), "group-repair": s.get("/processes/many").link("Repair all"),
 	}
 }
 
-// compare asks the two servers in turns, so that a busy machine slows both alike.
+// compare asks the two servers in turns. It takes the best time of each, since other work on the machine only adds to it.
 func compare(b *testing.B, name string, small, big *site, usual, pages map[string]string) {
 	for _, page := range slices.Sorted(maps.Keys(pages)) {
 		b.Run(name+"/"+page, func(b *testing.B) {
@@ -119,12 +122,11 @@ func compare(b *testing.B, name string, small, big *site, usual, pages map[strin
 			for range samples {
 				onSmall, onBig = append(onSmall, small.time(usual[page])), append(onBig, big.time(pages[page]))
 			}
-			slices.Sort(onSmall)
-			slices.Sort(onBig)
-			ratio := float64(onBig[samples/2]) / float64(onSmall[samples/2])
-			b.ReportMetric(float64(onBig[samples/2]), "ns/op")
+			took := slices.Min(onBig)
+			ratio := float64(took) / float64(slices.Min(onSmall))
+			b.ReportMetric(float64(took), "ns/op")
 			if b.ReportMetric(ratio, "x-demo"); ratio > worstRatio {
-				b.Errorf("the page takes %v, which is %.1f times as long as on the demo", onBig[samples/2], ratio)
+				b.Errorf("the page takes %v, which is %.1f times as long as on the demo", took, ratio)
 			}
 		})
 	}

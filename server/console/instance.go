@@ -31,6 +31,8 @@ type instanceView struct {
 	MoreTokens                bool
 	Scopes                    []engine.Scope
 	Timeline                  timeline
+	// Passes says how often the selected element has been passed.
+	Passes string
 }
 
 type incidentView struct {
@@ -168,9 +170,10 @@ func (v *instanceView) draw(r *request) error {
 		marks[c.ElementID] = diagram.Mark{
 			Visited: true, Active: c.Active, Incidents: c.Incidents, Terminated: c.Canceled > 0 && c.Completed+c.Active+c.Incidents == 0,
 			Compensated: node != nil && node.Handler != nil && completed[node.Handler.ID],
-			Tooltip:     fmt.Sprintf("%d active, %d with an incident, %d completed, %d terminated", c.Active, c.Incidents, c.Completed, c.Canceled),
+			Tooltip:     fmt.Sprintf("%s active, %s with an incident, %s completed, %s terminated", count(c.Active), count(c.Incidents), count(c.Completed), count(c.Canceled)),
 		}
 	}
+	v.Passes = marks[r.Query("element")].Tooltip
 	flows, err := r.engine.TakenFlows(r.ctx, v.Key)
 	for _, flow := range flows {
 		marks[flow.ID] = diagram.Mark{Visited: true}

@@ -10,6 +10,8 @@ import (
 	"testing"
 
 	"github.com/belay-bpmn/belay/engine"
+	"github.com/belay-bpmn/belay/persistence/pgtest"
+	"github.com/belay-bpmn/belay/server"
 	"github.com/belay-bpmn/belay/server/internal/servertest"
 )
 
@@ -104,6 +106,13 @@ func TestALongHistoryIsSummarised(t *testing.T) {
 	s.get(page.link("Incidents")).shows(`"each" failed (abort): item refused`)
 	s.get(page.link("Read every attempt")).shows("attempt 1 failed: item refused")
 
+	s.get("/instances/", key, "?element=each").shows("1,499 active, 1 with an incident", "item refused")
+	s.get("/").shows("Job types with no worker 0")
+	s.Deploy(t, "idle", strings.ReplaceAll(eachItem, `type="each"`, `type="idle"`))
+	s.start("idle", items(1001))
+	s.check(s.Engine.Settle(t.Context()))
+	s.get("/").shows("Over 1,000 jobs")
+
 	variable := s.get(page.link("Open all"))
 	s.post(variable, "do", "save", "subject", variable.field("subject"), "name", "items", "value", "[42]", "was", "").shows("saved", "[42]")
 }
@@ -150,6 +159,16 @@ func TestMarkupShowsAsText(t *testing.T) {
 		}
 		servertest.Contains(t, page.Header.Get("Content-Security-Policy"), "default-src 'none'", "script-src 'self';", "style-src 'self';", "frame-ancestors 'none'")
 	}
+}
+
+func TestEveryPageOnPostgreSQL(t *testing.T) {
+	s := &site{Server: servertest.Start(t, engine.Config{Database: pgtest.Database(t)}, server.Config{}), t: t}
+	for _, address := range everyPage(s, "Größe") {
+		s.get(address).shows("Größe")
+	}
+	s.Deploy(t, "idle", "nobody")
+	s.start("idle", "")
+	s.get("/").shows("nobody Waiting for", "1 job")
 }
 
 func TestAReaderSeesNothingToPress(t *testing.T) {

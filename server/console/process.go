@@ -58,6 +58,9 @@ func showProcess(r *request) (v processView, err error) {
 	v.Picture, v.States = r.draw(v.Model, marks, processLegend), r.stateLinks(covered)
 	incidents := engine.Filter{scope}
 	if element := r.Query("element"); element != "" {
+		if marks[element].Active+marks[element].Incidents == 0 {
+			return v, nil // a search would go through all elements of all running instances to find that out
+		}
 		incidents = append(incidents, engine.Equal("elementId", element))
 	}
 	if v.Groups, err = r.incidentGroups(incidents...); err != nil {

@@ -53,7 +53,8 @@ func (v *instanceView) findTimeline(r *request) error {
 	case !isLong || r.Query("history") == "whole":
 		r.Live = r.Live && !isLong
 		v.Timeline, err = r.history(v.Key)
-	case r.Query("show") == "failures":
+	case r.Query("show") == "failures" || r.Query("element") != "":
+		// No index finds one element among many steps. Its counts stand in for them.
 		v.Timeline, err = summary(r, r.engine.SearchIncidents, "incidentKey", incidentMoment)
 	default:
 		v.Timeline, err = summary(r, r.engine.SearchElementInstances, "elementInstanceKey", stepMoment)

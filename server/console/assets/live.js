@@ -11,13 +11,12 @@ let timer, fetching = false, failures = 0;
 const inUse = 'form[data-edited], form:has(:is(input, textarea, select):focus)';
 const holdsWork = node => node instanceof Element && (node.matches(inUse) || node.querySelector(inUse));
 
-// The reader, not the server, decides what is unfolded and how a diagram is framed.
-const isReaders = (element, name) =>
-  name === 'open' || name === 'style' || name === 'viewBox' && element.matches('.canvas > svg');
+// The reader, not the server, decides how a diagram is framed.
+const isReaders = (element, name) => name === 'viewBox' && element.matches('.canvas > svg');
 
 function updateAttributes(old, fresh) {
   for (const name of old.getAttributeNames()) {
-    if (!fresh.hasAttribute(name) && !isReaders(old, name)) old.removeAttribute(name);
+    if (!fresh.hasAttribute(name)) old.removeAttribute(name);
   }
   for (const { name, value } of fresh.attributes) {
     if (old.getAttribute(name) !== value && !isReaders(old, name)) old.setAttribute(name, value);

@@ -40,8 +40,19 @@ try {
   const frame = () => page.locator('.canvas > svg').getAttribute('viewBox');
   const fitted = await frame();
   await page.locator('.canvas').press('+');
+  assert.notEqual(await frame(), fitted);
+  // A drag pans and selects nothing. A click selects, and keeps the frame.
+  const step = page.locator('[data-element-id="check"]'), before = await step.boundingBox();
+  await step.hover();
+  await page.mouse.down();
+  await page.mouse.move(before.x + before.width / 2 + 60, before.y + before.height / 2, { steps: 3 });
+  await page.mouse.up();
+  assert.ok((await step.boundingBox()).x > before.x + 50);
+  assert.equal(page.url(), instance);
   const zoomed = await frame();
-  assert.notEqual(zoomed, fitted);
+  await step.click();
+  await page.waitForURL(/element=check/);
+  assert.equal(await frame(), zoomed);
   const amount = page.locator('.alarm').getByLabel('Value of amount');
   await amount.fill('4');
   const changed = await context.request.put(`/v2/element-instances/${instance.split('/').pop()}/variables`, { data: { variables: { note: 'from elsewhere' } } });
