@@ -136,6 +136,7 @@ func (tx *Tx) load(rows []rootRow) error {
 			return err
 		}
 		if err := s.cache[root].applyStored(version, records); err != nil {
+			s.drop(s.cache[root]) // or a part of it might be saved as the whole
 			return s.SetAside(root, err)
 		}
 		return nil

@@ -174,3 +174,31 @@ func TestADamagedInstanceIsSetAsideAndOthersLoad(t *testing.T) {
 		})
 	})
 }
+
+// A signal's delivery passes over a damaged subscriber, and its transaction goes on.
+func TestWhatWasReadOfADamagedInstanceIsNeverSaved(t *testing.T) {
+	onEachDatabase(t, func(t *testing.T, config Config) {
+		s := open(t, config)
+		var key state.Key
+		commit(t, s, func(tx *Tx) error {
+			in, err := tx.NewInstance()
+			setVariable(tx, in, "1")
+			key = in.Key()
+			return errors.Join(err, tx.write([]*Instance{in}, false), tx.conn.Exec(`UPDATE history SET records = ?`, []byte{255}))
+		})
+		check(t, s.Close())
+		s = open(t, config)
+		defer s.Close()
+		commit(t, s, func(tx *Tx) error {
+			if _, err := tx.Instance(key); !errors.Is(err, ErrDamaged) {
+				t.Errorf("got %v", err)
+			}
+			check(t, tx.CatchUp())
+			running, err := tx.Running([]state.Key{key})
+			if !running[key] {
+				t.Error("the instance has lost its root row")
+			}
+			return err
+		})
+	})
+}
