@@ -75,12 +75,12 @@ func (c *cluster) suffer(faults []fault, count int) {
 	for _, f := range faults {
 		deck = append(deck, slices.Repeat([]fault{f}, f.weight)...)
 	}
+	plan := slices.Clone(faults)
+	for len(plan) < count {
+		plan = append(plan, deck[c.random.IntN(len(deck))])
+	}
 	start, counts := time.Now(), map[string]int{}
-	for i := range count {
-		f := deck[c.random.IntN(len(deck))]
-		if i < len(faults) {
-			f = faults[i]
-		}
+	for i, f := range plan[:count] {
 		c.pause(30 * time.Millisecond)
 		f.inject(c)
 		c.awaitProgress(f.name, c.nodes...)
@@ -155,13 +155,7 @@ func (c *cluster) fillDisk() {
 		return
 	}
 	free := c.disk.fill()
-	// Logs are written over, so it can take a while until a file has to grow.
-	noise := make([]byte, 256<<10)
-	_, _ = rand.Read(noise) // which never fails
-	junk := client.Object{"name": "junk", "timeToLive": 1, "variables": client.Object{"noise": noise}}
-	c.awaitStoreFailure("a full disk", func() bool {
-		return c.nodes[0].api().Post(c.ctx, "/v2/messages/publication", junk, nil) != nil
-	})
+	c.awaitStoreFailure("a full disk", func() {})
 	free()
 	c.revivePostgres()
 }
@@ -173,19 +167,25 @@ func (c *cluster) failWrites() {
 	}
 	// The limit falls, so that a write may also be cut in the middle.
 	offset := c.random.Uint64N(4 << 20)
-	c.awaitStoreFailure("failing writes", func() bool {
+	c.awaitStoreFailure("failing writes", func() {
 		limitFiles(c.t, pid, strconv.FormatUint(offset, 10))
 		offset /= 4
-		return false
 	})
 	limitFiles(c.t, pid, "unlimited")
 	c.revivePostgres()
 }
 
 // awaitStoreFailure makes sure that a fault bites, and then lets it last a moment.
-func (c *cluster) awaitStoreFailure(cause string, provoke func() bool) {
-	before := c.storeFailures.Load()
-	if !eventually(patience, func() bool { return provoke() || c.storeFailures.Load() > before }) {
+func (c *cluster) awaitStoreFailure(cause string, worsen func()) {
+	// Logs are written over, so it takes a good deal until a file has to grow.
+	noise := make([]byte, 256<<10)
+	_, _ = rand.Read(noise) // which never fails
+	junk := client.Object{"name": "junk", "timeToLive": 1, "variables": client.Object{"noise": noise}}
+	fails := func() bool {
+		worsen()
+		return client.Status(c.nodes[0].api().Post(c.ctx, "/v2/messages/publication", junk, nil)) >= http.StatusInternalServerError
+	}
+	if !eventually(patience, fails) {
 		c.t.Fatalf("no command failed for %s", cause)
 	}
 	c.pause(100 * time.Millisecond)

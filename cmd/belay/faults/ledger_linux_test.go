@@ -51,8 +51,6 @@ type attempt struct {
 // ledger is the clients' own record of what they sent and were told.
 type ledger struct {
 	tags atomic.Int64
-	// storeFailures counts the answers that say that the store has failed.
-	storeFailures atomic.Int64
 
 	mutex    sync.Mutex
 	attempts []attempt

@@ -19,7 +19,7 @@ const (
 	lockMillis = 500
 	retryPause = 25 * time.Millisecond
 	// The sizes of the processes in load.bpmn.
-	parcelCount, crowdCount, tickCount = 4, 300, 20
+	parcelCount, crowdCount, tickCount = 4, 600, 20
 )
 
 // load is customers, who order and wait for the result, and workers. Each request goes to any node.
@@ -97,9 +97,7 @@ func (u user) send(r request) outcome {
 		switch status := client.Status(err); {
 		case err == nil:
 			n.acknowledged.Add(1)
-		case status >= http.StatusInternalServerError:
-			u.storeFailures.Add(1)
-		case status != 0 && status != http.StatusNotFound && status != http.StatusConflict:
+		case a.outcome == rejected && status != http.StatusNotFound && status != http.StatusConflict:
 			u.find("%s: %v", r.path, err)
 		}
 		if mayBeApplied = mayBeApplied || a.outcome == unknown; a.outcome == applied || a.outcome == rejected || a.outcome == unknown && !r.isIdempotent {
@@ -112,7 +110,7 @@ func (u user) send(r request) outcome {
 func (u user) order(order string, likesCrowds bool) {
 	if likesCrowds {
 		u.gatherCrowd(order)
-		time.Sleep(time.Second)
+		time.Sleep(2 * time.Second)
 		return
 	}
 	switch u.random.IntN(5) {
@@ -178,7 +176,7 @@ func (u user) publish(name, order string, count int) {
 
 func (u user) gatherCrowd(order string) {
 	instance := u.start("crowd", order, client.Object{"items": numbers(crowdCount)})
-	for listeners := 0; listeners < crowdCount && u.ctx.Err() == nil; time.Sleep(retryPause) {
+	for listeners := 0; listeners < crowdCount && u.ctx.Err() == nil; time.Sleep(4 * retryPause) {
 		var counts struct {
 			Items []struct {
 				Element string `json:"elementId"`

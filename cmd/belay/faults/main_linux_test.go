@@ -15,7 +15,7 @@ import (
 
 var (
 	faultCount = flag.Int("faults", 0, "the `number` of faults on each database; by default one of each kind")
-	seed       = flag.Uint64("seed", 1, "chooses the faults, their timing and the load")
+	seed       = flag.Uint64("seed", 1, "chooses the sequence of faults, and varies the load")
 	fullLimits = flag.Bool("full-limits", false, "try the limits at their defaults, instead of lowered")
 )
 
