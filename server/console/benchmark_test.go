@@ -48,19 +48,16 @@ func openDemo(b *testing.B, config engine.Config) *site {
 	return s
 }
 
-// fill adds finished instances to a process of the demo.
+// fill adds finished instances to a process of the demo. They start at its end, so that a million do not take long.
 func (s *site) fill() {
 	var left atomic.Int64
 	var group sync.WaitGroup
 	left.Store(int64(*finished))
 	variables := servertest.Must(engine.ParseVariables([]byte(`{"postcode":"S32 1DA"}`)))(s.t)
-	ends := servertest.Must(s.Engine.SearchElementInstances(s.t.Context(), engine.Query{Filter: engine.Filter{
-		engine.Equal("processDefinitionId", "order-fulfilment"), engine.Equal("type", "END_EVENT"),
-	}, Sort: []engine.Order{{Field: "endDate", Descending: true}}}))(s.t)
 	for range 256 {
 		group.Go(func() {
 			for left.Add(-1) >= 0 {
-				if _, err := s.Engine.Start(s.t.Context(), engine.NewInstance{ProcessID: "order-fulfilment", Variables: variables, StartBefore: []string{ends.Items[0].ElementID}}); err != nil {
+				if _, err := s.Engine.Start(s.t.Context(), engine.NewInstance{ProcessID: "order-fulfilment", Variables: variables, StartBefore: []string{"order-fulfilled"}}); err != nil {
 					s.t.Error(err)
 					return
 				}
