@@ -2,6 +2,7 @@ package interpreter
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/belay-bpmn/belay/bpmn"
@@ -48,5 +49,26 @@ func TestCompensateUndoesEveryIterationOfAWideActivity(t *testing.T) {
 	d.finish()
 	if undone := len(d.history.undoneBy); undone != iterations || d.live.Root().Phase != state.Terminated {
 		t.Errorf("%d of %d bookings were undone, and the instance is in phase %d", undone, iterations, d.live.Root().Phase)
+	}
+}
+
+// recursiveDiagram copies its variables at every level, and never waits.
+const recursiveDiagram = `<definitions xmlns="http://www.omg.org/spec/BPMN/20100524/MODEL" xmlns:zeebe="http://camunda.org/schema/zeebe/1.0">
+<process id="p" isExecutable="true">
+  <startEvent id="start"/>
+  <sequenceFlow id="f" sourceRef="start" targetRef="again"/>
+  <callActivity id="again"><extensionElements><zeebe:calledElement processId="p"/></extensionElements></callActivity>
+</process></definitions>`
+
+func TestACommandThatWritesLargeVariablesLeavesTheRestForLater(t *testing.T) {
+	const size = bytesPerCommand / 8
+	c := &catalog{}
+	c.deploy(t, []byte(recursiveDiagram))
+	i, s := newInterpreter(c, 1000), state.New(rootKey)
+	i.x.Limits.MaxVariableBytes, i.x.Limits.MaxCallDepth = 4*bytesPerCommand, 1000
+
+	result, err := i.Execute(s, Start{Definition: c.definitions[0], Variables: variables(`{"text":"` + strings.Repeat("x", size) + `"}`)}, 1)
+	if err != nil || len(result.Stored) > bytesPerCommand+2*size || s.NextTurn() == nil {
+		t.Errorf("the command stored %d bytes, and left steps: %t (error: %v)", len(result.Stored), s.NextTurn() != nil, err)
 	}
 }
