@@ -60,8 +60,12 @@ func (e *Engine) pin(ctx context.Context, at sql.NullInt64) error {
 func (e *Engine) Settle(ctx context.Context) error {
 	for {
 		busy, err := ask(ctx, e, request{}, func(b *batch) (bool, error) {
-			if !b.store.Shared() && b.due.next > b.now {
-				return false, nil
+			if !b.store.Shared() && (b.due.hasFollowUps || b.due.next > b.now) {
+				return b.due.hasFollowUps, nil
+			}
+			if busy, err := b.tx.HasFollowUps(); busy || err != nil {
+				b.due.hasFollowUps = true
+				return true, err
 			}
 			next, err := b.nextDue()
 			return next <= b.now, err

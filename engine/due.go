@@ -27,6 +27,8 @@ const (
 type dueWork struct {
 	// next is the earliest that anything may be due, by the engine's clock.
 	next int64
+	// hasFollowUps says that a follow-up may be stored.
+	hasFollowUps bool
 	// roots holds instances that were due at the last look. Working through
 	// them all before the next look keeps a busy one from starving the others.
 	roots []Key
@@ -39,13 +41,15 @@ type dueWork struct {
 	sweepAt      time.Time
 }
 
-func (d *dueWork) forget() { d.next, d.roots = state.Immediately, nil }
+func (d *dueWork) forget() { d.next, d.roots, d.hasFollowUps = state.Immediately, nil, true }
 
 func (d *dueWork) lower(at int64) { d.next = min(d.next, at) }
 
 func (d *dueWork) restTime() time.Duration {
 	rest := time.Until(d.sweepAt)
 	switch {
+	case d.hasFollowUps:
+		return 0
 	case d.next <= d.now:
 		rest = min(rest, time.Until(d.blockedUntil))
 	case d.next != never && !d.isPinned:
@@ -62,12 +66,15 @@ func (b *batch) doDueWork() error {
 	if err := b.sweep(); err != nil {
 		return err
 	}
+	if err := b.resumeFollowUps(); err != nil {
+		return err
+	}
 	d := &b.due
 	if d.next > b.now || time.Now().Before(d.blockedUntil) {
 		return nil
 	}
 	done := 0
-	for _, work := range []func() (int, error){b.tickInstances, b.fireStartTimers, b.resumeFollowUps} {
+	for _, work := range []func() (int, error){b.tickInstances, b.fireStartTimers} {
 		n, err := work()
 		if err == nil {
 			err = b.followUp()

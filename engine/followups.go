@@ -9,7 +9,6 @@ import (
 
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/interpreter"
-	"github.com/belay-bpmn/belay/interpreter/state"
 	"github.com/belay-bpmn/belay/persistence"
 )
 
@@ -102,20 +101,20 @@ func (b *batch) storeFollowUp(f *followUp) error {
 	if err != nil {
 		return err
 	}
-	b.due.lower(state.Immediately)
+	b.due.hasFollowUps = true
 	return b.tx.PutFollowUp(persistence.FollowUp{Key: key, Work: work})
 }
 
-// resumeFollowUps gives stored follow-ups a step each, in turn, and returns the number of steps.
-func (b *batch) resumeFollowUps() (steps int, err error) {
-	for start := time.Now(); time.Since(start) < dueWorkTime; steps++ {
+// resumeFollowUps gives stored follow-ups a step each, in turn.
+func (b *batch) resumeFollowUps() error {
+	for start := time.Now(); b.due.hasFollowUps && time.Since(start) < dueWorkTime; {
 		stored, found, err := b.tx.NextFollowUp()
-		if !found {
-			return steps, err
+		if b.due.hasFollowUps = found; !found {
+			return err
 		}
 		f := &followUp{key: stored.Key}
 		if err := json.Unmarshal(stored.Work, f); err != nil {
-			return steps, fmt.Errorf("follow-up %d: %w", stored.Key, err)
+			return fmt.Errorf("follow-up %d: %w", stored.Key, err)
 		}
 		_, done, err := b.step(f)
 		if err == nil && done {
@@ -124,10 +123,10 @@ func (b *batch) resumeFollowUps() (steps int, err error) {
 			err = b.storeFollowUp(f)
 		}
 		if err != nil {
-			return steps, err
+			return err
 		}
 	}
-	return steps, nil
+	return nil
 }
 
 func (b *batch) startHandler(f *followUp) error {

@@ -146,7 +146,7 @@ func (b *batch) heedPeers() error {
 		}
 	}
 	if h.All {
-		b.due.lower(state.Immediately)
+		b.due.next, b.due.hasFollowUps = state.Immediately, true
 		if err := b.findAnswersElsewhere(); err != nil {
 			return err
 		}

@@ -7,9 +7,6 @@ import (
 	"github.com/belay-bpmn/belay/interpreter/state"
 )
 
-// immediately is the due time of work that waits for nothing.
-const immediately = state.Immediately
-
 // Instance is a root instance's state, with how far it has been stored.
 type Instance struct {
 	*state.State

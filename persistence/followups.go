@@ -23,6 +23,12 @@ func (tx *Tx) NextFollowUp() (f FollowUp, found bool, err error) {
 	return f, found, err
 }
 
+// HasFollowUps reports whether any follow-up is stored, whichever node is working on it.
+func (r Reader) HasFollowUps() (bool, error) {
+	var one int
+	return r.conn.Row(`SELECT 1 FROM follow_up LIMIT 1`, nil, &one)
+}
+
 // DeleteFollowUp deletes a follow-up that is done.
 func (tx *Tx) DeleteFollowUp(key state.Key) error {
 	return tx.conn.Exec(`DELETE FROM follow_up WHERE key = ?`, key)

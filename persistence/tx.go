@@ -112,8 +112,7 @@ func (tx *Tx) Lock(name string) error {
 	return tx.conn.Exec(`SELECT pg_advisory_xact_lock(hashtextextended(?, 0))`, sqldb.Indexable(name))
 }
 
-// NextDue is the earliest time at which an instance, a start timer or a
-// follow-up may have something to do.
+// NextDue is the earliest time at which an instance or a start timer may have something to do.
 func (tx *Tx) NextDue() (at int64, ok bool, err error) {
 	if err := tx.saveAll(); err != nil {
 		return 0, false, err
@@ -121,7 +120,6 @@ func (tx *Tx) NextDue() (at int64, ok bool, err error) {
 	var due sql.NullInt64
 	_, err = tx.conn.Row(`SELECT min(due) FROM (
 		SELECT min(due) AS due FROM root WHERE due IS NOT NULL
-		UNION ALL SELECT min(due) FROM start_event WHERE due IS NOT NULL
-		UNION ALL SELECT CAST(? AS BIGINT) WHERE EXISTS (SELECT 1 FROM follow_up)) soonest`, sqldb.Args(immediately), &due)
+		UNION ALL SELECT min(due) FROM start_event WHERE due IS NOT NULL) soonest`, nil, &due)
 	return due.Int64, due.Valid, err
 }
