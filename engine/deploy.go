@@ -54,7 +54,7 @@ func (e *Engine) Deploy(ctx context.Context, resources ...Resource) (Deployment,
 	if problems.HasErrors() {
 		return Deployment{}, &DeployError{problems}
 	}
-	deployment, err := ask(ctx, e, request{startsWork: true}, func(b *batch) (Deployment, error) { return b.deploy(files) })
+	deployment, err := ask(ctx, e, request{startsWork: true, bytes: size}, func(b *batch) (Deployment, error) { return b.deploy(files) })
 	deployment.Warnings = problems
 	return deployment, err
 }

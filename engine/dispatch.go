@@ -22,6 +22,8 @@ type dispatcher struct {
 	holders map[Key]holder
 	// sweepAt is the number of queues at which unused ones are next dropped.
 	sweepAt int
+	// behindAt is when workers last took some jobs and had no room for the rest.
+	behindAt time.Time
 }
 
 // queueName is a job type, and the worker for which the jobs are reserved, if any.
@@ -232,6 +234,9 @@ func (b *batch) serve(q *queue) (int, error) {
 	blocked := len(keys) == 0 && len(q.ready) == 0
 	if keys, err = b.handOut(q, keys); len(keys) > 0 {
 		q.ready = append(keys, q.ready...)
+	}
+	if len(q.ready) > 0 {
+		b.dispatch.behindAt = time.Now()
 	}
 	if !blocked || !b.store.Shared() && !b.store.HasSetAside() {
 		b.dispatch.wake(q)

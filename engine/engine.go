@@ -57,7 +57,7 @@ type Engine struct {
 	newEvents   bell
 	handlers    handlerSet
 
-	requests chan *request
+	entrance
 	// nudge wakes the loop to look at its hints.
 	nudge chan struct{}
 	peers peers
@@ -84,7 +84,8 @@ func Open(ctx context.Context, config Config) (*Engine, error) {
 	}
 	e := &Engine{
 		config: config, log: cmp.Or(config.Logger, slog.Default()), store: store,
-		requests: make(chan *request, config.Limits.MaxQueued), nudge: make(chan struct{}, 1), stopped: make(chan struct{}),
+		entrance: entrance{requests: make(chan *request, config.Limits.MaxQueued), starts: make(chan *request, (config.Limits.MaxQueued+1)/2)},
+		nudge:    make(chan struct{}, 1), stopped: make(chan struct{}),
 		peers: peers{hasTold: make(chan struct{}, 1)},
 	}
 	e.running, e.stop = context.WithCancel(context.Background())

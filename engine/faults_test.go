@@ -108,10 +108,50 @@ func TestAFullQueueShedsNewWorkFirst(t *testing.T) {
 	if _, err := e.Start(t.Context(), NewInstance{ProcessID: "p"}); CodeOf(err) != ResourceExhausted {
 		t.Fatalf("starting with the queue half full: %v", err)
 	}
-	if fill(); len(e.requests) != 4 {
+	if fill(); e.queued() != 4 {
 		t.Fatal("other work was shed with the queue half full")
 	}
 	if err := e.Do(t.Context(), CompleteJob{Job: 1}); CodeOf(err) != ResourceExhausted || !strings.Contains(err.Error(), "MaxQueued") {
 		t.Fatalf("completing with the queue full: %v", err)
+	}
+}
+
+func TestQueuedBytesAreBounded(t *testing.T) {
+	e, err := Open(t.Context(), Config{Limits: Limits{MaxQueuedBytes: 1000}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer e.Close()
+	stuck, release := make(chan struct{}), make(chan struct{})
+	go e.submit(t.Context(), &request{run: func(*batch) error { close(stuck); <-release; return nil }})
+	<-stuck
+	large := &request{ctx: t.Context(), done: make(chan struct{}), bytes: 1000, run: func(*batch) error { return nil }}
+	if err := e.enqueue(large); err != nil {
+		t.Fatal(err)
+	}
+	completion := CompleteJob{Job: 1, Variables: Variables{{Name: "a", JSON: []byte("1")}}}
+	if err := e.Do(t.Context(), completion); CodeOf(err) != ResourceExhausted || !strings.Contains(err.Error(), "MaxQueuedBytes") {
+		t.Errorf("completing with the queue full: %v", err)
+	}
+	close(release)
+	<-large.done
+	if err := e.Do(t.Context(), completion); CodeOf(err) != NotFound {
+		t.Errorf("completing with the queue empty again: %v", err)
+	}
+}
+
+func TestStartsYieldWhileWorkersAreBehind(t *testing.T) {
+	const others = 400
+	for behindAt, want := range map[time.Time]int{{}: maxRequestsPerRound - others, time.Now().Add(time.Hour): others / requestsPerStart} {
+		l := &loop{Engine: &Engine{entrance: entrance{requests: make(chan *request, others), starts: make(chan *request, 2*maxRequestsPerRound)}}}
+		for _, line := range []chan *request{l.requests, l.starts} {
+			for range cap(line) {
+				line <- &request{}
+			}
+		}
+		l.dispatch.behindAt = behindAt
+		if l.collect(); len(l.requests) > 0 || len(l.waiting) != others+want {
+			t.Errorf("a round took %d requests and left %d that start nothing; want %d starts", len(l.waiting), len(l.requests), want)
+		}
 	}
 }

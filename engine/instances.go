@@ -43,7 +43,7 @@ const idempotencyWindow = 24 * time.Hour
 
 // Start creates an instance, and returns once it has reached its first wait states.
 func (e *Engine) Start(ctx context.Context, n NewInstance) (Instance, error) {
-	return ask(ctx, e, request{startsWork: true}, func(b *batch) (Instance, error) {
+	return ask(ctx, e, request{startsWork: true, bytes: n.Variables.Size()}, func(b *batch) (Instance, error) {
 		instance, _, err := b.create(n)
 		return instance, err
 	})
@@ -54,7 +54,7 @@ func (e *Engine) Start(ctx context.Context, n NewInstance) (Instance, error) {
 func (e *Engine) Run(ctx context.Context, n NewInstance) (Result, error) {
 	waiter := newEndWaiter()
 	defer e.awaiting.remove(waiter)
-	instance, err := ask(ctx, e, request{startsWork: true}, func(b *batch) (Instance, error) {
+	instance, err := ask(ctx, e, request{startsWork: true, bytes: n.Variables.Size()}, func(b *batch) (Instance, error) {
 		instance, in, err := b.create(n)
 		if err == nil {
 			b.awaitEnd(in, waiter)

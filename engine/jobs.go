@@ -150,7 +150,7 @@ func (e *Engine) ReleaseJobs(jobs ...*ActivatedJob) {
 	if len(jobs) == 0 {
 		return
 	}
-	e.enqueue(&request{ctx: context.Background(), done: make(chan struct{}), run: func(b *batch) error {
+	_ = e.enqueue(&request{ctx: context.Background(), done: make(chan struct{}), run: func(b *batch) error {
 		for _, job := range jobs {
 			if _, err := b.do(interpreter.ReleaseJob{Job: job.Key, Attempt: job.Attempt}); unlessRefused(err) != nil {
 				return err

@@ -30,9 +30,10 @@ type Limits struct {
 	// MaxExpressionSteps and MaxExpressionBytes bound the work of one expression.
 	MaxExpressionSteps int
 	MaxExpressionBytes int
-	// MaxQueued bounds the commands that wait for a commit. Those that start
-	// new work may take half of it.
-	MaxQueued int
+	// MaxQueued bounds the commands that wait for a commit, and MaxQueuedBytes their
+	// variables and files. Those that start new work may take half of each.
+	MaxQueued      int
+	MaxQueuedBytes int
 	// CacheBytes is about how much memory recently used instances may take.
 	CacheBytes int
 }
@@ -50,6 +51,7 @@ func DefaultLimits() Limits {
 		MaxExpressionSteps: expressions.DefaultSteps,
 		MaxExpressionBytes: expressions.DefaultBytes,
 		MaxQueued:          8192,
+		MaxQueuedBytes:     128 << 20,
 		CacheBytes:         48 << 20,
 	}
 }
@@ -60,7 +62,7 @@ func (e *Engine) Limits() Limits { return e.config.Limits }
 func (l *Limits) fields() []*int {
 	return []*int{
 		&l.MaxRequestBytes, &l.MaxJobBytes, &l.MaxVariableBytes, &l.MaxItems, &l.MaxCallDepth, &l.MaxHops,
-		&l.MaxEntities, &l.MaxExpressionSteps, &l.MaxExpressionBytes, &l.MaxQueued, &l.CacheBytes,
+		&l.MaxEntities, &l.MaxExpressionSteps, &l.MaxExpressionBytes, &l.MaxQueued, &l.MaxQueuedBytes, &l.CacheBytes,
 	}
 }
 

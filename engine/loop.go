@@ -42,7 +42,6 @@ type loop struct {
 }
 
 const (
-	maxRequestsPerRound = 1024
 	// idleDelay is the quiet after which the store writes all that it has put off.
 	idleDelay = 100 * time.Millisecond
 	// failurePause is the time between tries of a store that fails.
@@ -84,13 +83,15 @@ func (l *loop) run() {
 // wait returns when there is something to do, or false when the engine closes.
 func (l *loop) wait(timer *time.Timer) bool {
 	delay := max(l.restTime(), time.Until(l.pausedUntil))
-	if delay <= 0 || len(l.requests) > 0 {
+	if delay <= 0 || l.queued() > 0 {
 		return l.running.Err() == nil
 	}
 	timer.Reset(delay)
 	select {
 	case r := <-l.requests:
-		l.waiting = append(l.waiting, r)
+		l.admit(r)
+	case r := <-l.starts:
+		l.admit(r)
 	case <-timer.C:
 	case <-l.nudge:
 	case <-l.running.Done():
@@ -109,13 +110,6 @@ func (l *loop) restTime() time.Duration {
 		rest = min(rest, idleDelay-time.Since(l.lastRequest))
 	}
 	return rest
-}
-
-// collect takes the requests that are waiting.
-func (l *loop) collect() {
-	for n := min(len(l.requests), maxRequestsPerRound-len(l.waiting)); n > 0; n-- {
-		l.waiting = append(l.waiting, <-l.requests)
-	}
 }
 
 // round commits the waiting requests, and answers each of them whatever happens.
@@ -231,7 +225,7 @@ func (b *batch) fill(collect func(), withOwnWork bool) (err error) {
 	if collect == nil {
 		return nil
 	}
-	idle := len(b.waiting) == 0 && len(b.requests) == 0 && time.Since(b.lastRequest) >= idleDelay
+	idle := len(b.waiting) == 0 && b.queued() == 0 && time.Since(b.lastRequest) >= idleDelay
 	if withOwnWork && (b.store.NeedsTidying() || idle && b.store.HasBacklog()) {
 		if err := b.tx.Tidy(idle); err != nil {
 			return err

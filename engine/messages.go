@@ -39,7 +39,7 @@ func (e *Engine) Publish(ctx context.Context, m Message) (Correlation, error) {
 	if err := e.checkSize(m.Variables); err != nil {
 		return Correlation{}, err
 	}
-	return ask(ctx, e, request{}, func(b *batch) (Correlation, error) { return b.publish(m) })
+	return ask(ctx, e, request{bytes: m.Variables.Size()}, func(b *batch) (Correlation, error) { return b.publish(m) })
 }
 
 // Correlate is Publish for a message that is never kept. If nothing takes it, the error is NotFound.

@@ -14,6 +14,8 @@ type request struct {
 	key Key
 	// startsWork marks a request that is shed first, so that work in progress can finish.
 	startsWork bool
+	// bytes is the size of the variables or files that it carries.
+	bytes int
 
 	ctx  context.Context
 	err  error
@@ -27,9 +29,9 @@ func (e *Engine) submit(ctx context.Context, r *request) error {
 		return errClosed
 	}
 	r.ctx, r.done = ctx, make(chan struct{})
-	if !e.enqueue(r) {
+	if err := e.enqueue(r); err != nil {
 		e.counters.shed.Add(1)
-		return refuse(ResourceExhausted, "too many commands are waiting (the limit MaxQueued is %d); try again shortly", cap(e.requests))
+		return err
 	}
 	select {
 	case <-r.done:
@@ -48,18 +50,6 @@ func (e *Engine) submit(ctx context.Context, r *request) error {
 }
 
 var errClosed = refuse(Unavailable, "the engine is shutting down")
-
-func (e *Engine) enqueue(r *request) bool {
-	if r.startsWork && 2*len(e.requests) >= cap(e.requests) {
-		return false
-	}
-	select {
-	case e.requests <- r:
-		return true
-	default:
-		return false
-	}
-}
 
 func (r *request) reply(err error) {
 	r.err = err

@@ -20,7 +20,7 @@ func (e *Engine) Broadcast(ctx context.Context, name string, variables Variables
 	if err := e.checkSize(variables); err != nil {
 		return 0, err
 	}
-	return ask(ctx, e, request{startsWork: true}, func(b *batch) (Key, error) {
+	return ask(ctx, e, request{startsWork: true, bytes: variables.Size()}, func(b *batch) (Key, error) {
 		f := &followUp{Kind: broadcastSignal, Name: name, Variables: variables}
 		b.later(f)
 		return b.keyOf(f)

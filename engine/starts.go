@@ -151,7 +151,7 @@ func (e *Engine) EvaluateConditions(ctx context.Context, definition Key, variabl
 		key     Key
 		started []Instance
 	}
-	result, err := ask(ctx, e, request{startsWork: true}, func(b *batch) (result outcome, err error) {
+	result, err := ask(ctx, e, request{startsWork: true, bytes: variables.Size()}, func(b *batch) (result outcome, err error) {
 		events, err := b.conditionalStarts(definition)
 		if err != nil {
 			return result, err

@@ -78,7 +78,7 @@ func (e *Engine) Stats(ctx context.Context) Stats {
 	e.counters.mutex.Lock()
 	s.add(&e.counters.total)
 	e.counters.mutex.Unlock()
-	s.Shed, s.Queued = e.counters.shed.Load(), len(e.requests)
+	s.Shed, s.Queued = e.counters.shed.Load(), e.queued()
 	if e.config.AlertWebhook != "" {
 		_ = e.read(ctx, func(r persistence.Reader) (err error) { // the loop reports a store that is down
 			s.PendingAlerts, err = r.CountAlerts()

@@ -63,6 +63,7 @@ func addEngineLimitFlags(flags *pflag.FlagSet, l *engine.Limits) {
 	flags.IntVar(&l.MaxExpressionSteps, "max-expression-steps", d.MaxExpressionSteps, "limit for the steps of one expression")
 	flags.IntVar(&l.MaxExpressionBytes, "max-expression-bytes", d.MaxExpressionBytes, "limit for the memory of one expression")
 	flags.IntVar(&l.MaxQueued, "max-queued", d.MaxQueued, "limit for the commands that wait for a commit")
+	flags.IntVar(&l.MaxQueuedBytes, "max-queued-bytes", d.MaxQueuedBytes, "limit for the variables and files of those commands")
 	flags.IntVar(&l.CacheBytes, "cache-bytes", d.CacheBytes, "memory for recently used instances")
 }
 
