@@ -1,0 +1,206 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime/debug"
+	"runtime/pprof"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/prometheus/procfs"
+	"golang.org/x/sys/unix"
+
+	"github.com/belay-bpmn/belay/cmd/belay/load"
+	"github.com/belay-bpmn/belay/engine"
+)
+
+// inFlight is the number of calls that starters, and workers, make at once.
+const inFlight = 256
+
+// trial is one case at one size, on a store of its own. Its first error ends
+// ctx, after which every step returns at once; so cases need no checks between steps.
+type trial struct {
+	*suite
+	ctx    context.Context
+	fail   context.CancelCauseFunc
+	driver driver
+	// pid is the process in which the engine runs.
+	pid        int
+	background sync.WaitGroup
+
+	began    time.Time
+	cpuSpent time.Duration
+	notes    []string
+}
+
+// cost is what a trial measured. With the library, the callers' share is included.
+type cost struct {
+	wall, cpu time.Duration
+	peakBytes uint64
+	notes     string
+}
+
+func (s *suite) measure(ctx context.Context, c benchCase, via string, size int) (_ cost, err error) {
+	store := filepath.Join(s.folder, "store")
+	defer os.RemoveAll(store)
+	ctx, cancel := context.WithTimeout(ctx, s.patience)
+	defer cancel()
+	t := &trial{suite: s}
+	t.ctx, t.fail = context.WithCancelCause(ctx)
+	if t.driver, t.pid, err = s.open(ctx, via, engine.Config{Folder: store, ControlledClock: c.movesClock}); err != nil {
+		return cost{}, err
+	}
+	defer func() {
+		t.fail(nil)
+		t.background.Wait()
+		err = errors.Join(err, t.driver.close())
+	}()
+	if s.profiles != "" && via == viaLibrary {
+		file, err := os.Create(filepath.Join(s.profiles, c.name+".pprof"))
+		if err != nil {
+			return cost{}, err
+		}
+		defer file.Close()
+		t.check(pprof.StartCPUProfile(file))
+		defer pprof.StopCPUProfile()
+	}
+	debug.FreeOSMemory()
+	const resetPeak = "5"
+	t.check(os.WriteFile("/proc/self/clear_refs", []byte(resetPeak), 0))
+	t.begin()
+	c.run(t, size)
+	return cost{time.Since(t.began), t.cpu() - t.cpuSpent, t.peakBytes(), strings.Join(t.notes, "; ")}, context.Cause(t.ctx)
+}
+
+// begin leaves what came before out of the measurement.
+func (t *trial) begin() { t.began, t.cpuSpent = time.Now(), t.cpu() }
+
+func (t *trial) cpu() time.Duration {
+	var spent unix.Timespec
+	t.check(unix.ClockGettime(int32(^t.pid<<3|2), &spent)) // what clock_getcpuclockid gives
+	return time.Duration(spent.Nano())
+}
+
+func (t *trial) peakBytes() uint64 {
+	process, err := procfs.NewProc(t.pid)
+	t.check(err)
+	status, err := process.NewStatus()
+	t.check(err)
+	return status.VmHWM
+}
+
+func (t *trial) check(err error) {
+	if err != nil {
+		t.fail(err)
+	}
+}
+
+func (t *trial) expect(holds bool, format string, args ...any) {
+	if !holds {
+		t.fail(fmt.Errorf(format, args...))
+	}
+}
+
+func (t *trial) note(format string, args ...any) {
+	t.notes = append(t.notes, fmt.Sprintf(format, args...))
+}
+
+// sleep reports whether the trial still goes on afterwards.
+func (t *trial) sleep(delay time.Duration) bool {
+	select {
+	case <-time.After(delay):
+	case <-t.ctx.Done():
+	}
+	return t.ctx.Err() == nil
+}
+
+// insist repeats a call that meets backpressure, as real clients do.
+func (t *trial) insist(call func() error) error {
+	for {
+		if err := call(); !errors.Is(err, errBusy) || !t.sleep(10*time.Millisecond) {
+			return err
+		}
+	}
+}
+
+// each makes n calls, many at once.
+func (t *trial) each(n int, call func(i int) error) {
+	numbers := make(chan int, n)
+	for i := range n {
+		numbers <- i
+	}
+	_, err := load.Loop(t.ctx, load.Plan{InFlight: min(n, inFlight), Count: n}, func(context.Context, int) error {
+		i := <-numbers
+		return t.insist(func() error { return call(i) })
+	})
+	t.check(err)
+}
+
+func (t *trial) deploy(files ...engine.Resource) { t.check(t.driver.deploy(t.ctx, files)) }
+
+// start creates n instances of the main process, each with its number as the variable key.
+func (t *trial) start(n int) {
+	t.each(n, func(i int) error { return t.driver.start(t.ctx, mainProcess, fmt.Sprintf(`{"key":"%d"}`, i)) })
+}
+
+// runOne completes an instance of the main process, whose variable "outcome" must have this JSON.
+func (t *trial) runOne(variables string, outcome any) {
+	got, err := t.driver.run(t.ctx, mainProcess, variables)
+	t.check(err)
+	t.expect(got == fmt.Sprint(outcome), "the outcome is %s, not %v", got, outcome)
+	t.finish(1)
+}
+
+// work has answer called for the jobs of a type, for the rest of the trial.
+func (t *trial) work(jobType string, most int, fetch []string, answer func(job) error) {
+	slots := make(chan struct{}, most)
+	take := func(j job) {
+		slots <- struct{}{}
+		t.background.Go(func() {
+			t.check(t.insist(func() error { return answer(j) }))
+			<-slots
+		})
+	}
+	wanted := engine.JobRequest{Type: jobType, Worker: "wide", Timeout: 30 * 24 * time.Hour, Max: most, Fetch: fetch}
+	t.background.Go(func() {
+		for t.ctx.Err() == nil {
+			t.check(t.insist(func() error { return t.driver.receive(t.ctx, wanted, take) }))
+		}
+	})
+}
+
+func (t *trial) complete(j job) error { return t.driver.complete(t.ctx, j.key, `{"done":true}`) }
+
+func (t *trial) counts() counts {
+	c, err := t.driver.counts(t.ctx)
+	t.check(err)
+	return c
+}
+
+// until waits for the engine's counters to satisfy a condition.
+func (t *trial) until(reached func(counts) bool) {
+	for since := time.Now(); !reached(t.counts()) && t.sleep(time.Millisecond+time.Since(since)/20); {
+	}
+}
+
+// finish waits for exactly n root instances to have completed. Its search has
+// the store write what it has put off, so that this is measured too.
+func (t *trial) finish(n int) {
+	t.until(func(c counts) bool { return c.completed >= n })
+	t.expect(t.counts().completed == n, "more than %d instances completed", n)
+	active := t.search("ACTIVE")
+	t.expect(active == 0, "%d instances are still active", active)
+}
+
+func (t *trial) search(state string) (found int) {
+	t.check(t.insist(func() (err error) {
+		found, err = t.driver.search(t.ctx, state)
+		return err
+	}))
+	return found
+}
