@@ -239,3 +239,12 @@ func TestVerifyNamesEachDamage(t *testing.T) {
 		wantSound(t, r.Config)
 	})
 }
+
+// Engines in memory take over each other's emptied databases.
+func TestAClosedEngineReadsNothing(t *testing.T) {
+	closed := et.Open(t, engine.Config{})
+	closed.Check(closed.Close())
+	key := et.Open(t, engine.Config{}).MustDeploy(et.Process("p")).Definitions[0].Key
+	_, err := closed.Source(t.Context(), engine.ProcessKind, key)
+	et.Equal(t, "code", engine.CodeOf(err), engine.Unavailable)
+}

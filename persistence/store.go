@@ -24,6 +24,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"sync"
 
 	"github.com/gofrs/flock"
 
@@ -49,6 +50,9 @@ type Store struct {
 	config Config
 	db     *sqldb.DB
 	lock   *flock.Flock
+	// open is held by each Read. A closed store's database may belong to another store by then.
+	open     sync.RWMutex
+	isClosed bool
 
 	cache      map[state.Key]*Instance
 	recent     list.List
@@ -122,6 +126,12 @@ func (s *Store) Shared() bool { return s.config.Database != "" }
 
 // Close closes the store. Whatever was committed stays.
 func (s *Store) Close() error {
+	s.open.Lock()
+	defer s.open.Unlock()
+	if s.isClosed {
+		return nil
+	}
+	s.isClosed = true
 	if s.config.Folder == "" && s.config.Database == "" && spare(s.db) {
 		return nil
 	}
@@ -138,40 +148,17 @@ func (s *Store) disconnect() (err error) {
 	return err
 }
 
-// spareDatabases holds emptied in-memory databases. Creating the tables and
-// preparing the statements would cost a test more than running it.
-var spareDatabases = make(chan *sqldb.DB, 8)
-
-func spare(db *sqldb.DB) bool {
-	c, err := db.Write()
-	if err != nil {
-		return false
-	}
-	tables, err := sqldb.Column[string](c, `SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT IN ('setting', 'storage_format')`)
-	for _, table := range tables {
-		err = errors.Join(err, c.Exec("DELETE FROM "+table))
-	}
-	if errors.Join(err, c.Exec(`UPDATE setting SET value = CASE name WHEN 'clock' THEN NULL ELSE 0 END`)) != nil {
-		c.Rollback()
-		return false
-	}
-	if c.Commit() != nil {
-		return false
-	}
-	select {
-	case spareDatabases <- db:
-		return true
-	default:
-		return false
-	}
-}
-
 // Reader reads what has been committed or, as part of a Tx, what that has written too.
 type Reader struct{ conn *sqldb.Conn }
 
 // Read calls read with one moment of the database. Instances are there only as
 // far as they have been saved; see Tx.CatchUp.
 func (s *Store) Read(ctx context.Context, read func(Reader) error) error {
+	s.open.RLock()
+	defer s.open.RUnlock()
+	if s.isClosed {
+		return errors.New("the store is closed")
+	}
 	return s.db.Read(ctx, func(c *sqldb.Conn) error { return read(Reader{c}) })
 }
 
