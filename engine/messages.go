@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"errors"
 	"math"
 	"time"
 
@@ -142,6 +143,11 @@ func (b *batch) use(m *persistence.Message, process string) error {
 // and reports whether that is all that it can take.
 func (b *batch) takeBufferedMessage(key Key) (done bool, err error) {
 	in, err := b.instance(key)
+	if errors.Is(err, persistence.ErrDamaged) {
+		// A stored follow-up that fails is tried again, ahead of every timer.
+		b.log.Error("a subscription cannot look for buffered messages", "subscription", key, "error", err)
+		return true, nil
+	}
 	if err != nil {
 		return false, err
 	}
@@ -206,11 +212,17 @@ func (b *batch) passOnStartSlot(f *followUp) (done bool, err error) {
 		return false, err
 	}
 	variables, err := state.ParseVariables(m.Variables)
-	if err == nil {
-		err = b.tx.FreeSlot(slot)
+	if err != nil {
+		return false, err
 	}
-	if err == nil {
-		_, err = b.startByMessage(*event, m, f.CorrelationKey, variables)
+	// The limit may have been lowered since the message was accepted, and nobody is there to be refused.
+	if refusal := b.checkSize(variables); refusal != nil {
+		b.log.Error("a buffered message cannot start its process", "message", m.Key, "process", f.Process, "error", refusal)
+		return false, nil
 	}
+	if err := b.tx.FreeSlot(slot); err != nil {
+		return false, err
+	}
+	_, err = b.startByMessage(*event, m, f.CorrelationKey, variables)
 	return true, err
 }

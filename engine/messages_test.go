@@ -67,6 +67,19 @@ func TestMessagesWithOneKeyStartOneInstanceAtATime(t *testing.T) {
 	})
 }
 
+func TestAMessageInLineThatIsTooLargeByNowIsPassedOver(t *testing.T) {
+	et.OnEachStore(t, func(t *testing.T, r *et.Rig) {
+		r.MustDeploy(et.Process("p", et.Message("start", "m"), et.Task("a")))
+		for _, text := range []string{"first", strings.Repeat("x", 2000), "third"} {
+			et.Must(r.Publish(t.Context(), engine.Message{Name: "m", CorrelationKey: "k", TimeToLive: time.Hour, Variables: r.Variables(`{"text":%q}`, text)}))(t)
+		}
+		r.Config.Limits.MaxVariableBytes = 1000
+		r.Reopen()
+		r.Complete(r.Take("a"))
+		et.Equal(t, "next message", string(r.Take("a").Variables.Get("text")), `"third"`)
+	})
+}
+
 func TestAWideSignalReachesItsSubscribersOnceAcrossARestart(t *testing.T) {
 	et.OnEachStore(t, func(t *testing.T, r *et.Rig) {
 		r.MustDeploy(et.Process("p", et.Signal("first", "s"), et.Task("a"), et.Signal("second", "s"), et.Task("b")))
