@@ -34,6 +34,9 @@ func (e *Engine) DeleteInstance(ctx context.Context, key Key) error {
 // decision requirements with their decisions. A process must have no running
 // instance; if it was the latest, the start events of the one before take over.
 // The history of finished instances stays readable.
+//
+// Starts take no lock on their definition, so one that another node commits at
+// the same moment may still succeed. That instance runs to its end as usual.
 func (e *Engine) DeleteResource(ctx context.Context, key Key) error {
 	return e.submit(ctx, &request{run: func(b *batch) error {
 		if err := b.changeCatalog(); err != nil {
