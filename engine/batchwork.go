@@ -16,7 +16,7 @@ import (
 
 // batchWork is a batch's command; at most one field is set, and with none the batch deletes.
 //
-// Its JSON is stored: keep the names, those of the commands' fields too.
+// Its JSON is stored, with the Go names of the commands' fields; testdata/stored-json.txt pins them.
 type batchWork struct {
 	Retry     *RetryIncident     `json:"retry"`
 	Intervene *Intervene         `json:"intervene"`
