@@ -59,7 +59,7 @@ func (entry *Entry) sentence(process *bpmn.Process) string {
 	case VariableSet:
 		return fmt.Sprintf("%s = %s in %s", entry.Name, entry.Value, subject)
 	case DecisionMade:
-		return fmt.Sprintf("%s evaluated the decision %s%s", subject, entry.Name, optional(", which failed: %s", entry.Reason))
+		return fmt.Sprintf("%s evaluated the decision %s%s", subject, entry.Name, entry.decisionOutcome())
 	case IncidentCreated:
 		return fmt.Sprintf("%s has incident %d (%s) and waits for a person", subject, entry.Key, entry.Failure.ErrorType)
 	case IncidentClosed:
@@ -68,6 +68,31 @@ func (entry *Entry) sentence(process *bpmn.Process) string {
 		return entry.actionSentence(process, subject)
 	}
 	return subject + ": " + entry.workSentence()
+}
+
+// decisionOutcome names the rules that matched in the decision that was called.
+// The cause of a failure is left to the next entry.
+func (entry *Entry) decisionOutcome() string {
+	if entry.Reason != "" {
+		return ", which failed"
+	}
+	report, err := ParseDecisionReport(entry.Value)
+	if err != nil || len(report.Decisions) == 0 {
+		return ""
+	}
+	called := report.Decisions[len(report.Decisions)-1]
+	if len(called.Inputs) > 0 && len(called.Rules) == 0 {
+		return "; no rule matched"
+	}
+	const most = 10
+	var rules []string
+	for _, rule := range called.Rules[:min(most, len(called.Rules))] {
+		rules = append(rules, strconv.Itoa(rule.Index)+optional(" (%s)", rule.ID))
+	}
+	if more := len(called.Rules) - most; more > 0 {
+		rules = append(rules, fmt.Sprintf("and %d more", more))
+	}
+	return optional("; rules that matched: %s", strings.Join(rules, ", "))
 }
 
 // optional is empty if the value is.

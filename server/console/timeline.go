@@ -25,6 +25,8 @@ type moment struct {
 	Text       string
 	Icon, Tone string
 	Decisions  []engine.EvaluatedDecision
+	// FailedDecision is the id of the one among them that failed.
+	FailedDecision string
 }
 
 type look struct{ icon, tone string }
@@ -112,7 +114,7 @@ func entryMoment(entry *engine.Entry) moment {
 		m.Icon = "diamond"
 	case entry.Type == engine.DecisionMade:
 		report, _ := engine.ParseDecisionReport(entry.Value) // without one, the sentence stands alone
-		m.Decisions = report.Decisions
+		m.Decisions, m.FailedDecision = report.Decisions, report.FailedDecisionID
 	}
 	return m
 }
