@@ -27,6 +27,8 @@ type Process struct {
 	Forms map[string]string
 	// StartFormID names the deployed form of the none start event, if it has one.
 	StartFormID string
+	// StartFormKey is the key of its embedded or custom form instead, as written.
+	StartFormKey string
 }
 
 // Node is a process, an activity, a gateway or an event. Every list is in

@@ -83,7 +83,7 @@ func (r *reader) readEvent(n *Node, e *etree.Element) {
 	if startsProcess(n) {
 		// A start form is in order, but it is for whoever starts the process.
 		if form := r.extension(e, "formDefinition"); n.Event.Type == NoEvent {
-			n.Process.StartFormID = xmldoc.Attr(form, "formId")
+			n.Process.StartFormID, n.Process.StartFormKey = xmldoc.Attr(form, "formId"), xmldoc.Attr(form, "formKey")
 		}
 	}
 	switch definition := r.definitionOf(e); n.Event.Type {

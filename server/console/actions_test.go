@@ -110,6 +110,24 @@ func TestATaskIsClaimedStartedAndCompletedByItsForm(t *testing.T) {
 	s.get("/tasks?show=completed").shows("Review loan")
 }
 
+func TestEmbeddedFormsAreDrawn(t *testing.T) {
+	s := open(t)
+	const form = `<zeebe:formDefinition formKey="camunda-forms:bpmn:f"/>`
+	s.upload(engine.Resource{Name: "p.bpmn", Content: []byte(`<definitions xmlns="http://www.omg.org/spec/BPMN/20100524/MODEL" xmlns:zeebe="http://camunda.org/schema/zeebe/1.0">
+		<process id="p" isExecutable="true">
+		<extensionElements><zeebe:userTaskForm id="f">{"components":[{"type":"textfield","key":"city","label":"Destination"}]}</zeebe:userTaskForm></extensionElements>
+		<startEvent id="start"><extensionElements>` + form + `</extensionElements></startEvent>
+		<userTask id="ask"><extensionElements><zeebe:userTask/>` + form + `</extensionElements></userTask>
+		<userTask id="confirm"><extensionElements><zeebe:userTask/><zeebe:formDefinition formKey="app:confirm"/></extensionElements></userTask>
+		<sequenceFlow id="a" sourceRef="start" targetRef="ask"/><sequenceFlow id="b" sourceRef="ask" targetRef="confirm"/>
+		</process></definitions>`)}).status(http.StatusOK)
+	s.post(s.get("/processes/p/start").shows("Destination"), "do", "start", "field-0", "Oslo").status(http.StatusOK)
+	task := s.get(s.get("/tasks").link("ask")).shows("Destination")
+	servertest.Equal(t, "the city", task.field("field-0"), "Oslo")
+	s.post(task, "do", "complete", "field-0", "Bergen").status(http.StatusOK)
+	s.get(s.get("/tasks").link("confirm")).shows("holds no form with the key app:confirm", `"Bergen"`)
+}
+
 func TestAFieldThatCannotBeDrawnSaysSo(t *testing.T) {
 	s := open(t)
 	s.upload(

@@ -6,6 +6,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/engine"
 	"github.com/belay-bpmn/belay/server/console/internal/form"
 )
@@ -42,6 +43,14 @@ func (r *request) readForm(html htmlForm, content []byte) entryForm {
 		f.Fields[i].Entered = html.typed[fmt.Sprint("field-", i)]
 	}
 	return f
+}
+
+// readKeyedForm is readForm for a form that the diagram names by a key.
+func (r *request) readKeyedForm(html htmlForm, process *bpmn.Process, key string) entryForm {
+	if content := process.EmbeddedForm(key); content != "" {
+		return r.readForm(html, []byte(content))
+	}
+	return entryForm{htmlForm: html, Why: "the diagram holds no form with the key " + key}
 }
 
 // fill shows present values in the fields, apart from what has been typed.

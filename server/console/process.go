@@ -133,9 +133,15 @@ func showStart(r *request) (v startView, err error) {
 	if _, v.Version, err = r.versions(); err != nil {
 		return v, err
 	}
+	m, err := r.model(v.Version.DefinitionKey)
+	if err != nil {
+		return v, err
+	}
 	source, err := r.engine.StartForm(r.ctx, v.Version.DefinitionKey)
 	if v.Form = r.readForm(r.Form("start", 0), source.Content); engine.CodeOf(err) == engine.NotFound {
 		v.Form.Why, err = err.Error(), nil
+	} else if m.StartFormID == "" && m.StartFormKey != "" {
+		v.Form = r.readKeyedForm(v.Form.htmlForm, m.Process, m.StartFormKey)
 	}
 	v.Form.fill(nil)
 	return v, err

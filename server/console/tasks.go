@@ -51,8 +51,11 @@ func showTask(r *request) (v taskView, err error) {
 		}
 	}
 	v.Form = r.readForm(r.Form("complete", 0), source.Content)
-	if v.ExternalForm != "" {
+	switch {
+	case v.ExternalForm != "":
 		v.Form.Why = "it is outside Belay, at " + v.ExternalForm
+	case v.FormKey == 0 && node.UserTask != nil && node.UserTask.FormKey != "":
+		v.Form = r.readKeyedForm(v.Form.htmlForm, node.Process, node.UserTask.FormKey)
 	}
 	values, err := r.fieldValues(v)
 	v.Form.fill(values)
