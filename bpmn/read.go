@@ -143,13 +143,14 @@ func (r *reader) refuseIdleFile() {
 // runs, as on Camunda 8, but without its camunda: settings.
 func (r *reader) noticeCamunda7() {
 	platform := xmldoc.AttrIn(r.doc.Root, xmldoc.Modeler, "executionPlatform")
+	isCamunda7 := func(space string) bool { return space == xmldoc.Camunda7 || space == xmldoc.Activiti }
 	var uses7, uses8 bool
 	r.walkExecutable(func(e *etree.Element) {
 		uses8 = uses8 || e.Space == xmldoc.Zeebe
-		uses7 = uses7 || e.Space == xmldoc.Camunda7
+		uses7 = uses7 || isCamunda7(e.Space)
 		for _, a := range e.Attr {
 			// Camunda 8 diagrams carry this one too.
-			uses7 = uses7 || a.Space == xmldoc.Camunda7 && a.Key != "diagramRelationId"
+			uses7 = uses7 || isCamunda7(a.Space) && a.Key != "diagramRelationId"
 		}
 	})
 	if platform == "Camunda Platform" || platform == "" && uses7 && !uses8 {

@@ -108,6 +108,7 @@ func TestCamunda7(t *testing.T) {
 	const platform = ` xmlns:m="http://camunda.org/schema/modeler/1.0" m:executionPlatform=`
 	for _, c := range []struct{ root, task, want string }{
 		{camunda, `<serviceTask id="a" c:class="Pay"/>`, "error: is a Camunda 7 diagram"},
+		{` xmlns:c="http://activiti.org/bpmn" `, `<serviceTask id="a" c:class="Pay"/>`, "error: is a Camunda 7 diagram"},
 		{platform + `"Camunda Platform"`, `<serviceTask id="a"/>`, "error: is a Camunda 7 diagram"},
 		{camunda, `<userTask id="a" c:assignee="ann"/>`, "warning: is a Camunda 7 diagram"},
 		{camunda + platform + `"Camunda Cloud"`, `<task id="a" c:asyncBefore="true"/>`, ""},

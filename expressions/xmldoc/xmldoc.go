@@ -26,6 +26,8 @@ const (
 	Zeebe    = "http://camunda.org/schema/zeebe/1.0"
 	Modeler  = "http://camunda.org/schema/modeler/1.0"
 	Camunda7 = "http://camunda.org/schema/1.0/bpmn"
+	// Activiti is the namespace that Camunda 7's settings had at first.
+	Activiti = "http://activiti.org/bpmn"
 )
 
 // MaxDepth is the limit on the nesting of elements.
