@@ -252,7 +252,8 @@ func (c InterveneInstance) run(x *run) *Rejection {
 		}
 	case bpmn.ActionTerminate:
 	default:
-		return reject(InvalidArgument, "expected the action suspend, resume, compensate or terminate, but found %q", c.Action)
+		return reject(InvalidArgument, "a process instance takes the action suspend, resume, compensate or terminate, but not %q; "+
+			"for another action, give the key of one of its elements", c.Action)
 	}
 	x.act(root, r)
 	return nil

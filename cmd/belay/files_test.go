@@ -74,6 +74,8 @@ func TestCommandsOnFiles(t *testing.T) {
 		{[]string{"check", t.TempDir()}, 1, "there is no diagram"},
 		{[]string{"check", "missing.bpmn"}, 1, "missing.bpmn: "},
 		{[]string{"run"}, 1, "name a diagram"},
+		{[]string{"run", filepath.Dir(tripDiagram)}, 0, "Trip booked"},
+		{[]string{"run", tripDiagram, "--variables", "{a:1}"}, 1, "not valid JSON: invalid character 'a'"},
 		{[]string{"run", broken}, 1, "Charge card"},
 		{[]string{"run", decision}, 1, "no process to run"},
 		{[]string{"run", tripDiagram, "--fail", "charge-card"}, 1, "Stopped at an incident"},

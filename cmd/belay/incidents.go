@@ -141,6 +141,9 @@ func newRetryCommand() *cobra.Command {
 		var failures error
 		for _, key := range keys {
 			err := o.Post(o.ctx, "/belay/v1/incidents/"+key+"/retry", request, nil)
+			if client.Status(err) == http.StatusNotFound {
+				err = fmt.Errorf("%w; belay incidents list shows the open ones", err)
+			}
 			if failures = errors.Join(failures, err); err == nil {
 				retried = append(retried, key)
 			} else if client.Status(err) != http.StatusNotFound && client.Status(err) != http.StatusConflict {

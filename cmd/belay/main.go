@@ -42,10 +42,13 @@ func newRootCommand() *cobra.Command {
 		Short: "Belay runs BPMN diagrams durably, for Camunda 8 clients",
 		Long: "Belay runs BPMN diagrams durably, for Camunda 8 clients.\n\n" +
 			"Every flag can also be set in the environment: --controlled-clock is BELAY_CONTROLLED_CLOCK.",
+		Version:           version(),
 		SilenceUsage:      true,
 		SilenceErrors:     true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error { return readEnvironment(cmd.Flags()) },
 	}
+	// Named here, it does not take -v, which means something else to belay test.
+	root.Flags().Bool("version", false, "print the version")
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})

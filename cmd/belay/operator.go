@@ -46,7 +46,12 @@ func operate(cmd *cobra.Command, run func(o *operator, args []string) error) *co
 // family is a command that only holds others.
 func family(name, short string, members ...*cobra.Command) *cobra.Command {
 	// Without a function to run, cobra would answer a mistyped member with help and success.
-	cmd := &cobra.Command{Use: name, Short: short, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() }}
+	cmd := &cobra.Command{Use: name, Short: short, RunE: func(cmd *cobra.Command, args []string) error {
+		if len(args) > 0 {
+			return fmt.Errorf("unknown command %q; see %s --help", args[0], cmd.CommandPath())
+		}
+		return cmd.Help()
+	}}
 	cmd.AddCommand(members...)
 	return cmd
 }

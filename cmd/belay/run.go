@@ -19,7 +19,7 @@ func newRunCommand() *cobra.Command {
 	var options trial.Options
 	var variables, svg string
 	cmd := &cobra.Command{
-		Use:   "run FILE...",
+		Use:   "run FILE|DIR...",
 		Short: "Run a diagram in memory and show what happens",
 		Long: "Run a diagram in memory, on a virtual clock, and show the path that its tokens take.\n" +
 			"Jobs, user tasks, messages and signals complete by themselves unless a flag says otherwise.\n" +
@@ -34,6 +34,9 @@ func newRunCommand() *cobra.Command {
 			}
 			if options.MaxSteps < 1 {
 				return errors.New("--max-steps must be at least 1")
+			}
+			if paths, err = project.Find(paths, engine.IsResource); err != nil {
+				return err
 			}
 			files, err := loadWithNeeded(paths)
 			if err != nil {

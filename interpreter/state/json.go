@@ -72,6 +72,9 @@ func ParseVariables(json []byte) (Variables, error) {
 	}
 	compact := jsontext.Value(bytes.Clone(json))
 	if err := compact.Compact(jsontext.AllowDuplicateNames(false), jsontext.AllowInvalidUTF8(false)); err != nil {
+		if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+			err = fmt.Errorf("%w, at byte %d", syntax.Err, syntax.ByteOffset) // without the library's name
+		}
 		return nil, fmt.Errorf("variables are not valid JSON: %w", err)
 	}
 	if compact.Kind() != '{' {
