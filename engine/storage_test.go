@@ -190,7 +190,7 @@ func TestVerifyNamesEachDamage(t *testing.T) {
 		r.Check(r.Close())
 		db := openTables(t, r.Config)
 		f := fmt.Sprintf
-		for _, c := range []struct{ table, damage, finding string }{
+		for i, c := range []struct{ table, damage, finding string }{
 			{"history", f("UPDATE history SET records = 'junk' WHERE root = %d", s.ended), f("damaged: history at version 1: instance %d", s.ended)},
 			{"history", f("DELETE FROM history WHERE root = %d", s.sleeping), f("orphaned: root row of instance %d", s.sleeping)},
 			{"root", f("DELETE FROM root WHERE key = %d", s.working), f("missing: root row of instance %d", s.working)},
@@ -229,6 +229,9 @@ func TestVerifyNamesEachDamage(t *testing.T) {
 			{"file", "DELETE FROM file", "missing: file of definition"},
 			{"journal", "INSERT INTO journal VALUES (7, 'junk')", "damaged: journal row 7"},
 		} {
+			if testing.Short() && i%6 != 0 {
+				continue
+			}
 			et.Must(db.Exec(f("CREATE TABLE sound AS SELECT * FROM %s; %s", c.table, c.damage)))(t)
 			findings := et.Must(engine.Verify(t.Context(), r.Config))(t).Findings
 			if !slices.ContainsFunc(findings, func(finding string) bool { return strings.Contains(finding, c.finding) }) {
