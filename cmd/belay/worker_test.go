@@ -35,6 +35,13 @@ func TestAProgramGetsItsJobAndItsAnswerIsTheResult(t *testing.T) {
 		`got = {"cents":12345678901234567890.10}`, `env = "charge-card 3 {} []"`)
 }
 
+func TestAWorkersProgramIsToldItsElementsKey(t *testing.T) {
+	s := newSite(t, server.Config{})
+	s.succeeds("deploy " + paymentFile)
+	s.work("", `echo "{\"between\":$((BELAY_JOB_INSTANCE < BELAY_JOB_ELEMENT_KEY && BELAY_JOB_ELEMENT_KEY < BELAY_JOB_KEY))}"`)
+	s.succeeds("start payment --await", "between = 1")
+}
+
 func TestAnExitStatusThrowsABusinessError(t *testing.T) {
 	s := newSite(t, server.Config{})
 	s.succeeds("deploy " + paymentFile)

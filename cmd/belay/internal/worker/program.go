@@ -72,7 +72,7 @@ func readResult(output []byte) (engine.Variables, error) {
 func (w *Worker) environment(j job) []string {
 	inherited := slices.DeleteFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, "BELAY_CREDENTIALS") })
 	return append(inherited,
-		"BELAY_JOB_KEY="+j.Key, "BELAY_JOB_INSTANCE="+j.Instance, "BELAY_JOB_ELEMENT="+j.ElementID,
+		"BELAY_JOB_KEY="+j.Key, "BELAY_JOB_INSTANCE="+j.Instance, "BELAY_JOB_ELEMENT="+j.ElementID, "BELAY_JOB_ELEMENT_KEY="+j.Element,
 		fmt.Sprint("BELAY_JOB_RETRIES=", j.Retries), "BELAY_JOB_HEADERS="+string(j.Headers))
 }
 

@@ -37,6 +37,7 @@ type Worker struct {
 type job struct {
 	Key       string         `json:"jobKey"`
 	Instance  string         `json:"processInstanceKey"`
+	Element   string         `json:"elementInstanceKey"`
 	ElementID string         `json:"elementId"`
 	Retries   int            `json:"retries"`
 	Deadline  int64          `json:"deadline"`
