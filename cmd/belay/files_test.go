@@ -117,6 +117,16 @@ var (
 	shellWord      = regexp.MustCompile(`'[^']*'|\S+`)
 )
 
+func TestTheManualsPolicyIsThatOfAnExample(t *testing.T) {
+	page, err := os.ReadFile("../../docs/recovery.md")
+	diagram, _ := os.ReadFile(examplesFolder + "flaky-service/flaky-service.bpmn")
+	shown := regexp.MustCompile("(?s)```xml(.*?)```").FindSubmatch(page)
+	squeeze := func(xml []byte) []byte { return bytes.Join(bytes.Fields(xml), nil) }
+	if shown == nil || !bytes.Contains(squeeze(diagram), squeeze(shown[1])) {
+		t.Errorf("the example lacks %s (%v)", shown, err)
+	}
+}
+
 // An example's output may end in "..." where it varies.
 func TestTheManualsCommandsOnFiles(t *testing.T) {
 	t.Chdir("../..")
