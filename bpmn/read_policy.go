@@ -7,6 +7,7 @@ import (
 
 	"github.com/beevik/etree"
 
+	"github.com/belay-bpmn/belay/bpmn/suggest"
 	"github.com/belay-bpmn/belay/expressions"
 	"github.com/belay-bpmn/belay/expressions/xmldoc"
 )
@@ -140,7 +141,7 @@ func (r *reader) readPolicy(n *Node) {
 		v := r.attr(e, "value", name)
 		switch p, known := properties[name]; {
 		case !known:
-			r.refuse(e, "has the unknown property %q; did you mean %q?", clip(name), nearest(name, slices.Sorted(maps.Keys(properties))))
+			r.refuse(e, "has the unknown property %q; did you mean %q?", clip(name), suggest.Nearest(clip(name), slices.Sorted(maps.Keys(properties))))
 		case repeated:
 			r.refuse(e, "sets %s twice; remove one", name)
 		case v.text == "":

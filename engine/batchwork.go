@@ -8,7 +8,6 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/interpreter/state"
 	"github.com/belay-bpmn/belay/persistence"
 	"github.com/belay-bpmn/belay/persistence/search"
@@ -92,15 +91,13 @@ func (w batchWork) addressed(key Key) Command {
 
 func (w batchWork) deletes() bool { return w == batchWork{} }
 
-var instanceActions = []Action{bpmn.ActionSuspend, state.ActionResume, bpmn.ActionCompensate, bpmn.ActionTerminate}
-
 // check refuses a command that every match would refuse.
 func (w batchWork) check(b *batch) error {
 	switch {
 	case w.deletes():
 		return nil
-	case w.Instance != nil && !slices.Contains(instanceActions, w.Instance.Action):
-		return refuse(InvalidArgument, "expected one of the actions %v, but found %q", instanceActions, w.Instance.Action)
+	case w.Instance != nil && !slices.Contains(state.InstanceActions, w.Instance.Action):
+		return refuse(InvalidArgument, "expected one of the actions %v, but found %q", state.InstanceActions, w.Instance.Action)
 	case w.Migrate != nil:
 		_, err := b.findDefinition(NewInstance{Definition: w.Migrate.Definition})
 		return err

@@ -182,3 +182,6 @@ func (v *Evaluation) fields(c *codec) {
 func (v *Evaluation) apply(s *State, _ bool) bool {
 	return v.link(s)
 }
+
+// InstanceActions lists the interventions on a whole instance.
+var InstanceActions = []bpmn.Action{bpmn.ActionSuspend, ActionResume, bpmn.ActionCompensate, bpmn.ActionTerminate}

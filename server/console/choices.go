@@ -59,9 +59,6 @@ func (o *offers) addElement(remedies engine.Remedies) {
 	o.HasTask = o.HasTask || remedies.Task != nil
 }
 
-// instanceActions are those for a whole instance.
-var instanceActions = []engine.Action{bpmn.ActionSuspend, state.ActionResume, bpmn.ActionCompensate, bpmn.ActionTerminate}
-
 // command makes the posted action for an element, or for a batch if the keys are 0.
 func (r *request) command(action engine.Action, element, incident engine.Key) (engine.Command, error) {
 	variables, err := r.typedVariables()

@@ -84,7 +84,7 @@ func (r *request) runningIn(process, element string) (g group, err error) {
 func (r *request) batch(g group, action engine.Action, startedBefore int64) (batch engine.NewBatch, noun string, err error) {
 	batch.Filter = g.filter
 	batch.Filter.StartedBefore = time.UnixMilli(startedBefore)
-	if slices.Contains(instanceActions, action) {
+	if slices.Contains(state.InstanceActions, action) {
 		batch.Command = r.instanceCommand(action, 0)
 		return batch, "instance", nil
 	}
@@ -102,7 +102,7 @@ func showGroupRepair(r *request) (v repairView, err error) {
 	}
 	v = repairView{Title: g.title, Message: g.filter.Message, Back: g.back, StartedBefore: r.Now.UnixMilli() + 1}
 	if g.isInstances {
-		v.actions = instanceActions
+		v.actions = slices.Clone(state.InstanceActions)
 	}
 	for _, member := range g.sample {
 		if remedies, err := r.engine.Remedies(r.ctx, member.ElementKey); err == nil {

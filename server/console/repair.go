@@ -77,7 +77,7 @@ func showInstanceRepair(r *request) (repairView, error) {
 	position, err := r.engine.Position(r.ctx, r.key(), 0)
 	v := repairView{Title: fmt.Sprintf("Act on %s %d", nodeName(remedies.Node), remedies.Key), Back: backTo(remedies.Instance), Count: 1, Noun: "instance"}
 	v.actions = slices.DeleteFunc(remedies.Actions, func(a engine.Action) bool {
-		return !slices.Contains(instanceActions, a) || a == bpmn.ActionSuspend && position.Suspended
+		return !slices.Contains(state.InstanceActions, a) || a == bpmn.ActionSuspend && position.Suspended
 	})
 	if position.Suspended {
 		v.actions = append(v.actions, state.ActionResume)

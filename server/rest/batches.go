@@ -4,8 +4,10 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/labstack/echo/v4"
+	"slices"
 
 	"github.com/belay-bpmn/belay/engine"
+	"github.com/belay-bpmn/belay/interpreter/state"
 	"github.com/belay-bpmn/belay/server/internal/access"
 )
 
@@ -45,14 +47,14 @@ func (f batchFilter) filter() engine.BatchFilter {
 
 func (r batchRequest) command(actor string) (engine.Command, error) {
 	var single commandRequest
-	switch r.Action {
-	case "":
+	switch {
+	case r.Action == "":
 		return nil, missing("action")
-	case "retry":
+	case r.Action == state.ActionRetry:
 		single = &retry{}
-	case "report":
+	case r.Action == "report":
 		single = &failureReport{}
-	case "suspend", "resume", "compensate", "terminate":
+	case slices.Contains(state.InstanceActions, r.Action):
 		single = &instanceIntervention{Action: r.Action}
 	default:
 		single = &intervention{Action: r.Action}

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/agnivade/levenshtein"
+	"github.com/belay-bpmn/belay/bpmn/suggest"
 )
 
 // ParseAction returns the action of that name, or an error that suggests the nearest.
@@ -22,18 +22,8 @@ func oneOf[T ~string](name, what string, known []T) (T, error) {
 	if slices.Contains(known, T(name)) {
 		return T(name), nil
 	}
-	names := make([]string, len(known))
-	for i, k := range known {
-		names[i] = string(k)
-	}
-	return "", fmt.Errorf("expected %s (%s), found %q; did you mean %q?", what, strings.Join(names, ", "), clip(name), nearest(name, names))
-}
-
-// nearest returns the member of known that the fewest edits make of name.
-func nearest(name string, known []string) string {
-	name = strings.ToLower(clip(name))
-	distance := func(k string) int { return levenshtein.ComputeDistance(name, strings.ToLower(k)) }
-	return slices.MinFunc(known, func(a, b string) int { return distance(a) - distance(b) })
+	names := suggest.Names(known)
+	return "", fmt.Errorf("expected %s (%s), found %q; did you mean %q?", what, strings.Join(names, ", "), clip(name), suggest.Nearest(clip(name), names))
 }
 
 // clip shortens text from a file for use in a message.
