@@ -8,6 +8,7 @@ import (
 
 	"github.com/belay-bpmn/belay/bpmn/diagram"
 	"github.com/belay-bpmn/belay/engine"
+	"github.com/belay-bpmn/belay/server/internal/refuse"
 )
 
 // maxPictures bounds what is drawn of one file.
@@ -29,7 +30,7 @@ type fileView struct {
 func (r *request) uploads() (resources []engine.Resource, err error) {
 	upload := r.http.Request().MultipartForm
 	if upload == nil || len(upload.File["files"]) == 0 {
-		return nil, invalid("choose at least one file")
+		return nil, refuse.Invalid("choose at least one file")
 	}
 	for _, header := range upload.File["files"] {
 		file, err := header.Open()
@@ -61,7 +62,7 @@ func deploy(r *request) (string, error) {
 func showDeploy(r *request) (v deployView, err error) {
 	if refusal, ok := errors.AsType[*engine.DeployError](r.Problem); ok {
 		resources, err := r.uploads()
-		r.Problem = invalid("nothing was deployed: the files have %s", plural(len(refusal.Problems.Errors()), "error"))
+		r.Problem = refuse.Invalid("nothing was deployed: the files have %s", plural(len(refusal.Problems.Errors()), "error"))
 		return deployView{Files: filesWith(refusal.Problems, resources)}, err
 	}
 	var resources []engine.Resource

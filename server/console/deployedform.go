@@ -9,6 +9,7 @@ import (
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/engine"
 	"github.com/belay-bpmn/belay/server/console/internal/form"
+	"github.com/belay-bpmn/belay/server/internal/refuse"
 )
 
 // entryForm asks for the variables of a user task or a new instance: by the
@@ -75,7 +76,7 @@ func (r *request) entered(f entryForm) (engine.Variables, error) {
 		}
 		value, err := field.Value()
 		if err != nil {
-			return nil, invalid("%v", err)
+			return nil, refuse.Invalid("%v", err)
 		}
 		values[field.Key] = value
 	}

@@ -4,22 +4,18 @@ import (
 	"cmp"
 	"fmt"
 	"html/template"
-	"strconv"
 	"strings"
 	"time"
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/dustin/go-humanize"
+
 	"github.com/belay-bpmn/belay/bpmn"
 )
 
-// count groups the digits of a number that is not negative.
-func count(n int) string {
-	if n < 1000 {
-		return strconv.Itoa(n)
-	}
-	return fmt.Sprintf("%s,%03d", count(n/1000), n%1000)
-}
+// count groups the digits of a number.
+func count(n int) string { return humanize.Comma(int64(n)) }
 
 func plural(n int, noun string) string {
 	if n != 1 {

@@ -9,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/belay-bpmn/belay/engine"
+	"github.com/belay-bpmn/belay/server/internal/refuse"
 )
 
 // htmlForm gives a form's fields their values: those that were typed, if this form has just been refused.
@@ -85,9 +86,9 @@ func (r *request) editedVariables() (engine.Variables, error) {
 		switch value := jsontext.Value(strings.TrimSpace(row.Value)); {
 		case row.Value == row.Was && row.Was != "":
 		case row.Name == "":
-			return nil, invalid("the new variable needs a name")
+			return nil, refuse.Invalid("the new variable needs a name")
 		case !value.IsValid():
-			return nil, invalid(`the value of %s is not JSON; text needs double quotes, as in "abc"`, row.Name)
+			return nil, refuse.Invalid(`the value of %s is not JSON; text needs double quotes, as in "abc"`, row.Name)
 		default:
 			edited[row.Name] = value
 		}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/belay-bpmn/belay/engine"
 	"github.com/belay-bpmn/belay/interpreter/state"
+	"github.com/belay-bpmn/belay/server/internal/refuse"
 )
 
 // sampleSize is the number of a group's members whose remedies are offered. A
@@ -39,7 +40,7 @@ func (r *request) group() (group, error) {
 	case r.Query("process") != "":
 		return r.runningIn(r.Query("process"), r.Query("element"))
 	}
-	return group{}, invalid("the address chooses no group")
+	return group{}, refuse.Invalid("the address chooses no group")
 }
 
 // incidentsLike is the open incidents that have the cause of a given one, which may itself be resolved.
@@ -64,7 +65,7 @@ func (r *request) runningIn(process, element string) (g group, err error) {
 	g = group{filter: engine.BatchFilter{ProcessID: process, ElementID: element}, back: link{Text: process, Address: processPath(process)}}
 	if version := r.Query("version"); version != "" {
 		if g.filter.Version, err = strconv.Atoi(version); err != nil || g.filter.Version < 1 {
-			return g, invalid("%q is not a version", version)
+			return g, refuse.Invalid("%q is not a version", version)
 		}
 		process += " version " + version
 	}
@@ -131,7 +132,7 @@ func repairGroup(r *request) (string, error) {
 	}
 	startedBefore, err := strconv.ParseInt(r.posted.Get("startedBefore"), 10, 64)
 	if err != nil {
-		return "", invalid("confirm the count first")
+		return "", refuse.Invalid("confirm the count first")
 	}
 	batch, _, err := r.batch(g, r.postedAction(), startedBefore)
 	if err != nil {

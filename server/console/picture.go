@@ -8,6 +8,7 @@ import (
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/bpmn/diagram"
 	"github.com/belay-bpmn/belay/engine"
+	"github.com/belay-bpmn/belay/server/internal/refuse"
 )
 
 // model is a deployed process, ready to draw.
@@ -42,9 +43,12 @@ func (r *request) model(definition engine.Key) (model, error) {
 		return m, err
 	}
 	file, _ := bpmn.Read(source.FileName, source.Content) // its problems were reported at deployment
-	at := slices.IndexFunc(file.Processes, func(p *bpmn.Process) bool { return p.ID == source.ID })
+	at := -1
+	if file != nil {
+		at = slices.IndexFunc(file.Processes, func(p *bpmn.Process) bool { return p.ID == source.ID })
+	}
 	if at < 0 {
-		return m, notFound("the file %s no longer holds the process %q", source.FileName, source.ID)
+		return m, refuse.NotFound("the file %s no longer holds the process %q", source.FileName, source.ID)
 	}
 	m.Process = file.Processes[at]
 	if cache.byKey == nil || cache.bytes > maxCachedBytes {

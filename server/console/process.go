@@ -8,6 +8,7 @@ import (
 
 	"github.com/belay-bpmn/belay/bpmn/diagram"
 	"github.com/belay-bpmn/belay/engine"
+	"github.com/belay-bpmn/belay/server/internal/refuse"
 )
 
 type processView struct {
@@ -35,7 +36,7 @@ func (r *request) versions() (versions []engine.InstanceCount, chosen engine.Ins
 			return versions, version, nil
 		}
 	}
-	return nil, chosen, notFound("the process %q has not been deployed, or not in that version", id)
+	return nil, chosen, refuse.NotFound("the process %q has not been deployed, or not in that version", id)
 }
 
 func showProcess(r *request) (v processView, err error) {

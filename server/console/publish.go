@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/belay-bpmn/belay/engine"
+	"github.com/belay-bpmn/belay/server/internal/refuse"
 )
 
 // showPublish lists some of the messages that instances wait for.
@@ -22,7 +23,7 @@ func publish(r *request) (string, error) {
 	if text := r.posted.Get("minutes"); text != "" && text != "0" {
 		minutes, err := strconv.ParseUint(text, 10, 24)
 		if err != nil {
-			return "", invalid("the time to live must be a whole number of minutes, and at most 30 years")
+			return "", refuse.Invalid("the time to live must be a whole number of minutes, and at most 30 years")
 		}
 		message.TimeToLive, send = time.Duration(minutes)*time.Minute, r.engine.Publish
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/engine"
 	"github.com/belay-bpmn/belay/interpreter/state"
+	"github.com/belay-bpmn/belay/server/internal/refuse"
 )
 
 // repairView offers the interventions for an element, an instance or a group, and asks to confirm one.
@@ -60,7 +61,7 @@ func repairElement(r *request) (string, error) {
 		return "", err
 	}
 	if r.postedAction() == state.ActionRetry && remedies.Incident == nil {
-		return "", invalid("the incident has been resolved meanwhile")
+		return "", refuse.Invalid("the incident has been resolved meanwhile")
 	}
 	command, err := r.command(r.postedAction(), remedies.Key, cmp.Or(remedies.Incident, &engine.TokenIncident{}).Key)
 	if err != nil {

@@ -3,7 +3,6 @@ package console
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/belay-bpmn/belay/engine"
 	"github.com/belay-bpmn/belay/server/internal/access"
+	"github.com/belay-bpmn/belay/server/internal/refuse"
 )
 
 // request is one visit to a page. It is also the dot of the page's template.
@@ -69,24 +69,16 @@ func (r *request) act(p page) (string, error) {
 		err = request.ParseMultipartForm(limit)
 	}
 	if _, isTooLarge := errors.AsType[*http.MaxBytesError](err); isTooLarge {
-		return "", invalid("that is more than one request may hold (the limit MaxRequestBytes is %d)", limit)
+		return "", refuse.Invalid("that is more than one request may hold (the limit MaxRequestBytes is %d)", limit)
 	} else if err != nil && !errors.Is(err, http.ErrNotMultipart) {
-		return "", invalid("the form cannot be read: %v", err)
+		return "", refuse.Invalid("the form cannot be read: %v", err)
 	}
 	r.posted = request.PostForm
 	action := p.actions[r.posted.Get("do")]
 	if action == nil {
-		return "", invalid("this page has no action %q", r.posted.Get("do"))
+		return "", refuse.Invalid("this page has no action %q", r.posted.Get("do"))
 	}
 	return action(r)
-}
-
-func invalid(format string, args ...any) error {
-	return &engine.Error{Code: engine.InvalidArgument, Message: fmt.Sprintf(format, args...)}
-}
-
-func notFound(format string, args ...any) error {
-	return &engine.Error{Code: engine.NotFound, Message: fmt.Sprintf(format, args...)}
 }
 
 // parseKey gives 0, which names nothing, for text that is no key.

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/belay-bpmn/belay/engine"
+	"github.com/belay-bpmn/belay/server/internal/refuse"
 )
 
 func showTasks(r *request) (listing[engine.UserTask], error) {
@@ -83,7 +84,7 @@ func (r *request) fieldValues(v taskView) ([]engine.Variable, error) {
 func claimTask(r *request) (string, error) {
 	assignee := strings.TrimSpace(r.posted.Get("assignee"))
 	if assignee == "" {
-		return "", invalid("say who claims the task")
+		return "", refuse.Invalid("say who claims the task")
 	}
 	return r.Here(), r.engine.Do(r.ctx, engine.AssignTask{Task: r.key(), Assignee: assignee, Claim: true})
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/belay-bpmn/belay/engine"
 	"github.com/belay-bpmn/belay/server/internal/camunda"
+	"github.com/belay-bpmn/belay/server/internal/refuse"
 )
 
 // The generated stubs are those of Zeebe 8.4. What the protocol has gained since
@@ -55,11 +56,11 @@ func (r *reader) parse(name string, data []byte, known schema) (all fields) {
 	for len(data) > 0 {
 		number, kind, length := protowire.ConsumeField(data)
 		if length < 0 {
-			r.fail(invalid("%s is not well formed: %v", name, protowire.ParseError(length)))
+			r.fail(refuse.Invalid("%s is not well formed: %v", name, protowire.ParseError(length)))
 			return nil
 		}
 		if expected, ok := known[number]; !ok || kind != expected {
-			r.fail(invalid("Belay does not support field %d of %s", number, name))
+			r.fail(refuse.Invalid("Belay does not support field %d of %s", number, name))
 			return nil
 		}
 		_, _, tagLength := protowire.ConsumeTag(data)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/belay-bpmn/belay/engine"
 	"github.com/belay-bpmn/belay/server/internal/access"
+	"github.com/belay-bpmn/belay/server/internal/refuse"
 )
 
 func (g *gateway) CancelProcessInstance(ctx context.Context, request *pb.CancelProcessInstanceRequest) (*pb.CancelProcessInstanceResponse, error) {
@@ -86,7 +87,7 @@ func (g *gateway) MigrateProcessInstance(ctx context.Context, request *pb.Migrat
 	for _, instruction := range request.MigrationPlan.GetMappingInstructions() {
 		r.newer(instruction, nil)
 		if _, repeated := command.Mapping[instruction.SourceElementId]; repeated {
-			r.fail(invalid("the element %q is mapped twice", instruction.SourceElementId))
+			r.fail(refuse.Invalid("the element %q is mapped twice", instruction.SourceElementId))
 		}
 		command.Mapping[instruction.SourceElementId] = instruction.TargetElementId
 	}

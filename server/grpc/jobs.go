@@ -9,6 +9,7 @@ import (
 
 	"github.com/belay-bpmn/belay/engine"
 	"github.com/belay-bpmn/belay/server/internal/camunda"
+	"github.com/belay-bpmn/belay/server/internal/refuse"
 )
 
 // do applies a command, unless its request was found wrong.
@@ -39,7 +40,7 @@ func (r *reader) jobResult(data []byte, command *engine.CompleteJob) {
 		denied: varint, corrections: delimited, deniedReason: delimited, kind: delimited, activate: delimited, fulfilled: varint, cancelRemaining: varint,
 	})
 	if name := result.text(kind); name != "" && !strings.EqualFold(name, "userTask") && !strings.EqualFold(name, "adHocSubProcess") {
-		r.fail(invalid("the type of a job's result must be userTask or adHocSubProcess, but is %q", name))
+		r.fail(refuse.Invalid("the type of a job's result must be userTask or adHocSubProcess, but is %q", name))
 	}
 	command.Denied, command.DeniedReason = result.flag(denied), result.text(deniedReason)
 	command.Corrections = r.corrections(result.message(corrections))
@@ -89,7 +90,7 @@ func (r *reader) date(name, text string) *int64 {
 	}
 	at, err := time.Parse(time.RFC3339, text)
 	if err != nil {
-		r.fail(invalid("%s must be a time such as 2030-01-31T12:00:00Z, but is %q", name, text))
+		r.fail(refuse.Invalid("%s must be a time such as 2030-01-31T12:00:00Z, but is %q", name, text))
 	}
 	return new(at.UnixMilli())
 }

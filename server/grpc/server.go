@@ -5,7 +5,6 @@ package grpc
 import (
 	"context"
 	"crypto/tls"
-	"fmt"
 	"log/slog"
 	"runtime/debug"
 	"strings"
@@ -24,6 +23,7 @@ import (
 
 	"github.com/belay-bpmn/belay/engine"
 	"github.com/belay-bpmn/belay/server/internal/access"
+	"github.com/belay-bpmn/belay/server/internal/refuse"
 )
 
 // Options configures a server.
@@ -133,7 +133,7 @@ func (g *gateway) aroundStream(server any, stream grpc.ServerStream, call *grpc.
 
 func (g *gateway) checkSize(request proto.Message) error {
 	if size, limit := proto.Size(request), g.engine.Limits().MaxRequestBytes; size > limit {
-		return invalid("the request has %d bytes, but the limit is %d (MaxRequestBytes)", size, limit)
+		return refuse.Invalid("the request has %d bytes, but the limit is %d (MaxRequestBytes)", size, limit)
 	}
 	return nil
 }
@@ -185,8 +185,4 @@ func shorten(message string) string {
 		return message
 	}
 	return strings.ToValidUTF8(message[:maxMessageBytes], "") + " ... (cut short)"
-}
-
-func invalid(format string, args ...any) error {
-	return &engine.Error{Code: engine.InvalidArgument, Message: fmt.Sprintf(format, args...)}
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/belay-bpmn/belay/engine"
 	"github.com/belay-bpmn/belay/server/internal/access"
 	"github.com/belay-bpmn/belay/server/internal/camunda"
+	"github.com/belay-bpmn/belay/server/internal/refuse"
 )
 
 // camundaBatchTypes are the only ones that /v2 shows, since its clients refuse any other.
@@ -138,7 +139,7 @@ func batchOperationOf(b engine.Batch) batchOperation {
 func findBatchOperation(e *engine.Engine, ctx context.Context, wanted engine.Key) (engine.Batch, error) {
 	found, err := e.Batch(ctx, wanted)
 	if err == nil && !slices.Contains(camundaBatchTypes, found.Type) {
-		err = notFound("Camunda has no name for what batch %[1]d does; see /belay/v1/batches/%[1]d", wanted)
+		err = refuse.NotFound("Camunda has no name for what batch %[1]d does; see /belay/v1/batches/%[1]d", wanted)
 	}
 	return found, err
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/belay-bpmn/belay/engine"
+	"github.com/belay-bpmn/belay/server/internal/refuse"
 )
 
 // Values in this file's shapes are JSON inside strings.
@@ -165,7 +166,7 @@ func decisionType(name string) string {
 func (a *api) showDecisionInstance(c echo.Context) error {
 	evaluation, ok := strings.CutSuffix(c.Param("key"), onlyStep)
 	if !ok || evaluation == "" {
-		return notFound("no decision instance has the key %.40q", c.Param("key"))
+		return refuse.NotFound("no decision instance has the key %.40q", c.Param("key"))
 	}
 	c.SetParamValues(evaluation)
 	return show((*engine.Engine).DecisionInstance, tracedDecisionInstanceOf)(a, c)

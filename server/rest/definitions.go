@@ -7,6 +7,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/belay-bpmn/belay/engine"
+	"github.com/belay-bpmn/belay/server/internal/refuse"
 )
 
 type processDefinition struct {
@@ -61,7 +62,7 @@ func source(kind engine.DefinitionKind) finder[engine.Source] {
 	return func(e *engine.Engine, ctx context.Context, definition engine.Key) (engine.Source, error) {
 		found, err := e.Source(ctx, kind, definition)
 		if found.Deleted && kind != engine.ProcessKind {
-			err = notFound("the %s with the key %d has been deleted", kind, definition)
+			err = refuse.NotFound("the %s with the key %d has been deleted", kind, definition)
 		}
 		return found, err
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/belay-bpmn/belay/engine"
 	"github.com/belay-bpmn/belay/server/internal/camunda"
+	"github.com/belay-bpmn/belay/server/internal/refuse"
 )
 
 type deployment struct {
@@ -120,7 +121,7 @@ func (a *api) readResources(c echo.Context) (resources []engine.Resource, err er
 	}
 	parts, err := request.MultipartReader()
 	if err != nil {
-		return nil, invalid("the request holds no files; %s", uploadHint)
+		return nil, refuse.Invalid("the request holds no files; %s", uploadHint)
 	}
 	for {
 		part, err := parts.NextPart()
@@ -138,9 +139,9 @@ func (a *api) readResources(c echo.Context) (resources []engine.Resource, err er
 		case name == "tenantId":
 			err = camunda.CheckTenant(string(content))
 		case name != "resources":
-			err = invalid("the part %.100q is unknown; %s", name, uploadHint)
+			err = refuse.Invalid("the part %.100q is unknown; %s", name, uploadHint)
 		case fileName(part) == "":
-			err = invalid("a resource has no file name; %s", uploadHint)
+			err = refuse.Invalid("a resource has no file name; %s", uploadHint)
 		default:
 			resources = append(resources, engine.Resource{Name: fileName(part), Content: content})
 		}

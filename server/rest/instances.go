@@ -8,6 +8,7 @@ import (
 
 	"github.com/belay-bpmn/belay/engine"
 	"github.com/belay-bpmn/belay/server/internal/camunda"
+	"github.com/belay-bpmn/belay/server/internal/refuse"
 )
 
 type creation struct {
@@ -42,7 +43,7 @@ func (r *creation) newInstance() (engine.NewInstance, error) {
 	const terminate = "TERMINATE_PROCESS_INSTANCE"
 	for _, instruction := range r.RuntimeInstructions {
 		if cmp.Or(instruction.Type, terminate) != terminate {
-			return n, invalid("the runtime instruction %.100q is unknown; expected %s", instruction.Type, terminate)
+			return n, refuse.Invalid("the runtime instruction %.100q is unknown; expected %s", instruction.Type, terminate)
 		}
 		n.TerminateAfter = append(n.TerminateAfter, instruction.AfterElementID)
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/belay-bpmn/belay/engine"
+	"github.com/belay-bpmn/belay/server/internal/refuse"
 )
 
 type jobCompletion struct {
@@ -80,7 +81,7 @@ func (r jobUpdate) command(job engine.Key, _ string) (engine.Command, error) {
 		update.TimeoutMillis = new(r.Changeset.Timeout.duration().Milliseconds())
 	}
 	if update.Retries == nil && update.TimeoutMillis == nil {
-		return nil, invalid(`the field "changeset" must hold retries, a timeout or both`)
+		return nil, refuse.Invalid(`the field "changeset" must hold retries, a timeout or both`)
 	}
 	return update, nil
 }

@@ -1,6 +1,9 @@
 package rest
 
-import "github.com/belay-bpmn/belay/engine"
+import (
+	"github.com/belay-bpmn/belay/engine"
+	"github.com/belay-bpmn/belay/server/internal/refuse"
+)
 
 type modification struct {
 	referenced
@@ -96,7 +99,7 @@ func (p migrationPlan) migrate() (engine.Migrate, error) {
 	}
 	for _, mapping := range p.Mappings {
 		if _, twice := m.Mapping[mapping.SourceID]; twice {
-			return m, invalid("the mapping instructions name the source element %q twice", mapping.SourceID)
+			return m, refuse.Invalid("the mapping instructions name the source element %q twice", mapping.SourceID)
 		}
 		m.Mapping[mapping.SourceID] = mapping.TargetID
 	}

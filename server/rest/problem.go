@@ -11,6 +11,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/belay-bpmn/belay/engine"
+	"github.com/belay-bpmn/belay/server/internal/refuse"
 )
 
 // problem is an error as RFC 9457 describes it.
@@ -76,15 +77,7 @@ func (a *api) problemOf(err error, c echo.Context) problem {
 	return p
 }
 
-func invalid(format string, args ...any) error {
-	return &engine.Error{Code: engine.InvalidArgument, Message: fmt.Sprintf(format, args...)}
-}
-
-func notFound(format string, args ...any) error {
-	return &engine.Error{Code: engine.NotFound, Message: fmt.Sprintf(format, args...)}
-}
-
-func missing(field string) error { return invalid("the field %q is required", field) }
+func missing(field string) error { return refuse.Invalid("the field %q is required", field) }
 
 // choices ends a refusal with what would have been accepted.
 func choices(names []string) string {
@@ -96,7 +89,7 @@ func choices(names []string) string {
 
 func checkOneOf(field, value string, allowed ...string) error {
 	if !slices.Contains(allowed, value) {
-		return invalid("the field %q is %.100q%s", field, value, choices(allowed))
+		return refuse.Invalid("the field %q is %.100q%s", field, value, choices(allowed))
 	}
 	return nil
 }

@@ -18,6 +18,7 @@ import (
 
 	"github.com/belay-bpmn/belay/engine"
 	"github.com/belay-bpmn/belay/server/internal/access"
+	"github.com/belay-bpmn/belay/server/internal/refuse"
 )
 
 // commandRequest is a body that, with the key in its path, makes one command.
@@ -54,7 +55,7 @@ func act(method func(*engine.Engine, context.Context, engine.Key) error) handler
 func pathKey(c echo.Context) (engine.Key, error) {
 	k, err := parseKey(c.Param("key"))
 	if err != nil {
-		return 0, invalid("the key in the path: %v", err)
+		return 0, refuse.Invalid("the key in the path: %v", err)
 	}
 	return k, nil
 }
@@ -108,28 +109,28 @@ func (a *api) limitedBody(c echo.Context) (io.ReadCloser, error) {
 
 func (a *api) unreadable(err error) error {
 	if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
-		return invalid("the request is larger than the limit of %d bytes (MaxRequestBytes)", a.engine.Limits().MaxRequestBytes)
+		return refuse.Invalid("the request is larger than the limit of %d bytes (MaxRequestBytes)", a.engine.Limits().MaxRequestBytes)
 	}
-	return invalid("the request's body cannot be read: %v", err)
+	return refuse.Invalid("the request's body cannot be read: %v", err)
 }
 
 // explainJSON words a decoding error by the caller's fields, not by Go's types.
 func explainJSON(err error) error {
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-		return invalid("%s is not valid JSON: %v, at byte %d", place(syntax.JSONPointer), syntax.Err, syntax.ByteOffset)
+		return refuse.Invalid("%s is not valid JSON: %v, at byte %d", place(syntax.JSONPointer), syntax.Err, syntax.ByteOffset)
 	}
 	semantic, ok := errors.AsType[*json.SemanticError](err)
 	switch {
 	case !ok:
-		return invalid("the body is not valid JSON: %v", err)
+		return refuse.Invalid("the body is not valid JSON: %v", err)
 	case errors.Is(err, json.ErrUnknownName):
-		return invalid("%s is unknown%s", place(semantic.JSONPointer), choices(fieldNames(semantic.GoType)))
+		return refuse.Invalid("%s is unknown%s", place(semantic.JSONPointer), choices(fieldNames(semantic.GoType)))
 	case errors.Is(err, strconv.ErrRange):
-		return invalid("%s is out of range", place(semantic.JSONPointer))
+		return refuse.Invalid("%s is out of range", place(semantic.JSONPointer))
 	case semantic.Err != nil && !errors.Is(err, strconv.ErrSyntax):
-		return invalid("%s: %v", place(semantic.JSONPointer), semantic.Err)
+		return refuse.Invalid("%s: %v", place(semantic.JSONPointer), semantic.Err)
 	}
-	return invalid("%s must be %s", place(semantic.JSONPointer), typeInWords(semantic.GoType))
+	return refuse.Invalid("%s must be %s", place(semantic.JSONPointer), typeInWords(semantic.GoType))
 }
 
 func place(pointer jsontext.Pointer) string {
@@ -169,7 +170,7 @@ func typeInWords(t reflect.Type) string {
 func count(name, text string) (int, error) {
 	number, err := strconv.Atoi(cmp.Or(text, "0"))
 	if err != nil || number < 0 {
-		return 0, invalid("%s must be a whole number from 0 up, but is %.40q", name, text)
+		return 0, refuse.Invalid("%s must be a whole number from 0 up, but is %.40q", name, text)
 	}
 	return number, nil
 }
@@ -179,7 +180,7 @@ const defaultLimit, maxLimit = 1000, 10_000
 func limitParameter(c echo.Context) (int, error) {
 	limit, err := count("limit", c.QueryParam("limit"))
 	if limit > maxLimit {
-		return 0, invalid("limit must be at most %d, but is %d", maxLimit, limit)
+		return 0, refuse.Invalid("limit must be at most %d, but is %d", maxLimit, limit)
 	}
 	return cmp.Or(limit, defaultLimit), err
 }

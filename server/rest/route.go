@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/labstack/echo/v4"
+
+	"github.com/belay-bpmn/belay/server/internal/refuse"
 )
 
 type handler func(*api, echo.Context) error
@@ -53,7 +55,7 @@ func (r *route) checkURL(c echo.Context) error {
 	}
 	for name := range c.QueryParams() {
 		if !slices.Contains(r.parameters, name) && !slices.Contains(r.parameters, anyParameter) {
-			return invalid("unknown query parameter %q%s", name, choices(r.parameters))
+			return refuse.Invalid("unknown query parameter %q%s", name, choices(r.parameters))
 		}
 	}
 	return nil
@@ -86,10 +88,10 @@ func (o operation) works() bool {
 func lackingRoutes() []route {
 	var routes []route
 	for _, o := range slices.DeleteFunc(camundaOperations(), operation.works) {
-		refuse := func(_ *api, c echo.Context) error {
+		answer := func(_ *api, c echo.Context) error {
 			return Problem(c, http.StatusNotImplemented, "UNIMPLEMENTED", fmt.Sprintf("Belay does not have Camunda's operation %s", o.name))
 		}
-		routes = append(routes, route{o.method, o.path, reads, refuse, []string{anyParameter}})
+		routes = append(routes, route{o.method, o.path, reads, answer, []string{anyParameter}})
 	}
 	return routes
 }

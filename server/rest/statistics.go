@@ -10,6 +10,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/belay-bpmn/belay/engine"
+	"github.com/belay-bpmn/belay/server/internal/refuse"
 )
 
 type caller struct {
@@ -73,7 +74,7 @@ func (a *api) definitionStatistics(c echo.Context) error {
 		return err
 	}
 	if len(request.Filter) > 0 {
-		return invalid("these statistics count all instances of the definition, and cannot be filtered by %.100q", slices.Min(slices.Collect(maps.Keys(request.Filter))))
+		return refuse.Invalid("these statistics count all instances of the definition, and cannot be filtered by %.100q", slices.Min(slices.Collect(maps.Keys(request.Filter))))
 	}
 	return show((*engine.Engine).DefinitionElementCounts, elementCountsOf)(a, c)
 }

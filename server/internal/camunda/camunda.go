@@ -2,11 +2,11 @@
 package camunda
 
 import (
-	"fmt"
 	"slices"
 	"time"
 
 	"github.com/belay-bpmn/belay/engine"
+	"github.com/belay-bpmn/belay/server/internal/refuse"
 )
 
 const (
@@ -20,7 +20,7 @@ const (
 func CheckTenant(ids ...string) error {
 	for _, id := range ids {
 		if id != "" && id != Tenant {
-			return &engine.Error{Code: engine.InvalidArgument, Message: fmt.Sprintf("Belay has only the tenant %s, not %q", Tenant, id)}
+			return refuse.Invalid("Belay has only the tenant %s, not %q", Tenant, id)
 		}
 	}
 	return nil
