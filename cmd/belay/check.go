@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 
 	"github.com/belay-bpmn/belay/engine"
@@ -34,15 +32,11 @@ func newCheckCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			text := report.String()
-			if asJSON {
-				encoded, err := json.Marshal(report, jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true))
-				if err != nil {
-					return err
-				}
-				text = string(encoded)
+			if !asJSON {
+				fmt.Fprintln(cmd.OutOrStdout(), report)
+			} else if err := printJSON(cmd.OutOrStdout(), report); err != nil {
+				return err
 			}
-			fmt.Fprintln(cmd.OutOrStdout(), text)
 			if report.Errors > 0 || strict && report.Warnings > 0 {
 				return errReported
 			}
@@ -55,12 +49,9 @@ func newCheckCommand() *cobra.Command {
 }
 
 func checkFiles(paths []string) (checkReport, error) {
-	found, err := project.Find(paths, engine.IsResource)
+	found, err := findResources(paths)
 	if err != nil {
 		return checkReport{}, err
-	}
-	if len(found) == 0 {
-		return checkReport{}, fmt.Errorf("there is no diagram, decision or form in %s", strings.Join(paths, ", "))
 	}
 	var loader project.Loader
 	// Files that are named one by one are meant for each other, wherever they are.
@@ -86,11 +77,4 @@ func checkFiles(paths []string) (checkReport, error) {
 func (r checkReport) String() string {
 	summary := fmt.Sprintf("Checked %s: %s, %s", counted(r.Files, "file"), counted(r.Errors, "error"), counted(r.Warnings, "warning"))
 	return strings.TrimPrefix(r.Problems.String()+"\n"+summary, "\n")
-}
-
-func counted(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
 }

@@ -1,10 +1,8 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
 	"path/filepath"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -87,9 +85,9 @@ func newDeployCommand() *cobra.Command {
 
 // readDeployment reads the files that are named, and those in the folders that are.
 func readDeployment(paths []string) ([]engine.Resource, error) {
-	found, err := project.Find(paths, engine.IsResource)
-	if len(found) == 0 || err != nil {
-		return nil, cmp.Or(err, fmt.Errorf("there is no diagram, decision or form in %s", strings.Join(paths, ", ")))
+	found, err := findResources(paths)
+	if err != nil {
+		return nil, err
 	}
 	var loader project.Loader
 	files, err := loader.Files(found...)

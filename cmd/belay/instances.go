@@ -117,14 +117,6 @@ func (t tokenRow) cells() []string {
 	return []string{t.Key, t.ElementID, strings.Join(waits, "; ")}
 }
 
-// after is a text with its lead-in, or nothing if the text is empty.
-func after(lead, text string) string {
-	if text == "" {
-		return ""
-	}
-	return lead + text
-}
-
 type variableRow struct {
 	Name  string `json:"name"`
 	Scope string `json:"scopeKey"`

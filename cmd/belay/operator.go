@@ -1,19 +1,12 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io"
-	"os"
-	"strconv"
-	"strings"
-	"text/tabwriter"
-	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/mattn/go-isatty"
 	"github.com/spf13/cobra"
 
 	"github.com/belay-bpmn/belay/cmd/belay/internal/client"
@@ -56,26 +49,6 @@ func family(name, short string, members ...*cobra.Command) *cobra.Command {
 	return cmd
 }
 
-// exactly asks for the arguments that the command's usage names.
-func exactly(n int) cobra.PositionalArgs {
-	return func(cmd *cobra.Command, args []string) error {
-		if len(args) != n {
-			return fmt.Errorf("expected %s, but got %d; usage: %s", counted(n, "argument"), len(args), cmd.UseLine())
-		}
-		return nil
-	}
-}
-
-// checkKeys keeps anything but a key out of a request's path.
-func checkKeys(keys ...string) error {
-	for _, key := range keys {
-		if _, err := strconv.ParseUint(key, 10, 63); err != nil {
-			return fmt.Errorf("%q is not a key; keys are numbers, as the list commands show them", key)
-		}
-	}
-	return nil
-}
-
 // verbatim is the part of an answer that a table shows, and all of it for --json.
 type verbatim[T any] struct {
 	value T
@@ -96,33 +69,6 @@ func (o *operator) show(result any, forPeople func()) error {
 	}
 	forPeople()
 	return nil
-}
-
-func printJSON(out io.Writer, value any) error {
-	text, err := json.Marshal(value, jsontext.WithIndent("  "), json.Deterministic(true))
-	if err == nil {
-		_, err = fmt.Fprintf(out, "%s\n", text)
-	}
-	return err
-}
-
-// say prints one line.
-func say(out io.Writer, format string, args ...any) {
-	fmt.Fprintln(out, printable(fmt.Sprintf(format, args...)))
-}
-
-// printTable aligns rows under a header, whose titles have commas between them.
-func printTable[T any](out io.Writer, header string, items []T, cells func(T) []string) {
-	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, strings.ReplaceAll(header, ",", "\t"))
-	for _, item := range items {
-		row := cells(item)
-		for i, cell := range row {
-			row[i] = cmp.Or(printable(cell), "-")
-		}
-		fmt.Fprintln(table, strings.Join(row, "\t"))
-	}
-	table.Flush()
 }
 
 // row is a result that knows its line in a table.
@@ -171,46 +117,4 @@ func list[T any](o *operator, l listing) (items []T, err error) {
 		items = items[:l.limit]
 	}
 	return items, err
-}
-
-func localTime(at time.Time) string {
-	if at.IsZero() {
-		return ""
-	}
-	return at.Local().Format(time.DateTime)
-}
-
-// clip keeps a long text from taking over a table.
-func clip(text string) string {
-	const width = 100
-	if short := fmt.Sprintf("%.*s", width, text); short != text {
-		return short + "…"
-	}
-	return text
-}
-
-func isTerminal(stream any) bool {
-	file, ok := stream.(*os.File)
-	return ok && (isatty.IsTerminal(file.Fd()) || isatty.IsCygwinTerminal(file.Fd()))
-}
-
-// statusLine shows progress: in place on a terminal, and elsewhere as a line for each change.
-type statusLine struct {
-	out  io.Writer
-	last string
-}
-
-func (s *statusLine) set(text string) {
-	if isTerminal(s.out) {
-		fmt.Fprintf(s.out, "\r%-*s", len(s.last), text)
-	} else if text != s.last {
-		fmt.Fprintln(s.out, text)
-	}
-	s.last = text
-}
-
-func (s *statusLine) end() {
-	if isTerminal(s.out) && s.last != "" {
-		fmt.Fprintln(s.out)
-	}
 }

@@ -71,31 +71,6 @@ func addPlanFlags(flags *pflag.FlagSet, plan *trial.Plan) {
 	flags.StringArrayVar(&plan.Intervene, "intervene", nil, "`NAME=ACTION[:WHO|CODE]`: an operator acts on the element or process")
 }
 
-// needs asks for at least one argument.
-func needs(what string) cobra.PositionalArgs {
-	return func(cmd *cobra.Command, args []string) error {
-		if len(args) == 0 {
-			return fmt.Errorf("name %s; see %s --help", what, cmd.CommandPath())
-		}
-		return nil
-	}
-}
-
-func readVariablesFlag(value string) (engine.Variables, error) {
-	variables, err := project.ReadVariables(value)
-	if err != nil {
-		return nil, fmt.Errorf("--variables: %w", err)
-	}
-	return variables, nil
-}
-
-// loadWithNeeded reads files, and those beside them that they use.
-func loadWithNeeded(paths []string) ([]*project.File, error) {
-	var loader project.Loader
-	files, err := loader.Files(paths...)
-	return loader.WithNeeded(files), err
-}
-
 func showRun(cmd *cobra.Command, result *trial.Result, svgPath string) error {
 	lines := slices.Concat(result.Story, []string{""}, result.Summary)
 	if len(result.Variables) > 0 {

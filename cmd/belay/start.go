@@ -11,7 +11,6 @@ import (
 
 	"github.com/belay-bpmn/belay/cmd/belay/internal/client"
 	"github.com/belay-bpmn/belay/engine"
-	"github.com/belay-bpmn/belay/fixtures/project"
 )
 
 type startedInstance struct {
@@ -19,13 +18,6 @@ type startedInstance struct {
 	ProcessID string           `json:"processDefinitionId"`
 	Version   int              `json:"processDefinitionVersion"`
 	Variables engine.Variables `json:"variables"`
-}
-
-func addVariablesFlag(cmd *cobra.Command, into *engine.Variables, purpose string) {
-	cmd.Flags().Func("variables", purpose+": a `JSON` object, or @FILE", func(text string) (err error) {
-		*into, err = project.ReadVariables(text)
-		return err
-	})
 }
 
 func newStartCommand() *cobra.Command {
