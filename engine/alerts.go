@@ -1,22 +1,14 @@
 package engine
 
 import (
-	"bytes"
 	"context"
-	"crypto/hmac"
-	"crypto/sha256"
-	"errors"
-	"fmt"
-	"io"
 	"math/rand/v2"
-	"net/http"
-	"net/url"
-	"strconv"
 	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/belay-bpmn/belay/engine/internal/webhook"
 	"github.com/belay-bpmn/belay/persistence"
 )
 
@@ -27,21 +19,11 @@ const (
 	// One post holds at most maxAlertsPerPost events, and no more once it has alertBytesPerPost.
 	maxAlertsPerPost  = 100
 	alertBytesPerPost = 256 << 10
-	alertTimeout      = 10 * time.Second
 	// The wait after a failed post doubles from the first of these to the second.
 	firstAlertBackoff, lastAlertBackoff = 250 * time.Millisecond, time.Minute
 	// alertLease is how long the other nodes leave the posting to one that has fallen silent.
 	alertLease = 3 * time.Second
 )
-
-// checkWebhook never repeats the URL, whose path or query may be a secret.
-func checkWebhook(address string) error {
-	u, err := url.Parse(address)
-	if address != "" && (err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https") {
-		return errors.New("the alert webhook is not an HTTP URL, such as https://example.com/alerts")
-	}
-	return nil
-}
 
 // sendAlerts runs until the engine closes. Of the nodes that share a database, one posts at a time.
 func (e *Engine) sendAlerts() {
@@ -74,12 +56,8 @@ func (e *Engine) sendAlerts() {
 }
 
 func (e *Engine) postAlerts(ctx context.Context) {
-	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, IdleConnTimeout: time.Minute}
-	defer transport.CloseIdleConnections()
-	client := &http.Client{
-		Transport: transport, Timeout: alertTimeout,
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	}
+	receiver := webhook.New(e.config.AlertWebhook, e.config.AlertSecret)
+	defer receiver.Close()
 	for backoff := firstAlertBackoff; ctx.Err() == nil; {
 		rung := e.newEvents.next()
 		events, err := e.readEvents(ctx, func(r persistence.Reader) ([]persistence.Event, error) { return r.Alerts(maxAlertsPerPost) })
@@ -88,7 +66,7 @@ func (e *Engine) postAlerts(ctx context.Context) {
 			continue
 		}
 		if err == nil {
-			err = e.deliverAlerts(ctx, client, events)
+			err = e.deliverAlerts(ctx, receiver, events)
 		}
 		if err == nil {
 			backoff = firstAlertBackoff
@@ -101,7 +79,7 @@ func (e *Engine) postAlerts(ctx context.Context) {
 }
 
 // deliverAlerts posts as many of the events as one post holds, and marks those as sent.
-func (e *Engine) deliverAlerts(ctx context.Context, client *http.Client, events []Entry) error {
+func (e *Engine) deliverAlerts(ctx context.Context, receiver *webhook.Receiver, events []Entry) error {
 	var message struct {
 		Events []jsontext.Value `json:"events"`
 	}
@@ -113,43 +91,12 @@ func (e *Engine) deliverAlerts(ctx context.Context, client *http.Client, events 
 		message.Events, size = append(message.Events, text), size+len(text)
 	}
 	body, err := json.Marshal(message)
-	if err == nil {
-		err = e.post(ctx, client, body)
-	}
-	if failure, ok := errors.AsType[*url.Error](err); ok {
-		return failure.Err // without the URL
-	}
 	if err != nil {
+		return err
+	}
+	if err := receiver.Post(ctx, body); err != nil {
 		return err
 	}
 	last := events[len(message.Events)-1].Number
 	return e.submit(ctx, &request{run: func(b *batch) error { return b.tx.AlertsSent(last) }})
-}
-
-func (e *Engine) post(ctx context.Context, client *http.Client, body []byte) error {
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, e.config.AlertWebhook, bytes.NewReader(body))
-	if err != nil {
-		return err
-	}
-	request.Header.Set("Content-Type", "application/json")
-	request.Header.Set("User-Agent", "Belay")
-	if secret := e.config.AlertSecret; secret != "" {
-		// The time is signed too, so that a receiver can refuse a recorded post.
-		now := strconv.FormatInt(time.Now().Unix(), 10)
-		mac := hmac.New(sha256.New, []byte(secret))
-		mac.Write([]byte(now + "."))
-		mac.Write(body)
-		request.Header.Set("Belay-Timestamp", now)
-		request.Header.Set("Belay-Signature", fmt.Sprintf("sha256=%x", mac.Sum(nil)))
-	}
-	response, err := client.Do(request)
-	if err != nil {
-		return err
-	}
-	defer response.Body.Close()
-	_, _ = io.CopyN(io.Discard, response.Body, 64<<10) // so that the connection can be used again
-	if response.StatusCode/100 != 2 {
-		return fmt.Errorf("the receiver answered with the status %d", response.StatusCode)
-	}
-	return nil
 }

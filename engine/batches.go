@@ -13,7 +13,7 @@ import (
 
 // A Batch is one command for many instances; the unexported batch is one
 // transaction of the loop. This file accepts and steers the former, and
-// batchwork.go does their work.
+// batches_work.go does their work.
 
 // What batches act on, and how they fare.
 type (

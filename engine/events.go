@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"sync"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -64,31 +63,6 @@ func (e *Engine) logEvent(number int, event *Entry) {
 		e.log.Warn("an incident waits for a person", append(facts, "incident", event.Key)...)
 	} else {
 		e.log.Error("a failure ended an instance", facts...)
-	}
-}
-
-// bell wakes any number of goroutines.
-type bell struct {
-	mutex sync.Mutex
-	rung  chan struct{}
-}
-
-// next is closed at the next ring.
-func (b *bell) next() <-chan struct{} {
-	b.mutex.Lock()
-	defer b.mutex.Unlock()
-	if b.rung == nil {
-		b.rung = make(chan struct{})
-	}
-	return b.rung
-}
-
-func (b *bell) ring() {
-	b.mutex.Lock()
-	defer b.mutex.Unlock()
-	if b.rung != nil {
-		close(b.rung)
-		b.rung = nil
 	}
 }
 

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"context"
 	"math/rand/v2"
 	"slices"
 	"sync"
@@ -64,14 +63,6 @@ func (p *peers) take(h *hint) hint {
 	return taken
 }
 
-// signal wakes whoever waits on a channel with room for one.
-func signal(c chan struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
-	}
-}
-
 func (e *Engine) hear(h hint) {
 	if !h.All && len(h.JobTypes) == 0 && len(e.awaiting.roots()) == 0 {
 		return
@@ -101,16 +92,6 @@ func (e *Engine) joinPeers() {
 			e.hear(hint{All: true})
 		}
 	})
-}
-
-// pause sleeps, and reports whether the context is still alive.
-func pause(ctx context.Context, delay time.Duration) bool {
-	select {
-	case <-time.After(delay):
-		return true
-	case <-ctx.Done():
-		return false
-	}
 }
 
 func (e *Engine) sendHints(self uint32) {
