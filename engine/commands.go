@@ -12,36 +12,54 @@ type Command = interpreter.Addressed
 
 // The commands for jobs.
 type (
+	// CompleteJob completes a job, with its result.
 	CompleteJob = interpreter.CompleteJob
-	FailJob     = interpreter.FailJob
-	ThrowError  = interpreter.ThrowError
-	UpdateJob   = interpreter.UpdateJob
+	// FailJob reports a failed attempt.
+	FailJob = interpreter.FailJob
+	// ThrowError throws a BPMN error from a job.
+	ThrowError = interpreter.ThrowError
+	// UpdateJob changes a job's retries or its lock.
+	UpdateJob = interpreter.UpdateJob
 )
 
 // The commands for user tasks.
 type (
-	AssignTask   = interpreter.AssignTask
-	UpdateTask   = interpreter.UpdateTask
-	StartTask    = interpreter.StartTask
+	// AssignTask assigns a user task, or unassigns it.
+	AssignTask = interpreter.AssignTask
+	// UpdateTask changes a user task's other attributes.
+	UpdateTask = interpreter.UpdateTask
+	// StartTask marks an assigned user task as started.
+	StartTask = interpreter.StartTask
+	// CompleteTask completes a user task.
 	CompleteTask = interpreter.CompleteTask
 )
 
 // The commands for failures.
 type (
-	ResolveIncident   = interpreter.ResolveIncident
-	RetryIncident     = interpreter.RetryIncident
-	ReportFailure     = interpreter.ReportFailure
-	Intervene         = interpreter.Intervene
+	// ResolveIncident closes an incident and tries again.
+	ResolveIncident = interpreter.ResolveIncident
+	// RetryIncident first corrects variables and gives the job retries.
+	RetryIncident = interpreter.RetryIncident
+	// ReportFailure fails a running element from outside; its policy answers.
+	ReportFailure = interpreter.ReportFailure
+	// Intervene applies an Action to an element.
+	Intervene = interpreter.Intervene
+	// InterveneInstance suspends, resumes, compensates or terminates an instance.
 	InterveneInstance = interpreter.InterveneInstance
 )
 
 // The commands for instances and their elements.
 type (
-	Cancel        = interpreter.Cancel
-	SetVariables  = interpreter.SetVariables
+	// Cancel terminates a root instance.
+	Cancel = interpreter.Cancel
+	// SetVariables writes variables from an element's scope.
+	SetVariables = interpreter.SetVariables
+	// ActivateAdHoc starts elements inside an ad-hoc subprocess.
 	ActivateAdHoc = interpreter.ActivateAdHoc
-	Modify        = interpreter.Modify
-	Migrate       = interpreter.Migrate
+	// Modify starts and terminates elements.
+	Modify = interpreter.Modify
+	// Migrate moves an instance to another definition.
+	Migrate = interpreter.Migrate
 )
 
 // The parts of commands.

@@ -1,9 +1,3 @@
-// Package engine runs BPMN processes durably. It is the whole of Belay as a Go
-// library; the servers and the command line are thin layers on it.
-//
-// Every method is safe for concurrent use. One that changes something returns
-// only once the change is synced to disk. If it returns an *Error with any code
-// but Internal and DeadlineExceeded, nothing has changed.
 package engine
 
 import (
