@@ -223,7 +223,9 @@ func (x *run) advance(e *state.Element) *state.Failure {
 // finishWork gives a waiting element its result.
 func (x *run) finishWork(e *state.Element, payload state.Variables) {
 	e.Payload, e.Phase, e.Listener, e.Failed = payload, state.Completing, 0, false
-	x.stopping = x.stopping || e.ChildCount() > 0
+	if e.ChildCount() > 0 {
+		x.stopping, x.sound = true, nil
+	}
 	x.closeLimits(e)
 	x.closeEventSubprocesses(e)
 	if x.state.Suspended() {

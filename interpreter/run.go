@@ -23,6 +23,8 @@ type run struct {
 	current state.Key
 	// stopping is set once the command has told a scope to stop its children.
 	stopping bool
+	// sound holds scopes that doomed has found going, with all those around them, since one last stopped.
+	sound map[*state.Element]bool
 
 	stale  []*state.Element
 	hopped []*state.Element
@@ -36,7 +38,7 @@ func (x *run) begin(s *state.State, now int64) {
 	x.writer.Begin(s, now)
 	x.agenda, x.stale, x.hopped = emptied(x.agenda), emptied(x.stale), emptied(x.hopped)
 	x.writes, x.unchecked = emptied(x.writes), emptied(x.unchecked)
-	x.next, x.steps, x.current, x.stopping = 0, 0, 0, false
+	x.next, x.steps, x.current, x.stopping, x.sound = 0, 0, 0, false, nil
 }
 
 func emptied[T any](list []T) []T {

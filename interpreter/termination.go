@@ -23,7 +23,7 @@ func (x *run) terminate(e *state.Element) {
 		x.rememberInterrupted(e)
 	}
 	e.Phase, e.Deferred, e.Payload = state.Terminating, nil, nil
-	x.stopping = true
+	x.stopping, x.sound = true, nil
 	x.unsubscribe(e)
 	x.cancelJob(e)
 	// Only a person ends a suspension, so an event that arrives during one waits behind its incident.
@@ -64,12 +64,27 @@ func (x *run) doomed(e *state.Element) bool {
 	if !x.stopping && x.state.NextTurn() == nil {
 		return false
 	}
-	for scope := e.Scope; scope != nil; scope = scope.Scope {
+	for scope := e.Scope; scope != nil && !x.sound[scope]; scope = scope.Scope {
 		if scope.Phase > state.Waiting {
 			return true
 		}
 	}
+	if e.Instance.Process.Depth > shallowCalls {
+		x.noteSound(e.Scope)
+	}
 	return false
+}
+
+// shallowCalls is the depth of calls to which climbing is cheaper than remembering.
+const shallowCalls = 16
+
+func (x *run) noteSound(scope *state.Element) {
+	if x.sound == nil {
+		x.sound = map[*state.Element]bool{}
+	}
+	for ; scope != nil && !x.sound[scope]; scope = scope.Scope {
+		x.sound[scope] = true
+	}
 }
 
 func (x *run) startStopping(e *state.Element) {

@@ -90,11 +90,13 @@ func (w *Writer) addInstance(e *state.Element, isNew bool) {
 	}
 	var root, parent state.Key
 	if e.Scope != nil {
-		top := e.Scope.Instance
-		for parent = top.Key; top.Scope != nil; {
-			top = top.Scope.Instance
+		for top := e; w.root == 0; top = top.Scope.Instance {
+			if top.Scope == nil {
+				w.root = top.Key
+				break
+			}
 		}
-		root = top.Key
+		root, parent = w.root, e.Scope.Instance.Key
 	}
 	w.instances.full.Add(int64(e.Key), int64(e.Definition), e.StartedAt, when(e.Ended(), e.EndedAt), stateOf(e),
 		sqldb.Flag(p.Suspended && !e.Ended()), nonZero(root), nonZero(parent), nonZero(e.ScopeKey),

@@ -32,6 +32,9 @@ type Writer struct {
 	tokens, incidents, blocked, unblocked           *sqldb.Bulk
 	tasks, subscriptions, correlations, evaluations *sqldb.Bulk
 
+	// root is that of the changes being added, once a called instance has needed it.
+	root state.Key
+
 	tally *tally
 	all   []*sqldb.Bulk
 }
@@ -83,6 +86,7 @@ func columns(names string) []sqldb.Field {
 
 // Add gathers the rows for one root instance's changes. Each change must be added exactly once.
 func (w *Writer) Add(changes []state.Change) {
+	w.root = 0
 	for _, change := range changes {
 		switch entity := change.Entity.(type) {
 		case *state.Element:
