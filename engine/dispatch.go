@@ -225,7 +225,7 @@ func (b *batch) serve(q *queue) (int, error) {
 		}
 	}
 	n := min(room, len(q.ready), maxJobsPerRound)
-	keys, err := b.tx.TryLock(q.ready[:n])
+	keys, err := b.claim(q.ready[:n])
 	if err != nil {
 		return 0, err
 	}
@@ -242,6 +242,15 @@ func (b *batch) serve(q *queue) (int, error) {
 		b.dispatch.wake(q)
 	}
 	return n, err
+}
+
+// claim gives the jobs that this node may hand out. It loads their instances
+// only where it must, since a worker may fill up on the first few of them.
+func (b *batch) claim(jobs []Key) ([]Key, error) {
+	if b.store.Shared() || b.store.HasSetAside() {
+		return b.tx.TryLock(jobs)
+	}
+	return slices.Clone(jobs), nil
 }
 
 func (b *batch) refill(q *queue) (err error) {

@@ -23,6 +23,8 @@ type backlog struct {
 	ended []*Instance
 	// urgent lists the instances whose offers or subscriptions may differ from the tables.
 	urgent []*Instance
+	// subscribed lists those of them for which that is true of a subscription.
+	subscribed []*Instance
 	// crowded is set when the cache is full of instances that it cannot drop yet.
 	crowded bool
 }

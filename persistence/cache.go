@@ -30,12 +30,13 @@ type Instance struct {
 	// lockedIn and changedIn are the last transactions that did so.
 	lockedIn, changedIn int64
 	// since is the backlog's byte count when the instance joined it.
-	since     int64
-	journalID int64
-	inBacklog bool
-	inUrgent  bool
-	place     *list.Element
-	weight    int
+	since        int64
+	journalID    int64
+	inBacklog    bool
+	inUrgent     bool
+	inSubscribed bool
+	place        *list.Element
+	weight       int
 }
 
 // forget drops all that is kept in memory, since a rollback may have made any

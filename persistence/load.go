@@ -228,7 +228,7 @@ func (s *Store) HasSetAside() bool { return len(s.damaged) > 0 }
 
 // DueRoots lists root instances that may have something to do by now, the longest overdue first.
 func (tx *Tx) DueRoots(now int64, limit int) ([]state.Key, error) {
-	if err := tx.saveAll(); err != nil {
+	if _, err := tx.saveDue(); err != nil {
 		return nil, err
 	}
 	return sqldb.Column[state.Key](tx.conn, `SELECT key FROM root WHERE due <= ? ORDER BY due LIMIT ?`+tx.store.db.ForUpdate(true), now, limit+len(tx.store.damaged))

@@ -1,6 +1,7 @@
 package persistence
 
 import (
+	"slices"
 	"strconv"
 
 	"github.com/belay-bpmn/belay/interpreter/state"
@@ -69,6 +70,10 @@ func (s *Store) noteWait(in *Instance, entity state.Entity) {
 		in.inUrgent = true
 		s.backlog.urgent = append(s.backlog.urgent, in)
 	}
+	if _, ok := entity.(*state.Subscription); ok && !in.inSubscribed {
+		in.inSubscribed = true
+		s.backlog.subscribed = append(s.backlog.subscribed, in)
+	}
 }
 
 func (s *Store) gatherWaits(in *Instance) {
@@ -129,6 +134,10 @@ func (b *backlog) pruneUrgent() {
 	}
 	clear(b.urgent[len(kept):])
 	b.urgent = kept
+	b.subscribed = slices.DeleteFunc(b.subscribed, func(in *Instance) bool {
+		in.inSubscribed = in.inUrgent
+		return !in.inUrgent
+	})
 }
 
 // Offers lists jobs of a type that are ready and reserved for this worker, or
@@ -145,11 +154,21 @@ func (tx *Tx) Offers(jobType, worker string, limit int) ([]state.Key, error) {
 		sqldb.Indexable(jobType), sqldb.Indexable(worker), limit)
 }
 
+// saveSubscriptions comes before every message, so it looks only at what has changed since the last.
 func (tx *Tx) saveSubscriptions() error {
-	return tx.saveWaits(func(entity state.Entity) bool {
-		_, ok := entity.(*state.Subscription)
-		return ok
+	b := &tx.store.backlog
+	outdated := slices.DeleteFunc(b.subscribed, func(in *Instance) bool {
+		in.inSubscribed = false
+		return !slices.ContainsFunc(in.waits, isOutdatedSubscription)
 	})
+	b.subscribed = nil
+	return tx.write(outdated, false)
+}
+
+// isOutdatedSubscription is for one of an instance's waits. One that has come and gone unsaved is not.
+func isOutdatedSubscription(entity state.Entity) bool {
+	b, ok := entity.(*state.Subscription)
+	return ok && (b.Listing.Listed || !b.Closed)
 }
 
 // Subscriber is an open subscription, and the id of its process.
