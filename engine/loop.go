@@ -36,9 +36,13 @@ type loop struct {
 	faults   faults
 
 	waiting []*request
+	// wasShared is set if the last round had more than one request.
+	wasShared bool
 	// pausedUntil holds off the loop's own work after the store has failed.
 	pausedUntil time.Time
 	lastRequest time.Time
+	// nextStarts is when paced starts next get places that they have not earned.
+	nextStarts time.Time
 }
 
 const (
@@ -75,7 +79,7 @@ func (l *loop) run() {
 	for l.wait(timer) {
 		l.round(time.Now().After(l.pausedUntil))
 	}
-	for l.collect(); len(l.waiting) > 0; l.collect() {
+	for l.collect(); len(l.waiting)+l.queued() > 0; l.collect() {
 		l.round(false)
 	}
 }
@@ -83,14 +87,18 @@ func (l *loop) run() {
 // wait returns when there is something to do, or false when the engine closes.
 func (l *loop) wait(timer *time.Timer) bool {
 	delay := max(l.restTime(), time.Until(l.pausedUntil))
-	if delay <= 0 || l.queued() > 0 {
+	starts := l.starts
+	if l.pacesStarts() {
+		starts, delay = nil, min(delay, time.Until(l.nextStarts))
+	}
+	if delay <= 0 || len(l.requests)+len(starts) > 0 {
 		return l.running.Err() == nil
 	}
 	timer.Reset(delay)
 	select {
 	case r := <-l.requests:
 		l.admit(r)
-	case r := <-l.starts:
+	case r := <-starts:
 		l.admit(r)
 	case <-timer.C:
 	case <-l.nudge:
@@ -147,12 +155,16 @@ func (l *loop) round(withOwnWork bool) {
 }
 
 // collectAll first lets the goroutines run that are about to send a request.
+// A lone caller has no company to wait for, and would only pay for the switch.
 func (l *loop) collectAll() {
-	runtime.Gosched()
+	if l.wasShared {
+		runtime.Gosched()
+	}
 	l.collect()
 }
 
 func (l *loop) replyAll(err error) {
+	l.wasShared = len(l.waiting) > 1
 	if len(l.waiting) > 0 {
 		l.lastRequest = time.Now()
 	}
