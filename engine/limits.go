@@ -47,10 +47,10 @@ func DefaultLimits() Limits {
 		MaxItems:           1_000_000,
 		MaxCallDepth:       1_000,
 		MaxHops:            100_000,
-		MaxEntities:        5_000_000,
+		MaxEntities:        2_500_000,
 		MaxExpressionSteps: expressions.DefaultSteps,
 		MaxExpressionBytes: expressions.DefaultBytes,
-		MaxQueued:          8192,
+		MaxQueued:          4096,
 		MaxQueuedBytes:     128 << 20,
 		CacheBytes:         48 << 20,
 	}
