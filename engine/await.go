@@ -164,7 +164,8 @@ func (e *Engine) endedInstance(ctx context.Context, key Key, root *state.Element
 	var instance Instance
 	err := e.query(ctx, func(r persistence.Reader) error {
 		s, err := r.Replay(key, nil)
-		if root = s.Root(); err != nil {
+		root = s.Root()
+		if err != nil {
 			return err
 		}
 		if root == nil {

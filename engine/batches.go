@@ -56,7 +56,8 @@ func (e *Engine) StartBatch(ctx context.Context, n NewBatch) (Batch, error) {
 		matches, err = r.Search().Matches(target, n.Filter)
 		return err
 	})
-	if row.Total = len(matches); err == nil && !n.DryRun {
+	row.Total = len(matches)
+	if err == nil && !n.DryRun {
 		if row.Work, err = json.Marshal(work, json.OmitZeroStructFields(true), lenientText); err == nil {
 			err = e.storeBatch(ctx, &row, matches)
 		}
@@ -108,8 +109,10 @@ func (b *batch) moveBatch(row *persistence.Batch, to search.BatchState) error {
 }
 
 func (b *batch) setBatchState(row *persistence.Batch, to search.BatchState) {
-	if row.State = to; to == search.BatchActive && row.Done() == row.Total {
-		if row.State = search.BatchCompleted; row.Failed > 0 {
+	row.State = to
+	if to == search.BatchActive && row.Done() == row.Total {
+		row.State = search.BatchCompleted
+		if row.Failed > 0 {
 			row.State = search.BatchPartlyCompleted
 		}
 	}

@@ -100,7 +100,8 @@ func (c *catalog) choose(choice persistence.Choice) (Key, error) {
 	if err != nil {
 		return 0, err
 	}
-	if c.choices[choice] = 0; row != nil {
+	c.choices[choice] = 0
+	if row != nil {
 		c.choices[choice] = row.Key
 	}
 	return c.choices[choice], nil

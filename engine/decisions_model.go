@@ -94,14 +94,16 @@ func (c *definitionCache) model(r persistence.Reader, decision *Definition) (*de
 	var own dmn.File
 	var files []dmn.File
 	for _, row := range rows {
-		if deployed = append(deployed, *row); row.Kind != RequirementsKind {
+		deployed = append(deployed, *row)
+		if row.Kind != RequirementsKind {
 			continue
 		}
 		content, err := r.File(row.File)
 		if err != nil {
 			return nil, err
 		}
-		if files = append(files, dmn.File{Name: row.FileName, Data: content}); row.File == decision.File {
+		files = append(files, dmn.File{Name: row.FileName, Data: content})
+		if row.File == decision.File {
 			own = files[len(files)-1]
 		}
 	}

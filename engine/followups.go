@@ -68,14 +68,16 @@ func (b *batch) followUp() error {
 	// The first step of each is part of the work that caused it.
 	for budget := itemsPerStep + len(b.followUps); len(b.followUps) > 0; {
 		f := b.followUps[0]
-		if b.followUps = b.followUps[1:]; budget <= 0 {
+		b.followUps = b.followUps[1:]
+		if budget <= 0 {
 			if err := b.storeFollowUp(f); err != nil {
 				return err
 			}
 			continue
 		}
 		cost, done, err := b.step(f)
-		if budget -= max(cost, 1); err != nil {
+		budget -= max(cost, 1)
+		if err != nil {
 			return err
 		}
 		if !done {
@@ -109,7 +111,8 @@ func (b *batch) storeFollowUp(f *followUp) error {
 func (b *batch) resumeFollowUps() error {
 	for start := time.Now(); b.due.hasFollowUps && time.Since(start) < dueWorkTime; {
 		stored, found, err := b.tx.NextFollowUp()
-		if b.due.hasFollowUps = found; !found {
+		b.due.hasFollowUps = found
+		if !found {
 			return err
 		}
 		f := &followUp{key: stored.Key}

@@ -135,7 +135,8 @@ func (e *Engine) History(ctx context.Context, instance Key, q HistoryQuery) ([]E
 			return true
 		}
 		number++
-		if entry.Number = number; number > q.After && inside[entry.Instance] && (q.Keep == nil || q.Keep(&entry)) {
+		entry.Number = number
+		if number > q.After && inside[entry.Instance] && (q.Keep == nil || q.Keep(&entry)) {
 			entries = append(entries, entry)
 		}
 		return q.Limit == 0 || len(entries) < q.Limit

@@ -30,14 +30,16 @@ const maxValueBytes = 1000
 
 // entryOf turns a record into an entry, which still lacks its number and what describe adds.
 func entryOf(record state.Record) (entry Entry, shows bool) {
-	if entry.Type = entryTypes[record.Intent]; entry.Type == "" {
+	entry.Type = entryTypes[record.Intent]
+	if entry.Type == "" {
 		return entry, false
 	}
 	entry.At = timeOf(record.At)
 	switch entity := record.Entity.(type) {
 	case *state.Element:
 		entry.at(entity)
-		if entry.Flow, entry.Undoes = entity.Via, entity.UndoesID; entity.Process != nil && entity.Ended() {
+		entry.Flow, entry.Undoes = entity.Via, entity.UndoesID
+		if entity.Process != nil && entity.Ended() {
 			entry.Failure = failureOf(entity.Process.Cause)
 		}
 	case *state.Token:
@@ -57,7 +59,8 @@ func entryOf(record state.Record) (entry Entry, shows bool) {
 		return entry, !entity.Kind.IsLimit() // a limit that passes is a failure, which has its own entry
 	case *state.Variable:
 		entry.at(entity.Element)
-		if entry.Name, entry.Value = entity.Name, string(entity.Prefix(maxValueBytes)); entity.Size() > maxValueBytes {
+		entry.Name, entry.Value = entity.Name, string(entity.Prefix(maxValueBytes))
+		if entity.Size() > maxValueBytes {
 			entry.Value = strings.ToValidUTF8(entry.Value, "") + "…"
 		}
 		return entry, !entity.Hidden

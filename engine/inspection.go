@@ -79,7 +79,8 @@ func (e *Engine) Scopes(ctx context.Context, element Key, others ...Key) ([]Scop
 func scopeOf(s *state.State, e *state.Element) Scope {
 	scope := Scope{Key: e.Key, Node: e.Node, Iteration: e.Index}
 	for v := range e.OwnVariables() {
-		if scope.More = len(scope.Variables) == maxScopeVariables; scope.More {
+		scope.More = len(scope.Variables) == maxScopeVariables
+		if scope.More {
 			break
 		}
 		scope.Variables = append(scope.Variables, Variable{

@@ -69,7 +69,8 @@ func (l *Limits) fields() []*int {
 func (l *Limits) fill() error {
 	defaults := DefaultLimits()
 	for i, field := range l.fields() {
-		if *field = cmp.Or(*field, *defaults.fields()[i]); *field < 0 {
+		*field = cmp.Or(*field, *defaults.fields()[i])
+		if *field < 0 {
 			return errors.New("a limit must not be negative")
 		}
 	}

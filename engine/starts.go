@@ -68,7 +68,8 @@ func schedule(start *persistence.StartEvent, firing boundary.Firing, fires bool)
 
 func (b *batch) setStartEvents(process string, definition Key, events []persistence.StartEvent) error {
 	for i := range events {
-		if events[i].Definition = definition; events[i].Due.Valid {
+		events[i].Definition = definition
+		if events[i].Due.Valid {
 			b.due.lower(events[i].Due.Int64)
 		}
 	}
@@ -128,7 +129,8 @@ func (b *batch) fireStartTimer(timer persistence.StartEvent) error {
 			start.Alarm = fmt.Sprintf("the cycle of the start event %q has stopped, since its next time cannot be computed: %v; deploy a corrected version", timer.Element, err)
 		}
 	}
-	if schedule(&timer, firing, fires && start.Alarm == ""); timer.Due.Valid {
+	schedule(&timer, firing, fires && start.Alarm == "")
+	if timer.Due.Valid {
 		b.due.lower(timer.Due.Int64)
 	}
 	if err := b.tx.Reschedule(timer); err != nil {

@@ -123,7 +123,8 @@ func (b *batch) countRoot(record state.Record, root *state.Element) {
 	case state.ElementCompleted:
 		s.InstancesCompleted++
 	default:
-		if s.InstancesTerminated++; root.Process.Cause != nil {
+		s.InstancesTerminated++
+		if root.Process.Cause != nil {
 			s.InstancesFailed++
 			b.addEvent(record)
 		}

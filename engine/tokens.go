@@ -83,7 +83,8 @@ func (e *Engine) Position(ctx context.Context, instance Key, limit int) (Positio
 		position = Position{Suspended: s.Suspended()}
 		if top := s.Element(instance); top != nil {
 			for element := range top.Tree() {
-				if position.More = len(position.Tokens) == limit; position.More {
+				position.More = len(position.Tokens) == limit
+				if position.More {
 					break
 				}
 				if element.Entered {

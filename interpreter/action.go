@@ -91,7 +91,8 @@ func (x *run) handOutAgain(e *state.Element, r remedy) {
 		task := &state.UserTask{
 			TaskAttributes: oldTask.TaskAttributes, FormKey: oldTask.FormKey, ExternalForm: oldTask.ExternalForm, PickupMillis: oldTask.PickupMillis,
 		}
-		if task.Assignee = holder; r.candidateUsers != nil || r.candidateGroups != nil {
+		task.Assignee = holder
+		if r.candidateUsers != nil || r.candidateGroups != nil {
 			task.CandidateUsers, task.CandidateGroups = r.candidateUsers, r.candidateGroups
 		}
 		x.createUserTask(e, task)
@@ -123,7 +124,8 @@ func (x *run) forceComplete(e *state.Element, r remedy) {
 	held := e.Payload
 	x.withdraw(e)
 	x.releaseClaims(e)
-	if e.Forced, e.Skipped = true, r.skipped; e.Phase == state.Ending {
+	e.Forced, e.Skipped = true, r.skipped
+	if e.Phase == state.Ending {
 		x.propagate(cmp.Or(e.FlowScope(), e), r.variables)
 		e.Phase = state.Leaving
 		x.schedule(e)
@@ -215,7 +217,8 @@ func (x *run) checkIntervention(e *state.Element, r *remedy) *Rejection {
 
 func (x *run) operatorFailure(e *state.Element, note state.Note) *state.Failure {
 	failure := failed(bpmn.FailureExternal, state.UnknownError, "%s applied the action %s", note.Actor, note.Action)
-	if failure.Running = true; note.Reason != "" {
+	failure.Running = true
+	if note.Reason != "" {
 		failure.Message += ": " + note.Reason
 	}
 	x.locate(e, failure)

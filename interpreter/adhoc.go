@@ -23,7 +23,8 @@ func (x *run) startAdHoc(e *state.Element) *state.Failure {
 	if adHoc.OutputCollection != "" {
 		x.setLocal(e, adHoc.OutputCollection, []byte("[]"))
 	}
-	if e.Asks = e.Node.Job != nil && !hasToken; e.Asks || hasToken {
+	e.Asks = e.Node.Job != nil && !hasToken
+	if e.Asks || hasToken {
 		return nil
 	}
 	ids, failure := x.texts(e, adHoc.ActiveElements, "the active elements collection")
@@ -141,7 +142,8 @@ func (x *run) finishAdHocFlow(flow *state.Element) *state.Failure {
 }
 
 func (x *run) fulfillAdHoc(e *state.Element, cancelRemaining bool) {
-	if e.Fulfilled = true; cancelRemaining {
+	e.Fulfilled = true
+	if cancelRemaining {
 		x.finishWork(e, nil)
 	}
 	x.schedule(e)

@@ -25,7 +25,8 @@ func (c Intervene) passCanceling(x *run, e *state.Element) *Rejection {
 		failure := e.Incident.Failure
 		note.Failure = &failure
 	}
-	if x.note(e, note); c.Action == bpmn.ActionTerminate {
+	x.note(e, note)
+	if c.Action == bpmn.ActionTerminate {
 		x.terminateWithoutWaiting()
 	} else {
 		x.giveUpCanceling(e)
@@ -41,7 +42,8 @@ func (x *run) terminateWithoutWaiting() {
 			x.giveUpCanceling(e)
 		}
 	}
-	if x.abandonSuspension(); root.Going() {
+	x.abandonSuspension()
+	if root.Going() {
 		x.terminateRoot(nil)
 	}
 }

@@ -118,7 +118,8 @@ func (x *run) nextClaimed(e *state.Element) *state.Completion {
 			e.Plan = x.state.Claimed(e.Key)
 		}
 		m := e.Plan[len(e.Plan)-1]
-		if e.Plan = e.Plan[:len(e.Plan)-1]; m.Claim == e.Key && !m.Gone {
+		e.Plan = e.Plan[:len(e.Plan)-1]
+		if m.Claim == e.Key && !m.Gone {
 			return m
 		}
 	}

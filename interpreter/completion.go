@@ -36,7 +36,8 @@ func (x *run) rememberCompleted(e *state.Element) {
 func (x *run) rememberInterrupted(e *state.Element) {
 	finished := e.Phase > state.Waiting
 	unsure := x.state.Root().Process.Undoing && mayHaveWorked(e)
-	if e.Worked = finished && wasDone(e); hasHandler(e) && e.Undoes == 0 && (e.Worked || unsure) {
+	e.Worked = finished && wasDone(e)
+	if hasHandler(e) && e.Undoes == 0 && (e.Worked || unsure) {
 		x.remember(e, true, !e.Worked)
 	}
 }
@@ -88,7 +89,8 @@ func (x *run) forget(scope state.Key) {
 
 // useUp marks a completion as undone, and drops what is then no longer needed.
 func (x *run) useUp(m *state.Completion) {
-	if m.Pending, m.Claim = false, 0; x.nodeOf(m.Definition, m.ID).Call != nil {
+	m.Pending, m.Claim = false, 0
+	if x.nodeOf(m.Definition, m.ID).Call != nil {
 		x.forget(m.Of)
 	}
 	if x.state.Holds(m.Of) {

@@ -63,7 +63,8 @@ func (x *run) affectedBy(w write) []*state.Subscription {
 	// so that one iteration's write does not cost a look at all the others.
 	budget := x.state.ReaderCount(w.name)
 	for e := range w.scope.Tree() {
-		if budget--; budget < 0 {
+		budget--
+		if budget < 0 {
 			affected = nil
 			for _, b := range x.state.Readers(w.name) {
 				consider(b)

@@ -13,7 +13,8 @@ func (x *run) catch(host *state.Element, event *bpmn.Node, payload state.Variabl
 	switch event.Kind {
 	case bpmn.BoundaryEvent:
 		e := x.newElement(host.Scope, event)
-		if x.place(e, event, caught); caught == nil {
+		x.place(e, event, caught)
+		if caught == nil {
 			e.Payload = payload
 		} else {
 			x.setLocals(e, payload)
@@ -25,7 +26,8 @@ func (x *run) catch(host *state.Element, event *bpmn.Node, payload state.Variabl
 	case bpmn.StartEvent:
 		e := x.newElement(host, event.Parent)
 		x.place(e, event, caught)
-		if e.Payload = payload; event.Event.Interrupting {
+		e.Payload = payload
+		if event.Event.Interrupting {
 			x.interruptScope(host, e, false)
 		}
 	default:
@@ -76,7 +78,8 @@ func (x *run) throwError(e *state.Element, thrown state.Failure, variables state
 	if event == nil {
 		failure := failed(bpmn.FailureUncaught, state.UnhandledErrorEvent,
 			"expected an error boundary event or error event subprocess to catch the code %q, but found none", thrown.Code)
-		if failure.Code = thrown.Code; thrown.Message != "" {
+		failure.Code = thrown.Code
+		if thrown.Message != "" {
 			failure.Message += fmt.Sprintf("; the error's message is: %s", thrown.Message)
 		}
 		return failure

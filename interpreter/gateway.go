@@ -135,7 +135,8 @@ func expectsToken(scope *state.Element, join *bpmn.Node) bool {
 	reaches := func(start *bpmn.Node) bool {
 		for todo := []*bpmn.Node{start}; len(todo) > 0; {
 			node := todo[len(todo)-1]
-			if todo = todo[:len(todo)-1]; seen[node] {
+			todo = todo[:len(todo)-1]
+			if seen[node] {
 				continue
 			}
 			seen[node] = true
@@ -145,7 +146,8 @@ func expectsToken(scope *state.Element, join *bpmn.Node) bool {
 				}
 				todo = append(todo, flow.Target)
 			}
-			if todo = append(todo, node.Boundaries...); node.Event.Type == bpmn.LinkEvent && node.Event.Target != nil {
+			todo = append(todo, node.Boundaries...)
+			if node.Event.Type == bpmn.LinkEvent && node.Event.Target != nil {
 				todo = append(todo, node.Event.Target)
 			}
 		}

@@ -14,7 +14,8 @@ func (x *run) raise(e *state.Element, r remedy) {
 		if r.Failure.Running && !suspends {
 			return
 		}
-		if suspends = suspends || old.Suspends; r.Failure.Running {
+		suspends = suspends || old.Suspends
+		if r.Failure.Running {
 			r.Failure = &old.Failure
 		}
 		x.endIncident(old)
@@ -48,7 +49,8 @@ func (x *run) closeIncident(e *state.Element) {
 	if incident == nil {
 		return
 	}
-	if x.endIncident(incident); incident.Suspends && len(x.suspenders()) == 0 {
+	x.endIncident(incident)
+	if incident.Suspends && len(x.suspenders()) == 0 {
 		x.resume()
 	}
 }

@@ -229,7 +229,8 @@ func Link(s *state.State, catalog Catalog) error {
 				return fmt.Errorf("%w: definition %d is missing", ErrMismatch, e.Definition)
 			}
 		}
-		if e.Node = definition.Process.Nodes[e.ID]; e.Node == nil {
+		e.Node = definition.Process.Nodes[e.ID]
+		if e.Node == nil {
 			return fmt.Errorf("%w: definition %d has no element %q", ErrMismatch, e.Definition, e.ID)
 		}
 		if job := e.Job; job != nil && jobSpec(job) == nil {

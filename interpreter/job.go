@@ -105,7 +105,8 @@ func (x *run) offer(job *state.Job, intent state.Intent) {
 	} else if e.Incident != nil {
 		job.State = state.JobBlocked
 	}
-	if x.recordJob(intent, job); job.PickupMillis > 0 && job.State != state.JobBlocked {
+	x.recordJob(intent, job)
+	if job.PickupMillis > 0 && job.State != state.JobBlocked {
 		x.setPickup(e, job.PickupMillis)
 	}
 }
@@ -113,7 +114,8 @@ func (x *run) offer(job *state.Job, intent state.Intent) {
 // withhold takes a job off offer, into the given state.
 func (x *run) withhold(job *state.Job, to state.JobState, due int64, intent state.Intent) {
 	job.State, job.Due = to, due
-	if x.recordJob(intent, job); job.PickupMillis > 0 {
+	x.recordJob(intent, job)
+	if job.PickupMillis > 0 {
 		x.setPickup(job.Element, 0)
 	}
 }
@@ -229,7 +231,8 @@ func (x *run) jobDue(job *state.Job) {
 		x.offer(job, state.JobUpdated)
 		return
 	}
-	if job.Unsure = true; job.TimeoutMillis == 0 {
+	job.Unsure = true
+	if job.TimeoutMillis == 0 {
 		x.offer(job, state.JobTimedOut)
 		return
 	}

@@ -103,7 +103,8 @@ func (x *run) attemptFailed(job *state.Job, intent state.Intent, retries int, ba
 	job.Retries, job.ErrorCode, job.ErrorMessage = max(retries, 0), "", failure.Message
 	job.Failures++
 	if retries > 0 {
-		if failure = nil; backoffMillis <= 0 {
+		failure = nil
+		if backoffMillis <= 0 {
 			backoffMillis, failure = x.backoff(job)
 		}
 	}

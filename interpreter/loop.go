@@ -84,7 +84,8 @@ func (x *run) advanceLoop(body *state.Element) {
 		}
 	default:
 		for range min(left, childrenPerStep) {
-			if x.startIteration(body); body.Incident != nil {
+			x.startIteration(body)
+			if body.Incident != nil {
 				return
 			}
 		}
@@ -153,7 +154,8 @@ func (x *run) finishIteration(e *state.Element) *state.Failure {
 	}
 	body.Worked = body.Worked || !e.Skipped
 	body.Done++
-	if x.touch(body); fulfilled {
+	x.touch(body)
+	if fulfilled {
 		x.finishWork(body, nil)
 	}
 	return nil

@@ -220,7 +220,8 @@ func (x *run) activateAt(instance *state.Element, a Activation) {
 		if e.Node.Kind == bpmn.AdHocSubprocess && e.Role != state.AdHocFlow && next.Kind != bpmn.EventSubprocess {
 			e = x.newAdHocFlow(e)
 		}
-		if e = x.newElement(e, next); next != node {
+		e = x.newElement(e, next)
+		if next != node {
 			e.Phase, e.Fulfilled = state.Opening, true
 		}
 		x.enter(e)

@@ -149,7 +149,8 @@ func (x *run) subscribe(e *state.Element, planned []*state.Subscription) {
 }
 
 func (x *run) recordSubscription(intent state.Intent, b *state.Subscription) {
-	if b.UpdatedAt = x.now; b.Kind == state.ForMessage {
+	b.UpdatedAt = x.now
+	if b.Kind == state.ForMessage {
 		b.ProcessID = b.Element.Node.Process.ID
 	}
 	x.writer.Record(intent, b)
@@ -224,7 +225,8 @@ func (x *run) timeDue(b *state.Subscription) {
 		x.fire(b, nil, false)
 	default:
 		again, failure := x.rescheduleCycle(b)
-		if x.fire(b, nil, again); failure != nil {
+		x.fire(b, nil, again)
+		if failure != nil {
 			x.fail(e, failure)
 		}
 	}
@@ -239,7 +241,8 @@ func (x *run) rescheduleCycle(b *state.Subscription) (bool, *state.Failure) {
 		}
 		return again, err
 	})
-	if b.Broken = failure != nil; b.Broken {
+	b.Broken = failure != nil
+	if b.Broken {
 		failure.Message, failure.Running = "event "+quote(b.EventID)+": "+failure.Message, true
 	}
 	return again || b.Broken, failure
@@ -251,7 +254,8 @@ func (x *run) repairCycles(e *state.Element) {
 		if b.Broken && !b.Closed {
 			again, failure := x.rescheduleCycle(b)
 			b.Closed = !again
-			if x.recordSubscription(state.SubscriptionUpdated, b); failure != nil {
+			x.recordSubscription(state.SubscriptionUpdated, b)
+			if failure != nil {
 				x.fail(e, failure)
 			}
 		}

@@ -41,7 +41,8 @@ func (x *run) resume() {
 		switch job := e.Job; {
 		case job == nil:
 		case job.State == state.JobPaused:
-			if job.State = state.JobReady; e.Incident != nil && !e.Incident.Suspends {
+			job.State = state.JobReady
+			if e.Incident != nil && !e.Incident.Suspends {
 				job.State = state.JobBlocked
 			}
 			x.recordJob(state.JobUpdated, job)

@@ -27,7 +27,8 @@ func (c AssignTask) run(x *run) *Rejection {
 		return reject(InvalidState, "user task %d is already assigned to %q", c.Task, task.Assignee)
 	}
 	proposed, action := task.TaskAttributes, "assign"
-	if proposed.Assignee = c.Assignee; c.Assignee == "" {
+	proposed.Assignee = c.Assignee
+	if c.Assignee == "" {
 		action = "unassign"
 	}
 	x.changeTask(task, state.TaskIsAssigning, proposed, cmp.Or(c.Action, action))

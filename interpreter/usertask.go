@@ -49,7 +49,8 @@ func (x *run) planUserTask(e *state.Element) (*state.UserTask, *state.Failure) {
 	if failure := cmp.Or(failures[:]...); failure != nil || spec.FormID == "" {
 		return task, failure
 	}
-	if task.FormKey = must(x.Catalog.FindForm(spec.FormID, spec.FormBinding, x.definition(e))); task.FormKey == 0 {
+	task.FormKey = must(x.Catalog.FindForm(spec.FormID, spec.FormBinding, x.definition(e)))
+	if task.FormKey == 0 {
 		return nil, missing(state.FormNotFound, "form", spec.FormID, spec.FormBinding)
 	}
 	return task, nil
@@ -113,7 +114,8 @@ func (x *run) advanceUserTask(e *state.Element) *state.Failure {
 // continueUserTask is advanceUserTask for commands, which people wait for: it
 // does not wait for its turn behind an incident or a suspension.
 func (x *run) continueUserTask(e *state.Element) {
-	if x.touch(e); !e.Going() {
+	x.touch(e)
+	if !e.Going() {
 		x.schedule(e)
 	} else if failure := x.advanceUserTask(e); failure != nil {
 		x.fail(e, failure)
@@ -130,7 +132,8 @@ func (x *run) finishTaskChange(task *state.UserTask) {
 		if asksFirst {
 			task.Assignee = ""
 		}
-		if x.writer.Record(state.TaskCreated, task); asksFirst {
+		x.writer.Record(state.TaskCreated, task)
+		if asksFirst {
 			x.changeTask(task, state.TaskIsAssigning, proposed, "")
 		}
 	case state.TaskIsAssigning:

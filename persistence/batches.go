@@ -89,7 +89,8 @@ func (tx *Tx) FinishItems(b *Batch, outcomes []Outcome, at int64) error {
 		if err != nil {
 			return err
 		}
-		switch outcomes = outcomes[n:]; outcome.State {
+		outcomes = outcomes[n:]
+		switch outcome.State {
 		case search.ItemCompleted:
 			b.Completed += n
 		case search.ItemSkipped:
@@ -123,7 +124,8 @@ func (tx *Tx) expireBatches(where string, before int64, limit int) (deleted int,
 			return deleted, err
 		}
 		n, err := tx.conn.Change(`DELETE FROM batch_item WHERE key IN (SELECT key FROM batch_item WHERE key >= ? AND key < ? LIMIT ?)`, first, first+total, limit-deleted)
-		if deleted += int(n); err == nil && deleted < limit {
+		deleted += int(n)
+		if err == nil && deleted < limit {
 			deleted, err = deleted+1, tx.conn.Exec(`DELETE FROM batch WHERE key = ?`, key)
 		}
 		if err != nil {

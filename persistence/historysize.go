@@ -12,7 +12,8 @@ func (r Reader) HistoryExceeds(root state.Key, limit int) (bool, error) {
 	err := r.conn.Query(`SELECT length(records) FROM history WHERE root = ? ORDER BY version LIMIT ?`, sqldb.Args(root, limit/minRowBytes), func(scan sqldb.Scan) error {
 		var size int
 		err := scan(&size)
-		if total += max(size, minRowBytes); err == nil && total >= limit {
+		total += max(size, minRowBytes)
+		if err == nil && total >= limit {
 			return errEnough
 		}
 		return err

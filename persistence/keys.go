@@ -95,7 +95,8 @@ func (tx *Tx) rootsOf(keys []state.Key) ([]state.Key, error) {
 	})
 	for i, key := range keys {
 		if roots[i] == 0 {
-			if roots[i] = found[key.Block()]; roots[i] == 0 {
+			roots[i] = found[key.Block()]
+			if roots[i] == 0 {
 				roots[i] = key.Block()
 			}
 		}

@@ -59,7 +59,8 @@ type verifier struct {
 }
 
 func (v *verifier) find(format string, args ...any) {
-	if v.More = v.More || len(v.Findings) == maxFindings; !v.More {
+	v.More = v.More || len(v.Findings) == maxFindings
+	if !v.More {
 		v.Findings = append(v.Findings, fmt.Sprintf(format, args...))
 	}
 }

@@ -73,7 +73,8 @@ func (v *verifier) expectFromHistory() error {
 			if a != nil {
 				a.finish()
 			}
-			if a = v.newAudit(row.key); v.journal[row.key] != nil {
+			a = v.newAudit(row.key)
+			if v.journal[row.key] != nil {
 				isSaved[row.key] = true
 			}
 		}
@@ -107,13 +108,15 @@ func (a *audit) apply(version int64, records []byte) {
 			delete(a.waits, record.Entity)
 		}
 	})
-	if a.isDamaged = err != nil; a.isDamaged {
+	a.isDamaged = err != nil
+	if a.isDamaged {
 		a.find("damaged: history at version %d: %v", version, err)
 	}
 }
 
 func (a *audit) applySaved(version int64, records []byte) {
-	if a.apply(version, records); a.isDamaged {
+	a.apply(version, records)
+	if a.isDamaged {
 		return
 	}
 	// An instance loses its root row, as it ends, in the commit that indexes it.

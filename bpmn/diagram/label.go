@@ -146,7 +146,8 @@ func wrap(text string, limit, size float64) label {
 func firstLine(text string, limit float64) int {
 	used, lastBreak := 0.0, 0
 	for i, r := range text {
-		if used += advance(r); used > limit && i > 0 && r != ' ' && advance(r) > 0 {
+		used += advance(r)
+		if used > limit && i > 0 && r != ' ' && advance(r) > 0 {
 			if lastBreak > 0 {
 				return lastBreak
 			}

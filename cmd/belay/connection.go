@@ -30,7 +30,8 @@ func chosenServer(flags *pflag.FlagSet, schemes ...string) (server client.Server
 		return server, err
 	}
 	credentials, err := readSecret("BELAY_CREDENTIALS", value("credentials-file"))
-	if server.Authorization = authorization(credentials); err != nil || value("ca-file") == "" {
+	server.Authorization = authorization(credentials)
+	if err != nil || value("ca-file") == "" {
 		return server, err
 	}
 	certificates, err := os.ReadFile(value("ca-file"))

@@ -105,7 +105,8 @@ func withShortNames(resources []engine.Resource) []engine.Resource {
 		uses[filepath.Base(resource.Name)]++
 	}
 	for i, resource := range resources {
-		if resources[i].Name = filepath.Base(resource.Name); uses[resources[i].Name] > 1 {
+		resources[i].Name = filepath.Base(resource.Name)
+		if uses[resources[i].Name] > 1 {
 			resources[i].Name = filepath.ToSlash(resource.Name)
 		}
 	}

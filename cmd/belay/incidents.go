@@ -144,7 +144,8 @@ func newRetryCommand() *cobra.Command {
 			if client.Status(err) == http.StatusNotFound {
 				err = fmt.Errorf("%w; belay incidents list shows the open ones", err)
 			}
-			if failures = errors.Join(failures, err); err == nil {
+			failures = errors.Join(failures, err)
+			if err == nil {
 				retried = append(retried, key)
 			} else if client.Status(err) != http.StatusNotFound && client.Status(err) != http.StatusConflict {
 				break // the others would fare no better

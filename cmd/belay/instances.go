@@ -43,7 +43,8 @@ func newInstancesListCommand() *cobra.Command {
 	completedFlag(cmd, &state, "state", "only those in this `state`: active, incident, completed or terminated", oneOf("active", "incident", "completed", "terminated"))
 	l.addLimitFlag(cmd)
 	return operate(cmd, func(o *operator, _ []string) error {
-		if l.where("processDefinitionId", process); strings.EqualFold(state, "incident") {
+		l.where("processDefinitionId", process)
+		if strings.EqualFold(state, "incident") {
 			l.filter["hasIncident"] = true
 		} else {
 			l.where("state", strings.ToUpper(state))
@@ -207,7 +208,8 @@ func newHistoryCommand() *cobra.Command {
 			if err := o.Get(o.ctx, fmt.Sprintf("/belay/v1/process-instances/%s/history?limit=%d&after=%d", args[0], client.MaxPage, last), &page); err != nil {
 				return err
 			}
-			if entries = append(entries, page.Entries...); !page.More || len(page.Entries) == 0 {
+			entries = append(entries, page.Entries...)
+			if !page.More || len(page.Entries) == 0 {
 				return showRows(o, "entries", "TIME,WHAT HAPPENED", entries)
 			}
 		}

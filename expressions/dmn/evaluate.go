@@ -137,7 +137,8 @@ func (d *Decision) blame(r *value.Run, scope *compile.Scope, tableInputs []Cell)
 	if failure.Decision != nil {
 		return false
 	}
-	if failure.Decision, r.Err = d, failure; failure.Inputs == nil {
+	failure.Decision, r.Err = d, failure
+	if failure.Inputs == nil {
 		failure.Inputs = tableInputs
 		for _, name := range d.reads {
 			v, _ := scope.Lookup(name)
@@ -185,7 +186,8 @@ func (s *Service) call(caller *evaluation, arguments []value.Value) value.Value 
 	outputs := value.NewContext(len(s.outputs))
 	output := value.Value(outputs)
 	for _, decision := range s.outputs {
-		if outputs.Set(decision.name, e.valueOf(decision)); len(s.outputs) == 1 {
+		outputs.Set(decision.name, e.valueOf(decision))
+		if len(s.outputs) == 1 {
 			output = e.valueOf(decision)
 		}
 	}

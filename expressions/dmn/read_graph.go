@@ -77,7 +77,8 @@ func (r *reader) readDecision(e *etree.Element, d *Decision) {
 		r.warnAt(e, "has no decision logic, so evaluating it fails; give it a table or an expression")
 		return
 	}
-	if d.Type = cmp.Or(decisionTypes[logic.Tag], Unknown); d.Type == DecisionTable {
+	d.Type = cmp.Or(decisionTypes[logic.Tag], Unknown)
+	if d.Type == DecisionTable {
 		d.table = r.table(logic)
 		return
 	}

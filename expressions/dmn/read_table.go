@@ -83,7 +83,8 @@ func compileOnce[T any](r *reader, cells map[string]T, e *etree.Element, compile
 	key, problems := attr(e, "expressionLanguage")+"\x00"+r.text(e), len(r.problems)
 	cell, ok := cells[key]
 	if !ok {
-		if cell = compileCell(); len(r.problems) == problems {
+		cell = compileCell()
+		if len(r.problems) == problems {
 			cells[key] = cell
 		}
 	}

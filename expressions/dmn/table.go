@@ -95,7 +95,8 @@ func (t *table) match(scope *compile.Scope, record *Evaluated) {
 		for i, column := range t.outputs {
 			matched.Outputs[i] = Cell{column.id, column.label, storable(r, candidate.outputs[i].Run(scope))}
 		}
-		if record.Rules = append(record.Rules, matched); t.hitPolicy == first {
+		record.Rules = append(record.Rules, matched)
+		if t.hitPolicy == first {
 			return
 		}
 	}

@@ -120,7 +120,8 @@ func (d *Document) scan() (starts []int, fault *Error) {
 		switch token.(type) {
 		case xml.StartElement:
 			starts = append(starts, line)
-			if depth++; depth > MaxDepth {
+			depth++
+			if depth > MaxDepth {
 				return starts, &Error{Line: line, Message: fmt.Sprintf("elements are nested deeper than the limit of %d", MaxDepth)}
 			}
 		case xml.EndElement:

@@ -12,7 +12,8 @@ func (g *generator) extend(s *scope, last *node, count int) *node {
 
 // block adds a piece of diagram with one way in and one way out.
 func (g *generator) block(s *scope) (entry, exit *node) {
-	if g.budget--; g.saga && g.shape.oneIn(5) {
+	g.budget--
+	if g.saga && g.shape.oneIn(5) {
 		n := g.add(s, "intermediateThrowEvent")
 		g.throwCompensation(s, n)
 		return n, n

@@ -107,7 +107,8 @@ func number[T ~uint8 | ~int | ~int64](c *codec, tag byte, n *T) {
 
 // choice is a number that indexes a table, so it must be in range.
 func choice[T ~uint8](c *codec, tag byte, n *T, last T) {
-	if number(c, tag, n); *n > last {
+	number(c, tag, n)
+	if *n > last {
 		c.fail()
 	}
 }
@@ -151,7 +152,8 @@ func list[S ~[]T, T any](c *codec, tag byte, items *S) {
 func (c *codec) texts(tag byte, texts *[]string) {
 	list(c, tag, texts)
 	for i, s := range *texts {
-		if s = c.string(s); c.reading {
+		s = c.string(s)
+		if c.reading {
 			(*texts)[i] = s
 		}
 	}
@@ -160,7 +162,8 @@ func (c *codec) texts(tag byte, texts *[]string) {
 func (c *codec) variables(tag byte, variables *Variables) {
 	list(c, tag, variables)
 	for i, pair := range *variables {
-		if pair = (Pair{c.string(pair.Name), c.blob(pair.JSON)}); c.reading {
+		pair = (Pair{c.string(pair.Name), c.blob(pair.JSON)})
+		if c.reading {
 			(*variables)[i] = pair
 		}
 	}

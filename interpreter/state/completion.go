@@ -68,7 +68,8 @@ func (m *Completion) apply(s *State, isNew bool) bool {
 	s.variableBytes, m.counted = s.variableBytes+size-m.counted, size
 	if claim != m.claimedBy {
 		s.claimed.remove(m.claimedBy, m.Key)
-		if m.claimedBy = claim; claim != 0 {
+		m.claimedBy = claim
+		if claim != 0 {
 			s.claimed.add(claim, m.Key, m)
 		}
 	}

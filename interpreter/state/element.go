@@ -320,7 +320,8 @@ func (e *Element) attach(s *State) bool {
 		e.Instance = e.Scope.Instance
 	}
 	scope := e.Scope
-	if e.previous = scope.last; scope.last == nil {
+	e.previous = scope.last
+	if scope.last == nil {
 		scope.first = e
 	} else {
 		scope.last.next = e

@@ -20,7 +20,8 @@ func (x *index[K, T]) add(group K, key Key, entity T) {
 }
 
 func (x index[K, T]) remove(group K, key Key) {
-	if delete(x[group], key); len(x[group]) == 0 {
+	delete(x[group], key)
+	if len(x[group]) == 0 {
 		delete(x, group)
 	}
 }

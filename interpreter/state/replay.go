@@ -47,7 +47,8 @@ func (s *State) replayOne(c *codec, intent Intent) Entity {
 	}
 	start := c.buf
 	entity.fields(c)
-	if c.end(); c.broken {
+	c.end()
+	if c.broken {
 		return nil
 	}
 	// Other entities point at a known one, so it is read again, in place.

@@ -228,7 +228,8 @@ func (w *Writer) Begin(s *State, now int64) {
 // NextKey hands out a key. It calls nextBlock when the present block is used up.
 func (w *Writer) NextKey(nextBlock func(after Key) Key) Key {
 	s := w.state
-	if s.lastKey++; s.lastKey%BlockSize == 0 {
+	s.lastKey++
+	if s.lastKey%BlockSize == 0 {
 		s.lastKey = nextBlock(s.lastKey - 1)
 	}
 	return s.lastKey

@@ -41,7 +41,8 @@ func (t *Token) apply(s *State, isNew bool) bool {
 		}
 		delete(s.entities, t.Key)
 	}
-	if scope.tokens[t.FlowID] = waiting; len(waiting) == 0 {
+	scope.tokens[t.FlowID] = waiting
+	if len(waiting) == 0 {
 		delete(scope.tokens, t.FlowID)
 	}
 	return true

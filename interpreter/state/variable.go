@@ -91,7 +91,8 @@ func (v *Variable) fields(c *codec) {
 	if !c.reading {
 		json = v.JSON()
 	}
-	if c.bytes(5, &json); c.reading {
+	c.bytes(5, &json)
+	if c.reading {
 		v.Set(json)
 	}
 }

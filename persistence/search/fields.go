@@ -194,22 +194,26 @@ func (f field) parse(value jsontext.Value, operator Operator) (any, error) {
 	case operator == Like:
 		return given, nil
 	case operator == Exists || f.typ == flagType:
-		if expected = "true or false"; given == "true" || given == "false" {
+		expected = "true or false"
+		if given == "true" || given == "false" {
 			return int64(slices.Index([]string{"false", "true"}, given)), nil
 		}
 	case f.typ == keyType || f.typ == numberType:
 		n, err := strconv.ParseInt(given, 10, 64)
-		if expected = "a whole number"; err == nil {
+		expected = "a whole number"
+		if err == nil {
 			return min(max(n, -maxNumber), maxNumber), nil
 		}
 	case f.typ == timeType:
 		at, err := time.Parse(time.RFC3339Nano, given)
-		if expected = "a time such as 2025-01-31T12:00:00Z"; err == nil {
+		expected = "a time such as 2025-01-31T12:00:00Z"
+		if err == nil {
 			return at.UnixMilli(), nil
 		}
 	case f.typ == enumType:
 		at := slices.Index(slices.Concat(f.names, f.never), given)
-		if expected = "one of " + strings.Join(f.names, ", "); at >= 0 {
+		expected = "one of " + strings.Join(f.names, ", ")
+		if at >= 0 {
 			return int64(at), nil
 		}
 	default:

@@ -134,13 +134,15 @@ func (c *compiler) check(condition Condition) (t test, err error) {
 			return t, err
 		}
 		if text, isText := value.(string); isText {
-			if c.texts++; t.operator == Like && len(text) > maxPatternBytes {
+			c.texts++
+			if t.operator == Like && len(text) > maxPatternBytes {
 				return t, invalid("the pattern for %s is longer than the limit of %d bytes", t.name, maxPatternBytes)
 			}
 		}
 		t.values = append(t.values, value)
 	}
-	if c.values += len(t.values); c.values > maxValues || c.texts > maxTexts {
+	c.values += len(t.values)
+	if c.values > maxValues || c.texts > maxTexts {
 		return t, invalid("a filter can hold at most %d values, of which at most %d are text", maxValues, maxTexts)
 	}
 	return t, nil
@@ -149,7 +151,8 @@ func (c *compiler) check(condition Condition) (t test, err error) {
 // split checks a filter, and gives its tests and the SQL of its $or conditions.
 func (c *compiler) split(filter Filter) (tests []test, others []Statement, err error) {
 	for _, condition := range filter {
-		if c.conditions += 1 + len(condition.alternatives); c.conditions > maxConditions {
+		c.conditions += 1 + len(condition.alternatives)
+		if c.conditions > maxConditions {
 			return nil, nil, invalid("a filter can hold at most %d conditions", maxConditions)
 		}
 		if condition.field != orField {

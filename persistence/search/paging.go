@@ -72,7 +72,8 @@ func sortTerms(s shape, orders []Order) ([]sortTerm, error) {
 		if slices.Contains(seen, "t.key") || slices.Contains(seen, f.sql) {
 			continue
 		}
-		if seen, last.descending = append(seen, f.sql), order.Descending; f.sql != "t.key" {
+		seen, last.descending = append(seen, f.sql), order.Descending
+		if f.sql != "t.key" {
 			terms = append(terms, f.sortTerms(order.Descending)...)
 		}
 	}

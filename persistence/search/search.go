@@ -157,7 +157,8 @@ func (k Kind[T]) Search(t Tables, q Query) (Page[T], error) {
 		if s.finish != nil {
 			s.finish()
 		}
-		if page.Items = append(page.Items, *row); first == nil {
+		page.Items = append(page.Items, *row)
+		if first == nil {
 			first = slices.Clone(position)
 		}
 		return nil
@@ -172,7 +173,8 @@ func (k Kind[T]) Search(t Tables, q Query) (Page[T], error) {
 		slices.Reverse(page.Items)
 		page.StartCursor, page.EndCursor = page.EndCursor, page.StartCursor
 	}
-	if page.Total = len(page.Items); !q.Page.Uncounted && (page.Total == w.limit || w.from > 0 || w.start.SQL != "") {
+	page.Total = len(page.Items)
+	if !q.Page.Uncounted && (page.Total == w.limit || w.from > 0 || w.start.SQL != "") {
 		page.Total, err = t.count(s, fmt.Sprintf(" LIMIT %d", MaxTotal+1))
 		page.Total, page.HasMoreTotal = min(page.Total, MaxTotal), page.Total > MaxTotal
 	}

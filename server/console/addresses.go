@@ -19,7 +19,8 @@ func (r *request) Path() string { return r.http.Request().URL.EscapedPath() }
 // A change starts again at the first page of a list.
 func (r *request) Here(changes ...any) string {
 	query := maps.Clone(r.query)
-	if query.Del("done"); len(changes) > 0 {
+	query.Del("done")
+	if len(changes) > 0 {
 		query.Del("after")
 	}
 	return withQuery(r.Path(), query, changes)
@@ -31,7 +32,8 @@ func address(path string, parameters ...any) string { return withQuery(path, url
 func withQuery(path string, query url.Values, changes []any) string {
 	for i := 0; i < len(changes); i += 2 {
 		name, value := fmt.Sprint(changes[i]), fmt.Sprint(changes[i+1])
-		if query.Del(name); value != "" {
+		query.Del(name)
+		if value != "" {
 			query.Set(name, value)
 		}
 	}

@@ -71,7 +71,8 @@ func Mount(router *echo.Echo, e *engine.Engine, log *slog.Logger) {
 	c := &console{engine: e, log: log}
 	for _, p := range pages {
 		handler := func(context echo.Context) error { return c.serve(context, p) }
-		if router.GET(p.path, handler); p.actions != nil {
+		router.GET(p.path, handler)
+		if p.actions != nil {
 			router.POST(p.path, handler)
 		}
 	}

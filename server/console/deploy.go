@@ -72,7 +72,8 @@ func showDeploy(r *request) (v deployView, err error) {
 			if err != nil {
 				return v, err
 			}
-			if v.Deployed = append(v.Deployed, source.Definition); !slices.ContainsFunc(resources, func(seen engine.Resource) bool { return seen.Name == source.FileName }) {
+			v.Deployed = append(v.Deployed, source.Definition)
+			if !slices.ContainsFunc(resources, func(seen engine.Resource) bool { return seen.Name == source.FileName }) {
 				resources = append(resources, engine.Resource{Name: source.FileName, Content: source.Content})
 			}
 		}

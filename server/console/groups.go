@@ -69,7 +69,8 @@ func (r *request) runningIn(process, element string) (g group, err error) {
 		}
 		process += " version " + version
 	}
-	if g.title, g.isInstances = "Act on all running instances of "+process, element == ""; g.isInstances {
+	g.title, g.isInstances = "Act on all running instances of "+process, element == ""
+	if g.isInstances {
 		return g, nil
 	}
 	found, err := r.engine.SearchElementInstances(r.ctx, first(sampleSize, engine.Equal("state", "ACTIVE"),
@@ -89,7 +90,8 @@ func (r *request) batch(g group, action engine.Action, startedBefore int64) (bat
 		batch.Command = r.instanceCommand(action, 0)
 		return batch, "instance", nil
 	}
-	if noun = "element"; action == state.ActionRetry || g.filter.Kind != "" {
+	noun = "element"
+	if action == state.ActionRetry || g.filter.Kind != "" {
 		noun = "incident"
 	}
 	batch.Command, err = r.command(action, 0, 0)
@@ -112,14 +114,16 @@ func showGroupRepair(r *request) (v repairView, err error) {
 			return v, err
 		}
 	}
-	if v.choose(r); len(v.Choices) == 0 {
+	v.choose(r)
+	if len(v.Choices) == 0 {
 		return v, nil
 	}
 	// The count must not depend on what has been typed, which may be faulty.
 	batch, noun, _ := (&request{}).batch(g, v.Chosen.Name, v.StartedBefore)
 	batch.DryRun = true
 	counted, err := r.engine.StartBatch(r.ctx, batch)
-	if v.Count, v.Noun = counted.Total, noun; v.Count == 0 && g.isInstances {
+	v.Count, v.Noun = counted.Total, noun
+	if v.Count == 0 && g.isInstances {
 		v.Choices = nil
 	}
 	return v, err

@@ -139,7 +139,8 @@ func showStart(r *request) (v startView, err error) {
 		return v, err
 	}
 	source, err := r.engine.StartForm(r.ctx, v.Version.DefinitionKey)
-	if v.Form = r.readForm(r.Form("start", 0), source.Content); engine.CodeOf(err) == engine.NotFound {
+	v.Form = r.readForm(r.Form("start", 0), source.Content)
+	if engine.CodeOf(err) == engine.NotFound {
 		v.Form.Why, err = err.Error(), nil
 	} else if m.StartFormID == "" && m.StartFormKey != "" {
 		v.Form = r.readKeyedForm(v.Form.htmlForm, m.Process, m.StartFormKey)

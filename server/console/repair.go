@@ -30,7 +30,8 @@ func (v *repairView) choose(r *request) {
 	wanted := cmp.Or(r.postedAction(), engine.Action(r.Query("action")))
 	for _, c := range choices {
 		if slices.Contains(v.actions, c.Name) {
-			if v.Choices = append(v.Choices, c); len(v.Choices) == 1 || c.Name == wanted {
+			v.Choices = append(v.Choices, c)
+			if len(v.Choices) == 1 || c.Name == wanted {
 				v.Chosen = c
 			}
 		}

@@ -36,7 +36,8 @@ func showTask(r *request) (v taskView, err error) {
 	if v.UserTask, err = r.engine.UserTask(r.ctx, r.key()); err != nil {
 		return v, err
 	}
-	if v.IsOpen, r.Live = v.State == "CREATED", v.EndedAt.IsZero(); !v.IsOpen {
+	v.IsOpen, r.Live = v.State == "CREATED", v.EndedAt.IsZero()
+	if !v.IsOpen {
 		return v, nil
 	}
 	scopes, err := r.engine.Scopes(r.ctx, v.ElementKey)

@@ -19,7 +19,8 @@ func (g *gateway) ActivateJobs(request *pb.ActivateJobsRequest, stream pb.Gatewa
 	const tenantFilter = 8 // with one tenant, both filters give the same
 	r := reader{g.checkSize(request)}
 	r.newer(request, schema{tenantFilter: varint})
-	if r.tenant(request.TenantIds...); r.err != nil {
+	r.tenant(request.TenantIds...)
+	if r.err != nil {
 		return r.err
 	}
 	jobs, err := g.engine.ActivateJobs(stream.Context(), engine.JobRequest{
@@ -44,7 +45,8 @@ func (g *gateway) StreamActivatedJobs(request *pb.StreamActivatedJobsRequest, st
 	const tenantFilter = 7
 	r := reader{g.checkSize(request)}
 	r.newer(request, schema{tenantFilter: varint})
-	if r.tenant(request.TenantIds...); r.err != nil {
+	r.tenant(request.TenantIds...)
+	if r.err != nil {
 		return r.err
 	}
 	// The headers tell the worker that its stream is open, even if there is no job.

@@ -120,7 +120,8 @@ func (d *date) UnmarshalJSONFrom(in *jsontext.Decoder) error {
 	if err != nil {
 		return fmt.Errorf("expected a time such as 2030-01-31T09:00:00Z, but found %.40q", text)
 	}
-	if *d = dateOf(parsed); *d == 0 {
+	*d = dateOf(parsed)
+	if *d == 0 {
 		*d = 1 // a date that was given must not count as none
 	}
 	return nil

@@ -88,7 +88,8 @@ func (l *loop) repeat(ctx context.Context, slot int, instance func(context.Conte
 			return nil, err
 		}
 		to := time.Since(l.began)
-		if l.total.Add(1); l.Count > 0 || to >= l.Warmup && to < l.Warmup+l.Duration {
+		l.total.Add(1)
+		if l.Count > 0 || to >= l.Warmup && to < l.Warmup+l.Duration {
 			latencies = append(latencies, to-from)
 		}
 		from = to

@@ -24,7 +24,8 @@ type Rig struct {
 // Open opens an engine with a controlled clock, and closes it at the end of the test.
 func Open(t testing.TB, config engine.Config) *Rig {
 	t.Helper()
-	if config.ControlledClock = true; config.Logger == nil {
+	config.ControlledClock = true
+	if config.Logger == nil {
 		config.Logger = slog.New(slog.NewTextHandler(t.Output(), nil))
 	}
 	r := &Rig{T: t, Config: config}
@@ -101,7 +102,8 @@ func (r *Rig) Ready(jobType string) (all []*engine.ActivatedJob) {
 	r.Check(r.Settle(r.Context()))
 	for {
 		jobs := Must(r.ActivateJobs(r.T.Context(), Request(jobType, 1000), 0))(r.T)
-		if all = append(all, jobs...); len(jobs) == 0 {
+		all = append(all, jobs...)
+		if len(jobs) == 0 {
 			return all
 		}
 	}

@@ -104,7 +104,8 @@ func mode(r *Run, list []Value) Value {
 	sortNumbers(r, numbers)
 	modes, most, run := []Value{}, 0, 0
 	for i, n := range numbers {
-		if run++; i > 0 && n.Cmp(numbers[i-1]) != 0 {
+		run++
+		if i > 0 && n.Cmp(numbers[i-1]) != 0 {
 			run = 1
 		}
 		if run > most {

@@ -62,7 +62,8 @@ func indexOf(r *Run, list []Value, match Value) Value {
 func window(size int, position, length Number) (from, to int, ok bool) {
 	start, startOK := whole(position)
 	count, countOK := whole(length)
-	if from = start - 1; start < 0 {
+	from = start - 1
+	if start < 0 {
 		from = size + start
 	}
 	from = min(max(from, 0), size)

@@ -77,7 +77,8 @@ func replace(r *Run, input, pattern, replacement string, flags Value) Value {
 		r.Step(len(pieces))
 		write(input[start:match[0]])
 		for _, piece := range pieces {
-			if write(piece.text); piece.group >= 0 && match[2*piece.group] >= 0 {
+			write(piece.text)
+			if piece.group >= 0 && match[2*piece.group] >= 0 {
 				write(input[match[2*piece.group]:match[2*piece.group+1]])
 			}
 		}

@@ -199,7 +199,8 @@ func (b *Builtin) written(names []string, arguments []Value) string {
 	const shown = 5
 	var texts []string
 	for i, argument := range arguments[:min(len(arguments), shown)] {
-		if texts = append(texts, value.Brief(argument)); names != nil {
+		texts = append(texts, value.Brief(argument))
+		if names != nil {
 			texts[i] = value.Shorten(names[i]) + ": " + texts[i]
 		}
 	}

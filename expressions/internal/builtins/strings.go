@@ -55,7 +55,8 @@ func substring(_ *Run, s string, start, length Number) Value {
 // byteOffset returns where the first so many characters end.
 func byteOffset(s string, characters int) int {
 	for offset := range s {
-		if characters--; characters < 0 {
+		characters--
+		if characters < 0 {
 			return offset
 		}
 	}

@@ -89,7 +89,8 @@ func Evaluate(env *value.Env, body func(*Scope) Value) (result Value, err error)
 	m.root.entries = env.Variables
 	defer func() {
 		if cause := recover(); cause != nil {
-			if result, err = nil, m.Err; err == nil {
+			result, err = nil, m.Err
+			if err == nil {
 				err = fmt.Errorf("the evaluation failed: %v", cause)
 			}
 		} else if !m.captured {

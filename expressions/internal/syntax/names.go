@@ -73,7 +73,8 @@ func (v *Vocabulary) longest(text string, dots bool) (name string, length int) {
 		if node = node.next[part]; node == nil || part == "." && !dots {
 			break
 		}
-		if rest = rest[len(part):]; node.name != "" {
+		rest = rest[len(part):]
+		if node.name != "" {
 			name, length = node.name, len(text)-len(rest)
 		}
 	}

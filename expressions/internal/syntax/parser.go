@@ -54,7 +54,8 @@ func parse[T any](source string, vocabulary *Vocabulary, rule func(*parser) T) (
 
 // nest counts one level of the tree. Its caller restores the depth.
 func (p *parser) nest() {
-	if p.depth++; p.depth > value.MaxNesting {
+	p.depth++
+	if p.depth > value.MaxNesting {
 		p.failAt(p.pos, "the expression is nested deeper than the limit of %d levels", value.MaxNesting)
 	}
 }
@@ -146,7 +147,8 @@ func (p *parser) postfix() Node {
 	defer p.restoreDepth(p.depth)
 	start := p.pos
 	for node := p.primary(); ; p.nest() {
-		if p.operands++; p.operands > maxOperands {
+		p.operands++
+		if p.operands > maxOperands {
 			p.failAt(p.pos, "the expression is longer than the limit of %d operands", maxOperands)
 		}
 		switch text := p.source[start:p.end]; {

@@ -3,13 +3,15 @@ package syntax
 // allTests reads a whole text of unary tests.
 func (p *parser) allTests() *Tests {
 	start := p.scanner
-	if p.accept("-"); p.atEnd() {
+	p.accept("-")
+	if p.atEnd() {
 		return &Tests{Negated: true}
 	}
 	p.scanner = start
 	if p.acceptWords("not") && p.accept("(") {
 		tests := p.testList()
-		if p.expect(")"); p.atEnd() {
+		p.expect(")")
+		if p.atEnd() {
 			tests.Negated = true
 			return tests
 		}

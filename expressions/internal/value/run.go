@@ -87,7 +87,8 @@ func (r *Run) Step(n int) {
 	if r == nil {
 		return
 	}
-	if r.steps += int64(n); r.steps > r.limits.Steps && r.Err == nil { // reporting a failure is free
+	r.steps += int64(n)
+	if r.steps > r.limits.Steps && r.Err == nil { // reporting a failure is free
 		r.exceed(r.limits.Steps, "steps (MaxExpressionSteps)")
 	}
 }
@@ -100,7 +101,8 @@ func (r *Run) Allocate(n int) {
 	if r == nil {
 		return
 	}
-	if r.bytes += int64(n); r.bytes > r.limits.Bytes {
+	r.bytes += int64(n)
+	if r.bytes > r.limits.Bytes {
 		r.exceed(r.limits.Bytes, "bytes (MaxExpressionBytes)")
 	}
 }
@@ -113,7 +115,8 @@ func (r *Run) Descend() {
 	if r == nil {
 		return
 	}
-	if r.depth++; r.depth > maxDepth {
+	r.depth++
+	if r.depth > maxDepth {
 		r.exceed(maxDepth, "levels of recursion")
 	}
 }

@@ -183,7 +183,8 @@ func Search[T any](ctx context.Context, c *Client, path string, filter Object, s
 			return err
 		}
 		visit(answer.Items)
-		if seen += len(answer.Items); len(answer.Items) < size || seen == limit {
+		seen += len(answer.Items)
+		if len(answer.Items) < size || seen == limit {
 			return nil
 		}
 		page["after"] = answer.Page.EndCursor
