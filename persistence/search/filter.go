@@ -43,8 +43,10 @@ func join(separator string, parts []Statement) Statement {
 
 var always, never = plain("1 = 1"), plain("1 = 0")
 
+func (s Statement) isAlways() bool { return s.SQL == "" || s.SQL == always.SQL }
+
 func and(parts ...Statement) Statement {
-	parts = slices.DeleteFunc(slices.Clone(parts), func(s Statement) bool { return s.SQL == "" || s.SQL == always.SQL })
+	parts = slices.DeleteFunc(slices.Clone(parts), Statement.isAlways)
 	if len(parts) == 0 {
 		return always
 	}
@@ -171,7 +173,8 @@ func (c *compiler) split(filter Filter) (tests []test, others []Statement, err e
 			}
 			alternatives = append(alternatives, and(append(innerOthers, c.all(inner))...))
 		}
-		if len(alternatives) > 0 {
+		// With an empty alternative the condition tests nothing, which a batch must be able to tell.
+		if len(alternatives) > 0 && !slices.ContainsFunc(alternatives, Statement.isAlways) {
 			others = append(others, compose("(%s)", join(" OR ", alternatives)))
 		}
 	}

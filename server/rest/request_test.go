@@ -72,6 +72,8 @@ func TestBadRequestsAreRefusedByName(t *testing.T) {
 		{"POST /belay/v1/batches", `{"filter":{"jobType":"a"},"action":"terminate","retries":1}`, `"retries" is unknown`},
 		{"POST /belay/v1/batches", `{"filter":{"jobType":"a"},"action":"explode"}`, "explode"},
 		{"POST /v2/process-instances/cancellation", ``, "the filter is empty"},
+		{"POST /v2/process-instances/cancellation", `{"filter":{"$or":[{"processDefinitionId":"a"},{}]}}`, "the filter is empty"},
+		{"POST /v2/process-instances/deletion", `{"filter":{"$or":[{"processDefinitionId":null}]}}`, "the filter is empty"},
 		{"POST /v2/process-instances/deletion", `{"filter":{"colour":"red"}}`, `"colour"`},
 		{"POST /v2/process-instances/modification", `{"filter":{"state":"ACTIVE"}}`, `"moveInstructions" is required`},
 		{"GET /belay/v1/events?after=x", ``, `"x"`},
