@@ -13,12 +13,11 @@ const (
 	maxRequestsPerRound = 1024
 	// maxBytesPerRound bounds what a round takes in, and so the time for which it holds up the next.
 	maxBytesPerRound = 8 << 20
-	// leastStartsPerRound keeps starts from starving.
-	leastStartsPerRound = 8
-	// requestsPerStart is how many other requests earn a start its place while workers are behind.
-	requestsPerStart = 8
-	// behindFor is how long workers count as behind after they have left ready jobs.
-	behindFor = 100 * time.Millisecond
+	// While starts are paced, requestsPerStart other requests earn one its place,
+	// and leastStarts more get one after each startsPause.
+	requestsPerStart = 6
+	leastStarts      = 16
+	startsPause      = 20 * time.Millisecond
 )
 
 // entrance holds the requests that wait for the loop.
@@ -47,7 +46,21 @@ func (e *Engine) enqueue(r *request) error {
 			e.queuedBytes.Add(-int64(r.bytes))
 		}
 	}
-	return refuse(ResourceExhausted, "too many commands are waiting (the limit MaxQueued is %d); try again shortly", limits.MaxQueued)
+	return e.queueFull()
+}
+
+func (e *Engine) queueFull() error {
+	return refuse(ResourceExhausted, "too many commands are waiting (the limit MaxQueued is %d); try again shortly", e.config.Limits.MaxQueued)
+}
+
+// ShedStart gives the error with which a start would be shed now, or nil. With
+// it a server can refuse a request before it has spent anything on reading it.
+func (e *Engine) ShedStart() error {
+	if 2*e.queued() < e.config.Limits.MaxQueued {
+		return nil
+	}
+	e.counters.shed.Add(1)
+	return e.queueFull()
 }
 
 // admit adds a request that has left its line to the round.
@@ -70,11 +83,18 @@ func (l *loop) collect() {
 		}
 	}
 	take(l.requests, maxRequestsPerRound-len(l.waiting), maxBytesPerRound)
-	starts := maxRequestsPerRound - len(l.waiting)
-	if len(l.starts) > maxRequestsPerRound && time.Since(l.dispatch.behindAt) < behindFor {
-		starts = min(starts, len(l.waiting)/requestsPerStart)
+	starts := max(maxRequestsPerRound-len(l.waiting), leastStarts)
+	if l.pacesStarts() {
+		if starts = len(l.waiting) / requestsPerStart; time.Now().After(l.nextStarts) {
+			starts, l.nextStarts = starts+leastStarts, time.Now().Add(startsPause)
+		}
 	}
-	take(l.starts, max(starts, leastStartsPerRound), max(maxBytesPerRound, bytes+1))
+	take(l.starts, starts, max(maxBytesPerRound, bytes+1))
+}
+
+// pacesStarts reports whether more starts wait than a round can take, while workers are behind.
+func (l *loop) pacesStarts() bool {
+	return len(l.starts) > maxRequestsPerRound && l.dispatch.isBehind()
 }
 
 // bytesOf is the size of the variables that a command carries.

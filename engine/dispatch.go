@@ -22,7 +22,8 @@ type dispatcher struct {
 	holders map[Key]holder
 	// sweepAt is the number of queues at which unused ones are next dropped.
 	sweepAt int
-	// behindAt is when workers last took some jobs and had no room for the rest.
+	// behind is the queue whose workers last took some jobs and had no room for the rest, at behindAt.
+	behind   *queue
 	behindAt time.Time
 }
 
@@ -68,6 +69,11 @@ const (
 )
 
 func (d *dispatcher) hasWork() bool { return len(d.busy) > 0 }
+
+// isBehind reports whether jobs wait for workers who are at work.
+func (d *dispatcher) isBehind() bool {
+	return time.Since(d.behindAt) < time.Second && len(d.behind.ready) > 0
+}
 
 // forget follows a rollback: nothing was handed out, and any job may be on offer.
 func (d *dispatcher) forget() {
@@ -236,7 +242,7 @@ func (b *batch) serve(q *queue) (int, error) {
 		q.ready = append(keys, q.ready...)
 	}
 	if len(q.ready) > 0 {
-		b.dispatch.behindAt = time.Now()
+		b.dispatch.behind, b.dispatch.behindAt = q, time.Now()
 	}
 	if !blocked || !b.store.Shared() && !b.store.HasSetAside() {
 		b.dispatch.wake(q)

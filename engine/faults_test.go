@@ -142,14 +142,14 @@ func TestQueuedBytesAreBounded(t *testing.T) {
 
 func TestStartsYieldWhileWorkersAreBehind(t *testing.T) {
 	const others = 400
-	for behindAt, want := range map[time.Time]int{{}: maxRequestsPerRound - others, time.Now().Add(time.Hour): others / requestsPerStart} {
+	for behindAt, want := range map[time.Time]int{{}: maxRequestsPerRound - others, time.Now().Add(time.Hour): others/requestsPerStart + leastStarts} {
 		l := &loop{Engine: &Engine{entrance: entrance{requests: make(chan *request, others), starts: make(chan *request, 2*maxRequestsPerRound)}}}
 		for _, line := range []chan *request{l.requests, l.starts} {
 			for range cap(line) {
 				line <- &request{}
 			}
 		}
-		l.dispatch.behindAt = behindAt
+		l.dispatch.behind, l.dispatch.behindAt = &queue{ready: []Key{1}}, behindAt
 		if l.collect(); len(l.requests) > 0 || len(l.waiting) != others+want {
 			t.Errorf("a round took %d requests and left %d that start nothing; want %d starts", len(l.waiting), len(l.requests), want)
 		}
