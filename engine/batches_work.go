@@ -109,6 +109,9 @@ func (w batchWork) check(b *batch) error {
 	return nil
 }
 
+// loadedTogether shares the cost of the queries among instances, without reading many large ones at once.
+const loadedTogether = 16
+
 // batchStep gives the next items of a batch their turn. The follow-up has the batch's key.
 func (b *batch) batchStep(f *followUp) (cost int, done bool, err error) {
 	row, err := b.tx.Batch(f.key)
@@ -124,10 +127,19 @@ func (b *batch) batchStep(f *followUp) (cost int, done bool, err error) {
 		err = b.tx.Prefetch(targets)
 	}
 	var outcomes []persistence.Outcome
-	for start := time.Now(); err == nil && len(outcomes) < len(targets) && time.Since(start) < dueWorkTime; {
-		var outcome persistence.Outcome
-		outcome, err = outcomeOf(b.applyTo(targets[len(outcomes)], work))
-		outcomes = append(outcomes, outcome)
+	start := time.Now()
+	for some := range slices.Chunk(targets, loadedTogether) {
+		if err != nil || time.Since(start) >= dueWorkTime {
+			break
+		}
+		if !work.deletes() {
+			_, err = b.tx.TryLock(some)
+		}
+		for i := 0; err == nil && i < len(some); i++ {
+			var outcome persistence.Outcome
+			outcome, err = outcomeOf(b.applyTo(some[i], work))
+			outcomes = append(outcomes, outcome)
+		}
 	}
 	if err == nil {
 		err = b.tx.FinishItems(row, outcomes, b.now)

@@ -3,6 +3,7 @@ package sqldb
 import (
 	"database/sql/driver"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -25,6 +26,9 @@ type Field struct {
 
 // rowsPerStatement spreads the cost of a SQLite statement over several rows.
 const rowsPerStatement = 16
+
+// maxKeptValues keeps one large write from holding its memory for good.
+const maxKeptValues = 1 << 17
 
 // Bulk gathers rows for one statement, and writes them together: as arrays on
 // PostgreSQL, and several to a statement on SQLite. It can be used again after Flush.
@@ -104,6 +108,9 @@ func list(fields []Field, separator string, each func(int, Field) string) string
 
 // Add adds a row, with a value for each field.
 func (b *Bulk) Add(values ...any) {
+	if len(b.args)+len(values) > cap(b.args) {
+		b.args = slices.Grow(b.args, len(b.args)+len(values)) // append alone grows a long slice by only a quarter
+	}
 	for _, value := range values {
 		b.args = append(b.args, driver.NamedValue{Value: value})
 	}
@@ -112,7 +119,9 @@ func (b *Bulk) Add(values ...any) {
 // Reset drops the rows that have not been written.
 func (b *Bulk) Reset() {
 	clear(b.args)
-	b.args = b.args[:0]
+	if b.args = b.args[:0]; cap(b.args) > maxKeptValues {
+		b.args = nil
+	}
 }
 
 // Flush writes the rows.
@@ -138,7 +147,7 @@ func (b *Bulk) Flush(c *Conn) error {
 }
 
 // QueryEach runs a query once for each row of integer arguments, in their
-// order. PostgreSQL does it in one round trip.
+// order. PostgreSQL does it in one round trip, and SQLite several to a statement.
 func (c *Conn) QueryEach(query string, args []any, visit func(Scan) error) error {
 	width := strings.Count(query, "?")
 	if c.db.Postgres && len(args) > width {
@@ -149,6 +158,15 @@ func (c *Conn) QueryEach(query string, args []any, visit func(Scan) error) error
 		// OFFSET 0 keeps the planner from merging the query into a join.
 		each := "SELECT each.* FROM " + unnest(fields) + ", LATERAL (" + replaceParameters(query, given) + " OFFSET 0) each"
 		return c.Query(each, arrays(fields, len(args), func(i int) any { return args[i] }), visit)
+	}
+	if n := rowsPerStatement * width; len(args) >= n {
+		// The LIMIT keeps SQLite from dropping the query's ORDER BY.
+		one := "SELECT * FROM (" + query + " LIMIT -1)"
+		for many := one + strings.Repeat(" UNION ALL "+one, rowsPerStatement-1); len(args) >= n; args = args[n:] {
+			if err := c.Query(many, args[:n], visit); err != nil {
+				return err
+			}
+		}
 	}
 	for ; len(args) > 0; args = args[width:] {
 		if err := c.Query(query, args[:width], visit); err != nil {
