@@ -126,6 +126,11 @@ func (x *run) iterationEnded(body, iteration *state.Element) {
 		body.Failed = true
 		x.terminate(body)
 	}
+	if body.Turn != 0 && !body.Fulfilled {
+		// It has more items to start. If each answer did a command's share of that, one commit would hold them all.
+		x.touch(body)
+		return
+	}
 	x.schedule(body)
 }
 
