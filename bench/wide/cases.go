@@ -41,7 +41,9 @@ var cases = []benchCase{
 	{name: "feel", title: "Items in FEEL expressions", size: 100_000, run: feel},
 	{name: "mix", title: "Instances of camunda-8-benchmark", size: 6000, run: mix, movesClock: true},
 	{name: "searches", title: "Searches during full load", run: searchesUnderLoad},
-	{name: "overload", title: "Ten times the capacity on offer", run: overload},
+	{name: "busy-timers", title: "Timers started, and firing, during full load", run: timersUnderLoad},
+	{name: "overload-2", title: "Twice the capacity on offer", run: func(t *trial, _ int) { overload(t, 2) }},
+	{name: "overload", title: "Ten times the capacity on offer", run: func(t *trial, _ int) { overload(t, 10) }},
 	{name: "idle", title: "Idle with 1,000 workers and 1,000 timers", run: idle},
 	{name: "start-up", title: "Start-up of the commands", run: startUp, notVia: []string{viaLibrary, viaGRPC}},
 }
@@ -179,14 +181,14 @@ func largeVariables(t *trial, size int) {
 		return t.complete(j)
 	})
 	variables := `{"document":"` + strings.Repeat("x", size) + `"}`
-	t.each(instances, func(int) error { return t.driver.start(t.ctx, mainProcess, variables) })
+	t.eachOf(instances, fewAtOnce, func(int) error { return t.driver.start(t.ctx, mainProcess, variables) })
 	t.finish(instances)
 }
 
 // workers has many workers wait, and gives them jobs a few at a time, so that most are idle.
 func workers(distinctTypes bool) func(*trial, int) {
 	return func(t *trial, n int) {
-		const jobsEach, atOnce = 20, 32
+		const jobsEach = 20
 		types := 1
 		if distinctTypes {
 			types = n
@@ -195,11 +197,8 @@ func workers(distinctTypes bool) func(*trial, int) {
 		for i := range n {
 			t.work(fmt.Sprint("type", i%types), 4, nil, t.complete)
 		}
-		var started atomic.Int64
-		t.each(atOnce, func(int) (err error) {
-			for i := int(started.Add(1)); i <= n*jobsEach && err == nil; i = int(started.Add(1)) {
-				_, err = t.driver.run(t.ctx, mainProcess, fmt.Sprintf(`{"kind":"type%d"}`, i%types))
-			}
+		t.eachOf(n*jobsEach, fewAtOnce, func(i int) error {
+			_, err := t.driver.run(t.ctx, mainProcess, fmt.Sprintf(`{"kind":"type%d"}`, i%types))
 			return err
 		})
 		t.finish(n * jobsEach)

@@ -71,35 +71,45 @@ func (t *trial) serveThreeTasks() load.Workload {
 	return w
 }
 
-func searchesUnderLoad(t *trial, _ int) {
-	const searchesPerSecond = 10
+// besideLoad measures what some other work, done over and over, takes from the standard workload.
+func (t *trial) besideLoad(pause time.Duration, other func(i int)) {
 	t.serveThreeTasks()
 	alone := t.capacity()
 	var latencies []time.Duration
-	var searcher sync.WaitGroup
+	var caller sync.WaitGroup
 	var over atomic.Bool
-	searcher.Go(func() {
-		for i := 0; !over.Load() && t.sleep(time.Second/searchesPerSecond); i++ {
+	caller.Go(func() {
+		for i := 0; !over.Load() && t.sleep(pause); i++ {
 			began := time.Now()
-			t.search([]string{"ACTIVE", "COMPLETED"}[i%2])
+			other(i)
 			latencies = append(latencies, time.Since(began))
 		}
 	})
-	searched := t.capacity()
+	beside := t.capacity()
 	over.Store(true)
-	searcher.Wait()
+	caller.Wait()
 	if slices.Sort(latencies); len(latencies) > 0 {
-		t.note("%.0f%% of %.0f instances/s kept during %d searches; median %s, slowest %s",
-			100*searched/alone, alone, len(latencies), short(latencies[len(latencies)/2]), short(slices.Max(latencies)))
+		t.note("%.0f%% of %.0f instances/s kept beside %d of them; median %s, slowest %s",
+			100*beside/alone, alone, len(latencies), short(latencies[len(latencies)/2]), short(slices.Max(latencies)))
 	}
 }
 
-// maxOutstanding bounds the open loop's unanswered calls, and is more than the engine queues.
-const maxOutstanding = 6000
+func searchesUnderLoad(t *trial, _ int) {
+	t.besideLoad(100*time.Millisecond, func(i int) { t.search([]string{"ACTIVE", "COMPLETED"}[i%2]) })
+}
 
-// overload starts instances at ten times the rate at which they complete, or as
-// near to that as the generator gets, without waiting for answers.
-func overload(t *trial, _ int) {
+func timersUnderLoad(t *trial, _ int) {
+	t.deploy(steps(catch(`<timerEventDefinition><timeDuration>PT0.1S</timeDuration></timerEventDefinition>`)))
+	t.besideLoad(0, func(int) { t.check(t.driver.start(t.ctx, mainProcess, "{}")) })
+}
+
+// maxOutstanding bounds the open loop's unanswered calls: more than the
+// engine queues, and fewer than the connections that a server accepts.
+const maxOutstanding = 3000
+
+// overload starts instances at a multiple of the rate at which they complete, or
+// as near to that as the generator gets, without waiting for answers.
+func overload(t *trial, multiple float64) {
 	w := t.serveThreeTasks()
 	capacity := t.capacity()
 	var shed, answered atomic.Int64
@@ -119,7 +129,7 @@ func overload(t *trial, _ int) {
 	}
 	offer := func(length time.Duration) {
 		for began, due := time.Now(), 0; time.Since(began) < length && t.sleep(time.Millisecond); {
-			for ; float64(due) < 10*capacity*time.Since(began).Seconds(); due++ {
+			for ; float64(due) < multiple*capacity*time.Since(began).Seconds(); due++ {
 				select {
 				case calls <- struct{}{}:
 				default:

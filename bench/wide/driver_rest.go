@@ -25,7 +25,9 @@ type rest struct {
 }
 
 func newREST(address string, stop func() error) *rest {
-	return &rest{"http://" + address, &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 2 * maxOutstanding}}, stop}
+	const connections = 4000 // a server accepts a few more
+	transport := &http.Transport{MaxConnsPerHost: connections, MaxIdleConnsPerHost: connections}
+	return &rest{"http://" + address, &http.Client{Transport: transport}, stop}
 }
 
 // send makes a request; route is a method and a path.

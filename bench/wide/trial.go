@@ -20,7 +20,7 @@ import (
 )
 
 // inFlight is the number of calls that starters, and workers, make at once.
-const inFlight = 256
+const inFlight, fewAtOnce = 256, 32
 
 // trial is one case at one size, on a store of its own. Its first error ends
 // ctx, after which every step returns at once; so cases need no checks between steps.
@@ -129,12 +129,14 @@ func (t *trial) insist(call func() error) error {
 }
 
 // each makes n calls, many at once.
-func (t *trial) each(n int, call func(i int) error) {
+func (t *trial) each(n int, call func(i int) error) { t.eachOf(n, inFlight, call) }
+
+func (t *trial) eachOf(n, atOnce int, call func(i int) error) {
 	numbers := make(chan int, n)
 	for i := range n {
 		numbers <- i
 	}
-	_, err := load.Loop(t.ctx, load.Plan{InFlight: min(n, inFlight), Count: n}, func(context.Context, int) error {
+	_, err := load.Loop(t.ctx, load.Plan{InFlight: min(n, atOnce), Count: n}, func(context.Context, int) error {
 		i := <-numbers
 		return t.insist(func() error { return call(i) })
 	})
