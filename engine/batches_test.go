@@ -137,7 +137,7 @@ func (b *brake) Write(line []byte) (int, error) {
 func (b *brake) interrupt(n engine.NewBatch, steer func(context.Context, engine.Key) error) engine.Key {
 	ctx, steered := b.r.Context(), make(chan error)
 	b.steer.Store(new(func() {
-		page, err := b.r.SearchBatches(ctx, engine.Query{}.With(engine.Equal("state", "ACTIVE")))
+		page, err := b.r.SearchBatches(ctx, engine.Query{Sort: []engine.Order{{Field: "batchOperationKey", Descending: true}}})
 		if err == nil {
 			err = steer(ctx, page.Items[0].Key)
 		}
@@ -149,7 +149,8 @@ func (b *brake) interrupt(n engine.NewBatch, steer func(context.Context, engine.
 }
 
 func TestABatchCanBeSuspendedResumedAndCanceled(t *testing.T) {
-	const total = 600
+	// Far more than a fast machine does in the few milliseconds that one round gives a batch.
+	const total = 4000
 	et.OnEachStore(t, func(t *testing.T, r *et.Rig) {
 		brake := &brake{r: r}
 		r.Config.Logger = slog.New(slog.NewTextHandler(brake, nil))
