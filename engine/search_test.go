@@ -182,3 +182,13 @@ func everyField[T any](search func(context.Context, engine.Query) (engine.Page[T
 		}
 	}
 }
+
+func TestConditionsOnTagsCanBeAlternatives(t *testing.T) {
+	r := et.Open(t, engine.Config{})
+	r.MustDeploy(et.Process("p"))
+	for _, tags := range [][]string{{"a"}, {"a", "b"}, {"c"}, nil} {
+		et.Must(r.Start(t.Context(), engine.NewInstance{ProcessID: "p", Tags: tags}))(t)
+	}
+	either := engine.Or(engine.Filter{engine.Tagged("a", "b")}, engine.Filter{engine.Tagged("c")})
+	et.Equal(t, "matches", et.Must(r.SearchProcessInstances(t.Context(), engine.Query{Filter: engine.Filter{either}}))(t).Total, 2)
+}
