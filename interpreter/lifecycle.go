@@ -76,7 +76,8 @@ func (x *run) step(e *state.Element) {
 			x.checkConditions()
 			return
 		}
-		if x.checkConditions(); e.Phase == phase {
+		x.checkConditions()
+		if e.Phase == phase {
 			return
 		}
 		x.terminateIfDoomed(e)

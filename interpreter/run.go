@@ -52,7 +52,8 @@ func (x *run) work() {
 	for x.next < len(x.agenda) && x.canGoOn() {
 		e := x.agenda[x.next]
 		x.next++
-		if e.Queued = false; !e.Ended() {
+		e.Queued = false
+		if !e.Ended() {
 			x.steps++
 			x.current = e.Key
 			x.step(e)
@@ -72,7 +73,8 @@ func (x *run) canGoOn() bool {
 func (x *run) end() Result {
 	resting := x.state.NextTurn() == nil
 	for _, e := range x.agenda[x.next:] {
-		if e.Queued = false; !e.Ended() {
+		e.Queued = false
+		if !e.Ended() {
 			resting = false
 			e.Turn = x.newKey()
 			x.touch(e)

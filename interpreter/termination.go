@@ -43,7 +43,8 @@ func (x *run) terminateIfDoomed(e *state.Element) bool {
 	var path []*state.Element
 	inside := 0
 	for at := e; at.Scope != nil; at = at.Scope {
-		if path = append(path, at); at.Scope.Phase > state.Waiting {
+		path = append(path, at)
+		if at.Scope.Phase > state.Waiting {
 			inside = len(path)
 		}
 	}
@@ -165,7 +166,8 @@ func (x *run) interruptScope(scope, successor *state.Element, unwinding bool) {
 	if successor == nil {
 		return
 	}
-	if scope.Successor = successor.Key; scope.ChildCount() == 1 {
+	scope.Successor = successor.Key
+	if scope.ChildCount() == 1 {
 		x.release(scope)
 	}
 }

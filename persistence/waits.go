@@ -46,7 +46,8 @@ func listing(entity state.Entity) (mark *state.Listing, wanted bool) {
 // markListed is for an entity as it was saved.
 func markListed(entity state.Entity) {
 	if mark, wanted := listing(entity); mark != nil {
-		if mark.Listed = wanted; wanted {
+		mark.Listed = wanted
+		if wanted {
 			mark.ListedAs = processOf(entity)
 		}
 	}
@@ -124,11 +125,13 @@ func (b *backlog) pruneUrgent() {
 		waits := in.waits[:0]
 		for _, entity := range in.waits {
 			mark, wanted := listing(entity)
-			if mark.Noted = wanted || mark.Listed; mark.Noted {
+			mark.Noted = wanted || mark.Listed
+			if mark.Noted {
 				waits = append(waits, entity)
 			}
 		}
-		if in.waits, in.inUrgent = waits, len(waits) > 0; in.inUrgent {
+		in.waits, in.inUrgent = waits, len(waits) > 0
+		if in.inUrgent {
 			kept = append(kept, in)
 		}
 	}
