@@ -34,8 +34,10 @@ func Open(t testing.TB, config engine.Config) *Rig {
 	return r
 }
 
-// OnEachStore runs a test on SQLite and on PostgreSQL.
+// OnEachStore runs a test on SQLite and on PostgreSQL. Such tests mostly wait
+// for syncs, so they run beside each other.
 func OnEachStore(t *testing.T, test func(t *testing.T, r *Rig)) {
+	t.Parallel()
 	t.Run("SQLite", func(t *testing.T) { test(t, Open(t, engine.Config{Folder: t.TempDir()})) })
 	t.Run("PostgreSQL", func(t *testing.T) { test(t, Open(t, engine.Config{Database: pgtest.Database(t)})) })
 }
