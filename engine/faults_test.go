@@ -95,7 +95,9 @@ func TestAFullQueueShedsNewWorkFirst(t *testing.T) {
 	stuck, release := make(chan struct{}), make(chan struct{})
 	defer close(release)
 	enqueue := func(run func(*batch) error) {
-		e.enqueue(&request{ctx: t.Context(), done: make(chan struct{}), run: run})
+		if err := e.enqueue(&request{ctx: t.Context(), done: make(chan struct{}), run: run}); err != nil {
+			t.Fatal(err)
+		}
 	}
 	enqueue(func(*batch) error { close(stuck); <-release; return nil })
 	<-stuck
@@ -123,7 +125,9 @@ func TestQueuedBytesAreBounded(t *testing.T) {
 	}
 	defer e.Close()
 	stuck, release := make(chan struct{}), make(chan struct{})
-	go e.submit(t.Context(), &request{run: func(*batch) error { close(stuck); <-release; return nil }})
+	go func() {
+		_ = e.submit(t.Context(), &request{run: func(*batch) error { close(stuck); <-release; return nil }}) // it only holds up the loop
+	}()
 	<-stuck
 	large := &request{ctx: t.Context(), done: make(chan struct{}), bytes: 1000, run: func(*batch) error { return nil }}
 	if err := e.enqueue(large); err != nil {
