@@ -24,6 +24,8 @@ const (
 type entrance struct {
 	requests, starts chan *request
 	queuedBytes      atomic.Int64
+	// fullAt is when a request was last shed for want of places, in Unix milliseconds.
+	fullAt atomic.Int64
 }
 
 func (e *entrance) queued() int { return len(e.requests) + len(e.starts) }
@@ -50,6 +52,7 @@ func (e *Engine) enqueue(r *request) error {
 }
 
 func (e *Engine) queueFull() error {
+	e.fullAt.Store(time.Now().UnixMilli())
 	return refuse(ResourceExhausted, "too many commands are waiting (the limit MaxQueued is %d); try again shortly", e.config.Limits.MaxQueued)
 }
 
@@ -92,9 +95,9 @@ func (l *loop) collect() {
 	take(l.starts, starts, max(maxBytesPerRound, bytes+1))
 }
 
-// pacesStarts reports whether more starts wait than a round can take, while workers are behind.
+// pacesStarts reports whether more starts arrive than the rounds can take, while workers are behind.
 func (l *loop) pacesStarts() bool {
-	return len(l.starts) > maxRequestsPerRound && l.dispatch.isBehind()
+	return l.dispatch.isBehind() && (len(l.starts) > maxRequestsPerRound || time.Since(time.UnixMilli(l.fullAt.Load())).Abs() < time.Second)
 }
 
 // bytesOf is the size of the variables that a command carries.

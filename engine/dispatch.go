@@ -39,6 +39,9 @@ type queue struct {
 	isBusy   bool
 }
 
+// hasJobs reports whether jobs may be on offer.
+func (q *queue) hasJobs() bool { return len(q.ready) > 0 || !q.complete }
+
 // workerInLoop is the part of a worker that only the loop touches.
 type workerInLoop struct {
 	queues []*queue
@@ -72,7 +75,7 @@ func (d *dispatcher) hasWork() bool { return len(d.busy) > 0 }
 
 // isBehind reports whether jobs wait for workers who are at work.
 func (d *dispatcher) isBehind() bool {
-	return time.Since(d.behindAt) < time.Second && len(d.behind.ready) > 0
+	return time.Since(d.behindAt) < 3*time.Second && d.behind.hasJobs()
 }
 
 // forget follows a rollback: nothing was handed out, and any job may be on offer.
@@ -102,7 +105,7 @@ func (d *dispatcher) doubt(q *queue) {
 }
 
 func (d *dispatcher) wake(q *queue) {
-	if !q.isBusy && len(q.workers) > 0 && (len(q.ready) > 0 || !q.complete) {
+	if !q.isBusy && len(q.workers) > 0 && q.hasJobs() {
 		q.isBusy = true
 		d.busy = append(d.busy, q)
 	}
@@ -241,7 +244,7 @@ func (b *batch) serve(q *queue) (int, error) {
 	if keys, err = b.handOut(q, keys); len(keys) > 0 {
 		q.ready = append(keys, q.ready...)
 	}
-	if len(q.ready) > 0 {
+	if q.hasJobs() {
 		b.dispatch.behind, b.dispatch.behindAt = q, time.Now()
 	}
 	if !blocked || !b.store.Shared() && !b.store.HasSetAside() {
