@@ -18,12 +18,17 @@ const (
 	requestsPerStart = 6
 	leastStarts      = 16
 	startsPause      = 20 * time.Millisecond
+
+	brakeDelay     = 500 * time.Millisecond
+	maxBrakedBytes = 8 << 10
 )
 
 // entrance holds the requests that wait for the loop.
 type entrance struct {
 	requests, starts chan *request
 	queuedBytes      atomic.Int64
+	// braked counts the refusals that are held back.
+	braked atomic.Int64
 	// fullAt is when a request was last shed for want of places, in Unix milliseconds.
 	fullAt atomic.Int64
 }
@@ -56,14 +61,14 @@ func (e *Engine) queueFull() error {
 	return refuse(ResourceExhausted, "too many commands are waiting (the limit MaxQueued is %d); try again shortly", e.config.Limits.MaxQueued)
 }
 
-// ShedStart gives the error with which a start would be shed now, or nil. With
-// it a server can refuse a request before it has spent anything on reading it.
-func (e *Engine) ShedStart() error {
-	if 2*e.queued() < e.config.Limits.MaxQueued {
-		return nil
+// brake holds back the refusal of a start. Callers who try again at once would
+// otherwise take the processor from the work in progress. Only a bounded number
+// of small requests are held, so that holding them is cheap.
+func (e *Engine) brake(r *request) {
+	defer e.braked.Add(-1)
+	if e.braked.Add(1) <= int64(e.config.Limits.MaxQueued) && r.startsWork && r.bytes <= maxBrakedBytes {
+		pause(r.ctx, brakeDelay)
 	}
-	e.counters.shed.Add(1)
-	return e.queueFull()
 }
 
 // admit adds a request that has left its line to the round.

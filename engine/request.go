@@ -31,6 +31,7 @@ func (e *Engine) submit(ctx context.Context, r *request) error {
 	r.ctx, r.done = ctx, make(chan struct{})
 	if err := e.enqueue(r); err != nil {
 		e.counters.shed.Add(1)
+		e.brake(r)
 		return err
 	}
 	select {

@@ -98,16 +98,6 @@ func NewServer(e *engine.Engine, options Options) *grpc.Server {
 
 // admit decides on a call from its headers, before its message is read.
 func (g *gateway) admit(ctx context.Context, call *tap.Info) (context.Context, error) {
-	ctx, err := g.authorize(ctx, call)
-	if err == nil && strings.HasPrefix(call.FullMethodName, gatewayPrefix+"CreateProcessInstance") {
-		if err = g.engine.ShedStart(); err != nil {
-			g.finish(call.FullMethodName, time.Now(), &err)
-		}
-	}
-	return ctx, err
-}
-
-func (g *gateway) authorize(ctx context.Context, call *tap.Info) (context.Context, error) {
 	// Browsers put an Origin on every POST.
 	if len(call.Header["origin"]) > 0 {
 		return nil, status.Error(codes.PermissionDenied, "web pages may not use the gRPC gateway")

@@ -70,9 +70,6 @@ type createdInstance struct {
 }
 
 func (a *api) createInstance(c echo.Context) error {
-	if err := a.engine.ShedStart(); err != nil {
-		return err
-	}
 	var request creation
 	if err := a.read(c, &request); err != nil {
 		return err
