@@ -2,6 +2,7 @@ package engine
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/belay-bpmn/belay/interpreter"
 	"github.com/belay-bpmn/belay/interpreter/state"
@@ -69,6 +70,24 @@ func (b *batch) instance(key Key) (*persistence.Instance, error) {
 	}
 	in.Linked = true
 	return in, nil
+}
+
+// loadedTogether shares the cost of the queries among instances, without reading many large ones at once.
+const loadedTogether = 16
+
+// visit calls do for each key, after loading its instance together with those of the next few.
+func (b *batch) visit(keys []Key, do func(Key) error) error {
+	for some := range slices.Chunk(keys, loadedTogether) {
+		if _, err := b.tx.TryLock(some); err != nil {
+			return err
+		}
+		for _, key := range some {
+			if err := do(key); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // do runs a command on the instance that it names.

@@ -109,9 +109,6 @@ func (w batchWork) check(b *batch) error {
 	return nil
 }
 
-// loadedTogether shares the cost of the queries among instances, without reading many large ones at once.
-const loadedTogether = 16
-
 // batchStep gives the next items of a batch their turn. The follow-up has the batch's key.
 func (b *batch) batchStep(f *followUp) (cost int, done bool, err error) {
 	row, err := b.tx.Batch(f.key)
@@ -132,14 +129,11 @@ func (b *batch) batchStep(f *followUp) (cost int, done bool, err error) {
 		if err != nil || time.Since(start) >= dueWorkTime {
 			break
 		}
-		if !work.deletes() {
-			_, err = b.tx.TryLock(some)
-		}
-		for i := 0; err == nil && i < len(some); i++ {
-			var outcome persistence.Outcome
-			outcome, err = outcomeOf(b.applyTo(some[i], work))
+		err = b.visit(some, func(target Key) error {
+			outcome, err := outcomeOf(b.applyTo(target, work))
 			outcomes = append(outcomes, outcome)
-		}
+			return err
+		})
 	}
 	if err == nil {
 		err = b.tx.FinishItems(row, outcomes, b.now)

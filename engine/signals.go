@@ -37,10 +37,11 @@ func (b *batch) broadcastStep(f *followUp) (cost int, done bool, err error) {
 	if err == nil {
 		err = b.tx.Prefetch(subscriptions)
 	}
-	for _, key := range subscriptions {
-		if err == nil {
-			_, err = b.trigger(interpreter.Trigger{Subscription: key, Variables: f.Variables})
-		}
+	if err == nil {
+		err = b.visit(subscriptions, func(key Key) error {
+			_, err := b.trigger(interpreter.Trigger{Subscription: key, Variables: f.Variables})
+			return err
+		})
 	}
 	return len(subscriptions), len(subscriptions) < itemsPerStep, err
 }
