@@ -19,7 +19,7 @@ const (
 	leastStarts      = 16
 	startsPause      = 20 * time.Millisecond
 
-	brakeDelay     = 500 * time.Millisecond
+	brakeDelay     = time.Second
 	maxBrakedBytes = 8 << 10
 )
 

@@ -143,8 +143,8 @@ func overload(t *trial, multiple float64) {
 	before, began := t.counts().completed, time.Now()
 	offer(t.period())
 	completed, seconds := float64(t.counts().completed-before), time.Since(began).Seconds()
-	t.note("%.0f%% of %.0f instances/s kept, with %.1f times that offered and %.0f%% of it shed",
-		100*completed/seconds/capacity, capacity, float64(answered.Load())/seconds/capacity, 100*float64(shed.Load())/float64(answered.Load()))
+	t.note("%.0f%% of %.0f instances/s kept; the %d callers were answered at %.1f times that rate, and %.0f%% of the answers were refusals",
+		100*completed/seconds/capacity, capacity, maxOutstanding, float64(answered.Load())/seconds/capacity, 100*float64(shed.Load())/float64(answered.Load()))
 	close(calls)
 	callers.Wait()
 }
