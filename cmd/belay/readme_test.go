@@ -1,0 +1,71 @@
+package main
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+)
+
+func readPage(t *testing.T, path string) string {
+	t.Helper()
+	text, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(text)
+}
+
+func TestTheReadmesFirstCommand(t *testing.T) {
+	t.Chdir("../..")
+	example := regexp.MustCompile("(?s)```console\n\\$ go run ./cmd/belay (.*?)\n(.*?)```").FindStringSubmatch(readPage(t, "README.md"))
+	if output, status := runOnFiles(t, shellWords(example[1])...); status != 0 || output != example[2] {
+		t.Fatalf("status %d, and the output:\n%s", status, output)
+	}
+}
+
+func TestTheReadmesRequests(t *testing.T) {
+	if help, _ := exec.Command("curl", "--help", "all").Output(); !strings.Contains(string(help), "--json") {
+		t.Skip("curl 7.82 or later is not installed")
+	}
+	server := startServeProcess(t, nil)
+	defer server.terminate()
+	var answer []byte
+	for _, line := range regexp.MustCompile(`(?m)^curl .*`).FindAllString(readPage(t, "../../README.md"), -1) {
+		args := shellWords(strings.ReplaceAll(line, "http://localhost:8080", server.url))[1:]
+		curl := exec.Command("curl", append(args, "--silent", "--fail-with-body", "--noproxy", "*")...)
+		curl.Dir = "../.."
+		var err error
+		if answer, err = curl.Output(); err != nil {
+			t.Fatalf("%s: %v: %s", line, err, answer)
+		}
+	}
+	if !strings.Contains(string(answer), `"variables":{"traveller":"Ada"}`) {
+		t.Fatalf("the last answer has no job: %s", answer)
+	}
+}
+
+func TestTheManualsLinksLeadSomewhere(t *testing.T) {
+	pages, _ := filepath.Glob("../../docs/*.md")
+	link, notInAnchor := regexp.MustCompile(`\]\(([^):# ]*)(#[^)]*)?\)`), regexp.MustCompile(`[^\w -]`)
+	for _, page := range append(pages, "../../README.md") {
+		for _, match := range link.FindAllStringSubmatch(readPage(t, page), -1) {
+			target := page
+			if match[1] != "" {
+				target = filepath.Join(filepath.Dir(page), match[1])
+			}
+			_, err := os.Stat(target)
+			found := err == nil && match[2] == ""
+			if err == nil && !found {
+				for _, heading := range regexp.MustCompile(`(?m)^#+ (.*)`).FindAllStringSubmatch(readPage(t, target), -1) {
+					found = found || match[2] == "#"+strings.ReplaceAll(notInAnchor.ReplaceAllString(strings.ToLower(heading[1]), ""), " ", "-")
+				}
+			}
+			if !found {
+				t.Errorf("%s: the link %s%s leads nowhere", page, match[1], match[2])
+			}
+		}
+	}
+}
