@@ -164,7 +164,7 @@ func (e *Engine) replay(ctx context.Context, key Key, visit func(state.Record) b
 		if err != nil {
 			return err
 		}
-		if err := r.Records(root, visit); err != nil || then == nil {
+		if _, err := r.Replay(root, visit); err != nil || then == nil {
 			return err
 		}
 		return then(r)

@@ -75,12 +75,13 @@ func completeValues(r persistence.Reader, variables []Variable) error {
 		for _, v := range wanted {
 			stored[v.Key] = nil
 		}
-		_, err := r.Replay(root, func(_ int64, record state.Record) {
+		_, err := r.Replay(root, func(record state.Record) bool {
 			if v, ok := record.Entity.(*state.Variable); ok {
 				if _, isWanted := stored[v.Key]; isWanted {
 					stored[v.Key] = v
 				}
 			}
+			return true
 		})
 		if err != nil {
 			return err

@@ -169,28 +169,23 @@ func (in *Instance) applyStored(version int64, records []byte) error {
 	return err
 }
 
-// Replay rebuilds a root instance from its whole saved history, and shows each
-// record to visit, if that is not nil, with the version of its row. The state
-// is empty if there is no such instance.
-func (r Reader) Replay(root state.Key, visit func(version int64, record state.Record)) (*state.State, error) {
-	return r.replay(root, visit, new(true))
-}
-
-func (r Reader) replay(root state.Key, visit func(int64, state.Record), wantsMore *bool) (*state.State, error) {
-	s := state.New(root)
-	err := r.conn.Query(`SELECT version, records FROM history WHERE root = ? ORDER BY version`, sqldb.Args(root), func(scan sqldb.Scan) error {
-		if !*wantsMore {
+// Replay rebuilds a root instance from its saved history. The state is empty if
+// there is no such instance. visit, if not nil, sees each record until it
+// returns false; the state is then incomplete.
+func (r Reader) Replay(root state.Key, visit func(state.Record) bool) (*state.State, error) {
+	s, wantsMore := state.New(root), true
+	err := r.conn.Query(`SELECT records FROM history WHERE root = ? ORDER BY version`, sqldb.Args(root), func(scan sqldb.Scan) error {
+		if !wantsMore {
 			return errEnough
 		}
-		var version int64
 		var records sql.RawBytes
-		if err := scan(&version, &records); err != nil {
+		if err := scan(&records); err != nil {
 			return err
 		}
 		defer s.TakeChanges() // or ended elements would pile up
 		return s.Replay(records, func(record state.Record) {
-			if visit != nil {
-				visit(version, record)
+			if visit != nil && wantsMore {
+				wantsMore = visit(record)
 			}
 		})
 	})
@@ -202,13 +197,6 @@ func (r Reader) replay(root state.Key, visit func(int64, state.Record), wantsMor
 
 // errEnough ends a query early.
 var errEnough = errors.New("enough")
-
-// Records shows visit the records of a root instance, until it returns false.
-func (r Reader) Records(root state.Key, visit func(state.Record) bool) error {
-	wantsMore := true
-	_, err := r.replay(root, func(_ int64, record state.Record) { wantsMore = wantsMore && visit(record) }, &wantsMore)
-	return err
-}
 
 // ErrDamaged marks the error for an instance that cannot be loaded.
 var ErrDamaged = errors.New("the instance is set aside")
