@@ -7,9 +7,12 @@ import (
 	"log"
 	"log/slog"
 	"os"
+	"runtime/debug"
 	"time"
 
 	"github.com/dbos-inc/dbos-transact-golang/dbos"
+
+	"github.com/belay-bpmn/belay/cmd/belay/load"
 )
 
 // dbosAtItsBest tries several concurrencies briefly, and measures the best in full.
@@ -33,8 +36,9 @@ func (t *trial) dbosAtItsBest(ctx context.Context) (result, error) {
 }
 
 // dbos runs workflows directly, not through a queue, which is DBOS's fastest
-// way, and lets none of them wait for a connection.
+// way, lets none of them wait for a connection, and seldom collects garbage.
 func (t *trial) dbos(ctx context.Context) (r result, err error) {
+	defer debug.SetGCPercent(debug.SetGCPercent(load.GCPercent))
 	address, err := t.newDatabase()
 	if err != nil {
 		return r, err

@@ -44,7 +44,7 @@ type database string
 
 // newDatabase starts a PostgreSQL of the row's own, so that no row pays for another's checkpoints or vacuuming.
 func (t *trial) newDatabase() (database, error) {
-	server, err := pgtest.Start()
+	server, err := pgtest.StartWithSocket()
 	if err != nil {
 		return "", err
 	}

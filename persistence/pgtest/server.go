@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -30,10 +31,12 @@ const startTimeout = time.Minute
 // NewDatabase is safe for concurrent use.
 type Server struct {
 	programs, folder string
-	password         string
-	port             int
-	owner            owner
-	databases        atomic.Int64
+	// sockets is the folder of the Unix socket, if there is one.
+	sockets   string
+	password  string
+	port      int
+	owner     owner
+	databases atomic.Int64
 
 	// process is nil while the server is stopped; exited is closed when it has ended.
 	process *os.Process
@@ -45,9 +48,12 @@ type Server struct {
 
 // Start creates and starts a server. Close removes it, as does the end of the
 // program, however that comes.
-func Start() (*Server, error) { return startIn("") }
+func Start() (*Server, error) { return startIn("", false) }
 
-func startIn(parent string) (*Server, error) {
+// StartWithSocket is Start for a server whose URLs name a Unix socket, which is quicker than TCP.
+func StartWithSocket() (*Server, error) { return startIn("", true) }
+
+func startIn(parent string, withSocket bool) (*Server, error) {
 	s := &Server{password: rand.Text()}
 	var err error
 	if s.programs, err = findPrograms(); err != nil {
@@ -58,6 +64,9 @@ func startIn(parent string) (*Server, error) {
 	}
 	if s.folder, err = os.MkdirTemp(parent, "belay-postgres-"); err != nil {
 		return nil, err
+	}
+	if withSocket {
+		s.sockets = s.folder
 	}
 	if err = s.create(); err == nil {
 		err = s.Restart()
@@ -121,7 +130,7 @@ func (s *Server) Restart() error {
 		return err
 	}
 	defer log.Close()
-	command := s.command("postgres", "-h", "127.0.0.1", "-p", strconv.Itoa(s.port), "-c", "unix_socket_directories=", "-c", "max_connections=300")
+	command := s.command("postgres", "-h", "127.0.0.1", "-p", strconv.Itoa(s.port), "-c", "unix_socket_directories="+s.sockets, "-c", "max_connections=300")
 	command.Stdout, command.Stderr = log, log
 	if err := command.Start(); err != nil {
 		return err
@@ -195,6 +204,9 @@ func (s *Server) Close() error {
 }
 
 func (s *Server) address(database string) string {
+	if s.sockets != "" {
+		return fmt.Sprintf("postgres://belay:%s@/%s?sslmode=disable&host=%s&port=%d", s.password, database, url.QueryEscape(s.sockets), s.port)
+	}
 	return fmt.Sprintf("postgres://belay:%s@127.0.0.1:%d/%s?sslmode=disable", s.password, s.port, database)
 }
 

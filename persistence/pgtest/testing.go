@@ -29,7 +29,7 @@ func Private(tb testing.TB) *Server {
 // PrivateIn is Private with the data below a folder, which any user must be able to enter.
 func PrivateIn(tb testing.TB, parent string) *Server {
 	tb.Helper()
-	server, err := startIn(parent)
+	server, err := startIn(parent, false)
 	check(tb, err)
 	tb.Cleanup(func() { check(tb, server.Close()) })
 	return server
