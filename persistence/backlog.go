@@ -25,6 +25,8 @@ type backlog struct {
 	urgent []*Instance
 	// subscribed lists those of them for which that is true of a subscription.
 	subscribed []*Instance
+	// topics counts those subscriptions.
+	topics map[Topic]int
 	// crowded is set when the cache is full of instances that it cannot drop yet.
 	crowded bool
 }

@@ -44,7 +44,7 @@ type Instance struct {
 func (s *Store) forget() {
 	s.cache, s.roots, s.cursors = map[state.Key]*Instance{}, map[state.Key]state.Key{}, map[[2]string]int64{}
 	s.recent.Init()
-	s.cacheBytes, s.backlog, s.journal = 0, backlog{}, journal{}
+	s.cacheBytes, s.backlog, s.journal = 0, backlog{topics: map[Topic]int{}}, journal{}
 	// A reservation lasts only once it is committed: a crash takes back even a sequence's numbers.
 	s.keys = keyPool{}
 	s.rows.reset()
@@ -81,8 +81,22 @@ func (s *Store) drop(in *Instance) {
 	}
 }
 
-// evict drops the instances used longest ago, but none that is still to be written.
-func (s *Store) evict() {
+// isParked reports whether an instance is written in full, quick to read again,
+// and waiting for nothing but time, a person or a message. Reading it once costs
+// less than having the garbage collector visit it for a second.
+func (in *Instance) isParked() bool {
+	at, isDue := in.Due()
+	return !in.inBacklog && in.snapshot == 0 && (!isDue || at != state.Immediately) && !in.HasJobs()
+}
+
+// evict drops those just indexed that are parked, and then the instances used
+// longest ago, but none that is still to be written.
+func (s *Store) evict(indexed []*Instance) {
+	for _, in := range indexed {
+		if in.isParked() {
+			s.drop(in)
+		}
+	}
 	for s.cacheBytes > s.config.CacheBytes && s.recent.Len() > 0 {
 		in := s.recent.Front().Value.(*Instance)
 		if in.inBacklog {

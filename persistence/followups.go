@@ -36,7 +36,7 @@ func (tx *Tx) DeleteFollowUp(key state.Key) error {
 
 // ListSubscribers makes the subscriptions that are open to a topic now the items of a follow-up.
 func (tx *Tx) ListSubscribers(followUp state.Key, topic Topic) error {
-	if err := tx.saveSubscriptions(); err != nil {
+	if err := tx.saveSubscriptions(topic); err != nil {
 		return err
 	}
 	return tx.conn.Exec(`INSERT INTO follow_up_item (follow_up, key) SELECT ?, key FROM subscription WHERE topic = ?`, followUp, topic)

@@ -146,6 +146,9 @@ func (tx *Tx) gather(in *Instance, index bool) {
 		s.drop(in)
 		return
 	}
+	if index {
+		tx.indexed = append(tx.indexed, in)
+	}
 	if in.outgrewSnapshot() {
 		snapshot := in.Snapshot()
 		s.rows.snapshots.Add(key, snapshot)

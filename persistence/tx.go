@@ -11,9 +11,9 @@ import (
 type Tx struct {
 	Reader
 	store *Store
-	// changed lists the instances that this transaction has appended to.
-	changed []*Instance
-	locked  map[string]bool
+	// changed lists the instances that this transaction has appended to, and indexed the running ones that it has indexed.
+	changed, indexed []*Instance
+	locked           map[string]bool
 	// Moment is the state of the database when the transaction began.
 	Moment
 }
@@ -90,7 +90,7 @@ func (tx *Tx) Commit() error {
 	if len(s.backlog.urgent) > 2*s.backlog.count {
 		s.backlog.pruneUrgent()
 	}
-	s.evict()
+	s.evict(tx.indexed)
 	return nil
 }
 

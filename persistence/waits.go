@@ -65,7 +65,7 @@ func (s *Store) noteWait(in *Instance, entity state.Entity) {
 	if mark == nil || mark.Noted || !wanted && !mark.Listed {
 		return
 	}
-	mark.Noted = true
+	s.backlog.setNoted(entity, true)
 	in.waits = append(in.waits, entity)
 	if !in.inUrgent {
 		in.inUrgent = true
@@ -74,6 +74,24 @@ func (s *Store) noteWait(in *Instance, entity state.Entity) {
 	if _, ok := entity.(*state.Subscription); ok && !in.inSubscribed {
 		in.inSubscribed = true
 		s.backlog.subscribed = append(s.backlog.subscribed, in)
+	}
+}
+
+// setNoted is for an entity that joins or leaves its instance's waits.
+func (b *backlog) setNoted(entity state.Entity, noted bool) {
+	mark, _ := listing(entity)
+	mark.Noted = noted
+	subscription, ok := entity.(*state.Subscription)
+	if !ok {
+		return
+	}
+	switch topic := TopicOf(subscription); {
+	case noted:
+		b.topics[topic]++
+	case b.topics[topic] > 1:
+		b.topics[topic]--
+	default:
+		delete(b.topics, topic)
 	}
 }
 
@@ -87,7 +105,7 @@ func (s *Store) gatherWaits(in *Instance) {
 		if wanted && (!mark.Listed || moved) {
 			addWait(s.rows.offers, s.rows.subscriptions, entity, processOf(entity))
 		}
-		mark.Noted = false
+		s.backlog.setNoted(entity, false)
 		markListed(entity)
 	}
 	in.waits = nil
@@ -124,10 +142,10 @@ func (b *backlog) pruneUrgent() {
 	for _, in := range b.urgent {
 		waits := in.waits[:0]
 		for _, entity := range in.waits {
-			mark, wanted := listing(entity)
-			mark.Noted = wanted || mark.Listed
-			if mark.Noted {
+			if mark, wanted := listing(entity); wanted || mark.Listed {
 				waits = append(waits, entity)
+			} else {
+				b.setNoted(entity, false)
 			}
 		}
 		in.waits, in.inUrgent = waits, len(waits) > 0
@@ -157,9 +175,13 @@ func (tx *Tx) Offers(jobType, worker string, limit int) ([]state.Key, error) {
 		sqldb.Indexable(jobType), sqldb.Indexable(worker), limit)
 }
 
-// saveSubscriptions comes before every message, so it looks only at what has changed since the last.
-func (tx *Tx) saveSubscriptions() error {
+// saveSubscriptions makes the table true about a topic. If it has to write, it
+// takes the other topics along, since their messages are likely to follow.
+func (tx *Tx) saveSubscriptions(topic Topic) error {
 	b := &tx.store.backlog
+	if b.topics[topic] == 0 {
+		return nil
+	}
 	outdated := slices.DeleteFunc(b.subscribed, func(in *Instance) bool {
 		in.inSubscribed = false
 		return !slices.ContainsFunc(in.waits, isOutdatedSubscription)
@@ -183,7 +205,7 @@ type Subscriber struct {
 // NextSubscriber is the first subscriber to a topic after the given one, in the
 // order of process and then key.
 func (tx *Tx) NextSubscriber(topic Topic, after Subscriber) (next Subscriber, found bool, err error) {
-	if err := tx.saveSubscriptions(); err != nil {
+	if err := tx.saveSubscriptions(topic); err != nil {
 		return next, false, err
 	}
 	found, err = tx.conn.Row(`SELECT process, key FROM subscription WHERE topic = ? AND (process, key) > (?, ?) ORDER BY process, key LIMIT 1`,

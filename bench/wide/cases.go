@@ -42,6 +42,7 @@ var cases = []benchCase{
 	{name: "mix", title: "Instances of camunda-8-benchmark", size: 6000, run: mix, movesClock: true},
 	{name: "searches", title: "Searches during full load", run: searchesUnderLoad},
 	{name: "busy-timers", title: "Timers started, and firing, during full load", run: timersUnderLoad},
+	{name: "beside-waiting", title: "Full load beside 100,000 waiting instances", run: loadBesideWaiting},
 	{name: "overload-2", title: "Twice the capacity on offer", run: func(t *trial, _ int) { overload(t, 2) }},
 	{name: "overload", title: "Ten times the capacity on offer", run: func(t *trial, _ int) { overload(t, 10) }},
 	{name: "idle", title: "Idle with 1,000 workers and 1,000 timers", run: idle},
@@ -106,8 +107,9 @@ var waitADay = catch(`<timerEventDefinition><timeDuration>P1D</timeDuration></ti
 // leaveWaiting starts instances that wait at an event, before the measurement.
 func (t *trial) leaveWaiting(n int, event node) {
 	t.deploy(steps(event))
+	before := t.counts().completed
 	t.start(n)
-	t.expect(t.search("ACTIVE") > 0 && t.counts().completed == 0, "the instances do not wait")
+	t.expect(t.search("ACTIVE") > 0 && t.counts().completed == before, "the instances do not wait")
 	t.begin()
 }
 

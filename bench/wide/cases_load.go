@@ -103,6 +103,15 @@ func timersUnderLoad(t *trial, _ int) {
 	t.besideLoad(0, func(int) { t.check(t.driver.start(t.ctx, mainProcess, "{}")) })
 }
 
+// loadBesideWaiting measures what instances that only wait take from the standard workload.
+func loadBesideWaiting(t *trial, _ int) {
+	const waiting = 100_000
+	t.serveThreeTasks()
+	alone := t.capacity()
+	t.leaveWaiting(waiting, waitADay)
+	t.note("%.0f%% of %.0f instances/s kept", 100*t.capacity()/alone, alone)
+}
+
 // maxOutstanding bounds the open loop's unanswered calls: more than the
 // engine queues, and fewer than the connections that a server accepts.
 const maxOutstanding = 3000

@@ -83,6 +83,16 @@ func Find[T Entity](s *State, key Key) T {
 	return entity
 }
 
+// HasJobs reports whether a worker has, or may take, one of its jobs. It looks at every entity.
+func (s *State) HasJobs() bool {
+	for _, entity := range s.entities {
+		if job, ok := entity.(*Job); ok && (job.State == JobReady || job.State == JobLocked) {
+			return true
+		}
+	}
+	return false
+}
+
 // Element is the live element with this key, or nil.
 func (s *State) Element(key Key) *Element { return Find[*Element](s, key) }
 
