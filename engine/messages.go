@@ -107,22 +107,23 @@ func (b *batch) accept(m Message) (stored *persistence.Message, err error) {
 // firstSubscribers lists each process's first subscription to a topic.
 func (b *batch) firstSubscribers(topic persistence.Topic) (firsts []persistence.Subscriber, err error) {
 	for after := (persistence.Subscriber{}); ; {
-		next, found, err := b.tx.NextSubscriber(topic, after)
-		if !found {
-			return firsts, err
+		next, err := b.tx.NextSubscribers(topic, after)
+		if err != nil || len(next) < 2 {
+			return append(firsts, next...), err
 		}
-		firsts, after = append(firsts, next), persistence.Subscriber{Process: next.Process, Key: math.MaxInt64}
+		firsts, after = append(firsts, next[0]), persistence.Subscriber{Process: next[0].Process, Key: math.MaxInt64}
 	}
 }
 
 // deliverToProcess triggers the first of a process's subscriptions that is still open.
-func (b *batch) deliverToProcess(m *persistence.Message, variables Variables, first persistence.Subscriber) (instance Key, err error) {
-	for next, found := first, true; found && next.Process == first.Process; {
-		if instance, err = b.trigger(interpreter.Trigger{Subscription: next.Key, Variables: variables, MessageKey: m.Key}); instance != 0 {
+func (b *batch) deliverToProcess(m *persistence.Message, variables Variables, first persistence.Subscriber) (Key, error) {
+	for next := []persistence.Subscriber{first}; len(next) > 0 && next[0].Process == first.Process; {
+		instance, err := b.trigger(interpreter.Trigger{Subscription: next[0].Key, Variables: variables, MessageKey: m.Key})
+		if instance != 0 {
 			return instance, b.use(m, first.Process)
 		}
 		if err == nil {
-			next, found, err = b.tx.NextSubscriber(m.Topic, next)
+			next, err = b.tx.NextSubscribers(m.Topic, next[0])
 		}
 		if err != nil {
 			return 0, err

@@ -27,9 +27,9 @@ func (tx *Tx) IsBuffered(topic Topic, id string, now int64) (bool, error) {
 }
 
 // Buffer stores a message, and sets its position. The caller holds the topic's lock.
-func (tx *Tx) Buffer(m *Message) error {
-	_, err := tx.conn.Row(`INSERT INTO message (key, topic, name, id, expires, variables) VALUES (?, ?, ?, ?, ?, ?) RETURNING position`,
-		sqldb.Args(m.Key, m.Topic, sqldb.Indexable(m.Name), sqldb.Indexable(m.ID), m.Expires, m.Variables), &m.Position)
+func (tx *Tx) Buffer(m *Message) (err error) {
+	m.Position, err = tx.conn.Insert(`INSERT INTO message (key, topic, name, id, expires, variables) VALUES (?, ?, ?, ?, ?, ?)`, "position",
+		m.Key, m.Topic, sqldb.Indexable(m.Name), sqldb.Indexable(m.ID), m.Expires, m.Variables)
 	return err
 }
 

@@ -202,13 +202,18 @@ type Subscriber struct {
 	Key     state.Key
 }
 
-// NextSubscriber is the first subscriber to a topic after the given one, in the
-// order of process and then key.
-func (tx *Tx) NextSubscriber(topic Topic, after Subscriber) (next Subscriber, found bool, err error) {
+// NextSubscribers lists the first two subscribers to a topic after the given
+// one, in the order of process and then key. Usually there is one, and this says so at once.
+func (tx *Tx) NextSubscribers(topic Topic, after Subscriber) (next []Subscriber, err error) {
 	if err := tx.saveSubscriptions(topic); err != nil {
-		return next, false, err
+		return nil, err
 	}
-	found, err = tx.conn.Row(`SELECT process, key FROM subscription WHERE topic = ? AND (process, key) > (?, ?) ORDER BY process, key LIMIT 1`,
-		sqldb.Args(topic, after.Process, after.Key), &next.Process, &next.Key)
-	return next, found, err
+	err = tx.conn.Query(`SELECT process, key FROM subscription WHERE topic = ? AND (process, key) > (?, ?) ORDER BY process, key LIMIT 2`,
+		sqldb.Args(topic, after.Process, after.Key), func(scan sqldb.Scan) error {
+			var s Subscriber
+			err := scan(&s.Process, &s.Key)
+			next = append(next, s)
+			return err
+		})
+	return next, err
 }

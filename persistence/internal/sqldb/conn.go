@@ -24,6 +24,8 @@ type Conn struct {
 	conn       *sql.Conn
 	statements map[string]*sql.Stmt
 	direct     map[string]driver.Stmt
+	// deferredBegin is the statement that will begin SQLite's writing transaction once it is used.
+	deferredBegin string
 	// behind gets the outcome of the work that Behind has started, and failed keeps it.
 	behind chan error
 	failed error
@@ -49,7 +51,20 @@ func (c *Conn) start(begin string) error {
 	if len(c.statements) > maxStatements {
 		c.closeStatements()
 	}
+	if c.isWriter && !c.db.Postgres {
+		c.deferredBegin = begin
+		return nil
+	}
 	return c.Exec(begin)
+}
+
+// ready comes before each use of the connection.
+func (c *Conn) ready() error {
+	if begin := c.deferredBegin; begin != "" {
+		c.deferredBegin = ""
+		c.failed = c.Exec(begin)
+	}
+	return c.Wait()
 }
 
 func (c *Conn) closeStatements() {
@@ -76,11 +91,34 @@ func (c *Conn) disconnect() {
 // Commit ends the transaction and gives the connection back. After an error
 // that is not ErrUnknownOutcome, nothing was applied.
 func (c *Conn) Commit() error {
+	if c.deferredBegin != "" {
+		c.deferredBegin = ""
+		c.pool <- c
+		return nil
+	}
 	if err := c.Wait(); err != nil {
 		c.Rollback()
 		return err
 	}
-	if err := c.Exec("COMMIT"); err != nil {
+	return c.commitBy("COMMIT")
+}
+
+// CommitWith is Exec and then Commit. A transaction's only statement commits
+// itself, which is quicker.
+func (c *Conn) CommitWith(query string, args ...any) error {
+	if c.deferredBegin != "" {
+		c.deferredBegin = ""
+		return c.commitBy(query, args...)
+	}
+	if err := c.Exec(query, args...); err != nil {
+		c.Rollback()
+		return err
+	}
+	return c.Commit()
+}
+
+func (c *Conn) commitBy(query string, args ...any) error {
+	if err := c.Exec(query, args...); err != nil {
 		c.Rollback()
 		return commitError(err)
 	}
@@ -91,7 +129,7 @@ func (c *Conn) Commit() error {
 // Rollback ends the transaction and gives the connection back.
 func (c *Conn) Rollback() {
 	_ = c.Wait() // whatever it did is undone
-	c.ctx, c.failed = context.Background(), nil
+	c.ctx, c.failed, c.deferredBegin = context.Background(), nil, ""
 	// SQLite has rolled back by itself after some errors, and then refuses this.
 	if c.conn != nil && c.Exec("ROLLBACK") != nil && c.db.reader != c.db.writer {
 		c.disconnect()
@@ -102,7 +140,7 @@ func (c *Conn) Rollback() {
 // Behind does work on another goroutine, so that the caller can compute
 // meanwhile. Any use of the connection waits for it, and fails if it has failed.
 func (c *Conn) Behind(work func(*Conn) error) {
-	if c.Wait() != nil {
+	if c.ready() != nil {
 		return
 	}
 	twin, done := *c, make(chan error, 1)
@@ -120,7 +158,7 @@ func (c *Conn) Wait() error {
 
 // execDirectly is Exec for SQLite and arguments that need no conversion.
 func (c *Conn) execDirectly(query string, args []driver.NamedValue) error {
-	if err := c.Wait(); err != nil {
+	if err := c.ready(); err != nil {
 		return err
 	}
 	for i := range args {
@@ -140,7 +178,7 @@ func (c *Conn) execDirectly(query string, args []driver.NamedValue) error {
 }
 
 func (c *Conn) prepare(query string) (*sql.Stmt, error) {
-	if err := c.Wait(); err != nil {
+	if err := c.ready(); err != nil {
 		return nil, err
 	}
 	if statement := c.statements[query]; statement != nil {
@@ -177,16 +215,33 @@ func (c *Conn) Exec(query string, args ...any) error {
 
 // Change is Exec that also returns the number of rows changed.
 func (c *Conn) Change(query string, args ...any) (int64, error) {
-	statement, err := c.prepare(query)
-	if err != nil {
-		return 0, err
-	}
-	result, err := statement.ExecContext(c.ctx, c.storable(args)...)
+	result, err := c.exec(query, args)
 	if err != nil {
 		return 0, err
 	}
 	changed, _ := result.RowsAffected() // statements such as BEGIN have no count
 	return changed, nil
+}
+
+// Insert adds one row, and returns the primary key that the database gave it.
+func (c *Conn) Insert(query, keyColumn string, args ...any) (key int64, err error) {
+	if c.db.Postgres {
+		_, err = c.Row(query+" RETURNING "+keyColumn, args, &key)
+		return key, err
+	}
+	result, err := c.exec(query, args) // RETURNING would double its cost
+	if err != nil {
+		return 0, err
+	}
+	return result.LastInsertId()
+}
+
+func (c *Conn) exec(query string, args []any) (sql.Result, error) {
+	statement, err := c.prepare(query)
+	if err != nil {
+		return nil, err
+	}
+	return statement.ExecContext(c.ctx, c.storable(args)...)
 }
 
 // Scan reads the columns of the present row.
