@@ -82,8 +82,8 @@ func (s *Store) drop(in *Instance) {
 }
 
 // isParked reports whether an instance is written in full, quick to read again,
-// and waiting for nothing but time, a person or a message. Reading it once costs
-// less than having the garbage collector visit it for a second.
+// and waiting for nothing but time, a person or a message. That may take days,
+// and its place is better used for an instance that a worker will come back to.
 func (in *Instance) isParked() bool {
 	at, isDue := in.Due()
 	return !in.inBacklog && in.snapshot == 0 && (!isDue || at != state.Immediately) && !in.HasJobs()

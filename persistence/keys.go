@@ -1,6 +1,8 @@
 package persistence
 
 import (
+	"cmp"
+
 	"github.com/belay-bpmn/belay/interpreter/state"
 	"github.com/belay-bpmn/belay/persistence/internal/sqldb"
 )
@@ -70,38 +72,21 @@ func (s *Store) rememberRoot(block, root state.Key) {
 	s.roots[block] = root
 }
 
-// rootsOf gives the root that each key would belong to; it need not exist.
-func (tx *Tx) rootsOf(keys []state.Key) ([]state.Key, error) {
-	s := tx.store
-	roots := make([]state.Key, len(keys))
-	var unknown []any
-	for i, key := range keys {
-		if block := key.Block(); s.cache[block] != nil {
-			roots[i] = block
-		} else if roots[i] = s.roots[block]; roots[i] == 0 {
-			unknown = append(unknown, int64(block))
-		}
-	}
-	if len(unknown) == 0 {
-		return roots, nil
-	}
-	found := map[state.Key]state.Key{}
-	err := tx.conn.QueryEach(`SELECT block, root FROM key_block WHERE block = ?`, unknown, func(scan sqldb.Scan) error {
+// likelyRoot is the root of a key, unless that is in a later block which this node has not met.
+func (s *Store) likelyRoot(key state.Key) state.Key {
+	return cmp.Or(s.roots[key.Block()], key.Block())
+}
+
+// laterBlocks gives the roots of those blocks that an instance took after its first.
+func (tx *Tx) laterBlocks(blocks []any) (map[state.Key]state.Key, error) {
+	roots := map[state.Key]state.Key{}
+	return roots, tx.conn.QueryEach(`SELECT block, root FROM key_block WHERE block = ?`, blocks, func(scan sqldb.Scan) error {
 		var block, root state.Key
 		err := scan(&block, &root)
-		found[block] = root
-		s.rememberRoot(block, root)
+		roots[block] = root
+		tx.store.rememberRoot(block, root)
 		return err
 	})
-	for i, key := range keys {
-		if roots[i] == 0 {
-			roots[i] = found[key.Block()]
-			if roots[i] == 0 {
-				roots[i] = key.Block()
-			}
-		}
-	}
-	return roots, err
 }
 
 // RootOf is the root instance that a key would belong to; it need not exist.

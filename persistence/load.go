@@ -1,9 +1,11 @@
 package persistence
 
 import (
+	"cmp"
 	"database/sql"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/belay-bpmn/belay/interpreter/state"
@@ -80,12 +82,37 @@ type rootRow struct {
 	due                        sql.NullInt64
 }
 
-// lock brings the instances of some keys into the cache, up to date, and returns each key's root.
+// lock brings the instances of some keys into the cache, up to date, and returns
+// each key's root, which need not exist.
 func (tx *Tx) lock(keys []state.Key, skipLocked bool) ([]state.Key, error) {
-	roots, err := tx.rootsOf(keys)
+	roots := make([]state.Key, len(keys))
+	for i, key := range keys {
+		roots[i] = tx.store.likelyRoot(key)
+	}
+	if err := tx.lockRoots(roots, skipLocked); err != nil {
+		return nil, err
+	}
+	// Few instances need a second block, so that is looked for last.
+	var unknown []any
+	for i, root := range roots {
+		if root == keys[i].Block() && tx.store.cache[root] == nil {
+			unknown = append(unknown, int64(root))
+		}
+	}
+	if len(unknown) == 0 {
+		return roots, nil
+	}
+	later, err := tx.laterBlocks(unknown)
 	if err != nil {
 		return nil, err
 	}
+	for i, root := range roots {
+		roots[i] = cmp.Or(later[root], root)
+	}
+	return roots, tx.lockRoots(slices.Collect(maps.Values(later)), skipLocked)
+}
+
+func (tx *Tx) lockRoots(roots []state.Key, skipLocked bool) error {
 	var wanted []any
 	for _, root := range slices.Compact(slices.Sorted(slices.Values(roots))) {
 		if tx.held(root) == nil && tx.store.damaged[root] == nil {
@@ -94,16 +121,16 @@ func (tx *Tx) lock(keys []state.Key, skipLocked bool) ([]state.Key, error) {
 	}
 	var rows []rootRow
 	query := `SELECT key, version, indexed, snapshot, due FROM root WHERE key = ?` + tx.store.db.ForUpdate(skipLocked)
-	err = tx.conn.QueryEach(query, wanted, func(scan sqldb.Scan) error {
+	err := tx.conn.QueryEach(query, wanted, func(scan sqldb.Scan) error {
 		var row rootRow
 		err := scan(&row.key, &row.version, &row.indexed, &row.snapshot, &row.due)
 		rows = append(rows, row)
 		return err
 	})
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return roots, tx.load(rows)
+	return tx.load(rows)
 }
 
 // load reads whatever the cache lacks of some locked instances.

@@ -121,10 +121,12 @@ func (o *owned) link(s *State) bool {
 	return o.Element != nil
 }
 
+func (i Intent) isForElement() bool { return i >= ElementUpdated && i <= ElementMigrated }
+
 // blank is an empty entity of the type that records of this intent hold.
 func (i Intent) blank() Entity {
 	switch {
-	case i >= ElementUpdated && i <= ElementMigrated:
+	case i.isForElement():
 		return new(Element)
 	case i >= JobCreated && i <= JobUpdated:
 		return new(Job)

@@ -41,7 +41,7 @@ func (s *State) Replay(records []byte, visit func(Record)) error {
 }
 
 func (s *State) replayOne(c *codec, intent Intent) Entity {
-	entity := intent.blank()
+	entity := c.blank(intent)
 	if entity == nil {
 		return nil
 	}
@@ -57,6 +57,9 @@ func (s *State) replayOne(c *codec, intent Intent) Entity {
 		if !isSame(known, entity) {
 			return nil
 		}
+		if e, ok := entity.(*Element); ok {
+			c.spare = e
+		}
 		entity, c.buf = known, start
 		entity.fields(c)
 		c.end()
@@ -65,6 +68,15 @@ func (s *State) replayOne(c *codec, intent Intent) Entity {
 		return nil
 	}
 	return entity
+}
+
+// blank is an entity to read a record into.
+func (c *codec) blank(intent Intent) Entity {
+	if e := c.spare; e != nil && intent.isForElement() {
+		c.spare = nil
+		return e
+	}
+	return intent.blank()
 }
 
 // isSame reports whether a record leaves alone the fields by which a known entity is indexed.

@@ -65,7 +65,7 @@ func (w *Writer) addElement(e *state.Element, was state.Place) {
 		}
 	}
 	if e.Process != nil {
-		w.addInstance(e, isNew)
+		w.addInstance(e, was)
 		return
 	}
 	var via any
@@ -82,10 +82,15 @@ func (w *Writer) addElement(e *state.Element, was state.Place) {
 	}
 }
 
-func (w *Writer) addInstance(e *state.Element, isNew bool) {
-	p := e.Process
+func (w *Writer) addInstance(e *state.Element, was state.Place) {
+	p, isNew := e.Process, was.Definition == 0
 	if isNew && e.Phase == state.Completed && e.Scope == nil && len(p.Tags) == 0 && p.BusinessID == "" {
 		w.instances.plain.Add(int64(e.Key), int64(e.Definition), e.StartedAt, e.EndedAt)
+		return
+	}
+	ended, suspended := when(e.Ended(), e.EndedAt), sqldb.Flag(p.Suspended && !e.Ended())
+	if was.Definition == e.Definition {
+		w.instanceStates.Add(ended, stateOf(e), suspended, int64(e.Key))
 		return
 	}
 	var root, parent state.Key
@@ -98,8 +103,8 @@ func (w *Writer) addInstance(e *state.Element, isNew bool) {
 		}
 		root, parent = w.root, e.Scope.Instance.Key
 	}
-	w.instances.full.Add(int64(e.Key), int64(e.Definition), e.StartedAt, when(e.Ended(), e.EndedAt), stateOf(e),
-		sqldb.Flag(p.Suspended && !e.Ended()), nonZero(root), nonZero(parent), nonZero(e.ScopeKey),
+	w.instances.full.Add(int64(e.Key), int64(e.Definition), e.StartedAt, ended, stateOf(e), suspended,
+		nonZero(root), nonZero(parent), nonZero(e.ScopeKey),
 		textList(p.Tags), nonEmpty(p.BusinessID), when(p.BusinessID != "", hash(0, p.BusinessID)))
 }
 

@@ -29,6 +29,9 @@ func On(c *sqldb.Conn) Tables { return Tables{c} }
 type Writer struct {
 	instances, elements, variables, jobs rows
 
+	// instanceStates spares the indexes on what has not changed.
+	instanceStates *sqldb.Bulk
+
 	tokens, incidents, blocked, unblocked           *sqldb.Bulk
 	tasks, subscriptions, correlations, evaluations *sqldb.Bulk
 
@@ -55,6 +58,7 @@ func NewWriter() *Writer {
 	busy := func(table, plain, rest string) rows { return rows{insert(table, plain), upsert(table, plain+" "+rest)} }
 
 	w.instances = busy("instance", "key definition started ended", "state suspended root parent caller $tags $business_id business_hash")
+	w.instanceStates = keep(sqldb.Update("instance", columns("ended state suspended key")...))
 	w.elements = busy("element", "key instance scope node via started ended", "state")
 	w.variables = busy("variable", "key instance scope $name $value", "size")
 	w.jobs = busy("job", "key instance element node $type $worker retries created updated",

@@ -63,11 +63,22 @@ func insert(sqliteVerb, table, onConflict string, fields []Field) *Bulk {
 	}
 }
 
+// Update makes a Bulk that changes some fields of rows. The last field is the primary key.
+func Update(table string, fields ...Field) *Bulk {
+	changed, key := fields[:len(fields)-1], fields[len(fields)-1].Name
+	return &Bulk{
+		fields: fields,
+		one:    "UPDATE " + table + " SET " + list(changed, ", ", isParameter) + " WHERE " + key + " = ?",
+		arrays: "UPDATE " + table + " t SET " + list(changed, ", ", func(i int, f Field) string { return f.Name + " = " + given(i+1) }) +
+			" FROM " + unnest(fields) + " WHERE t." + key + " = " + given(len(fields)),
+	}
+}
+
 // Delete makes a Bulk that deletes the rows whose fields all match.
 func Delete(table string, fields ...Field) *Bulk {
 	return &Bulk{
 		fields: fields,
-		one:    "DELETE FROM " + table + " WHERE " + list(fields, " AND ", func(_ int, f Field) string { return f.Name + " = ?" }),
+		one:    "DELETE FROM " + table + " WHERE " + list(fields, " AND ", isParameter),
 		arrays: "DELETE FROM " + table + " t USING " + unnest(fields) + " WHERE " +
 			list(fields, " AND ", func(i int, f Field) string { return "t." + f.Name + " = " + given(i+1) }),
 	}
@@ -89,6 +100,8 @@ func Accumulate(table string, keys int, fields ...Field) *Bulk {
 }
 
 func name(_ int, f Field) string { return f.Name }
+
+func isParameter(_ int, f Field) string { return f.Name + " = ?" }
 
 func given(n int) string { return "given.c" + strconv.Itoa(n) }
 
