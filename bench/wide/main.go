@@ -26,6 +26,7 @@ const faultyGrowth = 12
 // suite is one run of the benchmark.
 type suite struct {
 	scale    float64
+	passes   int
 	patience time.Duration
 	profiles string
 	// folder holds the belay program and all stores.
@@ -49,10 +50,14 @@ func run() (err error) {
 	}
 	chosen, interfaces := choice("cases", names), choice("interfaces", []string{viaLibrary, viaREST, viaGRPC})
 	flag.Float64Var(&s.scale, "scale", 1, "multiply each case's size by this")
+	flag.IntVar(&s.passes, "passes", 3, "how often to run each case that has a size")
 	flag.DurationVar(&s.patience, "timeout", 3*time.Minute, "how long one size of one case may take")
 	flag.StringVar(&s.profiles, "profiles", "", "save CPU profiles of the library's runs in this `folder`")
 	parent := flag.String("data", os.TempDir(), "`folder` for the stores; it must be on a real disk")
 	flag.Parse()
+	if s.passes < 1 {
+		return errors.New("-passes must be at least 1")
+	}
 	if s.folder, err = os.MkdirTemp(*parent, "belay-wide-"); err != nil {
 		return err
 	}
@@ -96,17 +101,35 @@ func (s *suite) build(ctx context.Context, needless bool) (err error) {
 	return build.Run()
 }
 
+// measureBoth runs a case at a tenth of its size and in full, by turns, since a
+// machine's speed drifts. It gives the run of median CPU time at each size.
+func (s *suite) measureBoth(ctx context.Context, c benchCase, via string, size int) (small, large cost, _ error) {
+	if c.size == 0 {
+		large, err := s.measure(ctx, c, via, size)
+		return small, large, err
+	}
+	costs := map[int][]cost{}
+	for range s.passes {
+		for _, n := range []int{size / 10, size, size / 10} {
+			measured, err := s.measure(ctx, c, via, n)
+			if err != nil {
+				return small, large, err
+			}
+			costs[n] = append(costs[n], measured)
+		}
+	}
+	return median(costs[size/10]), median(costs[size]), nil
+}
+
+// median takes the lower of two middle ones.
+func median(costs []cost) cost {
+	slices.SortFunc(costs, func(a, b cost) int { return cmp.Compare(a.cpu, b.cpu) })
+	return costs[(len(costs)-1)/2]
+}
+
 func (s *suite) printRow(ctx context.Context, c benchCase, via string) error {
 	size := max(int(float64(c.size)*s.scale)/10, 1) * 10
-	var small cost
-	var err error
-	if c.size > 0 {
-		small, err = s.measure(ctx, c, via, size/10)
-	}
-	var large cost
-	if err == nil {
-		large, err = s.measure(ctx, c, via, size)
-	}
+	small, large, err := s.measureBoth(ctx, c, via, size)
 	if err != nil {
 		fmt.Printf("| %s | %s | | | | | | | | **failed** |\n", c.title, via)
 		return fmt.Errorf("%s through %s: %w", c.name, via, err)

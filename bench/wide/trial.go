@@ -61,7 +61,7 @@ func (s *suite) measure(ctx context.Context, c benchCase, via string, size int) 
 		err = errors.Join(err, t.driver.close())
 	}()
 	if s.profiles != "" && via == viaLibrary {
-		file, err := os.Create(filepath.Join(s.profiles, c.name+".pprof"))
+		file, err := os.Create(filepath.Join(s.profiles, fmt.Sprint(c.name, "-", size, ".pprof")))
 		if err != nil {
 			return cost{}, err
 		}
