@@ -98,5 +98,5 @@ func (e *Engine) deliverAlerts(ctx context.Context, receiver *webhook.Receiver, 
 		return err
 	}
 	last := events[len(message.Events)-1].Number
-	return e.submit(ctx, &request{run: func(b *batch) error { return b.tx.AlertsSent(last) }})
+	return e.submit(ctx, &request{run: func(t *transaction) error { return t.tx.AlertsSent(last) }})
 }

@@ -73,35 +73,35 @@ func (a *awaiting) roots() []Key {
 	return slices.Collect(maps.Keys(a.byRoot))
 }
 
-func (b *batch) awaitEnd(in *persistence.Instance, w *endWaiter) {
+func (t *transaction) awaitEnd(in *persistence.Instance, w *endWaiter) {
 	ended, root := in.Ended(), in.Root()
-	b.afterCommit = append(b.afterCommit, func() {
+	t.afterCommit = append(t.afterCommit, func() {
 		if ended {
 			w.ended <- root
 		} else {
-			b.awaiting.add(in.Key(), w)
+			t.awaiting.add(in.Key(), w)
 		}
 	})
 }
 
-func (b *batch) announceEnd(root *state.Element) {
-	b.afterCommit = append(b.afterCommit, func() {
-		if !b.awaiting.end(root.Key, root) && b.store.Shared() {
-			b.peers.tell(hint{Ended: true})
+func (t *transaction) announceEnd(root *state.Element) {
+	t.afterCommit = append(t.afterCommit, func() {
+		if !t.awaiting.end(root.Key, root) && t.store.Shared() {
+			t.peers.tell(hint{Ended: true})
 		}
 	})
 }
 
 // findEndsElsewhere tells the waiters whose instances another node has ended.
-func (b *batch) findEndsElsewhere() error {
-	roots := b.awaiting.roots()
+func (t *transaction) findEndsElsewhere() error {
+	roots := t.awaiting.roots()
 	if len(roots) == 0 {
 		return nil
 	}
-	running, err := b.tx.Running(roots)
+	running, err := t.tx.Running(roots)
 	for _, root := range roots {
 		if !running[root] {
-			b.afterCommit = append(b.afterCommit, func() { b.awaiting.end(root, nil) })
+			t.afterCommit = append(t.afterCommit, func() { t.awaiting.end(root, nil) })
 		}
 	}
 	return err
@@ -113,13 +113,13 @@ func (b *batch) findEndsElsewhere() error {
 func (e *Engine) Await(ctx context.Context, key Key) (Result, error) {
 	waiter := newEndWaiter()
 	defer e.awaiting.remove(waiter)
-	err := e.submit(ctx, &request{key: key, run: func(b *batch) error {
-		in, err := b.instance(key)
+	err := e.submit(ctx, &request{key: key, run: func(t *transaction) error {
+		in, err := t.instance(key)
 		if err == nil && in.Key() != key {
 			return refuse(NotFound, "no root process instance has the key %d", key)
 		}
 		if err == nil {
-			b.awaitEnd(in, waiter)
+			t.awaitEnd(in, waiter)
 		}
 		return err
 	}})

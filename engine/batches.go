@@ -11,9 +11,8 @@ import (
 	"github.com/belay-bpmn/belay/persistence/search"
 )
 
-// A Batch is one command for many instances; the unexported batch is one
-// transaction of the loop. This file accepts and steers the former, and
-// batches_work.go does their work.
+// A batch is one command for many instances. This file accepts and steers
+// batches, and batches_work.go does their work.
 
 // What batches act on, and how they fare.
 type (
@@ -75,18 +74,18 @@ func (e *Engine) StartBatch(ctx context.Context, n NewBatch) (Batch, error) {
 func (e *Engine) storeBatch(ctx context.Context, row *persistence.Batch, matches []search.Match) error {
 	for from := 0; from == 0 || from < len(matches); from += itemsPerLoad {
 		end := min(from+itemsPerLoad, len(matches))
-		stored, err := ask(ctx, e, request{}, func(b *batch) (persistence.Batch, error) {
+		stored, err := ask(ctx, e, request{}, func(t *transaction) (persistence.Batch, error) {
 			row := *row
 			if from == 0 {
-				row.State, row.Started = search.BatchLoading, b.tx.Now
-				if err := b.tx.AddBatch(&row); err != nil {
+				row.State, row.Started = search.BatchLoading, t.tx.Now
+				if err := t.tx.AddBatch(&row); err != nil {
 					return row, err
 				}
 			}
-			err := b.tx.AddItems(&row, from, matches[from:end])
+			err := t.tx.AddItems(&row, from, matches[from:end])
 			if err == nil && end == len(matches) {
-				row.Started = b.now
-				err = b.moveBatch(&row, search.BatchActive)
+				row.Started = t.now
+				err = t.moveBatch(&row, search.BatchActive)
 			}
 			return row, err
 		})
@@ -99,16 +98,16 @@ func (e *Engine) storeBatch(ctx context.Context, row *persistence.Batch, matches
 }
 
 // moveBatch gives a batch a state, and an active one its follow-up.
-func (b *batch) moveBatch(row *persistence.Batch, to search.BatchState) error {
-	b.setBatchState(row, to)
-	if err := b.tx.SaveBatch(row); err != nil || row.State != search.BatchActive {
+func (t *transaction) moveBatch(row *persistence.Batch, to search.BatchState) error {
+	t.setBatchState(row, to)
+	if err := t.tx.SaveBatch(row); err != nil || row.State != search.BatchActive {
 		return err
 	}
 	// With the batch's own key, it replaces one that has not yet noticed a suspension.
-	return b.storeFollowUp(&followUp{key: row.Key, Kind: runBatch})
+	return t.storeFollowUp(&followUp{key: row.Key, Kind: runBatch})
 }
 
-func (b *batch) setBatchState(row *persistence.Batch, to search.BatchState) {
+func (t *transaction) setBatchState(row *persistence.Batch, to search.BatchState) {
 	row.State = to
 	if to == search.BatchActive && row.Done() == row.Total {
 		row.State = search.BatchCompleted
@@ -116,7 +115,7 @@ func (b *batch) setBatchState(row *persistence.Batch, to search.BatchState) {
 			row.State = search.BatchPartlyCompleted
 		}
 	}
-	row.Ended = sql.NullInt64{Int64: b.now, Valid: row.State != search.BatchActive && row.State != search.BatchSuspended}
+	row.Ended = sql.NullInt64{Int64: t.now, Valid: row.State != search.BatchActive && row.State != search.BatchSuspended}
 }
 
 // CancelBatch ends a batch. What it has done stays done.
@@ -135,8 +134,8 @@ func (e *Engine) ResumeBatch(ctx context.Context, key Key) error {
 }
 
 func (e *Engine) steerBatch(ctx context.Context, key Key, verb string, to search.BatchState, from ...search.BatchState) error {
-	return e.submit(ctx, &request{run: func(b *batch) error {
-		row, err := b.tx.Batch(key)
+	return e.submit(ctx, &request{run: func(t *transaction) error {
+		row, err := t.tx.Batch(key)
 		switch {
 		case err != nil:
 			return err
@@ -145,7 +144,7 @@ func (e *Engine) steerBatch(ctx context.Context, key Key, verb string, to search
 		case !slices.Contains(from, row.State):
 			return refuse(InvalidState, "batch %d is %s, so it cannot be %s", key, row.State, verb)
 		}
-		return b.moveBatch(row, to)
+		return t.moveBatch(row, to)
 	}})
 }
 

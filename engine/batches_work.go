@@ -92,26 +92,26 @@ func (w batchWork) addressed(key Key) Command {
 func (w batchWork) deletes() bool { return w == batchWork{} }
 
 // check refuses a command that every match would refuse.
-func (w batchWork) check(b *batch) error {
+func (w batchWork) check(t *transaction) error {
 	switch {
 	case w.deletes():
 		return nil
 	case w.Instance != nil && !slices.Contains(state.InstanceActions, w.Instance.Action):
 		return refuse(InvalidArgument, "expected one of the actions %v, but found %q", state.InstanceActions, w.Instance.Action)
 	case w.Migrate != nil:
-		_, err := b.findDefinition(NewInstance{Definition: w.Migrate.Definition})
+		_, err := t.findDefinition(NewInstance{Definition: w.Migrate.Definition})
 		return err
 	}
 	// No instance has the key 0, and commands look at their arguments first.
-	if _, err := b.do(w.addressed(0)); CodeOf(err) != NotFound {
+	if _, err := t.do(w.addressed(0)); CodeOf(err) != NotFound {
 		return err
 	}
 	return nil
 }
 
 // batchStep gives the next items of a batch their turn. The follow-up has the batch's key.
-func (b *batch) batchStep(f *followUp) (cost int, done bool, err error) {
-	row, err := b.tx.Batch(f.key)
+func (t *transaction) batchStep(f *followUp) (cost int, done bool, err error) {
+	row, err := t.tx.Batch(f.key)
 	if row == nil || row.State != search.BatchActive {
 		return 0, true, err
 	}
@@ -119,9 +119,9 @@ func (b *batch) batchStep(f *followUp) (cost int, done bool, err error) {
 	if err := json.Unmarshal(row.Work, &work, lenientText); err != nil {
 		return 0, false, fmt.Errorf("batch %d: %w", row.Key, err)
 	}
-	targets, err := b.tx.NextTargets(row, itemsPerStep)
+	targets, err := t.tx.NextTargets(row, itemsPerStep)
 	if err == nil && !work.deletes() {
-		err = b.tx.Prefetch(targets)
+		err = t.tx.Prefetch(targets)
 	}
 	var outcomes []persistence.Outcome
 	start := time.Now()
@@ -129,28 +129,28 @@ func (b *batch) batchStep(f *followUp) (cost int, done bool, err error) {
 		if err != nil || time.Since(start) >= dueWorkTime {
 			break
 		}
-		err = b.visit(some, func(target Key) error {
-			outcome, err := outcomeOf(b.applyTo(target, work))
+		err = t.visit(some, func(target Key) error {
+			outcome, err := outcomeOf(t.applyTo(target, work))
 			outcomes = append(outcomes, outcome)
 			return err
 		})
 	}
 	if err == nil {
-		err = b.tx.FinishItems(row, outcomes, b.now)
+		err = t.tx.FinishItems(row, outcomes, t.now)
 	}
 	if err != nil {
 		return 0, false, err
 	}
-	b.setBatchState(row, search.BatchActive)
-	return len(outcomes), row.State != search.BatchActive, b.tx.SaveBatch(row)
+	t.setBatchState(row, search.BatchActive)
+	return len(outcomes), row.State != search.BatchActive, t.tx.SaveBatch(row)
 }
 
 // applyTo reports whether the target was still there.
-func (b *batch) applyTo(target Key, work batchWork) (found bool, err error) {
+func (t *transaction) applyTo(target Key, work batchWork) (found bool, err error) {
 	if work.deletes() {
-		return b.tx.DeleteRoot(target)
+		return t.tx.DeleteRoot(target)
 	}
-	in, err := b.instance(target)
+	in, err := t.instance(target)
 	if err != nil {
 		return false, err
 	}
@@ -162,7 +162,7 @@ func (b *batch) applyTo(target Key, work batchWork) (found bool, err error) {
 	if incident != nil && work.Retry == nil {
 		target = incident.ElementKey
 	}
-	_, err = b.execute(in, work.addressed(target))
+	_, err = t.execute(in, work.addressed(target))
 	return true, err
 }
 

@@ -89,7 +89,7 @@ func (c *catalog) sync(version int64) {
 	}
 }
 
-func (c *catalog) reader() persistence.Reader { return c.loop.b.tx.Reader }
+func (c *catalog) reader() persistence.Reader { return c.loop.current.tx.Reader }
 
 // choose gives the key of a definition, or 0.
 func (c *catalog) choose(choice persistence.Choice) (Key, error) {

@@ -6,18 +6,18 @@ import (
 	"time"
 )
 
-// readClock sets the time of a batch. It is the only source of time for instances.
-func (b *batch) readClock() {
-	b.now, b.due.isPinned = b.tx.Now, b.config.ControlledClock && b.tx.Pinned.Valid
-	if b.due.isPinned {
-		b.now = b.tx.Pinned.Int64
+// readClock sets the time of a transaction. It is the only source of time for instances.
+func (t *transaction) readClock() {
+	t.now, t.due.isPinned = t.tx.Now, t.config.ControlledClock && t.tx.Pinned.Valid
+	if t.due.isPinned {
+		t.now = t.tx.Pinned.Int64
 	}
-	b.due.now, b.due.readAt = b.now, time.Now()
+	t.due.now, t.due.readAt = t.now, time.Now()
 }
 
 // Now is the time by the engine's clock.
 func (e *Engine) Now(ctx context.Context) (time.Time, error) {
-	return ask(ctx, e, request{}, func(b *batch) (time.Time, error) { return timeOf(b.now), nil })
+	return ask(ctx, e, request{}, func(t *transaction) (time.Time, error) { return timeOf(t.now), nil })
 }
 
 // timeOf turns stored milliseconds into a time; 0, which stands for none, into the zero time.
@@ -45,9 +45,9 @@ func (e *Engine) pin(ctx context.Context, at sql.NullInt64) error {
 	if !e.config.ControlledClock {
 		return refuse(InvalidState, "the clock is not controlled; start Belay with --controlled-clock, which is meant for tests")
 	}
-	err := e.submit(ctx, &request{run: func(b *batch) error {
-		defer b.readClock()
-		return b.tx.Pin(at)
+	err := e.submit(ctx, &request{run: func(t *transaction) error {
+		defer t.readClock()
+		return t.tx.Pin(at)
 	}})
 	if err != nil {
 		return err
@@ -59,16 +59,16 @@ func (e *Engine) pin(ctx context.Context, at sql.NullInt64) error {
 // commands left for later commits is done.
 func (e *Engine) Settle(ctx context.Context) error {
 	for {
-		busy, err := ask(ctx, e, request{}, func(b *batch) (bool, error) {
-			if !b.store.Shared() && (b.due.hasFollowUps || b.due.next > b.now) {
-				return b.due.hasFollowUps, nil
+		busy, err := ask(ctx, e, request{}, func(t *transaction) (bool, error) {
+			if !t.store.Shared() && (t.due.hasFollowUps || t.due.next > t.now) {
+				return t.due.hasFollowUps, nil
 			}
-			if busy, err := b.tx.HasFollowUps(); busy || err != nil {
-				b.due.hasFollowUps = true
+			if busy, err := t.tx.HasFollowUps(); busy || err != nil {
+				t.due.hasFollowUps = true
 				return true, err
 			}
-			next, err := b.nextDue()
-			return next <= b.now, err
+			next, err := t.nextDue()
+			return next <= t.now, err
 		})
 		if !busy {
 			return err
@@ -82,25 +82,25 @@ func (e *Engine) Settle(ctx context.Context) error {
 // NextDue is the earliest time at which a timer, a time limit, a lock or a
 // backoff ends. It is the zero time if there is none.
 func (e *Engine) NextDue(ctx context.Context) (time.Time, error) {
-	return ask(ctx, e, request{}, func(b *batch) (time.Time, error) {
+	return ask(ctx, e, request{}, func(t *transaction) (time.Time, error) {
 		// Until an instance is indexed, its stored due time may be too early.
-		if err := b.tx.CatchUp(); err != nil {
+		if err := t.tx.CatchUp(); err != nil {
 			return time.Time{}, err
 		}
-		next, err := b.nextDue()
+		next, err := t.nextDue()
 		if next == never {
 			return time.Time{}, err
 		}
-		return timeOf(max(next, b.now)), err
+		return timeOf(max(next, t.now)), err
 	})
 }
 
 // nextDue asks the store, and has the loop go by the answer.
-func (b *batch) nextDue() (int64, error) {
-	next, ok, err := b.tx.NextDue()
+func (t *transaction) nextDue() (int64, error) {
+	next, ok, err := t.tx.NextDue()
 	if !ok {
 		next = never
 	}
-	b.due.next = next
+	t.due.next = next
 	return next, err
 }

@@ -96,10 +96,10 @@ func (e *Engine) Begin(ctx context.Context, command Command) error {
 // submitCommand returns the number of the task change that the command has left to listeners, or 0.
 func (e *Engine) submitCommand(ctx context.Context, command Command) (int, error) {
 	key := interpreter.Address(command)
-	return ask(ctx, e, request{key: key, bytes: bytesOf(command)}, func(b *batch) (int, error) {
-		in, err := b.instance(key)
+	return ask(ctx, e, request{key: key, bytes: bytesOf(command)}, func(t *transaction) (int, error) {
+		in, err := t.instance(key)
 		if err == nil {
-			_, err = b.execute(in, command)
+			_, err = t.execute(in, command)
 		}
 		if err != nil {
 			return 0, err

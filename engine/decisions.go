@@ -147,9 +147,9 @@ func (e *Engine) EvaluateDecision(ctx context.Context, r DecisionRequest) (Decis
 		return DecisionResult{}, refuse(InvalidArgument, "give either a decision id or a decision definition key")
 	}
 	var result DecisionResult
-	env, err := e.standaloneEnv(ctx, r.Variables, func(b *batch) (err error) {
-		if result.Decision, err = b.findDecision(r); err == nil {
-			result.Key, err = b.tx.NextKey()
+	env, err := e.standaloneEnv(ctx, r.Variables, func(t *transaction) (err error) {
+		if result.Decision, err = t.findDecision(r); err == nil {
+			result.Key, err = t.tx.NextKey()
 		}
 		return err
 	})
@@ -171,17 +171,17 @@ func (e *Engine) EvaluateDecision(ctx context.Context, r DecisionRequest) (Decis
 	return result, nil
 }
 
-func (b *batch) findDecision(r DecisionRequest) (_ Definition, err error) {
+func (t *transaction) findDecision(r DecisionRequest) (_ Definition, err error) {
 	key := r.Definition
 	if key == 0 {
-		if key, err = b.catalog.choose(persistence.Choice{Kind: DecisionKind, ID: r.ID}); err != nil {
+		if key, err = t.catalog.choose(persistence.Choice{Kind: DecisionKind, ID: r.ID}); err != nil {
 			return Definition{}, err
 		}
 		if key == 0 {
 			return Definition{}, refuse(NotFound, "no decision with the id %q is deployed", r.ID)
 		}
 	}
-	row, err := b.catalog.undeleted(key)
+	row, err := t.catalog.undeleted(key)
 	switch {
 	case err != nil:
 		return Definition{}, err
@@ -205,7 +205,7 @@ func (e *Engine) EvaluateExpression(ctx context.Context, source string, variable
 	if err != nil {
 		return result, refuse(InvalidArgument, "the expression is not valid FEEL: %v", err)
 	}
-	env, err := e.standaloneEnv(ctx, variables, func(*batch) error { return nil })
+	env, err := e.standaloneEnv(ctx, variables, func(*transaction) error { return nil })
 	if err != nil {
 		return result, err
 	}
@@ -226,7 +226,7 @@ func (e *Engine) EvaluateExpression(ctx context.Context, source string, variable
 
 // standaloneEnv is for an evaluation that runs outside the loop, where a slow
 // one holds up nobody. prepare does what needs the loop.
-func (e *Engine) standaloneEnv(ctx context.Context, variables Variables, prepare func(*batch) error) (expressions.Env, error) {
+func (e *Engine) standaloneEnv(ctx context.Context, variables Variables, prepare func(*transaction) error) (expressions.Env, error) {
 	if err := e.checkSize(variables); err != nil {
 		return expressions.Env{}, err
 	}
@@ -234,7 +234,7 @@ func (e *Engine) standaloneEnv(ctx context.Context, variables Variables, prepare
 	if err != nil {
 		return expressions.Env{}, refuse(InvalidArgument, "the variables cannot be read: %v", err)
 	}
-	now, err := ask(ctx, e, request{startsWork: true}, func(b *batch) (int64, error) { return b.now, prepare(b) })
+	now, err := ask(ctx, e, request{startsWork: true}, func(t *transaction) (int64, error) { return t.now, prepare(t) })
 	visible, _ := value.(*expressions.Context)
 	return feelEnv(visible, now, e.config.Limits), err
 }

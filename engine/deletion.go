@@ -21,8 +21,8 @@ func (e *Engine) DeleteInstance(ctx context.Context, key Key) error {
 	case instance.EndedAt.IsZero():
 		return refuse(InvalidState, "process instance %d is still running; cancel it first", key)
 	}
-	return e.submit(ctx, &request{run: func(b *batch) error {
-		found, err := b.tx.DeleteRoot(key)
+	return e.submit(ctx, &request{run: func(t *transaction) error {
+		found, err := t.tx.DeleteRoot(key)
 		if err == nil && !found {
 			return refuse(NotFound, "no process instance has the key %d", key)
 		}
@@ -38,11 +38,11 @@ func (e *Engine) DeleteInstance(ctx context.Context, key Key) error {
 // Starts take no lock on their definition, so one that another node commits at
 // the same moment may still succeed. That instance runs to its end as usual.
 func (e *Engine) DeleteResource(ctx context.Context, key Key) error {
-	return e.submit(ctx, &request{run: func(b *batch) error {
-		if err := b.changeCatalog(); err != nil {
+	return e.submit(ctx, &request{run: func(t *transaction) error {
+		if err := t.changeCatalog(); err != nil {
 			return err
 		}
-		row, err := b.tx.Definition(key)
+		row, err := t.tx.Definition(key)
 		switch {
 		case err != nil:
 			return err
@@ -51,50 +51,50 @@ func (e *Engine) DeleteResource(ctx context.Context, key Key) error {
 		case row.Kind == DecisionKind:
 			return refuse(NotFound, "%d is the key of a decision; give that of its decision requirements, which deletes all decisions of the file", key)
 		case row.Kind == ProcessKind:
-			return b.deleteProcess(row)
+			return t.deleteProcess(row)
 		}
-		return b.tx.DeleteDefinition(row)
+		return t.tx.DeleteDefinition(row)
 	}})
 }
 
-func (b *batch) deleteProcess(row *Definition) error {
-	if err := b.tx.CatchUp(); err != nil {
+func (t *transaction) deleteProcess(row *Definition) error {
+	if err := t.tx.CatchUp(); err != nil {
 		return err
 	}
-	running, err := search.ProcessInstances.Count(b.tx.Search(), Filter{Equal("processDefinitionKey", row.Key), Equal("state", "ACTIVE")})
+	running, err := search.ProcessInstances.Count(t.tx.Search(), Filter{Equal("processDefinitionKey", row.Key), Equal("state", "ACTIVE")})
 	if err != nil {
 		return err
 	}
 	if running > 0 {
 		return refuse(InvalidState, "version %d of the process %q has %d running instances; cancel or migrate them first", row.Version, row.ID, running)
 	}
-	if err := b.tx.DeleteDefinition(row); err != nil {
+	if err := t.tx.DeleteDefinition(row); err != nil {
 		return err
 	}
-	latest, err := b.tx.Choose(persistence.Choice{Kind: ProcessKind, ID: row.ID})
+	latest, err := t.tx.Choose(persistence.Choice{Kind: ProcessKind, ID: row.ID})
 	switch {
 	case err != nil || latest != nil && latest.Version > row.Version:
 		return err
 	case latest == nil:
-		return b.setStartEvents(row.ID, 0, nil)
+		return t.setStartEvents(row.ID, 0, nil)
 	}
-	return b.restoreStartEvents(latest)
+	return t.restoreStartEvents(latest)
 }
 
-func (b *batch) restoreStartEvents(row *Definition) error {
-	definition, err := b.catalog.Definition(row.Key)
+func (t *transaction) restoreStartEvents(row *Definition) error {
+	definition, err := t.catalog.Definition(row.Key)
 	if err != nil {
 		return err
 	}
-	events, findings := planStartEvents(definition.Process, b.now, b.config.Limits)
+	events, findings := planStartEvents(definition.Process, t.now, t.config.Limits)
 	for _, finding := range findings {
-		b.log.Error("a start event of the version that takes over cannot start it", "process", row.ID, "element", finding.ElementID, "error", finding.Message)
+		t.log.Error("a start event of the version that takes over cannot start it", "process", row.ID, "element", finding.ElementID, "error", finding.Message)
 	}
 	for i, event := range events {
 		// A date that has passed had its chance while this version was the latest.
-		if definition.Process.Nodes[event.Element].Event.TimerType == bpmn.TimerDate && event.Due.Int64 <= b.now {
+		if definition.Process.Nodes[event.Element].Event.TimerType == bpmn.TimerDate && event.Due.Int64 <= t.now {
 			events[i].Due = sql.NullInt64{}
 		}
 	}
-	return b.setStartEvents(row.ID, row.Key, events)
+	return t.setStartEvents(row.ID, row.Key, events)
 }

@@ -54,17 +54,17 @@ func (e *Engine) Deploy(ctx context.Context, resources ...Resource) (Deployment,
 	if problems.HasErrors() {
 		return Deployment{}, &DeployError{problems}
 	}
-	deployment, err := ask(ctx, e, request{startsWork: true, bytes: size}, func(b *batch) (Deployment, error) { return b.deploy(files) })
+	deployment, err := ask(ctx, e, request{startsWork: true, bytes: size}, func(t *transaction) (Deployment, error) { return t.deploy(files) })
 	deployment.Warnings = problems
 	return deployment, err
 }
 
-func (b *batch) deploy(files []parsedFile) (d Deployment, err error) {
+func (t *transaction) deploy(files []parsedFile) (d Deployment, err error) {
 	starts := map[string][]persistence.StartEvent{}
 	for _, file := range files {
 		for _, p := range file.parts {
 			if p.process != nil {
-				events, findings := planStartEvents(p.process, b.now, b.config.Limits)
+				events, findings := planStartEvents(p.process, t.now, t.config.Limits)
 				if len(findings) > 0 {
 					return d, &DeployError{file.locate(findings)}
 				}
@@ -72,24 +72,24 @@ func (b *batch) deploy(files []parsedFile) (d Deployment, err error) {
 			}
 		}
 	}
-	if err := b.changeCatalog(); err != nil {
+	if err := t.changeCatalog(); err != nil {
 		return d, err
 	}
-	if d.Key, err = b.tx.NextKey(); err != nil {
+	if d.Key, err = t.tx.NextKey(); err != nil {
 		return d, err
 	}
-	if d.Definitions, err = b.unchanged(files); d.Definitions != nil || err != nil {
+	if d.Definitions, err = t.unchanged(files); d.Definitions != nil || err != nil {
 		return d, err
 	}
 	fileKeys := make([]Key, len(files))
 	for i, file := range files {
-		fileKey, err := b.tx.AddFile(file.Content)
+		fileKey, err := t.tx.AddFile(file.Content)
 		if err != nil {
 			return d, err
 		}
 		for _, p := range file.parts {
-			p.File, p.FileName, p.Checksum, p.Deployment, p.DeployedAt = fileKey, file.Name, file.checksum, d.Key, b.now
-			if err := b.addDefinition(&p, starts[p.ID]); err != nil {
+			p.File, p.FileName, p.Checksum, p.Deployment, p.DeployedAt = fileKey, file.Name, file.checksum, d.Key, t.now
+			if err := t.addDefinition(&p, starts[p.ID]); err != nil {
 				return d, err
 			}
 			d.Definitions = append(d.Definitions, p.Definition)
@@ -98,26 +98,26 @@ func (b *batch) deploy(files []parsedFile) (d Deployment, err error) {
 	}
 	for i, file := range files {
 		if model := file.model(); model != nil {
-			b.definitions.addModel(model, fileKeys[i], len(file.Content), d.Definitions)
+			t.definitions.addModel(model, fileKeys[i], len(file.Content), d.Definitions)
 		}
 	}
 	return d, nil
 }
 
 // changeCatalog comes before any change to the definitions.
-func (b *batch) changeCatalog() error {
-	b.deployed = true
-	err := b.tx.ChangeCatalog()
-	b.catalog.sync(b.tx.CatalogVersion)
+func (t *transaction) changeCatalog() error {
+	t.deployed = true
+	err := t.tx.ChangeCatalog()
+	t.catalog.sync(t.tx.CatalogVersion)
 	return err
 }
 
 // unchanged gives the latest definitions if they all come from these very files, and otherwise nil.
-func (b *batch) unchanged(files []parsedFile) ([]Definition, error) {
+func (t *transaction) unchanged(files []parsedFile) ([]Definition, error) {
 	var definitions []Definition
 	for _, file := range files {
 		for _, p := range file.parts {
-			latest, err := b.tx.Choose(persistence.Choice{Kind: p.Kind, ID: p.ID})
+			latest, err := t.tx.Choose(persistence.Choice{Kind: p.Kind, ID: p.ID})
 			if latest == nil || latest.FileName != file.Name || latest.Checksum != file.checksum {
 				return nil, err
 			}
@@ -130,13 +130,13 @@ func (b *batch) unchanged(files []parsedFile) ([]Definition, error) {
 	return definitions, nil
 }
 
-func (b *batch) addDefinition(p *part, starts []persistence.StartEvent) error {
-	if err := b.tx.AddDefinition(&p.Definition); err != nil || p.process == nil {
+func (t *transaction) addDefinition(p *part, starts []persistence.StartEvent) error {
+	if err := t.tx.AddDefinition(&p.Definition); err != nil || p.process == nil {
 		return err
 	}
-	b.definitions.add(compiled(&p.Definition, p.process))
-	if err := b.tx.Search().AddProcess(p.Key, p.process); err != nil {
+	t.definitions.add(compiled(&p.Definition, p.process))
+	if err := t.tx.Search().AddProcess(p.Key, p.process); err != nil {
 		return err
 	}
-	return b.setStartEvents(p.ID, p.Key, starts)
+	return t.setStartEvents(p.ID, p.Key, starts)
 }

@@ -16,7 +16,7 @@ type dispatcher struct {
 	queues map[queueName]*queue
 	// busy lists the queues that may be able to hand out a job.
 	busy []*queue
-	// served lists the workers that have jobs in the present batch.
+	// served lists the workers that have jobs in the present transaction.
 	served []*worker
 	// holders gives the stream that holds each job.
 	holders map[Key]holder
@@ -45,7 +45,7 @@ func (q *queue) hasJobs() bool { return len(q.ready) > 0 || !q.complete }
 // workerInLoop is the part of a worker that only the loop touches.
 type workerInLoop struct {
 	queues []*queue
-	// staged holds the jobs locked in the present batch, and bytes their size.
+	// staged holds the jobs locked in the present transaction, and bytes their size.
 	staged []*ActivatedJob
 	bytes  int
 	// isFull is set when the next job would not fit in this delivery.
@@ -114,7 +114,7 @@ func (d *dispatcher) wake(q *queue) {
 // add lets a worker wait. With doubt set it does not rely on having heard of other nodes' jobs.
 func (d *dispatcher) add(w *worker, doubt bool) {
 	if w.queues != nil {
-		return // its batch is being redone
+		return // its transaction is being redone
 	}
 	if len(d.queues) >= d.sweepAt {
 		d.sweep()
@@ -180,8 +180,8 @@ func (d *dispatcher) letGo(job Key) {
 	}
 }
 
-func (b *batch) jobChanged(intent state.Intent, job *state.Job) {
-	d := &b.dispatch
+func (t *transaction) jobChanged(intent state.Intent, job *state.Job) {
+	d := &t.dispatch
 	if job.State != state.JobLocked {
 		d.letGo(job.Key)
 	}
@@ -194,22 +194,22 @@ func (b *batch) jobChanged(intent state.Intent, job *state.Job) {
 		}
 		d.wake(q)
 	}
-	if b.store.Shared() {
-		b.afterCommit = append(b.afterCommit, func() {
+	if t.store.Shared() {
+		t.afterCommit = append(t.afterCommit, func() {
 			if job.State == state.JobReady {
-				b.peers.tell(hint{JobTypes: []string{job.Type}})
+				t.peers.tell(hint{JobTypes: []string{job.Type}})
 			}
 		})
 	}
 }
 
 // dispatchJobs locks ready jobs for waiting workers, in the commit that made them ready.
-func (b *batch) dispatchJobs() error {
-	d := &b.dispatch
+func (t *transaction) dispatchJobs() error {
+	d := &t.dispatch
 	for budget := maxJobsPerRound; len(d.busy) > 0 && budget > 0; {
 		q := d.busy[0]
 		d.busy, q.isBusy = d.busy[1:], false
-		tried, err := b.serve(q)
+		tried, err := t.serve(q)
 		if err != nil {
 			return err
 		}
@@ -219,7 +219,7 @@ func (b *batch) dispatchJobs() error {
 }
 
 // serve offers a queue's first jobs to its workers, and returns how many it tried.
-func (b *batch) serve(q *queue) (int, error) {
+func (t *transaction) serve(q *queue) (int, error) {
 	q.prune()
 	room := 0
 	for _, w := range q.workers {
@@ -229,58 +229,58 @@ func (b *batch) serve(q *queue) (int, error) {
 		return 0, nil
 	}
 	if len(q.ready) == 0 && !q.complete {
-		if err := b.refill(q); err != nil {
+		if err := t.refill(q); err != nil {
 			return 0, err
 		}
 	}
 	n := min(room, len(q.ready), maxJobsPerRound)
-	keys, err := b.claim(q.ready[:n])
+	keys, err := t.claim(q.ready[:n])
 	if err != nil {
 		return 0, err
 	}
 	q.ready = q.ready[n:]
 	// What other nodes have locked is found again at the next hint or look. Looking now would spin.
 	blocked := len(keys) == 0 && len(q.ready) == 0
-	if keys, err = b.handOut(q, keys); len(keys) > 0 {
+	if keys, err = t.handOut(q, keys); len(keys) > 0 {
 		q.ready = append(keys, q.ready...)
 	}
 	if q.hasJobs() {
-		b.dispatch.behind, b.dispatch.behindAt = q, time.Now()
+		t.dispatch.behind, t.dispatch.behindAt = q, time.Now()
 	}
-	if !blocked || !b.store.Shared() && !b.store.HasSetAside() {
-		b.dispatch.wake(q)
+	if !blocked || !t.store.Shared() && !t.store.HasSetAside() {
+		t.dispatch.wake(q)
 	}
 	return n, err
 }
 
 // claim gives the jobs that this node may hand out. It loads their instances
 // only where it must, since a worker may fill up on the first few of them.
-func (b *batch) claim(jobs []Key) ([]Key, error) {
-	if b.store.Shared() || b.store.HasSetAside() {
-		return b.tx.TryLock(jobs)
+func (t *transaction) claim(jobs []Key) ([]Key, error) {
+	if t.store.Shared() || t.store.HasSetAside() {
+		return t.tx.TryLock(jobs)
 	}
 	return slices.Clone(jobs), nil
 }
 
-func (b *batch) refill(q *queue) (err error) {
+func (t *transaction) refill(q *queue) (err error) {
 	limit := maxListed / 2
-	if b.store.Shared() {
+	if t.store.Shared() {
 		limit = 512 // other nodes make hints go stale
 	}
-	q.ready, err = b.tx.Offers(q.jobType, q.worker, limit)
+	q.ready, err = t.tx.Offers(q.jobType, q.worker, limit)
 	q.complete = len(q.ready) < limit
 	return err
 }
 
 // handOut gives jobs to workers in turn, and returns those that none had room for.
 // A long poll takes all that it can, which saves requests; streams take one each.
-func (b *batch) handOut(q *queue, keys []Key) ([]Key, error) {
+func (t *transaction) handOut(q *queue, keys []Key) ([]Key, error) {
 	next := 0
 	for passed := 0; len(keys) > 0 && passed < len(q.workers); {
 		w := q.workers[next]
 		hasRoom := w.room() > 0
 		if passed++; hasRoom {
-			fits, err := b.activate(w, keys[0])
+			fits, err := t.activate(w, keys[0])
 			if err != nil {
 				return nil, err
 			}
@@ -300,28 +300,28 @@ func (b *batch) handOut(q *queue, keys []Key) ([]Key, error) {
 }
 
 // activate locks a job for a worker, unless it has gone. fits is false if it must wait for another delivery.
-func (b *batch) activate(w *worker, key Key) (fits bool, err error) {
+func (t *transaction) activate(w *worker, key Key) (fits bool, err error) {
 	command := interpreter.ActivateJob{Job: key, Worker: w.Worker, TimeoutMillis: w.Timeout.Milliseconds(), Fetch: w.Fetch}
 	if w.bytes > 0 {
-		command.Room = max(b.config.Limits.MaxJobBytes-w.bytes, 1)
+		command.Room = max(t.config.Limits.MaxJobBytes-w.bytes, 1)
 	}
-	result, err := b.do(command)
+	result, err := t.do(command)
 	if w.isFull = CodeOf(err) == interpreter.NoRoom; result.Job == nil {
 		return !w.isFull, unlessRefused(err)
 	}
 	if w.staged == nil {
-		b.dispatch.served = append(b.dispatch.served, w)
+		t.dispatch.served = append(t.dispatch.served, w)
 	}
 	w.staged, w.bytes = append(w.staged, result.Job), w.bytes+result.Job.Size
 	if w.isStream {
-		b.dispatch.letGo(key) // another node may have timed it out
-		b.dispatch.holders[key] = holder{w, time.Now()}
+		t.dispatch.letGo(key) // another node may have timed it out
+		t.dispatch.holders[key] = holder{w, time.Now()}
 		w.held++
 	}
 	return true, nil
 }
 
-// deliver passes on the jobs of a batch that has been committed.
+// deliver passes on the jobs of a transaction that has been committed.
 func (d *dispatcher) deliver(e *Engine) {
 	for _, w := range d.served {
 		if !w.put(w.staged) {
@@ -338,22 +338,22 @@ func (d *dispatcher) deliver(e *Engine) {
 }
 
 // findAnswersElsewhere frees the places of jobs that were answered on another node.
-func (b *batch) findAnswersElsewhere() error {
+func (t *transaction) findAnswersElsewhere() error {
 	var doubtful []Key
-	for key, h := range b.dispatch.holders {
+	for key, h := range t.dispatch.holders {
 		if h.isGone() {
-			delete(b.dispatch.holders, key)
+			delete(t.dispatch.holders, key)
 		} else if h.room() == 0 && time.Since(h.since) > quickAnswer {
 			doubtful = append(doubtful, key)
 		}
 	}
-	running, err := b.tx.TryLock(doubtful)
+	running, err := t.tx.TryLock(doubtful)
 	if err != nil {
 		return err
 	}
 	stillHeld := map[Key]bool{}
 	for _, key := range running {
-		in, err := b.tx.Instance(key)
+		in, err := t.tx.Instance(key)
 		if err != nil {
 			return err
 		}
@@ -362,7 +362,7 @@ func (b *batch) findAnswersElsewhere() error {
 	}
 	for _, key := range doubtful {
 		if !stillHeld[key] {
-			b.dispatch.letGo(key)
+			t.dispatch.letGo(key)
 		}
 	}
 	return nil

@@ -59,25 +59,25 @@ func (d *dueWork) restTime() time.Duration {
 	return rest
 }
 
-func (b *batch) doDueWork() error {
-	if err := b.heedPeers(); err != nil {
+func (t *transaction) doDueWork() error {
+	if err := t.heedPeers(); err != nil {
 		return err
 	}
-	if err := b.sweep(); err != nil {
+	if err := t.sweep(); err != nil {
 		return err
 	}
-	if err := b.resumeFollowUps(); err != nil {
+	if err := t.resumeFollowUps(); err != nil {
 		return err
 	}
-	d := &b.due
-	if d.next > b.now || time.Now().Before(d.blockedUntil) {
+	d := &t.due
+	if d.next > t.now || time.Now().Before(d.blockedUntil) {
 		return nil
 	}
 	done := 0
-	for _, work := range []func() (int, error){b.tickInstances, b.fireStartTimers} {
+	for _, work := range []func() (int, error){t.tickInstances, t.fireStartTimers} {
 		n, err := work()
 		if err == nil {
-			err = b.followUp()
+			err = t.followUp()
 		}
 		if err != nil {
 			return err
@@ -87,32 +87,32 @@ func (b *batch) doDueWork() error {
 	if len(d.roots) > 0 {
 		return nil
 	}
-	next, err := b.nextDue()
-	if done == 0 && next <= b.now {
+	next, err := t.nextDue()
+	if done == 0 && next <= t.now {
 		d.blockedUntil = time.Now().Add(blockedDelay)
 	}
 	return err
 }
 
 // tickInstances lets due instances do their next share of work, and returns their number.
-func (b *batch) tickInstances() (done int, err error) {
-	d := &b.due
+func (t *transaction) tickInstances() (done int, err error) {
+	d := &t.due
 	if len(d.roots) == 0 {
-		if d.roots, err = b.tx.DueRoots(b.now, itemsPerStep); err != nil {
+		if d.roots, err = t.tx.DueRoots(t.now, itemsPerStep); err != nil {
 			return 0, err
 		}
 	}
-	if d.roots, err = b.tx.TryLock(d.roots); err != nil {
+	if d.roots, err = t.tx.TryLock(d.roots); err != nil {
 		return 0, err
 	}
 	for start := time.Now(); len(d.roots) > 0 && time.Since(start) < dueWorkTime; d.roots, done = d.roots[1:], done+1 {
-		in, err := b.instance(d.roots[0])
+		in, err := t.instance(d.roots[0])
 		if err != nil {
 			return done, err
 		}
-		result, err := b.execute(in, interpreter.Tick{})
+		result, err := t.execute(in, interpreter.Tick{})
 		if err == nil && result.Stored == nil {
-			err = b.tx.Rested(in)
+			err = t.tx.Rested(in)
 		}
 		if err != nil {
 			return done, err
@@ -122,20 +122,20 @@ func (b *batch) tickInstances() (done int, err error) {
 }
 
 // sweep deletes a bounded share of what has expired.
-func (b *batch) sweep() error {
-	if time.Now().Before(b.due.sweepAt) {
+func (t *transaction) sweep() error {
+	if time.Now().Before(t.due.sweepAt) {
 		return nil
 	}
 	more := false
-	for _, expire := range []func(now int64, limit int) (int, error){b.tx.ExpireMessages, b.tx.ExpireCreated, b.tx.ExpireUnaccepted} {
-		n, err := expire(b.now, itemsPerStep)
+	for _, expire := range []func(now int64, limit int) (int, error){t.tx.ExpireMessages, t.tx.ExpireCreated, t.tx.ExpireUnaccepted} {
+		n, err := expire(t.now, itemsPerStep)
 		if err != nil {
 			return err
 		}
 		more = more || n == itemsPerStep
 	}
 	if !more {
-		b.due.sweepAt = time.Now().Add(sweepInterval)
+		t.due.sweepAt = time.Now().Add(sweepInterval)
 	}
 	return nil
 }

@@ -114,12 +114,12 @@ func (e *Engine) Close() error { return e.close() }
 
 // Ping reports whether the engine can take commands.
 func (e *Engine) Ping(ctx context.Context) error {
-	return e.submit(ctx, &request{run: func(*batch) error { return nil }})
+	return e.submit(ctx, &request{run: func(*transaction) error { return nil }})
 }
 
 // query reads one moment of the database, which shows every acknowledged command.
 func (e *Engine) query(ctx context.Context, read func(persistence.Reader) error) error {
-	err := e.submit(ctx, &request{run: func(b *batch) error { return b.catchUp() }})
+	err := e.submit(ctx, &request{run: func(t *transaction) error { return t.catchUp() }})
 	if err != nil {
 		return err
 	}
@@ -142,8 +142,8 @@ func (e *Engine) read(ctx context.Context, read func(persistence.Reader) error) 
 // It has ended if there is none. look runs in the loop: it must be quick, change
 // nothing, keep nothing of the state, and bear being run again.
 func (e *Engine) inspect(ctx context.Context, key Key, look func(*state.State) error) error {
-	return e.submit(ctx, &request{key: key, run: func(b *batch) error {
-		in, err := b.instance(key)
+	return e.submit(ctx, &request{key: key, run: func(t *transaction) error {
+		in, err := t.instance(key)
 		if err != nil {
 			return err
 		}

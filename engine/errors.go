@@ -39,7 +39,7 @@ func refuse(code Code, format string, args ...any) error {
 	return &Error{Code: code, Message: fmt.Sprintf(format, args...)}
 }
 
-// isRefusal tells an answer to one caller from an error that spoils the whole batch.
+// isRefusal tells an answer to one caller from an error that spoils the whole transaction.
 func isRefusal(err error) bool {
 	_, ok := errors.AsType[*Error](err)
 	return ok

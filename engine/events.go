@@ -22,33 +22,33 @@ const (
 	eventPoll = 250 * time.Millisecond
 )
 
-func (b *batch) addEvent(record state.Record) {
+func (t *transaction) addEvent(record state.Record) {
 	entry, _ := entryOf(record)
-	b.events = append(b.events, entry)
+	t.events = append(t.events, entry)
 }
 
 // storeEvents must come last, since from here to the commit other nodes' events wait.
-func (b *batch) storeEvents() error {
-	if len(b.events) == 0 {
+func (t *transaction) storeEvents() error {
+	if len(t.events) == 0 {
 		return nil
 	}
-	rows := make([][]byte, len(b.events))
-	for i := range b.events {
-		definition, err := b.catalog.Definition(b.events[i].Definition)
+	rows := make([][]byte, len(t.events))
+	for i := range t.events {
+		definition, err := t.catalog.Definition(t.events[i].Definition)
 		if err != nil {
 			return err
 		}
-		b.events[i].describe(definition.Process)
-		if rows[i], err = json.Marshal(&b.events[i], lenientText); err != nil {
+		t.events[i].describe(definition.Process)
+		if rows[i], err = json.Marshal(&t.events[i], lenientText); err != nil {
 			return err
 		}
 	}
-	first, err := b.tx.AddEvents(rows, b.now, b.config.AlertWebhook != "")
-	b.afterCommit = append(b.afterCommit, func() {
-		for i := range b.events {
-			b.logEvent(first+i, &b.events[i])
+	first, err := t.tx.AddEvents(rows, t.now, t.config.AlertWebhook != "")
+	t.afterCommit = append(t.afterCommit, func() {
+		for i := range t.events {
+			t.logEvent(first+i, &t.events[i])
 		}
-		b.newEvents.ring()
+		t.newEvents.ring()
 	})
 	return err
 }

@@ -19,7 +19,7 @@ type faults struct {
 	starts map[Key]*interpreter.Fault
 }
 
-// add notes a fault, and reports whether redoing the batch can get past it.
+// add notes a fault, and reports whether redoing the transaction can get past it.
 func (f *faults) add(l *loop, fault instanceFault) bool {
 	if f.unraised == nil {
 		f.unraised, f.starts = map[Key]interpreter.RaiseFault{}, map[Key]*interpreter.Fault{}
@@ -39,26 +39,26 @@ func (f *faults) add(l *loop, fault instanceFault) bool {
 }
 
 // raiseFault suspends an instance, with an incident, just before the work that faulted would be tried again.
-func (b *batch) raiseFault(in *persistence.Instance) error {
-	raise, ok := b.faults.unraised[in.Key()]
-	if !ok || b.request != nil || b.raised[in.Key()] {
+func (t *transaction) raiseFault(in *persistence.Instance) error {
+	raise, ok := t.faults.unraised[in.Key()]
+	if !ok || t.request != nil || t.raised[in.Key()] {
 		return nil
 	}
-	if b.raised == nil {
-		b.raised = map[Key]bool{}
+	if t.raised == nil {
+		t.raised = map[Key]bool{}
 	}
-	b.raised[in.Key()] = true
-	b.afterCommit = append(b.afterCommit, func() { delete(b.faults.unraised, in.Key()) })
-	_, err := b.execute(in, raise)
+	t.raised[in.Key()] = true
+	t.afterCommit = append(t.afterCommit, func() { delete(t.faults.unraised, in.Key()) })
+	_, err := t.execute(in, raise)
 	return unlessRefused(err)
 }
 
 // startFault is the fault that an earlier try to start this definition ran into, if no caller could be told.
-func (b *batch) startFault(definition Key) *interpreter.Fault {
-	fault := b.faults.starts[definition]
-	if fault == nil || b.request != nil {
+func (t *transaction) startFault(definition Key) *interpreter.Fault {
+	fault := t.faults.starts[definition]
+	if fault == nil || t.request != nil {
 		return nil
 	}
-	b.afterCommit = append(b.afterCommit, func() { delete(b.faults.starts, definition) })
+	t.afterCommit = append(t.afterCommit, func() { delete(t.faults.starts, definition) })
 	return fault
 }

@@ -94,16 +94,16 @@ func TestAFullQueueShedsNewWorkFirst(t *testing.T) {
 	defer e.Close()
 	stuck, release := make(chan struct{}), make(chan struct{})
 	defer close(release)
-	enqueue := func(run func(*batch) error) {
+	enqueue := func(run func(*transaction) error) {
 		if err := e.enqueue(&request{ctx: t.Context(), done: make(chan struct{}), run: run}); err != nil {
 			t.Fatal(err)
 		}
 	}
-	enqueue(func(*batch) error { close(stuck); <-release; return nil })
+	enqueue(func(*transaction) error { close(stuck); <-release; return nil })
 	<-stuck
 	fill := func() {
 		for range 2 {
-			enqueue(func(*batch) error { return nil })
+			enqueue(func(*transaction) error { return nil })
 		}
 	}
 	fill()
@@ -126,10 +126,10 @@ func TestQueuedBytesAreBounded(t *testing.T) {
 	defer e.Close()
 	stuck, release := make(chan struct{}), make(chan struct{})
 	go func() {
-		_ = e.submit(t.Context(), &request{run: func(*batch) error { close(stuck); <-release; return nil }}) // it only holds up the loop
+		_ = e.submit(t.Context(), &request{run: func(*transaction) error { close(stuck); <-release; return nil }}) // it only holds up the loop
 	}()
 	<-stuck
-	large := &request{ctx: t.Context(), done: make(chan struct{}), bytes: 1000, run: func(*batch) error { return nil }}
+	large := &request{ctx: t.Context(), done: make(chan struct{}), bytes: 1000, run: func(*transaction) error { return nil }}
 	if err := e.enqueue(large); err != nil {
 		t.Fatal(err)
 	}

@@ -43,59 +43,59 @@ const (
 
 // step does a bounded part of a follow-up. It returns about how many commands
 // that took, and whether the follow-up is done.
-func (b *batch) step(f *followUp) (cost int, done bool, err error) {
+func (t *transaction) step(f *followUp) (cost int, done bool, err error) {
 	switch f.Kind {
 	case broadcastSignal:
-		return b.broadcastStep(f)
+		return t.broadcastStep(f)
 	case runBatch:
-		return b.batchStep(f)
+		return t.batchStep(f)
 	case takeBufferedMessage:
-		done, err = b.takeBufferedMessage(f.Subscription)
+		done, err = t.takeBufferedMessage(f.Subscription)
 	case freeStartSlot:
-		done, err = b.passOnStartSlot(f)
+		done, err = t.passOnStartSlot(f)
 	case startHandler:
-		done, err = true, b.startHandler(f)
+		done, err = true, t.startHandler(f)
 	default:
 		err = fmt.Errorf("follow-up %d is of the unknown kind %q", f.key, f.Kind)
 	}
 	return 1, done, err
 }
 
-func (b *batch) later(f *followUp) { b.followUps = append(b.followUps, f) }
+func (t *transaction) later(f *followUp) { t.followUps = append(t.followUps, f) }
 
 // followUp works on the follow-ups that have come up, and stores those that it does not finish.
-func (b *batch) followUp() error {
+func (t *transaction) followUp() error {
 	// The first step of each is part of the work that caused it.
-	for budget := itemsPerStep + len(b.followUps); len(b.followUps) > 0; {
-		f := b.followUps[0]
-		b.followUps = b.followUps[1:]
+	for budget := itemsPerStep + len(t.followUps); len(t.followUps) > 0; {
+		f := t.followUps[0]
+		t.followUps = t.followUps[1:]
 		if budget <= 0 {
-			if err := b.storeFollowUp(f); err != nil {
+			if err := t.storeFollowUp(f); err != nil {
 				return err
 			}
 			continue
 		}
-		cost, done, err := b.step(f)
+		cost, done, err := t.step(f)
 		budget -= max(cost, 1)
 		if err != nil {
 			return err
 		}
 		if !done {
-			b.later(f)
+			t.later(f)
 		}
 	}
 	return nil
 }
 
-func (b *batch) keyOf(f *followUp) (key Key, err error) {
+func (t *transaction) keyOf(f *followUp) (key Key, err error) {
 	if f.key == 0 {
-		f.key, err = b.tx.NextKey()
+		f.key, err = t.tx.NextKey()
 	}
 	return f.key, err
 }
 
-func (b *batch) storeFollowUp(f *followUp) error {
-	key, err := b.keyOf(f)
+func (t *transaction) storeFollowUp(f *followUp) error {
+	key, err := t.keyOf(f)
 	if err != nil {
 		return err
 	}
@@ -103,15 +103,15 @@ func (b *batch) storeFollowUp(f *followUp) error {
 	if err != nil {
 		return err
 	}
-	b.due.hasFollowUps = true
-	return b.tx.PutFollowUp(persistence.FollowUp{Key: key, Work: work})
+	t.due.hasFollowUps = true
+	return t.tx.PutFollowUp(persistence.FollowUp{Key: key, Work: work})
 }
 
 // resumeFollowUps gives stored follow-ups a step each, in turn.
-func (b *batch) resumeFollowUps() error {
-	for start := time.Now(); b.due.hasFollowUps && time.Since(start) < dueWorkTime; {
-		stored, found, err := b.tx.NextFollowUp()
-		b.due.hasFollowUps = found
+func (t *transaction) resumeFollowUps() error {
+	for start := time.Now(); t.due.hasFollowUps && time.Since(start) < dueWorkTime; {
+		stored, found, err := t.tx.NextFollowUp()
+		t.due.hasFollowUps = found
 		if !found {
 			return err
 		}
@@ -119,11 +119,11 @@ func (b *batch) resumeFollowUps() error {
 		if err := json.Unmarshal(stored.Work, f); err != nil {
 			return fmt.Errorf("follow-up %d: %w", stored.Key, err)
 		}
-		_, done, err := b.step(f)
+		_, done, err := t.step(f)
 		if err == nil && done {
-			err = b.tx.DeleteFollowUp(f.key)
+			err = t.tx.DeleteFollowUp(f.key)
 		} else if err == nil {
-			err = b.storeFollowUp(f)
+			err = t.storeFollowUp(f)
 		}
 		if err != nil {
 			return err
@@ -132,13 +132,13 @@ func (b *batch) resumeFollowUps() error {
 	return nil
 }
 
-func (b *batch) startHandler(f *followUp) error {
-	definition, err := b.catalog.FindProcess(f.Process, bpmn.Binding{Type: bpmn.BindLatest}, nil)
+func (t *transaction) startHandler(f *followUp) error {
+	definition, err := t.catalog.FindProcess(f.Process, bpmn.Binding{Type: bpmn.BindLatest}, nil)
 	if definition != nil {
-		_, err = b.startNew(interpreter.Start{Definition: definition, Variables: f.Variables, IsHandler: true})
+		_, err = t.startNew(interpreter.Start{Definition: definition, Variables: f.Variables, IsHandler: true})
 	}
 	if definition == nil && err == nil || isRefusal(err) {
-		b.log.Error("a failure's handler process could not be started", "process", f.Process, "error", err)
+		t.log.Error("a failure's handler process could not be started", "process", f.Process, "error", err)
 		return nil
 	}
 	return err

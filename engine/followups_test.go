@@ -16,7 +16,7 @@ func TestAFollowUpForADamagedInstanceDoesNotBlockDueWork(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer e.Close()
-	err = e.submit(ctx, &request{run: func(b *batch) error {
+	err = e.submit(ctx, &request{run: func(b *transaction) error {
 		const root = 7_000_000
 		_ = b.store.SetAside(root, errors.New("damaged for the test"))
 		return b.storeFollowUp(&followUp{Kind: takeBufferedMessage, Subscription: root + 1})

@@ -43,8 +43,8 @@ const idempotencyWindow = 24 * time.Hour
 
 // Start creates an instance, and returns once it has reached its first wait states.
 func (e *Engine) Start(ctx context.Context, n NewInstance) (Instance, error) {
-	return ask(ctx, e, request{startsWork: true, bytes: n.Variables.Size()}, func(b *batch) (Instance, error) {
-		instance, _, err := b.create(n)
+	return ask(ctx, e, request{startsWork: true, bytes: n.Variables.Size()}, func(t *transaction) (Instance, error) {
+		instance, _, err := t.create(n)
 		return instance, err
 	})
 }
@@ -54,10 +54,10 @@ func (e *Engine) Start(ctx context.Context, n NewInstance) (Instance, error) {
 func (e *Engine) Run(ctx context.Context, n NewInstance) (Result, error) {
 	waiter := newEndWaiter()
 	defer e.awaiting.remove(waiter)
-	instance, err := ask(ctx, e, request{startsWork: true, bytes: n.Variables.Size()}, func(b *batch) (Instance, error) {
-		instance, in, err := b.create(n)
+	instance, err := ask(ctx, e, request{startsWork: true, bytes: n.Variables.Size()}, func(t *transaction) (Instance, error) {
+		instance, in, err := t.create(n)
 		if err == nil {
-			b.awaitEnd(in, waiter)
+			t.awaitEnd(in, waiter)
 		}
 		return instance, err
 	})
@@ -70,53 +70,53 @@ func (e *Engine) Run(ctx context.Context, n NewInstance) (Result, error) {
 }
 
 // create starts an instance, or finds the one that its idempotency key has started.
-func (b *batch) create(n NewInstance) (Instance, *persistence.Instance, error) {
+func (t *transaction) create(n NewInstance) (Instance, *persistence.Instance, error) {
 	if n.IdempotencyKey != "" {
-		root, key, err := b.tx.Created(n.IdempotencyKey, b.now)
+		root, key, err := t.tx.Created(n.IdempotencyKey, t.now)
 		if err != nil {
 			return Instance{}, nil, err
 		}
 		if root != 0 {
-			return b.createdBefore(root, key)
+			return t.createdBefore(root, key)
 		}
 	}
-	definition, err := b.findDefinition(n)
+	definition, err := t.findDefinition(n)
 	if err != nil {
 		return Instance{}, nil, err
 	}
-	in, err := b.tx.NewInstance()
+	in, err := t.tx.NewInstance()
 	if err != nil {
 		return Instance{}, nil, err
 	}
-	instance, err := b.start(in, interpreter.Start{
+	instance, err := t.start(in, interpreter.Start{
 		Definition: definition, Variables: n.Variables, Before: n.StartBefore, StopAfter: n.TerminateAfter, Tags: n.Tags, BusinessID: n.BusinessID,
 	})
 	if err == nil && n.IdempotencyKey != "" {
-		err = b.tx.RememberCreated(n.IdempotencyKey, instance.Key, definition.Key, b.now+idempotencyWindow.Milliseconds())
+		err = t.tx.RememberCreated(n.IdempotencyKey, instance.Key, definition.Key, t.now+idempotencyWindow.Milliseconds())
 	}
 	return instance, in, err
 }
 
-func (b *batch) createdBefore(root, key Key) (Instance, *persistence.Instance, error) {
-	definition, err := b.catalog.Definition(key)
+func (t *transaction) createdBefore(root, key Key) (Instance, *persistence.Instance, error) {
+	definition, err := t.catalog.Definition(key)
 	if err != nil {
 		return Instance{}, nil, err
 	}
-	in, err := b.instance(root)
+	in, err := t.instance(root)
 	return instanceOf(root, definition), in, err
 }
 
-func (b *batch) findDefinition(n NewInstance) (definition *interpreter.Definition, err error) {
+func (t *transaction) findDefinition(n NewInstance) (definition *interpreter.Definition, err error) {
 	switch {
 	case (n.Definition == 0) == (n.ProcessID == ""):
 		return nil, refuse(InvalidArgument, "give either a process id or a process definition key")
 	case n.Definition != 0:
-		if definition, err = b.catalog.FindProcessByKey(n.Definition); definition == nil && err == nil {
+		if definition, err = t.catalog.FindProcessByKey(n.Definition); definition == nil && err == nil {
 			err = refuse(NotFound, "no process definition has the key %d", n.Definition)
 		}
 		return definition, err
 	}
-	definition, err = b.catalog.process(b.catalog.choose(persistence.Choice{Kind: ProcessKind, ID: n.ProcessID, Version: max(n.Version, 0)}))
+	definition, err = t.catalog.process(t.catalog.choose(persistence.Choice{Kind: ProcessKind, ID: n.ProcessID, Version: max(n.Version, 0)}))
 	switch {
 	case definition != nil || err != nil:
 		return definition, err

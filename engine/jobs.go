@@ -87,8 +87,8 @@ func (w *worker) isGone() bool {
 func (e *Engine) addWorker(ctx context.Context, r JobRequest, isStream, looksNow bool) (*worker, error) {
 	e.counters.sawWorker(r.Type)
 	w := &worker{JobRequest: r, ctx: ctx, isStream: isStream, arrived: make(chan struct{}, 1)}
-	return w, e.submit(ctx, &request{run: func(b *batch) error {
-		b.dispatch.add(w, looksNow && b.store.Shared())
+	return w, e.submit(ctx, &request{run: func(t *transaction) error {
+		t.dispatch.add(w, looksNow && t.store.Shared())
 		return nil
 	}})
 }
@@ -150,9 +150,9 @@ func (e *Engine) ReleaseJobs(jobs ...*ActivatedJob) {
 	if len(jobs) == 0 {
 		return
 	}
-	_ = e.enqueue(&request{ctx: context.Background(), done: make(chan struct{}), run: func(b *batch) error {
+	_ = e.enqueue(&request{ctx: context.Background(), done: make(chan struct{}), run: func(t *transaction) error {
 		for _, job := range jobs {
-			if _, err := b.do(interpreter.ReleaseJob{Job: job.Key, Attempt: job.Attempt}); unlessRefused(err) != nil {
+			if _, err := t.do(interpreter.ReleaseJob{Job: job.Key, Attempt: job.Attempt}); unlessRefused(err) != nil {
 				return err
 			}
 		}

@@ -28,8 +28,8 @@ import (
 type loop struct {
 	*Engine
 	interpreter *interpreter.Interpreter
-	// b is the round in progress.
-	b        *batch
+	// current is the attempt in progress.
+	current  *transaction
 	catalog  catalog
 	dispatch dispatcher
 	due      dueWork
@@ -59,7 +59,7 @@ func newLoop(e *Engine) *loop {
 	l.catalog.loop = l
 	l.interpreter = interpreter.New(interpreter.Env{
 		Catalog:        &l.catalog,
-		NextBlock:      func(root, after Key) (Key, error) { return l.b.tx.NextBlock(root, after) },
+		NextBlock:      func(root, after Key) (Key, error) { return l.current.tx.NextBlock(root, after) },
 		Limits:         e.config.Limits.forInterpreter(),
 		DefaultHandler: e.config.DefaultHandler,
 	})
@@ -129,7 +129,7 @@ func (l *loop) round(withOwnWork bool) {
 			return
 		}
 		l.forget()
-		culprit, fault := l.b.request, l.b.fault
+		culprit, fault := l.current.request, l.current.fault
 		switch {
 		case persistence.IsConflict(err) && time.Since(start) < conflictPatience:
 			time.Sleep(rand.N(5 * time.Millisecond))
@@ -191,7 +191,7 @@ func (l *loop) logFault(fault *interpreter.Fault) {
 	l.log.Error("engine fault; the command was discarded", "error", fault.Message, "stack", string(fault.Stack))
 }
 
-// explain turns the error of a request that spoiled its batch into its caller's answer.
+// explain turns the error of a request that spoiled its transaction into its caller's answer.
 func (l *loop) explain(err error) error {
 	if fault, ok := errors.AsType[*interpreter.Fault](err); ok {
 		l.logFault(fault)
@@ -206,19 +206,19 @@ func (l *loop) explain(err error) error {
 
 // attempt runs and commits one transaction. collect, if not nil, adds requests once it has begun.
 func (l *loop) attempt(collect func(), withOwnWork bool) (err error) {
-	b := &batch{loop: l}
-	l.b = b
-	if b.tx, err = l.store.Begin(); err != nil {
+	t := &transaction{loop: l}
+	l.current = t
+	if t.tx, err = l.store.Begin(); err != nil {
 		return err
 	}
-	if err := b.fill(collect, withOwnWork); err != nil {
-		b.tx.Rollback()
-		return b.undone(err)
+	if err := t.fill(collect, withOwnWork); err != nil {
+		t.tx.Rollback()
+		return t.undone(err)
 	}
-	if err := b.tx.Commit(); err != nil {
-		return b.undone(err)
+	if err := t.tx.Commit(); err != nil {
+		return t.undone(err)
 	}
-	for _, effect := range b.afterCommit {
+	for _, effect := range t.afterCommit {
 		effect()
 	}
 	l.dispatch.deliver(l.Engine)
@@ -226,62 +226,62 @@ func (l *loop) attempt(collect func(), withOwnWork bool) (err error) {
 }
 
 // fill does all the work of a transaction.
-func (b *batch) fill(collect func(), withOwnWork bool) (err error) {
+func (t *transaction) fill(collect func(), withOwnWork bool) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = &interpreter.Fault{Message: fmt.Sprint(cause), Stack: debug.Stack()}
 		}
 	}()
-	b.readClock()
-	b.catalog.sync(b.tx.CatalogVersion)
+	t.readClock()
+	t.catalog.sync(t.tx.CatalogVersion)
 	if collect == nil {
 		return nil
 	}
-	idle := len(b.waiting) == 0 && b.queued() == 0 && time.Since(b.lastRequest) >= idleDelay
-	if withOwnWork && (b.store.NeedsTidying() || idle && b.store.HasBacklog()) {
-		if err := b.tx.Tidy(idle); err != nil {
+	idle := len(t.waiting) == 0 && t.queued() == 0 && time.Since(t.lastRequest) >= idleDelay
+	if withOwnWork && (t.store.NeedsTidying() || idle && t.store.HasBacklog()) {
+		if err := t.tx.Tidy(idle); err != nil {
 			return err
 		}
 	}
 	collect()
-	if err := b.runRequests(); err != nil {
+	if err := t.runRequests(); err != nil {
 		return err
 	}
 	if withOwnWork {
-		if err := b.doDueWork(); err != nil {
+		if err := t.doDueWork(); err != nil {
 			return err
 		}
 	}
-	if err := b.dispatchJobs(); err != nil {
+	if err := t.dispatchJobs(); err != nil {
 		return err
 	}
-	return b.finish()
+	return t.finish()
 }
 
-func (b *batch) runRequests() error {
-	if b.store.Shared() {
+func (t *transaction) runRequests() error {
+	if t.store.Shared() {
 		var keys []Key
-		for _, r := range b.waiting {
+		for _, r := range t.waiting {
 			if r.key > 0 {
 				keys = append(keys, r.key)
 			}
 		}
-		if err := b.tx.Prefetch(keys); err != nil {
+		if err := t.tx.Prefetch(keys); err != nil {
 			return err
 		}
 	}
-	for _, r := range b.waiting {
+	for _, r := range t.waiting {
 		if r.ctx.Err() != nil {
 			r.err = refuse(DeadlineExceeded, "the caller stopped waiting: %v", r.ctx.Err())
 			continue
 		}
-		b.request = r
-		if r.err = r.run(b); r.err != nil && !isRefusal(r.err) {
+		t.request = r
+		if r.err = r.run(t); r.err != nil && !isRefusal(r.err) {
 			return r.err
 		}
 		// Follow-ups are not the caller's business, so a fault in one becomes an incident.
-		b.request = nil
-		if err := b.followUp(); err != nil {
+		t.request = nil
+		if err := t.followUp(); err != nil {
 			return err
 		}
 	}

@@ -40,7 +40,7 @@ func (e *Engine) Publish(ctx context.Context, m Message) (Correlation, error) {
 	if err := e.checkSize(m.Variables); err != nil {
 		return Correlation{}, err
 	}
-	return ask(ctx, e, request{bytes: m.Variables.Size()}, func(b *batch) (Correlation, error) { return b.publish(m) })
+	return ask(ctx, e, request{bytes: m.Variables.Size()}, func(t *transaction) (Correlation, error) { return t.publish(m) })
 }
 
 // Correlate is Publish for a message that is never kept. If nothing takes it, the error is NotFound.
@@ -53,30 +53,30 @@ func (e *Engine) Correlate(ctx context.Context, m Message) (Correlation, error) 
 	return correlation, err
 }
 
-func (b *batch) publish(m Message) (c Correlation, err error) {
-	stored, err := b.accept(m)
+func (t *transaction) publish(m Message) (c Correlation, err error) {
+	stored, err := t.accept(m)
 	if err != nil {
 		return c, err
 	}
 	c.Message = stored.Key
 	// All are found before any is triggered, so that the message does not reach a subscription that it opened.
-	subscribers, err := b.firstSubscribers(stored.Topic)
+	subscribers, err := t.firstSubscribers(stored.Topic)
 	if err != nil {
 		return c, err
 	}
 	reached := map[string]bool{}
 	for _, first := range subscribers {
-		instance, err := b.deliverToProcess(stored, m.Variables, first)
+		instance, err := t.deliverToProcess(stored, m.Variables, first)
 		if err != nil {
 			return c, err
 		}
 		reached[first.Process], c.Instance = instance != 0, cmp.Or(c.Instance, instance)
 	}
-	starts, err := b.catalog.startEvents(bpmn.MessageEvent, m.Name)
+	starts, err := t.catalog.startEvents(bpmn.MessageEvent, m.Name)
 	for _, event := range starts {
 		if err == nil && !reached[event.Process] {
 			var instance Key
-			instance, err = b.startByMessage(event, stored, m.CorrelationKey, m.Variables)
+			instance, err = t.startByMessage(event, stored, m.CorrelationKey, m.Variables)
 			c.Instance = cmp.Or(c.Instance, instance)
 		}
 	}
@@ -84,30 +84,30 @@ func (b *batch) publish(m Message) (c Correlation, err error) {
 }
 
 // accept gives a message its key, and buffers it if it is to be kept.
-func (b *batch) accept(m Message) (stored *persistence.Message, err error) {
+func (t *transaction) accept(m Message) (stored *persistence.Message, err error) {
 	stored = &persistence.Message{Topic: persistence.MessageTopic(m.Name, m.CorrelationKey), Name: m.Name, ID: m.ID}
 	// Subscribing takes the same lock, so one of the two always sees the other.
-	if err := b.tx.Lock(string(stored.Topic)); err != nil {
+	if err := t.tx.Lock(string(stored.Topic)); err != nil {
 		return nil, err
 	}
 	if m.ID != "" {
-		if repeated, err := b.tx.IsBuffered(stored.Topic, m.ID, b.now); err != nil {
+		if repeated, err := t.tx.IsBuffered(stored.Topic, m.ID, t.now); err != nil {
 			return nil, err
 		} else if repeated {
 			return nil, refuse(AlreadyExists, "a message named %q with the id %q has already been published, and is still kept", m.Name, m.ID)
 		}
 	}
-	if stored.Key, err = b.tx.NextKey(); err != nil || m.TimeToLive < time.Millisecond {
+	if stored.Key, err = t.tx.NextKey(); err != nil || m.TimeToLive < time.Millisecond {
 		return stored, err
 	}
-	stored.Expires, stored.Variables = b.now+m.TimeToLive.Milliseconds(), m.Variables.JSON()
-	return stored, b.tx.Buffer(stored)
+	stored.Expires, stored.Variables = t.now+m.TimeToLive.Milliseconds(), m.Variables.JSON()
+	return stored, t.tx.Buffer(stored)
 }
 
 // firstSubscribers lists each process's first subscription to a topic.
-func (b *batch) firstSubscribers(topic persistence.Topic) (firsts []persistence.Subscriber, err error) {
+func (t *transaction) firstSubscribers(topic persistence.Topic) (firsts []persistence.Subscriber, err error) {
 	for after := (persistence.Subscriber{}); ; {
-		next, err := b.tx.NextSubscribers(topic, after)
+		next, err := t.tx.NextSubscribers(topic, after)
 		if err != nil || len(next) < 2 {
 			return append(firsts, next...), err
 		}
@@ -116,14 +116,14 @@ func (b *batch) firstSubscribers(topic persistence.Topic) (firsts []persistence.
 }
 
 // deliverToProcess triggers the first of a process's subscriptions that is still open.
-func (b *batch) deliverToProcess(m *persistence.Message, variables Variables, first persistence.Subscriber) (Key, error) {
+func (t *transaction) deliverToProcess(m *persistence.Message, variables Variables, first persistence.Subscriber) (Key, error) {
 	for next := []persistence.Subscriber{first}; len(next) > 0 && next[0].Process == first.Process; {
-		instance, err := b.trigger(interpreter.Trigger{Subscription: next[0].Key, Variables: variables, MessageKey: m.Key})
+		instance, err := t.trigger(interpreter.Trigger{Subscription: next[0].Key, Variables: variables, MessageKey: m.Key})
 		if instance != 0 {
-			return instance, b.use(m, first.Process)
+			return instance, t.use(m, first.Process)
 		}
 		if err == nil {
-			next, err = b.tx.NextSubscribers(m.Topic, next[0])
+			next, err = t.tx.NextSubscribers(m.Topic, next[0])
 		}
 		if err != nil {
 			return 0, err
@@ -133,20 +133,20 @@ func (b *batch) deliverToProcess(m *persistence.Message, variables Variables, fi
 }
 
 // use notes that a message has reached a process, which it does only once.
-func (b *batch) use(m *persistence.Message, process string) error {
+func (t *transaction) use(m *persistence.Message, process string) error {
 	if m.Position == 0 {
 		return nil
 	}
-	return b.tx.UseMessage(m.Position, process)
+	return t.tx.UseMessage(m.Position, process)
 }
 
 // takeBufferedMessage gives a subscription the oldest message that waits for it,
 // and reports whether that is all that it can take.
-func (b *batch) takeBufferedMessage(key Key) (done bool, err error) {
-	in, err := b.instance(key)
+func (t *transaction) takeBufferedMessage(key Key) (done bool, err error) {
+	in, err := t.instance(key)
 	if errors.Is(err, persistence.ErrDamaged) {
 		// A stored follow-up that fails is tried again, ahead of every timer.
-		b.log.Error("a subscription cannot look for buffered messages", "subscription", key, "error", err)
+		t.log.Error("a subscription cannot look for buffered messages", "subscription", key, "error", err)
 		return true, nil
 	}
 	if err != nil {
@@ -157,10 +157,10 @@ func (b *batch) takeBufferedMessage(key Key) (done bool, err error) {
 		return true, nil
 	}
 	topic, process := persistence.TopicOf(subscription), subscription.ProcessID
-	if err := b.tx.Lock(string(topic)); err != nil {
+	if err := t.tx.Lock(string(topic)); err != nil {
 		return false, err
 	}
-	m, err := b.tx.NextMessage(topic, process, b.now)
+	m, err := t.tx.NextMessage(topic, process, t.now)
 	if m == nil {
 		return true, err
 	}
@@ -168,47 +168,47 @@ func (b *batch) takeBufferedMessage(key Key) (done bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	instance, err := b.trigger(interpreter.Trigger{Subscription: key, Variables: variables, MessageKey: m.Key})
+	instance, err := t.trigger(interpreter.Trigger{Subscription: key, Variables: variables, MessageKey: m.Key})
 	if instance == 0 {
 		return true, err
 	}
-	return subscription.Closed, b.use(m, process)
+	return subscription.Closed, t.use(m, process)
 }
 
 // startByMessage starts an instance, unless one that a message with the same
 // correlation key has started is still running; a buffered message then waits in line.
-func (b *batch) startByMessage(event persistence.StartEvent, m *persistence.Message, correlationKey string, variables Variables) (Key, error) {
-	definition, err := b.catalog.Definition(event.Definition)
+func (t *transaction) startByMessage(event persistence.StartEvent, m *persistence.Message, correlationKey string, variables Variables) (Key, error) {
+	definition, err := t.catalog.Definition(event.Definition)
 	if err != nil {
 		return 0, err
 	}
 	if correlationKey != "" {
 		slot := persistence.StartSlot{Process: event.Process, CorrelationKey: correlationKey}
-		if taken, err := b.tx.TakeSlot(slot); err != nil || !taken && m.Position == 0 {
+		if taken, err := t.tx.TakeSlot(slot); err != nil || !taken && m.Position == 0 {
 			return 0, err
 		} else if !taken {
-			return 0, b.tx.JoinLine(slot, m.Position)
+			return 0, t.tx.JoinLine(slot, m.Position)
 		}
 	}
-	instance, err := b.startNew(interpreter.Start{Definition: definition, Event: event.Element, Variables: variables, StartKey: correlationKey})
+	instance, err := t.startNew(interpreter.Start{Definition: definition, Event: event.Element, Variables: variables, StartKey: correlationKey})
 	if err != nil {
 		return 0, err
 	}
-	return instance.Key, b.use(m, event.Process)
+	return instance.Key, t.use(m, event.Process)
 }
 
 // passOnStartSlot gives the slot of an instance that has ended to the next
 // message in line, or frees it. It reports false if that message was of no use any more.
-func (b *batch) passOnStartSlot(f *followUp) (done bool, err error) {
+func (t *transaction) passOnStartSlot(f *followUp) (done bool, err error) {
 	slot := persistence.StartSlot{Process: f.Process, CorrelationKey: f.CorrelationKey}
-	m, err := b.tx.LeaveLine(slot)
+	m, err := t.tx.LeaveLine(slot)
 	if err != nil {
 		return false, err
 	}
 	if m == nil {
-		return true, b.tx.FreeSlot(slot)
+		return true, t.tx.FreeSlot(slot)
 	}
-	event, err := b.tx.StartEventFor(m, f.Process, b.now)
+	event, err := t.tx.StartEventFor(m, f.Process, t.now)
 	if event == nil {
 		return false, err
 	}
@@ -217,13 +217,13 @@ func (b *batch) passOnStartSlot(f *followUp) (done bool, err error) {
 		return false, err
 	}
 	// The limit may have been lowered since the message was accepted, and nobody is there to be refused.
-	if refusal := b.checkSize(variables); refusal != nil {
-		b.log.Error("a buffered message cannot start its process", "message", m.Key, "process", f.Process, "error", refusal)
+	if refusal := t.checkSize(variables); refusal != nil {
+		t.log.Error("a buffered message cannot start its process", "message", m.Key, "process", f.Process, "error", refusal)
 		return false, nil
 	}
-	if err := b.tx.FreeSlot(slot); err != nil {
+	if err := t.tx.FreeSlot(slot); err != nil {
 		return false, err
 	}
-	_, err = b.startByMessage(*event, m, f.CorrelationKey, variables)
+	_, err = t.startByMessage(*event, m, f.CorrelationKey, variables)
 	return true, err
 }

@@ -114,26 +114,26 @@ func (e *Engine) sendHints(self uint32) {
 }
 
 // heedPeers acts on the hints that have come in.
-func (b *batch) heedPeers() error {
-	if !b.store.Shared() {
+func (t *transaction) heedPeers() error {
+	if !t.store.Shared() {
 		return nil
 	}
-	h := b.peers.take(&b.peers.heard)
+	h := t.peers.take(&t.peers.heard)
 	if h.All || len(h.JobTypes) > 0 {
-		for name, q := range b.dispatch.queues {
+		for name, q := range t.dispatch.queues {
 			if h.All || slices.Contains(h.JobTypes, name.jobType) {
-				b.dispatch.doubt(q)
+				t.dispatch.doubt(q)
 			}
 		}
 	}
 	if h.All {
-		b.due.next, b.due.hasFollowUps = state.Immediately, true
-		if err := b.findAnswersElsewhere(); err != nil {
+		t.due.next, t.due.hasFollowUps = state.Immediately, true
+		if err := t.findAnswersElsewhere(); err != nil {
 			return err
 		}
 	}
 	if h.All || h.Ended {
-		return b.findEndsElsewhere()
+		return t.findEndsElsewhere()
 	}
 	return nil
 }

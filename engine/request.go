@@ -6,10 +6,10 @@ import (
 
 // request is one caller's work for the loop.
 type request struct {
-	// run does the work. It is run again if its batch has to be redone. An
+	// run does the work. It is run again if its transaction has to be redone. An
 	// *Error is its caller's answer, and must come before any change; any other
-	// error spoils the batch.
-	run func(*batch) error
+	// error spoils the transaction.
+	run func(*transaction) error
 	// key belongs to the instance that the request is for, if that is known.
 	key Key
 	// startsWork marks a request that is shed first, so that work in progress can finish.
@@ -58,10 +58,10 @@ func (r *request) reply(err error) {
 }
 
 // ask is submit for work that has a result. r gives the request's key and priority.
-func ask[T any](ctx context.Context, e *Engine, r request, run func(*batch) (T, error)) (T, error) {
+func ask[T any](ctx context.Context, e *Engine, r request, run func(*transaction) (T, error)) (T, error) {
 	var result T
-	r.run = func(b *batch) (err error) {
-		result, err = run(b)
+	r.run = func(t *transaction) (err error) {
+		result, err = run(t)
 		return err
 	}
 	if err := e.submit(ctx, &r); err != nil {

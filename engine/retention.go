@@ -33,7 +33,7 @@ func (e *Engine) retain() {
 }
 
 // inSteps repeats a bounded piece of work, each time in a commit of its own, while there is more.
-func (e *Engine) inSteps(ctx context.Context, step func(*batch) (more bool, err error)) (err error) {
+func (e *Engine) inSteps(ctx context.Context, step func(*transaction) (more bool, err error)) (err error) {
 	for more := true; more && err == nil; {
 		more, err = ask(ctx, e, request{startsWork: true}, step)
 	}
@@ -52,9 +52,9 @@ func (e *Engine) expireInstances(ctx context.Context, before int64) error {
 				return err
 			}
 		}
-		done, err := ask(ctx, e, request{startsWork: true}, func(b *batch) (done int, err error) {
+		done, err := ask(ctx, e, request{startsWork: true}, func(t *transaction) (done int, err error) {
 			for start := time.Now(); err == nil && done < len(old) && time.Since(start) < dueWorkTime; done++ {
-				_, err = b.tx.DeleteRoot(old[done].Key)
+				_, err = t.tx.DeleteRoot(old[done].Key)
 			}
 			return done, err
 		})
@@ -68,14 +68,14 @@ func (e *Engine) expireInstances(ctx context.Context, before int64) error {
 }
 
 func (e *Engine) expireRecords(ctx context.Context, before int64) error {
-	return e.inSteps(ctx, func(b *batch) (bool, error) {
-		items, err := b.tx.ExpireBatches(before, itemsPerLoad)
+	return e.inSteps(ctx, func(t *transaction) (bool, error) {
+		items, err := t.tx.ExpireBatches(before, itemsPerLoad)
 		if err != nil {
 			return false, err
 		}
-		events, unsent, err := b.tx.ExpireEvents(before, b.now-alertRetention.Milliseconds(), itemsPerLoad)
+		events, unsent, err := t.tx.ExpireEvents(before, t.now-alertRetention.Milliseconds(), itemsPerLoad)
 		if unsent > 0 {
-			b.afterCommit = append(b.afterCommit, func() { b.log.Error("old alerts were deleted that the webhook never accepted", "events", unsent) })
+			t.afterCommit = append(t.afterCommit, func() { t.log.Error("old alerts were deleted that the webhook never accepted", "events", unsent) })
 		}
 		return items == itemsPerLoad || events == itemsPerLoad, err
 	})

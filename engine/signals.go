@@ -20,26 +20,26 @@ func (e *Engine) Broadcast(ctx context.Context, name string, variables Variables
 	if err := e.checkSize(variables); err != nil {
 		return 0, err
 	}
-	return ask(ctx, e, request{startsWork: true, bytes: variables.Size()}, func(b *batch) (Key, error) {
+	return ask(ctx, e, request{startsWork: true, bytes: variables.Size()}, func(t *transaction) (Key, error) {
 		f := &followUp{Kind: broadcastSignal, Name: name, Variables: variables}
-		b.later(f)
-		return b.keyOf(f)
+		t.later(f)
+		return t.keyOf(f)
 	})
 }
 
-func (b *batch) broadcastStep(f *followUp) (cost int, done bool, err error) {
+func (t *transaction) broadcastStep(f *followUp) (cost int, done bool, err error) {
 	if !f.Begun {
-		if err := b.beginBroadcast(f); err != nil {
+		if err := t.beginBroadcast(f); err != nil {
 			return 0, false, err
 		}
 	}
-	subscriptions, err := b.tx.TakeItems(f.key, itemsPerStep)
+	subscriptions, err := t.tx.TakeItems(f.key, itemsPerStep)
 	if err == nil {
-		err = b.tx.Prefetch(subscriptions)
+		err = t.tx.Prefetch(subscriptions)
 	}
 	if err == nil {
-		err = b.visit(subscriptions, func(key Key) error {
-			_, err := b.trigger(interpreter.Trigger{Subscription: key, Variables: f.Variables})
+		err = t.visit(subscriptions, func(key Key) error {
+			_, err := t.trigger(interpreter.Trigger{Subscription: key, Variables: f.Variables})
 			return err
 		})
 	}
@@ -48,19 +48,19 @@ func (b *batch) broadcastStep(f *followUp) (cost int, done bool, err error) {
 
 // beginBroadcast fixes who gets the signal, so that a subscription which it
 // causes to open does not get it too.
-func (b *batch) beginBroadcast(f *followUp) error {
+func (t *transaction) beginBroadcast(f *followUp) error {
 	f.Begun = true
-	key, err := b.keyOf(f)
+	key, err := t.keyOf(f)
 	if err != nil {
 		return err
 	}
-	if err := b.tx.ListSubscribers(key, persistence.SignalTopic(f.Name)); err != nil {
+	if err := t.tx.ListSubscribers(key, persistence.SignalTopic(f.Name)); err != nil {
 		return err
 	}
-	starts, err := b.catalog.startEvents(bpmn.SignalEvent, f.Name)
+	starts, err := t.catalog.startEvents(bpmn.SignalEvent, f.Name)
 	for _, event := range starts {
 		if err == nil {
-			_, err = b.startByEvent(event, f.Variables)
+			_, err = t.startByEvent(event, f.Variables)
 		}
 	}
 	return unlessRefused(err)
@@ -68,8 +68,8 @@ func (b *batch) beginBroadcast(f *followUp) error {
 
 // trigger delivers a message or a signal, and returns the process instance that
 // took it, or 0 if the subscription has closed.
-func (b *batch) trigger(command interpreter.Trigger) (Key, error) {
-	result, err := b.do(command)
+func (t *transaction) trigger(command interpreter.Trigger) (Key, error) {
+	result, err := t.do(command)
 	if errors.Is(err, persistence.ErrDamaged) {
 		return 0, nil // one damaged instance must not keep the others from theirs
 	}

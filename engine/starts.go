@@ -66,63 +66,63 @@ func schedule(start *persistence.StartEvent, firing boundary.Firing, fires bool)
 	start.Due, start.Anchor, start.Left = sql.NullInt64{Int64: firing.Due, Valid: fires}, firing.Anchor, firing.Left
 }
 
-func (b *batch) setStartEvents(process string, definition Key, events []persistence.StartEvent) error {
+func (t *transaction) setStartEvents(process string, definition Key, events []persistence.StartEvent) error {
 	for i := range events {
 		events[i].Definition = definition
 		if events[i].Due.Valid {
-			b.due.lower(events[i].Due.Int64)
+			t.due.lower(events[i].Due.Int64)
 		}
 	}
-	return b.tx.SetStartEvents(process, events)
+	return t.tx.SetStartEvents(process, events)
 }
 
 // start starts a root instance.
-func (b *batch) start(in *persistence.Instance, command interpreter.Start) (Instance, error) {
-	command.Fault = b.startFault(command.Definition.Key)
-	if _, err := b.execute(in, command); err != nil {
+func (t *transaction) start(in *persistence.Instance, command interpreter.Start) (Instance, error) {
+	command.Fault = t.startFault(command.Definition.Key)
+	if _, err := t.execute(in, command); err != nil {
 		return Instance{}, err
 	}
 	return instanceOf(in.Key(), command.Definition), nil
 }
 
-func (b *batch) startNew(command interpreter.Start) (Instance, error) {
-	in, err := b.tx.NewInstance()
+func (t *transaction) startNew(command interpreter.Start) (Instance, error) {
+	in, err := t.tx.NewInstance()
 	if err != nil {
 		return Instance{}, err
 	}
-	return b.start(in, command)
+	return t.start(in, command)
 }
 
-func (b *batch) startByEvent(event persistence.StartEvent, variables Variables) (Instance, error) {
-	definition, err := b.catalog.Definition(event.Definition)
+func (t *transaction) startByEvent(event persistence.StartEvent, variables Variables) (Instance, error) {
+	definition, err := t.catalog.Definition(event.Definition)
 	if err != nil {
 		return Instance{}, err
 	}
-	return b.startNew(interpreter.Start{Definition: definition, Event: event.Element, Variables: variables})
+	return t.startNew(interpreter.Start{Definition: definition, Event: event.Element, Variables: variables})
 }
 
 // fireStartTimers starts the instances whose time has come, and returns their number.
-func (b *batch) fireStartTimers() (int, error) {
-	timers, err := b.tx.DueStartTimers(b.now, itemsPerStep)
+func (t *transaction) fireStartTimers() (int, error) {
+	timers, err := t.tx.DueStartTimers(t.now, itemsPerStep)
 	for _, timer := range timers {
 		if err == nil {
-			err = b.fireStartTimer(timer)
+			err = t.fireStartTimer(timer)
 		}
 	}
 	return len(timers), err
 }
 
-func (b *batch) fireStartTimer(timer persistence.StartEvent) error {
-	definition, err := b.catalog.Definition(timer.Definition)
+func (t *transaction) fireStartTimer(timer persistence.StartEvent) error {
+	definition, err := t.catalog.Definition(timer.Definition)
 	if err != nil {
 		return err
 	}
 	start := interpreter.Start{Definition: definition, Event: timer.Element}
 	firing, fires := boundary.Firing{Due: timer.Due.Int64, Anchor: timer.Anchor, Left: timer.Left}, false
 	if timer.Left != 0 {
-		cycle, err := definition.Process.Nodes[timer.Element].Event.Timer.Evaluate(feelEnv(nil, b.now, b.config.Limits))
+		cycle, err := definition.Process.Nodes[timer.Element].Event.Timer.Evaluate(feelEnv(nil, t.now, t.config.Limits))
 		if err == nil {
-			firing, fires, err = boundary.NextFiring(cycle, firing, b.now)
+			firing, fires, err = boundary.NextFiring(cycle, firing, t.now)
 		}
 		if err != nil {
 			// An incident needs an instance, so this last one carries it.
@@ -131,12 +131,12 @@ func (b *batch) fireStartTimer(timer persistence.StartEvent) error {
 	}
 	schedule(&timer, firing, fires && start.Alarm == "")
 	if timer.Due.Valid {
-		b.due.lower(timer.Due.Int64)
+		t.due.lower(timer.Due.Int64)
 	}
-	if err := b.tx.Reschedule(timer); err != nil {
+	if err := t.tx.Reschedule(timer); err != nil {
 		return err
 	}
-	_, err = b.startNew(start)
+	_, err = t.startNew(start)
 	return err
 }
 
@@ -153,36 +153,36 @@ func (e *Engine) EvaluateConditions(ctx context.Context, definition Key, variabl
 		key     Key
 		started []Instance
 	}
-	result, err := ask(ctx, e, request{startsWork: true, bytes: variables.Size()}, func(b *batch) (result outcome, err error) {
-		events, err := b.conditionalStarts(definition)
+	result, err := ask(ctx, e, request{startsWork: true, bytes: variables.Size()}, func(t *transaction) (result outcome, err error) {
+		events, err := t.conditionalStarts(definition)
 		if err != nil {
 			return result, err
 		}
 		for _, event := range events {
-			d, err := b.catalog.Definition(event.Definition)
+			d, err := t.catalog.Definition(event.Definition)
 			if err != nil {
 				return result, err
 			}
 			// A condition that fails counts as false.
-			if holds, _ := d.Process.Nodes[event.Element].Event.Condition.Evaluate(feelEnv(visible, b.now, b.config.Limits)); holds == true {
-				instance, err := b.startByEvent(event, variables)
+			if holds, _ := d.Process.Nodes[event.Element].Event.Condition.Evaluate(feelEnv(visible, t.now, t.config.Limits)); holds == true {
+				instance, err := t.startByEvent(event, variables)
 				if err != nil {
 					return result, err
 				}
 				result.started = append(result.started, instance)
 			}
 		}
-		result.key, err = b.tx.NextKey()
+		result.key, err = t.tx.NextKey()
 		return result, err
 	})
 	return result.key, result.started, err
 }
 
-func (b *batch) conditionalStarts(key Key) ([]persistence.StartEvent, error) {
+func (t *transaction) conditionalStarts(key Key) ([]persistence.StartEvent, error) {
 	if key == 0 {
-		return b.catalog.startEvents(bpmn.ConditionalEvent, "")
+		return t.catalog.startEvents(bpmn.ConditionalEvent, "")
 	}
-	definition, err := b.findDefinition(NewInstance{Definition: key})
+	definition, err := t.findDefinition(NewInstance{Definition: key})
 	if err != nil {
 		return nil, err
 	}

@@ -89,12 +89,12 @@ func (e *Engine) Stats(ctx context.Context) Stats {
 }
 
 // takeStock counts a record, and keeps it if it is an event.
-func (b *batch) takeStock(record state.Record) {
-	s := &b.counted
+func (t *transaction) takeStock(record state.Record) {
+	s := &t.counted
 	switch record.Intent {
 	case state.ElementActivated, state.ElementCompleted, state.ElementTerminated:
 		if e := record.Entity.(*state.Element); e.ScopeKey == 0 {
-			b.countRoot(record, e)
+			t.countRoot(record, e)
 		}
 	case state.JobActivated:
 		s.JobsActivated++
@@ -106,18 +106,18 @@ func (b *batch) takeStock(record state.Record) {
 		s.JobsTimedOut++
 	case state.IncidentCreated:
 		addCount(&s.Incidents, record.Entity.(*state.Incident).Kind, 1)
-		b.addEvent(record)
+		t.addEvent(record)
 	case state.Noted:
 		// A BPMN error that is caught is an outcome that the diagram expects.
 		if note := record.Entity.(*state.Note); note.Action != state.ActionCatch {
 			addCount(&s.Actions, note.Action, 1)
-			b.addEvent(record)
+			t.addEvent(record)
 		}
 	}
 }
 
-func (b *batch) countRoot(record state.Record, root *state.Element) {
-	switch s := &b.counted; record.Intent {
+func (t *transaction) countRoot(record state.Record, root *state.Element) {
+	switch s := &t.counted; record.Intent {
 	case state.ElementActivated:
 		s.InstancesStarted++
 	case state.ElementCompleted:
@@ -126,21 +126,21 @@ func (b *batch) countRoot(record state.Record, root *state.Element) {
 		s.InstancesTerminated++
 		if root.Process.Cause != nil {
 			s.InstancesFailed++
-			b.addEvent(record)
+			t.addEvent(record)
 		}
 	}
 }
 
-// report is the last of a batch's work. It stores the events, and has the counts added after the commit.
-func (b *batch) report() error {
+// report is the last of a transaction's work. It stores the events, and has the counts added after the commit.
+func (t *transaction) report() error {
 	start := time.Now()
-	b.afterCommit = append(b.afterCommit, func() {
-		b.counted.Commits, b.counted.Commands, b.counted.CommitTime = 1, int64(len(b.waiting)), time.Since(start)
-		b.counters.mutex.Lock()
-		defer b.counters.mutex.Unlock()
-		b.counters.total.add(&b.counted)
+	t.afterCommit = append(t.afterCommit, func() {
+		t.counted.Commits, t.counted.Commands, t.counted.CommitTime = 1, int64(len(t.waiting)), time.Since(start)
+		t.counters.mutex.Lock()
+		defer t.counters.mutex.Unlock()
+		t.counters.total.add(&t.counted)
 	})
-	return b.storeEvents()
+	return t.storeEvents()
 }
 
 const (
@@ -162,8 +162,8 @@ func (c *counters) sawWorker(jobType string) {
 // ServedJobTypes lists, sorted, the job types for which a worker waits on this
 // node, or has asked it within the last minute.
 func (e *Engine) ServedJobTypes(ctx context.Context) ([]string, error) {
-	err := e.submit(ctx, &request{run: func(b *batch) error {
-		for name, q := range b.dispatch.queues {
+	err := e.submit(ctx, &request{run: func(t *transaction) error {
+		for name, q := range t.dispatch.queues {
 			if slices.ContainsFunc(q.workers, func(w *worker) bool { return !w.isGone() }) {
 				e.counters.sawWorker(name.jobType)
 			}

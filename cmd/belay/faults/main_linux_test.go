@@ -45,7 +45,7 @@ var hasty = sync.OnceValues(func() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	commit := regexp.MustCompile(`(?m)^.*b\.tx\.Commit\(\)`)
+	commit := regexp.MustCompile(`(?m)^.*t\.tx\.Commit\(\)`)
 	if len(commit.FindAll(source, -1)) != 1 {
 		return "", fmt.Errorf("%s no longer has one line that matches %s", loop, commit)
 	}

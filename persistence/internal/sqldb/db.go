@@ -100,7 +100,7 @@ func OpenPostgres(address string) (*DB, error) {
 	db.writerSetup = []string{
 		// An acknowledgement needs at least a local sync, whatever the server's default is.
 		"SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'",
-		// A frozen node loses its locks, and nobody waits long for one: the batch is redone instead.
+		// A frozen node loses its locks, and nobody waits long for one: the transaction is redone instead.
 		"SET idle_in_transaction_session_timeout = '5s'",
 		"SET lock_timeout = '200ms'",
 		// Every statement of the writer has an index. Plans made while the tables were empty must use it too.

@@ -9,8 +9,8 @@ import (
 	"github.com/belay-bpmn/belay/persistence"
 )
 
-// batch is one transaction of the loop.
-type batch struct {
+// transaction is one attempt of the loop at a round: all that is committed together.
+type transaction struct {
 	*loop
 	tx *persistence.Tx
 	// now is the engine's time, in Unix milliseconds.
@@ -19,7 +19,7 @@ type batch struct {
 	followUps []*followUp
 	// afterCommit holds what may leave the engine only once the commit is durable.
 	afterCommit []func()
-	// counted and events hold what the batch reports once it is committed.
+	// counted and events hold what the transaction reports once it is committed.
 	counted Stats
 	events  []Entry
 
@@ -31,40 +31,40 @@ type batch struct {
 	caughtUp bool
 }
 
-// undone forgets what only this batch had made true.
-func (b *batch) undone(err error) error {
-	if b.deployed {
-		b.definitions.clear()
+// undone forgets what only this transaction had made true.
+func (t *transaction) undone(err error) error {
+	if t.deployed {
+		t.definitions.clear()
 	}
 	return err
 }
 
-// catchUp has the batch write all that the store has put off, for a search.
-func (b *batch) catchUp() error {
-	if b.caughtUp {
+// catchUp has the transaction write all that the store has put off, for a search.
+func (t *transaction) catchUp() error {
+	if t.caughtUp {
 		return nil // a search need not see the commands that share its commit
 	}
-	b.caughtUp = true
-	return b.tx.CatchUp()
+	t.caughtUp = true
+	return t.tx.CatchUp()
 }
 
 // finish does what is left just before the commit.
-func (b *batch) finish() error {
-	if err := b.followUp(); err != nil {
+func (t *transaction) finish() error {
+	if err := t.followUp(); err != nil {
 		return err
 	}
-	return b.report()
+	return t.report()
 }
 
 // instance locks the root instance that a key belongs to. Its state has ended if there is none.
-func (b *batch) instance(key Key) (*persistence.Instance, error) {
-	in, err := b.tx.Instance(key)
+func (t *transaction) instance(key Key) (*persistence.Instance, error) {
+	in, err := t.tx.Instance(key)
 	if err != nil || in.Linked {
 		return in, err
 	}
-	if err := interpreter.Link(in.State, &b.catalog); err != nil {
+	if err := interpreter.Link(in.State, &t.catalog); err != nil {
 		if errors.Is(err, interpreter.ErrMismatch) {
-			err = b.store.SetAside(in.Key(), err)
+			err = t.store.SetAside(in.Key(), err)
 		}
 		return nil, err
 	}
@@ -76,9 +76,9 @@ func (b *batch) instance(key Key) (*persistence.Instance, error) {
 const loadedTogether = 16
 
 // visit calls do for each key, after loading its instance together with those of the next few.
-func (b *batch) visit(keys []Key, do func(Key) error) error {
+func (t *transaction) visit(keys []Key, do func(Key) error) error {
 	for some := range slices.Chunk(keys, loadedTogether) {
-		if _, err := b.tx.TryLock(some); err != nil {
+		if _, err := t.tx.TryLock(some); err != nil {
 			return err
 		}
 		for _, key := range some {
@@ -91,64 +91,64 @@ func (b *batch) visit(keys []Key, do func(Key) error) error {
 }
 
 // do runs a command on the instance that it names.
-func (b *batch) do(command interpreter.Addressed) (interpreter.Result, error) {
-	in, err := b.instance(interpreter.Address(command))
+func (t *transaction) do(command interpreter.Addressed) (interpreter.Result, error) {
+	in, err := t.instance(interpreter.Address(command))
 	if err != nil {
 		return interpreter.Result{}, err
 	}
-	return b.execute(in, command)
+	return t.execute(in, command)
 }
 
 // execute runs a command, and acts on what it did. Every change of an instance passes here.
-func (b *batch) execute(in *persistence.Instance, command interpreter.Command) (interpreter.Result, error) {
-	if err := b.raiseFault(in); err != nil {
+func (t *transaction) execute(in *persistence.Instance, command interpreter.Command) (interpreter.Result, error) {
+	if err := t.raiseFault(in); err != nil {
 		return interpreter.Result{}, err
 	}
-	result, err := b.interpreter.Execute(in.State, command, b.now)
+	result, err := t.interpreter.Execute(in.State, command, t.now)
 	if err != nil {
 		if fault, ok := errors.AsType[*interpreter.Fault](err); ok {
-			b.fault = &instanceFault{Fault: fault, root: in.Key(), command: command}
+			t.fault = &instanceFault{Fault: fault, root: in.Key(), command: command}
 		}
 		return result, err
 	}
 	if result.Stored == nil {
 		return result, nil
 	}
-	b.tx.Append(in, result.Records, result.Stored)
+	t.tx.Append(in, result.Records, result.Stored)
 	if at, ok := in.Due(); ok {
-		b.due.lower(at)
+		t.due.lower(at)
 	}
 	for _, record := range result.Records {
-		b.observe(record)
+		t.observe(record)
 	}
 	for _, signal := range result.Signals {
-		b.later(&followUp{Kind: broadcastSignal, Name: signal.Name, Variables: signal.Variables})
+		t.later(&followUp{Kind: broadcastSignal, Name: signal.Name, Variables: signal.Variables})
 	}
 	for _, handler := range result.Handlers {
-		b.later(&followUp{Kind: startHandler, Process: handler.ProcessID, Variables: handler.Variables})
+		t.later(&followUp{Kind: startHandler, Process: handler.ProcessID, Variables: handler.Variables})
 	}
 	if in.Ended() {
-		b.rootEnded(in.Root())
+		t.rootEnded(in.Root())
 	}
 	return result, nil
 }
 
 // observe lets the rest of the engine see a record. Its entity is as the whole command left it.
-func (b *batch) observe(record state.Record) {
-	b.takeStock(record)
+func (t *transaction) observe(record state.Record) {
+	t.takeStock(record)
 	switch entity := record.Entity.(type) {
 	case *state.Job:
-		b.jobChanged(record.Intent, entity)
+		t.jobChanged(record.Intent, entity)
 	case *state.Subscription:
 		if record.Intent == state.SubscriptionOpened && entity.Kind == state.ForMessage && !entity.Closed {
-			b.later(&followUp{Kind: takeBufferedMessage, Subscription: entity.Key})
+			t.later(&followUp{Kind: takeBufferedMessage, Subscription: entity.Key})
 		}
 	}
 }
 
-func (b *batch) rootEnded(root *state.Element) {
+func (t *transaction) rootEnded(root *state.Element) {
 	if key := root.Process.StartKey; key != "" {
-		b.later(&followUp{Kind: freeStartSlot, Process: root.Process.StartedAs, CorrelationKey: key})
+		t.later(&followUp{Kind: freeStartSlot, Process: root.Process.StartedAs, CorrelationKey: key})
 	}
-	b.announceEnd(root)
+	t.announceEnd(root)
 }
