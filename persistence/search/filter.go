@@ -187,7 +187,7 @@ func (c *compiler) all(tests []test) Statement {
 	var done []*relation
 	for _, t := range tests {
 		switch {
-		case t.operator == unset && t.variable == "":
+		case t.holdsAlways():
 		case t.of == nil:
 			parts = append(parts, c.one(t))
 		case !slices.Contains(done, t.of):
@@ -230,6 +230,11 @@ func (c *compiler) one(t test) Statement {
 		return and(c.compare(t), plain("%s <> %d", t.sql, completed))
 	}
 	return c.compare(t)
+}
+
+// holdsAlways is for a field given as null, or said not to be in an empty list.
+func (t test) holdsAlways() bool {
+	return t.variable == "" && (t.operator == unset || t.operator == NoneOf && len(t.values) == 0 && t.of == nil)
 }
 
 func (t test) isAbsence() bool { return t.operator == Exists && t.values[0] == int64(0) }

@@ -74,6 +74,7 @@ func TestBadRequestsAreRefusedByName(t *testing.T) {
 		{"POST /v2/process-instances/cancellation", ``, "the filter is empty"},
 		{"POST /v2/process-instances/cancellation", `{"filter":{"$or":[{"processDefinitionId":"a"},{}]}}`, "the filter is empty"},
 		{"POST /v2/process-instances/deletion", `{"filter":{"$or":[{"processDefinitionId":null}]}}`, "the filter is empty"},
+		{"POST /v2/process-instances/cancellation", `{"filter":{"processInstanceKey":{"$notIn":[]}}}`, "the filter is empty"},
 		{"POST /v2/process-instances/deletion", `{"filter":{"colour":"red"}}`, `"colour"`},
 		{"POST /v2/process-instances/modification", `{"filter":{"state":"ACTIVE"}}`, `"moveInstructions" is required`},
 		{"GET /belay/v1/events?after=x", ``, `"x"`},
