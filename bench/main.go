@@ -4,6 +4,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -24,11 +25,14 @@ import (
 // suite is one run of the benchmark.
 type suite struct {
 	plan              load.Plan
+	passes            int
 	finished, waiting int
 	syncDelay         time.Duration
 	profiles          string
 	// folder holds the belay program and all stores.
 	folder string
+	// inFullStore counts the instances in the store of the row full, which its passes share.
+	inFullStore *int
 }
 
 func main() {
@@ -41,11 +45,12 @@ func main() {
 }
 
 func run(ctx context.Context) error {
-	var s suite
+	s := suite{inFullStore: new(int)}
 	names := flag.String("rows", strings.Join(rowNames(), ","), "the `rows` to run")
 	flag.DurationVar(&s.plan.Duration, "duration", 10*time.Second, "how long to measure each row")
 	flag.DurationVar(&s.plan.Warmup, "warmup", 2*time.Second, "how long to run each row before measuring")
 	flag.IntVar(&s.plan.InFlight, "in-flight", 256, "instances that run at once, except for DBOS and the single rows")
+	flag.IntVar(&s.passes, "passes", 3, "how often to run each row")
 	flag.IntVar(&s.finished, "finished", 1_000_000, "finished instances in the store of the row full")
 	flag.IntVar(&s.waiting, "waiting", 1_000_000, "instances that wait in the row waiting")
 	flag.DurationVar(&s.syncDelay, "sync-delay", 2*time.Millisecond, "what the row slow-sync adds to each sync")
@@ -90,24 +95,44 @@ func (s *suite) prepare(ctx context.Context, parent string) (err error) {
 
 func (s *suite) belay() string { return filepath.Join(s.folder, "belay") }
 
-// measure runs the chosen rows. One that fails does not keep the others from running.
+// measure runs the chosen rows by turns, since a machine's speed drifts, and
+// gives each row's median pass. One that fails does not keep the others from running.
 func (s *suite) measure(ctx context.Context, chosen []string) (results map[string]result, failures error) {
+	passes := map[string][]result{}
+	for pass := range s.passes {
+		for _, r := range rows {
+			if !slices.Contains(chosen, r.name) || r.runsOnce && pass > 0 || ctx.Err() != nil {
+				continue
+			}
+			t := &trial{suite: *s, name: r.name}
+			measured, err := r.run(t, ctx)
+			if err = errors.Join(err, t.cleanUp()); err != nil {
+				log.Printf("%s failed: %v", r.name, err)
+				failures = errors.Join(failures, fmt.Errorf("the row %s failed", r.name))
+				continue
+			}
+			log.Printf("%s: %.0f instances/s, p50 %s", r.name, measured.PerSecond(), milliseconds(measured.P50))
+			passes[r.name] = append(passes[r.name], measured)
+		}
+	}
 	results = map[string]result{}
-	for _, r := range rows {
-		if !slices.Contains(chosen, r.name) || ctx.Err() != nil {
-			continue
-		}
-		t := &trial{suite: *s, name: r.name}
-		measured, err := r.run(t, ctx)
-		if err = errors.Join(err, t.cleanUp()); err != nil {
-			log.Printf("%s failed: %v", r.name, err)
-			failures = errors.Join(failures, fmt.Errorf("the row %s failed", r.name))
-			continue
-		}
-		log.Printf("%s: %.0f instances/s", r.name, measured.PerSecond())
-		results[r.name] = measured
+	for name, all := range passes {
+		results[name] = median(all)
 	}
 	return results, failures
+}
+
+// median is the pass of median rate, with the median of the passes' latencies and the highest of their peaks.
+func median(passes []result) result {
+	slices.SortFunc(passes, func(a, b result) int { return cmp.Compare(a.P50, b.P50) })
+	p50 := passes[len(passes)/2].P50
+	slices.SortFunc(passes, func(a, b result) int { return cmp.Compare(a.PerSecond(), b.PerSecond()) })
+	middle := passes[len(passes)/2]
+	middle.P50 = p50
+	for _, pass := range passes {
+		middle.peakBytes = max(middle.peakBytes, pass.peakBytes)
+	}
+	return middle
 }
 
 func (s *suite) close() {

@@ -16,8 +16,8 @@ const (
 
 // print writes the results as Markdown. A cell is empty if the row that it compares with did not run.
 func (s *suite) print(out io.Writer, results map[string]result) {
-	fmt.Fprintf(out, "\n%d cores, %s; %d instances in flight, measured for %v after %v.\n\n",
-		runtime.NumCPU(), runtime.Version(), s.plan.InFlight, s.plan.Duration, s.plan.Warmup)
+	fmt.Fprintf(out, "\n%d cores, %s; %d instances in flight, measured for %v after %v; the median of %d passes.\n\n",
+		runtime.NumCPU(), runtime.Version(), s.plan.InFlight, s.plan.Duration, s.plan.Warmup, s.passes)
 	printCells(out, "Row", "Instances/s", "× DBOS", "Target", "Share of do-nothing", "p50", "p99", "Server CPU per job", "Peak memory", "Stored per instance")
 	printCells(out, "---", "--:", "--:", "---", "--:", "--:", "--:", "--:", "--:", "--:")
 	for _, row := range rows {

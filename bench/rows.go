@@ -4,9 +4,11 @@ import (
 	"context"
 	"fmt"
 	"log"
+	"path/filepath"
 	"slices"
 	"time"
 
+	"github.com/belay-bpmn/belay/bench/internal/usage"
 	"github.com/belay-bpmn/belay/cmd/belay/load"
 )
 
@@ -17,6 +19,8 @@ type row struct {
 	// peer names the row for DBOS, and ceiling that for the server that does nothing.
 	peer, ceiling string
 	target        target
+	// runsOnce is for a long row that is compared with no other.
+	runsOnce bool
 }
 
 // target bounds the ratio of a row's figure to that of the row named base.
@@ -29,19 +33,27 @@ type target struct {
 
 var rows = []row{
 	{name: "dbos", title: "DBOS, steps in process, PostgreSQL", run: (*trial).dbosAtItsBest},
-	{"grpc", "gRPC with job streaming, SQLite", (*trial).grpc, "dbos", "nothing-grpc", target{"dbos", 8, false}},
-	{"rest", "REST with long polling, SQLite", (*trial).rest, "dbos", "nothing-rest", target{"dbos", 6, false}},
-	{"library", "Go library, SQLite", (*trial).library, "dbos", "", target{"dbos", 12, false}},
-	{"postgres", "gRPC, PostgreSQL", (*trial).oneNode, "dbos", "nothing-grpc", target{"dbos", 3, false}},
-	{"two-nodes", "gRPC, two nodes on one PostgreSQL", (*trial).twoNodes, "dbos", "nothing-grpc", target{"postgres", 0.8, false}},
-	{"slow-sync", "gRPC, SQLite, each sync delayed", (*trial).slowSync, "dbos", "nothing-grpc", target{"grpc", 0.5, false}},
-	{"full", "gRPC, SQLite, on a full store", (*trial).full, "dbos", "nothing-grpc", target{"grpc", 0.85, false}},
+	{name: "grpc", title: "gRPC with job streaming, SQLite", run: (*trial).grpc,
+		peer: "dbos", ceiling: "nothing-grpc", target: target{"dbos", 8, false}},
+	{name: "rest", title: "REST with long polling, SQLite", run: (*trial).rest,
+		peer: "dbos", ceiling: "nothing-rest", target: target{"dbos", 6, false}},
+	{name: "library", title: "Go library, SQLite", run: (*trial).library,
+		peer: "dbos", target: target{"dbos", 12, false}},
+	{name: "postgres", title: "gRPC, PostgreSQL", run: (*trial).oneNode,
+		peer: "dbos", ceiling: "nothing-grpc", target: target{"dbos", 3, false}},
+	{name: "two-nodes", title: "gRPC, two nodes on one PostgreSQL", run: (*trial).twoNodes,
+		peer: "dbos", ceiling: "nothing-grpc", target: target{"postgres", 0.8, false}},
+	{name: "slow-sync", title: "gRPC, SQLite, each sync delayed", run: (*trial).slowSync,
+		peer: "dbos", ceiling: "nothing-grpc", target: target{"grpc", 0.5, false}},
+	{name: "full", title: "gRPC, SQLite, on a full store", run: (*trial).full,
+		peer: "dbos", ceiling: "nothing-grpc", target: target{"grpc", 0.85, false}},
 	{name: "dbos-single", title: "DBOS, one at a time", run: singly((*trial).dbos)},
-	{"single", "gRPC, SQLite, one at a time", singly((*trial).grpc), "dbos-single", "nothing-single", target{"dbos-single", 0.6, true}},
+	{name: "single", title: "gRPC, SQLite, one at a time", run: singly((*trial).grpc),
+		peer: "dbos-single", ceiling: "nothing-single", target: target{"dbos-single", 0.6, true}},
 	{name: "nothing-grpc", title: "Do-nothing server, gRPC", run: (*trial).nothingGRPC},
 	{name: "nothing-rest", title: "Do-nothing server, REST", run: (*trial).nothingREST},
 	{name: "nothing-single", title: "Do-nothing server, gRPC, one at a time", run: singly((*trial).nothingGRPC)},
-	{name: "waiting", run: (*trial).manyWaiting},
+	{name: "waiting", run: (*trial).manyWaiting, runsOnce: true},
 }
 
 func rowNames() (names []string) {
@@ -93,13 +105,17 @@ func (t *trial) slowSync(ctx context.Context) (result, error) {
 }
 
 func (t *trial) full(ctx context.Context) (result, error) {
-	folder := t.newFolder()
-	log.Printf("full: storing %d finished instances", t.finished)
-	if err := fill(ctx, folder, load.Plan{InFlight: t.plan.InFlight, Count: t.finished}); err != nil {
-		return result{}, err
+	store := folder(filepath.Join(t.folder, t.name))
+	if *t.inFullStore == 0 {
+		log.Printf("full: storing %d finished instances", t.finished)
+		if err := fill(ctx, store, load.Plan{InFlight: t.plan.InFlight, Count: t.finished}); err != nil {
+			return result{}, err
+		}
+		*t.inFullStore = t.finished
 	}
-	r, err := t.serve(ctx, setup{store: folder, api: "grpc", nodes: 1, finished: t.finished})
-	r.note = fmt.Sprint(t.finished, " finished instances")
+	r, err := t.serve(ctx, setup{store: store, api: "grpc", nodes: 1, finished: *t.inFullStore})
+	r.note = fmt.Sprint(*t.inFullStore, " finished instances")
+	*t.inFullStore += r.Total
 	return r, err
 }
 
@@ -131,7 +147,7 @@ func (t *trial) manyWaiting(ctx context.Context) (r result, err error) {
 		return r, err
 	}
 	time.Sleep(t.plan.Warmup) // in case it loads them after saying that it is ready
-	if times.bytes, err = peakMemory(n.pid()); err != nil {
+	if times.bytes, err = usage.PeakMemory(n.pid()); err != nil {
 		return r, err
 	}
 	r.restarts = &times

@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/belay-bpmn/belay/bench/internal/usage"
 	"github.com/belay-bpmn/belay/cmd/belay/load"
 )
 
@@ -112,17 +113,17 @@ func (t *trial) observe(pids []int, run func() (load.Result, error)) (r result, 
 		}
 		defer pprof.StopCPUProfile()
 	}
-	before, err := cpuTime(pids, t.postgresPID)
+	before, err := usage.CPU(pids, t.postgresPID)
 	if err != nil {
 		return r, err
 	}
 	if r.Result, err = run(); err != nil {
 		return r, err
 	}
-	after, err := cpuTime(pids, t.postgresPID)
+	after, err := usage.CPU(pids, t.postgresPID)
 	r.cpu = after - before
 	for _, pid := range pids {
-		peak, peakErr := peakMemory(pid)
+		peak, peakErr := usage.PeakMemory(pid)
 		r.peakBytes, err = max(r.peakBytes, peak), errors.Join(err, peakErr)
 	}
 	return r, err
@@ -130,7 +131,7 @@ func (t *trial) observe(pids []int, run func() (load.Result, error)) (r result, 
 
 // inProcess measures an engine that runs inside the benchmark.
 func (t *trial) inProcess(ctx context.Context, plan load.Plan, instance func(context.Context, int) error) (result, error) {
-	if err := resetPeakMemory(); err != nil {
+	if err := usage.ResetPeakMemory(); err != nil {
 		return result{}, err
 	}
 	return t.observe([]int{os.Getpid()}, func() (load.Result, error) { return load.Loop(ctx, plan, instance) })

@@ -82,8 +82,12 @@ func (s *suite) open(ctx context.Context, via string, config engine.Config) (dri
 		e, err := engine.Open(ctx, config)
 		return library{e}, os.Getpid(), err
 	}
+	store := "--data=" + config.Folder
+	if config.Database != "" {
+		store = "--database=" + config.Database
+	}
 	server := exec.CommandContext(ctx, s.belay(), "serve", "--http=127.0.0.1:0", "--grpc=127.0.0.1:0",
-		"--data="+config.Folder, fmt.Sprint("--controlled-clock=", config.ControlledClock))
+		store, fmt.Sprint("--controlled-clock=", config.ControlledClock))
 	server.Env = []string{} // so that every setting has its default
 	logs, err := server.StderrPipe()
 	if err == nil {

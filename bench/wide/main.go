@@ -25,10 +25,11 @@ const faultyGrowth = 12
 
 // suite is one run of the benchmark.
 type suite struct {
-	scale    float64
-	passes   int
-	patience time.Duration
-	profiles string
+	scale      float64
+	passes     int
+	patience   time.Duration
+	profiles   string
+	onPostgres bool
 	// folder holds the belay program and all stores.
 	folder string
 }
@@ -53,6 +54,7 @@ func run() (err error) {
 	flag.IntVar(&s.passes, "passes", 3, "how often to run each case that has a size")
 	flag.DurationVar(&s.patience, "timeout", 3*time.Minute, "how long one size of one case may take")
 	flag.StringVar(&s.profiles, "profiles", "", "save CPU profiles of the library's runs in this `folder`")
+	flag.BoolVar(&s.onPostgres, "postgres", false, "store in PostgreSQL, whose CPU time then counts too")
 	parent := flag.String("data", os.TempDir(), "`folder` for the stores; it must be on a real disk")
 	flag.Parse()
 	if s.passes < 1 {

@@ -6,17 +6,15 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime/debug"
 	"runtime/pprof"
 	"strings"
 	"sync"
 	"time"
 
-	"github.com/prometheus/procfs"
-	"golang.org/x/sys/unix"
-
+	"github.com/belay-bpmn/belay/bench/internal/usage"
 	"github.com/belay-bpmn/belay/cmd/belay/load"
 	"github.com/belay-bpmn/belay/engine"
+	"github.com/belay-bpmn/belay/persistence/pgtest"
 )
 
 // inFlight is the number of calls that starters, and workers, make at once.
@@ -29,9 +27,9 @@ type trial struct {
 	ctx    context.Context
 	fail   context.CancelCauseFunc
 	driver driver
-	// pid is the process in which the engine runs.
-	pid        int
-	background sync.WaitGroup
+	// pid is the process in which the engine runs, and postgresPID that of its database server, if it has one.
+	pid, postgresPID int
+	background       sync.WaitGroup
 
 	began    time.Time
 	cpuSpent time.Duration
@@ -41,18 +39,21 @@ type trial struct {
 // cost is what a trial measured. With the library, the callers' share is included.
 type cost struct {
 	wall, cpu time.Duration
-	peakBytes uint64
+	peakBytes int
 	notes     string
 }
 
 func (s *suite) measure(ctx context.Context, c benchCase, via string, size int) (_ cost, err error) {
-	store := filepath.Join(s.folder, "store")
-	defer os.RemoveAll(store)
+	t, config := &trial{suite: s}, engine.Config{ControlledClock: c.movesClock}
+	removeStore, err := t.newStore(&config)
+	if err != nil {
+		return cost{}, err
+	}
+	defer func() { err = errors.Join(err, removeStore()) }()
 	ctx, cancel := context.WithTimeout(ctx, s.patience)
 	defer cancel()
-	t := &trial{suite: s}
 	t.ctx, t.fail = context.WithCancelCause(ctx)
-	if t.driver, t.pid, err = s.open(ctx, via, engine.Config{Folder: store, ControlledClock: c.movesClock}); err != nil {
+	if t.driver, t.pid, err = s.open(ctx, via, config); err != nil {
 		return cost{}, err
 	}
 	defer func() {
@@ -69,29 +70,42 @@ func (s *suite) measure(ctx context.Context, c benchCase, via string, size int) 
 		t.check(pprof.StartCPUProfile(file))
 		defer pprof.StopCPUProfile()
 	}
-	debug.FreeOSMemory()
-	const resetPeak = "5"
-	t.check(os.WriteFile("/proc/self/clear_refs", []byte(resetPeak), 0))
+	t.check(usage.ResetPeakMemory())
 	t.begin()
 	c.run(t, size)
 	return cost{time.Since(t.began), t.cpu() - t.cpuSpent, t.peakBytes(), strings.Join(t.notes, "; ")}, context.Cause(t.ctx)
+}
+
+// newStore gives a configuration an empty folder or database.
+func (t *trial) newStore(config *engine.Config) (remove func() error, _ error) {
+	if !t.onPostgres {
+		config.Folder = filepath.Join(t.folder, "store")
+		return func() error { return os.RemoveAll(config.Folder) }, nil
+	}
+	server, err := pgtest.StartWithSocket()
+	if err != nil {
+		return nil, err
+	}
+	if config.Database, err = server.NewDatabase(); err != nil {
+		return nil, errors.Join(err, server.Close())
+	}
+	t.postgresPID = server.PID()
+	return server.Close, nil
 }
 
 // begin leaves what came before out of the measurement.
 func (t *trial) begin() { t.began, t.cpuSpent = time.Now(), t.cpu() }
 
 func (t *trial) cpu() time.Duration {
-	var spent unix.Timespec
-	t.check(unix.ClockGettime(int32(^t.pid<<3|2), &spent)) // what clock_getcpuclockid gives
-	return time.Duration(spent.Nano())
+	spent, err := usage.CPU([]int{t.pid}, t.postgresPID)
+	t.check(err)
+	return spent
 }
 
-func (t *trial) peakBytes() uint64 {
-	process, err := procfs.NewProc(t.pid)
+func (t *trial) peakBytes() int {
+	peak, err := usage.PeakMemory(t.pid)
 	t.check(err)
-	status, err := process.NewStatus()
-	t.check(err)
-	return status.VmHWM
+	return peak
 }
 
 func (t *trial) check(err error) {
