@@ -149,34 +149,39 @@ func flatten(r *Run, flat, list []Value) []Value {
 
 // sortList is a merge sort: it is stable, and calls the function least.
 func sortList(r *Run, list []Value, precedes *value.Function) Value {
-	if len(list) < 2 {
-		return list
-	}
-	left, leftOK := sortList(r, list[:len(list)/2], precedes).([]Value)
-	right, rightOK := sortList(r, list[len(list)/2:], precedes).([]Value)
-	if !leftOK || !rightOK {
-		return nil
-	}
-	merged := make([]Value, 0, len(list))
-	for len(left) > 0 && len(right) > 0 {
-		switch precedes.Call(r, nil, []Value{right[0], left[0]}) {
-		case true:
-			merged, right = append(merged, right[0]), right[1:]
-		case false:
-			merged, left = append(merged, left[0]), left[1:]
-		default:
-			return nil
+	sorted, room, pair := slices.Clone(list), make([]Value, len(list)/2), make([]Value, 2)
+	var sort func(part []Value) bool
+	sort = func(part []Value) bool {
+		half := len(part) / 2
+		if half == 0 {
+			return true
 		}
+		if !sort(part[:half]) || !sort(part[half:]) {
+			return false
+		}
+		// What is left of right in the end is in its place already.
+		left, right, merged := append(room[:0], part[:half]...), part[half:], part[:0]
+		for len(left) > 0 && len(right) > 0 {
+			pair[0], pair[1] = right[0], left[0]
+			switch precedes.Call(r, nil, pair) {
+			case true:
+				merged, right = append(merged, right[0]), right[1:]
+			case false:
+				merged, left = append(merged, left[0]), left[1:]
+			default:
+				return false
+			}
+		}
+		copy(part[len(merged):], left)
+		return true
 	}
-	return append(append(merged, left...), right...)
+	return value.OrNull(sorted, sort(sorted))
 }
 
 // occurring returns, once each and in the order of their first appearance, the
 // values that occur at least so many times.
 func occurring(r *Run, list []Value, times int) []Value {
-	var values []Value
-	var counts []int
-	byHash := map[uint64]int{}
+	values, counts, byHash := make([]Value, 0, len(list)), make([]int, 0, len(list)), make(map[uint64]int, len(list))
 	for _, item := range list {
 		// Different values with one hash take the next free number.
 		hash := value.Hash(r, item)
@@ -190,11 +195,11 @@ func occurring(r *Run, list []Value, times int) []Value {
 		}
 		counts[i]++
 	}
-	result := []Value{}
+	result := values[:0]
 	for i, item := range values {
 		if counts[i] >= times {
 			result = append(result, item)
 		}
 	}
-	return result
+	return slices.Clone(result) // so that a short result does not hold the room for a long one
 }

@@ -73,7 +73,9 @@ func (s *Scope) Closure(parameters []value.Field, body func(*Scope) Value) *valu
 	s.machine.captured = true
 	return &value.Function{Parameters: parameters, Body: func(r *value.Run, arguments []Value) Value {
 		// The caller pays, even if the function is the result of an earlier run.
-		return body(&Scope{machine: Root(r).machine, parent: s, entries: &frame{r, parameters, arguments}})
+		f := &frame{run: r, parameters: parameters, arguments: arguments}
+		f.scope = Scope{machine: Root(r).machine, parent: s, entries: f}
+		return body(&f.scope)
 	}}
 }
 
@@ -82,6 +84,8 @@ type frame struct {
 	run        *value.Run
 	parameters []value.Field
 	arguments  []Value
+	// scope is here so that a call allocates once.
+	scope Scope
 }
 
 func (f *frame) Lookup(name string) (Value, bool) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"sync"
 
@@ -163,6 +164,9 @@ func (w *jsonWriter) sequence(open, close byte, length, depth int, item func(i i
 	for i := 0; i < length && w.err == nil; i++ {
 		if i > 0 {
 			w.out = append(w.out, ',')
+		}
+		if cap(w.out)-len(w.out) < len(w.out)/16 {
+			w.out = slices.Grow(w.out, len(w.out)) // append alone grows a long slice by only a quarter
 		}
 		item(i)
 	}
