@@ -113,18 +113,34 @@ func (e *Engine) sendHints(self uint32) {
 	}
 }
 
+// findJobsElsewhere has the store asked for the queues in which another node may have put jobs.
+func (t *transaction) findJobsElsewhere(h hint) (err error) {
+	if len(t.dispatch.queues) == 0 || !h.All && len(h.JobTypes) == 0 {
+		return nil
+	}
+	var offered persistence.JobTypes
+	if h.All {
+		// One query, where asking for each type would keep an idle node with many workers busy.
+		if offered, err = t.tx.OfferedTypes(); err != nil {
+			return err
+		}
+	}
+	for name, q := range t.dispatch.queues {
+		if offered.Has(name.jobType) || slices.Contains(h.JobTypes, name.jobType) {
+			t.dispatch.doubt(q)
+		}
+	}
+	return nil
+}
+
 // heedPeers acts on the hints that have come in.
 func (t *transaction) heedPeers() error {
 	if !t.store.Shared() {
 		return nil
 	}
 	h := t.peers.take(&t.peers.heard)
-	if h.All || len(h.JobTypes) > 0 {
-		for name, q := range t.dispatch.queues {
-			if h.All || slices.Contains(h.JobTypes, name.jobType) {
-				t.dispatch.doubt(q)
-			}
-		}
+	if err := t.findJobsElsewhere(h); err != nil {
+		return err
 	}
 	if h.All {
 		t.due.next, t.due.hasFollowUps = state.Immediately, true

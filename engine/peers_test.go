@@ -2,12 +2,14 @@ package engine_test
 
 import (
 	"fmt"
+	"strings"
 	"sync"
 	"testing"
 	"time"
 
 	"github.com/belay-bpmn/belay/engine"
 	et "github.com/belay-bpmn/belay/engine/internal/enginetest"
+	"github.com/belay-bpmn/belay/persistence"
 	"github.com/belay-bpmn/belay/persistence/pgtest"
 )
 
@@ -89,5 +91,28 @@ func TestAStartTimerFiresOnOneNode(t *testing.T) {
 	for minute, node := range []*et.Rig{a, b, a} {
 		node.Check(node.PinClock(t.Context(), now.Add(time.Duration(minute+1)*time.Minute)))
 		et.Equal(t, "instances", len(a.Ready("a"))+len(b.Ready("a")), 1)
+	}
+}
+
+// A type too long for a hint is found only by a look at all that is on offer.
+func TestANodeFindsAJobThatNoHintNames(t *testing.T) {
+	a, b := twoNodes(t)
+	jobType, task := strings.Repeat("x", persistence.MaxHintBytes), et.Task("second")
+	task.XML = strings.Replace(task.XML, `type="second"`, `type="`+jobType+`"`, 1)
+	a.MustDeploy(et.Process("p", et.Task("first"), task))
+	streamed := make(chan *engine.ActivatedJob)
+	go func() {
+		_ = a.StreamJobs(t.Context(), et.Request(jobType, 0), func(job *engine.ActivatedJob) error { streamed <- job; return nil })
+	}()
+	// The stream's own first look can find only the first round's job.
+	for range 2 {
+		instance := b.MustStart("p", nil)
+		b.Complete(b.Take("first"))
+		select {
+		case job := <-streamed:
+			et.Equal(t, "the job's instance", job.Instance, instance)
+		case <-a.Context().Done():
+			t.Fatal("the job was not found")
+		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/belay-bpmn/belay/interpreter/state"
 	"github.com/belay-bpmn/belay/persistence/internal/sqldb"
+	"github.com/belay-bpmn/belay/persistence/search"
 )
 
 // The tables offer and subscription let a worker, a message or a signal find
@@ -173,6 +174,22 @@ func (tx *Tx) Offers(jobType, worker string, limit int) ([]state.Key, error) {
 	}
 	return sqldb.Column[state.Key](tx.conn, `SELECT key FROM offer WHERE type = ? AND worker = ? ORDER BY key LIMIT ?`,
 		sqldb.Indexable(jobType), sqldb.Indexable(worker), limit)
+}
+
+// JobTypes is a set of job types.
+type JobTypes map[string]bool
+
+// Has reports whether a type is in the set.
+func (t JobTypes) Has(jobType string) bool { return t[sqldb.Indexable(jobType)] }
+
+// OfferedTypes gives the types of the saved jobs that are ready.
+func (r Reader) OfferedTypes() (JobTypes, error) {
+	names, err := sqldb.Column[string](r.conn, search.WithOfferedTypes+` SELECT name FROM types WHERE name IS NOT NULL`)
+	types := JobTypes{}
+	for _, name := range names {
+		types[name] = true
+	}
+	return types, err
 }
 
 // saveSubscriptions makes the table true about a topic. If it has to write, it
