@@ -182,6 +182,23 @@ func TestNoStoreIsCreatedByMistake(t *testing.T) {
 	et.Equal(t, "tables", rowCount(t, openTables(t, engine.Config{Database: database}), "pg_tables WHERE schemaname = 'public'"), 0)
 }
 
+func TestAnInstanceWithManyChangesIsIndexedWhole(t *testing.T) {
+	et.OnEachStore(t, func(t *testing.T, r *et.Rig) {
+		const items = 3000
+		r.MustDeploy(et.Process("wide", et.EachTask("each")))
+		r.MustStart("wide", r.Variables(`{"items": [%s0]}`, strings.Repeat("0,", items-1)))
+		r.Check(r.Settle(r.Context()))
+		// One command ends them all, so that their rows are written in several parts.
+		r.Check(r.Do(r.Context(), engine.Cancel{Instance: r.Take("each").Instance}))
+		r.Check(r.Settle(r.Context()))
+		canceled := et.Must(r.SearchJobs(r.Context(), engine.Query{Filter: engine.Filter{engine.Equal("state", "CANCELED")}}))(t)
+		et.Equal(t, "canceled jobs", canceled.Total, items)
+		if r.Check(r.Close()); r.Config.Folder != "" || r.Config.Database != "" {
+			wantSound(t, r.Config)
+		}
+	})
+}
+
 func TestVerifyNamesEachDamage(t *testing.T) {
 	et.OnEachStore(t, func(t *testing.T, r *et.Rig) {
 		s := fillStore(r)

@@ -63,8 +63,9 @@ func (tx *Tx) Append(in *Instance, records []state.Record, stored []byte) {
 }
 
 func (s *Store) appendStored(in *Instance, stored []byte) {
-	if in.unsaved == nil {
-		in.unsaved = make([]byte, 0, max(len(stored), 1536))
+	// Room for a short instance at once, and then twice as much: append alone grows a long slice by only a quarter.
+	if len(in.unsaved)+len(stored) > cap(in.unsaved) {
+		in.unsaved = slices.Grow(in.unsaved, max(len(in.unsaved), len(stored), 1536))
 	}
 	in.unsaved = append(in.unsaved, stored...)
 	in.tailBytes += len(stored)
@@ -97,7 +98,9 @@ func (tx *Tx) write(instances []*Instance, index bool) error {
 			if err := tx.conn.Wait(); err != nil {
 				return err
 			}
-			tx.gather(in, indexes)
+			if err := tx.gather(in, indexes); err != nil {
+				return err
+			}
 			gathered = true
 		}
 	}
@@ -123,7 +126,7 @@ func (in *Instance) outgrewSnapshot() bool {
 	return in.tailBytes > max(minTailBytes, in.snapshotBytes)
 }
 
-func (tx *Tx) gather(in *Instance, index bool) {
+func (tx *Tx) gather(in *Instance, index bool) error {
 	s, key := tx.store, int64(in.Key())
 	hadRow := in.saved > 0
 	if in.saved < in.version {
@@ -132,7 +135,9 @@ func (tx *Tx) gather(in *Instance, index bool) {
 		in.saved, in.unsaved, in.journaled = in.version, nil, 0
 	}
 	if index {
-		s.index.Add(in.TakeChanges())
+		if err := s.index.Add(tx.conn, in.TakeChanges()); err != nil {
+			return err
+		}
 		in.indexed = in.version
 		s.leaveBacklog(in)
 	}
@@ -144,7 +149,7 @@ func (tx *Tx) gather(in *Instance, index bool) {
 			s.rows.endedSnapshots.Add(key)
 		}
 		s.drop(in)
-		return
+		return nil
 	}
 	if index {
 		tx.indexed = append(tx.indexed, in)
@@ -164,6 +169,7 @@ func (tx *Tx) gather(in *Instance, index bool) {
 		due = in.due.Int64
 	}
 	s.rows.roots.Add(key, in.version, in.indexed, sqldb.Flag(in.indexed < in.version), in.snapshot, due)
+	return nil
 }
 
 // latest is a time that the engine's clock, controlled or not, has not passed.

@@ -102,7 +102,8 @@ func isSame(known, read Entity) bool {
 // Snapshot is the shortest list of records that rebuilds the live state. Equal
 // states give equal bytes.
 func (s *State) Snapshot() []byte {
-	c := codec{root: s.key}
+	const bytesPerEntity = 80 // a guess that spares most of the growing
+	c := codec{root: s.key, buf: make([]byte, 0, s.variableBytes+bytesPerEntity*s.Size())}
 	c.write(keysUsed, int64(s.lastKey-s.key))
 	if s.Ended() {
 		return c.buf

@@ -9,6 +9,7 @@ package state
 import (
 	"bytes"
 	"fmt"
+	"slices"
 )
 
 // Key identifies an entity or a deployed definition.
@@ -177,8 +178,8 @@ func (s *State) touchOwned(e *Element) {
 func (s *State) touch(entity Entity, isNew bool) {
 	if marks := entity.marks(); !marks.touched {
 		marks.touched = true
-		if s.changes == nil {
-			s.changes = make([]Change, 0, 16)
+		if len(s.changes) == cap(s.changes) {
+			s.changes = slices.Grow(s.changes, max(len(s.changes), 16))
 		}
 		s.changes = append(s.changes, Change{Entity: entity, New: isNew})
 	}

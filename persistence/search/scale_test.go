@@ -53,10 +53,12 @@ func write(tb testing.TB, db *sqldb.DB, change func(*sqldb.Conn)) {
 
 func addFinished(tb testing.TB, db *sqldb.DB, first, last int) {
 	for w := NewWriter(); first <= last; {
-		for end := min(first+1000, last+1); first < end; first++ {
-			w.Add(finished(state.Key(first)*state.BlockSize, state.Key(1+first%2)))
-		}
-		write(tb, db, func(c *sqldb.Conn) { must(tb, w.Flush(c)) })
+		write(tb, db, func(c *sqldb.Conn) {
+			for end := min(first+1000, last+1); first < end; first++ {
+				must(tb, w.Add(c, finished(state.Key(first)*state.BlockSize, state.Key(1+first%2))))
+			}
+			must(tb, w.Flush(c))
+		})
 	}
 }
 

@@ -88,9 +88,24 @@ func columns(names string) []sqldb.Field {
 	return fields
 }
 
-// Add gathers the rows for one root instance's changes. Each change must be added exactly once.
-func (w *Writer) Add(changes []state.Change) {
+// maxGathered is the number of one instance's changes whose rows are held in memory.
+const maxGathered = 4096
+
+// Add gathers the rows for one root instance's changes, and writes some already
+// if they are very many. Each change must be added exactly once.
+func (w *Writer) Add(c *sqldb.Conn, changes []state.Change) error {
 	w.root = 0
+	for ; len(changes) > maxGathered; changes = changes[maxGathered:] {
+		w.gather(changes[:maxGathered])
+		if err := w.Flush(c); err != nil {
+			return err
+		}
+	}
+	w.gather(changes)
+	return nil
+}
+
+func (w *Writer) gather(changes []state.Change) {
 	for _, change := range changes {
 		switch entity := change.Entity.(type) {
 		case *state.Element:

@@ -6,15 +6,15 @@ import (
 	"strings"
 )
 
-// arrays turns count values, row after row, into one PostgreSQL array literal
+// arrays turns values, row after row, into one PostgreSQL array literal
 // for each field. pq.Array does the same by reflection, at several times the cost.
-func arrays(fields []Field, count int, value func(int) any) []any {
+func arrays(fields []Field, values []any) []any {
 	columns := make([]any, len(fields))
 	var text []byte
 	for column := range fields {
 		text = text[:0]
-		for i := column; i < count; i += len(fields) {
-			text = appendItem(append(text, ','), value(i))
+		for i := column; i < len(values); i += len(fields) {
+			text = appendItem(append(text, ','), values[i])
 		}
 		text[0] = '{'
 		columns[column] = string(append(text, '}'))

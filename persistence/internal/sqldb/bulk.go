@@ -1,7 +1,6 @@
 package sqldb
 
 import (
-	"database/sql/driver"
 	"fmt"
 	"slices"
 	"strconv"
@@ -27,8 +26,11 @@ type Field struct {
 // rowsPerStatement spreads the cost of a SQLite statement over several rows.
 const rowsPerStatement = 16
 
+// maxBulkFields is about the most that a Bulk has.
+const maxBulkFields = 20
+
 // maxKeptValues keeps one large write from holding its memory for good.
-const maxKeptValues = 1 << 17
+const maxKeptValues = 1 << 18
 
 // Bulk gathers rows for one statement, and writes them together: as arrays on
 // PostgreSQL, and several to a statement on SQLite. It can be used again after Flush.
@@ -36,8 +38,7 @@ type Bulk struct {
 	fields []Field
 	// one and many are for SQLite; many is empty if rows go singly.
 	one, many, arrays string
-	// args has the form that the driver takes, since converting it would cost a tenth of the insert.
-	args []driver.NamedValue
+	values            []any
 }
 
 // Insert makes a Bulk that adds rows.
@@ -56,9 +57,8 @@ func Upsert(table string, keys int, fields ...Field) *Bulk {
 func insert(sqliteVerb, table, onConflict string, fields []Field) *Bulk {
 	into := fmt.Sprintf(" INTO %s (%s) ", table, list(fields, ", ", name))
 	row := "(?" + strings.Repeat(", ?", len(fields)-1) + ")"
-	one := sqliteVerb + into + "VALUES " + row
 	return &Bulk{
-		fields: fields, one: one, many: one + strings.Repeat(", "+row, rowsPerStatement-1),
+		fields: fields, one: sqliteVerb + into + valueRows(row, 1), many: sqliteVerb + into + valueRows(row, rowsPerStatement),
 		arrays: "INSERT" + into + "SELECT * FROM " + unnest(fields) + onConflict,
 	}
 }
@@ -92,12 +92,14 @@ func Accumulate(table string, keys int, fields ...Field) *Bulk {
 	into := fmt.Sprintf("INSERT INTO %s AS t (slot, %s) ", table, list(fields, ", ", name))
 	onConflict := fmt.Sprintf(" ON CONFLICT (%s, slot) DO UPDATE SET %s", list(fields[:keys], ", ", name),
 		list(fields[keys:], ", ", func(_ int, f Field) string { return f.Name + " = t." + f.Name + " + excluded." + f.Name }))
+	row := "(0" + strings.Repeat(", ?", len(fields)) + ")"
 	return &Bulk{
-		fields: fields,
-		one:    into + "VALUES (0" + strings.Repeat(", ?", len(fields)) + ")" + onConflict,
+		fields: fields, one: into + valueRows(row, 1) + onConflict, many: into + valueRows(row, rowsPerStatement) + onConflict,
 		arrays: into + "SELECT " + freeSlot + ", given.* FROM " + unnest(fields) + onConflict,
 	}
 }
+
+func valueRows(row string, n int) string { return "VALUES " + row + strings.Repeat(", "+row, n-1) }
 
 func name(_ int, f Field) string { return f.Name }
 
@@ -121,32 +123,30 @@ func list(fields []Field, separator string, each func(int, Field) string) string
 
 // Add adds a row, with a value for each field.
 func (b *Bulk) Add(values ...any) {
-	if len(b.args)+len(values) > cap(b.args) {
-		b.args = slices.Grow(b.args, len(b.args)+len(values)) // append alone grows a long slice by only a quarter
+	if len(b.values)+len(values) > cap(b.values) {
+		b.values = slices.Grow(b.values, len(b.values)+len(values)) // append alone grows a long slice by only a quarter
 	}
-	for _, value := range values {
-		b.args = append(b.args, driver.NamedValue{Value: value})
-	}
+	b.values = append(b.values, values...)
 }
 
 // Reset drops the rows that have not been written.
 func (b *Bulk) Reset() {
-	clear(b.args)
-	if b.args = b.args[:0]; cap(b.args) > maxKeptValues {
-		b.args = nil
+	clear(b.values)
+	if b.values = b.values[:0]; cap(b.values) > maxKeptValues {
+		b.values = nil
 	}
 }
 
 // Flush writes the rows.
 func (b *Bulk) Flush(c *Conn) error {
-	if len(b.args) == 0 {
+	if len(b.values) == 0 {
 		return nil
 	}
 	defer b.Reset()
 	if c.db.Postgres {
-		return c.Exec(b.arrays, arrays(b.fields, len(b.args), func(i int) any { return b.args[i].Value })...)
+		return c.Exec(b.arrays, arrays(b.fields, b.values)...)
 	}
-	for args := b.args; len(args) > 0; {
+	for args := b.values; len(args) > 0; {
 		query, n := b.many, rowsPerStatement*len(b.fields)
 		if query == "" || len(args) < n {
 			query, n = b.one, len(b.fields)
@@ -170,7 +170,7 @@ func (c *Conn) QueryEach(query string, args []any, visit func(Scan) error) error
 		}
 		// OFFSET 0 keeps the planner from merging the query into a join.
 		each := "SELECT each.* FROM " + unnest(fields) + ", LATERAL (" + replaceParameters(query, given) + " OFFSET 0) each"
-		return c.Query(each, arrays(fields, len(args), func(i int) any { return args[i] }), visit)
+		return c.Query(each, arrays(fields, args), visit)
 	}
 	if n := rowsPerStatement * width; len(args) >= n {
 		// The LIMIT keeps SQLite from dropping the query's ORDER BY.

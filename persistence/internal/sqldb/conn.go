@@ -24,6 +24,8 @@ type Conn struct {
 	conn       *sql.Conn
 	statements map[string]*sql.Stmt
 	direct     map[string]driver.Stmt
+	// named is room for the arguments of execDirectly.
+	named []driver.NamedValue
 	// deferredBegin is the statement that will begin SQLite's writing transaction once it is used.
 	deferredBegin string
 	// behind gets the outcome of the work that Behind has started, and failed keeps it.
@@ -41,6 +43,7 @@ func (c *Conn) start(begin string) error {
 			return err
 		}
 		c.statements, c.direct = map[string]*sql.Stmt{}, map[string]driver.Stmt{}
+		c.named = make([]driver.NamedValue, 0, maxBulkFields*rowsPerStatement)
 		for i := 0; c.isWriter && i < len(c.db.writerSetup); i++ {
 			if _, err := c.conn.ExecContext(c.ctx, c.db.writerSetup[i]); err != nil {
 				c.disconnect()
@@ -156,14 +159,16 @@ func (c *Conn) Wait() error {
 	return c.failed
 }
 
-// execDirectly is Exec for SQLite and arguments that need no conversion.
-func (c *Conn) execDirectly(query string, args []driver.NamedValue) error {
+// execDirectly is Exec for SQLite and arguments that need no conversion, which would cost a tenth of an insert.
+func (c *Conn) execDirectly(query string, args []any) error {
 	if err := c.ready(); err != nil {
 		return err
 	}
-	for i := range args {
-		args[i].Ordinal = i + 1
+	named := c.named[:0]
+	for i, arg := range args {
+		named = append(named, driver.NamedValue{Ordinal: i + 1, Value: arg})
 	}
+	defer clear(named)
 	return c.conn.Raw(func(conn any) (err error) {
 		statement := c.direct[query]
 		if statement == nil {
@@ -172,7 +177,7 @@ func (c *Conn) execDirectly(query string, args []driver.NamedValue) error {
 			}
 			c.direct[query] = statement
 		}
-		_, err = statement.(driver.StmtExecContext).ExecContext(c.ctx, args)
+		_, err = statement.(driver.StmtExecContext).ExecContext(c.ctx, named)
 		return err
 	})
 }
