@@ -21,31 +21,11 @@ type journal struct {
 // maxJournaledBytes is the size from which records go straight to history, and are not written twice.
 const maxJournaledBytes = 64 << 10
 
-// commitJournaled commits the transaction with its row of the journal.
-func (tx *Tx) commitJournaled() error {
+func (tx *Tx) writeJournal() error {
 	j := &tx.store.journal
-	entries, large := j.takeEntries(tx.changed)
-	if len(entries) > 0 {
-		j.nextID++
-	}
-	err := tx.write(large, true)
-	if err == nil {
-		err = tx.trimJournal()
-	}
-	switch {
-	case err != nil:
-		tx.conn.Rollback()
-		return err
-	case len(entries) == 0:
-		return tx.conn.Commit()
-	}
-	return tx.conn.CommitWith(`INSERT INTO journal (id, entries) VALUES (?, ?)`, j.nextID-1, entries)
-}
-
-// takeEntries makes the row for the records that are not durable yet, and lists the instances that have too many.
-func (j *journal) takeEntries(changed []*Instance) (entries []byte, large []*Instance) {
-	entries = j.buffer[:0]
-	for _, in := range changed {
+	var large []*Instance
+	entries := j.buffer[:0]
+	for _, in := range tx.changed {
 		switch records := in.unsaved[in.journaled:]; {
 		case len(records) > maxJournaledBytes:
 			large = append(large, in)
@@ -57,10 +37,14 @@ func (j *journal) takeEntries(changed []*Instance) (entries []byte, large []*Ins
 			in.journaled = len(in.unsaved)
 		}
 	}
+	if err := tx.write(large, true); err != nil || len(entries) == 0 {
+		return err
+	}
 	if cap(entries) <= maxBacklogBytes {
 		j.buffer = entries
 	}
-	return entries, large
+	j.nextID++
+	return tx.conn.Exec(`INSERT INTO journal (id, entries) VALUES (?, ?)`, j.nextID-1, entries)
 }
 
 // trimJournal deletes the rows that hold only saved records.

@@ -72,11 +72,17 @@ func (tx *Tx) Pin(at sql.NullInt64) error {
 // unless the error is ErrUnknownOutcome.
 func (tx *Tx) Commit() error {
 	s := tx.store
-	commit := tx.commitJournaled
+	var err error
 	if s.Shared() {
-		commit = tx.commitSaved
+		err = tx.write(tx.changed, false)
+	} else if err = tx.writeJournal(); err == nil {
+		err = tx.trimJournal()
 	}
-	if err := commit(); err != nil {
+	if err != nil {
+		tx.Rollback()
+		return err
+	}
+	if err := tx.conn.Commit(); err != nil {
 		s.forget()
 		return err
 	}
@@ -86,15 +92,6 @@ func (tx *Tx) Commit() error {
 	}
 	s.evict(tx.indexed)
 	return nil
-}
-
-// commitSaved commits the transaction with all its changes where other nodes see them.
-func (tx *Tx) commitSaved() error {
-	if err := tx.write(tx.changed, false); err != nil {
-		tx.conn.Rollback()
-		return err
-	}
-	return tx.conn.Commit()
 }
 
 // Rollback undoes the transaction.

@@ -26,8 +26,6 @@ type Conn struct {
 	direct     map[string]driver.Stmt
 	// named is room for the arguments of execDirectly.
 	named []driver.NamedValue
-	// deferredBegin is the statement that will begin SQLite's writing transaction once it is used.
-	deferredBegin string
 	// behind gets the outcome of the work that Behind has started, and failed keeps it.
 	behind chan error
 	failed error
@@ -54,20 +52,7 @@ func (c *Conn) start(begin string) error {
 	if len(c.statements) > maxStatements {
 		c.closeStatements()
 	}
-	if c.isWriter && !c.db.Postgres {
-		c.deferredBegin = begin
-		return nil
-	}
 	return c.Exec(begin)
-}
-
-// ready comes before each use of the connection.
-func (c *Conn) ready() error {
-	if begin := c.deferredBegin; begin != "" {
-		c.deferredBegin = ""
-		c.failed = c.Exec(begin)
-	}
-	return c.Wait()
 }
 
 func (c *Conn) closeStatements() {
@@ -94,34 +79,11 @@ func (c *Conn) disconnect() {
 // Commit ends the transaction and gives the connection back. After an error
 // that is not ErrUnknownOutcome, nothing was applied.
 func (c *Conn) Commit() error {
-	if c.deferredBegin != "" {
-		c.deferredBegin = ""
-		c.pool <- c
-		return nil
-	}
 	if err := c.Wait(); err != nil {
 		c.Rollback()
 		return err
 	}
-	return c.commitBy("COMMIT")
-}
-
-// CommitWith is Exec and then Commit. A transaction's only statement commits
-// itself, which is quicker.
-func (c *Conn) CommitWith(query string, args ...any) error {
-	if c.deferredBegin != "" {
-		c.deferredBegin = ""
-		return c.commitBy(query, args...)
-	}
-	if err := c.Exec(query, args...); err != nil {
-		c.Rollback()
-		return err
-	}
-	return c.Commit()
-}
-
-func (c *Conn) commitBy(query string, args ...any) error {
-	if err := c.Exec(query, args...); err != nil {
+	if err := c.Exec("COMMIT"); err != nil {
 		c.Rollback()
 		return commitError(err)
 	}
@@ -132,7 +94,7 @@ func (c *Conn) commitBy(query string, args ...any) error {
 // Rollback ends the transaction and gives the connection back.
 func (c *Conn) Rollback() {
 	_ = c.Wait() // whatever it did is undone
-	c.ctx, c.failed, c.deferredBegin = context.Background(), nil, ""
+	c.ctx, c.failed = context.Background(), nil
 	// SQLite has rolled back by itself after some errors, and then refuses this.
 	if c.conn != nil && c.Exec("ROLLBACK") != nil && c.db.reader != c.db.writer {
 		c.disconnect()
@@ -143,7 +105,7 @@ func (c *Conn) Rollback() {
 // Behind does work on another goroutine, so that the caller can compute
 // meanwhile. Any use of the connection waits for it, and fails if it has failed.
 func (c *Conn) Behind(work func(*Conn) error) {
-	if c.ready() != nil {
+	if c.Wait() != nil {
 		return
 	}
 	twin, done := *c, make(chan error, 1)
@@ -161,7 +123,7 @@ func (c *Conn) Wait() error {
 
 // execDirectly is Exec for SQLite and arguments that need no conversion, which would cost a tenth of an insert.
 func (c *Conn) execDirectly(query string, args []any) error {
-	if err := c.ready(); err != nil {
+	if err := c.Wait(); err != nil {
 		return err
 	}
 	named := c.named[:0]
@@ -183,7 +145,7 @@ func (c *Conn) execDirectly(query string, args []any) error {
 }
 
 func (c *Conn) prepare(query string) (*sql.Stmt, error) {
-	if err := c.ready(); err != nil {
+	if err := c.Wait(); err != nil {
 		return nil, err
 	}
 	if statement := c.statements[query]; statement != nil {

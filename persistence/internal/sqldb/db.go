@@ -210,8 +210,8 @@ var ErrUnknownOutcome = errors.New("the outcome of the commit is unknown")
 
 func commitError(err error) error {
 	var failure *sqlite.Error
-	const busy, diskFull = 5, 13
-	if IsConflict(err) || errors.As(err, &failure) && (failure.Code() == busy || failure.Code() == diskFull) {
+	const diskFull = 13
+	if IsConflict(err) || errors.As(err, &failure) && failure.Code() == diskFull {
 		return err
 	}
 	return fmt.Errorf("%w: %w", ErrUnknownOutcome, err)
