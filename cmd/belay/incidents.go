@@ -151,10 +151,33 @@ func newRetryCommand() *cobra.Command {
 				break // the others would fare no better
 			}
 		}
-		return errors.Join(failures, o.show(client.Object{"retried": retried}, func() {
+		failures = errors.Join(failures, o.show(client.Object{"retried": retried}, func() {
 			for _, key := range retried {
 				say(o.out, "Retried incident %s.", key)
 			}
 		}))
+		for _, key := range retried {
+			if err := noteRepeatedFailure(o, key); err != nil {
+				return errors.Join(failures, err)
+			}
+		}
+		return failures
 	})
+}
+
+// noteRepeatedFailure tells if a retried element has an incident again, as it has at once when an expression or a decision still fails.
+func noteRepeatedFailure(o *operator, key string) error {
+	var retried incidentRow
+	var open []incidentRow
+	err := o.Get(o.ctx, "/v2/incidents/"+key, &retried)
+	if err == nil {
+		open, err = list[incidentRow](o, listing{path: "/v2/incidents/search", newestBy: "creationTime", filter: client.Object{"state": "ACTIVE", "elementInstanceKey": retried.Element}})
+	}
+	if err != nil {
+		return fmt.Errorf("incident %s was retried, but the outcome could not be read: %w", key, err)
+	}
+	for _, incident := range open {
+		say(o.notes, "The step of incident %s has failed again, with incident %s: %s", key, incident.Key, incident.Message)
+	}
+	return nil
 }

@@ -234,6 +234,22 @@ func TestListsAreNarrowedAndSayWhenTheyAreCut(t *testing.T) {
 	s.succeeds("history "+incidents[1].Instance, "fraud", "Not paid")
 }
 
+func TestARetryThatFailsAtOnceSaysSo(t *testing.T) {
+	s := newSite(t, server.Config{})
+	s.succeeds("deploy " + copyEdited(t, "loan-approval/loan-risk.dmn", t.TempDir(), `hitPolicy="FIRST"`, `hitPolicy="UNIQUE"`))
+	s.succeeds("deploy " + examplesFolder + "loan-approval/loan-approval.bpmn")
+	s.succeeds(`start loan-approval --variables '{"creditScore":750,"amount":5000}'`)
+	var incidents []incidentRow
+	s.read("incidents list", &incidents)
+	s.succeeds("retry "+incidents[0].Key, "has failed again", "UNIQUE")
+
+	s.succeeds("deploy " + examplesFolder + "loan-approval/loan-risk.dmn")
+	s.read("incidents list", &incidents)
+	if said := s.succeeds("retry " + incidents[0].Key); strings.Contains(said, "failed again") {
+		t.Errorf("the corrected decision was not used: %s", said)
+	}
+}
+
 func TestAMessageWithATimeToLiveWaitsForItsInstance(t *testing.T) {
 	s := newSite(t, server.Config{})
 	s.succeeds("deploy ../../fixtures/examples/payment-confirmation")

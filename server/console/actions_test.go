@@ -28,6 +28,22 @@ func TestEditAndRetryChangesOnlyWhatWasEdited(t *testing.T) {
 	retry(`"new"`).status(http.StatusNotFound).shows("That did not work")
 }
 
+func TestADecisionFailsAgainUntilItIsCorrected(t *testing.T) {
+	s := open(t)
+	decision := func(logic string) engine.Resource {
+		return engine.Resource{Name: "fee.dmn", Content: fmt.Appendf(nil, `<definitions xmlns="https://www.omg.org/spec/DMN/20191111/MODEL/" id="fees" name="Fees" namespace="urn:test">`+
+			`<decision id="fee" name="Fee"><literalExpression><text>%s</text></literalExpression></decision></definitions>`, logic)}
+	}
+	s.upload(decision("assert(1, false)")).shows("The files are deployed")
+	s.Deploy(t, "pay", `<businessRuleTask id="rate"><extensionElements><zeebe:calledDecision decisionId="fee" resultVariable="fee"/></extensionElements></businessRuleTask>`)
+	page := s.get("/instances/", s.start("pay", "")).shows("deploy a corrected one")
+	page = s.post(page, "do", "retry", "subject", page.field("subject")).shows("has failed again", "Incident at")
+	page = s.post(s.get(page.link("Other actions")), "do", "apply", "action", "retry").shows("has failed again")
+
+	s.upload(decision("5")).shows("The files are deployed")
+	s.post(page, "do", "retry", "subject", page.field("subject")).shows("Fee gave 5").lacks("has failed again", "Incident at")
+}
+
 func TestEachOfferedInterventionIsAccepted(t *testing.T) {
 	s := open(t)
 	s.deployExample("claim-handling")

@@ -49,14 +49,21 @@ func processPath(id string) string { return "/processes/" + url.PathEscape(id) }
 
 // notices are by the parameter "done". The texts are fixed, so that a link cannot put words in the console's mouth.
 var notices = map[string]string{
-	"retry": "The incident is resolved, and the step is being tried again.", "save": "The variables are saved.",
+	"retry": "The step is being tried again.", "save": "The variables are saved.",
 	"apply": "The action has been applied.", "start": "The instance has started.", "deploy": "The files are deployed.",
 	"complete": "The task is completed.", "delivered": "The message has reached this instance.",
 	"kept": "Nothing waits for that message now. It is kept for its time to live.",
+
+	failedAgain: "The step was tried again, and has failed again.",
 }
+
+const failedAgain = "again"
 
 // Notice says what has just been done.
 func (r *request) Notice() string { return notices[r.Query("done")] }
+
+// IsNoticeBad reports whether what has been done did not help.
+func (r *request) IsNoticeBad() bool { return r.Query("done") == failedAgain }
 
 type link struct {
 	Text, Address string

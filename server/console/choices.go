@@ -25,7 +25,7 @@ func (c choice) Asks(field string) bool { return slices.Contains(c.fields, field
 
 // choices has the mildest first.
 var choices = []choice{
-	{state.ActionRetry, "Retry", "Sets these variables, restores the job's retries, and tries the step again.", []string{"variables"}, false},
+	{state.ActionRetry, "Retry", "Sets these variables and tries the step again. A job gets its retries back.", []string{"variables"}, false},
 	{state.ActionResume, "Resume", "Lets the suspended instance go on.", nil, false},
 	{bpmn.ActionContinue, "Continue", "Closes the incident, and lets the work go on as it is.", []string{"variables"}, false},
 	{bpmn.ActionRestart, "Restart", "Withdraws the work. The same worker or assignee starts afresh.", []string{"variables"}, false},

@@ -40,6 +40,11 @@ type incidentView struct {
 	Variables []engine.Variable
 }
 
+// IsOfDecision reports whether another version of a decision might repair the incident.
+func (i incidentView) IsOfDecision() bool {
+	return i.ErrorType == string(state.DecisionEvaluationError)
+}
+
 type tokenView struct {
 	engine.Token
 	Model model
@@ -187,7 +192,22 @@ func retryIncident(r *request) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return r.Here("done", "retry"), r.engine.Do(r.ctx, engine.RetryIncident{Incident: r.subject(), Variables: variables, Actor: r.Actor, Reason: r.posted.Get("reason")})
+	incident, err := r.engine.Incident(r.ctx, r.subject())
+	if err != nil {
+		return "", err
+	}
+	if err := r.engine.Do(r.ctx, engine.RetryIncident{Incident: incident.Key, Variables: variables, Actor: r.Actor, Reason: r.posted.Get("reason")}); err != nil {
+		return "", err
+	}
+	return r.Here("done", r.noticeAfterRetry(incident.ElementKey, "retry")), nil
+}
+
+// noticeAfterRetry keeps a retry from looking like a repair: an expression or a decision fails again within the command.
+func (r *request) noticeAfterRetry(element engine.Key, otherwise string) string {
+	if remedies, err := r.engine.Remedies(r.ctx, element); err == nil && remedies.Incident != nil {
+		return failedAgain
+	}
+	return otherwise
 }
 
 func saveVariables(r *request) (string, error) {

@@ -68,7 +68,14 @@ func repairElement(r *request) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return address(instancePath(remedies.Instance), "done", "apply"), r.engine.Do(r.ctx, command)
+	if err := r.engine.Do(r.ctx, command); err != nil {
+		return "", err
+	}
+	notice := "apply"
+	if r.postedAction() == state.ActionRetry {
+		notice = r.noticeAfterRetry(remedies.Key, notice)
+	}
+	return address(instancePath(remedies.Instance), "done", notice), nil
 }
 
 func showInstanceRepair(r *request) (repairView, error) {
