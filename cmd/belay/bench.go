@@ -3,12 +3,16 @@ package main
 import (
 	"errors"
 	"fmt"
+	"io"
+	"maps"
 	"os"
 	"runtime/debug"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/cmd/belay/load"
 	"github.com/belay-bpmn/belay/engine"
 	"github.com/belay-bpmn/belay/fixtures/project"
@@ -29,11 +33,12 @@ func newBenchCommand() *cobra.Command {
 	var plan load.Plan
 	var variables engine.Variables
 	cmd := &cobra.Command{
-		Use:   "bench [FILE...]",
+		Use:   "bench [FILE|DIR...]",
 		Short: "Measure how many instances a server completes",
 		Long: "Run instances on any server that speaks Camunda 8's API, and do their jobs. Without a FILE the\n" +
 			"process has three service tasks. A --server of http:// or https:// is driven over REST with long\n" +
 			"polling, and one of grpc:// or grpcs:// over gRPC with job streaming.\n\n" +
+			"It sends no messages or signals and completes no user tasks, so instances must not wait for those.\n\n" +
 			"Use a server meant for tests: the diagram and its instances stay there, and every job of the\n" +
 			"diagram's types is completed, whoever started it.",
 		Example: "  belay bench --server grpc://127.0.0.1:26500",
@@ -51,9 +56,12 @@ func newBenchCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		workload, err := readWorkload(paths, *jobTypes)
+		workload, err := readWorkload(paths, cmd.ErrOrStderr())
 		if err != nil {
 			return err
+		}
+		for _, jobType := range *jobTypes {
+			workload.AddJobType(jobType)
 		}
 		if flags.Changed("variables") {
 			workload.Variables = string(variables.JSON())
@@ -71,21 +79,41 @@ func newBenchCommand() *cobra.Command {
 	return cmd
 }
 
-func readWorkload(paths, moreJobTypes []string) (load.Workload, error) {
-	workload := load.ThreeTasks()
-	if len(paths) > 0 {
-		files, err := loadWithNeeded(paths)
-		if err == nil {
-			workload, err = load.Diagrams(withShortNames(project.Resources(files)))
-		}
-		if err != nil {
-			return workload, err
+func readWorkload(paths []string, notes io.Writer) (load.Workload, error) {
+	if len(paths) == 0 {
+		return load.ThreeTasks(), nil
+	}
+	paths, err := findResources(paths)
+	if err != nil {
+		return load.Workload{}, err
+	}
+	files, err := loadWithNeeded(paths)
+	if err != nil {
+		return load.Workload{}, err
+	}
+	workload, err := load.Diagrams(withShortNames(project.Resources(files)))
+	if err == nil {
+		say(notes, "Running the process %s.", workload.ProcessID)
+		warnOfWaits(notes, files)
+	}
+	return workload, err
+}
+
+// warnOfWaits names where an instance would be stuck. That is no error, since the variables may lead around it.
+func warnOfWaits(notes io.Writer, files []*project.File) {
+	for _, file := range files {
+		for _, process := range file.Processes {
+			for _, id := range slices.Sorted(maps.Keys(process.Nodes)) {
+				node := process.Nodes[id]
+				catches := node.Kind == bpmn.CatchEvent || node.Kind == bpmn.ReceiveTask
+				if catches && (node.Event.Type == bpmn.MessageEvent || node.Event.Type == bpmn.SignalEvent) {
+					say(notes, "warning: %s waits for a %s, which belay bench does not send", node.ID, node.Event.Type)
+				} else if node.UserTask != nil && node.Job == nil {
+					say(notes, "warning: %s is a user task, which belay bench does not complete", node.ID)
+				}
+			}
 		}
 	}
-	for _, jobType := range moreJobTypes {
-		workload.AddJobType(jobType)
-	}
-	return workload, nil
 }
 
 func runBench(cmd *cobra.Command, server load.Server, workload load.Workload, plan load.Plan) (benchReport, error) {
@@ -96,8 +124,10 @@ func runBench(cmd *cobra.Command, server load.Server, workload load.Workload, pl
 	defer status.end()
 	plan.Progress = func(p load.Progress) {
 		phase := "measuring"
-		if p.Elapsed.Truncate(time.Second) <= plan.Warmup {
+		if elapsed := p.Elapsed.Truncate(time.Second); elapsed <= plan.Warmup {
 			phase = "warming up"
+		} else if elapsed > plan.Warmup+plan.Duration {
+			phase = "finishing"
 		}
 		status.set(fmt.Sprintf("%3.0fs  %-10s  %6.0f instances/s  %d completed", p.Elapsed.Seconds(), phase, p.PerSecond, p.Total))
 	}

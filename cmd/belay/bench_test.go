@@ -1,6 +1,7 @@
 package main
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/belay-bpmn/belay/cmd/belay/load"
@@ -31,5 +32,19 @@ func TestBenchCountsWhatTheServerCompleted(t *testing.T) {
 	s.fails("bench --server grpc://"+s.server.GRPCAddress(), "deploying over gRPC")
 	if len(load.Payload) != 200 {
 		t.Errorf("the payload has %d bytes", len(load.Payload))
+	}
+}
+
+func TestBenchWarnsOfWaitsThatItCannotEnd(t *testing.T) {
+	for folder, want := range map[string]string{
+		"loan-approval":        "review-loan is a user task",
+		"payment-confirmation": "waits for a message",
+		"trip-booking":         "",
+	} {
+		var notes strings.Builder
+		workload, err := readWorkload([]string{examplesFolder + folder}, &notes)
+		if said := notes.String(); err != nil || workload.ProcessID != folder || !strings.Contains(said, want) || strings.Contains(said, "warning") != (want != "") {
+			t.Errorf("%s: the process %q, the error %v, and the notes:\n%s", folder, workload.ProcessID, err, said)
+		}
 	}
 }
