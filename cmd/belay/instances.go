@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -175,9 +176,18 @@ func (i inspection) print(o *operator) {
 	if len(i.Variables) > 0 {
 		fmt.Fprintln(o.out)
 		printTable(o.out, "VARIABLE,SCOPE,VALUE", i.Variables, func(v verbatim[variableRow]) []string {
-			return []string{v.value.Name, v.value.Scope, clip(v.value.Value)}
+			return []string{v.value.Name, i.describeScope(v.value.Scope), clip(v.value.Value)}
 		})
 	}
+}
+
+// describeScope marks a scope that a running instance has left, since its variables are not those of the process.
+func (i inspection) describeScope(key string) string {
+	position := i.Position.value
+	if len(position.Tokens) == 0 || position.More || slices.ContainsFunc(position.Tokens, func(t tokenRow) bool { return t.Key == key }) {
+		return key
+	}
+	return key + " (ended)"
 }
 
 type historyRow struct {

@@ -31,7 +31,11 @@ func TestTheReadmesRequests(t *testing.T) {
 		t.Skip("curl 7.82 or later is not installed")
 	}
 	server := startServeProcess(t, nil)
-	defer server.terminate()
+	defer func() {
+		if log := server.terminate(); !strings.Contains(log, "console="+server.url) {
+			t.Errorf("the log does not say where the console is:\n%s", log)
+		}
+	}()
 	var answer []byte
 	for _, line := range regexp.MustCompile(`(?m)^curl .*`).FindAllString(readPage(t, "../../README.md"), -1) {
 		args := shellWords(strings.ReplaceAll(line, "http://localhost:8080", server.url))[1:]

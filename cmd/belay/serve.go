@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -44,7 +45,7 @@ func serve(ctx context.Context, options serveOptions) error {
 		return err
 	}
 	log := options.engine.Logger
-	log.Info("starting", "version", version(), describeStore(options.engine))
+	log.Info("starting", "version", version(), describeStore(options.engine), "console", cmp.Or(listening.URL(), "off"))
 	if options.demo {
 		if err := startDemo(ctx, eng, options, listening.URL()); err != nil {
 			return errors.Join(err, eng.Close())
