@@ -216,8 +216,9 @@ func unescape(text string) (c rune, length int) {
 		return c, 8
 	}
 	if c, ok := codePoint(text, `\u`, 4); ok {
-		if low, ok := codePoint(text[6:], `\u`, 4); ok && utf16.IsSurrogate(c) {
-			return utf16.DecodeRune(c, low), 12
+		low, _ := codePoint(text[6:], `\u`, 4)
+		if pair := utf16.DecodeRune(c, low); pair != utf8.RuneError {
+			return pair, 12
 		}
 		return c, 6
 	}
