@@ -14,7 +14,13 @@ import (
 // nothing catches. Pass it to bpmn.Read.
 func Check(p *bpmn.Process) []bpmn.Finding {
 	var c checker
-	c.visit(p.Root)
+	for n := range p.All() {
+		c.timer(n)
+		c.taskDates(n)
+		c.policyValues(n)
+		c.actions(n)
+		c.errorEnd(n)
+	}
 	return c.findings
 }
 
@@ -28,27 +34,8 @@ func (c *checker) warn(n *bpmn.Node, format string, args ...any) {
 	c.findings = append(c.findings, bpmn.Finding{ElementID: n.ID, Warning: true, Message: fmt.Sprintf(format, args...)})
 }
 
-func (c *checker) visit(n *bpmn.Node) {
-	c.timer(n)
-	c.taskDates(n)
-	c.policyValues(n)
-	c.actions(n)
-	c.errorEnd(n)
-	for _, child := range n.Children {
-		c.visit(child)
-	}
-}
-
-// static returns the value of e if the diagram gives it as plain text.
-func static(e *expressions.Expression) (string, bool) {
-	if e == nil {
-		return "", false
-	}
-	return e.Literal()
-}
-
 func (c *checker) timer(n *bpmn.Node) {
-	value, ok := static(n.Event.Timer)
+	value, ok := n.Event.Timer.Literal()
 	if !ok {
 		return
 	}
@@ -64,7 +51,7 @@ func (c *checker) taskDates(n *bpmn.Node) {
 		return
 	}
 	check := func(what string, e *expressions.Expression) {
-		if value, ok := static(e); ok {
+		if value, ok := e.Literal(); ok {
 			if _, err := ParseDate(value); err != nil {
 				c.refuse(n, "has a bad %s: %v; correct it, or start it with = if it is FEEL", what, err)
 			}
@@ -77,7 +64,7 @@ func (c *checker) taskDates(n *bpmn.Node) {
 // policyValues checks the values that n sets itself, not those it inherits.
 func (c *checker) policyValues(n *bpmn.Node) {
 	check := func(property string, e *expressions.Expression, read func(expressions.Value) error) {
-		if value, ok := static(e); ok && strings.TrimSpace(n.Properties[property]) != "" {
+		if value, ok := e.Literal(); ok && strings.TrimSpace(n.Properties[property]) != "" {
 			if err := read(value); err != nil {
 				c.refuse(n, "has a bad %s: %v; correct it, or start it with = if it is FEEL", property, err)
 			}
@@ -102,7 +89,7 @@ func errorOf[T any](_ T, err error) error { return err }
 func (c *checker) actions(n *bpmn.Node) {
 	for _, kind := range bpmn.FailureKinds {
 		rule := n.Policy.OnFailure[kind]
-		action, ok := static(rule.Action)
+		action, ok := rule.Action.Literal()
 		if !ok || rule.ElementID != n.ID || rule.Property == "belay.onFailure" {
 			continue
 		}
@@ -143,7 +130,7 @@ func bestCase(n *bpmn.Node, kind bpmn.FailureKind) Situation {
 }
 
 func (c *checker) errorEnd(n *bpmn.Node) {
-	code, ok := static(n.Event.Code)
+	code, ok := n.Event.Code.Literal()
 	if !ok || n.Kind != bpmn.EndEvent || n.Event.Type != bpmn.ErrorEvent {
 		return
 	}

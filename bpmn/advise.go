@@ -94,7 +94,7 @@ func (r *reader) adviseConnector(n *Node) {
 	if n.Job == nil {
 		return
 	}
-	jobType := staticText(n.Job.Type)
+	jobType, _ := n.Job.Type.Literal()
 	if slices.ContainsFunc(connectorPrefixes, func(prefix string) bool { return strings.HasPrefix(jobType, prefix) }) {
 		r.warn(r.source[n], "is a connector task, which Belay does not include; run a worker for the job type %q", clip(jobType))
 	}

@@ -120,7 +120,8 @@ func expect(t *testing.T, want string, got ...any) {
 		case *expressions.Expression:
 			got[i] = show(v)
 		case *bpmn.Node:
-			if got[i] = "none"; v != nil {
+			got[i] = "none"
+			if v != nil {
 				got[i] = v.ID
 			}
 		}

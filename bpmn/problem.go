@@ -5,7 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
+
+	"github.com/belay-bpmn/belay/bpmn/terminal"
 )
 
 // Finding is a fault of one element, found by code that sees the graph but not
@@ -46,7 +47,7 @@ func (p Problem) String() string {
 	if subject := p.subject(); subject != "" {
 		parts = append(parts, subject)
 	}
-	return printable(strings.Join(append(parts, p.Message), ": "))
+	return terminal.Escape(strings.Join(append(parts, p.Message), ": "))
 }
 
 func (p Problem) subject() string {
@@ -58,16 +59,6 @@ func (p Problem) subject() string {
 		subject += " (" + p.ElementID + ")"
 	}
 	return strings.TrimSpace(subject)
-}
-
-// printable keeps text from a file from breaking the line or steering a terminal.
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsGraphic(r) {
-			return r
-		}
-		return ' '
-	}, text)
 }
 
 // Problems is a list of problems, in the order of their lines.

@@ -86,7 +86,7 @@ func Locate(name string, data []byte, findings []Finding) Problems {
 // openReport parses a file, or says why it is not BPMN.
 func openReport(name string, data []byte) (*report, *Problem) {
 	doc, err := xmldoc.Parse(data)
-	if fault := (*xmldoc.Error)(nil); errors.As(err, &fault) {
+	if fault, ok := errors.AsType[*xmldoc.Error](err); ok {
 		return nil, &Problem{File: name, Line: fault.Line, Message: fmt.Sprintf(
 			"cannot be read as XML: %s; save the diagram again as BPMN 2.0 XML", fault.Message)}
 	}
@@ -99,8 +99,7 @@ func openReport(name string, data []byte) (*report, *Problem) {
 }
 
 func isExecutable(process *etree.Element) bool {
-	value := xmldoc.Attr(process, "isExecutable")
-	return value == "true" || value == "1"
+	return xmldoc.Flag(process, "isExecutable", false)
 }
 
 // walkExecutable visits all of the file but the processes that are only drawn.
@@ -154,7 +153,7 @@ func (r *reader) noticeCamunda7() {
 		}
 	})
 	if platform == "Camunda Platform" || platform == "" && uses7 && !uses8 {
-		r.add(r.doc.Root, !r.hasErrors(), "is a Camunda 7 diagram, but Belay runs Camunda 8 diagrams and ignores camunda: settings; "+
+		r.add(r.doc.Root, !r.found.HasErrors(), "is a Camunda 7 diagram, but Belay runs Camunda 8 diagrams and ignores camunda: settings; "+
 			"convert it with Camunda's Diagram Converter, or draw it again as a Camunda 8 diagram")
 	}
 }

@@ -81,8 +81,9 @@ func (r *reader) readEvent(n *Node, e *etree.Element) {
 	}
 	r.readInterrupting(n, e)
 	if startsProcess(n) {
-		// A start form is in order, but it is for whoever starts the process.
-		if form := r.extension(e, "formDefinition"); n.Event.Type == NoEvent {
+		// Any start event may have a form without a warning, but only the none start event shows it.
+		form := r.extension(e, "formDefinition")
+		if n.Event.Type == NoEvent {
 			n.Process.StartFormID, n.Process.StartFormKey = xmldoc.Attr(form, "formId"), xmldoc.Attr(form, "formKey")
 		}
 	}

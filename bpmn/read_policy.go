@@ -42,12 +42,6 @@ var (
 	}
 )
 
-// HasWork reports whether n does something or waits for something, so that it
-// has a result, and can be completed without it.
-func (n *Node) HasWork() bool {
-	return n.Kind.IsActivity() || n.Kind == CatchEvent || n.Job != nil
-}
-
 // property describes a belay.* property.
 type property struct {
 	place place

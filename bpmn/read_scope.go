@@ -41,7 +41,7 @@ func kindOf(e *etree.Element) Kind {
 		return ""
 	}
 	kind := kindByTag[e.Tag]
-	if byEvent := xmldoc.Attr(e, "triggeredByEvent"); kind == Subprocess && (byEvent == "true" || byEvent == "1") {
+	if kind == Subprocess && xmldoc.Flag(e, "triggeredByEvent", false) {
 		return EventSubprocess
 	}
 	return kind
@@ -60,17 +60,11 @@ func (r *reader) readProcess(e *etree.Element) *Process {
 	p.Root = r.readNode(e, p, nil)
 	p.ID, p.Name = p.Root.ID, p.Root.Name
 	for _, pass := range []func(*Node){r.connect, r.linkHandlers, r.readPolicy, r.validate, r.advise} {
-		p.Root.walk(pass)
+		for n := range p.All() {
+			pass(n)
+		}
 	}
 	return p
-}
-
-// walk visits n and then everything inside it, in document order.
-func (n *Node) walk(visit func(*Node)) {
-	visit(n)
-	for _, child := range n.Children {
-		child.walk(visit)
-	}
 }
 
 func (r *reader) readNode(e *etree.Element, p *Process, parent *Node) *Node {

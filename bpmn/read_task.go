@@ -111,17 +111,6 @@ func (r *reader) readUserTask(n *Node, e *etree.Element) {
 	}
 }
 
-// embeddedFormPrefix begins the key of a form that is kept in Process.Forms.
-const embeddedFormPrefix = "camunda-forms:bpmn:"
-
-// EmbeddedForm gives the JSON of the form with this key, or "" if the diagram does not hold it.
-func (p *Process) EmbeddedForm(key string) string {
-	if id, embedded := strings.CutPrefix(key, embeddedFormPrefix); embedded {
-		return p.Forms[id]
-	}
-	return ""
-}
-
 func (r *reader) readForm(n *Node, form *etree.Element) {
 	t := n.UserTask
 	t.FormID, t.FormKey = r.attr(form, "formId", "form id").text, xmldoc.Attr(form, "formKey")

@@ -33,8 +33,8 @@ func TestSyntaxErrorHasItsPosition(t *testing.T) {
 }
 
 func TestProblemCannotSteerATerminal(t *testing.T) {
-	p := bpmn.Problem{File: "a\x1b[2J.bpmn", ElementID: "x\ny", Message: "bad\u009b\u202e"}
-	expect(t, "a [2J.bpmn: error: (x y): bad  ", p)
+	p := bpmn.Problem{File: "a\x1b[2J.bpmn", ElementID: "x\ny", Message: "bad\u009b\u202e\u2028 Größe"}
+	expect(t, `a\x1b[2J.bpmn: error: (x\ny): bad\u009b\u202e\u2028 Größe`, p)
 }
 
 func TestSameResultHoweverSaved(t *testing.T) {
@@ -97,7 +97,8 @@ func TestPools(t *testing.T) {
 	expect(t, "false 2 one two", problems.HasErrors(), len(f.Processes), f.Processes[0].ID, f.Processes[1].ID)
 
 	for content, want := range map[string]string{drawn: "process (drawn): is not executable", "": "contains no process"} {
-		if _, problems = bpmn.Read("f", []byte(definitions+content+`</definitions>`)); !strings.Contains(problems.Errors().String(), want) {
+		_, problems := bpmn.Read("f", []byte(definitions+content+`</definitions>`))
+		if !strings.Contains(problems.Errors().String(), want) {
 			t.Errorf("want %q, got %s", want, problems)
 		}
 	}

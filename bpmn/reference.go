@@ -1,7 +1,5 @@
 package bpmn
 
-import "github.com/belay-bpmn/belay/expressions"
-
 // The kinds of thing that a Reference names.
 const (
 	RefProcess  = "process"
@@ -22,17 +20,19 @@ type Reference struct {
 // order: the targets with bindingType deployment whose id is not an expression.
 func (p *Process) BoundToDeployment() []Reference {
 	var bound []Reference
-	p.Root.walk(func(n *Node) {
+	for n := range p.All() {
 		add := func(kind, id string, b Binding) {
 			if id != "" && b.Type == BindDeployment {
 				bound = append(bound, Reference{ElementID: n.ID, Kind: kind, ID: id})
 			}
 		}
 		if n.Call != nil {
-			add(RefProcess, staticText(n.Call.ProcessID), n.Call.Binding)
+			id, _ := n.Call.ProcessID.Literal()
+			add(RefProcess, id, n.Call.Binding)
 		}
 		if n.Decision != nil {
-			add(RefDecision, staticText(n.Decision.ID), n.Decision.Binding)
+			id, _ := n.Decision.ID.Literal()
+			add(RefDecision, id, n.Decision.Binding)
 		}
 		if n.UserTask != nil {
 			add(RefForm, n.UserTask.FormID, n.UserTask.FormBinding)
@@ -42,16 +42,6 @@ func (p *Process) BoundToDeployment() []Reference {
 				add(RefResource, resource.ID, resource.Binding)
 			}
 		}
-	})
-	return bound
-}
-
-// staticText returns the value of e if it is plain text, and otherwise "".
-func staticText(e *expressions.Expression) string {
-	if e != nil {
-		if text, static := e.Literal(); static {
-			return text
-		}
 	}
-	return ""
+	return bound
 }

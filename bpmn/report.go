@@ -3,8 +3,6 @@ package bpmn
 import (
 	"fmt"
 	"slices"
-	"strings"
-	"unicode"
 
 	"github.com/beevik/etree"
 
@@ -61,8 +59,6 @@ func (r *report) addFindings(findings []Finding) {
 	}
 }
 
-func (r *report) hasErrors() bool { return r.found.HasErrors() }
-
 func (r *report) problems() Problems {
 	slices.SortStableFunc(r.found, func(a, b Problem) int { return a.Line - b.Line })
 	return r.found
@@ -92,12 +88,5 @@ func words(e *etree.Element) string {
 	case EventBasedGateway:
 		return "event-based gateway"
 	}
-	var name strings.Builder
-	for _, r := range clip(e.Tag) {
-		if unicode.IsUpper(r) && name.Len() > 0 {
-			name.WriteByte(' ')
-		}
-		name.WriteRune(unicode.ToLower(r))
-	}
-	return name.String()
+	return xmldoc.InWords(clip(e.Tag))
 }

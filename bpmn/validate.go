@@ -64,10 +64,6 @@ func whyNoOutgoing(n *Node) string {
 	return ""
 }
 
-func (n *Node) childrenOf(kind Kind) []*Node {
-	return slices.DeleteFunc(slices.Clone(n.Children), func(child *Node) bool { return child.Kind != kind })
-}
-
 func (r *reader) validateScope(n *Node) {
 	e, starts := r.source[n], n.childrenOf(StartEvent)
 	switch {
@@ -115,9 +111,8 @@ func (r *reader) refuseRivals(catchers []*Node) {
 			continue
 		}
 		if name != nil {
-			if t.name, t.literal = name.Literal(); !t.literal {
-				t.name = name.Source()
-			}
+			_, t.literal = name.Literal()
+			t.name = name.Source()
 		}
 		switch rival := first[t]; {
 		case rival == nil:

@@ -91,8 +91,9 @@ func (e *Expression) tree() syntax.Node {
 func (e *Expression) Source() string { return e.source }
 
 // Literal returns the text of an expression that the function Literal made.
+// A nil expression is not one.
 func (e *Expression) Literal() (string, bool) {
-	if e.program != nil {
+	if e == nil || e.program != nil {
 		return "", false
 	}
 	return e.source, true

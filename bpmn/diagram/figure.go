@@ -140,9 +140,9 @@ func readFigure(x *etree.Element, e *element) *figure {
 		}
 		f = &figure{
 			element: e, bounds: bounds,
-			expanded:   flag(x, "isExpanded", false),
-			vertical:   !flag(x, "isHorizontal", true),
-			hideSymbol: e.tag == "exclusiveGateway" && !flag(x, "isMarkerVisible", false),
+			expanded:   xmldoc.Flag(x, "isExpanded", false),
+			vertical:   !xmldoc.Flag(x, "isHorizontal", true),
+			hideSymbol: e.tag == "exclusiveGateway" && !xmldoc.Flag(x, "isMarkerVisible", false),
 		}
 	}
 	text := xmldoc.Child(x, xmldoc.BPMNDI, "BPMNLabel")

@@ -130,22 +130,16 @@ func (m *model) ref(x *etree.Element, attribute string) *element {
 
 func child(x *etree.Element, tag string) *etree.Element { return xmldoc.Child(x, xmldoc.BPMN, tag) }
 
-// flag reads a boolean attribute.
-func flag(x *etree.Element, name string, absent bool) bool {
-	value := strings.TrimSpace(xmldoc.Attr(x, name))
-	return value == "true" || value == "1" || value == "" && absent
-}
-
 func (m *model) describe(e *element, x *etree.Element) {
 	if image := xmldoc.AttrIn(x, xmldoc.Zeebe, "modelerTemplateIcon"); strings.HasPrefix(image, "data:image/") {
 		e.image = image
 	}
 	switch e.kind {
 	case task, subprocess:
-		e.markers, e.byEvent = activityMarkers(x), flag(x, "triggeredByEvent", false)
+		e.markers, e.byEvent = activityMarkers(x), xmldoc.Flag(x, "triggeredByEvent", false)
 	case event:
 		e.symbol = eventSymbol(x)
-		e.nonInterrupting = !flag(x, "cancelActivity", true) || !flag(x, "isInterrupting", true)
+		e.nonInterrupting = !xmldoc.Flag(x, "cancelActivity", true) || !xmldoc.Flag(x, "isInterrupting", true)
 		if host := m.ref(x, "attachedToRef"); host != nil && host.kind.isActivity() && host.parent == e.parent {
 			e.host = host
 		}
@@ -157,7 +151,7 @@ func (m *model) describe(e *element, x *etree.Element) {
 			e.markers = []string{"parallel"}
 		}
 	case dataObject:
-		if flag(cmp.Or(m.xml[m.ref(x, "dataObjectRef")], x), "isCollection", false) {
+		if xmldoc.Flag(cmp.Or(m.xml[m.ref(x, "dataObjectRef")], x), "isCollection", false) {
 			e.markers = []string{"parallel"}
 		}
 	case annotation:
@@ -182,10 +176,10 @@ func (m *model) describeConnection(e *element, x *etree.Element) {
 }
 
 func activityMarkers(x *etree.Element) (markers []string) {
-	if flag(x, "isForCompensation", false) {
+	if xmldoc.Flag(x, "isForCompensation", false) {
 		markers = append(markers, "compensation")
 	}
-	if loop := child(x, "multiInstanceLoopCharacteristics"); flag(loop, "isSequential", false) {
+	if loop := child(x, "multiInstanceLoopCharacteristics"); xmldoc.Flag(loop, "isSequential", false) {
 		markers = append(markers, "sequential")
 	} else if loop != nil {
 		markers = append(markers, "parallel")
@@ -205,7 +199,7 @@ func eventSymbol(x *etree.Element) (symbol string) {
 		case !ok:
 		case symbol == "":
 			symbol = name
-		case flag(x, "parallelMultiple", false):
+		case xmldoc.Flag(x, "parallelMultiple", false):
 			return "parallelMultiple"
 		default:
 			return "multiple"
@@ -218,7 +212,7 @@ func gatewaySymbol(x *etree.Element) string {
 	if xmldoc.Attr(x, "eventGatewayType") == "Parallel" {
 		return "parallelStartGateway"
 	}
-	if flag(x, "instantiate", false) {
+	if xmldoc.Flag(x, "instantiate", false) {
 		return "exclusiveStartGateway"
 	}
 	return x.Tag

@@ -5,7 +5,8 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-	"unicode"
+
+	"github.com/belay-bpmn/belay/expressions/xmldoc"
 )
 
 // Options says what to draw. The zero value gives a standalone file of the
@@ -233,14 +234,7 @@ func classes(f *figure, mark Mark, states []state) string {
 // "Charge card (service task): 1 incident".
 func describe(f *figure, states []state) string {
 	var text strings.Builder
-	text.WriteString(cmp.Or(strings.Join(strings.Fields(f.name), " "), f.id) + " (")
-	for _, r := range f.tag {
-		if unicode.IsUpper(r) {
-			text.WriteByte(' ')
-		}
-		text.WriteRune(unicode.ToLower(r))
-	}
-	text.WriteByte(')')
+	text.WriteString(cmp.Or(strings.Join(strings.Fields(f.name), " "), f.id) + " (" + xmldoc.InWords(f.tag) + ")")
 	separator := ": "
 	for _, s := range states {
 		text.WriteString(separator + s.words)

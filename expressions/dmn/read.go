@@ -97,11 +97,6 @@ func (r *reader) warnAt(e *etree.Element, format string, arguments ...any) {
 	r.report(e, true, fmt.Sprintf(format, arguments...))
 }
 
-var elementTypes = map[string]string{
-	"businessKnowledgeModel": "business knowledge model", "decisionService": "decision service",
-	"inputData": "input data", "itemDefinition": "item definition",
-}
-
 // report places a problem at e's line, and names the top-level element around e.
 func (r *reader) report(e *etree.Element, warning bool, message string) {
 	owner := e
@@ -110,7 +105,7 @@ func (r *reader) report(e *etree.Element, warning bool, message string) {
 	}
 	r.add(Problem{
 		Line: r.document.Line(e), Warning: warning, Message: message,
-		ElementType: cmp.Or(elementTypes[owner.Tag], owner.Tag), ElementID: attr(owner, "id"), ElementName: attr(owner, "name"),
+		ElementType: xmldoc.InWords(owner.Tag), ElementID: attr(owner, "id"), ElementName: attr(owner, "name"),
 	})
 }
 

@@ -70,8 +70,10 @@ func (r *reader) resolveImport(e *etree.Element, files *library) *reader {
 	}
 	namespace := attr(e, "namespace")
 	candidates := slices.DeleteFunc(files.inNamespace(namespace), func(other *reader) bool { return other == r })
-	if location := path.Base(attr(e, "locationURI")); len(candidates) > 1 {
-		if candidates = slices.DeleteFunc(candidates, func(other *reader) bool { return path.Base(other.file) != location }); len(candidates) != 1 {
+	if len(candidates) > 1 {
+		location := path.Base(attr(e, "locationURI"))
+		candidates = slices.DeleteFunc(candidates, func(other *reader) bool { return path.Base(other.file) != location })
+		if len(candidates) != 1 {
 			r.errorAt(e, "several files have the namespace %q; name one in locationURI", namespace)
 			return nil
 		}

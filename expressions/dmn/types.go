@@ -40,7 +40,7 @@ func (r *reader) readTypes() {
 
 func (r *reader) fillType(e *etree.Element, t *value.Type) {
 	item := t
-	if collection := attr(e, "isCollection"); collection == "true" || collection == "1" {
+	if xmldoc.Flag(e, "isCollection", false) {
 		item = &value.Type{}
 		t.Kind, t.Element = value.ListKind, item
 	}
@@ -59,10 +59,12 @@ func (r *reader) fillType(e *etree.Element, t *value.Type) {
 }
 
 func constrain(t *value.Type, tests *compile.Tests) {
-	if earlier := t.Allows; tests != nil {
-		t.Allows = func(r *value.Run, v value.Value) bool {
-			return (earlier == nil || earlier(r, v)) && tests.Apply(compile.Root(r), v) == true
-		}
+	if tests == nil {
+		return
+	}
+	earlier := t.Allows
+	t.Allows = func(r *value.Run, v value.Value) bool {
+		return (earlier == nil || earlier(r, v)) && tests.Apply(compile.Root(r), v) == true
 	}
 }
 

@@ -46,7 +46,8 @@ func (c *cluster) audit(instances []engine.Key) {
 	}
 	for order, numbers := range tickets {
 		// Keys do not rise with time across nodes.
-		if slices.Sort(numbers); !slices.Equal(numbers, []string{"0", "1"}) {
+		slices.Sort(numbers)
+		if !slices.Equal(numbers, []string{"0", "1"}) {
 			c.find("the tickets of %s started instances for %v", order, numbers)
 		}
 	}
@@ -62,7 +63,8 @@ func readStory(history []engine.Entry, shown map[string]int) story {
 		switch entry.Type {
 		case engine.VariableSet:
 			value := strings.Trim(entry.Value, `"`)
-			if s.values[entry.Name] = append(s.values[entry.Name], value); entry.Name == "tag" {
+			s.values[entry.Name] = append(s.values[entry.Name], value)
+			if entry.Name == "tag" {
 				shown[value]++
 			}
 		case engine.JobActivated:

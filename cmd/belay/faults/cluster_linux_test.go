@@ -114,7 +114,8 @@ func (c *cluster) finish(limit time.Duration) []string {
 	instances := must(c.instances(client.Object{}))(c.t)
 	c.stop()
 	for _, n := range c.nodes {
-		if n.kill(); len(n.faults) > 0 {
+		n.kill()
+		if len(n.faults) > 0 {
 			c.find("a node has logged faults of its own:\n%s", strings.Join(n.faults, "\n"))
 		}
 	}

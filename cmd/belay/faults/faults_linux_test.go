@@ -84,7 +84,8 @@ func (c *cluster) suffer(faults []fault, count int) {
 		c.pause(30 * time.Millisecond)
 		f.inject(c)
 		c.awaitProgress(f.name, c.nodes...)
-		if counts[f.name]++; (i+1)%100 == 0 {
+		counts[f.name]++
+		if (i+1)%100 == 0 {
 			c.verify()
 			c.t.Logf("%d faults after %v, %d findings", i+1, time.Since(start).Round(time.Second), len(c.firstFindings()))
 		}
@@ -123,10 +124,12 @@ func (c *cluster) freeze() {
 	}
 	for start := time.Now(); ; c.pause(20 * time.Millisecond) {
 		n.signal(syscall.SIGSTOP)
-		if time.Sleep(60 * time.Millisecond); holdsLocks() {
+		time.Sleep(60 * time.Millisecond)
+		if holdsLocks() {
 			break
 		}
-		if n.signal(syscall.SIGCONT); time.Since(start) > patience {
+		n.signal(syscall.SIGCONT)
+		if time.Since(start) > patience {
 			c.t.Fatal("the node never holds a lock")
 		}
 	}
@@ -208,7 +211,8 @@ func (c *cluster) cutConnections() {
 
 func (c *cluster) loseCommit() {
 	p := c.proxies[c.victim()]
-	if p.losesCommit.Store(true); !eventually(patience, func() bool { return !p.losesCommit.Load() }) {
+	p.losesCommit.Store(true)
+	if !eventually(patience, func() bool { return !p.losesCommit.Load() }) {
 		c.t.Fatal("the node does not commit")
 	}
 }

@@ -96,7 +96,8 @@ func (l *ledger) compare(shown map[string]int) {
 func (l *ledger) summary(shown map[string]int) string {
 	counts, appliedUnknown := map[outcome]int{}, 0
 	for _, a := range l.attempts {
-		if counts[a.outcome]++; a.outcome == unknown {
+		counts[a.outcome]++
+		if a.outcome == unknown {
 			appliedUnknown += shown[a.tag]
 		}
 	}

@@ -100,7 +100,8 @@ func (u user) send(r request) outcome {
 		case a.outcome == rejected && status != http.StatusNotFound && status != http.StatusConflict:
 			u.find("%s: %v", r.path, err)
 		}
-		if mayBeApplied = mayBeApplied || a.outcome == unknown; a.outcome == applied || a.outcome == rejected || a.outcome == unknown && !r.isIdempotent {
+		mayBeApplied = mayBeApplied || a.outcome == unknown
+		if a.outcome == applied || a.outcome == rejected || a.outcome == unknown && !r.isIdempotent {
 			return a.outcome
 		}
 	}
@@ -152,7 +153,8 @@ func (u user) start(process, order string, variables client.Object) string {
 	}}
 	// Half the customers give no key, and so must not try again after an unknown outcome.
 	// Those who go on to send something need the instance for certain.
-	if r.isIdempotent = process == "crowd" || process == "letters" || u.random.IntN(2) == 0; r.isIdempotent {
+	r.isIdempotent = process == "crowd" || process == "letters" || u.random.IntN(2) == 0
+	if r.isIdempotent {
 		r.idempotencyKey = order
 	}
 	if u.send(r) == rejected {

@@ -38,7 +38,8 @@ type node struct {
 func startNode(t *testing.T, command ...string) *node {
 	n := &node{t: t, command: command}
 	t.Cleanup(func() {
-		if n.kill(); t.Failed() {
+		n.kill()
+		if t.Failed() {
 			t.Logf("the end of a node's log:\n%s", strings.Join(n.log, "\n"))
 		}
 	})

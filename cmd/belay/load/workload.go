@@ -10,7 +10,6 @@ import (
 
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/engine"
-	"github.com/belay-bpmn/belay/fixtures/project"
 )
 
 // Workload is a process to run, and what its workers do.
@@ -63,7 +62,7 @@ func (w *Workload) addProcess(process *bpmn.Process) {
 	if w.ProcessID == "" {
 		w.ProcessID = process.ID
 	}
-	for node := range project.Nodes(process) {
+	for node := range process.All() {
 		for _, job := range append(slices.Concat(slices.Collect(maps.Values(node.Listeners))...), node.Job) {
 			if job == nil {
 				continue

@@ -24,7 +24,8 @@ func init() {
 // defineOverList defines a function that takes a list, or the items themselves.
 func defineOverList(name string, f func(*Run, []Value) Value, complaint ...string) {
 	for _, header := range []string{name + "(list)", name + "(list...)"} {
-		if s := define1(header, f); complaint != nil {
+		s := define1(header, f)
+		if complaint != nil {
 			s.orElse(complaint[0])
 		}
 	}

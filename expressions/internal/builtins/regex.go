@@ -123,7 +123,8 @@ func (re backtrackingRegex) find(r *Run, text string, limit int) (found [][]int)
 		if match == nil {
 			return found
 		}
-		if found = append(found, groupRanges(match)); len(found) == limit {
+		found = append(found, groupRanges(match))
+		if len(found) == limit {
 			return found
 		}
 	}

@@ -44,7 +44,8 @@ func Lookup(name string) *Builtin { return registry[name] }
 func define(header string, apply func(*Run, []Value) (Value, bool)) *signature {
 	names, parameters, _ := strings.Cut(strings.TrimSuffix(header, ")"), "(")
 	s := &signature{apply: apply, complaint: "has no result"}
-	if parameters, s.variadic = strings.CutSuffix(parameters, "..."); parameters != "" {
+	parameters, s.variadic = strings.CutSuffix(parameters, "...")
+	if parameters != "" {
 		s.optional = strings.Count(parameters, "?")
 		s.parameters = strings.Split(strings.ReplaceAll(parameters, "?", ""), ", ")
 	}

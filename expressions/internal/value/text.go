@@ -75,10 +75,10 @@ func counted(container string, n int, one, many string) string {
 	return fmt.Sprintf("a %s of %d %s", container, n, many)
 }
 
-// About and Show put off Describe and Brief until Run.Null needs the text.
+// About is Describe, put off until Run.Null needs the text.
 func About(v Value) fmt.Stringer { return lazyText{v, Describe} }
 
-// Show is explained at About.
+// Show is Brief, put off likewise.
 func Show(v Value) fmt.Stringer { return lazyText{v, Brief} }
 
 type lazyText struct {

@@ -1,0 +1,46 @@
+package bpmn
+
+import (
+	"iter"
+	"slices"
+	"strings"
+)
+
+// All yields Root and then every node inside it, in document order.
+func (p *Process) All() iter.Seq[*Node] {
+	return func(yield func(*Node) bool) { p.Root.walk(yield) }
+}
+
+// walk reports false once yield has.
+func (n *Node) walk(yield func(*Node) bool) bool {
+	if !yield(n) {
+		return false
+	}
+	for _, child := range n.Children {
+		if !child.walk(yield) {
+			return false
+		}
+	}
+	return true
+}
+
+func (n *Node) childrenOf(kind Kind) []*Node {
+	return slices.DeleteFunc(slices.Clone(n.Children), func(child *Node) bool { return child.Kind != kind })
+}
+
+// HasWork reports whether n does something or waits for something, so that it
+// has a result, and can be completed without it.
+func (n *Node) HasWork() bool {
+	return n.Kind.IsActivity() || n.Kind == CatchEvent || n.Job != nil
+}
+
+// embeddedFormPrefix begins the key of a form that is kept in Process.Forms.
+const embeddedFormPrefix = "camunda-forms:bpmn:"
+
+// EmbeddedForm gives the JSON of the form with this key, or "" if the diagram does not hold it.
+func (p *Process) EmbeddedForm(key string) string {
+	if id, embedded := strings.CutPrefix(key, embeddedFormPrefix); embedded {
+		return p.Forms[id]
+	}
+	return ""
+}
