@@ -23,7 +23,7 @@ func (s *Server) httpHandler() http.Handler {
 	if s.credentials != nil {
 		e.POST(tokenPath, s.issueToken)
 	}
-	rest.Mount(e, s.engine, rest.Options{Logger: s.log})
+	rest.Mount(e, s.engine, s.log)
 	console.Mount(e, s.engine, s.log)
 	return e
 }

@@ -53,10 +53,12 @@ func Listen(config Config) (_ *Server, err error) {
 	if s.tls, err = config.loadTLS(); err != nil {
 		return nil, err
 	}
-	if s.http, err = s.listen("http", config.HTTP); err == nil {
-		if s.grpc, err = s.listen("grpc", config.GRPC); err == nil {
-			s.pprof, err = s.listen("pprof", config.Pprof)
-		}
+	s.http, err = s.listen("http", config.HTTP)
+	if err == nil {
+		s.grpc, err = s.listen("grpc", config.GRPC)
+	}
+	if err == nil {
+		s.pprof, err = s.listen("pprof", config.Pprof)
 	}
 	if err != nil {
 		s.Close()
@@ -123,10 +125,11 @@ type service struct {
 func (s *Server) run(group *errgroup.Group, l *listener, service service) {
 	s.log.Info("listening", "api", l.api, "address", l.Addr().String(), "tls", s.tls != nil, "credentials", s.credentials != nil)
 	group.Go(func() error {
-		if err := service.serve(l); s.draining.Err() == nil {
-			return fmt.Errorf("serving %s: %w", l.api, err)
+		err := service.serve(l)
+		if s.draining.Err() != nil {
+			return nil // it was told to stop
 		}
-		return nil
+		return fmt.Errorf("serving %s: %w", l.api, err)
 	})
 	group.Go(func() error {
 		<-s.draining.Done()

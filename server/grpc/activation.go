@@ -91,7 +91,7 @@ var listenerEvents = map[bpmn.ListenerEvent]int64{
 // listenerEventNumber is always sent, because an absent field would read as ASSIGNING.
 func listenerEventNumber(event bpmn.ListenerEvent) int64 {
 	const unspecified = 6
-	if number, ok := listenerEvents[event]; ok {
+	if number, ok := listenerEvents[camunda.ListenerEvent(event)]; ok {
 		return number
 	}
 	return unspecified

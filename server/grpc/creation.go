@@ -56,7 +56,7 @@ func (r *reader) newInstance(ctx context.Context, request *pb.CreateProcessInsta
 	r.tenant(request.GetTenantId())
 	newer := r.newer(request, creationSchema)
 	wanted := engine.NewInstance{
-		ProcessID: request.GetBpmnProcessId(), Version: int(request.GetVersion()), Definition: optionalKey(request.GetProcessDefinitionKey()),
+		ProcessID: request.GetBpmnProcessId(), Version: int(request.GetVersion()), Definition: camunda.OptionalKey(request.GetProcessDefinitionKey()),
 		Variables: r.variables(request.GetVariables()), Tags: newer.texts(creationTags), BusinessID: newer.text(creationBusinessID),
 	}
 	for _, instruction := range request.GetStartInstructions() {
@@ -74,6 +74,3 @@ func (r *reader) newInstance(ctx context.Context, request *pb.CreateProcessInsta
 	}
 	return wanted
 }
-
-// optionalKey reads a key for which clients send -1 or 0 to mean none.
-func optionalKey(key int64) engine.Key { return engine.Key(max(key, 0)) }

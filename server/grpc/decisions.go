@@ -13,7 +13,7 @@ func (g *gateway) EvaluateDecision(ctx context.Context, request *pb.EvaluateDeci
 	var r reader
 	r.newer(request, nil)
 	r.tenant(request.TenantId)
-	wanted := engine.DecisionRequest{ID: request.DecisionId, Definition: optionalKey(request.DecisionKey), Variables: r.variables(request.Variables)}
+	wanted := engine.DecisionRequest{ID: request.DecisionId, Definition: camunda.OptionalKey(request.DecisionKey), Variables: r.variables(request.Variables)}
 	if r.err != nil {
 		return nil, r.err
 	}

@@ -65,7 +65,7 @@ func (g *gateway) evaluateConditional(ctx context.Context, request *emptypb.Empt
 	if r.err != nil {
 		return nil, r.err
 	}
-	key, instances, err := g.engine.EvaluateConditions(ctx, optionalKey(given.integer(definitionKey)), variables)
+	key, instances, err := g.engine.EvaluateConditions(ctx, camunda.OptionalKey(given.integer(definitionKey)), variables)
 	const started, evaluationKey, responseTenant = 1, 2, 3
 	for _, instance := range instances {
 		const definitionKey, instanceKey = 1, 2

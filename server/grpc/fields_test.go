@@ -34,7 +34,8 @@ func TestTaskListenerCorrectsAndDenies(t *testing.T) {
 	Equal(t, "candidates", decode(newerOf(job)[15][0])[4], "[ann]")
 	refused(t, errorOf(r.CompleteJob(ctx, with(&pb.CompleteJobRequest{JobKey: job.Key}, nested(3, nested(2, text(2, "tomorrow")))))), codes.InvalidArgument, "dueDate")
 	refused(t, errorOf(r.CompleteJob(ctx, with(&pb.CompleteJobRequest{JobKey: job.Key}, nested(3, number(30, 1))))), codes.InvalidArgument, "field 30 of JobResult")
-	corrections := nested(2, text(1, "bob"), text(2, "2030-01-31T13:00:00+01:00"), nested(4), nested(5, text(1, "audit"), text(1, "sales")), number(6, 80))
+	corrections := nested(2, text(1, "bob"), text(2, "2030-01-31T13:00:00+01:00"), text(3, "1970-01-01T00:00:00Z"),
+		nested(4), nested(5, text(1, "audit"), text(1, "sales")), number(6, 80))
 	r.complete(job, "", nested(3, number(1, 0), corrections, text(4, "userTask")))
 
 	key := r.leaf(instance).Task.Key
@@ -42,6 +43,7 @@ func TestTaskListenerCorrectsAndDenies(t *testing.T) {
 	job = r.take("completing")
 	task := decode(newerOf(job)[15][0])
 	Equal(t, "corrected task", []any{task[2], task[3], task[4], task[6], task[9], task[10][0]}, []any{"[bob]", "[audit sales]", "[]", "[2030-01-31T12:00:00Z]", "[80]", key})
+	Equal(t, "follow-up dates, of which the epoch is one", len(task[7]), 1)
 	r.complete(job, "", nested(3, number(1, 1), text(3, "not yet")))
 	Equal(t, "the task after the denial", r.leaf(instance).Task.Key, key)
 }

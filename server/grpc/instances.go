@@ -7,6 +7,7 @@ import (
 
 	"github.com/belay-bpmn/belay/engine"
 	"github.com/belay-bpmn/belay/server/internal/access"
+	"github.com/belay-bpmn/belay/server/internal/camunda"
 	"github.com/belay-bpmn/belay/server/internal/refuse"
 )
 
@@ -39,7 +40,7 @@ func (g *gateway) ModifyProcessInstance(ctx context.Context, request *pb.ModifyP
 	command := engine.Modify{Instance: engine.Key(request.ProcessInstanceKey), Actor: access.Actor(ctx)}
 	for _, instruction := range request.ActivateInstructions {
 		r.newer(instruction, nil)
-		activation := engine.Activation{ElementID: instruction.ElementId, Ancestor: optionalKey(instruction.AncestorElementInstanceKey)}
+		activation := engine.Activation{ElementID: instruction.ElementId, Ancestor: camunda.OptionalKey(instruction.AncestorElementInstanceKey)}
 		for _, scoped := range instruction.VariableInstructions {
 			r.newer(scoped, nil)
 			activation.Variables = append(activation.Variables, engine.ScopedVariables{ScopeID: scoped.ScopeId, Variables: r.variables(scoped.Variables)})
@@ -49,7 +50,7 @@ func (g *gateway) ModifyProcessInstance(ctx context.Context, request *pb.ModifyP
 	for _, instruction := range request.TerminateInstructions {
 		const elementID = 2
 		id := r.newer(instruction, schema{elementID: delimited}).text(elementID)
-		command.Terminate = append(command.Terminate, engine.Selection{Element: optionalKey(instruction.ElementInstanceKey), ElementID: id})
+		command.Terminate = append(command.Terminate, engine.Selection{Element: camunda.OptionalKey(instruction.ElementInstanceKey), ElementID: id})
 	}
 	for _, data := range r.newer(request, schema{operationReference: varint, moveInstructions: delimited}).messages(moveInstructions) {
 		command.Move = append(command.Move, r.move(data))
@@ -64,8 +65,8 @@ func (r *reader) move(data []byte) engine.Move {
 		sourceKey: varint, sourceID: delimited, targetID: delimited, variableInstructions: delimited, ancestorKey: varint, inferAncestor: varint, useSourceParent: varint,
 	})
 	move := engine.Move{
-		From: engine.Selection{Element: optionalKey(instruction.integer(sourceKey)), ElementID: instruction.text(sourceID)},
-		To:   engine.Activation{ElementID: instruction.text(targetID), Ancestor: optionalKey(instruction.integer(ancestorKey))},
+		From: engine.Selection{Element: camunda.OptionalKey(instruction.integer(sourceKey)), ElementID: instruction.text(sourceID)},
+		To:   engine.Activation{ElementID: instruction.text(targetID), Ancestor: camunda.OptionalKey(instruction.integer(ancestorKey))},
 	}
 	for _, data := range instruction.messages(variableInstructions) {
 		const variables, scopeID = 1, 2

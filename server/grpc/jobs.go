@@ -3,7 +3,6 @@ package grpc
 import (
 	"context"
 	"strings"
-	"time"
 
 	"github.com/camunda-community-hub/zeebe-client-go/v8/pkg/pb"
 
@@ -11,14 +10,6 @@ import (
 	"github.com/belay-bpmn/belay/server/internal/camunda"
 	"github.com/belay-bpmn/belay/server/internal/refuse"
 )
-
-// do applies a command, unless its request was found wrong.
-func (g *gateway) do(ctx context.Context, r *reader, command engine.Command) error {
-	if r.err != nil {
-		return r.err
-	}
-	return g.engine.Do(ctx, command)
-}
 
 func (g *gateway) CompleteJob(ctx context.Context, request *pb.CompleteJobRequest) (*pb.CompleteJobResponse, error) {
 	var r reader
@@ -85,14 +76,11 @@ func (r *reader) stringList(data []byte) *[]string {
 
 // date gives 0, which clears the date, for an empty text.
 func (r *reader) date(name, text string) *int64 {
-	if text == "" {
-		return new(int64)
-	}
-	at, err := time.Parse(time.RFC3339, text)
+	millis, err := camunda.ParseDate(text)
 	if err != nil {
-		r.fail(refuse.Invalid("%s must be a time such as 2030-01-31T12:00:00Z, but is %q", name, text))
+		r.fail(refuse.Invalid("%s: %v", name, err))
 	}
-	return new(at.UnixMilli())
+	return &millis
 }
 
 func (g *gateway) FailJob(ctx context.Context, request *pb.FailJobRequest) (*pb.FailJobResponse, error) {

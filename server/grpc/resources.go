@@ -46,12 +46,7 @@ func (g *gateway) DeployProcess(ctx context.Context, request *pb.DeployProcessRe
 
 // deployments describes definitions. The protocol has no entry for a plain resource.
 func deployments(definitions []engine.Definition) (all []*pb.Deployment) {
-	requirements := map[engine.Key]engine.Definition{}
-	for _, d := range definitions {
-		if d.Kind == engine.RequirementsKind {
-			requirements[d.File] = d
-		}
-	}
+	requirements := camunda.RequirementsByFile(definitions)
 	for _, d := range definitions {
 		key, version, entry := int64(d.Key), int32(d.Version), &pb.Deployment{}
 		switch d.Kind {

@@ -131,6 +131,14 @@ func (g *gateway) aroundStream(server any, stream grpc.ServerStream, call *grpc.
 	return handle(server, stream)
 }
 
+// do applies a command, unless its request was found wrong.
+func (g *gateway) do(ctx context.Context, r *reader, command engine.Command) error {
+	if r.err != nil {
+		return r.err
+	}
+	return g.engine.Do(ctx, command)
+}
+
 func (g *gateway) checkSize(request proto.Message) error {
 	if size, limit := proto.Size(request), g.engine.Limits().MaxRequestBytes; size > limit {
 		return refuse.Invalid("the request has %d bytes, but the limit is %d (MaxRequestBytes)", size, limit)
@@ -153,36 +161,4 @@ func (g *gateway) finish(fullMethod string, began time.Time, err *error) {
 	if method, ok := strings.CutPrefix(fullMethod, gatewayPrefix); ok && code != codes.Unimplemented {
 		g.Observe(method, code.String(), time.Since(began))
 	}
-}
-
-var statusCodes = map[engine.Code]codes.Code{
-	engine.InvalidArgument:   codes.InvalidArgument,
-	engine.NotFound:          codes.NotFound,
-	engine.AlreadyExists:     codes.AlreadyExists,
-	engine.InvalidState:      codes.FailedPrecondition,
-	engine.ResourceExhausted: codes.ResourceExhausted,
-	engine.Unavailable:       codes.Unavailable,
-	// The command may have been applied, and Camunda's clients send it again on DEADLINE_EXCEEDED.
-	engine.DeadlineExceeded: codes.Aborted,
-}
-
-func statusOf(err error) error {
-	if _, isStatus := status.FromError(err); isStatus {
-		return err
-	}
-	code, ok := statusCodes[engine.CodeOf(err)]
-	if !ok {
-		code = codes.Internal
-	}
-	return status.Error(code, shorten(err.Error()))
-}
-
-// maxMessageBytes keeps a status, which travels escaped in a header, within the 8 KiB that clients accept.
-const maxMessageBytes = 2500
-
-func shorten(message string) string {
-	if len(message) <= maxMessageBytes {
-		return message
-	}
-	return strings.ToValidUTF8(message[:maxMessageBytes], "") + " ... (cut short)"
 }

@@ -104,5 +104,5 @@ func activatedJobOf(job *engine.ActivatedJob) activatedJob {
 }
 
 func listenerEventType(event bpmn.ListenerEvent) string {
-	return cmp.Or(string(event), "UNSPECIFIED")
+	return cmp.Or(string(camunda.ListenerEvent(event)), "UNSPECIFIED")
 }

@@ -8,7 +8,6 @@ import (
 
 	"github.com/belay-bpmn/belay/engine"
 	"github.com/belay-bpmn/belay/server/internal/access"
-	"github.com/belay-bpmn/belay/server/internal/camunda"
 	"github.com/belay-bpmn/belay/server/internal/refuse"
 )
 
@@ -158,29 +157,4 @@ type batchOperationItem struct {
 
 func batchOperationItemOf(i engine.BatchItem) batchOperationItem {
 	return batchOperationItem{key(i.BatchKey), i.Type, batchItemOf(i)}
-}
-
-type deletedResource struct {
-	Key   key           `json:"resourceKey"`
-	Batch *startedBatch `json:"batchOperation"`
-}
-
-func (a *api) deleteResource(c echo.Context) error {
-	var r struct {
-		referenced
-		DeleteHistory bool `json:"deleteHistory"`
-	}
-	target, err := a.readKeyed(c, &r)
-	if err != nil {
-		return err
-	}
-	started, err := camunda.DeleteResource(c.Request().Context(), a.engine, target, r.DeleteHistory)
-	if err != nil {
-		return err
-	}
-	result := deletedResource{Key: key(target)}
-	if started != nil {
-		result.Batch = new(startedBatchOf(*started))
-	}
-	return reply(c, result)
 }

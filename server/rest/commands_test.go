@@ -130,7 +130,8 @@ func TestLongPolling(t *testing.T) {
 	s.deploy("testdata/work.bpmn")
 	s.activate("work", -1).want("jobs", "[]")
 	began := time.Now()
-	if s.activate("work", 50).want("jobs", "[]"); time.Since(began) < 50*time.Millisecond {
+	s.activate("work", 50).want("jobs", "[]")
+	if time.Since(began) < 50*time.Millisecond {
 		t.Error("the poll ended early")
 	}
 

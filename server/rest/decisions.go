@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/labstack/echo/v4"
 
 	"github.com/belay-bpmn/belay/engine"
@@ -133,6 +132,7 @@ type tracedDecisionInstance struct {
 	tableTrace
 }
 
+// onlyStep ends the key of a decision instance. Camunda numbers the decisions of one evaluation: KEY-1, KEY-2.
 const onlyStep = "-1"
 
 func tracedDecisionInstanceOf(d engine.DecisionInstance) tracedDecisionInstance {
@@ -170,31 +170,4 @@ func (a *api) showDecisionInstance(c echo.Context) error {
 	}
 	c.SetParamValues(evaluation)
 	return show((*engine.Engine).DecisionInstance, tracedDecisionInstanceOf)(a, c)
-}
-
-type expressionResult struct {
-	Expression string              `json:"expression"`
-	Result     jsontext.Value      `json:"result"`
-	Warnings   []expressionWarning `json:"warnings"`
-}
-
-type expressionWarning struct {
-	Message string `json:"message"`
-}
-
-func (a *api) evaluateExpression(c echo.Context) error {
-	var r struct {
-		Expression string           `json:"expression"`
-		Variables  engine.Variables `json:"variables"`
-		Tenant     tenant           `json:"tenantId"`
-	}
-	if err := a.read(c, &r); err != nil {
-		return err
-	}
-	result, err := a.engine.EvaluateExpression(c.Request().Context(), r.Expression, r.Variables)
-	if err != nil {
-		return err
-	}
-	warnings := convert(result.Warnings, func(message string) expressionWarning { return expressionWarning{message} })
-	return reply(c, expressionResult{r.Expression, result.Value, warnings})
 }

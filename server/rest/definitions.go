@@ -7,6 +7,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/belay-bpmn/belay/engine"
+	"github.com/belay-bpmn/belay/server/internal/camunda"
 	"github.com/belay-bpmn/belay/server/internal/refuse"
 )
 
@@ -111,4 +112,29 @@ func taskForm(e *engine.Engine, ctx context.Context, task engine.Key) (engine.So
 		return engine.Source{}, err
 	}
 	return e.Source(ctx, engine.FormKind, found.FormKey)
+}
+
+type deletedResource struct {
+	Key   key           `json:"resourceKey"`
+	Batch *startedBatch `json:"batchOperation"`
+}
+
+func (a *api) deleteResource(c echo.Context) error {
+	var r struct {
+		referenced
+		DeleteHistory bool `json:"deleteHistory"`
+	}
+	target, err := a.readKeyed(c, &r)
+	if err != nil {
+		return err
+	}
+	started, err := camunda.DeleteResource(c.Request().Context(), a.engine, target, r.DeleteHistory)
+	if err != nil {
+		return err
+	}
+	result := deletedResource{Key: key(target)}
+	if started != nil {
+		result.Batch = new(startedBatchOf(*started))
+	}
+	return reply(c, result)
 }

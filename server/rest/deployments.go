@@ -84,12 +84,7 @@ func (a *api) deploy(c echo.Context) error {
 }
 
 func deployedOf(definitions []engine.Definition) []deployed {
-	requirements := map[engine.Key]engine.Definition{}
-	for _, d := range definitions {
-		if d.Kind == engine.RequirementsKind {
-			requirements[d.File] = d
-		}
-	}
+	requirements := camunda.RequirementsByFile(definitions)
 	return convert(definitions, func(d engine.Definition) deployed {
 		switch d.Kind {
 		case engine.ProcessKind:

@@ -24,7 +24,8 @@ func TestTheManualListsTheRoutes(t *testing.T) {
 	}
 	served := convert(slices.Concat(camundaRoutes, belayRoutes), func(r route) string { return r.method + " " + strings.Replace(r.path, ":key", "{key}", 1) })
 	slices.Sort(listed)
-	if slices.Sort(served); !slices.Equal(listed, served) {
+	slices.Sort(served)
+	if !slices.Equal(listed, served) {
 		t.Errorf("listed:\n%q\nserved:\n%q", listed, served)
 	}
 

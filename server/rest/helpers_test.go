@@ -38,12 +38,13 @@ func newServer(t testing.TB) *testServer {
 
 func newServerWith(t testing.TB, config engine.Config) *testServer {
 	t.Helper()
-	config.Logger = slog.New(slog.DiscardHandler)
+	s, e := &testServer{t: t}, echo.New()
+	config.Logger = slog.New(slog.NewTextHandler(brake{s}, nil))
 	eng, err := engine.Open(t.Context(), config)
 	if err != nil {
 		t.Fatal(err)
 	}
-	s, e := &testServer{t: t, engine: eng}, echo.New()
+	s.engine = eng
 	e.Use(func(next echo.HandlerFunc) echo.HandlerFunc {
 		return func(c echo.Context) error {
 			c.SetRequest(c.Request().WithContext(access.WithCaller(c.Request().Context(), &access.Caller{Name: "ann"})))
@@ -55,7 +56,7 @@ func newServerWith(t testing.TB, config engine.Config) *testServer {
 			return next(c)
 		}
 	})
-	Mount(e, eng, Options{Logger: config.Logger})
+	Mount(e, eng, slog.New(slog.DiscardHandler))
 	s.Server = httptest.NewServer(e)
 	t.Cleanup(func() {
 		eng.Drain()

@@ -107,12 +107,6 @@ func (cancellation) command(instance engine.Key, actor string) (engine.Command, 
 	return engine.Cancel{Instance: instance, Actor: actor}, nil
 }
 
-type resolution struct{ referenced }
-
-func (resolution) command(incident engine.Key, actor string) (engine.Command, error) {
-	return engine.ResolveIncident{Incident: incident, Actor: actor}, nil
-}
-
 type variableUpdate struct {
 	referenced
 	Variables *engine.Variables `json:"variables"`
@@ -140,4 +134,27 @@ type adHocActivation struct {
 
 func (r adHocActivation) command(element engine.Key, _ string) (engine.Command, error) {
 	return engine.ActivateAdHoc{Element: element, Activate: convert(r.Elements, adHocElement.activation), CancelRemaining: r.CancelRemaining}, nil
+}
+
+func (a *api) result(c echo.Context) error {
+	instance, err := pathKey(c)
+	if err != nil {
+		return err
+	}
+	timeout, err := count("requestTimeout", c.QueryParam("requestTimeout"))
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(c.Request().Context(), camunda.RequestTimeout(int64(timeout)))
+	defer cancel()
+	result, err := a.engine.Await(ctx, instance)
+	if err != nil {
+		return err
+	}
+	return reply(c, instanceResultOf(result))
+}
+
+type instanceReference struct {
+	Key        key `json:"processInstanceKey"`
+	Definition key `json:"processDefinitionKey"`
 }

@@ -97,7 +97,8 @@ func (e *eventStream) next(eventType string) answer {
 			e.t.Fatal(err)
 		}
 		field, value, _ := strings.Cut(strings.TrimSuffix(line, "\n"), ": ")
-		if event := (answer{t: e.t, body: []byte(value)}); field == "id" {
+		event := answer{t: e.t, body: []byte(value)}
+		if field == "id" {
 			e.id = value
 		} else if field == "data" && event.at("type") == eventType {
 			return event.want("number", e.id)

@@ -3,7 +3,6 @@
 package rest
 
 import (
-	"cmp"
 	"log/slog"
 	"slices"
 	"sync"
@@ -13,20 +12,15 @@ import (
 	"github.com/belay-bpmn/belay/engine"
 )
 
-// Options configures the API. The zero value is fine.
-type Options struct {
-	// Logger gets the errors that are not the caller's fault. It is slog.Default() if nil.
-	Logger *slog.Logger
-}
-
 type api struct {
 	engine *engine.Engine
 	logger *slog.Logger
 }
 
 // Mount adds the routes to e, and has e answer every error as problem+json.
-func Mount(e *echo.Echo, eng *engine.Engine, options Options) {
-	a := &api{engine: eng, logger: cmp.Or(options.Logger, slog.Default())}
+// The logger gets those that are not the caller's fault.
+func Mount(e *echo.Echo, eng *engine.Engine, logger *slog.Logger) {
+	a := &api{engine: eng, logger: logger}
 	e.HTTPErrorHandler = a.answerError
 	for _, r := range allRoutes() {
 		e.Add(r.method, r.path, func(c echo.Context) error {

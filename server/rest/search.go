@@ -68,23 +68,3 @@ func show[T, View any](find finder[T], view func(T) View) handler {
 		return reply(c, view(found))
 	}
 }
-
-// incidentsIn is the handler for the incidents at or inside an instance or an element.
-func incidentsIn[T any](find finder[T]) handler {
-	return func(a *api, c echo.Context) error {
-		var q engine.Query
-		owner, err := a.readKeyed(c, &q)
-		if err != nil {
-			return err
-		}
-		ctx := c.Request().Context()
-		if _, err := find(a.engine, ctx, owner); err != nil {
-			return err
-		}
-		found, err := a.engine.SearchIncidents(ctx, q.With(engine.Equal("enclosingKey", owner)))
-		if err != nil {
-			return err
-		}
-		return replyPage(c, found, incidentOf)
-	}
-}

@@ -33,8 +33,8 @@ func (k *key) UnmarshalJSONFrom(in *jsontext.Decoder) error {
 	return err
 }
 
-// given is the key, or 0 for the -1 by which Camunda's clients say "none".
-func (k key) given() engine.Key { return engine.Key(max(k, 0)) }
+// given is the key, or 0 if the caller meant none.
+func (k key) given() engine.Key { return camunda.OptionalKey(int64(k)) }
 
 func parseKey(text string) (engine.Key, error) {
 	number, err := strconv.ParseInt(text, 10, 64)
@@ -113,18 +113,12 @@ func (d date) MarshalJSONTo(out *jsontext.Encoder) error {
 
 func (d *date) UnmarshalJSONFrom(in *jsontext.Decoder) error {
 	var text string
-	if err := json.UnmarshalDecode(in, &text); err != nil || text == "" {
+	if err := json.UnmarshalDecode(in, &text); err != nil {
 		return err
 	}
-	parsed, err := time.Parse(time.RFC3339, text)
-	if err != nil {
-		return fmt.Errorf("expected a time such as 2030-01-31T09:00:00Z, but found %.40q", text)
-	}
-	*d = dateOf(parsed)
-	if *d == 0 {
-		*d = 1 // a date that was given must not count as none
-	}
-	return nil
+	parsed, err := camunda.ParseDate(text)
+	*d = date(parsed)
+	return err
 }
 
 // referenced is a part of many requests. The reference only labels Camunda's exported records.

@@ -2,9 +2,11 @@
 package camunda
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
+	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/engine"
 	"github.com/belay-bpmn/belay/server/internal/refuse"
 )
@@ -61,4 +63,31 @@ func Fetch(variables engine.Variables, names []string) (kept engine.Variables) {
 		}
 	}
 	return kept
+}
+
+// OptionalKey reads a key for which clients send -1 or 0 to mean none, which is 0.
+func OptionalKey(key int64) engine.Key { return engine.Key(max(key, 0)) }
+
+// ParseDate reads an RFC 3339 time as Unix milliseconds. Only the empty text,
+// by which clients remove a date, gives 0.
+func ParseDate(text string) (int64, error) {
+	if text == "" {
+		return 0, nil
+	}
+	at, err := time.Parse(time.RFC3339, text)
+	if err != nil {
+		return 0, fmt.Errorf("expected a time such as 2030-01-31T09:00:00Z, but found %.40q", text)
+	}
+	if at.IsZero() || at.UnixMilli() == 0 {
+		return 1, nil // either would count as no date
+	}
+	return at.UnixMilli(), nil
+}
+
+// ListenerEvent keeps to the events that clients know, as searches do: to them, beforeAll is a start.
+func ListenerEvent(event bpmn.ListenerEvent) bpmn.ListenerEvent {
+	if event == bpmn.OnBeforeAll {
+		return bpmn.OnStart
+	}
+	return event
 }

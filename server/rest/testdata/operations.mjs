@@ -182,6 +182,16 @@ const secondVersion = async () => {
   return processes.find((p) => p.processDefinitionId === 'claim').processDefinitionKey;
 };
 
+// The client refuses a whole answer for one name that it does not know.
+async function listenerBeforeAll() {
+  await deploy('before-all.bpmn');
+  const processInstanceKey = await start('prepared');
+  const job = await take('prepare');
+  has(job, { kind: 'EXECUTION_LISTENER', listenerEventType: 'START' });
+  has(await only('searchJobs', { processInstanceKey }), { listenerEventType: 'START' });
+  await client.completeJob({ jobKey: job.jobKey });
+}
+
 async function changeOneInstance() {
   const processInstanceKey = await start('claim', { processDefinitionVersion: 1 });
   await client.modifyProcessInstance({
@@ -237,17 +247,31 @@ async function batches() {
   assert.deepEqual(await list('searchProcessInstances', filter), []);
 }
 
-async function steerBatch() {
-  await deploy('slow.bpmn');
-  for (let i = 0; i < 200; i++) await start('slow', { variables: { n: 50_000 } });
-  const { batchOperationKey } = await client.modifyProcessInstancesBatchOperation({
-    filter: { processDefinitionId: 'slow' }, moveInstructions: [{ sourceElementId: 'idle', targetElementId: 'grind' }],
+// Starts a batch and steers it after its first turn. Until then the test's server holds back the answer to the start.
+async function interrupt(operation) {
+  const keys = [];
+  for (let i = 0; i < 40; i++) keys.push(await start('braked', { variables: { n: i === 0 ? 100_000 : 1 } }));
+  const started = client.modifyProcessInstancesBatchOperation({
+    filter: { processInstanceKey: { $in: keys } }, moveInstructions: [{ sourceElementId: 'idle', targetElementId: 'brake' }],
   });
-  await client.suspendBatchOperation({ batchOperationKey });
-  has(await read('getBatchOperation', { batchOperationKey }), { state: 'SUSPENDED', operationsTotalCount: 200, endDate: null });
-  await client.resumeBatchOperation({ batchOperationKey });
-  await client.cancelBatchOperation({ batchOperationKey });
-  await assert.rejects(client.resumeBatchOperation({ batchOperationKey }), { status: 409 });
+  const active = () => list('searchBatchOperations', { state: 'ACTIVE' });
+  while ((await active()).length === 0) await sleep(5);
+  const [{ batchOperationKey }] = await active();
+  await client[operation]({ batchOperationKey });
+  has(await started, { batchOperationKey });
+  return { batchOperationKey };
+}
+
+async function steerBatch() {
+  await deploy('brake.bpmn');
+  const suspended = await interrupt('suspendBatchOperation');
+  has(await read('getBatchOperation', suspended), { state: 'SUSPENDED', operationsTotalCount: 40, endDate: null });
+  await client.resumeBatchOperation(suspended);
+  has(await finished(suspended), { operationsCompletedCount: 40 });
+
+  const canceled = await interrupt('cancelBatchOperation');
+  has(await read('getBatchOperation', canceled), { state: 'CANCELED' });
+  await assert.rejects(client.resumeBatchOperation(canceled), { status: 409 });
 }
 
 async function deletion() {
@@ -266,7 +290,7 @@ async function realTime() {
   assert.notEqual((await read('getProcessInstance', { processInstanceKey: await start('appeal') })).startDate, pinned);
 }
 
-for (const part of [cluster, definitions, decisions, wholeClaim, events, listenersAndAdHoc, changeOneInstance, batches, steerBatch, deletion, realTime]) {
+for (const part of [cluster, definitions, decisions, wholeClaim, events, listenersAndAdHoc, listenerBeforeAll, changeOneInstance, batches, steerBatch, deletion, realTime]) {
   await part();
   console.log(`OK: ${part.name}`);
 }

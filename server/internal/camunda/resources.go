@@ -27,3 +27,15 @@ func DeleteResource(ctx context.Context, e *engine.Engine, key engine.Key, delet
 	}
 	return &batch, nil
 }
+
+// RequirementsByFile gives the requirements graph of each DMN file in a deployment,
+// since a decision is described together with its graph.
+func RequirementsByFile(definitions []engine.Definition) map[engine.Key]engine.Definition {
+	requirements := map[engine.Key]engine.Definition{}
+	for _, d := range definitions {
+		if d.Kind == engine.RequirementsKind {
+			requirements[d.File] = d
+		}
+	}
+	return requirements
+}

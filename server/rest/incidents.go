@@ -1,0 +1,72 @@
+package rest
+
+import (
+	"github.com/labstack/echo/v4"
+
+	"github.com/belay-bpmn/belay/engine"
+)
+
+type incidentGroup struct {
+	ProcessID   string `json:"processDefinitionId"`
+	ElementID   string `json:"elementId"`
+	ElementName string `json:"elementName,omitzero"`
+	Kind        string `json:"failureKind"`
+	Type        string `json:"errorType"`
+	Message     string `json:"errorMessage"`
+	JobType     string `json:"jobType,omitzero"`
+	Count       int    `json:"count"`
+	FirstKey    key    `json:"firstIncidentKey"`
+	First       date   `json:"firstTime"`
+	Last        date   `json:"lastTime"`
+}
+
+var incidentGroupFilters = []string{"processDefinitionId", "elementId", "failureKind", "jobType"}
+
+func (a *api) incidentGroups(c echo.Context) error {
+	limit, err := limitParameter(c)
+	if err != nil {
+		return err
+	}
+	var filter engine.Filter
+	for _, field := range incidentGroupFilters {
+		if values, ok := c.QueryParams()[field]; ok {
+			filter = append(filter, engine.In(field, values...))
+		}
+	}
+	groups, err := a.engine.IncidentGroups(c.Request().Context(), filter, limit)
+	if err != nil {
+		return err
+	}
+	return reply(c, items[incidentGroup]{convert(groups, func(g engine.IncidentGroup) incidentGroup {
+		return incidentGroup{
+			ProcessID: g.ProcessID, ElementID: g.ElementID, ElementName: g.ElementName, Kind: g.FailureKind, Type: g.ErrorType, Message: g.Message,
+			JobType: g.JobType, Count: g.Count, FirstKey: key(g.FirstKey), First: dateOf(g.FirstAt), Last: dateOf(g.LastAt),
+		}
+	})})
+}
+
+// incidentsIn is the handler for the incidents at or inside an instance or an element.
+func incidentsIn[T any](find finder[T]) handler {
+	return func(a *api, c echo.Context) error {
+		var q engine.Query
+		owner, err := a.readKeyed(c, &q)
+		if err != nil {
+			return err
+		}
+		ctx := c.Request().Context()
+		if _, err := find(a.engine, ctx, owner); err != nil {
+			return err
+		}
+		found, err := a.engine.SearchIncidents(ctx, q.With(engine.Equal("enclosingKey", owner)))
+		if err != nil {
+			return err
+		}
+		return replyPage(c, found, incidentOf)
+	}
+}
+
+type resolution struct{ referenced }
+
+func (resolution) command(incident engine.Key, actor string) (engine.Command, error) {
+	return engine.ResolveIncident{Incident: incident, Actor: actor}, nil
+}
