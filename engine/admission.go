@@ -93,7 +93,8 @@ func (l *loop) collect() {
 	take(l.requests, maxRequestsPerRound-len(l.waiting), maxBytesPerRound)
 	starts := max(maxRequestsPerRound-len(l.waiting), leastStarts)
 	if l.pacesStarts() {
-		if starts = len(l.waiting) / requestsPerStart; time.Now().After(l.nextStarts) {
+		starts = len(l.waiting) / requestsPerStart
+		if time.Now().After(l.nextStarts) {
 			starts, l.nextStarts = starts+leastStarts, time.Now().Add(startsPause)
 		}
 	}

@@ -34,11 +34,13 @@ func (e *Engine) DeleteInstance(ctx context.Context, key Key) error {
 // decision requirements with their decisions. A process must have no running
 // instance; if it was the latest, the start events of the one before take over.
 // The history of finished instances stays readable.
-//
-// Starts take no lock on their definition, so one that another node commits at
-// the same moment may still succeed. That instance runs to its end as usual.
+// Other nodes that share the database pause while this is done.
 func (e *Engine) DeleteResource(ctx context.Context, key Key) error {
 	return e.submit(ctx, &request{run: func(t *transaction) error {
+		// Starts, calls and migrations take no lock on their definition.
+		if err := t.tx.LockAll(); err != nil {
+			return err
+		}
 		if err := t.changeCatalog(); err != nil {
 			return err
 		}

@@ -1,12 +1,16 @@
 package engine_test
 
 import (
+	"errors"
 	"fmt"
+	"sync"
 	"testing"
 	"time"
 
 	"github.com/belay-bpmn/belay/engine"
 	et "github.com/belay-bpmn/belay/engine/internal/enginetest"
+	"github.com/belay-bpmn/belay/persistence"
+	"github.com/belay-bpmn/belay/persistence/pgtest"
 )
 
 func TestADeletedInstanceStaysDeleted(t *testing.T) {
@@ -74,4 +78,59 @@ func TestRetainDeletesOnlyWhatEndedLongAgo(t *testing.T) {
 				et.Must(r.SearchBatches(ctx, engine.Query{}))(t).Total) == "2 1 0"
 		})
 	})
+}
+
+func TestDeletingAProcessRacesWithAStartOnAnotherNode(t *testing.T) {
+	a, b := twoNodes(t)
+	for round := range 40 {
+		definition := a.MustDeploy(et.Process("p", et.Task("work"))).Definitions[0].Key
+		var started, deleted error
+		var race sync.WaitGroup
+		race.Go(func() { deleted = a.DeleteResource(t.Context(), definition) })
+		race.Go(func() {
+			time.Sleep(time.Duration(round) * 50 * time.Microsecond)
+			_, started = b.Start(t.Context(), engine.NewInstance{Definition: definition})
+		})
+		race.Wait()
+		if started == nil {
+			et.Equal(t, "deleting after the start", engine.CodeOf(deleted), engine.InvalidState)
+			b.Complete(b.Take("work"))
+		} else {
+			a.Check(deleted)
+			et.Equal(t, "starting after the deletion", engine.CodeOf(started), engine.NotFound)
+		}
+	}
+}
+
+func TestNodesDeleteAtOnceWhileBothWork(t *testing.T) {
+	a, b := twoNodes(t)
+	a.MustDeploy(et.Process("busy", et.Step{ID: "nothing", XML: `<task id="nothing"/>`}))
+	ctx := a.Context()
+	var nodes sync.WaitGroup
+	for _, node := range []*et.Rig{a, b} {
+		var doomed []engine.Key
+		for n := range 10 {
+			doomed = append(doomed, node.MustDeploy(et.Process("p", et.Task(fmt.Sprint("work", n)))).Definitions[0].Key)
+		}
+		for _, key := range doomed {
+			nodes.Go(func() {
+				_, err := node.Run(ctx, engine.NewInstance{ProcessID: "busy"})
+				if err = errors.Join(err, node.DeleteResource(ctx, key)); err != nil {
+					t.Error(err)
+				}
+			})
+		}
+	}
+	nodes.Wait()
+}
+
+func TestANodeOpensWhileAnotherHoldsAllOff(t *testing.T) {
+	database := pgtest.Database(t)
+	store := et.Must(persistence.Open(t.Context(), persistence.Config{Database: database}))(t)
+	defer store.Close()
+	tx := et.Must(store.Begin())(t)
+	et.Equal(t, "locking", tx.LockAll(), nil)
+	time.AfterFunc(time.Second, tx.Rollback) // several times what one try waits
+	r := et.Open(t, engine.Config{Database: database})
+	r.Check(r.Ping(r.Context()))
 }

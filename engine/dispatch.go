@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -73,6 +74,16 @@ const (
 
 func (d *dispatcher) hasWork() bool { return len(d.busy) > 0 }
 
+// jobTypes lists the types that workers have asked for. Each has one queue that is for any worker.
+func (d *dispatcher) jobTypes() (types []string) {
+	for name := range d.queues {
+		if name.worker == "" {
+			types = append(types, name.jobType)
+		}
+	}
+	return types
+}
+
 // isBehind reports whether jobs wait for workers who are at work.
 func (d *dispatcher) isBehind() bool {
 	return time.Since(d.behindAt) < 3*time.Second && d.behind.hasJobs()
@@ -119,9 +130,7 @@ func (d *dispatcher) add(w *worker, doubt bool) {
 	if len(d.queues) >= d.sweepAt {
 		d.sweep()
 	}
-	if w.window = w.Max; w.Max == 0 {
-		w.window = minWindow
-	}
+	w.window = cmp.Or(w.Max, minWindow)
 	// Jobs reserved for this worker come first, since no other can take them.
 	for _, name := range slices.Compact([]queueName{{w.Type, w.Worker}, {w.Type, ""}}) {
 		q := d.queues[name]
@@ -144,7 +153,8 @@ func (q *queue) prune() {
 
 func (d *dispatcher) sweep() {
 	for name, q := range d.queues {
-		if q.prune(); len(q.workers) == 0 {
+		q.prune()
+		if len(q.workers) == 0 {
 			delete(d.queues, name)
 		}
 	}
@@ -189,7 +199,8 @@ func (t *transaction) jobChanged(intent state.Intent, job *state.Job) {
 		return
 	}
 	if q := d.queues[queueName{job.Type, job.ReservedFor}]; q != nil {
-		if q.complete = q.complete && len(q.ready) < maxListed; q.complete {
+		q.complete = q.complete && len(q.ready) < maxListed
+		if q.complete {
 			q.ready = append(q.ready, job.Key)
 		}
 		d.wake(q)
@@ -241,7 +252,8 @@ func (t *transaction) serve(q *queue) (int, error) {
 	q.ready = q.ready[n:]
 	// What other nodes have locked is found again at the next hint or look. Looking now would spin.
 	blocked := len(keys) == 0 && len(q.ready) == 0
-	if keys, err = t.handOut(q, keys); len(keys) > 0 {
+	keys, err = t.handOut(q, keys)
+	if len(keys) > 0 {
 		q.ready = append(keys, q.ready...)
 	}
 	if q.hasJobs() {
@@ -279,12 +291,14 @@ func (t *transaction) handOut(q *queue, keys []Key) ([]Key, error) {
 	for passed := 0; len(keys) > 0 && passed < len(q.workers); {
 		w := q.workers[next]
 		hasRoom := w.room() > 0
-		if passed++; hasRoom {
+		passed++
+		if hasRoom {
 			fits, err := t.activate(w, keys[0])
 			if err != nil {
 				return nil, err
 			}
-			if passed = 0; fits {
+			passed = 0
+			if fits {
 				keys = keys[1:]
 			}
 		}
@@ -306,7 +320,8 @@ func (t *transaction) activate(w *worker, key Key) (fits bool, err error) {
 		command.Room = max(t.config.Limits.MaxJobBytes-w.bytes, 1)
 	}
 	result, err := t.do(command)
-	if w.isFull = CodeOf(err) == interpreter.NoRoom; result.Job == nil {
+	w.isFull = CodeOf(err) == interpreter.NoRoom
+	if result.Job == nil {
 		return !w.isFull, unlessRefused(err)
 	}
 	if w.staged == nil {

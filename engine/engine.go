@@ -93,7 +93,11 @@ func Open(ctx context.Context, config Config) (*Engine, error) {
 	})
 	l := newLoop(e)
 	// Replaying the journal is part of opening, so that damage is reported here.
-	if err := l.attempt(nil, false); err != nil {
+	err = l.attempt(nil, false)
+	for persistence.IsConflict(err) && ctx.Err() == nil {
+		err = l.attempt(nil, false) // another node is deleting a resource
+	}
+	if err != nil {
 		e.stop()
 		return nil, errors.Join(err, store.Close())
 	}

@@ -115,18 +115,19 @@ func (e *Engine) sendHints(self uint32) {
 
 // findJobsElsewhere has the store asked for the queues in which another node may have put jobs.
 func (t *transaction) findJobsElsewhere(h hint) (err error) {
-	if len(t.dispatch.queues) == 0 || !h.All && len(h.JobTypes) == 0 {
-		return nil
-	}
-	var offered persistence.JobTypes
+	types := h.JobTypes
 	if h.All {
 		// One query, where asking for each type would keep an idle node with many workers busy.
-		if offered, err = t.tx.OfferedTypes(); err != nil {
+		if types, err = t.tx.OfferedTypes(t.dispatch.jobTypes()); err != nil {
 			return err
 		}
 	}
+	if len(types) == 0 {
+		return nil
+	}
+	slices.Sort(types)
 	for name, q := range t.dispatch.queues {
-		if offered.Has(name.jobType) || slices.Contains(h.JobTypes, name.jobType) {
+		if _, found := slices.BinarySearch(types, name.jobType); found {
 			t.dispatch.doubt(q)
 		}
 	}

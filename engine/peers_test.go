@@ -116,3 +116,25 @@ func TestANodeFindsAJobThatNoHintNames(t *testing.T) {
 		}
 	}
 }
+
+// Each search indexes the instance, after which one node drops it and the other keeps a stale copy.
+func TestAParkedInstanceMovesBetweenNodesAndVersions(t *testing.T) {
+	a, b := twoNodes(t)
+	ctx := a.Context()
+	a.MustDeploy(et.Process("p", et.Message("one", "m"), et.Message("two", "m")))
+	target := a.MustDeploy(et.Process("q", et.Message("one", "m"), et.Message("two", "m"))).Definitions[0].Key
+	key := a.MustStart("p", a.Variables(`{"key":"k"}`))
+	wantState := func(node *et.Rig, want string) {
+		t.Helper()
+		instance := et.Must(node.ProcessInstance(ctx, key))(t)
+		et.Equal(t, "process and end", fmt.Sprint(instance.ProcessID, " ", !instance.EndedAt.IsZero()), want)
+		wantSound(t, node.Config)
+	}
+	wantState(b, "p false")
+	b.Check(b.Do(ctx, engine.Migrate{Instance: key, Definition: target, Mapping: map[string]string{"one": "one"}}))
+	wantState(a, "q false")
+	et.Must(b.Correlate(ctx, engine.Message{Name: "m", CorrelationKey: "k"}))(t)
+	wantState(a, "q false")
+	et.Must(a.Correlate(ctx, engine.Message{Name: "m", CorrelationKey: "k"}))(t)
+	wantState(b, "q true")
+}

@@ -119,9 +119,9 @@ func (x *run) situation(e *state.Element, failure *state.Failure, target string)
 	if failure != nil {
 		s.Kind, s.Running = failure.Kind, failure.Running
 	}
-	if job := e.Job; e.Task != nil {
+	if e.Task != nil {
 		s.Work, s.Holder, s.Started = boundary.UserWork, e.Task.Assignee, e.Task.Started
-	} else if job != nil && job.Event == "" {
+	} else if job := e.Job; job != nil && job.Event == "" {
 		s.Work, s.Holder, s.Started = boundary.JobWork, cmp.Or(job.Worker, job.ReservedFor), job.State == state.JobLocked
 	}
 	return s

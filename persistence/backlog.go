@@ -25,7 +25,7 @@ type backlog struct {
 	urgent []*Instance
 	// subscribed lists those of them for which that is true of a subscription.
 	subscribed []*Instance
-	// topics counts those subscriptions.
+	// topics counts the subscriptions among all instances' waits. The table is true about any other topic.
 	topics map[Topic]int
 	// crowded is set when the cache is full of instances that it cannot drop yet.
 	crowded bool
@@ -45,7 +45,8 @@ func (s *Store) addToBacklog(in *Instance, size int) {
 		b.line = append(b.line, backlogEntry{in, in.since})
 		b.count++
 	}
-	if b.bytes += int64(size); in.Ended() && !s.Shared() {
+	b.bytes += int64(size)
+	if in.Ended() && !s.Shared() {
 		b.ended = append(b.ended, in)
 	}
 }

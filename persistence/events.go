@@ -92,7 +92,8 @@ func (tx *Tx) ExpireEvents(before, pendingBefore int64, limit int) (deleted, uns
 		var number, pending int
 		var at int64
 		err := scan(&number, &at, &pending)
-		if isOld = isOld && at <= before && (pending == 0 || at <= pendingBefore); isOld {
+		isOld = isOld && at <= before && (pending == 0 || at <= pendingBefore)
+		if isOld {
 			last, deleted, unsent = number, deleted+1, unsent+pending
 		}
 		return err

@@ -82,7 +82,8 @@ func (tx *Tx) replayJournal() error {
 	}
 	saved := map[state.Key]int64{}
 	for i, row := range rows {
-		if j.nextID = row.id; i == 0 {
+		j.nextID = row.id
+		if i == 0 {
 			j.firstID = row.id
 		}
 		if err := tx.replayEntries(row.entries, saved); err != nil {

@@ -47,8 +47,8 @@ func (tx *Tx) held(root state.Key) *Instance {
 	return nil
 }
 
-// Prefetch locks the instances of many keys in one go, and in an order that
-// cannot deadlock with another node's. It changes nothing but the speed.
+// Prefetch locks the instances of many keys in one go and in key order, which
+// makes a deadlock with another node rare. It changes nothing but the speed.
 func (tx *Tx) Prefetch(keys []state.Key) error {
 	if !tx.store.Shared() {
 		return nil
@@ -141,7 +141,8 @@ func (tx *Tx) load(rows []rootRow) error {
 		in := s.cache[row.key]
 		if in == nil {
 			in = &Instance{State: state.New(row.key), version: row.snapshot}
-			if s.use(in); row.snapshot > 0 {
+			s.use(in)
+			if row.snapshot > 0 {
 				snapshots = append(snapshots, int64(row.key))
 			}
 		} else if row.indexed > in.indexed {
@@ -196,35 +197,6 @@ func (in *Instance) applyStored(version int64, records []byte) error {
 	return err
 }
 
-// Replay rebuilds a root instance from its saved history. The state is empty if
-// there is no such instance. visit, if not nil, sees each record until it
-// returns false; the state is then incomplete.
-func (r Reader) Replay(root state.Key, visit func(state.Record) bool) (*state.State, error) {
-	s, wantsMore := state.New(root), true
-	err := r.conn.Query(`SELECT records FROM history WHERE root = ? ORDER BY version`, sqldb.Args(root), func(scan sqldb.Scan) error {
-		if !wantsMore {
-			return errEnough
-		}
-		var records sql.RawBytes
-		if err := scan(&records); err != nil {
-			return err
-		}
-		defer s.TakeChanges() // or ended elements would pile up
-		return s.Replay(records, func(record state.Record) {
-			if visit != nil && wantsMore {
-				wantsMore = visit(record)
-			}
-		})
-	})
-	if errors.Is(err, errEnough) {
-		err = nil
-	}
-	return s, err
-}
-
-// errEnough ends a query early.
-var errEnough = errors.New("enough")
-
 // ErrDamaged marks the error for an instance that cannot be loaded.
 var ErrDamaged = errors.New("the instance is set aside")
 
@@ -240,14 +212,6 @@ func (s *Store) SetAside(root state.Key, cause error) error {
 
 // HasSetAside reports whether SetAside has been called.
 func (s *Store) HasSetAside() bool { return len(s.damaged) > 0 }
-
-// DueRoots lists root instances that may have something to do by now, the longest overdue first.
-func (tx *Tx) DueRoots(now int64, limit int) ([]state.Key, error) {
-	if _, err := tx.saveDue(); err != nil {
-		return nil, err
-	}
-	return sqldb.Column[state.Key](tx.conn, `SELECT key FROM root WHERE due <= ? ORDER BY due LIMIT ?`+tx.store.db.ForUpdate(true), now, limit+len(tx.store.damaged))
-}
 
 // Running returns those of the root instances that have not ended.
 func (tx *Tx) Running(roots []state.Key) (map[state.Key]bool, error) {

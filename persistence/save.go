@@ -1,7 +1,6 @@
 package persistence
 
 import (
-	"database/sql"
 	"slices"
 
 	"github.com/belay-bpmn/belay/interpreter/state"
@@ -71,20 +70,6 @@ func (s *Store) appendStored(in *Instance, stored []byte) {
 	in.tailBytes += len(stored)
 	s.use(in)
 	s.addToBacklog(in, len(stored))
-}
-
-// Rested says that an instance which was due had nothing to do, so that its due time is corrected.
-func (tx *Tx) Rested(in *Instance) error {
-	if in.Ended() {
-		return nil
-	}
-	in.due = dueOf(in)
-	return tx.conn.Exec(`UPDATE root SET due = ? WHERE key = ?`, in.due, in.Key())
-}
-
-func dueOf(in *Instance) sql.NullInt64 {
-	at, ok := in.Due()
-	return sql.NullInt64{Int64: at, Valid: ok}
 }
 
 // write saves instances, and indexes them too if asked. One that has ended is

@@ -34,7 +34,14 @@ func commit(t *testing.T, s *Store, work func(*Tx) error) {
 	t.Helper()
 	tx, err := s.Begin()
 	check(t, err)
+	isOpen := true
+	defer func() {
+		if isOpen {
+			tx.Rollback() // or closing the store would wait for ever after a failed test
+		}
+	}()
 	check(t, work(tx))
+	isOpen = false
 	check(t, tx.Commit())
 }
 
@@ -90,7 +97,8 @@ func TestAnInstanceIsAsLastCommittedWhateverWasPutOff(t *testing.T) {
 				continue
 			}
 			check(t, tx.Commit())
-			if committed = value; round%3 == 0 {
+			committed = value
+			if round%3 == 0 {
 				check(t, s.Close())
 				s = open(t, config)
 			}

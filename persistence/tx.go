@@ -11,9 +11,12 @@ import (
 type Tx struct {
 	Reader
 	store *Store
-	// changed lists the instances that this transaction has appended to, and indexed the running ones that it has indexed.
-	changed, indexed []*Instance
-	locked           map[string]bool
+	// changed lists the instances that this transaction has appended to.
+	changed []*Instance
+	// indexed lists the running instances that it has indexed, which may leave the cache.
+	indexed []*Instance
+	// locked holds the names that it has passed to Lock.
+	locked map[string]bool
 	// Moment is the state of the database when the transaction began.
 	Moment
 }
@@ -112,41 +115,6 @@ func (tx *Tx) Lock(name string) error {
 	return tx.conn.Exec(`SELECT pg_advisory_xact_lock(hashtextextended(?, 0))`, sqldb.Indexable(name))
 }
 
-// NextDue is the earliest time at which an instance or a start timer may have something to do.
-func (tx *Tx) NextDue() (at int64, ok bool, err error) {
-	unsaved, err := tx.saveDue()
-	if err != nil {
-		return 0, false, err
-	}
-	var due sql.NullInt64
-	_, err = tx.conn.Row(`SELECT min(due) FROM (
-		SELECT min(due) AS due FROM root WHERE due IS NOT NULL
-		UNION ALL SELECT min(due) FROM start_event WHERE due IS NOT NULL) soonest`, nil, &due)
-	due = earlier(due, unsaved)
-	return due.Int64, due.Valid, err
-}
-
-// saveDue makes the root table true about what is due by now, and returns the
-// earliest due time that it may lack. Saving more would cost the other instances
-// their bulk write whenever any timer fires.
-func (tx *Tx) saveDue() (unsaved sql.NullInt64, _ error) {
-	if tx.store.Shared() {
-		return unsaved, tx.saveAll()
-	}
-	var outdated []*Instance
-	for _, in := range tx.store.backlog.members() {
-		due := dueOf(in)
-		if either := earlier(due, in.due); either.Valid && either.Int64 <= tx.latest() {
-			outdated = append(outdated, in)
-		}
-		unsaved = earlier(unsaved, due)
-	}
-	return unsaved, tx.write(outdated, false)
-}
-
-func earlier(a, b sql.NullInt64) sql.NullInt64 {
-	if !a.Valid || b.Valid && b.Int64 < a.Int64 {
-		return b
-	}
-	return a
-}
+// LockAll waits for the transactions of other nodes, and holds off their next
+// until this one ends. It is for rare work, and comes before any other lock that it needs.
+func (tx *Tx) LockAll() error { return tx.conn.ExcludeWriters() }

@@ -4,9 +4,10 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/lib/pq"
+
 	"github.com/belay-bpmn/belay/interpreter/state"
 	"github.com/belay-bpmn/belay/persistence/internal/sqldb"
-	"github.com/belay-bpmn/belay/persistence/search"
 )
 
 // The tables offer and subscription let a worker, a message or a signal find
@@ -176,20 +177,23 @@ func (tx *Tx) Offers(jobType, worker string, limit int) ([]state.Key, error) {
 		sqldb.Indexable(jobType), sqldb.Indexable(worker), limit)
 }
 
-// JobTypes is a set of job types.
-type JobTypes map[string]bool
-
-// Has reports whether a type is in the set.
-func (t JobTypes) Has(jobType string) bool { return t[sqldb.Indexable(jobType)] }
-
-// OfferedTypes gives the types of the saved jobs that are ready.
-func (r Reader) OfferedTypes() (JobTypes, error) {
-	names, err := sqldb.Column[string](r.conn, search.WithOfferedTypes+` SELECT name FROM types WHERE name IS NOT NULL`)
-	types := JobTypes{}
-	for _, name := range names {
-		types[name] = true
+// OfferedTypes returns those of the job types that a saved job is ready for, in
+// a shared store. It looks at no others, since each instance may have a type of its own.
+func (r Reader) OfferedTypes(types []string) ([]string, error) {
+	if len(types) == 0 {
+		return nil, nil
 	}
-	return types, err
+	stored := make(pq.StringArray, len(types))
+	for i, jobType := range types {
+		stored[i] = sqldb.Indexable(jobType)
+	}
+	places, err := sqldb.Column[int](r.conn, `SELECT place - 1 FROM unnest(?::text[]) WITH ORDINALITY asked (name, place),
+		LATERAL (SELECT 1 FROM offer WHERE type = asked.name LIMIT 1) found`, stored)
+	offered := make([]string, len(places))
+	for i, place := range places {
+		offered[i] = types[place]
+	}
+	return offered, err
 }
 
 // saveSubscriptions makes the table true about a topic. If it has to write, it

@@ -143,7 +143,8 @@ func (c *codec) bytes(tag byte, b *[]byte) {
 // list writes or reads a list's length; the caller then passes over the items.
 func list[S ~[]T, T any](c *codec, tag byte, items *S) {
 	if c.has(tag, len(*items) > 0) {
-		if n := c.length(len(*items)); c.reading {
+		n := c.length(len(*items))
+		if c.reading {
 			*items = make(S, n)
 		}
 	} else if c.reading {

@@ -26,7 +26,10 @@ func (s *State) Replay(records []byte, visit func(Record)) error {
 			entity := s.replayOne(&c, intent)
 			if entity == nil {
 				c.fail()
-			} else if highest = max(highest, entity.key()); visit != nil {
+				break
+			}
+			highest = max(highest, entity.key())
+			if visit != nil {
 				visit(Record{intent, c.now, entity})
 			}
 		}

@@ -126,7 +126,8 @@ func beyond(cursor string, order []sortTerm) (Statement, error) {
 		if term.descending {
 			past = "<"
 		}
-		if later := compose("%s "+past+" %s", column, value); i == len(order)-1 {
+		later := compose("%s "+past+" %s", column, value)
+		if i == len(order)-1 {
 			condition = later
 		} else {
 			condition = compose("%s "+past+"= %s AND (%s OR %s)", column, value, later, condition)

@@ -71,7 +71,8 @@ func (w *Writer) addElement(e *state.Element, was state.Place) {
 	var via any
 	if e.Via != "" {
 		flow := nodeKey(e.Definition, e.Via, asFlow)
-		if via = flow; isFar && isNew {
+		via = flow
+		if isFar && isNew {
 			w.tally.add(e.Instance.Key, flow, completed, 1)
 		}
 	}
@@ -95,17 +96,22 @@ func (w *Writer) addInstance(e *state.Element, was state.Place) {
 	}
 	var root, parent state.Key
 	if e.Scope != nil {
-		for top := e; w.root == 0; top = top.Scope.Instance {
-			if top.Scope == nil {
-				w.root = top.Key
-				break
-			}
-		}
-		root, parent = w.root, e.Scope.Instance.Key
+		root, parent = w.rootAbove(e), e.Scope.Instance.Key
 	}
 	w.instances.full.Add(int64(e.Key), int64(e.Definition), e.StartedAt, ended, stateOf(e), suspended,
 		nonZero(root), nonZero(parent), nonZero(e.ScopeKey),
 		textList(p.Tags), nonEmpty(p.BusinessID), when(p.BusinessID != "", hash(0, p.BusinessID)))
+}
+
+// rootAbove climbs once for all the changes of a root, since calls may be nested deeply.
+func (w *Writer) rootAbove(instance *state.Element) state.Key {
+	if w.root == 0 {
+		for instance.Scope != nil {
+			instance = instance.Scope.Instance
+		}
+		w.root = instance.Key
+	}
+	return w.root
 }
 
 func (w *Writer) addVariable(v *state.Variable, isNew bool) {

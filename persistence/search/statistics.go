@@ -165,18 +165,14 @@ type ReadyJobs struct {
 	Since time.Time
 }
 
-// WithOfferedTypes begins a query in which types lists each type in the table
-// offer, and then NULL. It skips from one type to the next, however many jobs they have.
-const WithOfferedTypes = `WITH RECURSIVE types (name) AS (SELECT min(type) FROM offer
-	UNION ALL SELECT (SELECT min(type) FROM offer WHERE type > types.name) FROM types WHERE name IS NOT NULL)`
-
 // maxReadyJobs keeps a long queue from slowing the page that reports it.
 const maxReadyJobs = 1000
 
 // ReadyJobs lists the job types that have work waiting, most first.
 func (t Tables) ReadyJobs() ([]ReadyJobs, error) {
-	// The type comes from the job, since offer holds only a digest of a long one.
-	ready, err := collect(t, plain(WithOfferedTypes+`
+	// The query skips from one type to the next in offer, which holds only a digest of a long type.
+	ready, err := collect(t, plain(`WITH RECURSIVE types (name) AS (SELECT min(type) FROM offer
+			UNION ALL SELECT (SELECT min(type) FROM offer WHERE type > types.name) FROM types WHERE name IS NOT NULL)
 		SELECT j.type, (SELECT count(*) FROM (SELECT 1 AS one FROM offer WHERE type = types.name LIMIT %d) counted) AS jobs, j.updated
 		FROM types CROSS JOIN job j WHERE j.key = (SELECT key FROM offer WHERE type = types.name ORDER BY worker, key LIMIT 1)
 		ORDER BY jobs DESC, j.type`, maxReadyJobs+1),

@@ -26,7 +26,7 @@ type Field struct {
 // rowsPerStatement spreads the cost of a SQLite statement over several rows.
 const rowsPerStatement = 16
 
-// maxBulkFields is about the most that a Bulk has.
+// maxBulkFields sizes the room for a statement's arguments. A Bulk with more fields only allocates.
 const maxBulkFields = 20
 
 // maxKeptValues keeps one large write from holding its memory for good.
@@ -132,7 +132,8 @@ func (b *Bulk) Add(values ...any) {
 // Reset drops the rows that have not been written.
 func (b *Bulk) Reset() {
 	clear(b.values)
-	if b.values = b.values[:0]; cap(b.values) > maxKeptValues {
+	b.values = b.values[:0]
+	if cap(b.values) > maxKeptValues {
 		b.values = nil
 	}
 }

@@ -52,6 +52,10 @@ func (c *Conn) start(begin string) error {
 	if len(c.statements) > maxStatements {
 		c.closeStatements()
 	}
+	if c.db.Postgres && c.isWriter {
+		_, err := c.conn.ExecContext(c.ctx, begin) // several statements can share a round trip only unprepared
+		return err
+	}
 	return c.Exec(begin)
 }
 
@@ -121,7 +125,8 @@ func (c *Conn) Wait() error {
 	return c.failed
 }
 
-// execDirectly is Exec for SQLite and arguments that need no conversion, which would cost a tenth of an insert.
+// execDirectly is Exec for SQLite and arguments that the driver takes as they
+// are. The conversion in database/sql would cost a tenth of an insert.
 func (c *Conn) execDirectly(query string, args []any) error {
 	if err := c.Wait(); err != nil {
 		return err

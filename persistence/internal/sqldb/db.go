@@ -33,7 +33,8 @@ type DB struct {
 func newDB(handle *sql.DB, readers int) *DB {
 	db := &DB{SQL: handle, writer: make(chan *Conn, 1)}
 	db.writer <- &Conn{db: db, isWriter: true}
-	if db.reader = db.writer; readers > 0 {
+	db.reader = db.writer
+	if readers > 0 {
 		db.reader = make(chan *Conn, readers)
 		for range readers {
 			db.reader <- &Conn{db: db}
@@ -71,8 +72,8 @@ func OpenMemory() (*DB, error) {
 // connectTimeout applies when the address gives none.
 const connectTimeout = 5 * time.Second
 
-// PostgresConfig reads a PostgreSQL URL or keyword string.
-func PostgresConfig(address string) (pq.Config, error) {
+// postgresConfig reads a PostgreSQL URL or keyword string.
+func postgresConfig(address string) (pq.Config, error) {
 	config, err := pq.NewConfig(address)
 	if err != nil {
 		// The parser's own message repeats the address, password included.
@@ -87,7 +88,7 @@ func PostgresConfig(address string) (pq.Config, error) {
 
 // OpenPostgres connects to a database that other nodes may share.
 func OpenPostgres(address string) (*DB, error) {
-	config, err := PostgresConfig(address)
+	config, err := postgresConfig(address)
 	if err != nil {
 		return nil, err
 	}
@@ -115,9 +116,22 @@ func OpenPostgres(address string) (*DB, error) {
 func (db *DB) Write() (*Conn, error) {
 	begin := "BEGIN IMMEDIATE"
 	if db.Postgres {
-		begin = "BEGIN ISOLATION LEVEL READ COMMITTED"
+		// The lock has a statement of its own, so that the next one sees what it has waited for.
+		begin = "BEGIN ISOLATION LEVEL READ COMMITTED; SELECT pg_advisory_xact_lock_shared" + writersLock
 	}
 	return db.begin(context.Background(), db.writer, begin)
+}
+
+// writersLock is the key of the advisory lock that all writing transactions share.
+const writersLock = "(2, 0)"
+
+// ExcludeWriters waits for the transactions of other nodes to end, and keeps
+// them from beginning another until this one has ended.
+func (c *Conn) ExcludeWriters() error {
+	if !c.db.Postgres {
+		return nil
+	}
+	return c.Exec("SELECT pg_advisory_xact_lock" + writersLock)
 }
 
 // Read calls read with a connection that sees one moment of the database.
@@ -141,12 +155,13 @@ func (db *DB) begin(ctx context.Context, pool chan *Conn, begin string) (*Conn, 
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
+	c.pool, c.ctx = pool, ctx
 	// Interrupting the only connection of an in-memory database could lose it.
-	if c.pool, c.ctx = pool, ctx; c.isWriter {
+	if c.isWriter {
 		c.ctx = context.Background()
 	}
 	err := c.start(begin)
-	if err != nil && db.Postgres {
+	if err != nil && db.Postgres && !IsConflict(err) {
 		// The connection may have been cut while it was idle.
 		c.disconnect()
 		err = c.start(begin)

@@ -1,0 +1,71 @@
+package persistence
+
+import (
+	"database/sql"
+
+	"github.com/belay-bpmn/belay/interpreter/state"
+	"github.com/belay-bpmn/belay/persistence/internal/sqldb"
+)
+
+// The root table says when each instance next has something to do by itself. It may be too early, but never too late.
+
+// DueRoots lists root instances that may have something to do by now, the longest overdue first.
+func (tx *Tx) DueRoots(now int64, limit int) ([]state.Key, error) {
+	if _, err := tx.saveDue(); err != nil {
+		return nil, err
+	}
+	return sqldb.Column[state.Key](tx.conn, `SELECT key FROM root WHERE due <= ? ORDER BY due LIMIT ?`+tx.store.db.ForUpdate(true), now, limit+len(tx.store.damaged))
+}
+
+// Rested says that an instance which was due had nothing to do, so that its due time is corrected.
+func (tx *Tx) Rested(in *Instance) error {
+	if in.Ended() {
+		return nil
+	}
+	in.due = dueOf(in)
+	return tx.conn.Exec(`UPDATE root SET due = ? WHERE key = ?`, in.due, in.Key())
+}
+
+func dueOf(in *Instance) sql.NullInt64 {
+	at, ok := in.Due()
+	return sql.NullInt64{Int64: at, Valid: ok}
+}
+
+// NextDue is the earliest time at which an instance or a start timer may have something to do.
+func (tx *Tx) NextDue() (at int64, ok bool, err error) {
+	unsaved, err := tx.saveDue()
+	if err != nil {
+		return 0, false, err
+	}
+	var due sql.NullInt64
+	_, err = tx.conn.Row(`SELECT min(due) FROM (
+		SELECT min(due) AS due FROM root WHERE due IS NOT NULL
+		UNION ALL SELECT min(due) FROM start_event WHERE due IS NOT NULL) soonest`, nil, &due)
+	due = earlier(due, unsaved)
+	return due.Int64, due.Valid, err
+}
+
+// saveDue makes the root table true about what is due by now, and returns the
+// earliest due time that it may lack. Saving more would cost the other instances
+// their bulk write whenever any timer fires.
+func (tx *Tx) saveDue() (unsaved sql.NullInt64, _ error) {
+	if tx.store.Shared() {
+		return unsaved, tx.saveAll()
+	}
+	var outdated []*Instance
+	for _, in := range tx.store.backlog.members() {
+		due := dueOf(in)
+		if either := earlier(due, in.due); either.Valid && either.Int64 <= tx.latest() {
+			outdated = append(outdated, in)
+		}
+		unsaved = earlier(unsaved, due)
+	}
+	return unsaved, tx.write(outdated, false)
+}
+
+func earlier(a, b sql.NullInt64) sql.NullInt64 {
+	if !a.Valid || b.Valid && b.Int64 < a.Int64 {
+		return b
+	}
+	return a
+}
