@@ -24,6 +24,20 @@ func (n *Node) walk(yield func(*Node) bool) bool {
 	return true
 }
 
+// MainProcess is the first of some processes that no other of them calls, or else the first.
+func MainProcess(processes []*Process) *Process {
+	called := map[string]bool{}
+	for _, process := range processes {
+		for node := range process.All() {
+			if node.Call != nil {
+				id, _ := node.Call.ProcessID.Literal()
+				called[id] = called[id] || id != process.ID
+			}
+		}
+	}
+	return processes[max(0, slices.IndexFunc(processes, func(p *Process) bool { return !called[p.ID] }))]
+}
+
 func (n *Node) childrenOf(kind Kind) []*Node {
 	return slices.DeleteFunc(slices.Clone(n.Children), func(child *Node) bool { return child.Kind != kind })
 }

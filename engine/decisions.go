@@ -26,6 +26,14 @@ type DecisionReport struct {
 	Failure          string              `json:"failure,omitzero"`
 }
 
+// NoRuleMatched reports whether the decision that was called is a table in which no rule matched.
+func (r DecisionReport) NoRuleMatched() bool {
+	return len(r.Decisions) > 0 && r.Decisions[len(r.Decisions)-1].NoRuleMatched()
+}
+
+// NoRuleMatched reports whether the decision is a table in which no rule matched.
+func (d EvaluatedDecision) NoRuleMatched() bool { return len(d.Inputs) > 0 && len(d.Rules) == 0 }
+
 // EvaluatedDecision is one decision of a report. Only a table has inputs and rules.
 type EvaluatedDecision struct {
 	Definition Key    `json:"decisionDefinitionKey,string"`

@@ -80,10 +80,10 @@ func (entry *Entry) decisionOutcome() string {
 	if err != nil || len(report.Decisions) == 0 {
 		return ""
 	}
-	called := report.Decisions[len(report.Decisions)-1]
-	if len(called.Inputs) > 0 && len(called.Rules) == 0 {
+	if report.NoRuleMatched() {
 		return "; no rule matched"
 	}
+	called := report.Decisions[len(report.Decisions)-1]
 	const most = 10
 	var rules []string
 	for _, rule := range called.Rules[:min(most, len(called.Rules))] {

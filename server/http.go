@@ -58,6 +58,9 @@ func (s *Server) finishRequest(c echo.Context, began time.Time) {
 		panic(fault)
 	} else if fault != nil {
 		s.log.Error("an HTTP request panicked", "route", c.Path(), "fault", fault, "stack", string(debug.Stack()))
+		if c.Response().Committed {
+			panic(http.ErrAbortHandler) // so that the client does not take a part of the answer for the whole
+		}
 		_ = rest.Problem(c, http.StatusInternalServerError, "INTERNAL", "the server failed; its log says why")
 	}
 	// The route, unlike the path, is one of a fixed set.

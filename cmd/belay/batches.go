@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/belay-bpmn/belay/bpmn"
+	"github.com/belay-bpmn/belay/bpmn/terminal"
 	"github.com/belay-bpmn/belay/cmd/belay/internal/client"
 )
 
@@ -119,7 +120,7 @@ func newBatchRunCommand() *cobra.Command {
 }
 
 func (o *operator) confirm(effect string) bool {
-	fmt.Fprint(o.notes, printable(effect), " Go on? [y/N] ")
+	fmt.Fprint(o.notes, terminal.Escape(effect), " Go on? [y/N] ")
 	answer := make(chan string, 1)
 	go func() {
 		line, _ := bufio.NewReader(o.in).ReadString('\n') // the end of the input is a no

@@ -4,10 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"os"
 	"runtime/debug"
-	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -103,8 +101,7 @@ func readWorkload(paths []string, notes io.Writer) (load.Workload, error) {
 func warnOfWaits(notes io.Writer, files []*project.File) {
 	for _, file := range files {
 		for _, process := range file.Processes {
-			for _, id := range slices.Sorted(maps.Keys(process.Nodes)) {
-				node := process.Nodes[id]
+			for node := range process.All() {
 				catches := node.Kind == bpmn.CatchEvent || node.Kind == bpmn.ReceiveTask
 				if catches && (node.Event.Type == bpmn.MessageEvent || node.Event.Type == bpmn.SignalEvent) {
 					say(notes, "warning: %s waits for a %s, which belay bench does not send", node.ID, node.Event.Type)

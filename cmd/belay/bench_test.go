@@ -1,6 +1,7 @@
 package main
 
 import (
+	"io"
 	"strings"
 	"testing"
 
@@ -46,5 +47,13 @@ func TestBenchWarnsOfWaitsThatItCannotEnd(t *testing.T) {
 		if said := notes.String(); err != nil || workload.ProcessID != folder || !strings.Contains(said, want) || strings.Contains(said, "warning") != (want != "") {
 			t.Errorf("%s: the process %q, the error %v, and the notes:\n%s", folder, workload.ProcessID, err, said)
 		}
+	}
+}
+
+func TestBenchRunsTheProcessThatNoOtherCalls(t *testing.T) {
+	const folder = examplesFolder + "bulk-shipment/"
+	workload, err := readWorkload([]string{folder + "ship-parcel.bpmn", folder + "bulk-shipment.bpmn"}, io.Discard)
+	if err != nil || workload.ProcessID != "bulk-shipment" {
+		t.Errorf("the process is %q, and the error %v", workload.ProcessID, err)
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/belay-bpmn/belay/bpmn/terminal"
 	"github.com/belay-bpmn/belay/cmd/belay/internal/client"
 )
 
@@ -35,7 +36,7 @@ func live(path string, filter client.Object, newestBy, field, description string
 		_ = client.Search(ctx, client.New(server), path, filter, order, 100, func(page []client.Object) {
 			for _, item := range page {
 				about, _ := item[description].(string)
-				choices = append(choices, cobra.CompletionWithDesc(printable(fmt.Sprint(item[field])), printable(clip(about))))
+				choices = append(choices, cobra.CompletionWithDesc(terminal.Escape(fmt.Sprint(item[field])), terminal.Escape(clip(about))))
 			}
 		})
 		slices.Sort(choices)

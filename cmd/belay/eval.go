@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/belay-bpmn/belay/bpmn/terminal"
 	"github.com/belay-bpmn/belay/engine"
 	"github.com/belay-bpmn/belay/expressions"
 	"github.com/belay-bpmn/belay/fixtures/project"
@@ -51,9 +52,9 @@ func newEvalCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			fmt.Fprintln(cmd.OutOrStdout(), printable(string(result.value)))
+			fmt.Fprintln(cmd.OutOrStdout(), terminal.Escape(string(result.value)))
 			for _, remark := range result.remarks {
-				fmt.Fprintln(cmd.ErrOrStderr(), printable(remark))
+				fmt.Fprintln(cmd.ErrOrStderr(), terminal.Escape(remark))
 			}
 			return nil
 		},
@@ -142,7 +143,7 @@ func matchedRules(decisions []engine.EvaluatedDecision) (remarks []string) {
 		for _, input := range decision.Inputs {
 			inputs = append(inputs, fmt.Sprintf("%s = %s", input.Name, input.Value))
 		}
-		if len(decision.Rules) == 0 && len(inputs) > 0 {
+		if decision.NoRuleMatched() {
 			remarks = append(remarks, fmt.Sprintf("%s: no rule matched %s", decision.ID, strings.Join(inputs, ", ")))
 		}
 	}

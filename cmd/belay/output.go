@@ -10,11 +10,13 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/belay-bpmn/belay/bpmn/terminal"
 )
 
 // say prints one line.
 func say(out io.Writer, format string, args ...any) {
-	fmt.Fprintln(out, printable(fmt.Sprintf(format, args...)))
+	fmt.Fprintln(out, terminal.Escape(fmt.Sprintf(format, args...)))
 }
 
 func printJSON(out io.Writer, value any) error {
@@ -32,7 +34,7 @@ func printTable[T any](out io.Writer, header string, items []T, cells func(T) []
 	for _, item := range items {
 		row := cells(item)
 		for i, cell := range row {
-			row[i] = cmp.Or(printable(cell), "-")
+			row[i] = cmp.Or(terminal.Escape(cell), "-")
 		}
 		fmt.Fprintln(table, strings.Join(row, "\t"))
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/belay-bpmn/belay/bpmn/terminal"
 	"github.com/belay-bpmn/belay/engine"
 	"github.com/belay-bpmn/belay/fixtures/project"
 	"github.com/belay-bpmn/belay/fixtures/trial"
@@ -80,13 +81,13 @@ func showRun(cmd *cobra.Command, result *trial.Result, svgPath string) error {
 		lines = append(lines, fmt.Sprintf("  %s = %s", variable.Name, variable.JSON))
 	}
 	for _, line := range lines {
-		fmt.Fprintln(cmd.OutOrStdout(), printable(line))
+		fmt.Fprintln(cmd.OutOrStdout(), terminal.Escape(line))
 	}
 	for _, unused := range result.Unused {
-		fmt.Fprintf(cmd.ErrOrStderr(), "warning: %s never applied\n", printable(unused))
+		fmt.Fprintf(cmd.ErrOrStderr(), "warning: %s never applied\n", terminal.Escape(unused))
 	}
 	for _, refusal := range result.Refusals {
-		fmt.Fprintln(cmd.ErrOrStderr(), "belay:", printable(refusal))
+		fmt.Fprintln(cmd.ErrOrStderr(), "belay:", terminal.Escape(refusal))
 	}
 	if svgPath != "" {
 		svg, err := result.SVG()

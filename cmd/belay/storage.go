@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/belay-bpmn/belay/bpmn/terminal"
 	"github.com/belay-bpmn/belay/engine"
 )
 
@@ -22,7 +23,7 @@ func newBackupCommand() *cobra.Command {
 			if err := engine.Backup(cmd.Context(), folder, args[0]); err != nil {
 				return err
 			}
-			fmt.Fprintf(cmd.OutOrStdout(), "Backed up %s to %s.\n", printable(folder), printable(args[0]))
+			fmt.Fprintf(cmd.OutOrStdout(), "Backed up %s to %s.\n", terminal.Escape(folder), terminal.Escape(args[0]))
 			return nil
 		},
 	}
@@ -41,7 +42,7 @@ func newCopyCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			fmt.Fprintf(cmd.OutOrStdout(), "Copied %d rows from %s. From now on, serve the database and not the folder.\n", rows, printable(folder))
+			fmt.Fprintf(cmd.OutOrStdout(), "Copied %d rows from %s. From now on, serve the database and not the folder.\n", rows, terminal.Escape(folder))
 			return nil
 		},
 	}
@@ -75,7 +76,7 @@ func newVerifyCommand() *cobra.Command {
 func printVerdict(cmd *cobra.Command, verdict engine.Verdict) error {
 	out := cmd.OutOrStdout()
 	for _, finding := range verdict.Findings {
-		fmt.Fprintln(out, printable(finding))
+		fmt.Fprintln(out, terminal.Escape(finding))
 	}
 	if verdict.More {
 		fmt.Fprintln(out, "and more")

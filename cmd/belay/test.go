@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/belay-bpmn/belay/bpmn/terminal"
 	"github.com/belay-bpmn/belay/fixtures/scenario"
 )
 
@@ -68,9 +69,9 @@ func printResults(out io.Writer, results []scenario.Result, verbose bool) (faile
 	for _, result := range results {
 		if result.Failure != nil {
 			failed++
-			fmt.Fprintf(out, "FAIL %s\n  %s\n\n", printable(result.Name), strings.ReplaceAll(printableLines(result.Failure.Error()), "\n", "\n  "))
+			fmt.Fprintf(out, "FAIL %s\n  %s\n\n", terminal.Escape(result.Name), strings.ReplaceAll(printableLines(result.Failure.Error()), "\n", "\n  "))
 		} else if verbose {
-			fmt.Fprintf(out, "ok   %s\n", printable(result.Name))
+			fmt.Fprintf(out, "ok   %s\n", terminal.Escape(result.Name))
 		}
 	}
 	return failed
@@ -80,7 +81,7 @@ func printCoverage(out io.Writer, coverage []scenario.Coverage) {
 	var elements, flows scenario.Share
 	for _, c := range coverage {
 		if missed := slices.Concat(c.Elements.Missed, c.Flows.Missed); len(missed) > 0 {
-			fmt.Fprintln(out, printable(c.File+": no scenario reaches "+strings.Join(missed, ", ")))
+			fmt.Fprintln(out, terminal.Escape(c.File+": no scenario reaches "+strings.Join(missed, ", ")))
 		}
 		elements.Reached, elements.Total = elements.Reached+c.Elements.Reached, elements.Total+c.Elements.Total
 		flows.Reached, flows.Total = flows.Reached+c.Flows.Reached, flows.Total+c.Flows.Total

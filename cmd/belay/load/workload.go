@@ -37,31 +37,31 @@ func ThreeTasks() Workload {
 	return w
 }
 
-// Diagrams is the workload that runs the first process of some files, with a
+// Diagrams is the workload that runs the main process of some files, with a
 // worker for each job type that they spell out.
 func Diagrams(resources []engine.Resource) (Workload, error) {
 	if problems := engine.Check(resources...); problems.HasErrors() {
 		return Workload{}, errors.New(problems.Errors().String())
 	}
 	w := Workload{Resources: resources, Variables: Payload, Results: map[string]string{}}
+	var processes []*bpmn.Process
 	for _, resource := range resources {
 		// The files have been checked, so one with errors is a decision or a form.
 		if file, problems := bpmn.Read(resource.Name, resource.Content); !problems.HasErrors() {
-			for _, process := range file.Processes {
-				w.addProcess(process)
-			}
+			processes = append(processes, file.Processes...)
 		}
 	}
-	if w.ProcessID == "" {
+	if len(processes) == 0 {
 		return w, errors.New("the files have no executable process")
+	}
+	w.ProcessID = bpmn.MainProcess(processes).ID
+	for _, process := range processes {
+		w.addJobTypes(process)
 	}
 	return w, nil
 }
 
-func (w *Workload) addProcess(process *bpmn.Process) {
-	if w.ProcessID == "" {
-		w.ProcessID = process.ID
-	}
+func (w *Workload) addJobTypes(process *bpmn.Process) {
 	for node := range process.All() {
 		for _, job := range append(slices.Concat(slices.Collect(maps.Values(node.Listeners))...), node.Job) {
 			if job == nil {
