@@ -9,11 +9,16 @@ import (
 	"errors"
 	"strconv"
 	"strings"
+	"time"
 	"unicode/utf8"
 )
 
 // maxStatements bounds the prepared statements of a connection; searches make ever new ones.
 const maxStatements = 256
+
+// PlanLife is how long PostgreSQL may keep a statement's plan. One made for an
+// empty table may read all of it, and would be kept until the table is next analyzed.
+const PlanLife = time.Second
 
 // Conn is a connection inside a transaction. It prepares each statement once.
 type Conn struct {
@@ -24,6 +29,8 @@ type Conn struct {
 	conn       *sql.Conn
 	statements map[string]*sql.Stmt
 	direct     map[string]driver.Stmt
+	// plannedAt is when PostgreSQL last forgot its plans.
+	plannedAt time.Time
 	// named is room for the arguments of execDirectly.
 	named []driver.NamedValue
 	// behind gets the outcome of the work that Behind has started, and failed keeps it.
@@ -52,11 +59,14 @@ func (c *Conn) start(begin string) error {
 	if len(c.statements) > maxStatements {
 		c.closeStatements()
 	}
-	if c.db.Postgres && c.isWriter {
-		_, err := c.conn.ExecContext(c.ctx, begin) // several statements can share a round trip only unprepared
-		return err
+	if !c.db.Postgres {
+		return c.Exec(begin)
 	}
-	return c.Exec(begin)
+	if time.Since(c.plannedAt) >= PlanLife {
+		begin, c.plannedAt = begin+"; DISCARD PLANS", time.Now()
+	}
+	_, err := c.conn.ExecContext(c.ctx, begin) // several statements can share a round trip only unprepared
+	return err
 }
 
 func (c *Conn) closeStatements() {

@@ -1,0 +1,33 @@
+package persistence
+
+import (
+	"testing"
+	"time"
+
+	"github.com/belay-bpmn/belay/persistence/internal/sqldb"
+	"github.com/belay-bpmn/belay/persistence/pgtest"
+)
+
+func TestAPlanMadeForAnEmptyTableIsNotKept(t *testing.T) {
+	s := open(t, Config{Database: pgtest.Database(t)})
+	defer func() { check(t, s.Close()) }()
+	commit(t, s, func(tx *Tx) error {
+		check(t, tx.conn.Exec(`INSERT INTO message (key, topic, name, id, expires, variables) SELECT n, n, 'm', '', 1, '' FROM generate_series(1, 50000) n`))
+		_, err := tx.NextMessage("1", "p", 0)
+		check(t, err)
+		return tx.conn.Exec(`INSERT INTO message_use (position, process) SELECT position, 'p' FROM message WHERE topic <> '7'`)
+	})
+	time.Sleep(sqldb.PlanLife)
+	commit(t, s, func(tx *Tx) error {
+		m, err := tx.NextMessage("7", "p", 0)
+		if check(t, err); m == nil || m.Key != 7 {
+			t.Errorf("found %+v", m)
+		}
+		var read int
+		_, err = tx.conn.Row(`SELECT pg_stat_get_xact_tuples_returned('message_use_pkey'::regclass)`, nil, &read)
+		if read > 1 {
+			t.Errorf("finding one message read %d uses of others", read)
+		}
+		return err
+	})
+}
