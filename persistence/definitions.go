@@ -120,9 +120,12 @@ func (tx *Tx) AddDefinition(d *Definition) (err error) {
 	if d.Key, err = tx.NextKey(); err != nil {
 		return err
 	}
-	if _, err := tx.conn.Row(`SELECT coalesce(max(version), 0) + 1 FROM definition WHERE kind = ? AND id = ?`, sqldb.Args(d.Kind, d.ID), &d.Version); err != nil {
+	// For max(version), PostgreSQL would expect few versions and read them all.
+	var latest int
+	if _, err := tx.conn.Row(`SELECT version FROM definition WHERE kind = ? AND id = ? ORDER BY version DESC LIMIT 1`, sqldb.Args(d.Kind, d.ID), &latest); err != nil {
 		return err
 	}
+	d.Version = latest + 1
 	return tx.conn.Exec(`INSERT INTO definition (`+definitionColumns+`) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0)`,
 		d.Key, d.Kind, d.ID, d.Version, d.VersionTag, d.Name, d.File, d.FileName, d.Checksum, d.Deployment, d.DeployedAt)
 }
