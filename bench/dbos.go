@@ -12,7 +12,7 @@ import (
 
 	"github.com/dbos-inc/dbos-transact-golang/dbos"
 
-	"github.com/belay-bpmn/belay/cmd/belay/load"
+	"github.com/belay-bpmn/belay/internal/load"
 )
 
 // dbosAtItsBest tries several concurrencies briefly, and measures the best in full.

@@ -7,9 +7,9 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/belay-bpmn/belay/cmd/belay/load"
 	"github.com/belay-bpmn/belay/engine"
-	"github.com/belay-bpmn/belay/persistence/search"
+	"github.com/belay-bpmn/belay/internal/load"
+	"github.com/belay-bpmn/belay/internal/search"
 )
 
 // order is load.Payload as a Go program has it.

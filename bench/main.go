@@ -19,7 +19,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/belay-bpmn/belay/cmd/belay/load"
+	"github.com/belay-bpmn/belay/internal/load"
 )
 
 // suite is one run of the benchmark.

@@ -15,7 +15,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/belay-bpmn/belay/cmd/belay/load"
+	"github.com/belay-bpmn/belay/internal/load"
 )
 
 func (t *trial) nothingGRPC(ctx context.Context) (result, error) { return t.nothing(ctx, "grpc") }

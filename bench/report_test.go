@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/belay-bpmn/belay/cmd/belay/load"
+	"github.com/belay-bpmn/belay/internal/load"
 )
 
 func TestTheReportJudgesRatiosFromOneRun(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/belay-bpmn/belay/bench/internal/usage"
-	"github.com/belay-bpmn/belay/cmd/belay/load"
+	"github.com/belay-bpmn/belay/internal/load"
 )
 
 // row is one measurement, and what it is held against.

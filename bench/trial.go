@@ -14,7 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/belay-bpmn/belay/bench/internal/usage"
-	"github.com/belay-bpmn/belay/cmd/belay/load"
+	"github.com/belay-bpmn/belay/internal/load"
 )
 
 // trial is the measurement of one row, on servers and stores of its own.

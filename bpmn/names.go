@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/belay-bpmn/belay/bpmn/suggest"
+	"github.com/belay-bpmn/belay/internal/text/suggest"
 )
 
 // ParseAction returns the action of that name, or an error that suggests the nearest.

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/belay-bpmn/belay/bpmn/terminal"
+	"github.com/belay-bpmn/belay/internal/text/terminal"
 )
 
 // Finding is a fault of one element, found by code that sees the graph but not

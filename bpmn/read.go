@@ -7,7 +7,7 @@ import (
 	"github.com/beevik/etree"
 
 	"github.com/belay-bpmn/belay/expressions"
-	"github.com/belay-bpmn/belay/expressions/xmldoc"
+	"github.com/belay-bpmn/belay/internal/xmldoc"
 )
 
 // reader holds the state of one call of Read.

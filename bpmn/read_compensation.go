@@ -1,6 +1,6 @@
 package bpmn
 
-import "github.com/belay-bpmn/belay/expressions/xmldoc"
+import "github.com/belay-bpmn/belay/internal/xmldoc"
 
 // linkHandlers finds the compensation handler of n.
 func (r *reader) linkHandlers(n *Node) {

@@ -7,9 +7,9 @@ import (
 
 	"github.com/beevik/etree"
 
-	"github.com/belay-bpmn/belay/bpmn/suggest"
 	"github.com/belay-bpmn/belay/expressions"
-	"github.com/belay-bpmn/belay/expressions/xmldoc"
+	"github.com/belay-bpmn/belay/internal/text/suggest"
+	"github.com/belay-bpmn/belay/internal/xmldoc"
 )
 
 const onFailure = "belay.onFailure"

@@ -8,7 +8,7 @@ import (
 	"github.com/beevik/etree"
 
 	"github.com/belay-bpmn/belay/expressions"
-	"github.com/belay-bpmn/belay/expressions/xmldoc"
+	"github.com/belay-bpmn/belay/internal/xmldoc"
 )
 
 // value is a setting as the file gives it. Its methods read it as one type or

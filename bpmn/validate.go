@@ -3,7 +3,7 @@ package bpmn
 import (
 	"slices"
 
-	"github.com/belay-bpmn/belay/expressions/xmldoc"
+	"github.com/belay-bpmn/belay/internal/xmldoc"
 )
 
 // validate applies the rules that concern n's place in the finished graph.

@@ -7,8 +7,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/belay-bpmn/belay/internal/search"
 	"github.com/belay-bpmn/belay/persistence"
-	"github.com/belay-bpmn/belay/persistence/search"
 )
 
 // A batch is one command for many instances. This file accepts and steers

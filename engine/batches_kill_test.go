@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"github.com/belay-bpmn/belay/engine"
-	et "github.com/belay-bpmn/belay/engine/internal/enginetest"
-	"github.com/belay-bpmn/belay/persistence/pgtest"
+	et "github.com/belay-bpmn/belay/internal/testkit/enginetest"
+	"github.com/belay-bpmn/belay/internal/testkit/pgtest"
 )
 
 var killedBatchSize = flag.Int("batch-size", 1200, "instances in the batch whose engine is killed; at least 1200")

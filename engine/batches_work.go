@@ -8,9 +8,9 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/belay-bpmn/belay/interpreter/state"
+	"github.com/belay-bpmn/belay/internal/search"
+	"github.com/belay-bpmn/belay/internal/state"
 	"github.com/belay-bpmn/belay/persistence"
-	"github.com/belay-bpmn/belay/persistence/search"
 )
 
 // batchWork is a batch's command; at most one field is set, and with none the batch deletes.

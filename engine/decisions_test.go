@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/belay-bpmn/belay/engine"
-	et "github.com/belay-bpmn/belay/engine/internal/enginetest"
+	et "github.com/belay-bpmn/belay/internal/testkit/enginetest"
 )
 
 func dmnFile(id, body string) engine.Resource {

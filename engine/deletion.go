@@ -5,8 +5,8 @@ import (
 	"database/sql"
 
 	"github.com/belay-bpmn/belay/bpmn"
+	"github.com/belay-bpmn/belay/internal/search"
 	"github.com/belay-bpmn/belay/persistence"
-	"github.com/belay-bpmn/belay/persistence/search"
 )
 
 // DeleteInstance deletes a root instance that has ended, with the instances

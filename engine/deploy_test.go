@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/belay-bpmn/belay/engine"
-	et "github.com/belay-bpmn/belay/engine/internal/enginetest"
+	et "github.com/belay-bpmn/belay/internal/testkit/enginetest"
 )
 
 func versionsOf(d engine.Deployment) string {

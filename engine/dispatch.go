@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/belay-bpmn/belay/internal/state"
 	"github.com/belay-bpmn/belay/interpreter"
-	"github.com/belay-bpmn/belay/interpreter/state"
 )
 
 // dispatcher matches ready jobs with waiting workers, inside the loop.

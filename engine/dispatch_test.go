@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/belay-bpmn/belay/engine"
-	et "github.com/belay-bpmn/belay/engine/internal/enginetest"
+	et "github.com/belay-bpmn/belay/internal/testkit/enginetest"
 )
 
 func TestEachJobGoesToOneOfManyWorkers(t *testing.T) {

@@ -38,5 +38,5 @@
 // # Aliases
 //
 // The commands and the results of searches are aliases. Their fields are
-// described in the packages interpreter and persistence/search.
+// described in the packages interpreter and internal/search.
 package engine

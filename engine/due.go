@@ -4,8 +4,8 @@ import (
 	"math"
 	"time"
 
+	"github.com/belay-bpmn/belay/internal/state"
 	"github.com/belay-bpmn/belay/interpreter"
-	"github.com/belay-bpmn/belay/interpreter/state"
 )
 
 const (

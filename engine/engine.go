@@ -8,8 +8,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/belay-bpmn/belay/internal/state"
 	"github.com/belay-bpmn/belay/interpreter"
-	"github.com/belay-bpmn/belay/interpreter/state"
 	"github.com/belay-bpmn/belay/persistence"
 )
 

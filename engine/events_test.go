@@ -19,8 +19,8 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/belay-bpmn/belay/engine"
-	et "github.com/belay-bpmn/belay/engine/internal/enginetest"
-	"github.com/belay-bpmn/belay/persistence/pgtest"
+	et "github.com/belay-bpmn/belay/internal/testkit/enginetest"
+	"github.com/belay-bpmn/belay/internal/testkit/pgtest"
 )
 
 // guarded is a process whose task fails unless the variable ok is true, and answers that with an action.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	et "github.com/belay-bpmn/belay/engine/internal/enginetest"
+	et "github.com/belay-bpmn/belay/internal/testkit/enginetest"
 )
 
 func TestTheManualsProgramRunsAsAModuleOfItsOwn(t *testing.T) {

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/belay-bpmn/belay/engine"
-	et "github.com/belay-bpmn/belay/engine/internal/enginetest"
+	et "github.com/belay-bpmn/belay/internal/testkit/enginetest"
 )
 
 type none = struct{}

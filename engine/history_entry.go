@@ -3,7 +3,7 @@ package engine
 import (
 	"strings"
 
-	"github.com/belay-bpmn/belay/interpreter/state"
+	"github.com/belay-bpmn/belay/internal/state"
 )
 
 // entryTypes has the intents that people want to read about.

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/belay-bpmn/belay/bpmn"
-	"github.com/belay-bpmn/belay/interpreter/state"
+	"github.com/belay-bpmn/belay/internal/state"
 )
 
 // describe adds what only the diagram knows, and the sentence for people.

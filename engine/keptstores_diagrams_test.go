@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/belay-bpmn/belay/engine"
-	et "github.com/belay-bpmn/belay/engine/internal/enginetest"
+	et "github.com/belay-bpmn/belay/internal/testkit/enginetest"
 )
 
 const keptForm = `{"id":"question","components":[{"type":"checkbox","key":"approved"}]}`

@@ -13,8 +13,8 @@ import (
 
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/engine"
-	et "github.com/belay-bpmn/belay/engine/internal/enginetest"
-	"github.com/belay-bpmn/belay/persistence/pgtest"
+	et "github.com/belay-bpmn/belay/internal/testkit/enginetest"
+	"github.com/belay-bpmn/belay/internal/testkit/pgtest"
 )
 
 // The kept stores stand for users' data. Once a format has been released its

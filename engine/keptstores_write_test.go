@@ -14,8 +14,8 @@ import (
 	"time"
 
 	"github.com/belay-bpmn/belay/engine"
-	et "github.com/belay-bpmn/belay/engine/internal/enginetest"
-	"github.com/belay-bpmn/belay/persistence/pgtest"
+	et "github.com/belay-bpmn/belay/internal/testkit/enginetest"
+	"github.com/belay-bpmn/belay/internal/testkit/pgtest"
 )
 
 var keepStores = flag.Bool("keep-stores", false, "write the kept stores of the present format, unless they exist; needs pg_dump")

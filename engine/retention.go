@@ -5,8 +5,8 @@ import (
 	"math"
 	"time"
 
+	"github.com/belay-bpmn/belay/internal/search"
 	"github.com/belay-bpmn/belay/persistence"
-	"github.com/belay-bpmn/belay/persistence/search"
 )
 
 // alertRetention is the least time that an event waits for the webhook, however short Config.Retain is.

@@ -3,8 +3,8 @@ package engine
 import (
 	"context"
 
+	"github.com/belay-bpmn/belay/internal/search"
 	"github.com/belay-bpmn/belay/persistence"
-	"github.com/belay-bpmn/belay/persistence/search"
 )
 
 // Searches see every command that has been acknowledged. A field or an operator

@@ -3,9 +3,9 @@ package engine
 import (
 	"context"
 
-	"github.com/belay-bpmn/belay/interpreter/state"
+	"github.com/belay-bpmn/belay/internal/search"
+	"github.com/belay-bpmn/belay/internal/state"
 	"github.com/belay-bpmn/belay/persistence"
-	"github.com/belay-bpmn/belay/persistence/search"
 )
 
 // SearchVariables searches for variables. It shows and compares only the first

@@ -3,7 +3,7 @@ package engine
 import (
 	"context"
 
-	"github.com/belay-bpmn/belay/persistence/search"
+	"github.com/belay-bpmn/belay/internal/search"
 )
 
 // CallHierarchy lists the instances from the root down to the given one.

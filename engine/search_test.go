@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/belay-bpmn/belay/engine"
-	et "github.com/belay-bpmn/belay/engine/internal/enginetest"
+	et "github.com/belay-bpmn/belay/internal/testkit/enginetest"
 )
 
 // searched runs a search whose body is made as by fmt.Sprintf.

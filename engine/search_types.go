@@ -1,6 +1,6 @@
 package engine
 
-import "github.com/belay-bpmn/belay/persistence/search"
+import "github.com/belay-bpmn/belay/internal/search"
 
 // The parts of a query. Fields have the names that they have in Camunda's API,
 // and a Query or a Filter reads and writes itself as the JSON of that API.

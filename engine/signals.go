@@ -5,8 +5,8 @@ import (
 	"errors"
 
 	"github.com/belay-bpmn/belay/bpmn"
+	"github.com/belay-bpmn/belay/internal/state"
 	"github.com/belay-bpmn/belay/interpreter"
-	"github.com/belay-bpmn/belay/interpreter/state"
 	"github.com/belay-bpmn/belay/persistence"
 )
 

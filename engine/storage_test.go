@@ -13,9 +13,9 @@ import (
 	"time"
 
 	"github.com/belay-bpmn/belay/engine"
-	et "github.com/belay-bpmn/belay/engine/internal/enginetest"
-	"github.com/belay-bpmn/belay/persistence/pgtest"
-	"github.com/belay-bpmn/belay/persistence/search"
+	"github.com/belay-bpmn/belay/internal/search"
+	et "github.com/belay-bpmn/belay/internal/testkit/enginetest"
+	"github.com/belay-bpmn/belay/internal/testkit/pgtest"
 )
 
 // awkwardText is what PostgreSQL cannot hold, as JSON and as it is.

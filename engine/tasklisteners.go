@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/belay-bpmn/belay/interpreter/state"
+	"github.com/belay-bpmn/belay/internal/state"
 )
 
 // listenerPollDelay is short next to a listener's work. Asking works the same

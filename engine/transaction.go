@@ -4,8 +4,8 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/belay-bpmn/belay/internal/state"
 	"github.com/belay-bpmn/belay/interpreter"
-	"github.com/belay-bpmn/belay/interpreter/state"
 	"github.com/belay-bpmn/belay/persistence"
 )
 

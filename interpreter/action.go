@@ -5,7 +5,7 @@ import (
 
 	"github.com/belay-bpmn/belay/boundary"
 	"github.com/belay-bpmn/belay/bpmn"
-	"github.com/belay-bpmn/belay/interpreter/state"
+	"github.com/belay-bpmn/belay/internal/state"
 )
 
 // remedy is an action that is known to apply, with its arguments. Policies and

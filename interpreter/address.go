@@ -1,6 +1,6 @@
 package interpreter
 
-import "github.com/belay-bpmn/belay/interpreter/state"
+import "github.com/belay-bpmn/belay/internal/state"
 
 // Addressed is a command that names, by a key, the instance that it is for.
 type Addressed interface {

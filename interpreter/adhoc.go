@@ -7,7 +7,7 @@ import (
 
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/expressions"
-	"github.com/belay-bpmn/belay/interpreter/state"
+	"github.com/belay-bpmn/belay/internal/state"
 )
 
 func (x *run) startAdHoc(e *state.Element) *state.Failure {

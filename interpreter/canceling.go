@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/belay-bpmn/belay/bpmn"
-	"github.com/belay-bpmn/belay/interpreter/state"
+	"github.com/belay-bpmn/belay/internal/state"
 )
 
 // A user task's canceling listeners hold up a termination for as long as they

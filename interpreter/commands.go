@@ -2,7 +2,7 @@ package interpreter
 
 import (
 	"github.com/belay-bpmn/belay/bpmn"
-	"github.com/belay-bpmn/belay/interpreter/state"
+	"github.com/belay-bpmn/belay/internal/state"
 )
 
 // Command is something that can be done to a root instance.

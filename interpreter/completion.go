@@ -2,7 +2,7 @@ package interpreter
 
 import (
 	"github.com/belay-bpmn/belay/bpmn"
-	"github.com/belay-bpmn/belay/interpreter/state"
+	"github.com/belay-bpmn/belay/internal/state"
 )
 
 // This file keeps the record of what may have to be undone; compensation.go uses it.

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/belay-bpmn/belay/interpreter/state"
+	"github.com/belay-bpmn/belay/internal/state"
 )
 
 // write is a change of a variable that conditional events have yet to see.

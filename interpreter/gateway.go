@@ -7,7 +7,7 @@ import (
 
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/expressions"
-	"github.com/belay-bpmn/belay/interpreter/state"
+	"github.com/belay-bpmn/belay/internal/state"
 )
 
 // chooseFlows picks the flows by which an element is left.

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/belay-bpmn/belay/bpmn"
-	"github.com/belay-bpmn/belay/interpreter/state"
+	"github.com/belay-bpmn/belay/internal/state"
 )
 
 // childrenPerStep bounds the children that one step starts or stops.

@@ -4,7 +4,7 @@ import (
 	"cmp"
 
 	"github.com/belay-bpmn/belay/bpmn"
-	"github.com/belay-bpmn/belay/interpreter/state"
+	"github.com/belay-bpmn/belay/internal/state"
 )
 
 func startListeners(e *state.Element) bpmn.ListenerEvent {

@@ -6,7 +6,7 @@ import (
 	"strconv"
 
 	"github.com/belay-bpmn/belay/expressions"
-	"github.com/belay-bpmn/belay/interpreter/state"
+	"github.com/belay-bpmn/belay/internal/state"
 )
 
 // inputItems names the hidden variable in which a body freezes its input

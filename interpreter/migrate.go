@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/belay-bpmn/belay/bpmn"
-	"github.com/belay-bpmn/belay/interpreter/state"
+	"github.com/belay-bpmn/belay/internal/state"
 )
 
 // elementMove is the checked plan for migrating one element.

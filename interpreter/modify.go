@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/belay-bpmn/belay/bpmn"
-	"github.com/belay-bpmn/belay/interpreter/state"
+	"github.com/belay-bpmn/belay/internal/state"
 )
 
 func (c Modify) run(x *run) *Rejection {

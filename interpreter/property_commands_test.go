@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/belay-bpmn/belay/bpmn"
-	"github.com/belay-bpmn/belay/interpreter/randommodel"
-	"github.com/belay-bpmn/belay/interpreter/state"
+	"github.com/belay-bpmn/belay/internal/state"
+	"github.com/belay-bpmn/belay/internal/testkit/randommodel"
 )
 
 func (d *driver) oneIn(n int) bool { return d.IntN(n) == 0 }

@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"github.com/belay-bpmn/belay/bpmn"
-	"github.com/belay-bpmn/belay/interpreter/state"
+	"github.com/belay-bpmn/belay/internal/state"
 )
 
 // mostCommands is far more than any of the diagrams needs to end.

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/belay-bpmn/belay/bpmn"
-	"github.com/belay-bpmn/belay/interpreter/state"
+	"github.com/belay-bpmn/belay/internal/state"
 )
 
 // checkState holds what must be true between any two commands.

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/belay-bpmn/belay/interpreter/randommodel"
-	"github.com/belay-bpmn/belay/interpreter/state"
+	"github.com/belay-bpmn/belay/internal/state"
+	"github.com/belay-bpmn/belay/internal/testkit/randommodel"
 )
 
 var (

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/belay-bpmn/belay/bpmn"
-	"github.com/belay-bpmn/belay/interpreter/state"
+	"github.com/belay-bpmn/belay/internal/state"
 )
 
 // recoveryDiagram books, and then runs "work", which fails, beside "other".

@@ -1,7 +1,7 @@
 package interpreter
 
 import (
-	"github.com/belay-bpmn/belay/interpreter/state"
+	"github.com/belay-bpmn/belay/internal/state"
 )
 
 // run is one command in progress.

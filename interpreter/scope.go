@@ -4,7 +4,7 @@ import (
 	"cmp"
 
 	"github.com/belay-bpmn/belay/bpmn"
-	"github.com/belay-bpmn/belay/interpreter/state"
+	"github.com/belay-bpmn/belay/internal/state"
 )
 
 // maxTags is Camunda's limit on the tags of an instance.

@@ -3,7 +3,7 @@ package interpreter
 import (
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/expressions"
-	"github.com/belay-bpmn/belay/interpreter/state"
+	"github.com/belay-bpmn/belay/internal/state"
 )
 
 func (x *run) runScript(e *state.Element) *state.Failure {

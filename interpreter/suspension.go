@@ -1,7 +1,7 @@
 package interpreter
 
 import (
-	"github.com/belay-bpmn/belay/interpreter/state"
+	"github.com/belay-bpmn/belay/internal/state"
 )
 
 // A suspended instance takes no steps, so whatever reaches it meanwhile waits

@@ -3,7 +3,7 @@ package interpreter
 import (
 	"cmp"
 
-	"github.com/belay-bpmn/belay/interpreter/state"
+	"github.com/belay-bpmn/belay/internal/state"
 )
 
 // idleTask finds a user task on which no other change is under way.

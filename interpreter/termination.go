@@ -3,7 +3,7 @@ package interpreter
 import (
 	"slices"
 
-	"github.com/belay-bpmn/belay/interpreter/state"
+	"github.com/belay-bpmn/belay/internal/state"
 )
 
 // terminate tells an element to stop. From here on it takes no command or

@@ -6,7 +6,7 @@ import (
 
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/expressions"
-	"github.com/belay-bpmn/belay/interpreter/state"
+	"github.com/belay-bpmn/belay/internal/state"
 )
 
 var jsonNull = []byte("null")

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/belay-bpmn/belay/bpmn"
-	"github.com/belay-bpmn/belay/interpreter/state"
+	"github.com/belay-bpmn/belay/internal/state"
 )
 
 // wideDiagram has more iterations than one step starts or stops, which the random diagrams never have.

@@ -1,7 +1,7 @@
 package persistence
 
 import (
-	"github.com/belay-bpmn/belay/interpreter/state"
+	"github.com/belay-bpmn/belay/internal/state"
 )
 
 // The backlog is bounded by these. They trade the work that late writing saves

@@ -4,9 +4,9 @@ import (
 	"database/sql"
 	"fmt"
 
-	"github.com/belay-bpmn/belay/interpreter/state"
-	"github.com/belay-bpmn/belay/persistence/internal/sqldb"
-	"github.com/belay-bpmn/belay/persistence/search"
+	"github.com/belay-bpmn/belay/internal/search"
+	"github.com/belay-bpmn/belay/internal/sqldb"
+	"github.com/belay-bpmn/belay/internal/state"
 )
 
 // Batch is a stored batch. What Work means is the engine's business.

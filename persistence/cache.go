@@ -4,7 +4,7 @@ import (
 	"container/list"
 	"database/sql"
 
-	"github.com/belay-bpmn/belay/interpreter/state"
+	"github.com/belay-bpmn/belay/internal/state"
 )
 
 // Instance is a root instance's state, with how far it has been stored.

@@ -9,7 +9,7 @@ import (
 
 	goosedb "github.com/pressly/goose/v3/database"
 
-	"github.com/belay-bpmn/belay/persistence/internal/sqldb"
+	"github.com/belay-bpmn/belay/internal/sqldb"
 )
 
 // Copy copies a data folder that is not in use into a PostgreSQL database that

@@ -1,7 +1,7 @@
 package persistence
 
 import (
-	"github.com/belay-bpmn/belay/interpreter/state"
+	"github.com/belay-bpmn/belay/internal/state"
 )
 
 // DeleteRoot deletes all that is stored of a root instance that has ended, and

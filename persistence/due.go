@@ -3,8 +3,8 @@ package persistence
 import (
 	"database/sql"
 
-	"github.com/belay-bpmn/belay/interpreter/state"
-	"github.com/belay-bpmn/belay/persistence/internal/sqldb"
+	"github.com/belay-bpmn/belay/internal/sqldb"
+	"github.com/belay-bpmn/belay/internal/state"
 )
 
 // The root table says when each instance next has something to do by itself. It may be too early, but never too late.

@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/belay-bpmn/belay/persistence/internal/sqldb"
+	"github.com/belay-bpmn/belay/internal/sqldb"
 )
 
 // Event is a stored event. What Entry means is the engine's business.

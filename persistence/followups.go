@@ -1,8 +1,8 @@
 package persistence
 
 import (
-	"github.com/belay-bpmn/belay/interpreter/state"
-	"github.com/belay-bpmn/belay/persistence/internal/sqldb"
+	"github.com/belay-bpmn/belay/internal/sqldb"
+	"github.com/belay-bpmn/belay/internal/state"
 )
 
 // FollowUp is stored work. What Work means is the engine's business.

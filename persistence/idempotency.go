@@ -1,8 +1,8 @@
 package persistence
 
 import (
-	"github.com/belay-bpmn/belay/interpreter/state"
-	"github.com/belay-bpmn/belay/persistence/internal/sqldb"
+	"github.com/belay-bpmn/belay/internal/sqldb"
+	"github.com/belay-bpmn/belay/internal/state"
 )
 
 // Created locks an idempotency key, and gives the instance that was created

@@ -3,8 +3,8 @@ package persistence
 import (
 	"cmp"
 
-	"github.com/belay-bpmn/belay/interpreter/state"
-	"github.com/belay-bpmn/belay/persistence/internal/sqldb"
+	"github.com/belay-bpmn/belay/internal/sqldb"
+	"github.com/belay-bpmn/belay/internal/state"
 )
 
 // blocksPerRun is how many blocks of keys a node reserves at once.

@@ -3,8 +3,8 @@ package persistence
 import (
 	"testing"
 
-	"github.com/belay-bpmn/belay/interpreter/state"
-	"github.com/belay-bpmn/belay/persistence/pgtest"
+	"github.com/belay-bpmn/belay/internal/state"
+	"github.com/belay-bpmn/belay/internal/testkit/pgtest"
 )
 
 // PostgreSQL syncs a sequence only with a commit, so a crash can take back what it gave to an open transaction.

@@ -8,8 +8,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/belay-bpmn/belay/interpreter/state"
-	"github.com/belay-bpmn/belay/persistence/internal/sqldb"
+	"github.com/belay-bpmn/belay/internal/sqldb"
+	"github.com/belay-bpmn/belay/internal/state"
 )
 
 // NewInstance is the empty state of a root instance with a fresh key.

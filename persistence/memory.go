@@ -3,7 +3,7 @@ package persistence
 import (
 	"errors"
 
-	"github.com/belay-bpmn/belay/persistence/internal/sqldb"
+	"github.com/belay-bpmn/belay/internal/sqldb"
 )
 
 // spareDatabases holds emptied in-memory databases. Creating the tables and

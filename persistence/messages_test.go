@@ -4,8 +4,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/belay-bpmn/belay/persistence/internal/sqldb"
-	"github.com/belay-bpmn/belay/persistence/pgtest"
+	"github.com/belay-bpmn/belay/internal/sqldb"
+	"github.com/belay-bpmn/belay/internal/testkit/pgtest"
 )
 
 func TestAPlanMadeForAnEmptyTableIsNotKept(t *testing.T) {

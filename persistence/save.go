@@ -3,8 +3,8 @@ package persistence
 import (
 	"slices"
 
-	"github.com/belay-bpmn/belay/interpreter/state"
-	"github.com/belay-bpmn/belay/persistence/internal/sqldb"
+	"github.com/belay-bpmn/belay/internal/sqldb"
+	"github.com/belay-bpmn/belay/internal/state"
 )
 
 // instanceRows gathers the rows of the instances that are saved together.

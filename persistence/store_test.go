@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/belay-bpmn/belay/interpreter/state"
-	"github.com/belay-bpmn/belay/persistence/pgtest"
+	"github.com/belay-bpmn/belay/internal/state"
+	"github.com/belay-bpmn/belay/internal/testkit/pgtest"
 )
 
 func check(t *testing.T, errs ...error) {

@@ -4,7 +4,7 @@ import (
 	"database/sql"
 	"time"
 
-	"github.com/belay-bpmn/belay/persistence/internal/sqldb"
+	"github.com/belay-bpmn/belay/internal/sqldb"
 )
 
 // Tx is a transaction. After any error, it must be rolled back.

@@ -7,7 +7,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/belay-bpmn/belay/persistence/internal/sqldb"
+	"github.com/belay-bpmn/belay/internal/sqldb"
 )
 
 // Verdict is what Verify found.

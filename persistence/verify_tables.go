@@ -5,9 +5,9 @@ import (
 	"hash/crc32"
 	"strings"
 
-	"github.com/belay-bpmn/belay/interpreter/state"
-	"github.com/belay-bpmn/belay/persistence/internal/sqldb"
-	"github.com/belay-bpmn/belay/persistence/search"
+	"github.com/belay-bpmn/belay/internal/search"
+	"github.com/belay-bpmn/belay/internal/sqldb"
+	"github.com/belay-bpmn/belay/internal/state"
 )
 
 // derivedRows is a table that follows from history. format describes a row of the query.

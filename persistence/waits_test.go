@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/belay-bpmn/belay/persistence/internal/sqldb"
-	"github.com/belay-bpmn/belay/persistence/pgtest"
+	"github.com/belay-bpmn/belay/internal/sqldb"
+	"github.com/belay-bpmn/belay/internal/testkit/pgtest"
 )
 
 func TestALookForJobsPassesOverTheTypesThatNobodyAsksFor(t *testing.T) {

@@ -18,9 +18,9 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/belay-bpmn/belay/engine"
+	"github.com/belay-bpmn/belay/internal/testkit/nodetest"
 	"github.com/belay-bpmn/belay/server"
 	. "github.com/belay-bpmn/belay/server/internal/servertest"
-	"github.com/belay-bpmn/belay/server/nodetest"
 )
 
 // startSecured starts a server with credentials and TLS, and names the certificate that clients must trust.

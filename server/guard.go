@@ -11,7 +11,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/belay-bpmn/belay/server/internal/access"
-	"github.com/belay-bpmn/belay/server/rest"
+	"github.com/belay-bpmn/belay/server/internal/rest"
 )
 
 const (

@@ -11,8 +11,8 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"github.com/belay-bpmn/belay/server/console"
-	"github.com/belay-bpmn/belay/server/rest"
+	"github.com/belay-bpmn/belay/server/internal/console"
+	"github.com/belay-bpmn/belay/server/internal/rest"
 )
 
 func (s *Server) httpHandler() http.Handler {

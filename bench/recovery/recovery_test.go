@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/belay-bpmn/belay/engine"
-	"github.com/belay-bpmn/belay/persistence/pgtest"
+	"github.com/belay-bpmn/belay/internal/testkit/pgtest"
 )
 
 var instances = flag.Int("instances", 100_000, "instances, each with one incident")

@@ -13,8 +13,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/belay-bpmn/belay/cmd/belay/load"
 	"github.com/belay-bpmn/belay/engine"
+	"github.com/belay-bpmn/belay/internal/load"
 )
 
 const mixFolder = "../../shared/corpus/diagrams/camunda-community-hub+camunda-8-benchmark"

@@ -12,9 +12,9 @@ import (
 	"time"
 
 	"github.com/belay-bpmn/belay/bench/internal/usage"
-	"github.com/belay-bpmn/belay/cmd/belay/load"
 	"github.com/belay-bpmn/belay/engine"
-	"github.com/belay-bpmn/belay/persistence/pgtest"
+	"github.com/belay-bpmn/belay/internal/load"
+	"github.com/belay-bpmn/belay/internal/testkit/pgtest"
 )
 
 // inFlight is the number of calls that starters, and workers, make at once.

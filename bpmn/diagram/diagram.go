@@ -9,7 +9,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/belay-bpmn/belay/expressions/xmldoc"
+	"github.com/belay-bpmn/belay/internal/xmldoc"
 )
 
 // Diagram is a file that is ready to draw. It never changes, so it can be

@@ -8,7 +8,7 @@ import (
 
 	"github.com/beevik/etree"
 
-	"github.com/belay-bpmn/belay/expressions/xmldoc"
+	"github.com/belay-bpmn/belay/internal/xmldoc"
 )
 
 // file wraps the contents of the process "p", and of its plane if there are any.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/belay-bpmn/belay/expressions/xmldoc"
+	"github.com/belay-bpmn/belay/internal/xmldoc"
 )
 
 // Options says what to draw. The zero value gives a standalone file of the

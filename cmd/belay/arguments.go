@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/belay-bpmn/belay/engine"
-	"github.com/belay-bpmn/belay/fixtures/project"
+	"github.com/belay-bpmn/belay/internal/project"
 )
 
 // needs asks for at least one argument.

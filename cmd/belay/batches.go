@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/belay-bpmn/belay/bpmn"
-	"github.com/belay-bpmn/belay/bpmn/terminal"
-	"github.com/belay-bpmn/belay/cmd/belay/internal/client"
+	"github.com/belay-bpmn/belay/internal/client"
+	"github.com/belay-bpmn/belay/internal/text/terminal"
 )
 
 const batchesPath = "/belay/v1/batches"

@@ -11,9 +11,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/belay-bpmn/belay/bpmn"
-	"github.com/belay-bpmn/belay/cmd/belay/load"
 	"github.com/belay-bpmn/belay/engine"
-	"github.com/belay-bpmn/belay/fixtures/project"
+	"github.com/belay-bpmn/belay/internal/load"
+	"github.com/belay-bpmn/belay/internal/project"
 )
 
 type benchReport struct {

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/belay-bpmn/belay/cmd/belay/load"
+	"github.com/belay-bpmn/belay/internal/load"
 	"github.com/belay-bpmn/belay/server"
 )
 

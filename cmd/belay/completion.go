@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/belay-bpmn/belay/bpmn/terminal"
-	"github.com/belay-bpmn/belay/cmd/belay/internal/client"
+	"github.com/belay-bpmn/belay/internal/client"
+	"github.com/belay-bpmn/belay/internal/text/terminal"
 )
 
 // The values that the shell is offered from the server.

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/belay-bpmn/belay/engine"
-	"github.com/belay-bpmn/belay/fixtures/project"
+	"github.com/belay-bpmn/belay/internal/project"
 )
 
 type deploymentAnswer struct {

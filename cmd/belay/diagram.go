@@ -4,7 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/belay-bpmn/belay/bpmn/diagram"
-	"github.com/belay-bpmn/belay/fixtures/project"
+	"github.com/belay-bpmn/belay/internal/project"
 )
 
 func newDiagramCommand() *cobra.Command {

@@ -10,10 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/belay-bpmn/belay/bpmn/terminal"
 	"github.com/belay-bpmn/belay/engine"
 	"github.com/belay-bpmn/belay/expressions"
-	"github.com/belay-bpmn/belay/fixtures/project"
+	"github.com/belay-bpmn/belay/internal/project"
+	"github.com/belay-bpmn/belay/internal/text/terminal"
 )
 
 // evaluation is a value as JSON, and remarks on how it came about.

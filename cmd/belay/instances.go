@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/belay-bpmn/belay/cmd/belay/internal/client"
+	"github.com/belay-bpmn/belay/internal/client"
 )
 
 func newInstancesCommand() *cobra.Command {

@@ -11,7 +11,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/belay-bpmn/belay/bpmn/terminal"
+	"github.com/belay-bpmn/belay/internal/text/terminal"
 )
 
 // say prints one line.

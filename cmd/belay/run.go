@@ -10,10 +10,10 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/belay-bpmn/belay/bpmn/terminal"
 	"github.com/belay-bpmn/belay/engine"
-	"github.com/belay-bpmn/belay/fixtures/project"
-	"github.com/belay-bpmn/belay/fixtures/trial"
+	"github.com/belay-bpmn/belay/internal/project"
+	"github.com/belay-bpmn/belay/internal/text/terminal"
+	"github.com/belay-bpmn/belay/internal/trial"
 )
 
 func newRunCommand() *cobra.Command {

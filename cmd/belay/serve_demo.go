@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/belay-bpmn/belay/engine"
-	"github.com/belay-bpmn/belay/fixtures/demo"
+	"github.com/belay-bpmn/belay/internal/demo"
 )
 
 // configureDemo keeps the examples out of anybody's real data.

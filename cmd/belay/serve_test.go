@@ -23,7 +23,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/belay-bpmn/belay/engine"
-	"github.com/belay-bpmn/belay/persistence/pgtest"
+	"github.com/belay-bpmn/belay/internal/testkit/pgtest"
 )
 
 // TestServeUsage checks the manual against the flags. In a process that serveCommand starts, it is the program instead.

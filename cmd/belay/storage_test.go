@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/belay-bpmn/belay/engine"
-	"github.com/belay-bpmn/belay/persistence/pgtest"
+	"github.com/belay-bpmn/belay/internal/testkit/pgtest"
 	"github.com/belay-bpmn/belay/server"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"github.com/mattn/go-isatty"
 
-	"github.com/belay-bpmn/belay/bpmn/terminal"
+	"github.com/belay-bpmn/belay/internal/text/terminal"
 )
 
 // printableLines is terminal.Escape for a text of several lines.

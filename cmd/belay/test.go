@@ -12,8 +12,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/belay-bpmn/belay/bpmn/terminal"
-	"github.com/belay-bpmn/belay/fixtures/scenario"
+	"github.com/belay-bpmn/belay/internal/scenario"
+	"github.com/belay-bpmn/belay/internal/text/terminal"
 )
 
 func newTestCommand() *cobra.Command {

@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/belay-bpmn/belay/cmd/belay/internal/client"
 	"github.com/belay-bpmn/belay/cmd/belay/internal/worker"
 	"github.com/belay-bpmn/belay/engine"
+	"github.com/belay-bpmn/belay/internal/client"
 )
 
 func newWorkerCommand() *cobra.Command {

@@ -14,7 +14,7 @@ import (
 	"github.com/belay-bpmn/belay/expressions/internal/compile"
 	"github.com/belay-bpmn/belay/expressions/internal/syntax"
 	"github.com/belay-bpmn/belay/expressions/internal/value"
-	"github.com/belay-bpmn/belay/expressions/xmldoc"
+	"github.com/belay-bpmn/belay/internal/xmldoc"
 )
 
 // File is a file of the same deployment, which a model may import.

@@ -9,7 +9,7 @@ import (
 	"github.com/belay-bpmn/belay/expressions/internal/compile"
 	"github.com/belay-bpmn/belay/expressions/internal/syntax"
 	"github.com/belay-bpmn/belay/expressions/internal/value"
-	"github.com/belay-bpmn/belay/expressions/xmldoc"
+	"github.com/belay-bpmn/belay/internal/xmldoc"
 )
 
 var decisionTypes = map[string]Type{

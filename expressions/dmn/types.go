@@ -9,7 +9,7 @@ import (
 	"github.com/belay-bpmn/belay/expressions/internal/syntax"
 	"github.com/belay-bpmn/belay/expressions/internal/temporal"
 	"github.com/belay-bpmn/belay/expressions/internal/value"
-	"github.com/belay-bpmn/belay/expressions/xmldoc"
+	"github.com/belay-bpmn/belay/internal/xmldoc"
 )
 
 // typeAliases are the names that Camunda Modeler and XML Schema have for FEEL's types.

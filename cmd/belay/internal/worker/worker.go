@@ -14,7 +14,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/sync/semaphore"
 
-	"github.com/belay-bpmn/belay/cmd/belay/internal/client"
+	"github.com/belay-bpmn/belay/internal/client"
 )
 
 // Worker takes the jobs of one type from a server.

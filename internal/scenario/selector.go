@@ -1,0 +1,151 @@
+package scenario
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/belay-bpmn/belay/engine"
+	"github.com/belay-bpmn/belay/internal/sandbox"
+)
+
+// selector picks one of the instances of an element, or one of its jobs.
+type selector struct {
+	name string
+	// instance is empty for any; iteration and nth are 0 for any and for the oldest.
+	instance       string
+	iteration, nth int
+}
+
+func (f *fields) selector(subject *node, sort sandbox.Sort) selector {
+	return selector{f.name(subject, sort), f.text(f.get("instance")), f.count(f.get("iteration")), f.count(f.get("nth"))}
+}
+
+func (s selector) String() string {
+	text := s.name
+	if s.iteration > 0 {
+		text += fmt.Sprintf(" in iteration %d", s.iteration)
+	}
+	if s.nth > 0 {
+		text += fmt.Sprintf(" (number %d)", s.nth)
+	}
+	if s.instance != "" {
+		text += " of " + s.instance
+	}
+	return text
+}
+
+// within gives the tokens of the selector's instance, or of all.
+func (r *run) within(s selector) ([]engine.Token, error) {
+	if s.instance == "" {
+		return r.allTokens()
+	}
+	instance, err := r.instance(s.instance)
+	if err != nil {
+		return nil, err
+	}
+	position, err := r.engine.Position(r.ctx, instance.Key, math.MaxInt)
+	return position.Tokens, err
+}
+
+func (r *run) historyWithin(s selector) ([]engine.Entry, error) {
+	if s.instance == "" {
+		return r.wholeHistory()
+	}
+	instance, err := r.instance(s.instance)
+	if err != nil {
+		return nil, err
+	}
+	return r.history(instance.Key)
+}
+
+// notThere is the error for a selector that picks nothing.
+type notThere struct{ error }
+
+// pick finds the token that a selector means among those that fit. what names the thing sought.
+func (r *run) pick(s selector, what string, fits func(engine.Token) bool) (engine.Token, error) {
+	tokens, err := r.within(s)
+	if err != nil {
+		return engine.Token{}, err
+	}
+	iterations, err := r.iterations(s, tokens)
+	tokens = slices.DeleteFunc(tokens, func(t engine.Token) bool { return !fits(t) || iterations[t.Key] != s.iteration })
+	slices.SortFunc(tokens, func(a, b engine.Token) int { return cmp.Compare(a.Key, b.Key) })
+	if index := max(s.nth, 1) - 1; index < len(tokens) {
+		return tokens[index], err
+	}
+	return engine.Token{}, cmp.Or[error](err, notThere{fmt.Errorf("expected %s %s, but there is none", what, s)})
+}
+
+// iterations gives each token the number of the nearest iteration around it, if the selector asks for one.
+func (r *run) iterations(s selector, tokens []engine.Token) (map[engine.Key]int, error) {
+	if s.iteration == 0 {
+		return nil, nil
+	}
+	history, err := r.historyWithin(s)
+	numbers := map[engine.Key]int{}
+	for _, entry := range history {
+		numbers[entry.Element] = entry.Iteration
+	}
+	for _, token := range tokens {
+		numbers[token.Key] = cmp.Or(numbers[token.Key], numbers[token.Scope])
+	}
+	return numbers, err
+}
+
+// latest finds the last entry that fits in the selector's part of the history.
+func (r *run) latest(s selector, fits func(engine.Entry) bool) (engine.Entry, bool) {
+	history, _ := r.historyWithin(s) // pick has reported what is wrong with the selector
+	for _, entry := range slices.Backward(history) {
+		if fits(entry) && (s.iteration == 0 || s.iteration == entry.Iteration) {
+			return entry, true
+		}
+	}
+	return engine.Entry{}, false
+}
+
+// orGone answers a selector that picks nothing with the key of what it last
+// meant, so that a step which comes too late is refused by the engine itself.
+func (r *run) orGone(err error, s selector, key func(engine.Entry) engine.Key, send func(engine.Key) error) error {
+	if _, missing := errors.AsType[notThere](err); !missing {
+		return err
+	}
+	entry, found := r.latest(s, func(entry engine.Entry) bool { return key(entry) != 0 })
+	if !found {
+		return err
+	}
+	return lateError{err, func() error { return send(key(entry)) }}
+}
+
+// lateError is notThere for something that once was there.
+type lateError struct {
+	error
+	sendAnyway func() error
+}
+
+// onElement sends a command to an active element, or to a multi-instance activity as a whole.
+func (r *run) onElement(s selector, command func(engine.Key) engine.Command) error {
+	send := func(key engine.Key) error { return r.engine.Begin(r.ctx, command(key)) }
+	token, err := r.element(s)
+	if err == nil {
+		return send(token.Key)
+	}
+	return r.orGone(err, s, func(entry engine.Entry) engine.Key {
+		return keyIf(entry.Type == engine.ElementActivated && entry.ElementID == s.name, entry.Element)
+	}, send)
+}
+
+func (r *run) element(s selector) (engine.Token, error) {
+	return r.pick(s, "an active element", func(t engine.Token) bool {
+		return t.Node.ID == s.name && (!t.IsWrapper || t.Node.Loop != nil && s.iteration == 0 && s.nth == 0)
+	})
+}
+
+func keyIf(condition bool, key engine.Key) engine.Key {
+	if !condition {
+		return 0
+	}
+	return key
+}

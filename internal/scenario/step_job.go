@@ -1,0 +1,158 @@
+package scenario
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/belay-bpmn/belay/engine"
+	"github.com/belay-bpmn/belay/internal/sandbox"
+	"github.com/belay-bpmn/belay/internal/state"
+)
+
+// hasJob reports whether a name means a token's job. A listener's job goes by its type alone.
+func hasJob(t engine.Token, name string) bool {
+	return t.Job != nil && (t.Job.Type == name || t.Node.ID == name && (t.Job.Kind == state.ElementJob || t.Job.Kind == state.AdHocJob))
+}
+
+// onJob sends a command to a job; it is also given the job's retries.
+func (r *run) onJob(s selector, command func(job engine.Key, retries int) engine.Command) error {
+	if job := r.namedJobs[s.name]; job != nil {
+		return r.engine.Begin(r.ctx, command(job.Key, job.Retries))
+	}
+	token, err := r.pick(s, "a job for", func(t engine.Token) bool { return hasJob(t, s.name) })
+	if err == nil {
+		return r.engine.Begin(r.ctx, command(token.Job.Key, token.Job.Retries))
+	}
+	return r.orGone(err, s, func(entry engine.Entry) engine.Key {
+		return keyIf(entry.Type == engine.JobCreated && (entry.Name == s.name || entry.ElementID == s.name), entry.Key)
+	}, func(key engine.Key) error { return r.engine.Begin(r.ctx, command(key, 1)) })
+}
+
+// isUserTask reports whether a name means a user task that the engine manages, and not a job.
+func (r *run) isUserTask(name string) bool {
+	for file := range r.reached {
+		for _, process := range file.Processes {
+			if node := process.Nodes[name]; node != nil && node.UserTask != nil && node.Job == nil {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func readComplete(f *fields, subject *node) action {
+	s, variables, taskAction := f.selector(subject, sandbox.Work), f.variables(f.get("variables")), f.text(f.get("action"))
+	result := engine.CompleteJob{
+		Variables: variables, Denied: f.flag(f.get("denied")), DeniedReason: f.text(f.get("reason")),
+		Activate: f.adHocActivations(f.get("activate")), Fulfilled: f.flag(f.get("fulfilled")), CancelRemaining: f.flag(f.get("cancelRemaining")),
+	}
+	corrections := f.fields(f.get("corrections"), "")
+	changes := corrections.taskChanges()
+	corrections.done("corrections")
+	return func(r *run) error {
+		if r.isUserTask(s.name) {
+			return r.onTask(s, func(key engine.Key) engine.Command {
+				return engine.CompleteTask{Task: key, Variables: variables, Action: taskAction}
+			})
+		}
+		return r.onJob(s, func(key engine.Key, _ int) engine.Command {
+			result := result
+			result.Job, result.Corrections = key, changes(r.now)
+			return result
+		})
+	}
+}
+
+func readFail(f *fields, subject *node) action {
+	s, retries, backoff := f.selector(subject, sandbox.Work), f.number(f.get("retries")), f.moment(f.get("backoff"))
+	message, variables := f.text(f.get("message")), f.variables(f.get("variables"))
+	if kind := f.failureKind(f.get("kind")); kind != "" {
+		variables = sandbox.WithFailureKind(variables, kind)
+	}
+	return func(r *run) error {
+		return r.onJob(s, func(key engine.Key, left int) engine.Command {
+			return engine.FailJob{
+				Job: key, Retries: orElse(retries, left-1), Message: message, BackoffMillis: backoff.from(r.now).Milliseconds(), Variables: variables,
+			}
+		})
+	}
+}
+
+func readThrow(f *fields, subject *node) action {
+	s, code, message, variables := f.selector(subject, sandbox.Work), f.text(f.need("code")), f.text(f.get("message")), f.variables(f.get("variables"))
+	return func(r *run) error {
+		return r.onJob(s, func(key engine.Key, _ int) engine.Command {
+			return engine.ThrowError{Job: key, Code: code, Message: message, Variables: variables}
+		})
+	}
+}
+
+func readUpdateJob(f *fields, subject *node) action {
+	s, retries, timeout := f.selector(subject, sandbox.Work), f.number(f.get("retries")), f.moment(f.get("timeout"))
+	return func(r *run) error {
+		return r.onJob(s, func(key engine.Key, _ int) engine.Command {
+			update := engine.UpdateJob{Job: key, Retries: retries}
+			if timeout != "" {
+				update.TimeoutMillis = new(timeout.from(r.now).Milliseconds())
+			}
+			return update
+		})
+	}
+}
+
+const defaultLock moment = "PT5M"
+
+func readTake(f *fields, subject *node) action {
+	jobType, name, lock := f.name(subject, sandbox.JobType), f.text(f.get("as")), cmp.Or(f.moment(f.get("timeout")), defaultLock)
+	worker, most, fetch := cmp.Or(f.text(f.get("worker")), "worker"), max(f.count(f.get("max")), 1), f.texts(f.get("fetch"))
+	if name != "" {
+		f.jobNames = append(f.jobNames, name)
+	}
+	expect := f.fields(f.get("expect"), "")
+	count, checkJob := orElse(f.number(expect.get("count")), 1), expect.takenJob()
+	expect.done("what is expected of a job")
+	return func(r *run) error {
+		jobs, err := r.engine.ActivateJobs(r.ctx, engine.JobRequest{Type: jobType, Worker: worker, Timeout: lock.from(r.now), Max: most, Fetch: fetch}, 0)
+		if err != nil {
+			return err
+		}
+		r.view = view{}
+		if len(jobs) != count {
+			return fmt.Errorf("expected %s to get %d of the jobs of type %s, but it got %d", worker, count, jobType, len(jobs))
+		}
+		if count == 0 {
+			return nil
+		}
+		if name != "" {
+			r.namedJobs[name] = jobs[0]
+		}
+		return checkJob(jobs[0], r.now)
+	}
+}
+
+// takenJob reads what is expected of a job as its worker sees it.
+func (f *fields) takenJob() func(*engine.ActivatedJob, time.Time) error {
+	checkVariables := f.expectedVariables()
+	want := f.pattern("element", "retries", "attempt", "kind", "event", "due", "tags", "action", "changed",
+		"assignee", "candidateUsers", "candidateGroups", "dueDate", "followUpDate", "priority")
+	f.pairs(f.get("headers"), func(name, value *node) { want = append(want, attribute{"header " + name.text, f.text(value)}) })
+	return func(job *engine.ActivatedJob, now time.Time) error {
+		got := record{
+			{"element", job.ElementID}, {"retries", strconv.Itoa(job.Retries)}, {"attempt", strconv.Itoa(job.Attempt)},
+			{"kind", job.Kind.String()}, {"event", string(job.Event)}, {"due", millisText(job.Deadline)}, {"tags", listText(job.Tags)},
+		}
+		if task := job.Task; task != nil {
+			got = append(got, attribute{"action", task.Action}, attribute{"changed", listText(task.Changed)})
+			got = append(got, taskAttributes(task.TaskAttributes)...)
+		}
+		for name, value := range job.Headers {
+			got = append(got, attribute{"header " + name, value})
+		}
+		if want := want.resolved(now); !want.matches(got) {
+			return fmt.Errorf("expected the job %s, found %s", want, got.only(want))
+		}
+		return checkVariables(job.Variables)
+	}
+}

@@ -1,0 +1,140 @@
+package search
+
+import (
+	"time"
+
+	"github.com/belay-bpmn/belay/internal/state"
+)
+
+// ProcessDefinition is one deployed version of a process.
+type ProcessDefinition struct {
+	Key          state.Key
+	ID, Name     string
+	Version      int
+	VersionTag   string
+	ResourceName string
+	// IsLatest is set on the highest version that has not been deleted.
+	IsLatest bool
+	// StartFormID names the form of the none start event.
+	StartFormID string
+	// State is ACTIVE or DELETED.
+	State      string
+	DeployedAt time.Time
+}
+
+const isLatest = `t.deleted = 0 AND NOT EXISTS (SELECT 1 FROM definition later
+	WHERE later.kind = t.kind AND later.id = t.id AND later.version > t.version AND later.deleted = 0)`
+
+// ProcessDefinitions searches for process definitions, deleted ones included.
+var ProcessDefinitions = Kind[ProcessDefinition]{func(v *ProcessDefinition) shape {
+	return shape{
+		singular: "process definition", plural: "process definitions", table: "definition", only: "t.kind = 'process'",
+		joins: "LEFT JOIN node n ON n.key = t.key",
+		fields: []field{
+			key("processDefinitionKey", "t.key", &v.Key),
+			text("processDefinitionId", "t.id", &v.ID),
+			text("name", "nullif(t.name, '')", &v.Name).optional(),
+			number("version", "t.version", &v.Version),
+			text("versionTag", "nullif(t.version_tag, '')", &v.VersionTag).optional(),
+			text("resourceName", "t.file_name", &v.ResourceName),
+			flag("isLatestVersion", is(isLatest), &v.IsLatest),
+			flag("hasStartForm", is("n.form IS NOT NULL"), nil),
+			text("", "n.form", &v.StartFormID),
+			enum("state", "t.deleted", &v.State, []string{"ACTIVE", "DELETED"}, "DRAINING"),
+			date("deploymentDate", "t.deployed", &v.DeployedAt),
+			tenant(),
+		},
+	}
+}}
+
+// DecisionRequirements is one deployed version of a DMN file.
+type DecisionRequirements struct {
+	Key          state.Key
+	ID, Name     string
+	Version      int
+	ResourceName string
+}
+
+func (v *DecisionRequirements) fields(alias, version string) []field {
+	return []field{
+		key("decisionRequirementsKey", alias+".key", &v.Key),
+		text("decisionRequirementsId", alias+".id", &v.ID),
+		text("decisionRequirementsName", alias+".name", &v.Name),
+		number(version, alias+".version", &v.Version),
+		text("resourceName", alias+".file_name", &v.ResourceName),
+		tenant(),
+	}
+}
+
+// AllDecisionRequirements searches for decision requirements.
+var AllDecisionRequirements = Kind[DecisionRequirements]{func(v *DecisionRequirements) shape {
+	return shape{
+		singular: "decision requirements graph", plural: "decision requirements", table: "definition",
+		only: "t.kind = 'decision requirements' AND t.deleted = 0", fields: v.fields("t", "version"),
+	}
+}}
+
+// DecisionDefinition is one deployed version of a decision.
+type DecisionDefinition struct {
+	Key          state.Key
+	ID, Name     string
+	Version      int
+	Requirements DecisionRequirements
+}
+
+// requirementsJoin joins, as g, the requirements that were deployed from a decision's file.
+func requirementsJoin(decision string) string {
+	return " LEFT JOIN definition g ON g.key = (SELECT max(x.key) FROM definition x WHERE x.deployment = " + decision +
+		".deployment AND x.file = " + decision + ".file AND x.kind || '' = 'decision requirements')"
+}
+
+// DecisionDefinitions searches for decision definitions.
+var DecisionDefinitions = Kind[DecisionDefinition]{func(v *DecisionDefinition) shape {
+	return shape{
+		singular: "decision definition", plural: "decision definitions", table: "definition",
+		only: "t.kind = 'decision' AND t.deleted = 0", joins: requirementsJoin("t"),
+		fields: append([]field{
+			key("decisionDefinitionKey", "t.key", &v.Key),
+			text("decisionDefinitionId", "t.id", &v.ID),
+			text("name", "t.name", &v.Name),
+			number("version", "t.version", &v.Version),
+			flag("isLatestVersion", is(isLatest), nil),
+		}, v.Requirements.fields("g", "decisionRequirementsVersion")...),
+	}
+}}
+
+// DecisionInstance is one evaluation of a decision by a business rule task.
+type DecisionInstance struct {
+	Key state.Key
+	Location
+	DecisionKey              state.Key
+	DecisionID, DecisionName string
+	DecisionVersion          int
+	// State is EVALUATED or FAILED.
+	State string
+	// Report is the JSON of the output, the evaluated decisions and their matched rules.
+	Report      string
+	Failure     string
+	EvaluatedAt time.Time
+}
+
+// DecisionInstances searches for decision instances.
+var DecisionInstances = Kind[DecisionInstance]{func(v *DecisionInstance) shape {
+	s := v.shape("decision instance", "evaluation",
+		key("decisionEvaluationKey", "t.key", &v.Key),
+		text("decisionEvaluationInstanceKey", "(CAST(t.key AS TEXT) || '-1')", nil),
+		v.element(),
+		key("decisionDefinitionKey", "t.decision", &v.DecisionKey),
+		key("rootDecisionDefinitionKey", "t.decision", nil),
+		key("decisionRequirementsKey", "g.key", nil),
+		text("decisionDefinitionId", "c.id", &v.DecisionID),
+		text("decisionDefinitionName", "c.name", &v.DecisionName),
+		number("decisionDefinitionVersion", "c.version", &v.DecisionVersion),
+		enum("state", is("t.failure IS NOT NULL"), &v.State, []string{"EVALUATED", "FAILED"}, "UNSPECIFIED", "UNKNOWN"),
+		text("", "t.report", &v.Report),
+		text("evaluationFailure", "t.failure", &v.Failure).optional(),
+		date("evaluationDate", "t.evaluated", &v.EvaluatedAt),
+	)
+	s.joins += " LEFT JOIN definition c ON c.key = t.decision" + requirementsJoin("c")
+	return s
+}}

@@ -1,0 +1,192 @@
+package search
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/belay-bpmn/belay/internal/state"
+)
+
+// In results, a field that has no value is zero.
+
+// ProcessInstance is a running or finished instance of a process.
+type ProcessInstance struct {
+	Key               state.Key
+	DefinitionKey     state.Key
+	ProcessID         string
+	ProcessName       string
+	Version           int
+	VersionTag        string
+	RootKey           state.Key
+	ParentInstanceKey state.Key
+	// ParentElementKey is that of the call activity.
+	ParentElementKey state.Key
+	// State is ACTIVE, COMPLETED or TERMINATED.
+	State string
+	// HasIncident is also set if the incident is in an instance that this one called.
+	HasIncident bool
+	// Suspended is set on a root instance while it is paused.
+	Suspended          bool
+	StartedAt, EndedAt time.Time
+	Tags               []string
+	BusinessID         string
+}
+
+// ProcessInstances searches for process instances.
+var ProcessInstances = Kind[ProcessInstance]{func(v *ProcessInstance) shape {
+	elements := &relation{from: "element r LEFT JOIN node n ON n.key = r.node", isBusy: true}
+	incidents, jobs := &relation{from: "incident r"}, &relation{from: "job r", isBusy: true}
+	ofDefinition := []field{
+		key("processDefinitionKey", "d.key", &v.DefinitionKey),
+		text("processDefinitionId", "d.id", &v.ProcessID),
+		text("processDefinitionName", "nullif(d.name, '')", &v.ProcessName).optional(),
+		number("processDefinitionVersion", "d.version", &v.Version),
+		text("processDefinitionVersionTag", "nullif(d.version_tag, '')", &v.VersionTag).optional(),
+	}
+	for i := range ofDefinition {
+		ofDefinition[i].ofDefinition = true
+	}
+	return shape{
+		singular: "process instance", plural: "process instances", table: "instance", joins: "LEFT JOIN definition d ON d.key = t.definition",
+		fields: append([]field{
+			key("processInstanceKey", "t.key", &v.Key),
+			key("rootProcessInstanceKey", "coalesce(t.root, t.key)", &v.RootKey).narrowed(func(root any) string {
+				return fmt.Sprintf("t.key IN (%s)", instancesOf(root))
+			}),
+			key("parentProcessInstanceKey", "t.parent", &v.ParentInstanceKey).optional(),
+			key("parentElementInstanceKey", "t.caller", &v.ParentElementKey).optional(),
+			enum("state", "t.state", &v.State, elementStates),
+			hasIncident(&v.HasIncident),
+			flag("isSuspended", "t.suspended", &v.Suspended).narrowed(ifTrue(isActive)),
+			date("startDate", "t.started", &v.StartedAt),
+			date("endDate", "t.ended", &v.EndedAt).optional(),
+			list("tags", "t.tags", &v.Tags),
+			text("businessId", "t.business_id", &v.BusinessID).optional().narrowed(func(id any) string {
+				return fmt.Sprint("t.business_hash = ", hash(0, id.(string)))
+			}),
+			variables("variables", "instance", "t.key"),
+			text("elementId", "n.id", nil).in(elements),
+			enum("elementInstanceState", "r.state", nil, elementStates).in(elements),
+			flag("hasElementInstanceIncident", is(isBlocked("r")), nil).in(elements),
+			text("errorMessage", "CASE WHEN r.state = 0 THEN r.message END", nil).in(incidents),
+			flag("hasRetriesLeft", is(jobs.has("instance", "t.key", Statement{SQL: failedWithRetries("r")}).SQL), nil),
+			tenant(),
+		}, ofDefinition...),
+	}
+}}
+
+// isActive is spelled so that SQLite sees that any of the partial indexes applies.
+const isActive = "t.state = 0 AND t.state <> 1"
+
+func isBlocked(alias string) string {
+	return "EXISTS (SELECT 1 FROM blocked b WHERE b.element = " + alias + ".key)"
+}
+
+const amongBlocked = isActive + " AND t.key IN (SELECT element FROM blocked)"
+
+func hasIncident(into *bool) field {
+	return flag("hasIncident", is(isBlocked("t")), into).narrowed(ifTrue(amongBlocked))
+}
+
+func ifTrue(condition string) func(any) string {
+	return func(value any) string {
+		if value == int64(0) {
+			return ""
+		}
+		return condition
+	}
+}
+
+// instancesOf selects a root instance and those below it.
+func instancesOf(root any) string {
+	return fmt.Sprintf("SELECT CAST(%[1]d AS BIGINT) AS column1 UNION ALL SELECT key FROM instance WHERE root = %[1]d", root)
+}
+
+// Location says where in which instance something is.
+type Location struct {
+	RootKey, InstanceKey, ElementKey state.Key
+	DefinitionKey                    state.Key
+	ProcessID, ElementID             string
+	ElementName                      string
+}
+
+const (
+	instanceJoin  = "LEFT JOIN instance i ON i.key = t.instance"
+	locationJoins = instanceJoin + " LEFT JOIN node n ON n.key = t.node LEFT JOIN definition d ON d.key = n.definition"
+)
+
+// busyTables have no full index on their instance.
+var busyTables = []string{"element", "job", "variable"}
+
+func instanceFields(table string, root, instance *state.Key) []field {
+	own, isBusy := key("processInstanceKey", "t.instance", instance), slices.Contains(busyTables, table)
+	if isBusy {
+		own = own.owning()
+	}
+	return []field{own, key("rootProcessInstanceKey", "coalesce(i.root, i.key)", root).narrowed(func(root any) string {
+		if isBusy {
+			return fmt.Sprintf("t.key IN (%s)", ownedKeys(table, "instance", instancesOf(root)))
+		}
+		return fmt.Sprintf("t.instance IN (%s)", instancesOf(root))
+	}), tenant()}
+}
+
+// shape is that of a table with the columns instance and node. ElementKey is left to the given fields.
+func (l *Location) shape(singular, table string, fields ...field) shape {
+	return shape{
+		singular: singular, plural: singular + "s", table: table, joins: locationJoins,
+		fields: slices.Concat(fields, instanceFields(table, &l.RootKey, &l.InstanceKey), []field{
+			key("processDefinitionKey", "n.definition", &l.DefinitionKey),
+			text("processDefinitionId", "d.id", &l.ProcessID),
+			text("elementId", "n.id", &l.ElementID),
+			text("elementName", "n.name", &l.ElementName),
+		}),
+	}
+}
+
+func (l *Location) element() field { return key("elementInstanceKey", "t.element", &l.ElementKey) }
+
+// ElementInstance is one pass through an activity, a gateway or an event. Its key is ElementKey.
+type ElementInstance struct {
+	Location
+	// ScopeKey is the element around this one, or the process instance.
+	ScopeKey state.Key
+	// Type is spelled as in Camunda's API, such as SERVICE_TASK or MULTI_INSTANCE_BODY.
+	Type string
+	// State is ACTIVE, COMPLETED or TERMINATED.
+	State string
+	// HasIncident is also set if the incident is somewhere inside; IncidentKey only if it is the element's own.
+	HasIncident        bool
+	IncidentKey        state.Key
+	StartedAt, EndedAt time.Time
+}
+
+// ElementInstances searches for element instances. Processes are not among them.
+var ElementInstances = Kind[ElementInstance]{func(v *ElementInstance) shape {
+	return v.shape("element instance", "element",
+		key("elementInstanceKey", "t.key", &v.ElementKey),
+		key("elementInstanceScopeKey", "t.scope", &v.ScopeKey).owning(),
+		text("type", "n.type", &v.Type),
+		enum("state", "t.state", &v.State, elementStates),
+		hasIncident(&v.HasIncident),
+		key("incidentKey", "(SELECT max(x.key) FROM incident x WHERE x.element = t.key AND x.resolved IS NULL)", &v.IncidentKey).
+			optional().narrowed(ifTrue(amongBlocked)),
+		date("startDate", "t.started", &v.StartedAt),
+		date("endDate", "t.ended", &v.EndedAt).optional(),
+	)
+}}
+
+// CallHierarchy lists the instances from the root down to the given one.
+func (t Tables) CallHierarchy(instance state.Key) ([]ProcessInstance, error) {
+	var chain []ProcessInstance
+	for len(chain) == 0 || instance != 0 {
+		found, err := ProcessInstances.Get(t, instance)
+		if err != nil {
+			return nil, err
+		}
+		chain, instance = append(chain, found), found.ParentInstanceKey
+	}
+	slices.Reverse(chain)
+	return chain, nil
+}

@@ -1,0 +1,108 @@
+package search
+
+import (
+	"github.com/belay-bpmn/belay/bpmn"
+	"github.com/belay-bpmn/belay/internal/sqldb"
+	"github.com/belay-bpmn/belay/internal/state"
+)
+
+// aspect tells apart the rows of node that may share an id. The numbers are part of stored keys.
+type aspect uint64
+
+const (
+	asElement aspect = iota
+	asFlow
+	asBody
+	asAdHocFlow
+	asUndoer
+	aspects = 8
+)
+
+// hash is FNV-1a, after a seed. Its results are stored.
+func hash(seed uint64, text string) int64 {
+	const offset, prime = 14695981039346656037, 1099511628211
+	h := (offset ^ seed*0x9E3779B97F4A7C15) * prime
+	for i := range len(text) {
+		h = (h ^ uint64(text[i])) * prime
+	}
+	return int64(h)
+}
+
+// nodeKey is the key of a row of node. Were two ever equal, the primary key
+// would refuse the second deployment. A process's own row has its definition's key.
+func nodeKey(definition state.Key, id string, a aspect) int64 {
+	return hash(uint64(definition)*aspects+uint64(a), id)
+}
+
+func nodeOf(e *state.Element) int64 {
+	return nodeAt(state.Place{Definition: e.Definition, ID: e.ID}, e)
+}
+
+// nodeAt is the node that the element has while it stands at a place.
+func nodeAt(at state.Place, e *state.Element) int64 {
+	switch {
+	case e.Process != nil:
+		return int64(at.Definition)
+	case e.Role == state.Body:
+		return nodeKey(at.Definition, at.ID, asBody)
+	case e.Role == state.AdHocFlow:
+		return nodeKey(at.Definition, at.ID, asAdHocFlow)
+	case e.Role == state.Undoer:
+		return nodeKey(at.Definition, at.ID, asUndoer)
+	}
+	return nodeKey(at.Definition, at.ID, asElement)
+}
+
+const flowType = "SEQUENCE_FLOW"
+
+// AddProcess stores what searches need to know of a newly deployed process.
+func (t Tables) AddProcess(definition state.Key, process *bpmn.Process) error {
+	bulk := sqldb.Insert("node", columns("key definition $id $name $type wrapper $headers $form")...)
+	for _, node := range process.Nodes {
+		key, headers := nodeKey(definition, node.ID, asElement), headersOf(node)
+		wrap := func(a aspect, elementType string) {
+			bulk.Add(nodeKey(definition, node.ID, a), int64(definition), node.ID, node.Name, elementType, int64(1), headers, nil)
+		}
+		var form any
+		if node == process.Root {
+			key, form = int64(definition), nonEmpty(process.StartFormID)
+			wrap(asUndoer, string(bpmn.Subprocess))
+		}
+		if node.Loop != nil {
+			wrap(asBody, "MULTI_INSTANCE_BODY")
+		}
+		if node.Kind == bpmn.AdHocSubprocess {
+			wrap(asAdHocFlow, "AD_HOC_SUB_PROCESS_INNER_INSTANCE")
+		}
+		bulk.Add(key, int64(definition), node.ID, node.Name, node.Kind.APIName(), int64(0), headers, form)
+	}
+	for _, flow := range process.Flows {
+		bulk.Add(nodeKey(definition, flow.ID, asFlow), int64(definition), flow.ID, flow.Name, flowType, int64(0), nil, nil)
+	}
+	return bulk.Flush(t.conn)
+}
+
+// headersOf is the JSON of a node's static headers, or NULL. Those of its own
+// work are under "", and those of a listener under listenerName, with an empty
+// job type if that is computed.
+func headersOf(node *bpmn.Node) any {
+	all := map[string]map[string]string{}
+	if node.Job != nil && len(node.Job.Headers) > 0 {
+		all[""] = node.Job.Headers
+	} else if node.UserTask != nil && len(node.UserTask.Headers) > 0 {
+		all[""] = node.UserTask.Headers
+	}
+	for event, listeners := range node.Listeners {
+		for _, listener := range listeners {
+			if jobType, _ := listener.Type.Literal(); len(listener.Headers) > 0 {
+				all[listenerName(string(event), jobType)] = listener.Headers
+			}
+		}
+	}
+	if len(all) == 0 {
+		return nil
+	}
+	return encode(all)
+}
+
+func listenerName(event, jobType string) string { return event + " " + jobType }

@@ -1,0 +1,203 @@
+package search
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/belay-bpmn/belay/internal/sqldb"
+	"github.com/belay-bpmn/belay/internal/state"
+	"github.com/belay-bpmn/belay/interpreter"
+)
+
+// Kind is something that can be searched for.
+type Kind[T any] struct {
+	// describe gives fields that read their columns into row.
+	describe func(row *T) shape
+}
+
+// shape says how a kind is stored. The first field is its key.
+type shape struct {
+	singular, plural string
+	// table is called t. joins are left joins on unique keys, which a database drops where it can.
+	table, joins string
+	// only picks the table's rows that are of this kind.
+	only   string
+	fields []field
+	// finish completes a row that has been read.
+	finish func()
+}
+
+// selection is the rows that pass a filter: those for which where and one of
+// the branches hold. No row is in two branches, and an index serves each in
+// order, so a page is merged from the first few rows of each.
+type selection struct {
+	shape
+	where    Statement
+	branches []Statement
+}
+
+func (t Tables) selection(s shape, filter Filter) (selection, error) {
+	c := &compiler{shape: s, postgres: t.conn.DB().Postgres}
+	tests, others, err := c.split(filter)
+	if err != nil {
+		return selection{}, err
+	}
+	branches := []Statement{always}
+	if at := ownerTest(tests); at >= 0 {
+		column, owner := tests[at].owner, argument(tests[at].values[0])
+		branches, tests = []Statement{near("t", column, owner), far("t", column, owner)}, slices.Delete(tests, at, at+1)
+	} else if rest := slices.DeleteFunc(slices.Clone(tests), isOfDefinition); len(rest) < len(tests) {
+		branches, err = t.definitionBranches(c.all(slices.DeleteFunc(tests, func(t test) bool { return !isOfDefinition(t) })))
+		tests = rest
+	}
+	return selection{s, and(append(others, Statement{SQL: s.only}, c.all(tests))...), branches}, err
+}
+
+func isOfDefinition(t test) bool { return t.ofDefinition }
+
+// ownerTest finds the test that names the smallest owner, or returns -1.
+func ownerTest(tests []test) int {
+	best := -1
+	for i, t := range tests {
+		if t.owner != "" && t.typ == keyType && t.operator == Eq && (best < 0 || t.owner != "instance") {
+			best = i
+		}
+	}
+	return best
+}
+
+// definitionBranches has a branch for each process definition that passes a condition and has instances.
+func (t Tables) definitionBranches(condition Statement) ([]Statement, error) {
+	keys, err := sqldb.Column[any](t.conn, `SELECT d.key FROM definition d WHERE d.kind = 'process' AND `+condition.SQL+
+		` AND EXISTS (SELECT 1 FROM tally WHERE owner = d.key AND node = d.key) ORDER BY d.key`, condition.Args...)
+	if len(keys) == 0 || len(keys) > maxBranches {
+		return []Statement{oneOf(plain("t.definition"), keys)}, err
+	}
+	branches := make([]Statement, len(keys))
+	for i, key := range keys {
+		branches[i] = plain("t.definition = %d", key)
+	}
+	return branches, err
+}
+
+// union selects columns from each branch, with a further condition and an ending.
+func (s selection) union(columns string, condition Statement, ending string) Statement {
+	parts := make([]Statement, len(s.branches))
+	for i, branch := range s.branches {
+		parts[i] = compose("%s WHERE %s", plain("SELECT %s FROM %s t %s", columns, s.table, s.joins), and(branch, s.where, condition))
+		if ending != "" {
+			parts[i] = compose("SELECT * FROM (%s %s) branch", parts[i], Statement{SQL: ending})
+		}
+	}
+	return join(" UNION ALL ", parts)
+}
+
+// Keys is a query for the keys of all that pass a filter, in a column named key
+// and in no order. It is for use inside another statement of the same transaction.
+func (k Kind[T]) Keys(t Tables, filter Filter) (Statement, error) {
+	s, err := t.selection(k.describe(new(T)), filter)
+	return s.union("t.key AS key", always, ""), err
+}
+
+// Count is the exact number of those that pass a filter.
+func (k Kind[T]) Count(t Tables, filter Filter) (int, error) {
+	s, err := t.selection(k.describe(new(T)), filter)
+	if err != nil {
+		return 0, err
+	}
+	return t.count(s, "")
+}
+
+func (t Tables) count(s selection, limit string) (count int, err error) {
+	rows := s.union("1 AS one", always, "")
+	_, err = t.conn.Row("SELECT count(*) FROM ("+rows.SQL+limit+") counted", rows.Args, &count)
+	return count, err
+}
+
+// Get finds the one with a key, or returns a NOT_FOUND error.
+func (k Kind[T]) Get(t Tables, key state.Key) (T, error) {
+	var none T
+	s := k.describe(&none)
+	page, err := k.Search(t, Query{Filter: Filter{Equal(s.fields[0].name, key)}})
+	if err != nil {
+		return none, err
+	}
+	if len(page.Items) == 0 {
+		return none, notFound(s.singular, key)
+	}
+	return page.Items[0], nil
+}
+
+func notFound(what string, key state.Key) error {
+	return &interpreter.Rejection{Code: interpreter.NotFound, Message: fmt.Sprintf("no %s has the key %d", what, key)}
+}
+
+// Search returns a page of results. A fault in the query is an INVALID_ARGUMENT error.
+func (k Kind[T]) Search(t Tables, q Query) (Page[T], error) {
+	page, row := Page[T]{Items: []T{}}, new(T)
+	s, err := t.selection(k.describe(row), q.Filter)
+	if err != nil {
+		return page, err
+	}
+	w, err := newWindow(s.shape, q)
+	if err != nil {
+		return page, err
+	}
+	statement, into := s.page(w)
+	position := make([]any, len(w.order))
+	for i := range position {
+		into = append(into, &position[i])
+	}
+	var first []any
+	err = t.conn.Query(statement.SQL, statement.Args, func(scan sqldb.Scan) error {
+		if err := scan(into...); err != nil {
+			return err
+		}
+		if s.finish != nil {
+			s.finish()
+		}
+		page.Items = append(page.Items, *row)
+		if first == nil {
+			first = slices.Clone(position)
+		}
+		return nil
+	})
+	if err != nil {
+		return page, err
+	}
+	if first != nil {
+		page.StartCursor, page.EndCursor = cursor(first), cursor(position)
+	}
+	if w.isBackward {
+		slices.Reverse(page.Items)
+		page.StartCursor, page.EndCursor = page.EndCursor, page.StartCursor
+	}
+	page.Total = len(page.Items)
+	if !q.Page.Uncounted && (page.Total == w.limit || w.from > 0 || w.start.SQL != "") {
+		page.Total, err = t.count(s, fmt.Sprintf(" LIMIT %d", MaxTotal+1))
+		page.Total, page.HasMoreTotal = min(page.Total, MaxTotal), page.Total > MaxTotal
+	}
+	return page, err
+}
+
+// page selects the shown fields and then the sort values. It finds the keys
+// first, so that only the page's own rows are joined and read in full.
+func (s selection) page(w window) (Statement, []any) {
+	var shown, values, order []string
+	var into []any
+	for _, f := range s.fields {
+		if f.into != nil {
+			shown, into = append(shown, f.sql), append(into, f.into)
+		}
+	}
+	for i, term := range w.order {
+		name := fmt.Sprint("s", i)
+		shown, values, order = append(shown, name), append(values, term.sql+" AS "+name), append(order, name+" "+direction(term.descending))
+	}
+	orderBy := "ORDER BY " + strings.Join(order, ", ")
+	keys := s.union(strings.Join(values, ", "), w.start, fmt.Sprintf("%s LIMIT %d", orderBy, w.from+w.limit))
+	keys.SQL = fmt.Sprintf("SELECT %s FROM (SELECT * FROM (%s) merged %s LIMIT %d OFFSET %d) page CROSS JOIN %s t %s WHERE t.key = s%d %s",
+		strings.Join(shown, ", "), keys.SQL, orderBy, w.limit, w.from, s.table, s.joins, len(order)-1, orderBy)
+	return keys, into
+}

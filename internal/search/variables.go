@@ -1,0 +1,78 @@
+package search
+
+import (
+	"fmt"
+
+	"github.com/belay-bpmn/belay/internal/sqldb"
+	"github.com/belay-bpmn/belay/internal/state"
+)
+
+// Variable is a variable with its latest value.
+type Variable struct {
+	Key                            state.Key
+	RootKey, InstanceKey, ScopeKey state.Key
+	Name                           string
+	// Value is JSON or, if IsTruncated, at most its first MaxValueBytes. Size is that of the whole.
+	Value       string
+	IsTruncated bool
+	Size        int
+}
+
+// Variables searches for variables.
+var Variables = Kind[Variable]{func(v *Variable) shape {
+	return shape{
+		singular: "variable", plural: "variables", table: "variable", joins: instanceJoin,
+		fields: append([]field{
+			key("variableKey", "t.key", &v.Key),
+			key("scopeKey", "t.scope", &v.ScopeKey).owning(),
+			text("name", "t.name", &v.Name),
+			text("value", "t.value", &v.Value),
+			flag("isTruncated", is("t.size IS NOT NULL"), &v.IsTruncated),
+			number("", "t.size", &v.Size),
+		}, instanceFields("variable", &v.RootKey, &v.InstanceKey)...),
+		finish: func() { v.Size = max(v.Size, len(v.Value)) },
+	}
+}}
+
+// VariablesAround is the variables of an element or instance and of the scopes
+// around it. With visible set, one that an inner scope hides is left out.
+func (t Tables) VariablesAround(element state.Key, visible bool) (Kind[Variable], error) {
+	scopes, err := t.scopes(element)
+	if err != nil {
+		return Variables, err
+	}
+	keys := ownedKeys("variable", "scope", "VALUES ("+numbers(scopes, "), (")+")")
+	if visible {
+		// An inner scope has the higher key.
+		keys = fmt.Sprintf(`SELECT key FROM (SELECT key, rank() OVER (PARTITION BY name ORDER BY scope DESC) AS depth
+			FROM variable WHERE key IN (%s)) ranked WHERE depth = 1`, keys)
+	}
+	return Kind[Variable]{func(v *Variable) shape {
+		s := Variables.describe(v)
+		s.only = "t.key IN (" + keys + ")"
+		return s
+	}}, nil
+}
+
+// scopes lists an element and all around it, up to its process instance.
+func (t Tables) scopes(element state.Key) ([]any, error) {
+	scopes := []any{int64(element)}
+	for at := element; ; scopes = append(scopes, int64(at)) {
+		found, err := t.conn.Row(`SELECT scope FROM element WHERE key = ?`, sqldb.Args(at), &at)
+		if err != nil {
+			return nil, err
+		}
+		if !found {
+			return scopes, t.require("instance", at, "element instance")
+		}
+	}
+}
+
+// require returns a NOT_FOUND error unless a table has a row with the key.
+func (t Tables) require(table string, key state.Key, what string) error {
+	found, err := t.conn.Row(`SELECT key FROM `+table+` WHERE key = ?`, sqldb.Args(key), new(int64))
+	if err == nil && !found {
+		return notFound(what, key)
+	}
+	return err
+}

@@ -1,0 +1,74 @@
+package search
+
+import (
+	"slices"
+
+	"github.com/belay-bpmn/belay/internal/sqldb"
+	"github.com/belay-bpmn/belay/internal/state"
+)
+
+// Outline is the part of a row that a check of the store compares with history.
+type Outline struct {
+	Table         string
+	Key, Instance state.Key
+	// Value is the row's stored state; for a variable its size, and for a correlation the message.
+	Value int64
+}
+
+// outlineColumns gives the columns of each table's Outline.
+var outlineColumns = [][2]string{
+	{"instance", "key, key, state"},
+	{"element", "key, instance, state"},
+	{"variable", "key, instance, coalesce(size, octet_length(value))"},
+	{"job", "key, instance, state"},
+	{"token", "key, instance, 0"},
+	{"incident", "key, instance, state"},
+	{"user_task", "key, instance, state"},
+	{"message_subscription", "key, instance, state"},
+	{"correlation", "subscription, instance, message"},
+	{"evaluation", "key, instance, 0"},
+}
+
+// Outlines shows visit every row that belongs to an entity. visit must not use the connection.
+func (t Tables) Outlines(visit func(Outline)) error {
+	for _, columns := range outlineColumns {
+		row := Outline{Table: columns[0]}
+		err := t.conn.Query("SELECT "+columns[1]+" FROM "+row.Table, nil, func(scan sqldb.Scan) error {
+			err := scan(&row.Key, &row.Instance, &row.Value)
+			visit(row)
+			return err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// OutlineOf is the row that an entity should have, if it should have one.
+func OutlineOf(entity state.Entity) (row Outline, hasRow bool) {
+	switch e := entity.(type) {
+	case *state.Element:
+		if e.Process != nil {
+			return Outline{"instance", e.Key, e.Key, stateOf(e)}, e.Entered
+		}
+		return Outline{"element", e.Key, e.Instance.Key, stateOf(e)}, e.Entered
+	case *state.Variable:
+		return Outline{"variable", e.Key, e.Element.Instance.Key, int64(e.Size())}, !e.Hidden
+	case *state.Job:
+		return Outline{"job", e.Key, e.Element.Instance.Key, int64(max(0, slices.Index(jobIntents, e.Last)))}, true
+	case *state.Token:
+		return Outline{"token", e.Key, e.Element.Instance.Key, 0}, isNear(e.Key, e.Element.Instance.Key)
+	case *state.Incident:
+		return Outline{"incident", e.Key, e.Element.Instance.Key, sqldb.Flag(e.Resolved)}, true
+	case *state.UserTask:
+		return Outline{"user_task", e.Key, e.Element.Instance.Key, int64(slices.Index(taskStates, string(e.State)))}, true
+	case *state.Subscription:
+		return Outline{"message_subscription", e.Key, e.Element.Instance.Key, subscriptionState(e)}, e.Kind == state.ForMessage
+	case *state.Correlation:
+		return Outline{"correlation", e.Key, e.Element.Instance.Key, int64(e.MessageKey)}, true
+	case *state.Evaluation:
+		return Outline{"evaluation", e.Key, e.Element.Instance.Key, 0}, true
+	}
+	return Outline{}, false
+}

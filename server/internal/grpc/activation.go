@@ -1,0 +1,116 @@
+package grpc
+
+import (
+	"math"
+	"time"
+
+	"github.com/camunda-community-hub/zeebe-client-go/v8/pkg/pb"
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/belay-bpmn/belay/bpmn"
+	"github.com/belay-bpmn/belay/engine"
+	"github.com/belay-bpmn/belay/internal/state"
+	"github.com/belay-bpmn/belay/server/internal/camunda"
+)
+
+// ActivateJobs is a long poll. It sends one batch, or none.
+func (g *gateway) ActivateJobs(request *pb.ActivateJobsRequest, stream pb.Gateway_ActivateJobsServer) error {
+	const tenantFilter = 8 // with one tenant, both filters give the same
+	r := reader{g.checkSize(request)}
+	r.newer(request, schema{tenantFilter: varint})
+	r.tenant(request.TenantIds...)
+	if r.err != nil {
+		return r.err
+	}
+	jobs, err := g.engine.ActivateJobs(stream.Context(), engine.JobRequest{
+		Type: request.Type, Worker: request.Worker, Timeout: camunda.Millis(request.Timeout),
+		Max: int(request.MaxJobsToActivate), Fetch: request.FetchVariable,
+	}, camunda.LongPoll(request.RequestTimeout))
+	if len(jobs) == 0 {
+		return err
+	}
+	response := &pb.ActivateJobsResponse{Jobs: make([]*pb.ActivatedJob, len(jobs))}
+	for i, job := range jobs {
+		response.Jobs[i] = activatedJob(job)
+	}
+	if err = stream.Send(response); err != nil {
+		g.engine.ReleaseJobs(jobs...)
+	}
+	return err
+}
+
+// StreamActivatedJobs pushes jobs for as long as the worker stays, and no faster than it answers them.
+func (g *gateway) StreamActivatedJobs(request *pb.StreamActivatedJobsRequest, stream pb.Gateway_StreamActivatedJobsServer) error {
+	const tenantFilter = 7
+	r := reader{g.checkSize(request)}
+	r.newer(request, schema{tenantFilter: varint})
+	r.tenant(request.TenantIds...)
+	if r.err != nil {
+		return r.err
+	}
+	// The headers tell the worker that its stream is open, even if there is no job.
+	if err := stream.SendHeader(nil); err != nil {
+		return err
+	}
+	wanted := engine.JobRequest{Type: request.Type, Worker: request.Worker, Timeout: camunda.Millis(request.Timeout), Fetch: request.FetchVariable}
+	return g.engine.StreamJobs(stream.Context(), wanted, func(job *engine.ActivatedJob) error { return stream.Send(activatedJob(job)) })
+}
+
+func activatedJob(job *engine.ActivatedJob) *pb.ActivatedJob {
+	const userTask, kind, listenerEventType, tags = 15, 16, 17, 18
+	var newer wire
+	if job.Task != nil {
+		newer = newer.message(userTask, userTaskProperties(job))
+	}
+	newer = newer.integer(kind, jobKinds[job.Kind]).integer(listenerEventType, listenerEventNumber(job.Event)).text(tags, job.Tags...)
+	return extend(&pb.ActivatedJob{
+		Key: int64(job.Key), Type: job.Type, ProcessInstanceKey: int64(job.Instance),
+		BpmnProcessId: job.Definition.Process.ID, ProcessDefinitionVersion: int32(job.Definition.Version), ProcessDefinitionKey: int64(job.Definition.Key),
+		ElementId: job.ElementID, ElementInstanceKey: int64(job.Element), CustomHeaders: headersJSON(job.Headers),
+		Worker: job.Worker, Retries: int32(min(job.Retries, math.MaxInt32)), Deadline: job.Deadline, Variables: string(job.Variables.JSON()), TenantId: camunda.Tenant,
+	}, newer)
+}
+
+// headersJSON is never empty, since clients fail a job whose headers are not JSON.
+func headersJSON(headers map[string]string) string {
+	if len(headers) == 0 {
+		return "{}"
+	}
+	// Only invalid UTF-8 could fail, and that is replaced.
+	text, _ := json.Marshal(headers, jsontext.AllowInvalidUTF8(true))
+	return string(text)
+}
+
+var jobKinds = [...]int64{state.ElementJob: 0, state.ExecutionListenerJob: 1, state.TaskListenerJob: 2, state.AdHocJob: 3}
+
+var listenerEvents = map[bpmn.ListenerEvent]int64{
+	bpmn.OnAssigning: 0, bpmn.OnCanceling: 1, bpmn.OnCompleting: 2, bpmn.OnCreating: 3, bpmn.OnEnd: 4, bpmn.OnStart: 5, bpmn.OnUpdating: 7,
+}
+
+// listenerEventNumber is always sent, because an absent field would read as ASSIGNING.
+func listenerEventNumber(event bpmn.ListenerEvent) int64 {
+	const unspecified = 6
+	if number, ok := listenerEvents[camunda.ListenerEvent(event)]; ok {
+		return number
+	}
+	return unspecified
+}
+
+func userTaskProperties(job *engine.ActivatedJob) (w wire) {
+	const action, assignee, groups, users, changed, due, followUp, formKey, priority, taskKey = 1, 2, 3, 4, 5, 6, 7, 8, 9, 10
+	task := job.Task
+	w = w.text(action, task.Action).text(assignee, task.Assignee).text(groups, task.CandidateGroups...).text(users, task.CandidateUsers...)
+	w = w.text(changed, task.Changed...).text(due, dateText(task.DueDate)).text(followUp, dateText(task.FollowUpDate))
+	if task.FormKey != 0 {
+		w = w.integer(formKey, int64(task.FormKey))
+	}
+	return w.integer(priority, int64(task.Priority)).integer(taskKey, int64(task.Key))
+}
+
+func dateText(millis int64) string {
+	if millis == 0 {
+		return ""
+	}
+	return time.UnixMilli(millis).UTC().Format(time.RFC3339Nano)
+}
