@@ -27,8 +27,9 @@ func NewContext() *Context { return &Context{} }
 // FromJSON reads one JSON value. Numbers keep their digits, and objects their order.
 func FromJSON(data []byte) (Value, error) { return value.FromJSON(nil, data) }
 
-// ToJSON writes a value compactly. A temporal value becomes its TemporalText.
-func ToJSON(v Value) ([]byte, error) { return value.ToJSON(nil, v) }
+// ToJSON writes a value compactly, as a variable holds it. A temporal value
+// becomes a string that FEEL's conversion functions read back.
+func ToJSON(v Value) ([]byte, error) { return value.ToVariable(v) }
 
 // Describe names a value in a few words, for a message: `null`,
 // `the number 42`, `the string "a"`, `a list of 3 items`.

@@ -60,3 +60,20 @@ func TestDescribeAndTemporalText(t *testing.T) {
 		}
 	}
 }
+
+func TestStoredTimesAreReadBack(t *testing.T) {
+	for text, want := range map[string]string{
+		"08:30:00@Europe/Berlin": `"08:30:00@Europe/Berlin"`,
+		"08:30:00+02:00":         `"08:30:00+02:00"`,
+		"08:30:00":               `"08:30"`,
+		"08:30:15":               `"08:30:15"`,
+	} {
+		stored, err := expressions.ToJSON(evaluate(t, `time("`+text+`")`))
+		if err != nil || string(stored) != want {
+			t.Errorf("%s is stored as %s, %v", text, stored, err)
+		}
+		if same := evaluate(t, `is(time(`+want+`), time("`+text+`"))`); same != true {
+			t.Errorf("%s is not read back from %s", text, want)
+		}
+	}
+}

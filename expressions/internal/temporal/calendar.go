@@ -9,7 +9,7 @@ import (
 type Value interface {
 	// String writes the value as FEEL's string() does.
 	String() string
-	// ISO writes the value as it is stored in a variable.
+	// ISO writes the value in ISO 8601.
 	ISO() string
 }
 
@@ -135,6 +135,15 @@ func (t Time) String() string { return t.clockText() + t.zone.feelSuffix(t.offse
 
 // ISO writes a named zone as its offset.
 func (t Time) ISO() string { return t.clockText() + t.zone.offsetSuffix(t.offset) }
+
+// Stored writes the time as Camunda puts it in a variable: a named zone keeps
+// its name, and a local time leaves out seconds that are zero.
+func (t Time) Stored() string {
+	if !t.zone.Exists() && t.sinceMidnight%time.Minute == 0 {
+		return t.onSomeDay().Format("15:04")
+	}
+	return t.String()
+}
 
 // DateTime is a date and a time, with or without a zone.
 type DateTime struct {

@@ -110,8 +110,12 @@ func (j *jsonReader) context() (Value, error) {
 }
 
 // ToJSON writes v compactly. What JSON lacks becomes a string.
-func ToJSON(r *Run, v Value) ([]byte, error) {
-	w := jsonWriter{run: r}
+func ToJSON(r *Run, v Value) ([]byte, error) { return (&jsonWriter{run: r}).write(v) }
+
+// ToVariable is ToJSON for a value that is stored, which differs for times.
+func ToVariable(v Value) ([]byte, error) { return (&jsonWriter{stored: true}).write(v) }
+
+func (w *jsonWriter) write(v Value) ([]byte, error) {
 	w.value(v, 0)
 	if w.err != nil {
 		return nil, w.err
@@ -124,6 +128,8 @@ type jsonWriter struct {
 	paid int // how much of out the run has paid for
 	run  *Run
 	err  error
+
+	stored bool // the text is for a variable
 }
 
 func (w *jsonWriter) value(v Value, depth int) {
@@ -137,7 +143,11 @@ func (w *jsonWriter) value(v Value, depth int) {
 	case string:
 		w.quoted(v)
 	case temporal.Value:
-		w.quoted(v.ISO())
+		if clock, isTime := v.(Time); isTime && w.stored {
+			w.quoted(clock.Stored())
+		} else {
+			w.quoted(v.ISO())
+		}
 	case *Range, *Function:
 		w.quoted(Text(w.run, v))
 	case []Value:
