@@ -21,6 +21,9 @@ import (
 // files never change: if this test fails, mend the code or add a migration.
 const keptSQLite, keptPostgreSQL = "sqlite.db.gz", "postgresql.sql.gz"
 
+// releasedFormat is the last storage format that has been released, and so has kept stores.
+const releasedFormat = 1
+
 func keptPath(format int, name string) string {
 	return filepath.Join("testdata", "stores", fmt.Sprint(format), name)
 }
@@ -38,7 +41,7 @@ func TestKeptStoresOpenAndFinish(t *testing.T) {
 	if *keepStores {
 		writeKeptStores(t)
 	}
-	for format := 1; format <= engine.StorageFormat; format++ {
+	for format := 1; format <= releasedFormat; format++ {
 		t.Run(fmt.Sprint(format, "/SQLite"), func(t *testing.T) {
 			config := engine.Config{Folder: t.TempDir()}
 			et.Must(0, os.WriteFile(filepath.Join(config.Folder, "belay.db"), readKept(t, format, keptSQLite), 0o600))(t)
@@ -59,6 +62,7 @@ func finishKept(t *testing.T, format int, config engine.Config) {
 	r := et.Open(t, config)
 	ctx := r.Context()
 	r.Check(r.Settle(ctx))
+	et.Equal(t, "tables, indexes and sequences", storedNames(t, config), storedNames(t, freshLike(t, config)))
 	et.Equal(t, "there are running instances", wantSound(t, config).Running > 0, true)
 	kept := instancesByProcess(r)
 	et.Equal(t, "instance of the idempotency key", et.Must(r.Start(ctx, keptIdempotentStart))(t).Key, kept["ended"].Key)
@@ -83,6 +87,25 @@ func finishKept(t *testing.T, format int, config engine.Config) {
 
 	et.Equal(t, "running instances", wantSound(t, config).Running, 0)
 	checkKeptOutcomes(r, undone)
+}
+
+func freshLike(t *testing.T, config engine.Config) engine.Config {
+	fresh := engine.Config{Folder: t.TempDir()}
+	if config.Database != "" {
+		fresh = engine.Config{Database: pgtest.Database(t)}
+	}
+	et.Must(0, et.Open(t, fresh).Close())(t)
+	return fresh
+}
+
+// storedNames leaves out the table that an upgraded store keeps for Belays of format 1 to stop at.
+func storedNames(t *testing.T, config engine.Config) (names string) {
+	query := `SELECT group_concat(name, ' ' ORDER BY name) FROM sqlite_schema WHERE name <> 'storage_format'`
+	if config.Database != "" {
+		query = `SELECT string_agg(relname, ' ' ORDER BY relname) FROM pg_class WHERE relnamespace = 'public'::regnamespace AND relname !~ '^storage_format'`
+	}
+	et.Must(0, openTables(t, config).QueryRow(query).Scan(&names))(t)
+	return names
 }
 
 // doKeptJobs does jobs until none is left, and gives each process's compensation handlers in the order in which they ran.

@@ -68,7 +68,7 @@ func filledStore(t *testing.T, empty func() engine.Config) engine.Config {
 		}
 		r.Check(r.Close())
 		db := openTables(t, r.Config)
-		if rowCount(t, db, "follow_up") > 0 && rowCount(t, db, "snapshot") > 0 && rowCount(t, db, fmt.Sprint("history WHERE root = ", last)) == 0 {
+		if rowCount(t, db, "belay_follow_up") > 0 && rowCount(t, db, "belay_snapshot") > 0 && rowCount(t, db, fmt.Sprint("belay_history WHERE root = ", last)) == 0 {
 			return r.Config
 		}
 	}

@@ -30,17 +30,17 @@ func (tx *Tx) AddBatch(b *Batch) (err error) {
 	if b.Key, err = tx.NextKey(); err != nil {
 		return err
 	}
-	if _, err := tx.conn.Row(`UPDATE setting SET value = value + ? WHERE name = 'batch items' RETURNING value`, sqldb.Args(b.Total), &b.firstItem); err != nil {
+	if _, err := tx.conn.Row(`UPDATE belay_setting SET value = value + ? WHERE name = 'batch items' RETURNING value`, sqldb.Args(b.Total), &b.firstItem); err != nil {
 		return err
 	}
 	b.firstItem -= b.Total - 1
-	return tx.conn.Exec(`INSERT INTO batch (key, type, action, actor, work, state, first_item, total, completed, skipped, failed, started)
+	return tx.conn.Exec(`INSERT INTO belay_batch (key, type, action, actor, work, state, first_item, total, completed, skipped, failed, started)
 		VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0, 0, 0, ?)`, b.Key, b.Type, b.Action, b.Actor, b.Work, int64(b.State), b.firstItem, b.Total, b.Started)
 }
 
 // AddItems stores a batch's items, from a position on.
 func (tx *Tx) AddItems(b *Batch, from int, matches []search.Match) error {
-	rows := sqldb.Insert("batch_item", integer("key"), integer("batch"), integer("target"), integer("instance"), integer("root"))
+	rows := sqldb.Insert("belay_batch_item", integer("key"), integer("batch"), integer("target"), integer("instance"), integer("root"))
 	for i, m := range matches {
 		rows.Add(int64(b.firstItem+from+i), int64(b.Key), int64(m.Key), int64(m.Instance), int64(m.Root))
 	}
@@ -50,7 +50,7 @@ func (tx *Tx) AddItems(b *Batch, from int, matches []search.Match) error {
 // Batch locks and reads a batch, all but its Type, Action and Actor; nil if there is none.
 func (tx *Tx) Batch(key state.Key) (*Batch, error) {
 	b := &Batch{Key: key}
-	found, err := tx.conn.Row(`SELECT work, state, first_item, total, completed, skipped, failed, started, ended FROM batch WHERE key = ?`+tx.store.db.ForUpdate(false),
+	found, err := tx.conn.Row(`SELECT work, state, first_item, total, completed, skipped, failed, started, ended FROM belay_batch WHERE key = ?`+tx.store.db.ForUpdate(false),
 		sqldb.Args(key), &b.Work, &b.State, &b.firstItem, &b.Total, &b.Completed, &b.Skipped, &b.Failed, &b.Started, &b.Ended)
 	if !found || err != nil {
 		return nil, err
@@ -60,13 +60,13 @@ func (tx *Tx) Batch(key state.Key) (*Batch, error) {
 
 // SaveBatch stores a batch's state and progress.
 func (tx *Tx) SaveBatch(b *Batch) error {
-	return tx.conn.Exec(`UPDATE batch SET state = ?, completed = ?, skipped = ?, failed = ?, started = ?, ended = ? WHERE key = ?`,
+	return tx.conn.Exec(`UPDATE belay_batch SET state = ?, completed = ?, skipped = ?, failed = ?, started = ?, ended = ? WHERE key = ?`,
 		int64(b.State), b.Completed, b.Skipped, b.Failed, b.Started, b.Ended, b.Key)
 }
 
 // NextTargets lists the targets of the items whose turn it is.
 func (tx *Tx) NextTargets(b *Batch, limit int) ([]state.Key, error) {
-	return sqldb.Column[state.Key](tx.conn, `SELECT target FROM batch_item WHERE key >= ? AND key < ? ORDER BY key`,
+	return sqldb.Column[state.Key](tx.conn, `SELECT target FROM belay_batch_item WHERE key >= ? AND key < ? ORDER BY key`,
 		b.firstItem+b.Done(), b.firstItem+min(b.Done()+limit, b.Total))
 }
 
@@ -84,7 +84,7 @@ func (tx *Tx) FinishItems(b *Batch, outcomes []Outcome, at int64) error {
 		for n < len(outcomes) && outcomes[n] == outcome {
 			n++
 		}
-		err := tx.conn.Exec(`UPDATE batch_item SET state = ?, processed = ?, error = nullif(?, '') WHERE key >= ? AND key < ?`,
+		err := tx.conn.Exec(`UPDATE belay_batch_item SET state = ?, processed = ?, error = nullif(?, '') WHERE key >= ? AND key < ?`,
 			int64(outcome.State), at, outcome.Error, from, from+n)
 		if err != nil {
 			return err
@@ -119,14 +119,14 @@ func (tx *Tx) ExpireBatches(before int64, limit int) (int, error) {
 func (tx *Tx) expireBatches(where string, before int64, limit int) (deleted int, err error) {
 	for deleted < limit {
 		var key, first, total int64
-		found, err := tx.conn.Row(`SELECT key, first_item, total FROM batch WHERE `+where+` LIMIT 1`+tx.store.db.ForUpdate(true), sqldb.Args(before), &key, &first, &total)
+		found, err := tx.conn.Row(`SELECT key, first_item, total FROM belay_batch WHERE `+where+` LIMIT 1`+tx.store.db.ForUpdate(true), sqldb.Args(before), &key, &first, &total)
 		if !found || err != nil {
 			return deleted, err
 		}
-		n, err := tx.conn.Change(`DELETE FROM batch_item WHERE key IN (SELECT key FROM batch_item WHERE key >= ? AND key < ? LIMIT ?)`, first, first+total, limit-deleted)
+		n, err := tx.conn.Change(`DELETE FROM belay_batch_item WHERE key IN (SELECT key FROM belay_batch_item WHERE key >= ? AND key < ? LIMIT ?)`, first, first+total, limit-deleted)
 		deleted += int(n)
 		if err == nil && deleted < limit {
-			deleted, err = deleted+1, tx.conn.Exec(`DELETE FROM batch WHERE key = ?`, key)
+			deleted, err = deleted+1, tx.conn.Exec(`DELETE FROM belay_batch WHERE key = ?`, key)
 		}
 		if err != nil {
 			return deleted, err

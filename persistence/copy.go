@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"strings"
 
-	goosedb "github.com/pressly/goose/v3/database"
-
 	"github.com/belay-bpmn/belay/internal/sqldb"
 )
 
@@ -35,7 +33,7 @@ func Copy(ctx context.Context, folder, database string) (rows int64, err error) 
 	if err := source.emptyJournal(); err != nil {
 		return 0, err
 	}
-	tx, err := target.SQL.BeginTx(ctx, nil)
+	tx, err := target.BeginLong(ctx)
 	if err != nil {
 		return 0, err
 	}
@@ -68,25 +66,17 @@ func (s *Store) emptyJournal() error {
 	return tx.Commit()
 }
 
-// createTables is migrate for an unused database, inside the caller's transaction.
+// createTables is Migrate for an unused database, inside the caller's transaction.
 func createTables(ctx context.Context, db *sqldb.DB, tx *sql.Tx) error {
-	var isUsed bool
-	if err := tx.QueryRowContext(ctx, `SELECT to_regclass($1) IS NOT NULL`, formatTable).Scan(&isUsed); err != nil {
+	m := migration{ctx, db, tx}
+	found, err := m.lockFormat()
+	if err != nil {
 		return err
 	}
-	if isUsed {
+	if found > 0 {
 		return errors.New("the database holds Belay's tables already; copy into a new one, before any server has used it")
 	}
-	formats, err := goosedb.NewStore(goosedb.DialectPostgres, formatTable)
-	if err == nil {
-		err = formats.CreateVersionTable(ctx, tx)
-	}
-	for format := int64(0); format <= Format && err == nil; format++ {
-		if err = migrateTo(ctx, db, tx, format); err == nil {
-			err = formats.Insert(ctx, tx, goosedb.InsertRequest{Version: format})
-		}
-	}
-	return err
+	return m.upgradeFrom(0)
 }
 
 type copier struct {
@@ -102,7 +92,7 @@ func (c *copier) exec(statement string, args ...any) error {
 }
 
 func (c *copier) copyAll() error {
-	tables, err := sqldb.Column[string](c.from, `SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT GLOB 'sqlite_*' AND name <> ?`, formatTable)
+	tables, err := sqldb.Column[string](c.from, `SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT GLOB 'sqlite_*' AND name <> 'storage_format'`)
 	if err != nil {
 		return err
 	}
@@ -112,8 +102,8 @@ func (c *copier) copyAll() error {
 		}
 	}
 	// A number is never given out again, also if the row that had it is gone.
-	err = c.from.Query(`SELECT s.name, c.name, s.seq FROM sqlite_sequence s, pragma_table_info(s.name) c WHERE c.pk = 1 AND s.seq > 0 AND s.name <> ?`,
-		sqldb.Args(formatTable), func(scan sqldb.Scan) error {
+	err = c.from.Query(`SELECT s.name, c.name, s.seq FROM sqlite_sequence s, pragma_table_info(s.name) c WHERE c.pk = 1 AND s.seq > 0 AND s.name <> 'storage_format'`,
+		nil, func(scan sqldb.Scan) error {
 			var table, column string
 			var last int64
 			if err := scan(&table, &column, &last); err != nil {
@@ -124,10 +114,7 @@ func (c *copier) copyAll() error {
 	if err != nil {
 		return err
 	}
-	if err := c.exec(`SELECT setval('block_run', value) FROM setting WHERE name = 'blocks' AND value > 0`); err != nil {
-		return err
-	}
-	return c.exec(`SET LOCAL synchronous_commit = on`)
+	return c.exec(`SELECT setval('belay_block_run', value) FROM belay_setting WHERE name = 'blocks' AND value > 0`)
 }
 
 func (c *copier) copyTable(table string) error {

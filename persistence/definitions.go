@@ -45,7 +45,7 @@ const definitionColumns = `key, kind, id, version, version_tag, name, file, file
 
 func (r Reader) definitions(where string, args ...any) ([]*Definition, error) {
 	var found []*Definition
-	err := r.conn.Query(`SELECT `+definitionColumns+` FROM definition WHERE `+where, args, func(scan sqldb.Scan) error {
+	err := r.conn.Query(`SELECT `+definitionColumns+` FROM belay_definition WHERE `+where, args, func(scan sqldb.Scan) error {
 		d := &Definition{}
 		found = append(found, d)
 		return scan(&d.Key, &d.Kind, &d.ID, &d.Version, &d.VersionTag, &d.Name, &d.File, &d.FileName, &d.Checksum, &d.Deployment, &d.DeployedAt, &d.Deleted)
@@ -95,14 +95,14 @@ func (r Reader) Choose(c Choice) (*Definition, error) {
 
 // File is the content of a deployed file.
 func (r Reader) File(key state.Key) (content []byte, err error) {
-	_, err = r.conn.Row(`SELECT content FROM file WHERE key = ?`, sqldb.Args(key), &content)
+	_, err = r.conn.Row(`SELECT content FROM belay_file WHERE key = ?`, sqldb.Args(key), &content)
 	return content, err
 }
 
 // ChangeCatalog comes before any change to the definitions. It makes such
 // changes take turns, and tells every node to forget what it knows.
 func (tx *Tx) ChangeCatalog() error {
-	_, err := tx.conn.Row(`UPDATE setting SET value = value + 1 WHERE name = 'catalog' RETURNING value`, nil, &tx.CatalogVersion)
+	_, err := tx.conn.Row(`UPDATE belay_setting SET value = value + 1 WHERE name = 'catalog' RETURNING value`, nil, &tx.CatalogVersion)
 	return err
 }
 
@@ -112,7 +112,7 @@ func (tx *Tx) AddFile(content []byte) (state.Key, error) {
 	if err != nil {
 		return 0, err
 	}
-	return key, tx.conn.Exec(`INSERT INTO file (key, content) VALUES (?, ?)`, key, content)
+	return key, tx.conn.Exec(`INSERT INTO belay_file (key, content) VALUES (?, ?)`, key, content)
 }
 
 // AddDefinition stores a definition, and sets its key and version. No version is used twice.
@@ -122,11 +122,11 @@ func (tx *Tx) AddDefinition(d *Definition) (err error) {
 	}
 	// For max(version), PostgreSQL would expect few versions and read them all.
 	var latest int
-	if _, err := tx.conn.Row(`SELECT version FROM definition WHERE kind = ? AND id = ? ORDER BY version DESC LIMIT 1`, sqldb.Args(d.Kind, d.ID), &latest); err != nil {
+	if _, err := tx.conn.Row(`SELECT version FROM belay_definition WHERE kind = ? AND id = ? ORDER BY version DESC LIMIT 1`, sqldb.Args(d.Kind, d.ID), &latest); err != nil {
 		return err
 	}
 	d.Version = latest + 1
-	return tx.conn.Exec(`INSERT INTO definition (`+definitionColumns+`) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0)`,
+	return tx.conn.Exec(`INSERT INTO belay_definition (`+definitionColumns+`) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0)`,
 		d.Key, d.Kind, d.ID, d.Version, d.VersionTag, d.Name, d.File, d.FileName, d.Checksum, d.Deployment, d.DeployedAt)
 }
 
@@ -146,10 +146,10 @@ type StartEvent struct {
 
 // SetStartEvents replaces the start events of a process.
 func (tx *Tx) SetStartEvents(process string, events []StartEvent) error {
-	err := tx.conn.Exec(`DELETE FROM start_event WHERE process = ?`, process)
+	err := tx.conn.Exec(`DELETE FROM belay_start_event WHERE process = ?`, process)
 	for _, e := range events {
 		if err == nil {
-			err = tx.conn.Exec(`INSERT INTO start_event (process, element, definition, type, name, due, anchor, remaining) VALUES (?, ?, ?, ?, ?, ?, ?, ?)`,
+			err = tx.conn.Exec(`INSERT INTO belay_start_event (process, element, definition, type, name, due, anchor, remaining) VALUES (?, ?, ?, ?, ?, ?, ?, ?)`,
 				process, e.Element, e.Definition, e.Type, sqldb.Indexable(e.Name), e.Due, e.Anchor, e.Left)
 		}
 	}
@@ -158,7 +158,7 @@ func (tx *Tx) SetStartEvents(process string, events []StartEvent) error {
 
 func (r Reader) startEvents(where string, args ...any) ([]StartEvent, error) {
 	var events []StartEvent
-	err := r.conn.Query(`SELECT process, element, definition, type, name, due, anchor, remaining FROM start_event WHERE `+where, args, func(scan sqldb.Scan) error {
+	err := r.conn.Query(`SELECT process, element, definition, type, name, due, anchor, remaining FROM belay_start_event WHERE `+where, args, func(scan sqldb.Scan) error {
 		var e StartEvent
 		err := scan(&e.Process, &e.Element, &e.Definition, &e.Type, &e.Name, &e.Due, &e.Anchor, &e.Left)
 		events = append(events, e)
@@ -179,5 +179,5 @@ func (tx *Tx) DueStartTimers(now int64, limit int) ([]StartEvent, error) {
 
 // Reschedule stores a start timer's next firing.
 func (tx *Tx) Reschedule(e StartEvent) error {
-	return tx.conn.Exec(`UPDATE start_event SET due = ?, anchor = ?, remaining = ? WHERE process = ? AND element = ?`, e.Due, e.Anchor, e.Left, e.Process, e.Element)
+	return tx.conn.Exec(`UPDATE belay_start_event SET due = ?, anchor = ?, remaining = ? WHERE process = ? AND element = ?`, e.Due, e.Anchor, e.Left, e.Process, e.Element)
 }

@@ -15,7 +15,7 @@ func (tx *Tx) DeleteRoot(root state.Key) (bool, error) {
 		}
 	}
 	found, err := tx.Search().DeleteRoot(root)
-	for _, table := range []string{"history", "key_block", "created"} {
+	for _, table := range []string{"belay_history", "belay_key_block", "belay_created"} {
 		if found && err == nil {
 			err = tx.conn.Exec(`DELETE FROM `+table+` WHERE root = ?`, root)
 		}
@@ -27,7 +27,7 @@ func (tx *Tx) DeleteRoot(root state.Key) (bool, error) {
 // its decisions. They stay stored, for the history of the instances that used them.
 func (tx *Tx) DeleteDefinition(d *Definition) error {
 	if d.Kind == RequirementsKind {
-		return tx.conn.Exec(`UPDATE definition SET deleted = 1 WHERE deployment = ? AND file = ?`, d.Deployment, d.File)
+		return tx.conn.Exec(`UPDATE belay_definition SET deleted = 1 WHERE deployment = ? AND file = ?`, d.Deployment, d.File)
 	}
-	return tx.conn.Exec(`UPDATE definition SET deleted = 1 WHERE key = ?`, d.Key)
+	return tx.conn.Exec(`UPDATE belay_definition SET deleted = 1 WHERE key = ?`, d.Key)
 }

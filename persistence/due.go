@@ -14,7 +14,7 @@ func (tx *Tx) DueRoots(now int64, limit int) ([]state.Key, error) {
 	if _, err := tx.saveDue(); err != nil {
 		return nil, err
 	}
-	return sqldb.Column[state.Key](tx.conn, `SELECT key FROM root WHERE due <= ? ORDER BY due LIMIT ?`+tx.store.db.ForUpdate(true), now, limit+len(tx.store.damaged))
+	return sqldb.Column[state.Key](tx.conn, `SELECT key FROM belay_root WHERE due <= ? ORDER BY due LIMIT ?`+tx.store.db.ForUpdate(true), now, limit+len(tx.store.damaged))
 }
 
 // Rested says that an instance which was due had nothing to do, so that its due time is corrected.
@@ -23,7 +23,7 @@ func (tx *Tx) Rested(in *Instance) error {
 		return nil
 	}
 	in.due = dueOf(in)
-	return tx.conn.Exec(`UPDATE root SET due = ? WHERE key = ?`, in.due, in.Key())
+	return tx.conn.Exec(`UPDATE belay_root SET due = ? WHERE key = ?`, in.due, in.Key())
 }
 
 func dueOf(in *Instance) sql.NullInt64 {
@@ -39,8 +39,8 @@ func (tx *Tx) NextDue() (at int64, ok bool, err error) {
 	}
 	var due sql.NullInt64
 	_, err = tx.conn.Row(`SELECT min(due) FROM (
-		SELECT min(due) AS due FROM root WHERE due IS NOT NULL
-		UNION ALL SELECT min(due) FROM start_event WHERE due IS NOT NULL) soonest`, nil, &due)
+		SELECT min(due) AS due FROM belay_root WHERE due IS NOT NULL
+		UNION ALL SELECT min(due) FROM belay_start_event WHERE due IS NOT NULL) soonest`, nil, &due)
 	due = earlier(due, unsaved)
 	return due.Int64, due.Valid, err
 }

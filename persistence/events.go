@@ -24,13 +24,13 @@ const alertGrace = time.Hour
 // Call it when the transaction has no other lock to wait for.
 func (tx *Tx) AddEvents(entries [][]byte, at int64, asAlerts bool) (first int, err error) {
 	var othersPost bool
-	_, err = tx.conn.Row(`UPDATE setting SET value = value + ? WHERE name = 'events' RETURNING value, EXISTS (SELECT 1 FROM alert_lease WHERE id = 1 AND expires > ?)`,
+	_, err = tx.conn.Row(`UPDATE belay_setting SET value = value + ? WHERE name = 'events' RETURNING value, EXISTS (SELECT 1 FROM belay_alert_lease WHERE id = 1 AND expires > ?)`,
 		sqldb.Args(len(entries), tx.Now-alertGrace.Milliseconds()), &first, &othersPost)
 	if err != nil {
 		return 0, err
 	}
 	first -= len(entries) - 1
-	rows := sqldb.Insert("event", integer("number"), integer("happened"), integer("pending"), blob("entry"))
+	rows := sqldb.Insert("belay_event", integer("number"), integer("happened"), integer("pending"), blob("entry"))
 	for i, entry := range entries {
 		rows.Add(int64(first+i), at, sqldb.Flag(asAlerts || othersPost), entry)
 	}
@@ -38,7 +38,7 @@ func (tx *Tx) AddEvents(entries [][]byte, at int64, asAlerts bool) (first int, e
 }
 
 func (r Reader) events(where string, args ...any) (events []Event, err error) {
-	err = r.conn.Query(`SELECT number, entry FROM event WHERE `+where+` ORDER BY number LIMIT ?`, args, func(scan sqldb.Scan) error {
+	err = r.conn.Query(`SELECT number, entry FROM belay_event WHERE `+where+` ORDER BY number LIMIT ?`, args, func(scan sqldb.Scan) error {
 		events = append(events, Event{})
 		return scan(&events[len(events)-1].Number, &events[len(events)-1].Entry)
 	})
@@ -52,7 +52,7 @@ func (r Reader) Events(after, limit int) ([]Event, error) {
 
 // LastEvent is the number of the latest event, also if that has been deleted.
 func (r Reader) LastEvent() (number int, err error) {
-	_, err = r.conn.Row(`SELECT value FROM setting WHERE name = 'events'`, nil, &number)
+	_, err = r.conn.Row(`SELECT value FROM belay_setting WHERE name = 'events'`, nil, &number)
 	return number, err
 }
 
@@ -61,18 +61,18 @@ func (r Reader) Alerts(limit int) ([]Event, error) { return r.events(`pending = 
 
 // CountAlerts is the number of events that wait for the webhook.
 func (r Reader) CountAlerts() (n int64, err error) {
-	_, err = r.conn.Row(`SELECT count(*) FROM event WHERE pending = 1`, nil, &n)
+	_, err = r.conn.Row(`SELECT count(*) FROM belay_event WHERE pending = 1`, nil, &n)
 	return n, err
 }
 
 // AlertsSent says that the webhook has accepted the events up to a number.
 func (tx *Tx) AlertsSent(last int) error {
-	return tx.conn.Exec(`UPDATE event SET pending = 0 WHERE pending = 1 AND number <= ?`, last)
+	return tx.conn.Exec(`UPDATE belay_event SET pending = 0 WHERE pending = 1 AND number <= ?`, last)
 }
 
 // LeaseAlerts makes a node the one that posts alerts for a while, unless another is. It is for a shared database.
 func (s *Store) LeaseAlerts(ctx context.Context, node int64, term time.Duration) (bool, error) {
-	result, err := s.db.SQL.ExecContext(ctx, `INSERT INTO alert_lease AS held (id, node, expires)
+	result, err := s.db.SQL.ExecContext(ctx, `INSERT INTO belay_alert_lease AS held (id, node, expires)
 		VALUES (1, $1, (extract(epoch FROM clock_timestamp()) * 1000)::bigint + $2)
 		ON CONFLICT (id) DO UPDATE SET node = excluded.node, expires = excluded.expires
 		WHERE held.node = $1 OR held.expires < excluded.expires - $2`, node, term.Milliseconds())
@@ -88,7 +88,7 @@ func (s *Store) LeaseAlerts(ctx context.Context, node int64, term time.Duration)
 // pendingBefore. It returns their number, and how many were still waiting.
 func (tx *Tx) ExpireEvents(before, pendingBefore int64, limit int) (deleted, unsent int, err error) {
 	last, isOld := 0, true
-	err = tx.conn.Query(`SELECT number, happened, pending FROM event ORDER BY number LIMIT ?`, sqldb.Args(limit), func(scan sqldb.Scan) error {
+	err = tx.conn.Query(`SELECT number, happened, pending FROM belay_event ORDER BY number LIMIT ?`, sqldb.Args(limit), func(scan sqldb.Scan) error {
 		var number, pending int
 		var at int64
 		err := scan(&number, &at, &pending)
@@ -101,5 +101,5 @@ func (tx *Tx) ExpireEvents(before, pendingBefore int64, limit int) (deleted, uns
 	if err != nil || deleted == 0 {
 		return 0, 0, err
 	}
-	return deleted, unsent, tx.conn.Exec(`DELETE FROM event WHERE number <= ?`, last)
+	return deleted, unsent, tx.conn.Exec(`DELETE FROM belay_event WHERE number <= ?`, last)
 }

@@ -22,10 +22,8 @@ func openExisting(ctx context.Context, config Config) (db *sqldb.DB, format int6
 	if err != nil {
 		return nil, 0, err
 	}
-	if err = db.SQL.PingContext(ctx); err == nil {
-		if err = db.SQL.QueryRowContext(ctx, `SELECT max(version_id) FROM `+formatTable).Scan(&format); err != nil {
-			err = fmt.Errorf("found no data of Belay's in the database: %w", err)
-		}
+	if format, err = (migration{ctx, db, db.SQL}).format(); err == nil && format == 0 {
+		err = errors.New("found no data of Belay's in the database")
 	}
 	if err != nil {
 		return nil, 0, errors.Join(err, db.Close())

@@ -10,7 +10,7 @@ import (
 // Nodes that share a database tell each other of new work by notifications.
 // These are only hints: any may be lost, so every node also looks for itself.
 
-const hintChannel = "belay"
+const hintChannel = "belay_hints"
 
 // MaxHintBytes is what one notification can carry.
 const MaxHintBytes = 7900

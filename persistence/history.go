@@ -13,7 +13,7 @@ import (
 // returns false; the state is then incomplete.
 func (r Reader) Replay(root state.Key, visit func(state.Record) bool) (*state.State, error) {
 	s, wantsMore := state.New(root), true
-	err := r.conn.Query(`SELECT records FROM history WHERE root = ? ORDER BY version`, sqldb.Args(root), func(scan sqldb.Scan) error {
+	err := r.conn.Query(`SELECT records FROM belay_history WHERE root = ? ORDER BY version`, sqldb.Args(root), func(scan sqldb.Scan) error {
 		if !wantsMore {
 			return errEnough
 		}
@@ -41,7 +41,7 @@ var errEnough = errors.New("enough")
 // than so many bytes. It reads no more of it than that.
 func (r Reader) HistoryExceeds(root state.Key, limit int) (bool, error) {
 	total := 0
-	err := r.conn.Query(`SELECT length(records) FROM history WHERE root = ? ORDER BY version LIMIT ?`, sqldb.Args(root, limit/minRowBytes), func(scan sqldb.Scan) error {
+	err := r.conn.Query(`SELECT length(records) FROM belay_history WHERE root = ? ORDER BY version LIMIT ?`, sqldb.Args(root, limit/minRowBytes), func(scan sqldb.Scan) error {
 		var size int
 		err := scan(&size)
 		total += max(size, minRowBytes)

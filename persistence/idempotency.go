@@ -11,19 +11,19 @@ func (tx *Tx) Created(key string, now int64) (root, definition state.Key, err er
 	if err := tx.Lock("created:" + key); err != nil {
 		return 0, 0, err
 	}
-	_, err = tx.conn.Row(`SELECT root, definition FROM created WHERE key = ? AND expires > ?`, sqldb.Args(sqldb.Indexable(key), now), &root, &definition)
+	_, err = tx.conn.Row(`SELECT root, definition FROM belay_created WHERE key = ? AND expires > ?`, sqldb.Args(sqldb.Indexable(key), now), &root, &definition)
 	return root, definition, err
 }
 
 // RememberCreated notes which instance an idempotency key has created.
 func (tx *Tx) RememberCreated(key string, root, definition state.Key, expires int64) error {
-	return tx.conn.Exec(`INSERT INTO created (key, root, definition, expires) VALUES (?, ?, ?, ?)
+	return tx.conn.Exec(`INSERT INTO belay_created (key, root, definition, expires) VALUES (?, ?, ?, ?)
 		ON CONFLICT (key) DO UPDATE SET root = excluded.root, definition = excluded.definition, expires = excluded.expires`,
 		sqldb.Indexable(key), root, definition, expires)
 }
 
 // ExpireCreated deletes up to limit idempotency keys whose time is over, and returns their number.
 func (tx *Tx) ExpireCreated(now int64, limit int) (int, error) {
-	deleted, err := tx.conn.Change(`DELETE FROM created WHERE key IN (SELECT key FROM created WHERE expires <= ? LIMIT ?`+tx.store.db.ForUpdate(true)+`)`, now, limit)
+	deleted, err := tx.conn.Change(`DELETE FROM belay_created WHERE key IN (SELECT key FROM belay_created WHERE expires <= ? LIMIT ?`+tx.store.db.ForUpdate(true)+`)`, now, limit)
 	return int(deleted), err
 }

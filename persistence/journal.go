@@ -44,7 +44,7 @@ func (tx *Tx) writeJournal() error {
 		j.buffer = entries
 	}
 	j.nextID++
-	return tx.conn.Exec(`INSERT INTO journal (id, entries) VALUES (?, ?)`, j.nextID-1, entries)
+	return tx.conn.Exec(`INSERT INTO belay_journal (id, entries) VALUES (?, ?)`, j.nextID-1, entries)
 }
 
 // trimJournal deletes the rows that hold only saved records.
@@ -58,7 +58,7 @@ func (tx *Tx) trimJournal() error {
 		return nil
 	}
 	j.firstID = keep
-	return tx.conn.Exec(`DELETE FROM journal WHERE id < ?`, keep)
+	return tx.conn.Exec(`DELETE FROM belay_journal WHERE id < ?`, keep)
 }
 
 // replayJournal brings back into memory what was committed and not yet saved.
@@ -73,7 +73,7 @@ func (tx *Tx) replayJournal() error {
 		entries []byte
 	}
 	var rows []row
-	err := tx.conn.Query(`SELECT id, entries FROM journal ORDER BY id`, nil, func(scan sqldb.Scan) error {
+	err := tx.conn.Query(`SELECT id, entries FROM belay_journal ORDER BY id`, nil, func(scan sqldb.Scan) error {
 		rows = append(rows, row{})
 		return scan(&rows[len(rows)-1].id, &rows[len(rows)-1].entries)
 	})
@@ -118,7 +118,7 @@ func (tx *Tx) replayEntries(entries []byte, saved map[state.Key]int64) error {
 	return readEntries(entries, func(root state.Key, version int64, records []byte) error {
 		if _, known := saved[root]; !known {
 			var latest int64
-			if _, err := tx.conn.Row(`SELECT coalesce(max(version), 0) FROM history WHERE root = ?`, sqldb.Args(root), &latest); err != nil {
+			if _, err := tx.conn.Row(`SELECT coalesce(max(version), 0) FROM belay_history WHERE root = ?`, sqldb.Args(root), &latest); err != nil {
 				return err
 			}
 			saved[root] = latest

@@ -22,9 +22,9 @@ func (tx *Tx) nextBlock(after state.Key) (state.Key, error) {
 	pool := &tx.store.keys
 	if pool.next == pool.end || pool.next <= after {
 		// A sequence is not rolled back, so nodes never wait for each other here.
-		query := `SELECT nextval('block_run')`
+		query := `SELECT nextval('belay_block_run')`
 		if !tx.store.Shared() {
-			query = `UPDATE setting SET value = value + 1 WHERE name = 'blocks' RETURNING value`
+			query = `UPDATE belay_setting SET value = value + 1 WHERE name = 'blocks' RETURNING value`
 		}
 		var run state.Key
 		if _, err := tx.conn.Row(query, nil, &run); err != nil {
@@ -45,7 +45,7 @@ func (tx *Tx) NextBlock(root, after state.Key) (state.Key, error) {
 		return 0, err
 	}
 	tx.store.rememberRoot(block, root)
-	return block, tx.conn.Exec(`INSERT INTO key_block (block, root) VALUES (?, ?)`, block, root)
+	return block, tx.conn.Exec(`INSERT INTO belay_key_block (block, root) VALUES (?, ?)`, block, root)
 }
 
 // NextKey is a key for something that belongs to no instance.
@@ -80,7 +80,7 @@ func (s *Store) likelyRoot(key state.Key) state.Key {
 // laterBlocks gives the roots of those blocks that an instance took after its first.
 func (tx *Tx) laterBlocks(blocks []any) (map[state.Key]state.Key, error) {
 	roots := map[state.Key]state.Key{}
-	return roots, tx.conn.QueryEach(`SELECT block, root FROM key_block WHERE block = ?`, blocks, func(scan sqldb.Scan) error {
+	return roots, tx.conn.QueryEach(`SELECT block, root FROM belay_key_block WHERE block = ?`, blocks, func(scan sqldb.Scan) error {
 		var block, root state.Key
 		err := scan(&block, &root)
 		roots[block] = root
@@ -92,6 +92,6 @@ func (tx *Tx) laterBlocks(blocks []any) (map[state.Key]state.Key, error) {
 // RootOf is the root instance that a key would belong to; it need not exist.
 func (r Reader) RootOf(key state.Key) (state.Key, error) {
 	root := key.Block()
-	_, err := r.conn.Row(`SELECT root FROM key_block WHERE block = ?`, sqldb.Args(key.Block()), &root)
+	_, err := r.conn.Row(`SELECT root FROM belay_key_block WHERE block = ?`, sqldb.Args(key.Block()), &root)
 	return root, err
 }

@@ -120,7 +120,7 @@ func (tx *Tx) lockRoots(roots []state.Key, skipLocked bool) error {
 		}
 	}
 	var rows []rootRow
-	query := `SELECT key, version, indexed, snapshot, due FROM root WHERE key = ?` + tx.store.db.ForUpdate(skipLocked)
+	query := `SELECT key, version, indexed, snapshot, due FROM belay_root WHERE key = ?` + tx.store.db.ForUpdate(skipLocked)
 	err := tx.conn.QueryEach(query, wanted, func(scan sqldb.Scan) error {
 		var row rootRow
 		err := scan(&row.key, &row.version, &row.indexed, &row.snapshot, &row.due)
@@ -169,10 +169,10 @@ func (tx *Tx) load(rows []rootRow) error {
 		}
 		return nil
 	}
-	if err := tx.conn.QueryEach(`SELECT root, 0, records FROM snapshot WHERE root = ?`, snapshots, apply); err != nil {
+	if err := tx.conn.QueryEach(`SELECT root, 0, records FROM belay_snapshot WHERE root = ?`, snapshots, apply); err != nil {
 		return err
 	}
-	if err := tx.conn.QueryEach(`SELECT root, version, records FROM history WHERE root = ? AND version > ? ORDER BY version`, tails, apply); err != nil {
+	if err := tx.conn.QueryEach(`SELECT root, version, records FROM belay_history WHERE root = ? AND version > ? ORDER BY version`, tails, apply); err != nil {
 		return err
 	}
 	for _, row := range rows {
@@ -222,7 +222,7 @@ func (tx *Tx) Running(roots []state.Key) (map[state.Key]bool, error) {
 	for i, root := range roots {
 		args[i] = int64(root)
 	}
-	return running, tx.conn.QueryEach(`SELECT key FROM root WHERE key = ?`, args, func(scan sqldb.Scan) error {
+	return running, tx.conn.QueryEach(`SELECT key FROM belay_root WHERE key = ?`, args, func(scan sqldb.Scan) error {
 		var root state.Key
 		err := scan(&root)
 		running[root] = true

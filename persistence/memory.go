@@ -16,11 +16,11 @@ func spare(db *sqldb.DB) bool {
 	if err != nil {
 		return false
 	}
-	tables, err := sqldb.Column[string](c, `SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT IN ('setting', 'storage_format')`)
+	tables, err := sqldb.Column[string](c, `SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT IN ('belay_setting', 'belay_format')`)
 	for _, table := range tables {
 		err = errors.Join(err, c.Exec("DELETE FROM "+table))
 	}
-	if errors.Join(err, c.Exec(`UPDATE setting SET value = CASE name WHEN 'clock' THEN NULL ELSE 0 END`)) != nil {
+	if errors.Join(err, c.Exec(`UPDATE belay_setting SET value = CASE name WHEN 'clock' THEN NULL ELSE 0 END`)) != nil {
 		c.Rollback()
 		return false
 	}

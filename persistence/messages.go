@@ -22,29 +22,29 @@ type Message struct {
 // IsBuffered reports whether a message with this id is in the buffer.
 func (tx *Tx) IsBuffered(topic Topic, id string, now int64) (bool, error) {
 	var one int
-	return tx.conn.Row(`SELECT 1 FROM message WHERE topic = ? AND id = ? AND id <> '' AND expires > ? LIMIT 1`,
+	return tx.conn.Row(`SELECT 1 FROM belay_message WHERE topic = ? AND id = ? AND id <> '' AND expires > ? LIMIT 1`,
 		sqldb.Args(topic, sqldb.Indexable(id), now), &one)
 }
 
 // Buffer stores a message, and sets its position. The caller holds the topic's lock.
 func (tx *Tx) Buffer(m *Message) (err error) {
-	m.Position, err = tx.conn.Insert(`INSERT INTO message (key, topic, name, id, expires, variables) VALUES (?, ?, ?, ?, ?, ?)`, "position",
+	m.Position, err = tx.conn.Insert(`INSERT INTO belay_message (key, topic, name, id, expires, variables) VALUES (?, ?, ?, ?, ?, ?)`, "position",
 		m.Key, m.Topic, sqldb.Indexable(m.Name), sqldb.Indexable(m.ID), m.Expires, m.Variables)
 	return err
 }
 
 // UseMessage notes that a buffered message has reached a process.
 func (tx *Tx) UseMessage(position int64, process string) error {
-	return tx.conn.Exec(`INSERT INTO message_use (position, process) VALUES (?, ?) ON CONFLICT DO NOTHING`, position, process)
+	return tx.conn.Exec(`INSERT INTO belay_message_use (position, process) VALUES (?, ?) ON CONFLICT DO NOTHING`, position, process)
 }
 
 // NextMessage is the oldest buffered message on a topic that has not reached the process, or nil.
 func (tx *Tx) NextMessage(topic Topic, process string, now int64) (*Message, error) {
 	s, cursor := tx.store, [2]string{string(topic), process}
 	m := &Message{Topic: topic}
-	found, err := tx.conn.Row(`SELECT position, key, variables FROM message m
+	found, err := tx.conn.Row(`SELECT position, key, variables FROM belay_message m
 		WHERE topic = ? AND position > ? AND expires > ?
-		AND NOT EXISTS (SELECT 1 FROM message_use u WHERE u.position = m.position AND u.process = ?)
+		AND NOT EXISTS (SELECT 1 FROM belay_message_use u WHERE u.position = m.position AND u.process = ?)
 		ORDER BY position LIMIT 1`, sqldb.Args(topic, s.cursors[cursor], now, process), &m.Position, &m.Key, &m.Variables)
 	if !found {
 		return nil, err
@@ -58,11 +58,11 @@ func (tx *Tx) NextMessage(topic Topic, process string, now int64) (*Message, err
 
 // ExpireMessages deletes up to limit messages whose time is over, and returns their number.
 func (tx *Tx) ExpireMessages(now int64, limit int) (int, error) {
-	positions, err := sqldb.Column[int64](tx.conn, `SELECT position FROM message WHERE expires <= ? LIMIT ?`+tx.store.db.ForUpdate(true), now, limit)
+	positions, err := sqldb.Column[int64](tx.conn, `SELECT position FROM belay_message WHERE expires <= ? LIMIT ?`+tx.store.db.ForUpdate(true), now, limit)
 	if err != nil {
 		return 0, err
 	}
-	messages, uses := sqldb.Delete("message", integer("position")), sqldb.Delete("message_use", integer("position"))
+	messages, uses := sqldb.Delete("belay_message", integer("position")), sqldb.Delete("belay_message_use", integer("position"))
 	for _, position := range positions {
 		messages.Add(position)
 		uses.Add(position)
@@ -89,7 +89,7 @@ func (tx *Tx) TakeSlot(slot StartSlot) (bool, error) {
 	if err := tx.lockSlot(slot); err != nil {
 		return false, err
 	}
-	added, err := tx.conn.Change(`INSERT INTO start_lock (process, correlation_key) VALUES (?, ?) ON CONFLICT DO NOTHING`, slot.args()...)
+	added, err := tx.conn.Change(`INSERT INTO belay_start_lock (process, correlation_key) VALUES (?, ?) ON CONFLICT DO NOTHING`, slot.args()...)
 	return added > 0, err
 }
 
@@ -98,12 +98,12 @@ func (tx *Tx) FreeSlot(slot StartSlot) error {
 	if err := tx.lockSlot(slot); err != nil {
 		return err
 	}
-	return tx.conn.Exec(`DELETE FROM start_lock WHERE process = ? AND correlation_key = ?`, slot.args()...)
+	return tx.conn.Exec(`DELETE FROM belay_start_lock WHERE process = ? AND correlation_key = ?`, slot.args()...)
 }
 
 // JoinLine has a buffered message wait for a slot.
 func (tx *Tx) JoinLine(slot StartSlot, position int64) error {
-	return tx.conn.Exec(`INSERT INTO start_line (process, correlation_key, position) VALUES (?, ?, ?) ON CONFLICT DO NOTHING`, slot.args(position)...)
+	return tx.conn.Exec(`INSERT INTO belay_start_line (process, correlation_key, position) VALUES (?, ?, ?) ON CONFLICT DO NOTHING`, slot.args(position)...)
 }
 
 // LeaveLine takes the first message out of the line for a slot, or returns nil.
@@ -113,15 +113,15 @@ func (tx *Tx) LeaveLine(slot StartSlot) (*Message, error) {
 		return nil, err
 	}
 	m := &Message{}
-	found, err := tx.conn.Row(`SELECT position FROM start_line WHERE process = ? AND correlation_key = ? ORDER BY position LIMIT 1`, slot.args(), &m.Position)
+	found, err := tx.conn.Row(`SELECT position FROM belay_start_line WHERE process = ? AND correlation_key = ? ORDER BY position LIMIT 1`, slot.args(), &m.Position)
 	if !found {
 		return nil, err
 	}
-	if _, err := tx.conn.Row(`SELECT key, topic, name, expires, variables FROM message WHERE position = ?`,
+	if _, err := tx.conn.Row(`SELECT key, topic, name, expires, variables FROM belay_message WHERE position = ?`,
 		sqldb.Args(m.Position), &m.Key, &m.Topic, &m.Name, &m.Expires, &m.Variables); err != nil {
 		return nil, err
 	}
-	return m, tx.conn.Exec(`DELETE FROM start_line WHERE process = ? AND correlation_key = ? AND position = ?`, slot.args(m.Position)...)
+	return m, tx.conn.Exec(`DELETE FROM belay_start_line WHERE process = ? AND correlation_key = ? AND position = ?`, slot.args(m.Position)...)
 }
 
 // StartEventFor is the event by which a message from LeaveLine starts the latest
@@ -135,7 +135,7 @@ func (tx *Tx) StartEventFor(m *Message, process string, now int64) (*StartEvent,
 		return nil, err
 	}
 	events, err := tx.startEvents(`process = ? AND type = ? AND name = ?
-		AND NOT EXISTS (SELECT 1 FROM message_use WHERE position = ? AND message_use.process = ?)`, process, bpmn.MessageEvent, m.Name, m.Position, process)
+		AND NOT EXISTS (SELECT 1 FROM belay_message_use WHERE position = ? AND belay_message_use.process = ?)`, process, bpmn.MessageEvent, m.Name, m.Position, process)
 	if len(events) == 0 {
 		return nil, err
 	}

@@ -12,10 +12,10 @@ func TestAPlanMadeForAnEmptyTableIsNotKept(t *testing.T) {
 	s := open(t, Config{Database: pgtest.Database(t)})
 	defer func() { check(t, s.Close()) }()
 	commit(t, s, func(tx *Tx) error {
-		check(t, tx.conn.Exec(`INSERT INTO message (key, topic, name, id, expires, variables) SELECT n, n, 'm', '', 1, '' FROM generate_series(1, 50000) n`))
+		check(t, tx.conn.Exec(`INSERT INTO belay_message (key, topic, name, id, expires, variables) SELECT n, n, 'm', '', 1, '' FROM generate_series(1, 50000) n`))
 		_, err := tx.NextMessage("1", "p", 0)
 		check(t, err)
-		return tx.conn.Exec(`INSERT INTO message_use (position, process) SELECT position, 'p' FROM message WHERE topic <> '7'`)
+		return tx.conn.Exec(`INSERT INTO belay_message_use (position, process) SELECT position, 'p' FROM belay_message WHERE topic <> '7'`)
 	})
 	time.Sleep(sqldb.PlanLife)
 	commit(t, s, func(tx *Tx) error {
@@ -24,7 +24,7 @@ func TestAPlanMadeForAnEmptyTableIsNotKept(t *testing.T) {
 			t.Errorf("found %+v", m)
 		}
 		var read int
-		_, err = tx.conn.Row(`SELECT pg_stat_get_xact_tuples_returned('message_use_pkey'::regclass)`, nil, &read)
+		_, err = tx.conn.Row(`SELECT pg_stat_get_xact_tuples_returned('belay_message_use_pkey'::regclass)`, nil, &read)
 		if read > 1 {
 			t.Errorf("finding one message read %d uses of others", read)
 		}

@@ -7,56 +7,119 @@ import (
 	"fmt"
 	"io/fs"
 
-	"github.com/pressly/goose/v3"
-	"github.com/pressly/goose/v3/lock"
-
 	"github.com/belay-bpmn/belay/internal/sqldb"
 )
 
 // Format is the number of the storage format that this version writes: the
 // tables, and the records in them. Folder N of migrations turns format N-1 into
 // N, and is never changed once it has been released.
-const Format = 1
-
-// formatTable lists the formats that a database has been brought to.
-const formatTable = "storage_format"
+const Format = 2
 
 //go:embed migrations
 var migrations embed.FS
 
-// migrate brings a database to Format. Nodes that start together take turns.
-func migrate(ctx context.Context, db *sqldb.DB) error {
-	dialect := goose.DialectSQLite3
-	options := []goose.ProviderOption{goose.WithTableName(formatTable), goose.WithDisableGlobalRegistry(true)}
-	if db.Postgres {
-		const pollSeconds, polls = 1, 600
-		locker, err := lock.NewPostgresSessionLocker(lock.WithLockTimeout(pollSeconds, polls))
-		if err != nil {
+// Migrate brings a database to Format, all or nothing. Nodes that start together take turns.
+func Migrate(ctx context.Context, db *sqldb.DB) error {
+	for {
+		// Changing tables can deadlock with the queries of a node that still runs.
+		if err := migrateOnce(ctx, db); !sqldb.IsConflict(err) {
 			return err
 		}
-		dialect, options = goose.DialectPostgres, append(options, goose.WithSessionLocker(locker))
 	}
-	for format := int64(1); format <= Format; format++ {
-		up := &goose.GoFunc{RunTx: func(ctx context.Context, tx *sql.Tx) error { return migrateTo(ctx, db, tx, format) }}
-		options = append(options, goose.WithGoMigrations(goose.NewGoMigration(format, up, nil)))
-	}
-	provider, err := goose.NewProvider(dialect, db.SQL, nil, options...)
+}
+
+func migrateOnce(ctx context.Context, db *sqldb.DB) error {
+	tx, err := db.BeginLong(ctx)
 	if err != nil {
 		return err
 	}
-	// This takes the lock, which asking whether anything is pending would not.
-	found, err := provider.GetDBVersion(ctx)
+	defer func() { _ = tx.Rollback() }() // too late after the commit, which is as intended
+	m := migration{ctx, db, tx}
+	found, err := m.lockFormat()
 	switch {
-	case err != nil:
+	case err != nil || found == Format:
+		return err
 	case found > Format:
-		err = fmt.Errorf("the data is in storage format %d, but this version of Belay reads formats up to %d; use a newer Belay", found, Format)
-	case found < Format:
-		_, err = provider.Up(ctx)
+		return newerFormat(found)
 	}
+	if err := m.upgradeFrom(found); err != nil {
+		return err
+	}
+	return tx.Commit()
+}
+
+func newerFormat(found int64) error {
+	return fmt.Errorf("the data is in storage format %d, but this version of Belay reads formats up to %d; use a newer Belay", found, Format)
+}
+
+// migration changes the tables through one transaction.
+type migration struct {
+	ctx context.Context
+	db  *sqldb.DB
+	tx  interface {
+		ExecContext(context.Context, string, ...any) (sql.Result, error)
+		QueryRowContext(context.Context, string, ...any) *sql.Row
+	}
+}
+
+func (m migration) exec(statements string) error {
+	_, err := m.tx.ExecContext(m.ctx, statements)
 	return err
 }
 
-func migrateTo(ctx context.Context, db *sqldb.DB, tx *sql.Tx, format int64) error {
+// lockFormat waits for the migrations of other nodes, and gives the format that they have left.
+func (m migration) lockFormat() (int64, error) {
+	if m.db.Postgres {
+		if err := m.exec(sqldb.LockMigrations); err != nil {
+			return 0, err
+		}
+	}
+	return m.format()
+}
+
+// format is the storage format of the database, or 0 if Belay has never used it.
+func (m migration) format() (format int64, err error) {
+	exists := `EXISTS (SELECT 1 FROM sqlite_schema WHERE name = '%s')`
+	if m.db.Postgres {
+		exists = `EXISTS (SELECT 1 FROM pg_tables WHERE schemaname = current_schema() AND tablename = '%s')`
+	}
+	var isPrefixed, isFirst bool
+	query := fmt.Sprintf("SELECT "+exists+", "+exists+" AND "+exists, "belay_format", "storage_format", "key_block")
+	switch err = m.tx.QueryRowContext(m.ctx, query).Scan(&isPrefixed, &isFirst); {
+	case isPrefixed:
+		err = m.tx.QueryRowContext(m.ctx, `SELECT format FROM belay_format`).Scan(&format)
+	case isFirst:
+		format = 1
+	}
+	return format, err
+}
+
+func (m migration) upgradeFrom(found int64) (err error) {
+	if m.db.Postgres && found > 0 {
+		err = m.exec(sqldb.LockWriters)
+	}
+	if err == nil && found == 1 {
+		err = m.prefixNames()
+	}
+	for format := found + 1; format <= Format && err == nil; format++ {
+		err = m.runFiles(format)
+	}
+	if err != nil {
+		return fmt.Errorf("bringing the data to storage format %d: %w", Format, err)
+	}
+	return m.exec(fmt.Sprint(`UPDATE belay_format SET format = `, Format))
+}
+
+func (m migration) runFiles(format int64) error {
+	return eachMigration(format, func(statements string) error {
+		if format == 1 {
+			statements = withPrefixes(statements)
+		}
+		return m.exec(m.db.Schema(statements))
+	})
+}
+
+func eachMigration(format int64, visit func(statements string) error) error {
 	files, err := fs.Glob(migrations, fmt.Sprintf("migrations/%04d/*.sql", format))
 	if err != nil {
 		return err
@@ -64,7 +127,7 @@ func migrateTo(ctx context.Context, db *sqldb.DB, tx *sql.Tx, format int64) erro
 	for _, file := range files {
 		statements, err := migrations.ReadFile(file)
 		if err == nil {
-			_, err = tx.ExecContext(ctx, db.Schema(string(statements)))
+			err = visit(string(statements))
 		}
 		if err != nil {
 			return fmt.Errorf("%s: %w", file, err)

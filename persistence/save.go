@@ -23,15 +23,15 @@ func newInstanceRows() instanceRows {
 	offer := []sqldb.Field{text("type"), text("worker"), integer("key")}
 	subscription := []sqldb.Field{text("topic"), text("process"), integer("key")}
 	return instanceRows{
-		history:        sqldb.Insert("history", integer("root"), integer("version"), blob("records")),
-		roots:          sqldb.Upsert("root", 1, integer("key"), integer("version"), integer("indexed"), integer("behind"), integer("snapshot"), integer("due")),
-		endedRoots:     sqldb.Delete("root", integer("key")),
-		snapshots:      sqldb.Upsert("snapshot", 1, integer("root"), blob("records")),
-		endedSnapshots: sqldb.Delete("snapshot", integer("root")),
-		offers:         sqldb.Insert("offer", offer...),
-		takenOffers:    sqldb.Delete("offer", offer...),
-		subscriptions:  sqldb.Insert("subscription", subscription...),
-		closed:         sqldb.Delete("subscription", subscription...),
+		history:        sqldb.Insert("belay_history", integer("root"), integer("version"), blob("records")),
+		roots:          sqldb.Upsert("belay_root", 1, integer("key"), integer("version"), integer("indexed"), integer("behind"), integer("snapshot"), integer("due")),
+		endedRoots:     sqldb.Delete("belay_root", integer("key")),
+		snapshots:      sqldb.Upsert("belay_snapshot", 1, integer("root"), blob("records")),
+		endedSnapshots: sqldb.Delete("belay_snapshot", integer("root")),
+		offers:         sqldb.Insert("belay_offer", offer...),
+		takenOffers:    sqldb.Delete("belay_offer", offer...),
+		subscriptions:  sqldb.Insert("belay_subscription", subscription...),
+		closed:         sqldb.Delete("belay_subscription", subscription...),
 	}
 }
 
@@ -170,7 +170,7 @@ func (tx *Tx) saveAll() error {
 
 // CatchUp saves and indexes all that has been acknowledged, by any node.
 func (tx *Tx) CatchUp() error {
-	behind, err := sqldb.Column[state.Key](tx.conn, `SELECT key FROM root WHERE behind = 1`)
+	behind, err := sqldb.Column[state.Key](tx.conn, `SELECT key FROM belay_root WHERE behind = 1`)
 	if err != nil {
 		return err
 	}

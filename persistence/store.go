@@ -105,7 +105,7 @@ func (s *Store) connect(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	return migrate(ctx, s.db)
+	return Migrate(ctx, s.db)
 }
 
 func lockFolder(folder string) (*flock.Flock, error) {

@@ -131,7 +131,7 @@ func TestNewerDataIsRefusedByName(t *testing.T) {
 	onEachDatabase(t, func(t *testing.T, config Config) {
 		s := open(t, config)
 		commit(t, s, func(tx *Tx) error {
-			return tx.conn.Exec(`INSERT INTO storage_format (version_id, is_applied) VALUES (?, true)`, Format+1)
+			return tx.conn.Exec(`UPDATE belay_format SET format = ?`, Format+1)
 		})
 		check(t, s.Close())
 		if _, err := Open(t.Context(), config); err == nil || !strings.Contains(err.Error(), fmt.Sprint("storage format ", Format+1)) {
@@ -162,7 +162,7 @@ func TestADamagedInstanceIsSetAsideAndOthersLoad(t *testing.T) {
 				keys = append(keys, in.Key())
 			}
 			check(t, tx.CatchUp())
-			return tx.conn.Exec(`UPDATE history SET records = ? WHERE root = ?`, []byte{255}, keys[0])
+			return tx.conn.Exec(`UPDATE belay_history SET records = ? WHERE root = ?`, []byte{255}, keys[0])
 		})
 		check(t, s.Close())
 		s = open(t, config)
@@ -192,7 +192,7 @@ func TestWhatWasReadOfADamagedInstanceIsNeverSaved(t *testing.T) {
 			in, err := tx.NewInstance()
 			setVariable(tx, in, "1")
 			key = in.Key()
-			return errors.Join(err, tx.write([]*Instance{in}, false), tx.conn.Exec(`UPDATE history SET records = ?`, []byte{255}))
+			return errors.Join(err, tx.write([]*Instance{in}, false), tx.conn.Exec(`UPDATE belay_history SET records = ?`, []byte{255}))
 		})
 		check(t, s.Close())
 		s = open(t, config)

@@ -49,7 +49,7 @@ func (s *Store) Begin() (*Tx, error) {
 	return tx, nil
 }
 
-const readSettings = `(SELECT value FROM setting WHERE name = 'clock'), (SELECT value FROM setting WHERE name = 'catalog')`
+const readSettings = `(SELECT value FROM belay_setting WHERE name = 'clock'), (SELECT value FROM belay_setting WHERE name = 'catalog')`
 
 func (tx *Tx) readMoment() (err error) {
 	switch s := tx.store; {
@@ -68,7 +68,7 @@ func (tx *Tx) readMoment() (err error) {
 // Pin stores the time at which a controlled clock stands, or that it runs.
 func (tx *Tx) Pin(at sql.NullInt64) error {
 	tx.Pinned = at
-	return tx.conn.Exec(`UPDATE setting SET value = ? WHERE name = 'clock'`, at)
+	return tx.conn.Exec(`UPDATE belay_setting SET value = ? WHERE name = 'clock'`, at)
 }
 
 // Commit makes the transaction durable. After an error it has been rolled back,

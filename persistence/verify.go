@@ -141,7 +141,7 @@ func (v *verifier) checkFile() error {
 }
 
 func (v *verifier) expectFromFollowUps() error {
-	return v.conn.Query(`SELECT key, work FROM follow_up`, nil, func(scan sqldb.Scan) error {
+	return v.conn.Query(`SELECT key, work FROM belay_follow_up`, nil, func(scan sqldb.Scan) error {
 		var f FollowUp
 		if err := scan(&f.Key, &f.Work); err != nil {
 			return err

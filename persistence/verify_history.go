@@ -18,7 +18,7 @@ type versionedRecords struct {
 
 func (v *verifier) readJournal() error {
 	v.journal = journaledRecords{}
-	return v.conn.Query(`SELECT id, entries FROM journal ORDER BY id`, nil, func(scan sqldb.Scan) error {
+	return v.conn.Query(`SELECT id, entries FROM belay_journal ORDER BY id`, nil, func(scan sqldb.Scan) error {
 		var id int64
 		var entries []byte
 		if err := scan(&id, &entries); err != nil {
@@ -60,8 +60,8 @@ func (v *verifier) expectFromHistory() error {
 	var a *audit
 	isSaved := map[state.Key]bool{}
 	err := v.conn.Query(`SELECT h.root, h.version, h.records, coalesce(r.version, 0), coalesce(r.indexed, 0), coalesce(r.behind, 0), coalesce(r.snapshot, 0), r.due,
-			CASE WHEN h.version = r.version THEN (SELECT count(*) FROM key_block k WHERE k.root = h.root) ELSE 0 END
-		FROM history h LEFT JOIN root r ON r.key = h.root ORDER BY h.root, h.version`, nil, func(scan sqldb.Scan) error {
+			CASE WHEN h.version = r.version THEN (SELECT count(*) FROM belay_key_block k WHERE k.root = h.root) ELSE 0 END
+		FROM belay_history h LEFT JOIN belay_root r ON r.key = h.root ORDER BY h.root, h.version`, nil, func(scan sqldb.Scan) error {
 		var row rootRow
 		var version int64
 		var behind, keyBlocks int

@@ -14,11 +14,11 @@ import (
 type derivedRows struct{ query, format string }
 
 var (
-	rootRows         = derivedRows{`SELECT key, version FROM root`, "root row of instance %d at version %d"}
-	snapshotRows     = derivedRows{`SELECT root, records FROM snapshot`, "snapshot of instance %d with checksum %08x"}
-	offerRows        = derivedRows{`SELECT key, type, worker FROM offer`, "offer of job %d with type %q for worker %q"}
-	subscriptionRows = derivedRows{`SELECT key, topic, process FROM subscription`, "subscription %d to topic %q for process %q"}
-	startLockRows    = derivedRows{`SELECT process, correlation_key FROM start_lock`, "start lock of process %q for correlation key %q"}
+	rootRows         = derivedRows{`SELECT key, version FROM belay_root`, "root row of instance %d at version %d"}
+	snapshotRows     = derivedRows{`SELECT root, records FROM belay_snapshot`, "snapshot of instance %d with checksum %08x"}
+	offerRows        = derivedRows{`SELECT key, type, worker FROM belay_offer`, "offer of job %d with type %q for worker %q"}
+	subscriptionRows = derivedRows{`SELECT key, topic, process FROM belay_subscription`, "subscription %d to topic %q for process %q"}
+	startLockRows    = derivedRows{`SELECT process, correlation_key FROM belay_start_lock`, "start lock of process %q for correlation key %q"}
 )
 
 func (d derivedRows) describe(values ...any) string {
@@ -61,20 +61,20 @@ func pointersTo(values []any) []any {
 
 // brokenReferences lists queries for the keys of rows that lack what they rely on.
 var brokenReferences = []struct{ finding, query string }{
-	{"orphaned: key blocks of instance %d", lacking("root", "key_block", "history", "root = t.root")},
-	{"orphaned: idempotency key of instance %d", lacking("root", "created", "history", "root = t.root")},
-	{"orphaned: items of follow-up %d", lacking("follow_up", "follow_up_item", "follow_up", "key = t.follow_up")},
-	{"orphaned: items of batch %d", lacking("batch", "batch_item", "batch", "key = t.batch")},
-	{"missing: follow-up of batch %d", lacking("key", "batch", "follow_up", "key = t.key") + fmt.Sprintf(" AND state = %d", search.BatchActive)},
-	{"missing: items of batch %d", fmt.Sprintf(`SELECT key FROM batch t WHERE ended IS NULL AND state <> %d
-		AND total <> (SELECT count(*) FROM batch_item WHERE key >= t.first_item AND key < t.first_item + t.total)`, search.BatchLoading)},
+	{"orphaned: key blocks of instance %d", lacking("root", "belay_key_block", "belay_history", "root = t.root")},
+	{"orphaned: idempotency key of instance %d", lacking("root", "belay_created", "belay_history", "root = t.root")},
+	{"orphaned: items of follow-up %d", lacking("follow_up", "belay_follow_up_item", "belay_follow_up", "key = t.follow_up")},
+	{"orphaned: items of batch %d", lacking("batch", "belay_batch_item", "belay_batch", "key = t.batch")},
+	{"missing: follow-up of batch %d", lacking("key", "belay_batch", "belay_follow_up", "key = t.key") + fmt.Sprintf(" AND state = %d", search.BatchActive)},
+	{"missing: items of batch %d", fmt.Sprintf(`SELECT key FROM belay_batch t WHERE ended IS NULL AND state <> %d
+		AND total <> (SELECT count(*) FROM belay_batch_item WHERE key >= t.first_item AND key < t.first_item + t.total)`, search.BatchLoading)},
 	{"orphaned: place in line for a start lock, of the message at position %d",
-		lacking("position", "start_line", "start_lock", "process = t.process AND correlation_key = t.correlation_key")},
-	{"orphaned: blocked elements of incident %d", lacking("incident", "blocked", "incident", "key = t.incident AND state = 0")},
-	{"missing: blocked element of incident %d", lacking("key", "incident", "blocked", "element = t.element AND incident = t.key") + " AND state = 0"},
-	{"missing: definition %d, which has instances", lacking("definition", "instance", "definition", "key = t.definition")},
-	{"missing: definition %d, which has start events", lacking("definition", "start_event", "definition", "key = t.definition AND deleted = 0")},
-	{"missing: file of definition %d", lacking("key", "definition", "file", "key = t.file")},
+		lacking("position", "belay_start_line", "belay_start_lock", "process = t.process AND correlation_key = t.correlation_key")},
+	{"orphaned: blocked elements of incident %d", lacking("incident", "belay_blocked", "belay_incident", "key = t.incident AND state = 0")},
+	{"missing: blocked element of incident %d", lacking("key", "belay_incident", "belay_blocked", "element = t.element AND incident = t.key") + " AND state = 0"},
+	{"missing: definition %d, which has instances", lacking("definition", "belay_instance", "belay_definition", "key = t.definition")},
+	{"missing: definition %d, which has start events", lacking("definition", "belay_start_event", "belay_definition", "key = t.definition AND deleted = 0")},
+	{"missing: file of definition %d", lacking("key", "belay_definition", "belay_file", "key = t.file")},
 }
 
 func lacking(column, table, other, match string) string {

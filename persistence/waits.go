@@ -173,7 +173,7 @@ func (tx *Tx) Offers(jobType, worker string, limit int) ([]state.Key, error) {
 	if err != nil {
 		return nil, err
 	}
-	return sqldb.Column[state.Key](tx.conn, `SELECT key FROM offer WHERE type = ? AND worker = ? ORDER BY key LIMIT ?`,
+	return sqldb.Column[state.Key](tx.conn, `SELECT key FROM belay_offer WHERE type = ? AND worker = ? ORDER BY key LIMIT ?`,
 		sqldb.Indexable(jobType), sqldb.Indexable(worker), limit)
 }
 
@@ -188,7 +188,7 @@ func (r Reader) OfferedTypes(types []string) ([]string, error) {
 		stored[i] = sqldb.Indexable(jobType)
 	}
 	places, err := sqldb.Column[int](r.conn, `SELECT place - 1 FROM unnest(?::text[]) WITH ORDINALITY asked (name, place),
-		LATERAL (SELECT 1 FROM offer WHERE type = asked.name LIMIT 1) found`, stored)
+		LATERAL (SELECT 1 FROM belay_offer WHERE type = asked.name LIMIT 1) found`, stored)
 	offered := make([]string, len(places))
 	for i, place := range places {
 		offered[i] = types[place]
@@ -229,7 +229,7 @@ func (tx *Tx) NextSubscribers(topic Topic, after Subscriber) (next []Subscriber,
 	if err := tx.saveSubscriptions(topic); err != nil {
 		return nil, err
 	}
-	err = tx.conn.Query(`SELECT process, key FROM subscription WHERE topic = ? AND (process, key) > (?, ?) ORDER BY process, key LIMIT 2`,
+	err = tx.conn.Query(`SELECT process, key FROM belay_subscription WHERE topic = ? AND (process, key) > (?, ?) ORDER BY process, key LIMIT 2`,
 		sqldb.Args(topic, after.Process, after.Key), func(scan sqldb.Scan) error {
 			var s Subscriber
 			err := scan(&s.Process, &s.Key)

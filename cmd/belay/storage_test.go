@@ -58,7 +58,7 @@ func TestStorageCommandsFail(t *testing.T) {
 	db, err := sql.Open("sqlite", "belay-data/belay.db")
 	s.check(err)
 	defer db.Close()
-	_, err = db.Exec(`INSERT INTO offer VALUES ('stray', '', 7)`)
+	_, err = db.Exec(`INSERT INTO belay_offer VALUES ('stray', '', 7)`)
 	s.check(err)
 	s.fails("verify", `orphaned: offer of job 7 with type "stray"`, "findings: 1.")
 }

@@ -58,7 +58,7 @@ type Batch struct {
 // Batches searches for batches.
 var Batches = Kind[Batch]{func(v *Batch) shape {
 	return shape{
-		singular: "batch", plural: "batches", table: "batch", only: fmt.Sprintf("t.state <> %d", BatchLoading),
+		singular: "batch", plural: "batches", table: "belay_batch", only: fmt.Sprintf("t.state <> %d", BatchLoading),
 		fields: []field{
 			key("batchOperationKey", "t.key", &v.Key),
 			text("operationType", "t.type", &v.Type),
@@ -94,12 +94,12 @@ type BatchItem struct {
 var BatchItems = Kind[BatchItem]{func(v *BatchItem) shape {
 	shown := fmt.Sprintf("CASE WHEN t.state = %d AND b.state = %d THEN %d ELSE t.state END", ItemActive, BatchCanceled, itemCanceled)
 	return shape{
-		singular: "batch item", plural: "batch items", table: "batch_item", joins: "LEFT JOIN batch b ON b.key = t.batch",
+		singular: "batch item", plural: "batch items", table: "belay_batch_item", joins: "LEFT JOIN belay_batch b ON b.key = t.batch",
 		only: fmt.Sprintf("b.state <> %d", BatchLoading),
 		fields: []field{
 			key("position", "t.key", &v.Position),
 			key("batchOperationKey", "t.batch", &v.BatchKey).narrowed(func(batch any) string {
-				return fmt.Sprintf("t.key >= (SELECT first_item FROM batch WHERE key = %[1]d) AND t.key < (SELECT first_item + total FROM batch WHERE key = %[1]d)", batch)
+				return fmt.Sprintf("t.key >= (SELECT first_item FROM belay_batch WHERE key = %[1]d) AND t.key < (SELECT first_item + total FROM belay_batch WHERE key = %[1]d)", batch)
 			}),
 			text("operationType", "b.type", &v.Type),
 			key("itemKey", "t.target", &v.Key),

@@ -22,14 +22,14 @@ type ProcessDefinition struct {
 	DeployedAt time.Time
 }
 
-const isLatest = `t.deleted = 0 AND NOT EXISTS (SELECT 1 FROM definition later
+const isLatest = `t.deleted = 0 AND NOT EXISTS (SELECT 1 FROM belay_definition later
 	WHERE later.kind = t.kind AND later.id = t.id AND later.version > t.version AND later.deleted = 0)`
 
 // ProcessDefinitions searches for process definitions, deleted ones included.
 var ProcessDefinitions = Kind[ProcessDefinition]{func(v *ProcessDefinition) shape {
 	return shape{
-		singular: "process definition", plural: "process definitions", table: "definition", only: "t.kind = 'process'",
-		joins: "LEFT JOIN node n ON n.key = t.key",
+		singular: "process definition", plural: "process definitions", table: "belay_definition", only: "t.kind = 'process'",
+		joins: "LEFT JOIN belay_node n ON n.key = t.key",
 		fields: []field{
 			key("processDefinitionKey", "t.key", &v.Key),
 			text("processDefinitionId", "t.id", &v.ID),
@@ -69,7 +69,7 @@ func (v *DecisionRequirements) fields(alias, version string) []field {
 // AllDecisionRequirements searches for decision requirements.
 var AllDecisionRequirements = Kind[DecisionRequirements]{func(v *DecisionRequirements) shape {
 	return shape{
-		singular: "decision requirements graph", plural: "decision requirements", table: "definition",
+		singular: "decision requirements graph", plural: "decision requirements", table: "belay_definition",
 		only: "t.kind = 'decision requirements' AND t.deleted = 0", fields: v.fields("t", "version"),
 	}
 }}
@@ -84,14 +84,14 @@ type DecisionDefinition struct {
 
 // requirementsJoin joins, as g, the requirements that were deployed from a decision's file.
 func requirementsJoin(decision string) string {
-	return " LEFT JOIN definition g ON g.key = (SELECT max(x.key) FROM definition x WHERE x.deployment = " + decision +
+	return " LEFT JOIN belay_definition g ON g.key = (SELECT max(x.key) FROM belay_definition x WHERE x.deployment = " + decision +
 		".deployment AND x.file = " + decision + ".file AND x.kind || '' = 'decision requirements')"
 }
 
 // DecisionDefinitions searches for decision definitions.
 var DecisionDefinitions = Kind[DecisionDefinition]{func(v *DecisionDefinition) shape {
 	return shape{
-		singular: "decision definition", plural: "decision definitions", table: "definition",
+		singular: "decision definition", plural: "decision definitions", table: "belay_definition",
 		only: "t.kind = 'decision' AND t.deleted = 0", joins: requirementsJoin("t"),
 		fields: append([]field{
 			key("decisionDefinitionKey", "t.key", &v.Key),
@@ -120,7 +120,7 @@ type DecisionInstance struct {
 
 // DecisionInstances searches for decision instances.
 var DecisionInstances = Kind[DecisionInstance]{func(v *DecisionInstance) shape {
-	s := v.shape("decision instance", "evaluation",
+	s := v.shape("decision instance", "belay_evaluation",
 		key("decisionEvaluationKey", "t.key", &v.Key),
 		text("decisionEvaluationInstanceKey", "(CAST(t.key AS TEXT) || '-1')", nil),
 		v.element(),
@@ -135,6 +135,6 @@ var DecisionInstances = Kind[DecisionInstance]{func(v *DecisionInstance) shape {
 		text("evaluationFailure", "t.failure", &v.Failure).optional(),
 		date("evaluationDate", "t.evaluated", &v.EvaluatedAt),
 	)
-	s.joins += " LEFT JOIN definition c ON c.key = t.decision" + requirementsJoin("c")
+	s.joins += " LEFT JOIN belay_definition c ON c.key = t.decision" + requirementsJoin("c")
 	return s
 }}

@@ -10,11 +10,11 @@ import (
 // reports whether there was such an instance.
 func (t Tables) DeleteRoot(root state.Key) (bool, error) {
 	// Locking the row keeps two nodes from both subtracting the instance.
-	found, err := t.conn.Row(`SELECT key FROM instance WHERE key = ? AND root IS NULL AND ended IS NOT NULL`+t.conn.DB().ForUpdate(false), sqldb.Args(root), new(int64))
+	found, err := t.conn.Row(`SELECT key FROM belay_instance WHERE key = ? AND root IS NULL AND ended IS NOT NULL`+t.conn.DB().ForUpdate(false), sqldb.Args(root), new(int64))
 	if !found {
 		return false, err
 	}
-	instances, err := sqldb.Column[int64](t.conn, `SELECT key FROM instance WHERE root = ?`, root)
+	instances, err := sqldb.Column[int64](t.conn, `SELECT key FROM belay_instance WHERE root = ?`, root)
 	gone := newTally()
 	for _, instance := range append(instances, int64(root)) {
 		if err == nil {
@@ -31,9 +31,9 @@ func (t Tables) DeleteRoot(root state.Key) (bool, error) {
 }
 
 func (t Tables) subtract(gone *tally, instance Statement) error {
-	s := compose(`SELECT n.definition, n.key, passed.state, count(*) FROM (SELECT definition AS node, state FROM instance WHERE key = %s
-			UNION ALL SELECT node, state FROM element t WHERE %s UNION ALL SELECT node, state FROM element t WHERE %s
-		) passed CROSS JOIN node n WHERE n.key = passed.node GROUP BY n.key, passed.state`,
+	s := compose(`SELECT n.definition, n.key, passed.state, count(*) FROM (SELECT definition AS node, state FROM belay_instance WHERE key = %s
+			UNION ALL SELECT node, state FROM belay_element t WHERE %s UNION ALL SELECT node, state FROM belay_element t WHERE %s
+		) passed CROSS JOIN belay_node n WHERE n.key = passed.node GROUP BY n.key, passed.state`,
 		instance, near("t", "instance", instance), far("t", "instance", instance))
 	return t.conn.Query(s.SQL, s.Args, func(scan sqldb.Scan) error {
 		var definition state.Key
@@ -46,15 +46,15 @@ func (t Tables) subtract(gone *tally, instance Statement) error {
 
 func (t Tables) deleteInstance(instance Statement) error {
 	statements := []Statement{
-		compose("DELETE FROM instance WHERE key = %s", instance),
-		compose("DELETE FROM tally WHERE owner = %s", instance),
-		compose("DELETE FROM token AS t WHERE %s", near("t", "instance", instance)),
+		compose("DELETE FROM belay_instance WHERE key = %s", instance),
+		compose("DELETE FROM belay_tally WHERE owner = %s", instance),
+		compose("DELETE FROM belay_token AS t WHERE %s", near("t", "instance", instance)),
 	}
 	for _, table := range busyTables {
 		format := "DELETE FROM " + table + " AS t WHERE %s"
 		statements = append(statements, compose(format, near("t", "instance", instance)), compose(format, far("t", "instance", instance)))
 	}
-	for _, table := range []string{"incident", "blocked", "user_task", "message_subscription", "correlation", "evaluation"} {
+	for _, table := range []string{"belay_incident", "belay_blocked", "belay_user_task", "belay_message_subscription", "belay_correlation", "belay_evaluation"} {
 		statements = append(statements, compose("DELETE FROM "+table+" WHERE instance = %s", instance))
 	}
 	for _, s := range statements {

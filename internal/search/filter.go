@@ -240,7 +240,7 @@ func (t test) holdsAlways() bool {
 func (t test) isAbsence() bool { return t.operator == Exists && t.values[0] == int64(0) }
 
 func (c *compiler) hasVariable(t test) Statement {
-	stored := &relation{from: "variable r", isBusy: true}
+	stored := &relation{from: "belay_variable r", isBusy: true}
 	named := compose("r.name = %s", argument(t.variable))
 	if t.isAbsence() {
 		return compose("NOT %s", stored.has(t.owner, t.sql, named))

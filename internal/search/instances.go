@@ -35,8 +35,8 @@ type ProcessInstance struct {
 
 // ProcessInstances searches for process instances.
 var ProcessInstances = Kind[ProcessInstance]{func(v *ProcessInstance) shape {
-	elements := &relation{from: "element r LEFT JOIN node n ON n.key = r.node", isBusy: true}
-	incidents, jobs := &relation{from: "incident r"}, &relation{from: "job r", isBusy: true}
+	elements := &relation{from: "belay_element r LEFT JOIN belay_node n ON n.key = r.node", isBusy: true}
+	incidents, jobs := &relation{from: "belay_incident r"}, &relation{from: "belay_job r", isBusy: true}
 	ofDefinition := []field{
 		key("processDefinitionKey", "d.key", &v.DefinitionKey),
 		text("processDefinitionId", "d.id", &v.ProcessID),
@@ -48,7 +48,7 @@ var ProcessInstances = Kind[ProcessInstance]{func(v *ProcessInstance) shape {
 		ofDefinition[i].ofDefinition = true
 	}
 	return shape{
-		singular: "process instance", plural: "process instances", table: "instance", joins: "LEFT JOIN definition d ON d.key = t.definition",
+		singular: "process instance", plural: "process instances", table: "belay_instance", joins: "LEFT JOIN belay_definition d ON d.key = t.definition",
 		fields: append([]field{
 			key("processInstanceKey", "t.key", &v.Key),
 			key("rootProcessInstanceKey", "coalesce(t.root, t.key)", &v.RootKey).narrowed(func(root any) string {
@@ -80,10 +80,10 @@ var ProcessInstances = Kind[ProcessInstance]{func(v *ProcessInstance) shape {
 const isActive = "t.state = 0 AND t.state <> 1"
 
 func isBlocked(alias string) string {
-	return "EXISTS (SELECT 1 FROM blocked b WHERE b.element = " + alias + ".key)"
+	return "EXISTS (SELECT 1 FROM belay_blocked b WHERE b.element = " + alias + ".key)"
 }
 
-const amongBlocked = isActive + " AND t.key IN (SELECT element FROM blocked)"
+const amongBlocked = isActive + " AND t.key IN (SELECT element FROM belay_blocked)"
 
 func hasIncident(into *bool) field {
 	return flag("hasIncident", is(isBlocked("t")), into).narrowed(ifTrue(amongBlocked))
@@ -100,7 +100,7 @@ func ifTrue(condition string) func(any) string {
 
 // instancesOf selects a root instance and those below it.
 func instancesOf(root any) string {
-	return fmt.Sprintf("SELECT CAST(%[1]d AS BIGINT) AS column1 UNION ALL SELECT key FROM instance WHERE root = %[1]d", root)
+	return fmt.Sprintf("SELECT CAST(%[1]d AS BIGINT) AS column1 UNION ALL SELECT key FROM belay_instance WHERE root = %[1]d", root)
 }
 
 // Location says where in which instance something is.
@@ -112,12 +112,12 @@ type Location struct {
 }
 
 const (
-	instanceJoin  = "LEFT JOIN instance i ON i.key = t.instance"
-	locationJoins = instanceJoin + " LEFT JOIN node n ON n.key = t.node LEFT JOIN definition d ON d.key = n.definition"
+	instanceJoin  = "LEFT JOIN belay_instance i ON i.key = t.instance"
+	locationJoins = instanceJoin + " LEFT JOIN belay_node n ON n.key = t.node LEFT JOIN belay_definition d ON d.key = n.definition"
 )
 
 // busyTables have no full index on their instance.
-var busyTables = []string{"element", "job", "variable"}
+var busyTables = []string{"belay_element", "belay_job", "belay_variable"}
 
 func instanceFields(table string, root, instance *state.Key) []field {
 	own, isBusy := key("processInstanceKey", "t.instance", instance), slices.Contains(busyTables, table)
@@ -164,13 +164,13 @@ type ElementInstance struct {
 
 // ElementInstances searches for element instances. Processes are not among them.
 var ElementInstances = Kind[ElementInstance]{func(v *ElementInstance) shape {
-	return v.shape("element instance", "element",
+	return v.shape("element instance", "belay_element",
 		key("elementInstanceKey", "t.key", &v.ElementKey),
 		key("elementInstanceScopeKey", "t.scope", &v.ScopeKey).owning(),
 		text("type", "n.type", &v.Type),
 		enum("state", "t.state", &v.State, elementStates),
 		hasIncident(&v.HasIncident),
-		key("incidentKey", "(SELECT max(x.key) FROM incident x WHERE x.element = t.key AND x.resolved IS NULL)", &v.IncidentKey).
+		key("incidentKey", "(SELECT max(x.key) FROM belay_incident x WHERE x.element = t.key AND x.resolved IS NULL)", &v.IncidentKey).
 			optional().narrowed(ifTrue(amongBlocked)),
 		date("startDate", "t.started", &v.StartedAt),
 		date("endDate", "t.ended", &v.EndedAt).optional(),

@@ -91,7 +91,7 @@ func (t Tables) Matches(target Target, f BatchFilter) ([]Match, error) {
 	case RunningRoots, FinishedRoots:
 		only = " AND i.root IS NULL"
 	}
-	s := compose("SELECT DISTINCT "+columns+", "+root+" FROM (%s) found CROSS JOIN instance i WHERE i.key = found.instance"+only+" ORDER BY 1", found)
+	s := compose("SELECT DISTINCT "+columns+", "+root+" FROM (%s) found CROSS JOIN belay_instance i WHERE i.key = found.instance"+only+" ORDER BY 1", found)
 	var matches []Match
 	err = t.conn.Query(s.SQL, s.Args, func(scan sqldb.Scan) error {
 		matches = append(matches, Match{})
@@ -132,23 +132,23 @@ func (f BatchFilter) places(ofIncidents bool, instances Statement) Statement {
 			conditions = append(conditions, compose(format, argument(value)))
 		}
 	}
-	table, element := "element", "x.key"
+	table, element := "belay_element", "x.key"
 	if ofIncidents {
-		table, element = "incident", "x.element"
+		table, element = "belay_incident", "x.element"
 		add("x.kind = %s", string(f.Kind))
 		add("x.message = %s", f.Message)
 		add("x.job_type = %s", f.JobType)
-		add("EXISTS (SELECT 1 FROM node n WHERE n.key = x.node AND n.id = %s)", f.ElementID)
+		add("EXISTS (SELECT 1 FROM belay_node n WHERE n.key = x.node AND n.id = %s)", f.ElementID)
 	} else {
-		add("x.key IN (SELECT element FROM job WHERE state <> 1 AND ended = 0 AND type = %s)", f.JobType)
+		add("x.key IN (SELECT element FROM belay_job WHERE state <> 1 AND ended = 0 AND type = %s)", f.JobType)
 		// A multi-instance body has the id of its iterations, which do the work.
-		add("EXISTS (SELECT 1 FROM node n WHERE n.key = x.node AND n.wrapper = 0 AND n.id = %s)", f.ElementID)
+		add("EXISTS (SELECT 1 FROM belay_node n WHERE n.key = x.node AND n.wrapper = 0 AND n.id = %s)", f.ElementID)
 	}
-	add(element+" IN (SELECT element FROM user_task WHERE state <> 1 AND ended IS NULL AND assignee = %s)", f.Assignee)
+	add(element+" IN (SELECT element FROM belay_user_task WHERE state <> 1 AND ended IS NULL AND assignee = %s)", f.Assignee)
 	within := "x.instance IN (%s)"
 	if ofIncidents && f.ProcessID == "" && f.Version == 0 {
 		// An instance also has the incidents of those that it called, as in a search.
-		within = "x.key IN (SELECT incident FROM blocked WHERE element IN (%s))"
+		within = "x.key IN (SELECT incident FROM belay_blocked WHERE element IN (%s))"
 	}
 	return compose("SELECT x.key, x.instance FROM "+table+" x WHERE %s", and(append(conditions, compose(within, instances))...))
 }
@@ -161,7 +161,7 @@ type Age struct {
 
 // EndedBy lists root instances that had ended by a time, from a place on, in the order of their starts.
 func (t Tables) EndedBy(at int64, after Age, limit int) ([]Age, error) {
-	return collect(t, compose(`SELECT started, key FROM instance WHERE (started, key) > (%s, %s) AND started <= %s AND ended <= %s AND root IS NULL
+	return collect(t, compose(`SELECT started, key FROM belay_instance WHERE (started, key) > (%s, %s) AND started <= %s AND ended <= %s AND root IS NULL
 		ORDER BY started, key LIMIT %s`, argument(after.Started), argument(int64(after.Key)), argument(at), argument(at), plain("%d", limit)),
 		func(a *Age) []any { return []any{&a.Started, &a.Key} })
 }

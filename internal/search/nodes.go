@@ -57,7 +57,7 @@ const flowType = "SEQUENCE_FLOW"
 
 // AddProcess stores what searches need to know of a newly deployed process.
 func (t Tables) AddProcess(definition state.Key, process *bpmn.Process) error {
-	bulk := sqldb.Insert("node", columns("key definition $id $name $type wrapper $headers $form")...)
+	bulk := sqldb.Insert("belay_node", columns("key definition $id $name $type wrapper $headers $form")...)
 	for _, node := range process.Nodes {
 		key, headers := nodeKey(definition, node.ID, asElement), headersOf(node)
 		wrap := func(a aspect, elementType string) {

@@ -69,8 +69,8 @@ func ownerTest(tests []test) int {
 
 // definitionBranches has a branch for each process definition that passes a condition and has instances.
 func (t Tables) definitionBranches(condition Statement) ([]Statement, error) {
-	keys, err := sqldb.Column[any](t.conn, `SELECT d.key FROM definition d WHERE d.kind = 'process' AND `+condition.SQL+
-		` AND EXISTS (SELECT 1 FROM tally WHERE owner = d.key AND node = d.key) ORDER BY d.key`, condition.Args...)
+	keys, err := sqldb.Column[any](t.conn, `SELECT d.key FROM belay_definition d WHERE d.kind = 'process' AND `+condition.SQL+
+		` AND EXISTS (SELECT 1 FROM belay_tally WHERE owner = d.key AND node = d.key) ORDER BY d.key`, condition.Args...)
 	if len(keys) == 0 || len(keys) > maxBranches {
 		return []Statement{oneOf(plain("t.definition"), keys)}, err
 	}

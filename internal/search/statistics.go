@@ -34,9 +34,9 @@ func (t Tables) elementCounts(counts, incidents Statement) ([]ElementCount, erro
 	return collect(t, compose(`SELECT n.id, sum(active * (1 - wrapper)), sum(incidents), sum(completed * (1 - wrapper)), sum(terminated * (1 - wrapper))
 		FROM (SELECT node, active, completed, terminated, 0 AS incidents FROM (%s) passed
 			UNION ALL SELECT n.key, -count(DISTINCT e.key), 0, 0, count(DISTINCT b.element)
-			FROM blocked b LEFT JOIN element e ON e.key = b.element
-			CROSS JOIN node n WHERE n.key = coalesce(e.node, (SELECT node FROM incident WHERE key = b.incident)) AND b.direct = 1 AND %s GROUP BY n.key
-		) counts CROSS JOIN node n WHERE n.key = counts.node AND n.type NOT IN ('PROCESS', '`+flowType+`')
+			FROM belay_blocked b LEFT JOIN belay_element e ON e.key = b.element
+			CROSS JOIN belay_node n WHERE n.key = coalesce(e.node, (SELECT node FROM belay_incident WHERE key = b.incident)) AND b.direct = 1 AND %s GROUP BY n.key
+		) counts CROSS JOIN belay_node n WHERE n.key = counts.node AND n.type NOT IN ('PROCESS', '`+flowType+`')
 		GROUP BY n.id HAVING sum(incidents + (active + completed + terminated) * (1 - wrapper)) > 0 ORDER BY n.id`, counts, incidents),
 		func(c *ElementCount) []any {
 			return []any{&c.ElementID, &c.Active, &c.Incidents, &c.Completed, &c.Canceled}
@@ -44,23 +44,23 @@ func (t Tables) elementCounts(counts, incidents Statement) ([]ElementCount, erro
 }
 
 func tallied(owner state.Key) Statement {
-	return compose("SELECT node, active, completed, terminated FROM tally WHERE owner = %s", argument(int64(owner)))
+	return compose("SELECT node, active, completed, terminated FROM belay_tally WHERE owner = %s", argument(int64(owner)))
 }
 
 // InstanceElementCounts counts the elements of one process instance, by id.
 func (t Tables) InstanceElementCounts(instance state.Key) ([]ElementCount, error) {
-	if err := t.require("instance", instance, "process instance"); err != nil {
+	if err := t.require("belay_instance", instance, "process instance"); err != nil {
 		return nil, err
 	}
 	owner := argument(int64(instance))
-	counts := compose("%s UNION ALL SELECT node, "+is("state = 0")+", "+is("state = 1")+", "+is("state = 2")+" FROM element t WHERE %s",
+	counts := compose("%s UNION ALL SELECT node, "+is("state = 0")+", "+is("state = 1")+", "+is("state = 2")+" FROM belay_element t WHERE %s",
 		tallied(instance), near("t", "instance", owner))
 	return t.elementCounts(counts, compose("b.instance = %s", owner))
 }
 
 // DefinitionElementCounts counts the elements of all instances of a process definition, by id.
 func (t Tables) DefinitionElementCounts(definition state.Key) ([]ElementCount, error) {
-	if err := t.require("node", definition, "process definition"); err != nil {
+	if err := t.require("belay_node", definition, "process definition"); err != nil {
 		return nil, err
 	}
 	return t.elementCounts(tallied(definition), compose("n.definition = %s", argument(int64(definition))))
@@ -74,14 +74,14 @@ type TakenFlow struct {
 
 // TakenFlows lists the flows that a process instance has taken, by id.
 func (t Tables) TakenFlows(instance state.Key) ([]TakenFlow, error) {
-	if err := t.require("instance", instance, "process instance"); err != nil {
+	if err := t.require("belay_instance", instance, "process instance"); err != nil {
 		return nil, err
 	}
 	owner := argument(int64(instance))
 	own := near("t", "instance", owner)
-	return collect(t, compose(`SELECT n.id, sum(times) FROM (SELECT node, completed AS times FROM tally WHERE owner = %s
-			UNION ALL SELECT via, 1 FROM element t WHERE %s UNION ALL SELECT via, 1 FROM token t WHERE %s
-		) taken CROSS JOIN node n WHERE n.key = taken.node AND n.type = '`+flowType+`' GROUP BY n.id ORDER BY n.id`, owner, own, own),
+	return collect(t, compose(`SELECT n.id, sum(times) FROM (SELECT node, completed AS times FROM belay_tally WHERE owner = %s
+			UNION ALL SELECT via, 1 FROM belay_element t WHERE %s UNION ALL SELECT via, 1 FROM belay_token t WHERE %s
+		) taken CROSS JOIN belay_node n WHERE n.key = taken.node AND n.type = '`+flowType+`' GROUP BY n.id ORDER BY n.id`, owner, own, own),
 		func(f *TakenFlow) []any { return []any{&f.ID, &f.Times} })
 }
 
@@ -105,8 +105,8 @@ func (t Tables) InstanceCounts(processID string) ([]InstanceCount, error) {
 	}
 	return collect(t, compose(`SELECT d.key, d.id, d.name, d.version, d.deleted, coalesce(sum(active), 0), coalesce(max(failing.instances), 0),
 			coalesce(sum(completed), 0), coalesce(sum(terminated), 0)
-		FROM definition d LEFT JOIN tally ON owner = d.key AND node = d.key
-		LEFT JOIN (SELECT i.definition, count(*) AS instances FROM (SELECT DISTINCT instance FROM blocked) b CROSS JOIN instance i
+		FROM belay_definition d LEFT JOIN belay_tally ON owner = d.key AND node = d.key
+		LEFT JOIN (SELECT i.definition, count(*) AS instances FROM (SELECT DISTINCT instance FROM belay_blocked) b CROSS JOIN belay_instance i
 			WHERE i.key = b.instance GROUP BY i.definition) failing ON failing.definition = d.key
 		WHERE %s GROUP BY d.key ORDER BY d.id, d.version DESC`, wanted),
 		func(c *InstanceCount) []any {
@@ -171,10 +171,10 @@ const maxReadyJobs = 1000
 // ReadyJobs lists the job types that have work waiting, most first.
 func (t Tables) ReadyJobs() ([]ReadyJobs, error) {
 	// The query skips from one type to the next in offer, which holds only a digest of a long type.
-	ready, err := collect(t, plain(`WITH RECURSIVE types (name) AS (SELECT min(type) FROM offer
-			UNION ALL SELECT (SELECT min(type) FROM offer WHERE type > types.name) FROM types WHERE name IS NOT NULL)
-		SELECT j.type, (SELECT count(*) FROM (SELECT 1 AS one FROM offer WHERE type = types.name LIMIT %d) counted) AS jobs, j.updated
-		FROM types CROSS JOIN job j WHERE j.key = (SELECT key FROM offer WHERE type = types.name ORDER BY worker, key LIMIT 1)
+	ready, err := collect(t, plain(`WITH RECURSIVE types (name) AS (SELECT min(type) FROM belay_offer
+			UNION ALL SELECT (SELECT min(type) FROM belay_offer WHERE type > types.name) FROM types WHERE name IS NOT NULL)
+		SELECT j.type, (SELECT count(*) FROM (SELECT 1 AS one FROM belay_offer WHERE type = types.name LIMIT %d) counted) AS jobs, j.updated
+		FROM types CROSS JOIN belay_job j WHERE j.key = (SELECT key FROM belay_offer WHERE type = types.name ORDER BY worker, key LIMIT 1)
 		ORDER BY jobs DESC, j.type`, maxReadyJobs+1),
 		func(r *ReadyJobs) []any { return []any{&r.Type, &r.Count, timeScanner(&r.Since)} })
 	for i, r := range ready {

@@ -17,7 +17,7 @@ type tallyKey struct {
 }
 
 func newTally() *tally {
-	return &tally{map[tallyKey]*[3]int64{}, sqldb.Accumulate("tally", 2, columns("owner node active completed terminated")...)}
+	return &tally{map[tallyKey]*[3]int64{}, sqldb.Accumulate("belay_tally", 2, columns("owner node active completed terminated")...)}
 }
 
 func (t *tally) add(owner state.Key, node, stored, n int64) {

@@ -21,7 +21,7 @@ type Variable struct {
 // Variables searches for variables.
 var Variables = Kind[Variable]{func(v *Variable) shape {
 	return shape{
-		singular: "variable", plural: "variables", table: "variable", joins: instanceJoin,
+		singular: "variable", plural: "variables", table: "belay_variable", joins: instanceJoin,
 		fields: append([]field{
 			key("variableKey", "t.key", &v.Key),
 			key("scopeKey", "t.scope", &v.ScopeKey).owning(),
@@ -29,7 +29,7 @@ var Variables = Kind[Variable]{func(v *Variable) shape {
 			text("value", "t.value", &v.Value),
 			flag("isTruncated", is("t.size IS NOT NULL"), &v.IsTruncated),
 			number("", "t.size", &v.Size),
-		}, instanceFields("variable", &v.RootKey, &v.InstanceKey)...),
+		}, instanceFields("belay_variable", &v.RootKey, &v.InstanceKey)...),
 		finish: func() { v.Size = max(v.Size, len(v.Value)) },
 	}
 }}
@@ -41,11 +41,11 @@ func (t Tables) VariablesAround(element state.Key, visible bool) (Kind[Variable]
 	if err != nil {
 		return Variables, err
 	}
-	keys := ownedKeys("variable", "scope", "VALUES ("+numbers(scopes, "), (")+")")
+	keys := ownedKeys("belay_variable", "scope", "VALUES ("+numbers(scopes, "), (")+")")
 	if visible {
 		// An inner scope has the higher key.
 		keys = fmt.Sprintf(`SELECT key FROM (SELECT key, rank() OVER (PARTITION BY name ORDER BY scope DESC) AS depth
-			FROM variable WHERE key IN (%s)) ranked WHERE depth = 1`, keys)
+			FROM belay_variable WHERE key IN (%s)) ranked WHERE depth = 1`, keys)
 	}
 	return Kind[Variable]{func(v *Variable) shape {
 		s := Variables.describe(v)
@@ -58,12 +58,12 @@ func (t Tables) VariablesAround(element state.Key, visible bool) (Kind[Variable]
 func (t Tables) scopes(element state.Key) ([]any, error) {
 	scopes := []any{int64(element)}
 	for at := element; ; scopes = append(scopes, int64(at)) {
-		found, err := t.conn.Row(`SELECT scope FROM element WHERE key = ?`, sqldb.Args(at), &at)
+		found, err := t.conn.Row(`SELECT scope FROM belay_element WHERE key = ?`, sqldb.Args(at), &at)
 		if err != nil {
 			return nil, err
 		}
 		if !found {
-			return scopes, t.require("instance", at, "element instance")
+			return scopes, t.require("belay_instance", at, "element instance")
 		}
 	}
 }

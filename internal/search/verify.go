@@ -17,16 +17,16 @@ type Outline struct {
 
 // outlineColumns gives the columns of each table's Outline.
 var outlineColumns = [][2]string{
-	{"instance", "key, key, state"},
-	{"element", "key, instance, state"},
-	{"variable", "key, instance, coalesce(size, octet_length(value))"},
-	{"job", "key, instance, state"},
-	{"token", "key, instance, 0"},
-	{"incident", "key, instance, state"},
-	{"user_task", "key, instance, state"},
-	{"message_subscription", "key, instance, state"},
-	{"correlation", "subscription, instance, message"},
-	{"evaluation", "key, instance, 0"},
+	{"belay_instance", "key, key, state"},
+	{"belay_element", "key, instance, state"},
+	{"belay_variable", "key, instance, coalesce(size, octet_length(value))"},
+	{"belay_job", "key, instance, state"},
+	{"belay_token", "key, instance, 0"},
+	{"belay_incident", "key, instance, state"},
+	{"belay_user_task", "key, instance, state"},
+	{"belay_message_subscription", "key, instance, state"},
+	{"belay_correlation", "subscription, instance, message"},
+	{"belay_evaluation", "key, instance, 0"},
 }
 
 // Outlines shows visit every row that belongs to an entity. visit must not use the connection.
@@ -50,25 +50,25 @@ func OutlineOf(entity state.Entity) (row Outline, hasRow bool) {
 	switch e := entity.(type) {
 	case *state.Element:
 		if e.Process != nil {
-			return Outline{"instance", e.Key, e.Key, stateOf(e)}, e.Entered
+			return Outline{"belay_instance", e.Key, e.Key, stateOf(e)}, e.Entered
 		}
-		return Outline{"element", e.Key, e.Instance.Key, stateOf(e)}, e.Entered
+		return Outline{"belay_element", e.Key, e.Instance.Key, stateOf(e)}, e.Entered
 	case *state.Variable:
-		return Outline{"variable", e.Key, e.Element.Instance.Key, int64(e.Size())}, !e.Hidden
+		return Outline{"belay_variable", e.Key, e.Element.Instance.Key, int64(e.Size())}, !e.Hidden
 	case *state.Job:
-		return Outline{"job", e.Key, e.Element.Instance.Key, int64(max(0, slices.Index(jobIntents, e.Last)))}, true
+		return Outline{"belay_job", e.Key, e.Element.Instance.Key, int64(max(0, slices.Index(jobIntents, e.Last)))}, true
 	case *state.Token:
-		return Outline{"token", e.Key, e.Element.Instance.Key, 0}, isNear(e.Key, e.Element.Instance.Key)
+		return Outline{"belay_token", e.Key, e.Element.Instance.Key, 0}, isNear(e.Key, e.Element.Instance.Key)
 	case *state.Incident:
-		return Outline{"incident", e.Key, e.Element.Instance.Key, sqldb.Flag(e.Resolved)}, true
+		return Outline{"belay_incident", e.Key, e.Element.Instance.Key, sqldb.Flag(e.Resolved)}, true
 	case *state.UserTask:
-		return Outline{"user_task", e.Key, e.Element.Instance.Key, int64(slices.Index(taskStates, string(e.State)))}, true
+		return Outline{"belay_user_task", e.Key, e.Element.Instance.Key, int64(slices.Index(taskStates, string(e.State)))}, true
 	case *state.Subscription:
-		return Outline{"message_subscription", e.Key, e.Element.Instance.Key, subscriptionState(e)}, e.Kind == state.ForMessage
+		return Outline{"belay_message_subscription", e.Key, e.Element.Instance.Key, subscriptionState(e)}, e.Kind == state.ForMessage
 	case *state.Correlation:
-		return Outline{"correlation", e.Key, e.Element.Instance.Key, int64(e.MessageKey)}, true
+		return Outline{"belay_correlation", e.Key, e.Element.Instance.Key, int64(e.MessageKey)}, true
 	case *state.Evaluation:
-		return Outline{"evaluation", e.Key, e.Element.Instance.Key, 0}, true
+		return Outline{"belay_evaluation", e.Key, e.Element.Instance.Key, 0}, true
 	}
 	return Outline{}, false
 }

@@ -43,7 +43,7 @@ func failedWithRetries(alias string) string {
 var Jobs = Kind[Job]{func(v *Job) shape {
 	var static, event string
 	var computed []string
-	s := v.shape("job", "job",
+	s := v.shape("job", "belay_job",
 		key("jobKey", "t.key", &v.Key),
 		v.element().owning(),
 		text("type", "t.type", &v.Type),
@@ -111,7 +111,7 @@ type UserTask struct {
 // UserTasks searches for user tasks.
 var UserTasks = Kind[UserTask]{func(v *UserTask) shape {
 	var static string
-	s := v.shape("user task", "user_task",
+	s := v.shape("user task", "belay_user_task",
 		key("userTaskKey", "t.key", &v.Key),
 		v.element(),
 		text("name", "nullif(n.name, '')", nil).optional(),
@@ -156,7 +156,7 @@ type Incident struct {
 // Incidents searches for incidents. The field enclosingKey finds those at or
 // inside an element or instance, called instances included.
 var Incidents = Kind[Incident]{func(v *Incident) shape {
-	return v.shape("incident", "incident",
+	return v.shape("incident", "belay_incident",
 		key("incidentKey", "t.key", &v.Key),
 		v.element(),
 		enum("state", "t.state", &v.State, incidentStates, "MIGRATED", "PENDING", "UNKNOWN"),
@@ -176,11 +176,11 @@ var Incidents = Kind[Incident]{func(v *Incident) shape {
 func enclosedBy(value any) string {
 	key := state.Key(value.(int64))
 	return fmt.Sprintf(`t.key IN (WITH RECURSIVE
-		tree (root) AS (SELECT coalesce((SELECT root FROM key_block WHERE block = %[2]d), %[2]d)),
-		found AS (SELECT key, element, instance FROM incident WHERE instance IN (
-			SELECT root FROM tree UNION ALL SELECT key FROM instance WHERE root = (SELECT root FROM tree))),
+		tree (root) AS (SELECT coalesce((SELECT root FROM belay_key_block WHERE block = %[2]d), %[2]d)),
+		found AS (SELECT key, element, instance FROM belay_incident WHERE instance IN (
+			SELECT root FROM tree UNION ALL SELECT key FROM belay_instance WHERE root = (SELECT root FROM tree))),
 		outward (incident, at) AS (SELECT key, element FROM found UNION SELECT key, instance FROM found
-			UNION SELECT incident, coalesce((SELECT scope FROM element WHERE key = at), (SELECT caller FROM instance WHERE key = at))
+			UNION SELECT incident, coalesce((SELECT scope FROM belay_element WHERE key = at), (SELECT caller FROM belay_instance WHERE key = at))
 			FROM outward WHERE at > %[1]d)
 		SELECT incident FROM outward WHERE at = %[1]d)`, key, key.Block())
 }
@@ -197,7 +197,7 @@ type MessageSubscription struct {
 
 // MessageSubscriptions searches for message subscriptions.
 var MessageSubscriptions = Kind[MessageSubscription]{func(v *MessageSubscription) shape {
-	return v.shape("message subscription", "message_subscription",
+	return v.shape("message subscription", "belay_message_subscription",
 		key("messageSubscriptionKey", "t.key", &v.Key),
 		v.element(),
 		text("messageName", "t.name", &v.MessageName),
@@ -217,7 +217,7 @@ type CorrelatedMessage struct {
 
 // CorrelatedMessages searches for correlated message subscriptions.
 var CorrelatedMessages = Kind[CorrelatedMessage]{func(v *CorrelatedMessage) shape {
-	return v.shape("correlated message subscription", "correlation",
+	return v.shape("correlated message subscription", "belay_correlation",
 		key("subscriptionKey", "t.subscription", &v.SubscriptionKey),
 		key("messageKey", "t.message", &v.MessageKey),
 		v.element(),

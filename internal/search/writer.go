@@ -57,21 +57,21 @@ func NewWriter() *Writer {
 	upsert := func(table, names string) *sqldb.Bulk { return keep(sqldb.Upsert(table, 1, columns(names)...)) }
 	busy := func(table, plain, rest string) rows { return rows{insert(table, plain), upsert(table, plain+" "+rest)} }
 
-	w.instances = busy("instance", "key definition started ended", "state suspended root parent caller $tags $business_id business_hash")
-	w.instanceStates = keep(sqldb.Update("instance", columns("ended state suspended key")...))
-	w.elements = busy("element", "key instance scope node via started ended", "state")
-	w.variables = busy("variable", "key instance scope $name $value", "size")
-	w.jobs = busy("job", "key instance element node $type $worker retries created updated",
+	w.instances = busy("belay_instance", "key definition started ended", "state suspended root parent caller $tags $business_id business_hash")
+	w.instanceStates = keep(sqldb.Update("belay_instance", columns("ended state suspended key")...))
+	w.elements = busy("belay_element", "key instance scope node via started ended", "state")
+	w.variables = busy("belay_variable", "key instance scope $name $value", "size")
+	w.jobs = busy("belay_job", "key instance element node $type $worker retries created updated",
 		"state ended kind $event deadline $headers $error_code $error_message denied $denied_reason")
-	w.tokens = insert("token", "key instance via")
-	w.incidents = upsert("incident", "key instance element node state $type $kind $code $message job $job_type created resolved")
-	w.blocked = insert("blocked", "element incident instance direct")
-	w.unblocked = keep(sqldb.Delete("blocked", columns("element incident")...))
-	w.tasks = upsert("user_task", "key instance element node state started $assignee $candidate_users $candidate_groups "+
+	w.tokens = insert("belay_token", "key instance via")
+	w.incidents = upsert("belay_incident", "key instance element node state $type $kind $code $message job $job_type created resolved")
+	w.blocked = insert("belay_blocked", "element incident instance direct")
+	w.unblocked = keep(sqldb.Delete("belay_blocked", columns("element incident")...))
+	w.tasks = upsert("belay_user_task", "key instance element node state started $assignee $candidate_users $candidate_groups "+
 		"priority due follow_up form $external_form created ended")
-	w.subscriptions = upsert("message_subscription", "key instance element node $name $correlation_key updated state")
-	w.correlations = insert("correlation", "subscription instance element node $name $correlation_key correlated message")
-	w.evaluations = insert("evaluation", "key instance element node decision $report $failure evaluated")
+	w.subscriptions = upsert("belay_message_subscription", "key instance element node $name $correlation_key updated state")
+	w.correlations = insert("belay_correlation", "subscription instance element node $name $correlation_key correlated message")
+	w.evaluations = insert("belay_evaluation", "key instance element node decision $report $failure evaluated")
 	return w
 }
 

@@ -1,7 +1,7 @@
 package search
 
 import (
-	"os"
+	"context"
 	"path/filepath"
 	"testing"
 
@@ -45,13 +45,11 @@ func must(tb testing.TB, err error) {
 
 func createTables(tb testing.TB, db *sqldb.DB) {
 	tb.Cleanup(func() { must(tb, db.Close()) })
-	for _, name := range []string{"core.sql", "search.sql"} {
-		statements, err := os.ReadFile(filepath.Join("..", "..", "persistence", "migrations", "0001", name))
-		must(tb, err)
-		_, err = db.SQL.Exec(db.Schema(string(statements)))
-		must(tb, err)
-	}
+	must(tb, Migrate(tb.Context(), db))
 }
+
+// Migrate is persistence.Migrate, which only the external tests of this package can import.
+var Migrate func(context.Context, *sqldb.DB) error
 
 // BenchmarkWriter gives the cost of one instance's rows on SQLite, commits included.
 func BenchmarkWriter(b *testing.B) {

@@ -125,13 +125,34 @@ func (db *DB) Write() (*Conn, error) {
 // writersLock is the key of the advisory lock that all writing transactions share.
 const writersLock = "(2, 0)"
 
+// These statements take a lock until the end of a transaction on PostgreSQL.
+const (
+	// LockWriters is what ExcludeWriters does.
+	LockWriters = "SELECT pg_advisory_xact_lock" + writersLock
+	// LockMigrations makes nodes take turns at changing the tables.
+	LockMigrations = "SELECT pg_advisory_xact_lock(3, 0)"
+)
+
+// BeginLong begins a transaction that is durable and may take any time, whatever the role's settings are.
+func (db *DB) BeginLong(ctx context.Context) (*sql.Tx, error) {
+	tx, err := db.SQL.BeginTx(ctx, nil)
+	if err != nil || !db.Postgres {
+		return tx, err
+	}
+	_, err = tx.ExecContext(ctx, `SET TRANSACTION ISOLATION LEVEL READ COMMITTED; SET LOCAL statement_timeout = 0; SET LOCAL lock_timeout = 0; SET LOCAL synchronous_commit = on`)
+	if err != nil {
+		return nil, errors.Join(err, tx.Rollback())
+	}
+	return tx, nil
+}
+
 // ExcludeWriters waits for the transactions of other nodes to end, and keeps
 // them from beginning another until this one has ended.
 func (c *Conn) ExcludeWriters() error {
 	if !c.db.Postgres {
 		return nil
 	}
-	return c.Exec("SELECT pg_advisory_xact_lock" + writersLock)
+	return c.Exec(LockWriters)
 }
 
 // Read calls read with a connection that sees one moment of the database.
