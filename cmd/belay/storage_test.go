@@ -14,7 +14,7 @@ import (
 
 // storedSite serves ./belay-data in a fresh working folder, with one instance running and one canceled.
 func storedSite(t *testing.T) *site {
-	diagram, err := os.ReadFile("load/three-tasks.bpmn")
+	diagram, err := os.ReadFile("../../internal/load/three-tasks.bpmn")
 	t.Chdir(t.TempDir())
 	s := reopenSite(t, defaultDataFolder, server.Config{})
 	s.check(err)
