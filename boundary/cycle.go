@@ -41,12 +41,30 @@ func parseCycle(value expressions.Value) (schedule, error) {
 		return schedule{}, notACycle(value)
 	}
 	last := len(fields) - 1
+	for i := range last {
+		fields[i] = withoutIdleStep(fields[i], fieldMaximums[i])
+	}
 	fields[last] = lastWeekday.ReplaceAllString(fields[last], "${1}#L")
 	parsed, err := cronParser.Parse(strings.Join(fields, " "))
 	if err != nil {
 		return schedule{}, fmt.Errorf("%w (%w)", notACycle(value), err)
 	}
 	return schedule{count: endless, cron: parsed}, nil
+}
+
+// fieldMaximums holds the greatest second, minute, hour, day and month.
+var fieldMaximums = [...]int{59, 59, 23, 31, 12}
+
+// withoutIdleStep turns 30/30, whose step leads past the field's end, into 30.
+// The cron library refuses such a step, and Zeebe does not.
+func withoutIdleStep(field string, maximum int) string {
+	first, rest, _ := strings.Cut(field, "/")
+	start, startErr := strconv.Atoi(first)
+	step, stepErr := strconv.Atoi(rest)
+	if startErr == nil && stepErr == nil && step <= maximum && start+step > maximum {
+		return first
+	}
+	return field
 }
 
 // parseRepeatingInterval reads R[count]/[start/]interval. The start may contain
@@ -63,6 +81,7 @@ func parseRepeatingInterval(text string) (schedule, error) {
 			return schedule{}, notACycle(text)
 		}
 	}
+	rest = strings.TrimPrefix(rest, "/") // an empty start is none
 	if slash := strings.LastIndexByte(rest, '/'); slash >= 0 {
 		start, err := ParseDate(rest[:slash])
 		if err != nil {

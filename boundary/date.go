@@ -2,6 +2,7 @@ package boundary
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"time"
 	_ "time/tzdata" // Zone names must mean the same on every machine.
@@ -9,8 +10,14 @@ import (
 	"github.com/belay-bpmn/belay/expressions"
 )
 
-// clockLayouts holds ISO 8601 date-times with and without seconds.
-var clockLayouts = []string{"2006-01-02T15:04:05", "2006-01-02T15:04"}
+// The layouts of ISO 8601 date-times, with and without seconds, and of their offsets.
+var (
+	clockLayouts  = []string{"2006-01-02T15:04:05", "2006-01-02T15:04"}
+	offsetLayouts = []string{"Z07:00", "Z07"}
+)
+
+// fixedZone matches Java's names for a zone that is only an offset, such as GMT+02:00.
+var fixedZone = regexp.MustCompile(`^(?:GMT|UTC?)?([-+]\d\d(?::\d\d)?)$`)
 
 // ParseDate reads a FEEL date and time, or ISO 8601 text with Z, an offset or a
 // zone: 2026-03-01T09:00:00+01:00[Europe/Berlin]. The result is in that zone.
@@ -22,8 +29,9 @@ func ParseDate(value expressions.Value) (time.Time, error) {
 		return time.Time{}, err
 	}
 	_, isText := value.(string)
+	clock = strings.ToUpper(clock)
 	for _, layout := range clockLayouts {
-		if t, err := time.ParseInLocation(layout+"Z07:00", clock, time.UTC); err == nil {
+		if t, ok := parseWithOffset(layout, clock); ok {
 			if zone != nil {
 				t = t.In(zone)
 			}
@@ -39,6 +47,15 @@ func ParseDate(value expressions.Value) (time.Time, error) {
 		expressions.Describe(value))
 }
 
+func parseWithOffset(layout, text string) (time.Time, bool) {
+	for _, offset := range offsetLayouts {
+		if t, err := time.ParseInLocation(layout+offset, text, time.UTC); err == nil {
+			return t, true
+		}
+	}
+	return time.Time{}, false
+}
+
 // cutZone takes a final [Europe/Berlin], or FEEL's @Europe/Berlin, off text.
 func cutZone(text string) (clock string, zone *time.Location, err error) {
 	clock, name, found := strings.Cut(text, "@")
@@ -47,6 +64,11 @@ func cutZone(text string) (clock string, zone *time.Location, err error) {
 	}
 	if !found {
 		return text, nil, nil
+	}
+	if match := fixedZone.FindStringSubmatch(name); match != nil {
+		if t, ok := parseWithOffset("", match[1]); ok {
+			return clock, t.Location(), nil
+		}
 	}
 	// LoadLocation takes "" for UTC, and "Local" for whatever this machine is set to.
 	zone, err = time.LoadLocation(name)
