@@ -38,7 +38,7 @@ func TestReadsAJob(t *testing.T) {
 		<z:executionListeners><z:executionListener eventType="end" type="one"/>
 		<z:executionListener eventType="end" type="two" retries="=n"><z:taskHeaders><z:header key="own" value="1"/></z:taskHeaders></z:executionListener>
 		</z:executionListeners>}`)).Nodes["a"]
-	expect(t, "=kind =5 map[k:v] [{r RPA l {versionTag v2}}]", n.Job.Type, n.Job.Retries, n.Job.Headers, n.Job.Resources)
+	expect(t, "=kind =5 map[k:v] [{r RPA l {versionTag v2 <nil>}}]", n.Job.Type, n.Job.Retries, n.Job.Headers, n.Job.Resources)
 	expect(t, " text  [a b] =null =x [y]", n.Inputs[0].Source, n.Inputs[0].Target, n.Inputs[1].Source, n.Outputs[0].Source, n.Outputs[0].Target)
 	one, two := n.Listeners[bpmn.OnEnd][0], n.Listeners[bpmn.OnEnd][1]
 	expect(t, "one unset map[k:v] two =n map[k:v own:1]", one.Type, one.Retries, one.Headers, two.Type, two.Retries, two.Headers)

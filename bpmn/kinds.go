@@ -105,6 +105,7 @@ const (
 	OnStart      ListenerEvent = "START"
 	OnEnd        ListenerEvent = "END"
 	OnBeforeAll  ListenerEvent = "BEFORE_ALL"
+	OnCancel     ListenerEvent = "CANCEL"
 	OnCreating   ListenerEvent = "CREATING"
 	OnAssigning  ListenerEvent = "ASSIGNING"
 	OnUpdating   ListenerEvent = "UPDATING"

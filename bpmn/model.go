@@ -175,6 +175,8 @@ type LinkedResource struct {
 type Binding struct {
 	Type       BindingType
 	VersionTag string
+	// TagExpression yields the version tag, if the diagram gives it as FEEL.
+	TagExpression *expressions.Expression
 }
 
 // Script is the work of a FEEL script task.
@@ -202,7 +204,7 @@ type UserTask struct {
 	Priority        *expressions.Expression
 
 	// FormID names a deployed form.
-	FormID      string
+	FormID      *expressions.Expression
 	FormBinding Binding
 	// FormKey is the key of an embedded or custom form, as written.
 	FormKey string
@@ -218,6 +220,8 @@ type Call struct {
 	Binding            Binding
 	AllParentVariables bool
 	AllChildVariables  bool
+	// BusinessID yields that of the called instance. If it is nil, the caller's is passed on.
+	BusinessID *expressions.Expression
 }
 
 // AdHoc describes an ad-hoc subprocess. An expression is nil where the diagram has none.

@@ -9,7 +9,7 @@ import (
 	"github.com/belay-bpmn/belay/internal/xmldoc"
 )
 
-var executionEvents = map[string]ListenerEvent{"start": OnStart, "end": OnEnd, "beforeAll": OnBeforeAll}
+var executionEvents = map[string]ListenerEvent{"start": OnStart, "end": OnEnd, "beforeAll": OnBeforeAll, "cancel": OnCancel}
 
 // taskEvents includes the names that early versions of Modeler wrote.
 var taskEvents = map[string]ListenerEvent{
@@ -58,9 +58,11 @@ func (r *reader) readListenerList(n *Node, list *etree.Element, tag string, even
 
 // whyNoListener returns the reason why n cannot have a listener for event, or "".
 func whyNoListener(n *Node, event ListenerEvent) string {
-	switch isTaskEvent := event != OnStart && event != OnEnd && event != OnBeforeAll; {
+	switch isTaskEvent := event != OnStart && event != OnEnd && event != OnBeforeAll && event != OnCancel; {
 	case isTaskEvent && (n.UserTask == nil || n.Job != nil):
 		return "only a Camunda user task (zeebe:userTask) has task listeners; change the task's implementation, or remove the listener"
+	case event == OnCancel && n.Kind != ProcessScope:
+		return "only a process has cancel listeners; move it there, or use a boundary event"
 	case n.Kind == BoundaryEvent && n.Event.Type == CompensationEvent:
 		return "no token passes a compensation boundary event; put the listener on the handler"
 	case event == OnStart && (n.Kind == StartEvent || n.Kind == BoundaryEvent):

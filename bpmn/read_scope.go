@@ -59,7 +59,9 @@ func (r *reader) readProcess(e *etree.Element) *Process {
 	r.attr(e, "id", "id").required("give it one")
 	p.Root = r.readNode(e, p, nil)
 	p.ID, p.Name = p.Root.ID, p.Root.Name
-	for _, pass := range []func(*Node){r.connect, r.linkHandlers, r.readPolicy, r.validate, r.advise} {
+	flows := r.flowsByScope(p)
+	connect := func(n *Node) { r.connect(n, flows[n]) }
+	for _, pass := range []func(*Node){connect, r.linkHandlers, r.readPolicy, r.validate, r.advise} {
 		for n := range p.All() {
 			pass(n)
 		}
@@ -127,12 +129,35 @@ func (r *reader) hasOwnID(e *etree.Element) bool {
 	return r.byID[xmldoc.Attr(e, "id")] == e
 }
 
+// flowsByScope lists the sequence flows of each scope, in document order. As on
+// Zeebe, a flow belongs to the scope that holds both of its ends, wherever in
+// the process it is written.
+func (r *reader) flowsByScope(p *Process) map[*Node][]*etree.Element {
+	flows := map[*Node][]*etree.Element{}
+	var collect func(written *Node)
+	collect = func(written *Node) {
+		for e := range r.source[written].ChildElementsSeq() {
+			if xmldoc.Is(e, xmldoc.BPMN, "sequenceFlow") {
+				scope, from, to := written, p.Nodes[xmldoc.Ref(e, "sourceRef")], p.Nodes[xmldoc.Ref(e, "targetRef")]
+				if from != nil && to != nil && from.Parent != nil && from.Parent == to.Parent {
+					scope = from.Parent
+				}
+				flows[scope] = append(flows[scope], e)
+			} else if n := p.Nodes[xmldoc.Attr(e, "id")]; n != nil && n.Kind.IsScope() && r.source[n] == e {
+				collect(n)
+			}
+		}
+	}
+	collect(p.Root)
+	return flows
+}
+
 // connect joins the nodes of a scope by their flows, attachments and links.
-func (r *reader) connect(scope *Node) {
+func (r *reader) connect(scope *Node, flows []*etree.Element) {
 	if !scope.Kind.IsScope() {
 		return
 	}
-	for e := range xmldoc.Children(r.source[scope], xmldoc.BPMN, "sequenceFlow") {
+	for _, e := range flows {
 		r.readFlow(scope, e)
 	}
 	for _, n := range scope.Children {

@@ -1,6 +1,7 @@
 package bpmn
 
 import (
+	"cmp"
 	"math"
 	"strings"
 
@@ -113,13 +114,13 @@ func (r *reader) readUserTask(n *Node, e *etree.Element) {
 
 func (r *reader) readForm(n *Node, form *etree.Element) {
 	t := n.UserTask
-	t.FormID, t.FormKey = r.attr(form, "formId", "form id").text, xmldoc.Attr(form, "formKey")
+	t.FormID, t.FormKey = r.attr(form, "formId", "form id").textOrFEEL(), xmldoc.Attr(form, "formKey")
 	t.FormBinding = r.binding(form)
 	t.ExternalForm = r.attr(form, "externalReference", "external form reference").textOrFEEL()
-	if t.FormID != "" && (t.FormKey != "" || t.ExternalForm != nil) || t.FormKey != "" && t.ExternalForm != nil {
+	if t.FormID != nil && (t.FormKey != "" || t.ExternalForm != nil) || t.FormKey != "" && t.ExternalForm != nil {
 		r.refuse(form, "has more than one form; keep one of formId, formKey and externalReference")
 	}
-	if form != nil && t.FormID == "" && t.FormKey == "" && t.ExternalForm == nil {
+	if form != nil && t.FormID == nil && t.FormKey == "" && t.ExternalForm == nil {
 		r.refuse(form, "has a form definition that names no form; set formId, formKey or externalReference, or remove it")
 	}
 	if id, embedded := strings.CutPrefix(t.FormKey, embeddedFormPrefix); embedded && n.Process.Forms[id] == "" {
@@ -135,6 +136,10 @@ func (r *reader) readCall(n *Node, e *etree.Element) {
 		Binding:            r.binding(called),
 		AllParentVariables: r.flag(called, "propagateAllParentVariables", true),
 		AllChildVariables:  r.flag(called, "propagateAllChildVariables", true),
+	}
+	// An empty businessId differs from none: the called instance then has no business id.
+	if called != nil && called.SelectAttr("businessId") != nil {
+		n.Call.BusinessID = cmp.Or(r.attr(called, "businessId", "business id").textOrFEEL(), expressions.Literal(""))
 	}
 }
 

@@ -192,7 +192,10 @@ func (r *reader) binding(e *etree.Element) Binding {
 	}
 	b := Binding{Type: bindingType}
 	if b.Type == BindVersionTag {
-		b.VersionTag = r.attr(e, "versionTag", "version tag to bind to").required("set versionTag, or choose another binding").text
+		tag := r.attr(e, "versionTag", "version tag to bind to").required("set versionTag, or choose another binding")
+		if b.VersionTag = tag.text; tag.isFEEL() {
+			b.TagExpression = tag.feel()
+		}
 	}
 	return b
 }

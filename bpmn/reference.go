@@ -35,7 +35,8 @@ func (p *Process) BoundToDeployment() []Reference {
 			add(RefDecision, id, n.Decision.Binding)
 		}
 		if n.UserTask != nil {
-			add(RefForm, n.UserTask.FormID, n.UserTask.FormBinding)
+			id, _ := n.UserTask.FormID.Literal()
+			add(RefForm, id, n.UserTask.FormBinding)
 		}
 		if n.Job != nil {
 			for _, resource := range n.Job.Resources {

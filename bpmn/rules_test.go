@@ -205,6 +205,7 @@ func TestRefusesBrokenActivities(t *testing.T) {
 		{"repeated listener", a("task", strings.Replace(listen("end"), "/>", `/><z:executionListener eventType="end" type="l"/>`, 1)), "a", "two listeners"},
 		{"start listener on a start event", a("subProcess", element("startEvent", "x", "", listen("start"))), "x", "only end listeners"},
 		{"start listener on a boundary event", a("task", "") + on("b", "", hour+listen("start")), "b", "only end listeners"},
+		{"cancel listener on a task", a("task", listen("cancel")), "a", "only a process"},
 		{"end listener on a gateway", a("parallelGateway", listen("end")), "a", "only start listeners"},
 		{"end listener on an error end", a("task", "") + element("endEvent", "x", "", late+listen("end")), "x", "never completes"},
 		{"listener on a compensation boundary", a("task", "") + strings.Replace(undoneBy("h"), compensate, compensate+listen("end"), 1) + `<task id="h"/>`, "for_h", "on the handler"},

@@ -10,16 +10,19 @@ import (
 	"github.com/belay-bpmn/belay/internal/state"
 )
 
+// adHocElements names the variable that lists what can be activated.
+const adHocElements = "adHocSubProcessElements"
+
 func (x *run) startAdHoc(e *state.Element) *state.Failure {
 	adHoc := e.Node.AdHoc
 	// Until now it said that a modification has put a token inside.
 	hasToken := e.Fulfilled
 	e.Fulfilled = false
-	elements, failure := toJSON(describeActivatable(e.Node), "adHocSubProcessElements")
+	elements, failure := toJSON(describeActivatable(e.Node), adHocElements)
 	if failure != nil {
 		return failure
 	}
-	x.setLocal(e, "adHocSubProcessElements", elements)
+	x.setLocal(e, adHocElements, elements)
 	if adHoc.OutputCollection != "" {
 		x.setLocal(e, adHoc.OutputCollection, []byte("[]"))
 	}

@@ -7,13 +7,21 @@ import (
 	"github.com/belay-bpmn/belay/internal/state"
 )
 
-// A user task's canceling listeners hold up a termination for as long as they
-// fail or have no worker. This file lets an operator go on without them.
+// A user task's canceling listeners and a process's cancel listeners hold up a
+// termination for as long as they fail or have no worker. This file lets an
+// operator go on without them.
 
-// pastCanceling lists the actions that apply to such a task.
+// pastCanceling lists the actions that apply to such an element.
 var pastCanceling = []bpmn.Action{bpmn.ActionComplete, bpmn.ActionTerminate}
 
-func awaitsCanceling(e *state.Element) bool { return e.Task != nil && e.Phase == state.Stopping }
+func awaitsCanceling(e *state.Element) bool {
+	return e.Phase == state.Stopping && (e.Task != nil || hasCancelListeners(e) && e.ChildCount() == 0)
+}
+
+// hasCancelListeners leaves out the Undoer, which shares the node of its process.
+func hasCancelListeners(e *state.Element) bool {
+	return e.Process != nil && len(e.Node.Listeners[bpmn.OnCancel]) > 0
+}
 
 func (c Intervene) passCanceling(x *run, e *state.Element) *Rejection {
 	if !slices.Contains(pastCanceling, c.Action) {
@@ -50,5 +58,6 @@ func (x *run) terminateWithoutWaiting() {
 
 func (x *run) giveUpCanceling(e *state.Element) {
 	x.withdraw(e)
+	e.Listener = len(e.Node.Listeners[bpmn.OnCancel])
 	x.schedule(e)
 }

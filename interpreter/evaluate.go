@@ -40,7 +40,7 @@ func shown(expression *expressions.Expression) string {
 }
 
 func (x *run) feel(variables expressions.Variables) expressions.Env {
-	return expressions.Env{Variables: variables, Now: time.UnixMilli(x.now).UTC(), Limits: x.Limits.Expression}
+	return expressions.Env{Variables: withInstance(variables), Now: time.UnixMilli(x.now).UTC(), Limits: x.Limits.Expression}
 }
 
 // evaluate gives nil for a nil expression.
@@ -192,7 +192,7 @@ func valuesRead(variables expressions.Variables, conditions ...*expressions.Expr
 		for _, name := range condition.Names() {
 			if !seen[name] && len(parts) < most {
 				seen[name] = true
-				if value, ok := variables.Lookup(name); ok {
+				if value, ok := withInstance(variables).Lookup(name); ok {
 					parts = append(parts, name+" is "+expressions.Describe(value))
 				} else {
 					parts = append(parts, "there is no variable "+quote(name))
@@ -212,33 +212,4 @@ func toJSON(value expressions.Value, name string) ([]byte, *state.Failure) {
 		return nil, badValue("the value for %q cannot be stored: %v", name, err)
 	}
 	return json, nil
-}
-
-// overlay shows FEEL some values in front of other variables.
-type overlay struct {
-	front *expressions.Context
-	back  expressions.Variables
-}
-
-func over(back expressions.Variables) overlay { return overlay{expressions.NewContext(), back} }
-
-func (o overlay) Lookup(name string) (expressions.Value, bool) {
-	if value, ok := o.front.Get(name); ok {
-		return value, true
-	}
-	return o.back.Lookup(name)
-}
-
-// pending shows FEEL variables that have not been written, in front of an element's.
-type pending struct {
-	front state.Variables
-	back  *state.Element
-}
-
-func (p pending) Lookup(name string) (expressions.Value, bool) {
-	if json := p.front.Get(name); json != nil {
-		value, err := expressions.FromJSON(json)
-		return value, err == nil
-	}
-	return p.back.Lookup(name)
 }

@@ -148,12 +148,6 @@ func (x *run) note(e *state.Element, note *state.Note) {
 // caughtError is the variable by which catchers, fallbacks and handler processes see a failure.
 func (x *run) caughtError(failure *state.Failure) state.Variables {
 	node := x.nodeOf(failure.Definition, failure.ElementID)
-	orNull := func(text string) expressions.Value {
-		if text == "" {
-			return nil
-		}
-		return text
-	}
 	caught := expressions.NewContext()
 	caught.Set("kind", string(failure.Kind))
 	caught.Set("code", orNull(failure.Code))

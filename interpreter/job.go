@@ -82,9 +82,13 @@ func (x *run) resourceHeader(e *state.Element, resources []bpmn.LinkedResource) 
 	}
 	var links []link
 	for _, resource := range resources {
-		key := must(x.Catalog.FindResource(resource.ID, resource.Binding, x.definition(e)))
+		binding, failure := x.bind(e, resource.Binding)
+		if failure != nil {
+			return nil, failure
+		}
+		key := must(x.Catalog.FindResource(resource.ID, binding, x.definition(e)))
 		if key == 0 {
-			return nil, missing(state.ResourceNotFound, "resource", resource.ID, resource.Binding)
+			return nil, missing(state.ResourceNotFound, "resource", resource.ID, binding)
 		}
 		links = append(links, link{key, resource.Type, resource.LinkName})
 	}
@@ -211,6 +215,7 @@ func JobHeaders(job *state.Job) map[string]string {
 	for i := 0; i+1 < len(job.Headers); i += 2 {
 		headers[job.Headers[i]] = job.Headers[i+1]
 	}
+	maps.DeleteFunc(headers, func(_, value string) bool { return value == "" })
 	return headers
 }
 

@@ -43,6 +43,9 @@ func (x *run) nextListener(e *state.Element, event bpmn.ListenerEvent, kind stat
 	job, failure := x.planJob(e, listeners[e.Listener])
 	if failure == nil {
 		job.Kind, job.Event = kind, event
+		if kind == state.TaskListenerJob {
+			job.Headers = append(job.Headers, listenerHeaders(taskDelivery(e.Task))...)
+		}
 		x.createJob(e, job)
 	}
 	return false, failure

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/belay-bpmn/belay/bpmn"
+	"github.com/belay-bpmn/belay/expressions"
 	"github.com/belay-bpmn/belay/internal/state"
 )
 
@@ -17,6 +18,8 @@ type elementMove struct {
 	// kept gives the new event of each subscription that stays open.
 	kept   map[*state.Subscription]*bpmn.Node
 	opened []*state.Subscription
+	// task takes the place of the job of a user task that Belay manages from now on.
+	task *state.UserTask
 }
 
 // migration is a Migrate command whose definition has been found.
@@ -55,11 +58,18 @@ func (c migration) run(x *run) *Rejection {
 		}
 		moves = append(moves, move)
 	}
+	completions, rejection := c.planCompletions(x, instance, moves)
+	if rejection != nil {
+		return rejection
+	}
 	x.note(instance, &state.Note{Action: state.ActionMigrate, Actor: actor(c.Actor),
 		Target: fmt.Sprintf("%s version %d", c.target.Process.ID, c.target.Version)})
-	source := instance.Definition
 	for _, move := range moves {
-		c.apply(x, move, source)
+		c.apply(x, move)
+	}
+	for _, move := range completions {
+		move.completion.Definition, move.completion.ID = c.target.Key, move.to.ID
+		x.writer.Record(state.CompletionChanged, move.completion)
 	}
 	return nil
 }
@@ -91,35 +101,34 @@ func (c migration) flowFor(id string) *bpmn.Flow {
 
 func (c migration) plan(x *run, e *state.Element) (elementMove, *Rejection) {
 	move := elementMove{element: e, to: c.nodeFor(e)}
-	if reason := c.whyNot(e, move.to); reason != "" {
+	reason := c.whyNot(e, move.to)
+	if reason == "" {
+		reason = c.planEvents(x, &move)
+	}
+	if reason == "" && e.Job != nil && becomesManaged(e.Node, move.to) {
+		reason = c.planTask(x, &move)
+	}
+	if reason != "" {
 		return move, reject(InvalidState, "cannot migrate the active element %q: %s", e.ID, reason)
-	}
-	if e.Phase != state.Waiting && e.Phase != state.Completing || waitsAtStart(e) {
-		return move, nil // it has no subscriptions, and opens the target's when it gets there
-	}
-	events := catchers(e, move.to)
-	move.kept = map[*state.Subscription]*bpmn.Node{}
-	for _, b := range e.Subscriptions {
-		at := slices.IndexFunc(events, func(event *bpmn.Node) bool { return event.ID == c.Mapping[b.EventID] })
-		if !b.Kind.IsLimit() && at >= 0 && events[at].Event.Type == eventOf(b).Event.Type && b.Kind != state.ForCondition {
-			move.kept[b] = events[at]
-			events = slices.Delete(events, at, at+1)
-		}
-	}
-	if e.Phase == state.Completing {
-		return move, nil
-	}
-	var failure *state.Failure
-	if move.opened, failure = x.plan(e, events); failure != nil {
-		return move, reject(InvalidState, "cannot migrate the active element %q: %s", e.ID, failure.Message)
 	}
 	return move, nil
 }
 
-// waitsAtStart reports whether a scope's start event has yet to open its subscriptions.
-func waitsAtStart(scope *state.Element) bool {
-	first := scope.FirstChild()
-	return first != nil && first.Node.Kind == bpmn.StartEvent && first.Phase <= state.Completing
+// becomesManaged reports whether a user task goes from a job worker to Belay.
+func becomesManaged(from, to *bpmn.Node) bool {
+	return from.UserTask != nil && from.Job != nil && to.Job == nil
+}
+
+// planTask evaluates the target's settings. Who is to do the task, and by when, stays as the worker was told.
+func (c migration) planTask(x *run, move *elementMove) string {
+	moved := *move.element
+	moved.Definition, moved.Node = c.target.Key, move.to
+	var failure *state.Failure
+	if move.task, failure = x.planUserTask(&moved); failure != nil {
+		return failure.Message
+	}
+	takeFromHeaders(move.task, JobHeaders(move.element.Job))
+	return ""
 }
 
 func (c migration) whyNot(e *state.Element, to *bpmn.Node) string {
@@ -133,7 +142,7 @@ func (c migration) whyNot(e *state.Element, to *bpmn.Node) string {
 		return "it is part of a compensation that is under way"
 	case to.Kind != from.Kind || to.Event.Type != from.Event.Type:
 		return fmt.Sprintf("%q is another kind of element", to.ID)
-	case e.Phase == state.Waiting && ((to.Job == nil) != (from.Job == nil)):
+	case e.Phase == state.Waiting && (to.Job == nil) != (from.Job == nil) && !becomesManaged(from, to):
 		return fmt.Sprintf("only one of it and %q is done by a job worker", to.ID)
 	case !sameLoop(from.Loop, to.Loop):
 		return fmt.Sprintf("%q does not repeat in the same way, with the same input element and output collection", to.ID)
@@ -142,10 +151,20 @@ func (c migration) whyNot(e *state.Element, to *bpmn.Node) string {
 	case from.Kind == bpmn.EventBasedGateway && e.Trigger != "":
 		return "it has caught its event and is leaving"
 	}
+	return c.whyNotTokens(e, to)
+}
+
+func (c migration) whyNotTokens(e *state.Element, to *bpmn.Node) string {
+	taken := map[*bpmn.Flow]string{}
 	for _, id := range slices.Sorted(maps.Keys(e.Tokens())) {
-		if flow := c.flowFor(id); flow == nil || flow.Target.Parent != to || flow.Target.Kind != from.Process.Flows[id].Target.Kind {
+		flow := c.flowFor(id)
+		if flow == nil || flow.Target.Parent != to || flow.Target.Kind != e.Node.Process.Flows[id].Target.Kind {
 			return fmt.Sprintf("a token waits on the flow %q; map it to a flow into a join of the same kind", id)
 		}
+		if other := taken[flow]; other != "" {
+			return fmt.Sprintf("tokens wait on the flows %q and %q, which would both become %q; map each to a flow of its own", other, id, flow.ID)
+		}
+		taken[flow] = id
 	}
 	return ""
 }
@@ -158,28 +177,61 @@ func sameLoop(a, b *bpmn.Loop) bool {
 		a.InputElement == b.InputElement && a.OutputCollection == b.OutputCollection
 }
 
-func (c migration) apply(x *run, move elementMove, source state.Key) {
+func (c migration) apply(x *run, move elementMove) {
 	e := move.element
 	x.closeWhere(e, func(b *state.Subscription) bool { return !b.Kind.IsLimit() && move.kept[b] == nil })
+	if move.task != nil {
+		x.withdrawJob(e)
+	} else if e.Job != nil {
+		x.keepHeaders(e.Job, move.to.Job)
+	}
 	e.Definition, e.ID, e.Node, e.Trigger = c.target.Key, move.to.ID, move.to, c.Mapping[e.Trigger]
 	x.recordElement(state.ElementMigrated, e)
 	for _, b := range e.Subscriptions {
 		if event := move.kept[b]; event != nil {
 			b.EventID = event.ID
+			if event.Event.TimerType != bpmn.TimerCycle {
+				b.Left = 0 // the target has no interval to go on with
+			}
 			x.recordSubscription(state.SubscriptionUpdated, b)
 		}
 	}
 	x.subscribe(e, move.opened)
 	c.moveTokens(x, e)
-	// A completion that is not mapped keeps the handler of the version that it ran in.
-	for todo := x.state.Held(e.Key); len(todo) > 0; todo = todo[1:] {
-		m := todo[0]
-		todo = append(todo, x.state.Held(m.Of)...)
-		if to := c.target.Process.Nodes[c.Mapping[m.ID]]; m.Definition == source && to != nil && (to.Handler != nil || !m.Pending) {
-			m.Definition, m.ID = c.target.Key, to.ID
-			x.writer.Record(state.CompletionChanged, m)
+	if move.task != nil {
+		// The task is not new to people, so its listeners are not told of it.
+		for x.createUserTask(e, move.task); move.task.Proposed != nil; {
+			x.finishTaskChange(move.task)
 		}
 	}
+	if e.Node.AdHoc != nil && e.Local(adHocElements) != nil && ownsSettings(e) {
+		x.setLocal(e, adHocElements, must(expressions.ToJSON(describeActivatable(e.Node))))
+	}
+}
+
+// withdrawJob cancels an element's job, with the incident that is about it.
+func (x *run) withdrawJob(e *state.Element) {
+	if e.Incident != nil && !e.Incident.Suspends && !e.Incident.Running {
+		x.closeIncident(e)
+	}
+	x.cancelJob(e)
+}
+
+// keepHeaders has a job keep the headers that go with its type, whatever the target's are.
+func (x *run) keepHeaders(job *state.Job, to *bpmn.Job) {
+	if maps.Equal(jobSpec(job).Headers, to.Headers) {
+		return
+	}
+	headers := map[string]string{}
+	for name := range to.Headers {
+		headers[name] = ""
+	}
+	maps.Copy(headers, JobHeaders(job))
+	job.Headers = nil
+	for _, name := range slices.Sorted(maps.Keys(headers)) {
+		job.Headers = append(job.Headers, name, headers[name])
+	}
+	x.writer.Record(state.JobUpdated, job)
 }
 
 func (c migration) moveTokens(x *run, scope *state.Element) {

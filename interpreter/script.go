@@ -17,13 +17,13 @@ func (x *run) runScript(e *state.Element) *state.Failure {
 
 func (x *run) runDecision(e *state.Element) *state.Failure {
 	called := e.Node.Decision
-	id, failure := x.name(e, called.ID, "the decision id")
+	id, binding, failure := x.reference(e, called.ID, called.Binding, "the decision id")
 	if failure != nil {
 		return failure
 	}
-	decision := must(x.Catalog.FindDecision(id, called.Binding, x.definition(e)))
+	decision := must(x.Catalog.FindDecision(id, binding, x.definition(e)))
 	if decision == nil {
-		return missing(state.CalledDecisionError, "decision", id, called.Binding)
+		return missing(state.CalledDecisionError, "decision", id, binding)
 	}
 	output, report, err := decision.Evaluate(x.feel(e))
 	evaluation := &state.Evaluation{Key: x.newKey(), DecisionKey: decision.Key(), DecisionID: id, Result: report, At: x.now}

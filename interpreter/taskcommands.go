@@ -49,6 +49,17 @@ func (c UpdateTask) run(x *run) *Rejection {
 	return nil
 }
 
+// askListeners makes the setting of a task's variables an update of the task.
+func (c SetVariables) askListeners(x *run, task *state.UserTask) *Rejection {
+	if _, rejection := x.idleTask(task.Key); rejection != nil {
+		return rejection
+	}
+	task.Element.Payload, task.SetsLocals = c.Variables, c.Local
+	x.changeTask(task, state.TaskIsUpdating, task.TaskAttributes, "")
+	x.continueUserTask(task.Element)
+	return nil
+}
+
 func (c CompleteTask) run(x *run) *Rejection {
 	task, rejection := x.idleTask(c.Task)
 	if rejection != nil {

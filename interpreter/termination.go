@@ -3,6 +3,7 @@ package interpreter
 import (
 	"slices"
 
+	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/internal/state"
 )
 
@@ -94,7 +95,7 @@ func (x *run) startStopping(e *state.Element) {
 	if e.Task != nil {
 		x.changeTask(e.Task, state.TaskIsCanceling, e.Task.TaskAttributes, "")
 	}
-	e.Phase = state.Stopping
+	e.Phase, e.Listener = state.Stopping, 0
 }
 
 func (x *run) stop(e *state.Element) *state.Failure {
@@ -103,10 +104,18 @@ func (x *run) stop(e *state.Element) *state.Failure {
 			return failure
 		}
 	}
-	if x.stopChildren(e) && e.Task == nil {
+	if !x.stopChildren(e) || e.Task != nil {
+		return nil
+	}
+	done := true
+	var failure *state.Failure
+	if hasCancelListeners(e) {
+		done, failure = x.nextListener(e, bpmn.OnCancel, state.ExecutionListenerJob)
+	}
+	if done {
 		x.endTerminated(e)
 	}
-	return nil
+	return failure
 }
 
 // stopChildren terminates a bounded number of children, and reports whether none is left.
@@ -173,6 +182,12 @@ func (x *run) interruptScope(scope, successor *state.Element, unwinding bool) {
 }
 
 func (c Cancel) run(x *run) *Rejection {
+	// As on Zeebe, canceling a second time gives up the instance's cancel listeners.
+	if root := x.state.Element(c.Instance); root != nil && root.Scope == nil && awaitsCanceling(root) {
+		x.note(root, &state.Note{Action: state.ActionCancel, Actor: actor(c.Actor)})
+		x.terminateWithoutWaiting()
+		return nil
+	}
 	e, rejection := x.liveInstance(c.Instance)
 	if rejection != nil {
 		return rejection

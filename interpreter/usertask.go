@@ -3,10 +3,7 @@ package interpreter
 import (
 	"cmp"
 	"slices"
-	"strconv"
 	"time"
-
-	"github.com/go-json-experiment/json"
 
 	"github.com/belay-bpmn/belay/boundary"
 	"github.com/belay-bpmn/belay/bpmn"
@@ -46,12 +43,16 @@ func (x *run) planUserTask(e *state.Element) (*state.UserTask, *state.Failure) {
 	task.Priority, failures[5] = x.integer(e, spec.Priority, "the priority", defaultPriority, 0, maxPriority)
 	task.ExternalForm, failures[6] = x.text(e, spec.ExternalForm, "the external form reference")
 	task.PickupMillis, failures[7] = x.limit(e, e.Node.Policy.Pickup, "belay.pickup")
-	if failure := cmp.Or(failures[:]...); failure != nil || spec.FormID == "" {
+	if failure := cmp.Or(failures[:]...); failure != nil || spec.FormID == nil {
 		return task, failure
 	}
-	task.FormKey = must(x.Catalog.FindForm(spec.FormID, spec.FormBinding, x.definition(e)))
+	id, binding, failure := x.reference(e, spec.FormID, spec.FormBinding, "the form id")
+	if failure != nil {
+		return nil, failure
+	}
+	task.FormKey = must(x.Catalog.FindForm(id, binding, x.definition(e)))
 	if task.FormKey == 0 {
-		return nil, missing(state.FormNotFound, "form", spec.FormID, spec.FormBinding)
+		return nil, missing(state.FormNotFound, "form", id, binding)
 	}
 	return task, nil
 }
@@ -65,27 +66,6 @@ func (x *run) date(e *state.Element, expression *expressions.Expression, what st
 		date, err := boundary.ParseDate(value)
 		return date.UnixMilli(), err
 	})
-}
-
-const assigneeHeader = "io.camunda.zeebe:assignee"
-
-// taskHeaders tells the worker that manages a user task what the diagram says about it.
-func taskHeaders(spec *bpmn.UserTask, task *state.UserTask) []string {
-	var headers []string
-	add := func(name, value string, isSet bool) {
-		if isSet {
-			headers = append(headers, name, value)
-		}
-	}
-	list := func(names []string) string { return string(must(json.Marshal(names))) }
-	add(assigneeHeader, task.Assignee, task.Assignee != "")
-	add("io.camunda.zeebe:candidateUsers", list(task.CandidateUsers), len(task.CandidateUsers) > 0)
-	add("io.camunda.zeebe:candidateGroups", list(task.CandidateGroups), len(task.CandidateGroups) > 0)
-	add("io.camunda.zeebe:dueDate", formatTime(task.DueDate), task.DueDate != 0)
-	add("io.camunda.zeebe:followUpDate", formatTime(task.FollowUpDate), task.FollowUpDate != 0)
-	add("io.camunda.zeebe:formKey", spec.FormKey, spec.FormKey != "")
-	add("io.camunda.zeebe:formKey", strconv.FormatInt(int64(task.FormKey), 10), task.FormKey != 0)
-	return headers
 }
 
 func formatTime(millis int64) string { return time.UnixMilli(millis).UTC().Format(time.RFC3339Nano) }
@@ -140,6 +120,9 @@ func (x *run) finishTaskChange(task *state.UserTask) {
 		x.writer.Record(state.TaskAssigned, task)
 	case state.TaskIsUpdating:
 		x.writer.Record(state.TaskUpdated, task)
+		variables := e.Payload
+		e.Payload = nil
+		x.correct(e, variables, task.SetsLocals)
 	case state.TaskIsCompleting:
 		x.endUserTask(task, state.TaskIsCompleted, state.TaskCompleted)
 		x.finishWork(e, e.Payload)
@@ -197,6 +180,7 @@ func taskDelivery(task *state.UserTask) *TaskDelivery {
 		"dueDate":             d.DueDate != task.DueDate,
 		"followUpDate":        d.FollowUpDate != task.FollowUpDate,
 		"priority":            d.Priority != task.Priority,
+		"variables":           task.State == state.TaskIsUpdating && len(task.Element.Payload) > 0,
 	} {
 		if differs {
 			d.Changed = append(d.Changed, name)
@@ -206,7 +190,7 @@ func taskDelivery(task *state.UserTask) *TaskDelivery {
 	return d
 }
 
-// withPayload shows a completing listener the variables that the task is completed with.
+// withPayload shows a listener the variables that the task is completed or updated with.
 func withPayload(variables, payload state.Variables, fetch []string) state.Variables {
 	for _, pair := range payload {
 		if len(fetch) == 0 || slices.Contains(fetch, pair.Name) {

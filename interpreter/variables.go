@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/belay-bpmn/belay/bpmn"
-	"github.com/belay-bpmn/belay/expressions"
 	"github.com/belay-bpmn/belay/internal/state"
 )
 
@@ -118,6 +117,10 @@ func (c SetVariables) run(x *run) *Rejection {
 	if rejection != nil {
 		return rejection
 	}
+	// With an incident they are a repair, which no listener may hold up.
+	if e.Task != nil && e.Incident == nil && len(e.Node.Listeners[bpmn.OnUpdating]) > 0 && !x.doomed(e) {
+		return c.askListeners(x, e.Task)
+	}
 	x.correct(e, c.Variables, c.Local)
 	return nil
 }
@@ -144,117 +147,4 @@ func (x *run) correct(e *state.Element, variables state.Variables, local bool) {
 	} else {
 		x.propagate(e, rest)
 	}
-}
-
-func (x *run) mapInputs(e *state.Element) *state.Failure {
-	if len(e.Node.Inputs) == 0 {
-		return nil
-	}
-	mapped, failure := x.applyMappings(e, e.Node.Inputs, "the input mapping", func(string) expressions.Value { return nil })
-	if failure != nil {
-		return failure
-	}
-	return x.write(e, mapped, true)
-}
-
-// takeResult checks a finished element's payload and passes it to the scopes outside.
-func (x *run) takeResult(e *state.Element) *state.Failure {
-	if e.Node.Kind == bpmn.EventBasedGateway {
-		return nil // the payload is for the event that it caught
-	}
-	maps := ownsSettings(e) && len(e.Node.Outputs) > 0
-	if maps {
-		if failure := x.write(e, e.Payload, true); failure != nil {
-			return failure
-		}
-	}
-	if ownsSettings(e) && !e.Forced && e.Node.Policy.Ensure != nil {
-		if failure := x.demand(pending{e.Payload, e}, e.Node.Policy.Ensure, "belay.ensure"); failure != nil {
-			return failure
-		}
-	}
-	if name := outputCollection(e); name != "" && e.Local(name) != nil {
-		if failure := x.write(e.Scope, state.Variables{{Name: name, JSON: e.Local(name).JSON()}}, false); failure != nil {
-			return failure
-		}
-	}
-	if maps {
-		return x.mapOutputs(e)
-	}
-	return x.write(e, e.Payload, false)
-}
-
-func (x *run) mapOutputs(e *state.Element) *state.Failure {
-	from := e.Scope
-	// An output element reads an iteration's locals; a standard loop's pass maps like any activity.
-	if e.Role == state.Iteration && e.Node.Loop.InputCollection != nil {
-		from = e
-	}
-	mapped, failure := x.applyMappings(e, e.Node.Outputs, "the output mapping", func(name string) expressions.Value {
-		// A payload of the same name is the mapping's source, not the object that it adds to.
-		viewer := e
-		if e.Payload.Get(name) != nil {
-			viewer = e.Scope
-		}
-		value, _ := viewer.Lookup(name)
-		return value
-	})
-	if failure != nil {
-		return failure
-	}
-	return x.write(from, mapped, false)
-}
-
-// applyMappings evaluates mappings in order, each seeing the results of those
-// before it. base gives the object that a nested target adds to.
-func (x *run) applyMappings(e *state.Element, mappings []bpmn.Mapping, what string, base func(name string) expressions.Value) (state.Variables, *state.Failure) {
-	results := over(e)
-	for _, mapping := range mappings {
-		value, failure := x.evaluate(results, mapping.Source, what)
-		if failure != nil {
-			failure.Type = state.IOMappingError
-			return nil, failure
-		}
-		name := mapping.Target[0]
-		if len(mapping.Target) > 1 {
-			into, ok := results.front.Get(name)
-			if !ok {
-				into = base(name)
-			}
-			value = withEntry(into, mapping.Target[1:], value)
-		}
-		results.front.Set(name, value)
-	}
-	mapped, failure := toVariables(results.front)
-	if failure != nil {
-		failure.Type = state.IOMappingError
-	}
-	return mapped, failure
-}
-
-// withEntry copies the objects along a path and sets the value at its end.
-func withEntry(into expressions.Value, path []string, value expressions.Value) expressions.Value {
-	if len(path) == 0 {
-		return value
-	}
-	object := expressions.NewContext()
-	if existing, ok := into.(*expressions.Context); ok {
-		object = existing.Clone()
-	}
-	inner, _ := object.Get(path[0])
-	object.Set(path[0], withEntry(inner, path[1:], value))
-	return object
-}
-
-func toVariables(object *expressions.Context) (state.Variables, *state.Failure) {
-	variables := make(state.Variables, 0, object.Len())
-	for _, name := range object.Keys() {
-		value, _ := object.Get(name)
-		json, failure := toJSON(value, name)
-		if failure != nil {
-			return nil, failure
-		}
-		variables = append(variables, state.Pair{Name: name, JSON: json})
-	}
-	return variables, nil
 }

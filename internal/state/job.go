@@ -63,7 +63,8 @@ type Job struct {
 	TimeoutMillis, PickupMillis int64
 	Limit                       int64
 	// Headers holds names and values, alternating, that were computed at
-	// activation. The diagram's static headers are not stored.
+	// activation. The diagram's static headers are not stored; an entry here
+	// replaces one, and an entry with an empty value removes it.
 	Headers      []string
 	ErrorCode    string
 	ErrorMessage string

@@ -40,7 +40,10 @@ type UserTask struct {
 	// Changes counts the changes that have been proposed.
 	Changes int
 	// Action is the caller's name for the change under way.
-	Action       string
+	Action string
+	// SetsLocals says that the variables of the update under way, which wait in
+	// the element's Payload, are to stay in the task's scope.
+	SetsLocals   bool
 	FormKey      Key
 	ExternalForm string
 	CreatedAt    int64
@@ -68,6 +71,7 @@ func (t *UserTask) fields(c *codec) {
 	c.time(19, &t.EndedAt)
 	number(c, 20, &t.PickupMillis)
 	number(c, 21, &t.Changes)
+	c.flag(22, &t.SetsLocals)
 }
 
 func (a *TaskAttributes) fields(c *codec) {

@@ -100,7 +100,7 @@ func (g *generator) process(id, callee string, budget int) string {
 	g.callee, g.budget = callee, budget
 	process := &node{tag: "process", id: id, attributes: ` isExecutable="true"`}
 	g.fill(process, 0, nil)
-	g.addListeners(process, "start", "end")
+	g.addListeners(process, "start", "end", "cancel")
 	g.addPolicy(process)
 	return process.String()
 }
