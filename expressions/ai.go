@@ -1,7 +1,6 @@
 package expressions
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/belay-bpmn/belay/expressions/internal/compile"
@@ -27,24 +26,14 @@ func (e *Expression) AIParameters() []Value {
 }
 
 func aiParameter(call *syntax.Call) *Context {
-	names := call.Names
-	if names == nil {
-		names = fromAiParameters
-	}
-	argument := func(name string) syntax.Node {
-		if i := slices.Index(names, name); i >= 0 && i < len(call.Arguments) {
-			return call.Arguments[i]
-		}
-		return nil
-	}
-	path := syntax.PathOf(argument("value"))
+	path := syntax.PathOf(call.Argument(fromAiParameters, "value"))
 	if path == nil {
 		return nil
 	}
 	parameter := NewContext()
 	parameter.Set("name", strings.Join(path, "."))
 	for _, name := range fromAiParameters[1:] {
-		if node := argument(name); node != nil && len(syntax.FreeNames(node)) == 0 {
+		if node := call.Argument(fromAiParameters, name); node != nil && len(syntax.FreeNames(node)) == 0 {
 			// A constant needs few steps. If this one fails, it is left out.
 			if v, _ := compile.Evaluate(&Env{Limits: Limits{Steps: 100_000}}, compile.Expression(node).Run); v != nil {
 				parameter.Set(name, v)

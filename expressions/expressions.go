@@ -8,7 +8,9 @@ package expressions
 
 import (
 	"slices"
+	"strings"
 
+	"github.com/belay-bpmn/belay/expressions/internal/advice"
 	"github.com/belay-bpmn/belay/expressions/internal/compile"
 	"github.com/belay-bpmn/belay/expressions/internal/syntax"
 	"github.com/belay-bpmn/belay/expressions/internal/value"
@@ -80,6 +82,19 @@ func (e *Expression) Explain(env Env) string {
 	text, _ := reason.(string)
 	return text
 }
+
+// Warnings names what the expression asks for that Belay does not know: a
+// function, a name under "camunda", a pattern or a temporal literal. Each is a
+// clause whose subject is the expression.
+func (e *Expression) Warnings() []string {
+	if e.program == nil || !strings.ContainsAny(e.source, "(@") && !slices.Contains(e.names, "camunda") {
+		return nil
+	}
+	return advice.Warnings(nil, e.tree())
+}
+
+// CamundaNames returns the paths under "camunda" that Warnings expects an instance to provide.
+func CamundaNames() []string { return slices.Clone(advice.CamundaNames) }
 
 // tree parses the source again, which spares keeping a tree that is seldom needed.
 func (e *Expression) tree() syntax.Node {

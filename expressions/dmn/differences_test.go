@@ -23,9 +23,8 @@ var differences = []struct{ reason, suite, cases string }{
 	{"built-in functions do not wrap a value in a list", "1145-feel-context-function", "005 009 010 014_b"},
 	{"times are compared to the nanosecond", "0068-feel-equality", "time_005 datetime_003_a"},
 	{"a boxed 'some' is true if any item satisfies it, as in FEEL", "1153-boxed-some", "006"},
-	{"patterns are not XPath's", "1111-feel-matches-function",
-		"fn-matches-45 caselessmatch08 caselessmatch09 K2-MatchesFunc-1 K2-MatchesFunc-5 K2-MatchesFunc-6 " +
-			"K2-MatchesFunc-11 K2-MatchesFunc-12 K2-MatchesFunc-13 K2-MatchesFunc-14"},
+	{"patterns are Java's, not XPath's", "1111-feel-matches-function",
+		"caselessmatch10 caselessmatch11 K2-MatchesFunc-1 K2-MatchesFunc-5 K2-MatchesFunc-6 K2-MatchesFunc-13 K2-MatchesFunc-14"},
 }
 
 func isDifference(suite, id string) bool {

@@ -78,10 +78,22 @@ func (e *evaluation) bind(names *value.Context, requirements []requirement) {
 			target = imports[required.importName]
 		}
 		v := e.valueOf(required.element)
-		for _, name := range required.names {
-			target.Set(name, v)
+		target.Set(required.element.declared().name, v)
+		if required.alias != "" && e.isFree(target, required) {
+			target.Set(required.alias, v)
 		}
 	}
+}
+
+// isFree reports whether an alias would hide nothing. Camunda has no aliases, so
+// there the name means the caller's variable.
+func (e *evaluation) isFree(names *value.Context, required requirement) bool {
+	v, taken := names.Get(required.alias)
+	if taken || required.importName != "" {
+		return v == nil // input data that the caller left out is only a label
+	}
+	_, taken = e.scope.Lookup(required.alias)
+	return !taken
 }
 
 // input reads one of the caller's variables as the type that the model declares.

@@ -74,6 +74,7 @@ type knowledge struct {
 	requirements []requirement
 	parameters   []value.Field
 	body         *compile.Program
+	isBlank      bool // it is only drawn, and nothing sees it
 }
 
 // inputData is a variable of the caller's, with a type.
@@ -98,7 +99,8 @@ func (v *variable) declared() *variable { return v }
 // requirement makes an element's value visible to another's logic.
 type requirement struct {
 	element element
-	names   []string
+	// alias is a second name, which hides no other; it may be empty.
+	alias string
 	// importName is the context that holds the names, if the element is imported.
 	importName string
 }

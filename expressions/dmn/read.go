@@ -63,6 +63,7 @@ type reader struct {
 	elements    map[string]element  // by id
 	vocabulary  *syntax.Vocabulary
 	resultTypes map[*value.Type]*value.Type // of the function types
+	visible     map[string]bool             // what the element that is being read may call
 	// Tables repeat their cells, so each text is compiled once.
 	testCells   map[string]*compile.Tests
 	outputCells map[string]*compile.Program

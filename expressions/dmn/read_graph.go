@@ -37,7 +37,7 @@ func (r *reader) readGraph() {
 			r.model.Services = append(r.model.Services, service)
 			fills = append(fills, func() { r.readService(e, service) })
 		case "businessKnowledgeModel":
-			function := &knowledge{}
+			function := &knowledge{isBlank: r.child(e, "encapsulatedLogic") == nil}
 			r.register(e, function)
 			fills = append(fills, func() { r.readKnowledge(e, function) })
 		case "inputData":
@@ -72,6 +72,7 @@ func (r *reader) register(e *etree.Element, el element) string {
 func (r *reader) readDecision(e *etree.Element, d *Decision) {
 	d.VersionTag = attr(xmldoc.Child(r.child(e, "extensionElements"), xmldoc.Zeebe, "versionTag"), "value")
 	d.requirements, d.Type = r.requirements(e), Unknown
+	r.enter(e, d.requirements)
 	logic := r.logicIn(e)
 	if logic == nil {
 		r.warnAt(e, "has no decision logic, so evaluating it fails; give it a table or an expression")
@@ -88,12 +89,13 @@ func (r *reader) readDecision(e *etree.Element, d *Decision) {
 
 func (r *reader) readKnowledge(e *etree.Element, k *knowledge) {
 	k.requirements = r.requirements(e)
-	logic := r.child(e, "encapsulatedLogic")
-	if logic == nil {
-		r.errorAt(e, "has no logic; give it a table or an expression")
+	if k.isBlank {
+		r.warnAt(e, "has no logic, so it is ignored; give it a table or an expression")
 		return
 	}
-	function := r.function(logic)
+	r.enter(e, k.requirements)
+	r.visible[k.name] = true
+	function := r.function(r.child(e, "encapsulatedLogic"))
 	k.parameters, k.body = function.Parameters, compile.Expression(typed(function.Body, r.resultTypes[k.typ]))
 }
 
@@ -124,8 +126,9 @@ func (r *reader) requirements(e *etree.Element) (requirements []requirement) {
 			if reference == nil {
 				continue
 			}
-			if target, importName := r.reference(reference); target != nil {
-				requirements = append(requirements, requirement{target, visibleNames(target), importName})
+			target, importName := r.reference(reference)
+			if k, isKnowledge := target.(*knowledge); target != nil && (!isKnowledge || !k.isBlank) {
+				requirements = append(requirements, requirement{target, aliasOf(target), importName})
 			}
 		}
 	}
@@ -143,14 +146,12 @@ func precedence(el element) int {
 	return 1
 }
 
-// visibleNames are a variable's name, as the standard says, and also a
-// decision's id, as in Camunda.
-func visibleNames(el element) []string {
-	names := []string{el.declared().name}
+// aliasOf lets a decision be known by its id even if its variable has another name.
+func aliasOf(el element) string {
 	if decision, ok := el.(*Decision); ok && decision.ID != decision.name {
-		names = append(names, decision.ID)
+		return decision.ID
 	}
-	return names
+	return ""
 }
 
 // checkCycles refuses decisions that require themselves. Imported ones have

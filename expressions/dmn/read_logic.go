@@ -94,6 +94,7 @@ func (r *reader) literal(e *etree.Element, place string) syntax.Node {
 		r.invalid(e, place, err)
 		return null
 	}
+	r.advise(e, place, node)
 	return node
 }
 
@@ -108,6 +109,9 @@ func (r *reader) tests(e *etree.Element, place string) *compile.Tests {
 	}
 	if err != nil || len(tests.Items) == 0 {
 		return nil
+	}
+	for _, test := range tests.Items {
+		r.advise(e, place, test.Node)
 	}
 	return compile.UnaryTests(tests)
 }
@@ -160,6 +164,10 @@ func (r *reader) invocation(e *etree.Element) syntax.Node {
 	for binding := range r.children(e, "binding") {
 		call.Names = append(call.Names, attr(r.child(binding, "parameter"), "name"))
 		call.Arguments = append(call.Arguments, r.expression(r.logicIn(binding)))
+	}
+	if callee, byName := call.Function.(*syntax.Name); byName {
+		// The arguments have had their advice.
+		r.advise(e, "an invocation", &syntax.Call{Function: callee, Names: call.Names, Arguments: make([]syntax.Node, len(call.Names))})
 	}
 	return call
 }

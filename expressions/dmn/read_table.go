@@ -41,6 +41,7 @@ func (r *reader) table(e *etree.Element) *table {
 		if r.text(r.child(input, "inputExpression")) == "" {
 			r.warnAt(input, "has no expression for input %d, which is therefore always null; name a variable there", i+1)
 		}
+		r.adviseInputVariable(e, input, i)
 	}
 	r.readHitPolicy(e, t)
 	r.checkOutputs(e, t)

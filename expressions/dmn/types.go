@@ -88,6 +88,9 @@ func (r *reader) typeNamed(e *etree.Element, name string) *value.Type {
 	return nil
 }
 
+// parseSteps is about what it costs to read a temporal value from text.
+const parseSteps = 20
+
 // reviveTemporals reads the strings in v that the type says are dates, times
 // or durations: a process's variables are JSON, which has none of those.
 func reviveTemporals(r *value.Run, v value.Value, t *value.Type) value.Value {
@@ -100,7 +103,13 @@ func reviveTemporals(r *value.Run, v value.Value, t *value.Type) value.Value {
 	switch v := reviveTemporals(r, v, t.Base).(type) {
 	case string:
 		switch t.Kind {
-		case value.DateKind, value.TimeKind, value.DateTimeKind, value.DurationKind, value.MonthsKind:
+		case value.DateTimeKind:
+			r.Step(parseSteps)
+			if parsed, ok := temporal.ParseDateTime(v); ok { // which also takes a date alone
+				return parsed
+			}
+		case value.DateKind, value.TimeKind, value.DurationKind, value.MonthsKind:
+			r.Step(parseSteps)
 			if parsed, ok := temporal.Parse(v); ok {
 				return parsed
 			}
@@ -110,6 +119,7 @@ func reviveTemporals(r *value.Run, v value.Value, t *value.Type) value.Value {
 		if t.Element == nil {
 			return v
 		}
+		r.Step(len(v))
 		items := make([]value.Value, len(v))
 		for i, item := range v {
 			items[i] = reviveTemporals(r, item, t.Element)

@@ -23,11 +23,9 @@ func init() {
 
 // defineOverList defines a function that takes a list, or the items themselves.
 func defineOverList(name string, f func(*Run, []Value) Value, complaint ...string) {
-	for _, header := range []string{name + "(list)", name + "(list...)"} {
-		s := define1(header, f)
-		if complaint != nil {
-			s.orElse(complaint[0])
-		}
+	s := define1(name+"(list...)", f)
+	if complaint != nil {
+		s.orElse(complaint[0])
 	}
 }
 

@@ -24,7 +24,6 @@ func init() {
 		return nil
 	}).paysItself()
 
-	define1("context merge|put all(contexts)", merge)
 	define1("context merge|put all(contexts...)", merge)
 	define1("context(entries)", fromEntries).orElse(`needs a string "key" and a "value" in each entry`)
 }

@@ -15,14 +15,18 @@ func init() {
 		data, err := value.ToJSON(r, v)
 		return value.OrNull(string(data), err == nil)
 	}).paysItself()
-	define1("from json(value)", func(r *Run, text string) Value {
-		r.Allocate(len(text))
-		v, err := value.FromJSON(r, []byte(text))
-		if err != nil {
-			return r.Null("from json(%s) is not valid JSON: %v", value.Show(text), err)
-		}
-		return v
-	}).paysItself()
+	// Camunda's engine has the first name, and its manual the second.
+	define1("from json(json)", fromJSON).paysItself()
+	define1("from json(value)", fromJSON).paysItself()
+}
+
+func fromJSON(r *Run, text string) Value {
+	r.Allocate(len(text))
+	v, err := value.FromJSON(r, []byte(text))
+	if err != nil {
+		return r.Null("from json(%s) is not valid JSON: %v", value.Show(text), err)
+	}
+	return v
 }
 
 func toNumber(_ *Run, text string, groupingSeparator, decimalSeparator Value) Value {
@@ -36,5 +40,5 @@ func toNumber(_ *Run, text string, groupingSeparator, decimalSeparator Value) Va
 	if point != "" {
 		text = strings.ReplaceAll(text, point, ".")
 	}
-	return value.OrNull(decimal.Parse(text))
+	return value.OrNull(decimal.ParseWritten(text))
 }

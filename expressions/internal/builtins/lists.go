@@ -16,10 +16,12 @@ func init() {
 	}).paysItself()
 	define2("index of(list, match)", indexOf).paysItself()
 
-	define2("sublist(list, start position)", func(r *Run, list []Value, start Number) Value {
-		return sublist(r, list, start, value.Int(len(list)))
-	}).paysItself().orElse(noPosition)
-	define3("sublist(list, start position, length)", sublist).paysItself().orElse(noPosition)
+	for _, start := range []string{"start position", "start"} { // the standard's name, and Camunda's
+		define2("sublist(list, "+start+")", func(r *Run, list []Value, start Number) Value {
+			return sublist(r, list, start, value.Int(len(list)))
+		}).paysItself().orElse(noPosition)
+		define3("sublist(list, "+start+", length)", sublist).paysItself().orElse(noPosition)
+	}
 	define2("partition(list, size)", partition)
 
 	define2("append(list, items...)", func(r *Run, list, items []Value) Value { return r.Append(list, items...) }).paysItself()

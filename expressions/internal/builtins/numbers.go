@@ -55,7 +55,8 @@ func round(r *Run, n, scale Number, mode decimal.Rounding) Value {
 
 func roundByName(r *Run, n, scale Number, name string) Value {
 	if strings.EqualFold(name, "UNNECESSARY") {
-		return value.OrNull(n, value.Same(r, n, round(r, n, scale, decimal.Down)))
+		rounded := round(r, n, scale, decimal.Down)
+		return value.OrNull(rounded, value.Same(r, n, rounded))
 	}
 	if mode, ok := roundingModes[strings.ToUpper(name)]; ok {
 		return round(r, n, scale, mode)
@@ -77,13 +78,14 @@ func abs(_ *Run, v Value) Value {
 
 func hasRemainder(n Number, remainder int) Value {
 	rest, ok := n.Mod(value.Int(2))
-	return value.OrNull(rest == value.Int(remainder), ok)
+	return value.OrNull(rest.Bare() == value.Int(remainder), ok)
 }
 
 // inFloat computes an irrational result with a float64's digits, as Camunda does.
 func inFloat(f func(float64) float64) func(*Run, Number) Value {
 	return func(r *Run, n Number) Value {
 		r.Step(2 * decimalSteps)
-		return value.OrNull(decimal.FromFloat(f(n.Float64())))
+		result, ok := decimal.FromFloat(f(n.Float64()))
+		return value.OrNull(result.WithPlaces(1), ok) // Java writes a double as 2.0
 	}
 }

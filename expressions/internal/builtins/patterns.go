@@ -13,10 +13,11 @@ func init() {
 	define4("replace(input, pattern, replacement, flags?)", replace).paysItself().orElse("has an invalid pattern, replacement or flag")
 	define2("split(string, delimiter)", split).orElse(invalid)
 	define2("extract(string, pattern)", extract).orElse(invalid)
+	define2("extract(input, pattern)", extract).orElse(invalid)
 }
 
 func matches(r *Run, input, pattern string, flags Value) Value {
-	re := compileRegex(r, pattern, flags)
+	re := compileRegex(r, pattern, flags, input)
 	if re == nil {
 		return nil
 	}
@@ -24,7 +25,7 @@ func matches(r *Run, input, pattern string, flags Value) Value {
 }
 
 func split(r *Run, s, delimiter string) Value {
-	re := compileRegex(r, delimiter, nil)
+	re := compileRegex(r, delimiter, nil, s)
 	if re == nil {
 		return nil
 	}
@@ -38,7 +39,7 @@ func split(r *Run, s, delimiter string) Value {
 }
 
 func extract(r *Run, s, pattern string) Value {
-	re := compileRegex(r, pattern, nil)
+	re := compileRegex(r, pattern, nil, s)
 	if re == nil {
 		return nil
 	}
@@ -58,7 +59,7 @@ func findAll(r *Run, re regex, text string) [][]int {
 }
 
 func replace(r *Run, input, pattern, replacement string, flags Value) Value {
-	re := compileRegex(r, pattern, flags)
+	re := compileRegex(r, pattern, flags, input)
 	if re == nil {
 		return nil
 	}

@@ -1,13 +1,15 @@
 package builtins
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
+	"regexp/syntax"
 	"strings"
 	"sync"
 	"time"
 
-	"github.com/dlclark/regexp2/v2"
+	syntax2 "github.com/dlclark/regexp2/v2/syntax"
 
 	"github.com/belay-bpmn/belay/expressions/internal/value"
 )
@@ -23,120 +25,174 @@ type regex interface {
 }
 
 const (
-	maxCachedPatterns    = 256
-	maxCachedPatternSize = 1024
-	compileStepsPerByte  = 20
+	maxPatternBytes = 64 << 10
+	// maxWeight bounds the memory of a matcher, and its time for one character.
+	maxWeight = 250_000
 
-	// Where a matcher's cost cannot be known, its time is converted to steps.
-	stepTime     = 50 * time.Nanosecond
-	matchTimeout = value.DefaultSteps * stepTime
+	maxCachedPatterns = 256
+	maxCachedSteps    = 50_000
+
+	// What compiling costs, for each byte of a pattern and each unit of its weight.
+	compileStepsPerByte   = 20
+	compileStepsPerWeight = 8
+	bytesPerWeight        = 100
 )
+
+var errPatternTooLarge = errors.New("it is too large")
+
+// pattern is all that a regex is compiled from.
+type pattern struct {
+	text, flags string
+	ends        lineEnds
+}
+
+// compiled is a regex with what it cost to make, or nil for an invalid pattern.
+type compiled struct {
+	regex
+	steps, bytes int
+}
 
 var patternCache = struct {
 	sync.Mutex
-	compiled map[string]regex
-}{compiled: map[string]regex{}}
+	entries map[pattern]compiled
+}{entries: map[pattern]compiled{}}
 
-// compileRegex returns nil for an invalid pattern or flag.
-func compileRegex(r *Run, pattern string, flags Value) regex {
+// compileRegex returns a regex for use on one text, or nil for an invalid pattern or flag.
+func compileRegex(r *Run, source string, flags Value, text string) regex {
 	letters, ok := optionalText(flags)
-	if !ok || strings.Trim(letters, "smixq") != "" {
+	if !ok {
 		return nil
 	}
-	if strings.Contains(letters, "q") {
-		pattern, letters = regexp.QuoteMeta(pattern), strings.ReplaceAll(letters, "q", "")
+	p := pattern{text: source, flags: letters}
+	if strings.ContainsAny(source, "^$Z") {
+		r.Scan(len(text))
+		p.ends = lineEndsOf(text)
 	}
-	if letters != "" {
-		pattern = "(?" + letters + ")" + pattern
-	}
-	if len(pattern) > maxCachedPatternSize {
-		r.Step(len(pattern) * compileStepsPerByte)
-		return newRegex(pattern)
-	}
-	// The charge is the same with and without the cache, so that results are too.
-	r.Step(2 * len(pattern))
+	r.Step(2 + len(source)/8)
+	// A run pays for a pattern once, cached or not, so that its result does not depend on the cache.
+	return value.Once(r, p, func() compiled {
+		r.Step(min(len(source), maxPatternBytes) * compileStepsPerByte)
+		c := p.cached(r)
+		r.Step(c.steps)
+		r.Allocate(c.bytes)
+		return c
+	}).regex
+}
+
+func (p pattern) cached(r *Run) compiled {
 	patternCache.Lock()
-	defer patternCache.Unlock()
-	re, cached := patternCache.compiled[pattern]
-	if !cached {
-		if len(patternCache.compiled) == maxCachedPatterns {
-			clear(patternCache.compiled)
-		}
-		pattern = strings.Clone(pattern)
-		re = newRegex(pattern)
-		patternCache.compiled[pattern] = re
+	c, known := patternCache.entries[p]
+	patternCache.Unlock()
+	if known {
+		return c
 	}
-	return re
+	p.text, p.flags = strings.Clone(p.text), strings.Clone(p.flags)
+	c = p.compile(r)
+	if c.steps+len(p.text+p.flags)*compileStepsPerByte <= maxCachedSteps {
+		patternCache.Lock()
+		defer patternCache.Unlock()
+		if len(patternCache.entries) == maxCachedPatterns {
+			clear(patternCache.entries)
+		}
+		patternCache.entries[p] = c
+	}
+	return c
 }
 
-func newRegex(pattern string) regex {
-	if re, err := regexp.Compile(pattern); err == nil {
-		return linearRegex{re}
+func (p pattern) compile(r *Run) compiled {
+	start := time.Now()
+	read, err := p.read()
+	if errors.Is(err, errPatternTooLarge) {
+		r.Fail(fmt.Errorf("the pattern %s exceeds the limit on a pattern's size", value.Brief(p.text)))
 	}
-	re, err := regexp2.Compile(pattern, regexp2.RE2, regexp2.OptionMaintainCaptureOrder())
-	if err != nil {
-		return nil
+	c := compiled{steps: read.expansion/2 + read.weight*compileStepsPerWeight}
+	if read.weight > lightWeight {
+		c.bytes = read.weight * bytesPerWeight
 	}
-	re.MatchTimeout = matchTimeout
-	return backtrackingRegex{re}
+	switch {
+	case err != nil:
+	case read.weight == 0:
+		c.regex = newBacktrackingRegex(read.source)
+	default:
+		c.regex = newLinearRegex(read.source, read.weight)
+	}
+	// Folding the case of a wide range takes a time that nothing above foretells.
+	if took := time.Since(start); strings.Contains(read.source, "(?i") && took > time.Millisecond/2 {
+		r.Step(int(took / stepTime))
+	}
+	return c
 }
 
-type linearRegex struct{ *regexp.Regexp }
-
-func (re linearRegex) groups() int { return re.NumSubexp() }
-
-func (re linearRegex) groupNamed(name string) int { return re.SubexpIndex(name) }
-
-func (re linearRegex) find(r *Run, text string, limit int) [][]int {
-	r.Step(len(text) * (1 + len(re.String())/64) / 2)
-	// Each match is linear, but may read far past its end, so all of them need
-	// not be. Asking for ever more gives the budget a say in between.
-	const firstBatch, generousStepsPerByte = 256, 100
-	for batch := firstBatch; ; batch *= 4 {
-		start := time.Now()
-		found := re.FindAllStringSubmatchIndex(text, min(batch, limit))
-		if len(found) < batch || batch >= limit {
-			return found
-		}
-		// Only time far beyond a linear scan counts, so a busy machine fails no
-		// ordinary pattern. It pays for the next batch, in advance.
-		r.Step(4 * max(0, stepsSince(start)-found[batch-1][1]*generousStepsPerByte))
-	}
+// reading is a valid pattern in the matchers' notation.
+type reading struct {
+	source    string
+	weight    int // of Go's matcher for it, or 0 if it needs the other
+	expansion int
 }
 
-func stepsSince(start time.Time) int { return int(time.Since(start) / stepTime) }
-
-type backtrackingRegex struct{ *regexp2.Regexp }
-
-func (re backtrackingRegex) groups() int { return len(re.GetGroupNumbers()) - 1 }
-
-func (re backtrackingRegex) groupNamed(name string) int { return re.GroupNumberFromName(name) }
-
-func (re backtrackingRegex) find(r *Run, text string, limit int) (found [][]int) {
-	paidUntil := time.Now()
-	for match, err := re.FindStringMatch(text); ; match, err = re.FindNextMatch(match) {
-		if err != nil {
-			r.Fail(fmt.Errorf("matching the pattern %s exceeds the limits of time or memory", value.Brief(re.String())))
-		}
-		r.Step(stepsSince(paidUntil))
-		paidUntil = time.Now()
-		if match == nil {
-			return found
-		}
-		found = append(found, groupRanges(match))
-		if len(found) == limit {
-			return found
-		}
+func (p pattern) read() (reading, error) {
+	text, flags := p.text, p.flags
+	if unknown := strings.Trim(flags, "smixq"); unknown != "" {
+		return reading{}, fmt.Errorf("%s is none of the flags i, m, s, x and q", value.Brief(unknown))
 	}
+	if len(text)+len(flags) > maxPatternBytes {
+		return reading{}, errPatternTooLarge
+	}
+	if strings.Contains(flags, "q") {
+		text, flags = regexp.QuoteMeta(text), strings.NewReplacer("q", "", "x", "").Replace(flags)
+	}
+	if flags != "" {
+		text = "(?" + flags + ")" + text
+	}
+	read, untranslatable := translate(text, p.ends)
+	if errors.Is(untranslatable, errPatternTooLarge) {
+		return read, untranslatable
+	} else if untranslatable != nil {
+		read.source = text // it may be one of the few that only Go accepts, such as [[]
+	}
+	tree, err := syntax.Parse(read.source, syntax.Perl)
+	switch {
+	case err == nil:
+		// Each of the matcher's threads has a copy of all groups.
+		if read.weight = instructions(tree) * (1 + tree.MaxCap()/8); read.weight > maxWeight {
+			return read, errPatternTooLarge
+		}
+		return read, nil
+	case untranslatable != nil:
+		return read, untranslatable
+	}
+	_, err = compileBacktracking(read.source)
+	return read, plainly(err)
 }
 
-func groupRanges(match *regexp2.Match) (ranges []int) {
-	for _, group := range match.Groups() {
-		start, length := -1, 0
-		if len(group.Captures) > 0 {
-			start, length = group.ByteRange()
-		}
-		ranges = append(ranges, start, start+length)
+// instructions is about the length of the program that Go makes of a tree.
+func instructions(tree *syntax.Regexp) int {
+	count := 1
+	if tree.Op == syntax.OpLiteral {
+		count = len(tree.Rune)
 	}
-	return ranges
+	for _, part := range tree.Sub {
+		count += instructions(part)
+	}
+	if tree.Op == syntax.OpRepeat {
+		count *= max(tree.Min, tree.Max, 1)
+	}
+	return count
+}
+
+// plainly drops from a matcher's error the pattern, which is not as its author wrote it.
+func plainly(err error) error {
+	if invalid, ok := errors.AsType[*syntax.Error](err); ok {
+		return errors.New(invalid.Code.String())
+	}
+	if invalid, ok := errors.AsType[*syntax2.Error](err); ok {
+		return fmt.Errorf(invalid.Code.String(), invalid.Args...)
+	}
+	return err
+}
+
+// CheckPattern says why a pattern cannot be used with these flags, or returns nil.
+func CheckPattern(text, flags string) error {
+	_, err := pattern{text: text, flags: flags}.read()
+	return err
 }

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/agnivade/levenshtein"
+
 	"github.com/belay-bpmn/belay/expressions/internal/value"
 )
 
@@ -38,6 +40,20 @@ var registry = map[string]*Builtin{}
 
 // Lookup returns the built-in function of that name, or nil.
 func Lookup(name string) *Builtin { return registry[name] }
+
+// Nearest returns the built-in function that name may be a misspelling of, or "".
+func Nearest(name string) (nearest string) {
+	least := min(3, 1+len(name)/4) // one more than the most letters that may differ
+	for known := range registry {
+		if max(len(name)-len(known), len(known)-len(name)) > least {
+			continue
+		}
+		if d := levenshtein.ComputeDistance(strings.ToLower(name), known); d < least || d == least && known < nearest {
+			nearest, least = known, d
+		}
+	}
+	return nearest
+}
 
 // define registers a header such as "contains(string, match)". Alternative
 // names stand before the parenthesis with "|" between them.
@@ -141,17 +157,25 @@ func (b *Builtin) Call(r *Run, names []string, arguments []Value) Value {
 	if !r.Explaining {
 		return nil
 	}
-	return r.Null("%s has arguments of the wrong type or number for %s", b.written(names, arguments), b.headers())
+	return r.Null("%s has arguments of the wrong type or number for %s", b.written(names, arguments), b.Headers())
+}
+
+// Takes reports whether any signature has room for so many arguments, of these names.
+func (b *Builtin) Takes(names []string, count int) bool {
+	return slices.ContainsFunc(b.signatures, func(s *signature) bool {
+		_, ok := s.order(names, make([]Value, count))
+		return ok
+	})
 }
 
 // order arranges the arguments as the signature's parameters, if they fit.
 func (s *signature) order(names []string, arguments []Value) ([]Value, bool) {
 	count := len(s.parameters)
 	switch {
+	case names == nil && s.variadic && len(arguments) >= max(count-1, 1):
+		return append(arguments[:count-1:count-1], gather(arguments[count-1:], count == 1)), true
 	case len(arguments) < count-s.optional:
 		return nil, false
-	case names == nil && s.variadic:
-		return append(arguments[:count-1:count-1], Value(arguments[count-1:])), true
 	case names == nil && len(arguments) == count:
 		return arguments, true
 	case len(arguments) > count:
@@ -167,6 +191,15 @@ func (s *signature) order(names []string, arguments []Value) ([]Value, bool) {
 		ordered[i] = argument
 	}
 	return ordered, true
+}
+
+// gather makes one list of the surplus arguments. As in Camunda, a list that is a
+// function's only argument stands for its items.
+func gather(surplus []Value, areAll bool) Value {
+	if areAll && len(surplus) == 1 && value.KindOf(surplus[0]) == value.ListKind {
+		return surplus[0]
+	}
+	return surplus
 }
 
 // pay charges a function as linear in its arguments and its result.
@@ -211,7 +244,8 @@ func (b *Builtin) written(names []string, arguments []Value) string {
 	return b.name + "(" + strings.Join(texts, ", ") + ")"
 }
 
-func (b *Builtin) headers() string {
+// Headers lists the ways to call the function, for a message.
+func (b *Builtin) Headers() string {
 	var headers []string
 	for _, s := range b.signatures {
 		if header := b.name + "(" + strings.Join(s.parameters, ", ") + ")"; !slices.Contains(headers, header) {

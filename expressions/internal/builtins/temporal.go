@@ -34,6 +34,7 @@ func init() {
 
 	define1("date and time(from)", parser(temporal.ParseDateTime)).orElse(noDateTime)
 	define1("date and time(from)", func(_ *Run, d value.DateTime) Value { return d })
+	define1("date and time(from)", func(_ *Run, d value.Date) Value { return d.Start(temporal.Zone{}) })
 	define2("date and time(date, time)", func(_ *Run, v Value, t value.Time) Value {
 		date, ok := dateOf(v)
 		return value.OrNull(date.At(t), ok)
@@ -48,6 +49,9 @@ func init() {
 	}).orElse("names no known time zone")
 
 	define1("duration(from)", parser(temporal.ParseDuration)).orElse(`is not a duration, such as "PT15M", "P2D" or "P1Y2M"`)
+	// A decision reads typed input data itself, where a model for Camunda converts a string.
+	define1("duration(from)", func(_ *Run, d value.Duration) Value { return d })
+	define1("duration(from)", func(_ *Run, m value.Months) Value { return m })
 	define2("years and months duration(from, to)", func(_ *Run, from, to Value) Value {
 		start, startOK := dateOf(from)
 		end, endOK := dateOf(to)

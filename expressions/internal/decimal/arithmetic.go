@@ -22,9 +22,10 @@ func (n Number) Cmp(m Number) int {
 // Neg returns -n.
 func (n Number) Neg() Number {
 	if n.big != nil {
-		return Number{big: new(apd.Decimal).Neg(n.big)}
+		n.big = new(apd.Decimal).Neg(n.big)
 	}
-	return Number{units: -n.units, scale: n.scale}
+	n.units = -n.units
+	return n
 }
 
 // Abs returns n without its sign.
@@ -37,6 +38,19 @@ func (n Number) Abs() Number {
 
 // Add returns n + m.
 func (n Number) Add(m Number) (Number, bool) {
+	sum, ok := n.add(m)
+	return sum.inheriting(max(n.places(), m.places())), ok
+}
+
+// inheriting gives a result the places that its operands call for, within the precision.
+func (n Number) inheriting(places int32) Number {
+	if places == 0 || n.big != nil {
+		return n
+	}
+	return n.WithPlaces(min(places, precision))
+}
+
+func (n Number) add(m Number) (Number, bool) {
 	if a, b, scale, ok := align(n, m); ok {
 		if sum := a + b; (sum > a) == (b > 0) && sum != math.MinInt64 {
 			return Scaled(sum, scale), true
@@ -50,6 +64,11 @@ func (n Number) Sub(m Number) (Number, bool) { return n.Add(m.Neg()) }
 
 // Mul returns n * m.
 func (n Number) Mul(m Number) (Number, bool) {
+	product, ok := n.mul(m)
+	return product.inheriting(n.places() + m.places()), ok
+}
+
+func (n Number) mul(m Number) (Number, bool) {
 	if n.big == nil && m.big == nil && n.scale+m.scale <= maxScale {
 		if product, ok := multiply(n.units, m.units); ok {
 			return Scaled(product, n.scale+m.scale), true
@@ -60,6 +79,11 @@ func (n Number) Mul(m Number) (Number, bool) {
 
 // Div returns n / m.
 func (n Number) Div(m Number) (Number, bool) {
+	quotient, ok := n.div(m)
+	return quotient.inheriting(n.places() - m.places()), ok
+}
+
+func (n Number) div(m Number) (Number, bool) {
 	// Four more places make the everyday divisors (2, 4, 100, 1000) exact.
 	const places = 4
 	if a, b, _, ok := align(n, m); ok && b != 0 {
@@ -81,7 +105,7 @@ func (n Number) Mod(m Number) (Number, bool) {
 	if rest.Sign()*m.Sign() < 0 {
 		return rest.Add(m)
 	}
-	return rest, true
+	return rest.inheriting(max(n.places(), m.places())), true
 }
 
 // Pow returns n to the power of m. As in Camunda, a fractional exponent gives
@@ -107,7 +131,8 @@ func (n Number) Pow(m Number) (Number, bool) {
 	case exponent < 0:
 		return Int(1).Div(result)
 	}
-	return result.Mul(Int(1))
+	result, ok = result.Mul(Int(1))
+	return result.inheriting(n.places() * int32(min(exponent, precision))), ok
 }
 
 // Rounding says which way Round goes.
@@ -124,7 +149,7 @@ const (
 	HalfEven = apd.RoundHalfEven
 )
 
-// Round returns n with at most the given decimal places, which may be negative.
+// Round returns n with the given decimal places, which may be negative.
 func (n Number) Round(places int, mode Rounding) (Number, bool) {
 	const minPlaces, maxPlaces = -(maxExponent - precision + 1), -minExponent
 	if places < minPlaces || places > maxPlaces {
@@ -133,7 +158,7 @@ func (n Number) Round(places int, mode Rounding) (Number, bool) {
 	d := n.toBig()
 	dropped := int64(-places) - int64(d.Exponent)
 	if dropped <= 0 {
-		return n, true
+		return n.WithPlaces(int32(places)), true
 	}
 	var unit, rest apd.BigInt
 	unit.Exp(apd.NewBigInt(10), apd.NewBigInt(dropped), nil)
@@ -142,7 +167,7 @@ func (n Number) Round(places int, mode Rounding) (Number, bool) {
 	if rest.Sign() != 0 && mode.ShouldAddOne(&rounded.Coeff, d.Negative, rest.Add(&rest, &rest).Cmp(&unit)) {
 		rounded.Coeff.Add(&rounded.Coeff, apd.NewBigInt(1))
 	}
-	return fromBig(rounded), true
+	return fromBig(rounded).WithPlaces(int32(places)), true
 }
 
 // Truncate drops the fraction.

@@ -53,10 +53,13 @@ func newContext(digits uint32) *apd.Context {
 //
 // Nearly every number in a process is units/10^scale and never touches the
 // decimal library. Each value has exactly one form: no trailing zeros, and big
-// only when the small form cannot hold it.
+// only when the small form cannot hold it. Apart from that it may remember
+// trailing zeros, for Text alone.
 type Number struct {
 	units int64 // never math.MinInt64, so that negation is safe
 	scale int32
+	// shown is the decimal places that Text writes, if the value has fewer. Else it is 0.
+	shown int32
 	big   *apd.Decimal
 }
 
@@ -172,6 +175,46 @@ func (n Number) String() string {
 		return strconv.FormatInt(n.units, 10)
 	}
 	return n.toBig().Text('f')
+}
+
+// Text is String with the trailing zeros that n has been given or has inherited,
+// as Java's BigDecimal keeps them: 1.50 + 1 is "2.50".
+func (n Number) Text() string {
+	text, own := n.String(), n.Bare().places()
+	if n.shown > 0 && own == 0 {
+		text += "."
+	}
+	return text + strings.Repeat("0", int(n.places()-own))
+}
+
+// Bare returns n without trailing zeros. Equal small numbers are then ==.
+func (n Number) Bare() Number {
+	n.shown = 0
+	return n
+}
+
+// WithPlaces returns n, for Text to write with at least so many decimal places.
+func (n Number) WithPlaces(places int32) Number {
+	if n.shown = 0; places > n.places() {
+		n.shown = places
+	}
+	return n
+}
+
+func (n Number) places() int32 {
+	if n.big != nil {
+		return max(n.shown, -n.big.Exponent)
+	}
+	return max(n.shown, n.scale)
+}
+
+// ParseWritten is Parse for a number that keeps the places it is written with.
+func ParseWritten(text string) (Number, bool) {
+	n, ok := Parse(text)
+	if _, fraction, _ := strings.Cut(text, "."); ok && !strings.ContainsAny(text, "eE") {
+		n = n.WithPlaces(int32(min(len(fraction), parsedDigits)))
+	}
+	return n, ok
 }
 
 // MarshalJSON writes n as a JSON number.

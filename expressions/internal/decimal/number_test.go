@@ -20,7 +20,7 @@ func TestSmallFormAgreesWithTheLibrary(t *testing.T) {
 		n, m := pick(), pick()
 		check := func(name string, got Number, gotOK bool) func(Number, bool) {
 			return func(want Number, wantOK bool) {
-				if gotOK != wantOK || got.String() != want.String() || got.Width() == 0 && got != want {
+				if gotOK != wantOK || got.String() != want.String() || got.Width() == 0 && got.Bare() != want.Bare() {
 					t.Fatalf("%s %s %s: got %s, want %s", n, name, m, got, want)
 				}
 			}

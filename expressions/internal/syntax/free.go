@@ -9,10 +9,22 @@ func FreeNames(node Node) []string {
 }
 
 // Calls returns the calls of the named function within a tree, in order.
-func Calls(node Node, function string) []*Call {
-	w := nameWalker{bound: map[string]int{}, function: function}
-	w.walk(node)
-	return w.calls
+func Calls(node Node, function string) (calls []*Call) {
+	Visit(func(node Node) {
+		if call, ok := node.(*Call); ok {
+			if callee, byName := call.Function.(*Name); byName && callee.Name == function {
+				calls = append(calls, call)
+			}
+		}
+	}, node)
+	return calls
+}
+
+// Visit calls f for each node of the tree, and then for those within it. The
+// name of a function that is called is not a node of its own.
+func Visit(f func(Node), tree Node) {
+	w := nameWalker{bound: map[string]int{}, observe: f}
+	w.walk(tree)
 }
 
 // PathOf returns the names of a tree that is a variable or a path from one, or nil.
@@ -33,8 +45,7 @@ type nameWalker struct {
 	bound map[string]int // how many scopes bind each name; a free one stays for good
 	stack []string
 
-	function string // whose calls to collect
-	calls    []*Call
+	observe func(Node) // may be nil
 }
 
 func (w *nameWalker) bind(name string) {
@@ -51,6 +62,9 @@ func (w *nameWalker) unbindTo(height int) {
 
 func (w *nameWalker) walk(nodes ...Node) {
 	for _, node := range nodes {
+		if w.observe != nil {
+			w.observe(node)
+		}
 		height := len(w.stack)
 		w.visit(node)
 		w.unbindTo(height)
@@ -73,10 +87,8 @@ func (w *nameWalker) visit(node Node) {
 		}
 		w.walk(n.Condition)
 	case *Call:
-		if callee, byName := n.Function.(*Name); !byName {
+		if _, byName := n.Function.(*Name); !byName {
 			w.walk(n.Function)
-		} else if callee.Name == w.function {
-			w.calls = append(w.calls, n)
 		}
 		w.walk(n.Arguments...)
 	case *Negation:

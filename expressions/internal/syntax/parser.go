@@ -11,6 +11,7 @@ type parser struct {
 	depth      int
 	operands   int
 	usesInput  bool // "?" was seen in the current unary test
+	inCell     bool // the whole text is unary tests
 	testsAt    int  // the position of a "(" that may open a list of tests
 	inRangeEnd bool // a "[" may close an interval
 }

@@ -61,6 +61,9 @@ func (p *parser) worded() Node {
 	if p.pos == start {
 		p.expected("a value")
 	}
+	if p.inCell && node.Name == CellInput {
+		p.usesInput, node.Name = true, Input
+	}
 	if parts := strings.Split(node.Name, "."); len(parts) > 1 && !quoted {
 		node.Otherwise = &Name{Name: parts[0]}
 		for _, part := range parts[1:] {

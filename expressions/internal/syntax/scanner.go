@@ -178,7 +178,7 @@ func (s *scanner) number() value.Number {
 	digitsAfter("")
 	digitsAfter(".")
 	digitsAfter("e", "E", "e+", "E+", "e-", "E-")
-	n, ok := decimal.Parse(text[:length])
+	n, ok := decimal.ParseWritten(text[:length])
 	if !ok {
 		s.failAt(s.pos, "the number is out of range")
 	}

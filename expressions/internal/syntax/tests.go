@@ -2,6 +2,7 @@ package syntax
 
 // allTests reads a whole text of unary tests.
 func (p *parser) allTests() *Tests {
+	p.inCell = true
 	start := p.scanner
 	p.accept("-")
 	if p.atEnd() {

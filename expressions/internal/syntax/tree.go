@@ -1,16 +1,21 @@
 // Package syntax parses FEEL into a tree.
 package syntax
 
-import "github.com/belay-bpmn/belay/expressions/internal/value"
+import (
+	"slices"
+
+	"github.com/belay-bpmn/belay/expressions/internal/value"
+)
 
 // Node is one of the pointer types in this file.
 type Node any
 
 // The names that the language itself binds.
 const (
-	Input   = "?"       // in a unary test, the value under test
-	Item    = "item"    // in a filter, the current item
-	Partial = "partial" // in a "for", the results so far
+	Input     = "?"         // in a unary test, the value under test
+	CellInput = "cellInput" // Camunda's other name for it
+	Item      = "item"      // in a filter, the current item
+	Partial   = "partial"   // in a "for", the results so far
 )
 
 type (
@@ -124,6 +129,17 @@ func (f *Filter) IsPredicate() bool {
 		return true
 	}
 	return false
+}
+
+// Argument returns what the call passes for one of the function's parameters, or nil.
+func (c *Call) Argument(parameters []string, name string) Node {
+	if c.Names != nil {
+		parameters = c.Names
+	}
+	if i := slices.Index(parameters, name); i >= 0 && i < len(c.Arguments) {
+		return c.Arguments[i]
+	}
+	return nil
 }
 
 // Iterator is "Name in Source", or "Name in Source..End".

@@ -23,9 +23,11 @@ type Zone struct {
 var UTC = Zone{location: time.UTC}
 
 var (
-	offsetPattern   = regexp.MustCompile(`^([+-])(\d\d):([0-5]\d)(?::([0-5]\d))?$`)
-	zoneNamePattern = regexp.MustCompile(`^[A-Z][\w+-]*(?:/[A-Z][\w+-]*)*$`)
-	locations       sync.Map // zone name to *time.Location; only real zones get in
+	offsetPattern = regexp.MustCompile(`^([+-])(\d\d):([0-5]\d)(?::([0-5]\d))?$`)
+	// Java's ZoneId also has +2, +0230 and +023015, and each of them after UTC, GMT or UT.
+	looseOffsetPattern = regexp.MustCompile(`^(UTC|GMT|UT)?([+-])(?:(\d)|(\d\d)(?::?([0-5]\d)(?::?([0-5]\d))?)?)$`)
+	zoneNamePattern    = regexp.MustCompile(`^[A-Z][\w+-]*(?:/[A-Z][\w+-]*)*$`)
+	locations          sync.Map // zone name to *time.Location; only real zones get in
 )
 
 // FixedZone returns the zone that is the given duration ahead of UTC.
@@ -36,35 +38,61 @@ func FixedZone(offset Duration) (Zone, bool) {
 	return Zone{location: time.FixedZone("", int(offset.seconds))}, true
 }
 
-// ParseZone reads "Z", an offset such as "+02:00", or a name such as "Europe/Berlin".
+// ParseZone reads "Z", an offset such as "+02:00" or "+2", or a name such as "Europe/Berlin" or "GMT+2".
 func ParseZone(text string) (Zone, bool) {
 	if zone, ok := parseOffset(text); ok {
 		return zone, true
 	}
+	if zone, ok := looseOffset(text); ok {
+		return zone, true
+	}
 	return namedZone(text)
+}
+
+// looseOffset names the zone only if it has a prefix, and then as Java does: "GMT+02:00".
+func looseOffset(text string) (Zone, bool) {
+	if text == "UT" {
+		return Zone{location: time.UTC, name: text}, true
+	}
+	m := match(looseOffsetPattern, text)
+	if m == nil {
+		return Zone{}, false
+	}
+	zone, ok := offsetOf(m[2], m[3]+m[4], m[5], m[6])
+	if zone.name = strings.Clone(m[1]); zone.name != "" && zone.standardOffset() != 0 {
+		zone.name += zone.offsetSuffix(zone.standardOffset())
+	}
+	return zone, ok
 }
 
 func parseOffset(text string) (Zone, bool) {
 	if text == "Z" || text == "z" {
 		return UTC, true
 	}
-	m := offsetPattern.FindStringSubmatch(text)
+	m := match(offsetPattern, text)
 	if m == nil {
 		return Zone{}, false
 	}
-	seconds := int64(digits(m[2])*3600 + digits(m[3])*60 + digits(m[4]))
-	if m[1] == "-" {
-		seconds = -seconds
+	return offsetOf(m[1], m[2], m[3], m[4])
+}
+
+func offsetOf(sign, hours, minutes, seconds string) (Zone, bool) {
+	total := int64(digits(hours)*3600 + digits(minutes)*60 + digits(seconds))
+	if sign == "-" {
+		total = -total
 	}
-	return FixedZone(Duration{seconds: seconds})
+	return FixedZone(Duration{seconds: total})
 }
 
 func namedZone(name string) (Zone, bool) {
 	if known, ok := locations.Load(name); ok {
 		return Zone{location: known.(*time.Location), name: name}, true
 	}
+	if zone, ok := looseOffset(name); ok && zone.name != "" {
+		return zone, true
+	}
 	// "Local" would make a result depend on the machine.
-	if name == "Local" || !zoneNamePattern.MatchString(name) {
+	if name == "Local" || len(name) > maxText || !zoneNamePattern.MatchString(name) {
 		return Zone{}, false
 	}
 	location, err := time.LoadLocation(name)

@@ -163,7 +163,7 @@ func Hash(r *Run, v Value) (sum uint64) {
 		return maphash.String(hashSeed, v)
 	case Number:
 		if v.Width() == 0 {
-			return maphash.Comparable(hashSeed, v)
+			return maphash.Comparable(hashSeed, v.Bare())
 		}
 		return Hash(r, v.String())
 	case DateTime:

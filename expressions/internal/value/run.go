@@ -61,6 +61,7 @@ type Run struct {
 	stored       int64 // the size of all results so far
 	depth        int
 	growth       *growth
+	remembered   map[any]any
 }
 
 // Start readies a new or a stopped Run for an evaluation.
@@ -73,7 +74,7 @@ func (r *Run) Start(env *Env) {
 // Stop ends an evaluation that has not failed, so that r can serve another.
 func (r *Run) Stop() {
 	r.steps, r.bytes, r.stored = 0, 0, 0
-	r.Explaining, r.Reason, r.growth = false, "", nil
+	r.Explaining, r.Reason, r.growth, r.remembered = false, "", nil, nil
 }
 
 // Fail ends the evaluation with an error. It does not return.
@@ -107,6 +108,9 @@ func (r *Run) Allocate(n int) {
 	}
 }
 
+// StepsLeft returns how much more work may be done.
+func (r *Run) StepsLeft() int64 { return r.limits.Steps - r.steps }
+
 // BytesLeft returns how much more may be allocated.
 func (r *Run) BytesLeft() int64 { return r.limits.Bytes - r.bytes }
 
@@ -130,6 +134,20 @@ func (r *Run) Ascend() {
 
 func (r *Run) exceed(limit int64, unit string) {
 	r.Fail(fmt.Errorf("the expression exceeds the limit of %d %s", limit, unit))
+}
+
+// Once returns what compute gave for the same key earlier in the run, or calls it.
+func Once[K comparable, T any](r *Run, key K, compute func() T) T {
+	const most = 64
+	if known, ok := r.remembered[key]; ok {
+		return known.(T)
+	}
+	if r.remembered == nil || len(r.remembered) == most {
+		r.remembered = map[any]any{}
+	}
+	result := compute()
+	r.remembered[key] = result
+	return result
 }
 
 // Null returns null, and notes why if the run is explaining.

@@ -114,6 +114,11 @@ func (w *textWriter) value(v Value) {
 		w.write("null")
 	case string:
 		w.quoted(v)
+	case Number:
+		if w.literal {
+			v = v.Bare()
+		}
+		w.write(v.Text())
 	case temporal.Value:
 		if w.literal {
 			w.write(`@"` + v.String() + `"`)
