@@ -90,7 +90,7 @@ func TestCleanCorpusDiagramsAreAccepted(t *testing.T) {
 // exportReasons holds the reasons for which other modelers' exports are
 // refused. A new one fails the test until somebody has made sure that it is true.
 var exportReasons = []string{
-	"is not executable", "is a Camunda 7 diagram", "has no start event", "has no condition", "which is not FEEL",
+	"is not executable", "is a Camunda 7 diagram", "of Camunda 7, which Belay would ignore", "has no start event", "has no condition", "which is not FEEL",
 	"has no job type", "has no implementation", "has no process to call", "has no input collection", "has no timer value",
 	"refers to no message", "refers to no signal", "refers to no error", "has no correlation key", "which cannot escalate",
 }

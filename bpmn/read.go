@@ -31,6 +31,7 @@ type reader struct {
 type compilation struct {
 	expression *expressions.Expression
 	err        error
+	warnings   []string
 }
 
 // Read turns a BPMN file into its executable processes, and reports all its
@@ -65,7 +66,7 @@ func Read(name string, data []byte, checks ...Check) (*File, Problems) {
 	if len(file.Processes) == 0 {
 		r.refuseIdleFile()
 	}
-	r.noticeCamunda7()
+	r.checkCamunda7()
 	return file, r.problems()
 }
 
@@ -136,24 +137,4 @@ func (r *reader) refuseIdleFile() {
 		return
 	}
 	r.refuse(r.doc.Root, "contains no process; add one that is executable")
-}
-
-// noticeCamunda7 explains the errors of a Camunda 7 diagram. One without errors
-// runs, as on Camunda 8, but without its camunda: settings.
-func (r *reader) noticeCamunda7() {
-	platform := xmldoc.AttrIn(r.doc.Root, xmldoc.Modeler, "executionPlatform")
-	isCamunda7 := func(space string) bool { return space == xmldoc.Camunda7 || space == xmldoc.Activiti }
-	var uses7, uses8 bool
-	r.walkExecutable(func(e *etree.Element) {
-		uses8 = uses8 || e.Space == xmldoc.Zeebe
-		uses7 = uses7 || isCamunda7(e.Space)
-		for _, a := range e.Attr {
-			// Camunda 8 diagrams carry this one too.
-			uses7 = uses7 || isCamunda7(a.Space) && a.Key != "diagramRelationId"
-		}
-	})
-	if platform == "Camunda Platform" || platform == "" && uses7 && !uses8 {
-		r.add(r.doc.Root, !r.found.HasErrors(), "is a Camunda 7 diagram, but Belay runs Camunda 8 diagrams and ignores camunda: settings; "+
-			"convert it with Camunda's Diagram Converter, or draw it again as a Camunda 8 diagram")
-	}
 }

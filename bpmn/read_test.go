@@ -104,25 +104,6 @@ func TestPools(t *testing.T) {
 	}
 }
 
-func TestCamunda7(t *testing.T) {
-	const camunda = ` xmlns:c="http://camunda.org/schema/1.0/bpmn" `
-	const platform = ` xmlns:m="http://camunda.org/schema/modeler/1.0" m:executionPlatform=`
-	for _, c := range []struct{ root, task, want string }{
-		{camunda, `<serviceTask id="a" c:class="Pay"/>`, "error: is a Camunda 7 diagram"},
-		{` xmlns:c="http://activiti.org/bpmn" `, `<serviceTask id="a" c:class="Pay"/>`, "error: is a Camunda 7 diagram"},
-		{platform + `"Camunda Platform"`, `<serviceTask id="a"/>`, "error: is a Camunda 7 diagram"},
-		{camunda, `<userTask id="a" c:assignee="ann"/>`, "warning: is a Camunda 7 diagram"},
-		{camunda + platform + `"Camunda Cloud"`, `<task id="a" c:asyncBefore="true"/>`, ""},
-		{camunda + `c:diagramRelationId="1"`, `<task id="a"/>`, ""},
-	} {
-		text, _, _ := strings.Cut(string(file(around(c.task))), "<message")
-		_, problems := bpmn.Read("f", []byte(strings.Replace(text, ">", c.root+">", 1)+"</definitions>"))
-		if got := problems.String(); !strings.Contains(got, c.want) || c.want == "" && got != "" {
-			t.Errorf("%s: want %q, got %s", c.task, c.want, got)
-		}
-	}
-}
-
 func TestLocate(t *testing.T) {
 	problems := bpmn.Locate("f", file(around("\n"+`<task id="a" name="Pay"/>`)), []bpmn.Finding{
 		{ElementID: "a", Message: "is wrong"}, {ElementID: "p", Warning: true, Message: "is odd"}, {ElementID: "gone", Message: "is lost"},

@@ -77,7 +77,7 @@ func (v value) textOrFEEL() *expressions.Expression {
 // feel reads a value that must be FEEL. Empty is nil.
 func (v value) feel() *expressions.Expression {
 	if v.text != "" && !v.isFEEL() {
-		v.r.refuse(v.at, "has the %s %q, which is not FEEL; write it as a FEEL expression that starts with =", v.what, clip(v.text))
+		v.r.refuse(v.at, "has the %s %q, which is not FEEL; %s", v.what, clip(v.text), howToWriteFEEL(v.text))
 		return v.compile("null")
 	}
 	return v.textOrFEEL()
@@ -160,7 +160,13 @@ func (v value) compile(source string) *expressions.Expression {
 	c, known := v.r.compiled[source]
 	if !known {
 		c.expression, c.err = expressions.Compile(source)
+		if c.err == nil {
+			c.warnings = c.expression.Warnings()
+		}
 		v.r.compiled[source] = c
+	}
+	for _, warning := range c.warnings {
+		v.r.warn(v.at, "has FEEL in its %s that %s", v.what, warning)
 	}
 	if c.err != nil {
 		v.r.refuse(v.at, "has a FEEL syntax error in its %s %q: %v; correct the expression", v.what, clip(source), c.err)
