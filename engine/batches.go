@@ -1,18 +1,17 @@
 package engine
 
 import (
+	"cmp"
 	"context"
-	"database/sql"
-	"slices"
 
-	"github.com/go-json-experiment/json"
-
+	"github.com/belay-bpmn/belay/engine/internal/copies"
+	"github.com/belay-bpmn/belay/engine/internal/execution"
+	"github.com/belay-bpmn/belay/engine/internal/loop"
+	"github.com/belay-bpmn/belay/internal/refuse"
 	"github.com/belay-bpmn/belay/internal/search"
+	"github.com/belay-bpmn/belay/internal/state"
 	"github.com/belay-bpmn/belay/persistence"
 )
-
-// A batch is one command for many instances. This file accepts and steers
-// batches, and batches_work.go does their work.
 
 // What batches act on, and how they fare.
 type (
@@ -43,79 +42,38 @@ const itemsPerLoad = 2048
 // once they are stored. Each then gets the command exactly once, between other
 // work, and also after a restart.
 func (e *Engine) StartBatch(ctx context.Context, n NewBatch) (Batch, error) {
-	work, row, target, err := planBatch(n)
+	command, _, err := copies.In(n.Command)
+	if err != nil || n.Delete == (command != nil) {
+		return Batch{}, cmp.Or(err, refuse.Invalid("a batch needs either a command or to delete"))
+	}
+	work, row, target, err := execution.PlanBatch(command)
 	if err == nil {
-		err = e.submit(ctx, &request{run: work.check})
+		err = e.loop.Do(ctx, loop.Request{}, work.Check)
 	}
 	if err != nil {
 		return Batch{}, err
 	}
 	var matches []search.Match
-	err = e.query(ctx, func(r persistence.Reader) (err error) {
+	err = e.loop.Query(ctx, func(r persistence.Reader) (err error) {
 		matches, err = r.Search().Matches(target, n.Filter)
 		return err
 	})
 	row.Total = len(matches)
-	if err == nil && !n.DryRun {
-		if row.Work, err = json.Marshal(work, json.OmitZeroStructFields(true), lenientText); err == nil {
-			err = e.storeBatch(ctx, &row, matches)
-		}
+	for from := 0; err == nil && !n.DryRun && (from == 0 || from < len(matches)); from += itemsPerLoad {
+		before, some := row, matches[from:min(from+itemsPerLoad, len(matches))]
+		row, err = loop.Ask(ctx, e.loop, loop.Request{}, func(t *execution.Tx) (persistence.Batch, error) {
+			after := before
+			err := t.AddBatchItems(&after, from, some)
+			return after, err
+		})
 	}
 	if err != nil {
 		return Batch{}, err
 	}
 	return Batch{
 		Key: row.Key, Type: row.Type, Action: row.Action, Actor: row.Actor, State: row.State.String(), Total: row.Total,
-		StartedAt: timeOf(row.Started), EndedAt: timeOf(row.Ended.Int64),
+		StartedAt: state.TimeOf(row.Started), EndedAt: state.TimeOf(row.Ended.Int64),
 	}, nil
-}
-
-// storeBatch takes several commits for many matches. Only the last makes the batch visible and active.
-func (e *Engine) storeBatch(ctx context.Context, row *persistence.Batch, matches []search.Match) error {
-	for from := 0; from == 0 || from < len(matches); from += itemsPerLoad {
-		end := min(from+itemsPerLoad, len(matches))
-		stored, err := ask(ctx, e, request{}, func(t *transaction) (persistence.Batch, error) {
-			row := *row
-			if from == 0 {
-				row.State, row.Started = search.BatchLoading, t.tx.Now
-				if err := t.tx.AddBatch(&row); err != nil {
-					return row, err
-				}
-			}
-			err := t.tx.AddItems(&row, from, matches[from:end])
-			if err == nil && end == len(matches) {
-				row.Started = t.now
-				err = t.moveBatch(&row, search.BatchActive)
-			}
-			return row, err
-		})
-		if err != nil {
-			return err
-		}
-		*row = stored
-	}
-	return nil
-}
-
-// moveBatch gives a batch a state, and an active one its follow-up.
-func (t *transaction) moveBatch(row *persistence.Batch, to search.BatchState) error {
-	t.setBatchState(row, to)
-	if err := t.tx.SaveBatch(row); err != nil || row.State != search.BatchActive {
-		return err
-	}
-	// With the batch's own key, it replaces one that has not yet noticed a suspension.
-	return t.storeFollowUp(&followUp{key: row.Key, Kind: runBatch})
-}
-
-func (t *transaction) setBatchState(row *persistence.Batch, to search.BatchState) {
-	row.State = to
-	if to == search.BatchActive && row.Done() == row.Total {
-		row.State = search.BatchCompleted
-		if row.Failed > 0 {
-			row.State = search.BatchPartlyCompleted
-		}
-	}
-	row.Ended = sql.NullInt64{Int64: t.now, Valid: row.State != search.BatchActive && row.State != search.BatchSuspended}
 }
 
 // CancelBatch ends a batch. What it has done stays done.
@@ -134,23 +92,12 @@ func (e *Engine) ResumeBatch(ctx context.Context, key Key) error {
 }
 
 func (e *Engine) steerBatch(ctx context.Context, key Key, verb string, to search.BatchState, from ...search.BatchState) error {
-	return e.submit(ctx, &request{run: func(t *transaction) error {
-		row, err := t.tx.Batch(key)
-		switch {
-		case err != nil:
-			return err
-		case row == nil || row.State == search.BatchLoading:
-			return refuse(NotFound, "no batch has the key %d", key)
-		case !slices.Contains(from, row.State):
-			return refuse(InvalidState, "batch %d is %s, so it cannot be %s", key, row.State, verb)
-		}
-		return t.moveBatch(row, to)
-	}})
+	return e.loop.Do(ctx, loop.Request{}, func(t *execution.Tx) error { return t.SteerBatch(key, verb, to, from...) })
 }
 
 // readBatches is lookUp without the wait for the search tables, since a batch's rows are written in its commits.
 func readBatches[A, T any](ctx context.Context, e *Engine, read func(search.Tables, A) (T, error), argument A) (value T, err error) {
-	err = e.read(ctx, func(r persistence.Reader) (err error) {
+	err = e.loop.Read(ctx, func(r persistence.Reader) (err error) {
 		value, err = read(r.Search(), argument)
 		return err
 	})

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/engine"
 	et "github.com/belay-bpmn/belay/internal/testkit/enginetest"
 	"github.com/belay-bpmn/belay/internal/testkit/pgtest"
@@ -98,7 +99,7 @@ func TestBatchesApplyEveryCommand(t *testing.T) {
 		for _, n := range []engine.NewBatch{
 			{Filter: p, Command: engine.RetryIncident{Variables: r.Variables(`{"ok": true}`)}},
 			{Filter: p, Command: engine.Migrate{Definition: target, Mapping: map[string]string{"work": "a"}}},
-			{Filter: q, Command: engine.Modify{Move: []engine.Move{{From: engine.Selection{ElementID: "a"}, To: engine.Activation{ElementID: "b"}}}}},
+			{Filter: q, Command: engine.Modify{Move: []api.Move{{From: api.Selection{ElementID: "a"}, To: api.Activation{ElementID: "b"}}}}},
 			{Filter: engine.BatchFilter{JobType: "b"}, Command: engine.ReportFailure{Message: "outage"}},
 			{Filter: engine.BatchFilter{Message: "outage"}, Command: engine.Intervene{Action: "complete"}},
 			{Filter: engine.BatchFilter{ElementID: "c"}, Command: engine.InterveneInstance{Action: "suspend"}},

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/engine"
 	et "github.com/belay-bpmn/belay/internal/testkit/enginetest"
 )
@@ -68,9 +69,9 @@ func TestABusinessRuleTaskReportsItsDecision(t *testing.T) {
 		incident := et.Must(r.SearchIncidents(r.Context(), engine.Query{}))(t).Items[0]
 		r.Check(r.Do(r.Context(), engine.RetryIncident{Incident: incident.Key, Variables: r.Variables(`{"amount": 7}`)}))
 		et.Equal(t, "result", r.Result(key), `{"amount":7,"fee":7}`)
-		entries := et.Must(r.History(r.Context(), key, engine.HistoryQuery{Keep: func(e *engine.Entry) bool { return e.Type == engine.DecisionMade }}))(t)
-		et.Equal(t, "failure", et.Must(engine.ParseDecisionReport(entries[0].Value))(t).Failure, incident.Message)
-		et.Equal(t, "rule", et.Must(engine.ParseDecisionReport(entries[1].Value))(t).Decisions[0].Rules[0].ID, "low")
+		entries := et.Must(r.History(r.Context(), key, engine.HistoryQuery{Keep: func(e *engine.Entry) bool { return e.Type == api.DecisionMade }}))(t)
+		et.Equal(t, "failure", et.Must(api.ParseDecisionReport(entries[0].Value))(t).Failure, incident.Message)
+		et.Equal(t, "rule", et.Must(api.ParseDecisionReport(entries[1].Value))(t).Decisions[0].Rules[0].ID, "low")
 	})
 }
 

@@ -1,31 +1,48 @@
 package engine
 
 import (
+	"bytes"
 	"context"
 
-	"github.com/belay-bpmn/belay/persistence"
+	"github.com/belay-bpmn/belay/api"
+	"github.com/belay-bpmn/belay/engine/internal/catalog"
+	"github.com/belay-bpmn/belay/engine/internal/execution"
+	"github.com/belay-bpmn/belay/engine/internal/loop"
+	"github.com/belay-bpmn/belay/internal/refuse"
 )
 
-// Definition is one deployed version of a process, a decision, a form or a resource.
-type Definition = persistence.Definition
+// Resource is a file to deploy. The extension of its name says what it is.
+type Resource struct {
+	Name    string
+	Content []byte
+}
 
-// DefinitionKind says what a Definition defines.
-type DefinitionKind = persistence.DefinitionKind
+// IsResource reports whether a file in a folder is one to deploy, by its name.
+// A plain .xml file can be deployed when it is named, but is rarely a diagram.
+func IsResource(name string) bool { return catalog.IsResource(name) }
 
-// The kinds of definition.
-const (
-	ProcessKind      = persistence.ProcessKind
-	DecisionKind     = persistence.DecisionKind
-	RequirementsKind = persistence.RequirementsKind
-	FormKind         = persistence.FormKind
-	ResourceKind     = persistence.ResourceKind
-)
+// Check reports all that Deploy would say of these files as one deployment.
+func Check(resources ...Resource) Problems {
+	_, problems := parse(resources)
+	return problems
+}
+
+// ReadText gives the UTF-8 of a text file, which may begin with a byte order mark.
+func ReadText(content []byte) ([]byte, error) { return catalog.ReadText(content) }
+
+func parse(resources []Resource) ([]catalog.File, Problems) {
+	files := make([]catalog.File, len(resources))
+	for i, resource := range resources {
+		files[i] = catalog.File{Name: resource.Name, Content: bytes.Clone(resource.Content)}
+	}
+	return files, catalog.Parse(files)
+}
 
 // Deployment is the result of Deploy.
 type Deployment struct {
 	Key Key
 	// Definitions are the existing ones if no file had changed.
-	Definitions []Definition
+	Definitions []api.Definition
 	Warnings    Problems
 }
 
@@ -35,7 +52,7 @@ type DeployError struct{ Problems Problems }
 func (e *DeployError) Error() string { return "nothing was deployed:\n" + e.Problems.Errors().String() }
 
 // Unwrap gives the *Error.
-func (e *DeployError) Unwrap() error { return refuse(InvalidArgument, "%s", e.Error()) }
+func (e *DeployError) Unwrap() error { return refuse.Invalid("%s", e.Error()) }
 
 // Deploy deploys files, all or none. If any differs from its latest version,
 // each gets a new version; running instances keep the one they have.
@@ -45,98 +62,24 @@ func (e *Engine) Deploy(ctx context.Context, resources ...Resource) (Deployment,
 		size += len(resource.Content)
 	}
 	if len(resources) == 0 {
-		return Deployment{}, refuse(InvalidArgument, "a deployment needs at least one file")
+		return Deployment{}, refuse.Invalid("a deployment needs at least one file")
 	}
 	if limit := e.config.Limits.MaxRequestBytes; size > limit {
-		return Deployment{}, refuse(InvalidArgument, "the deployment has %d bytes, but the limit is %d (MaxRequestBytes)", size, limit)
+		return Deployment{}, refuse.Invalid("the deployment has %d bytes, but the limit is %d (MaxRequestBytes)", size, limit)
 	}
 	files, problems := parse(resources)
 	if problems.HasErrors() {
 		return Deployment{}, &DeployError{problems}
 	}
-	deployment, err := ask(ctx, e, request{startsWork: true, bytes: size}, func(t *transaction) (Deployment, error) { return t.deploy(files) })
-	deployment.Warnings = problems
-	return deployment, err
-}
-
-func (t *transaction) deploy(files []parsedFile) (d Deployment, err error) {
-	starts := map[string][]persistence.StartEvent{}
-	for _, file := range files {
-		for _, p := range file.parts {
-			if p.process != nil {
-				events, findings := planStartEvents(p.process, t.now, t.config.Limits)
-				if len(findings) > 0 {
-					return d, &DeployError{file.locate(findings)}
-				}
-				starts[p.ID] = events
-			}
+	return loop.Ask(ctx, e.loop, loop.Request{StartsWork: true, Bytes: size}, func(t *execution.Tx) (Deployment, error) {
+		stored, err := t.Deploy(files)
+		if stored.Problems != nil {
+			err = &DeployError{stored.Problems}
 		}
-	}
-	if err := t.changeCatalog(); err != nil {
-		return d, err
-	}
-	if d.Key, err = t.tx.NextKey(); err != nil {
-		return d, err
-	}
-	if d.Definitions, err = t.unchanged(files); d.Definitions != nil || err != nil {
-		return d, err
-	}
-	fileKeys := make([]Key, len(files))
-	for i, file := range files {
-		fileKey, err := t.tx.AddFile(file.Content)
-		if err != nil {
-			return d, err
+		deployment := Deployment{Key: stored.Key, Warnings: problems}
+		for _, d := range stored.Definitions {
+			deployment.Definitions = append(deployment.Definitions, catalog.Describe(d))
 		}
-		for _, p := range file.parts {
-			p.File, p.FileName, p.Checksum, p.Deployment, p.DeployedAt = fileKey, file.Name, file.checksum, d.Key, t.now
-			if err := t.addDefinition(&p, starts[p.ID]); err != nil {
-				return d, err
-			}
-			d.Definitions = append(d.Definitions, p.Definition)
-		}
-		fileKeys[i] = fileKey
-	}
-	for i, file := range files {
-		if model := file.model(); model != nil {
-			t.definitions.addModel(model, fileKeys[i], len(file.Content), d.Definitions)
-		}
-	}
-	return d, nil
-}
-
-// changeCatalog comes before any change to the definitions.
-func (t *transaction) changeCatalog() error {
-	t.deployed = true
-	err := t.tx.ChangeCatalog()
-	t.catalog.sync(t.tx.CatalogVersion)
-	return err
-}
-
-// unchanged gives the latest definitions if they all come from these very files, and otherwise nil.
-func (t *transaction) unchanged(files []parsedFile) ([]Definition, error) {
-	var definitions []Definition
-	for _, file := range files {
-		for _, p := range file.parts {
-			latest, err := t.tx.Choose(persistence.Choice{Kind: p.Kind, ID: p.ID})
-			if latest == nil || latest.FileName != file.Name || latest.Checksum != file.checksum {
-				return nil, err
-			}
-			definitions = append(definitions, *latest)
-		}
-	}
-	if importsMoved(files, definitions) {
-		return nil, nil
-	}
-	return definitions, nil
-}
-
-func (t *transaction) addDefinition(p *part, starts []persistence.StartEvent) error {
-	if err := t.tx.AddDefinition(&p.Definition); err != nil || p.process == nil {
-		return err
-	}
-	t.definitions.add(compiled(&p.Definition, p.process))
-	if err := t.tx.Search().AddProcess(p.Key, p.process); err != nil {
-		return err
-	}
-	return t.setStartEvents(p.ID, p.Key, starts)
+		return deployment, err
+	})
 }

@@ -26,7 +26,7 @@ func TestVersionsCountChangesAgainstTheLatest(t *testing.T) {
 		et.Equal(t, "unchanged", versionsOf(r.MustDeploy(a, other)), "p1 q1")
 		et.Equal(t, "one of two changed", versionsOf(r.MustDeploy(b, other)), "p2 q2")
 		r.Reopen()
-		et.Equal(t, "version of the running instance", r.Take("a").Definition.Version, 1)
+		et.Equal(t, "version of the running instance", r.Take("a").Version, 1)
 		et.Equal(t, "changed back", versionsOf(r.MustDeploy(a)), "p3")
 		a.Name = "RENAMED.BPMN"
 		et.Equal(t, "renamed", versionsOf(r.MustDeploy(a)), "p4")

@@ -35,8 +35,10 @@
 // [Backup], [Copy] and [Verify] work on a store from outside, and [Check] on
 // files. With Config.ControlledClock, [Engine.PinClock] moves time.
 //
-// # Aliases
+// # Values
 //
-// The commands and the results of searches are aliases. Their fields are
-// described in the packages interpreter and internal/search.
+// Commands, jobs, history entries, queries and their results are declared in
+// [github.com/belay-bpmn/belay/api]. The engine copies what it is given, and what
+// it returns is the caller's own. A limit of 0 means that the caller sets none:
+// the method gives all that there is, or as much as it says it gives at once.
 package engine

@@ -26,7 +26,7 @@ func sabotaged(t *testing.T, id string) (*Engine, *bpmn.Node) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	node := e.definitions.cached(d.Definitions[0].Key).Process.Nodes[id]
+	node := e.compiled.Cached(d.Definitions[0].Key).Process.Nodes[id]
 	node.Inputs = []bpmn.Mapping{{}} // a mapping has no empty target
 	return e, node
 }
@@ -84,78 +84,4 @@ func TestAnEngineFaultThatNobodyWaitsForBecomesAnIncident(t *testing.T) {
 		t.Fatal(err)
 	}
 	takeOne(t, e, "reserve-hotel")
-}
-
-func TestAFullQueueShedsNewWorkFirst(t *testing.T) {
-	e, err := Open(t.Context(), Config{Limits: Limits{MaxQueued: 4}})
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer e.Close()
-	stuck, release := make(chan struct{}), make(chan struct{})
-	defer close(release)
-	enqueue := func(run func(*transaction) error) {
-		if err := e.enqueue(&request{ctx: t.Context(), done: make(chan struct{}), run: run}); err != nil {
-			t.Fatal(err)
-		}
-	}
-	enqueue(func(*transaction) error { close(stuck); <-release; return nil })
-	<-stuck
-	fill := func() {
-		for range 2 {
-			enqueue(func(*transaction) error { return nil })
-		}
-	}
-	fill()
-	if _, err := e.Start(t.Context(), NewInstance{ProcessID: "p"}); CodeOf(err) != ResourceExhausted {
-		t.Fatalf("starting with the queue half full: %v", err)
-	}
-	if fill(); e.queued() != 4 {
-		t.Fatal("other work was shed with the queue half full")
-	}
-	if err := e.Do(t.Context(), CompleteJob{Job: 1}); CodeOf(err) != ResourceExhausted || !strings.Contains(err.Error(), "MaxQueued") {
-		t.Fatalf("completing with the queue full: %v", err)
-	}
-}
-
-func TestQueuedBytesAreBounded(t *testing.T) {
-	e, err := Open(t.Context(), Config{Limits: Limits{MaxQueuedBytes: 1000}})
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer e.Close()
-	stuck, release := make(chan struct{}), make(chan struct{})
-	go func() {
-		_ = e.submit(t.Context(), &request{run: func(*transaction) error { close(stuck); <-release; return nil }}) // it only holds up the loop
-	}()
-	<-stuck
-	large := &request{ctx: t.Context(), done: make(chan struct{}), bytes: 1000, run: func(*transaction) error { return nil }}
-	if err := e.enqueue(large); err != nil {
-		t.Fatal(err)
-	}
-	completion := CompleteJob{Job: 1, Variables: Variables{{Name: "a", JSON: []byte("1")}}}
-	if err := e.Do(t.Context(), completion); CodeOf(err) != ResourceExhausted || !strings.Contains(err.Error(), "MaxQueuedBytes") {
-		t.Errorf("completing with the queue full: %v", err)
-	}
-	close(release)
-	<-large.done
-	if err := e.Do(t.Context(), completion); CodeOf(err) != NotFound {
-		t.Errorf("completing with the queue empty again: %v", err)
-	}
-}
-
-func TestStartsYieldWhileWorkersAreBehind(t *testing.T) {
-	const others = 400
-	for behindAt, want := range map[time.Time]int{{}: maxRequestsPerRound - others, time.Now().Add(time.Hour): others/requestsPerStart + leastStarts} {
-		l := &loop{Engine: &Engine{entrance: entrance{requests: make(chan *request, others), starts: make(chan *request, 2*maxRequestsPerRound)}}}
-		for _, line := range []chan *request{l.requests, l.starts} {
-			for range cap(line) {
-				line <- &request{}
-			}
-		}
-		l.dispatch.behind, l.dispatch.behindAt = &queue{ready: []Key{1}}, behindAt
-		if l.collect(); len(l.requests) > 0 || len(l.waiting) != others+want {
-			t.Errorf("a round took %d requests and left %d that start nothing; want %d starts", len(l.waiting), len(l.requests), want)
-		}
-	}
 }

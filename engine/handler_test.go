@@ -108,8 +108,8 @@ func TestAJobsContextEndsWithItsLockByTheRealClock(t *testing.T) {
 	et.Must(e.Deploy(t.Context(), et.Process("p", et.Task("work"))))(t)
 	et.Must(engine.Handle(e, engine.HandlerConfig{Type: "work", Timeout: 100 * time.Millisecond}, func(ctx context.Context, _ none) (map[string]int, error) {
 		job := engine.JobFrom(ctx)
-		if deadline, _ := ctx.Deadline(); deadline.UnixMilli() != job.Deadline {
-			t.Errorf("the context ends at %v, and the lock at %d", deadline, job.Deadline)
+		if deadline, _ := ctx.Deadline(); !deadline.Equal(job.Deadline) {
+			t.Errorf("the context ends at %v, and the lock at %v", deadline, job.Deadline)
 		}
 		if job.Attempt == 1 {
 			<-ctx.Done()

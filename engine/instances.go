@@ -2,10 +2,12 @@ package engine
 
 import (
 	"context"
-	"time"
 
+	"github.com/belay-bpmn/belay/engine/internal/copies"
+	"github.com/belay-bpmn/belay/engine/internal/execution"
+	"github.com/belay-bpmn/belay/engine/internal/loop"
+	"github.com/belay-bpmn/belay/engine/internal/waiters"
 	"github.com/belay-bpmn/belay/interpreter"
-	"github.com/belay-bpmn/belay/persistence"
 )
 
 // NewInstance describes an instance to create.
@@ -39,28 +41,17 @@ func instanceOf(key Key, definition *interpreter.Definition) Instance {
 	return Instance{key, definition.Key, definition.Process.ID, definition.Version}
 }
 
-const idempotencyWindow = 24 * time.Hour
-
 // Start creates an instance, and returns once it has reached its first wait states.
 func (e *Engine) Start(ctx context.Context, n NewInstance) (Instance, error) {
-	return ask(ctx, e, request{startsWork: true, bytes: n.Variables.Size()}, func(t *transaction) (Instance, error) {
-		instance, _, err := t.create(n)
-		return instance, err
-	})
+	return e.start(ctx, n, nil)
 }
 
 // Run creates an instance and waits for it to complete, as Await does. The
 // Result names the instance also if the waiting fails.
 func (e *Engine) Run(ctx context.Context, n NewInstance) (Result, error) {
-	waiter := newEndWaiter()
-	defer e.awaiting.remove(waiter)
-	instance, err := ask(ctx, e, request{startsWork: true, bytes: n.Variables.Size()}, func(t *transaction) (Instance, error) {
-		instance, in, err := t.create(n)
-		if err == nil {
-			t.awaitEnd(in, waiter)
-		}
-		return instance, err
-	})
+	waiter := waiters.New()
+	defer e.waiters.Remove(waiter)
+	instance, err := e.start(ctx, n, waiter)
 	if err != nil {
 		return Result{}, err
 	}
@@ -69,59 +60,47 @@ func (e *Engine) Run(ctx context.Context, n NewInstance) (Result, error) {
 	return result, err
 }
 
-// create starts an instance, or finds the one that its idempotency key has started.
-func (t *transaction) create(n NewInstance) (Instance, *persistence.Instance, error) {
-	if n.IdempotencyKey != "" {
-		root, key, err := t.tx.Created(n.IdempotencyKey, t.now)
+// start has the waiter, unless it is nil, told of the instance's end.
+func (e *Engine) start(ctx context.Context, n NewInstance, waiter *waiters.Waiter) (Instance, error) {
+	n, bytes, err := copies.In(n)
+	if err != nil {
+		return Instance{}, err
+	}
+	return loop.Ask(ctx, e.loop, loop.Request{StartsWork: true, Bytes: bytes}, func(t *execution.Tx) (Instance, error) {
+		started, err := t.StartedBefore(n.IdempotencyKey)
+		if err == nil && started.Instance == nil {
+			command := interpreter.Start{Variables: n.Variables, Before: n.StartBefore, StopAfter: n.TerminateAfter, Tags: n.Tags, BusinessID: n.BusinessID}
+			if command.Definition, err = t.Catalog().Process(n.Definition, n.ProcessID, n.Version); err == nil {
+				started, err = t.Start(command, n.IdempotencyKey)
+			}
+		}
 		if err != nil {
-			return Instance{}, nil, err
+			return Instance{}, err
 		}
-		if root != 0 {
-			return t.createdBefore(root, key)
+		if waiter != nil {
+			t.AwaitEnd(started.Instance, waiter)
 		}
-	}
-	definition, err := t.findDefinition(n)
-	if err != nil {
-		return Instance{}, nil, err
-	}
-	in, err := t.tx.NewInstance()
-	if err != nil {
-		return Instance{}, nil, err
-	}
-	instance, err := t.start(in, interpreter.Start{
-		Definition: definition, Variables: n.Variables, Before: n.StartBefore, StopAfter: n.TerminateAfter, Tags: n.Tags, BusinessID: n.BusinessID,
+		return instanceOf(started.Key(), started.Definition), nil
 	})
-	if err == nil && n.IdempotencyKey != "" {
-		err = t.tx.RememberCreated(n.IdempotencyKey, instance.Key, definition.Key, t.now+idempotencyWindow.Milliseconds())
-	}
-	return instance, in, err
 }
 
-func (t *transaction) createdBefore(root, key Key) (Instance, *persistence.Instance, error) {
-	definition, err := t.catalog.Definition(key)
+// EvaluateConditions starts an instance for each conditional start event that
+// these variables make true: of one definition, or of all latest ones if it is 0.
+// The key that it returns identifies the evaluation.
+func (e *Engine) EvaluateConditions(ctx context.Context, definition Key, variables Variables) (key Key, instances []Instance, _ error) {
+	variables, visible, err := e.takeForExpressions(variables)
 	if err != nil {
-		return Instance{}, nil, err
+		return 0, nil, err
 	}
-	in, err := t.instance(root)
-	return instanceOf(root, definition), in, err
-}
-
-func (t *transaction) findDefinition(n NewInstance) (definition *interpreter.Definition, err error) {
-	switch {
-	case (n.Definition == 0) == (n.ProcessID == ""):
-		return nil, refuse(InvalidArgument, "give either a process id or a process definition key")
-	case n.Definition != 0:
-		if definition, err = t.catalog.FindProcessByKey(n.Definition); definition == nil && err == nil {
-			err = refuse(NotFound, "no process definition has the key %d", n.Definition)
+	var started []execution.Started
+	key, err = loop.Ask(ctx, e.loop, loop.Request{StartsWork: true, Bytes: variables.Size()}, func(t *execution.Tx) (_ Key, err error) {
+		if started, err = t.StartByConditions(definition, variables, visible); err != nil {
+			return 0, err
 		}
-		return definition, err
+		return t.Store.NextKey()
+	})
+	for i := 0; err == nil && i < len(started); i++ {
+		instances = append(instances, instanceOf(started[i].Key(), started[i].Definition))
 	}
-	definition, err = t.catalog.process(t.catalog.choose(persistence.Choice{Kind: ProcessKind, ID: n.ProcessID, Version: max(n.Version, 0)}))
-	switch {
-	case definition != nil || err != nil:
-		return definition, err
-	case n.Version > 0:
-		return nil, refuse(NotFound, "version %d of the process %q is not deployed", n.Version, n.ProcessID)
-	}
-	return nil, refuse(NotFound, "no process with the id %q is deployed", n.ProcessID)
+	return key, instances, err
 }

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/engine"
 	et "github.com/belay-bpmn/belay/internal/testkit/enginetest"
@@ -68,7 +69,7 @@ func finishKept(t *testing.T, format int, config engine.Config) {
 	et.Equal(t, "instance of the idempotency key", et.Must(r.Start(ctx, keptIdempotentStart))(t).Key, kept["ended"].Key)
 	task := found(r, r.SearchUserTasks, engine.Equal("processDefinitionId", "asking"))[0]
 	et.Equal(t, "task", fmt.Sprint(task.Assignee, " ", task.Started), "ada true")
-	et.Equal(t, "form", string(et.Must(r.Source(ctx, engine.FormKind, task.FormKey))(t).Content), keptForm)
+	et.Equal(t, "form", string(et.Must(r.Source(ctx, api.FormKind, task.FormKey))(t).Content), keptForm)
 	et.Equal(t, "jobs on offer in spite of a lock or a backoff", len(r.Ready("held"))+len(r.Ready("later")), 0)
 
 	r.Check(r.Do(ctx, engine.CompleteTask{Task: task.Key}))
@@ -76,7 +77,7 @@ func finishKept(t *testing.T, format int, config engine.Config) {
 	r.Check(r.Do(ctx, engine.InterveneInstance{Instance: kept["suspended"].Key, Action: "resume"}))
 	r.Check(r.Do(ctx, engine.SetVariables{Element: kept["conditional"].Key, Variables: r.Variables(`{"ready": true}`)}))
 	adHoc := found(r, r.SearchElementInstances, engine.Equal("elementId", "choices"))[0]
-	r.Check(r.Do(ctx, engine.ActivateAdHoc{Element: adHoc.ElementKey, Activate: []engine.AdHocActivation{{ElementID: "extra"}}}))
+	r.Check(r.Do(ctx, engine.ActivateAdHoc{Element: adHoc.ElementKey, Activate: []api.AdHocActivation{{ElementID: "extra"}}}))
 	for _, incident := range found(r, r.SearchIncidents, engine.Equal("state", "ACTIVE")) {
 		r.Check(r.Do(ctx, engine.RetryIncident{Incident: incident.Key, Variables: r.Variables(`{"ready": true}`)}))
 	}

@@ -55,7 +55,7 @@ func TestANodeHearsOfWorkDoneOnAnother(t *testing.T) {
 		b.Complete(job)
 		et.Equal(t, "code of a second answer", engine.CodeOf(a.Do(ctx, engine.CompleteJob{Job: job.Key})), engine.NotFound)
 		a.Check(<-result)
-		et.Equal(t, "version", job.Definition.Version, round+1)
+		et.Equal(t, "version", job.Version, round+1)
 		b.MustDeploy(et.Process("p", et.Task("one"), et.Task("two"), et.Task("three"), et.Step{ID: "new", XML: `<task id="new"/>`}))
 	}
 }

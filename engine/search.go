@@ -13,7 +13,7 @@ import (
 
 // lookUp reads one value from the search tables.
 func lookUp[A, T any](ctx context.Context, e *Engine, read func(search.Tables, A) (T, error), argument A) (value T, err error) {
-	err = e.query(ctx, func(r persistence.Reader) (err error) {
+	err = e.loop.Query(ctx, func(r persistence.Reader) (err error) {
 		value, err = read(r.Search(), argument)
 		return err
 	})

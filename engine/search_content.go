@@ -3,8 +3,11 @@ package engine
 import (
 	"context"
 
+	"github.com/belay-bpmn/belay/api"
+	"github.com/belay-bpmn/belay/engine/internal/catalog"
+	"github.com/belay-bpmn/belay/engine/internal/history"
+	"github.com/belay-bpmn/belay/internal/refuse"
 	"github.com/belay-bpmn/belay/internal/search"
-	"github.com/belay-bpmn/belay/internal/state"
 	"github.com/belay-bpmn/belay/persistence"
 )
 
@@ -38,11 +41,11 @@ func (e *Engine) searchAround(ctx context.Context, element Key, visible bool, q 
 // Variable finds a variable, with its whole value.
 func (e *Engine) Variable(ctx context.Context, key Key) (Variable, error) {
 	found := make([]Variable, 1)
-	err := e.query(ctx, func(r persistence.Reader) (err error) {
+	err := e.loop.Query(ctx, func(r persistence.Reader) (err error) {
 		if found[0], err = search.Variables.Get(r.Search(), key); err != nil {
 			return err
 		}
-		return completeValues(r, found)
+		return history.CompleteValues(r, found)
 	})
 	return found[0], err
 }
@@ -57,64 +60,31 @@ func (e *Engine) CompleteValues(ctx context.Context, variables []Variable) error
 		size += v.Size
 	}
 	if size > maxWholeValueBytes && len(variables) > 1 {
-		return refuse(InvalidArgument, "the whole values take %d bytes, more than the limit of %d; ask for a smaller page", size, maxWholeValueBytes)
+		return refuse.Invalid("the whole values take %d bytes, more than the limit of %d; ask for a smaller page", size, maxWholeValueBytes)
 	}
 	// A search has shown the variables, so their records are saved.
-	return e.read(ctx, func(r persistence.Reader) error { return completeValues(r, variables) })
-}
-
-func completeValues(r persistence.Reader, variables []Variable) error {
-	byRoot := map[Key][]*Variable{}
-	for i, v := range variables {
-		if v.IsTruncated {
-			byRoot[v.RootKey] = append(byRoot[v.RootKey], &variables[i])
-		}
-	}
-	for root, wanted := range byRoot {
-		stored := make(map[Key]*state.Variable, len(wanted))
-		for _, v := range wanted {
-			stored[v.Key] = nil
-		}
-		_, err := r.Replay(root, func(record state.Record) bool {
-			if v, ok := record.Entity.(*state.Variable); ok {
-				if _, isWanted := stored[v.Key]; isWanted {
-					stored[v.Key] = v
-				}
-			}
-			return true
-		})
-		if err != nil {
-			return err
-		}
-		for _, v := range wanted {
-			if stored[v.Key] == nil {
-				return refuse(NotFound, "variable %d has been deleted with its instance", v.Key)
-			}
-			v.Value, v.Size, v.IsTruncated = string(stored[v.Key].JSON()), stored[v.Key].Size(), false
-		}
-	}
-	return nil
+	return e.loop.Read(ctx, func(r persistence.Reader) error { return history.CompleteValues(r, variables) })
 }
 
 // Source is a definition and the file that it was deployed from, as that came.
 // ReadText decodes one that is text.
 type Source struct {
-	Definition
+	api.Definition
 	Content []byte
 }
 
 // Source finds a definition of the given kind, deleted or not, with its file:
 // the XML of a process or a decision, the JSON of a form, or a resource.
-func (e *Engine) Source(ctx context.Context, kind DefinitionKind, key Key) (source Source, err error) {
-	err = e.read(ctx, func(r persistence.Reader) error {
+func (e *Engine) Source(ctx context.Context, kind api.DefinitionKind, key Key) (source Source, err error) {
+	err = e.loop.Read(ctx, func(r persistence.Reader) error {
 		definition, err := r.Definition(key)
 		if err != nil {
 			return err
 		}
-		if definition == nil || definition.Kind != kind {
-			return refuse(NotFound, "no %s definition has the key %d", kind, key)
+		if definition == nil || api.DefinitionKind(definition.Kind) != kind {
+			return refuse.NotFound("no %s definition has the key %d", kind, key)
 		}
-		source.Definition = *definition
+		source.Definition = catalog.Describe(*definition)
 		source.Content, err = r.File(definition.File)
 		return err
 	})
@@ -124,19 +94,19 @@ func (e *Engine) Source(ctx context.Context, kind DefinitionKind, key Key) (sour
 // StartForm finds the latest version of the form that starts a process
 // definition. The key of the result is 0 if the process names no form.
 func (e *Engine) StartForm(ctx context.Context, definition Key) (Source, error) {
-	var form *Definition
-	err := e.read(ctx, func(r persistence.Reader) error {
+	var form *persistence.Definition
+	err := e.loop.Read(ctx, func(r persistence.Reader) error {
 		process, err := search.ProcessDefinitions.Get(r.Search(), definition)
 		if err != nil || process.StartFormID == "" {
 			return err
 		}
-		if form, err = r.Choose(persistence.Choice{Kind: FormKind, ID: process.StartFormID}); err == nil && form == nil {
-			return refuse(NotFound, "the start form %q of process %q has not been deployed", process.StartFormID, process.ID)
+		if form, err = r.Choose(persistence.Choice{Kind: persistence.FormKind, ID: process.StartFormID}); err == nil && form == nil {
+			return refuse.NotFound("the start form %q of process %q has not been deployed", process.StartFormID, process.ID)
 		}
 		return err
 	})
 	if err != nil || form == nil {
 		return Source{}, err
 	}
-	return e.Source(ctx, FormKind, form.Key)
+	return e.Source(ctx, api.FormKind, form.Key)
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/engine"
 	et "github.com/belay-bpmn/belay/internal/testkit/enginetest"
 )
@@ -144,7 +145,7 @@ func TestSearchFindsTasksMessagesAndDefinitions(t *testing.T) {
 			et.Equal(t, filter, searched(t, r.SearchUserTasks, `{"filter":{%s}}`, filter).Total, want)
 		}
 		latest := searched(t, r.SearchProcessDefinitions, `{"filter":{"isLatestVersion":true}}`).Items[0]
-		et.Equal(t, "XML", string(et.Must(r.Source(ctx, engine.ProcessKind, latest.Key))(t).Content), string(process.Content))
+		et.Equal(t, "XML", string(et.Must(r.Source(ctx, api.ProcessKind, latest.Key))(t).Content), string(process.Content))
 		et.Equal(t, "form", et.Must(r.StartForm(ctx, latest.Key))(t).ID, "f")
 		_, err := r.UserTask(ctx, 1<<63-1)
 		et.Equal(t, "unknown key", engine.CodeOf(err), engine.NotFound)

@@ -3,10 +3,8 @@ package engine
 import (
 	"context"
 	"errors"
-	"fmt"
 
-	"github.com/go-json-experiment/json"
-
+	"github.com/belay-bpmn/belay/engine/internal/execution"
 	"github.com/belay-bpmn/belay/persistence"
 )
 
@@ -34,21 +32,7 @@ func Verify(ctx context.Context, config Config) (Verdict, error) {
 	if config.Folder != "" && config.Database != "" {
 		return Verdict{}, errTwoStores
 	}
-	return persistence.Verify(ctx, persistence.Config{Folder: config.Folder, Database: config.Database}, readFollowUp)
+	return persistence.Verify(ctx, persistence.Config{Folder: config.Folder, Database: config.Database}, execution.CheckFollowUp)
 }
 
 var errTwoStores = errors.New("give a data folder or a database, not both")
-
-func readFollowUp(stored persistence.FollowUp) (*persistence.StartSlot, error) {
-	var f followUp
-	if err := json.Unmarshal(stored.Work, &f, lenientText); err != nil {
-		return nil, err
-	}
-	switch f.Kind {
-	case freeStartSlot:
-		return &persistence.StartSlot{Process: f.Process, CorrelationKey: f.CorrelationKey}, nil
-	case broadcastSignal, takeBufferedMessage, startHandler, runBatch:
-		return nil, nil
-	}
-	return nil, fmt.Errorf("it is of the unknown kind %q", f.Kind)
-}

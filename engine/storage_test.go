@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/engine"
 	"github.com/belay-bpmn/belay/internal/search"
 	et "github.com/belay-bpmn/belay/internal/testkit/enginetest"
@@ -265,6 +266,6 @@ func TestAClosedEngineReadsNothing(t *testing.T) {
 	closed := et.Open(t, engine.Config{})
 	closed.Check(closed.Close())
 	key := et.Open(t, engine.Config{}).MustDeploy(et.Process("p")).Definitions[0].Key
-	_, err := closed.Source(t.Context(), engine.ProcessKind, key)
+	_, err := closed.Source(t.Context(), api.ProcessKind, key)
 	et.Equal(t, "code", engine.CodeOf(err), engine.Unavailable)
 }

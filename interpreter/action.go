@@ -3,6 +3,7 @@ package interpreter
 import (
 	"cmp"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/boundary"
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/internal/state"
@@ -70,7 +71,7 @@ func (x *run) withdraw(e *state.Element) {
 	x.cancelJob(e)
 	if e.Task != nil {
 		x.setPickup(e, 0)
-		x.endUserTask(e.Task, state.TaskIsCanceled, state.TaskCanceled)
+		x.endUserTask(e.Task, api.TaskIsCanceled, state.TaskCanceled)
 	}
 	e.Listener, e.Payload, e.Deferred = 0, nil, nil
 }
@@ -152,12 +153,12 @@ func (x *run) forceFail(e *state.Element, r remedy) {
 	x.terminate(e)
 }
 
-func (c Intervene) run(x *run) *Rejection {
+func (x *run) onIntervene(c api.Intervene) *Rejection {
 	if _, err := bpmn.ParseAction(string(c.Action)); err != nil {
 		return reject(InvalidArgument, "%v", err)
 	}
 	if e := x.state.Element(c.Element); e != nil && awaitsCanceling(e) {
-		return c.passCanceling(x, e)
+		return x.passCanceling(c, e)
 	}
 	e, rejection := x.liveElement(c.Element)
 	if rejection == nil {
@@ -216,7 +217,7 @@ func (x *run) checkIntervention(e *state.Element, r *remedy) *Rejection {
 }
 
 func (x *run) operatorFailure(e *state.Element, note state.Note) *state.Failure {
-	failure := failed(bpmn.FailureExternal, state.UnknownError, "%s applied the action %s", note.Actor, note.Action)
+	failure := failed(bpmn.FailureExternal, api.UnknownError, "%s applied the action %s", note.Actor, note.Action)
 	failure.Running = true
 	if note.Reason != "" {
 		failure.Message += ": " + note.Reason
@@ -225,7 +226,7 @@ func (x *run) operatorFailure(e *state.Element, note state.Note) *state.Failure 
 	return failure
 }
 
-func (c InterveneInstance) run(x *run) *Rejection {
+func (x *run) onInterveneInstance(c api.InterveneInstance) *Rejection {
 	if e := x.state.Element(c.Instance); e != nil && e.Process != nil && c.Action == bpmn.ActionTerminate && x.doomed(e) {
 		x.note(x.state.Root(), &state.Note{Action: c.Action, Actor: actor(c.Actor), Reason: clipped(c.Reason)})
 		x.terminateWithoutWaiting()
@@ -237,7 +238,7 @@ func (c InterveneInstance) run(x *run) *Rejection {
 	root := x.state.Root()
 	r := remedy{Note: state.Note{Action: c.Action, Actor: actor(c.Actor), Reason: clipped(c.Reason)}}
 	switch c.Action {
-	case state.ActionResume:
+	case api.ActionResume:
 		if !x.state.Suspended() {
 			return reject(InvalidState, "process instance %d is not suspended", root.Key)
 		}

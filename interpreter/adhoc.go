@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/expressions"
 	"github.com/belay-bpmn/belay/internal/state"
@@ -40,7 +41,7 @@ func (x *run) startAdHoc(e *state.Element) *state.Failure {
 	if failure := x.checkEntities(2 * len(ids)); failure != nil { // each element runs in a scope of its own
 		return failure
 	}
-	activations := make([]AdHocActivation, len(ids))
+	activations := make([]api.AdHocActivation, len(ids))
 	for i, id := range ids {
 		activations[i].ElementID = id
 	}
@@ -81,7 +82,7 @@ func describeActivatable(adHoc *bpmn.Node) []expressions.Value {
 	return elements
 }
 
-func checkActivatable(e *state.Element, activations []AdHocActivation) *Rejection {
+func checkActivatable(e *state.Element, activations []api.AdHocActivation) *Rejection {
 	for _, activation := range activations {
 		node := e.Node.Process.Nodes[activation.ElementID]
 		if node == nil || node.Parent != e.Node || !isActivatable(node) {
@@ -92,7 +93,7 @@ func checkActivatable(e *state.Element, activations []AdHocActivation) *Rejectio
 	return nil
 }
 
-func (x *run) checkActivations(e *state.Element, activations []AdHocActivation) *Rejection {
+func (x *run) checkActivations(e *state.Element, activations []api.AdHocActivation) *Rejection {
 	var added state.Variables
 	for _, activation := range activations {
 		added = append(added, activation.Variables...)
@@ -101,7 +102,7 @@ func (x *run) checkActivations(e *state.Element, activations []AdHocActivation) 
 }
 
 // activateInside starts each element in a scope of its own.
-func (x *run) activateInside(e *state.Element, activations []AdHocActivation, cancelRemaining bool) {
+func (x *run) activateInside(e *state.Element, activations []api.AdHocActivation, cancelRemaining bool) {
 	if cancelRemaining {
 		for child := range e.Children() {
 			x.terminate(child)
@@ -175,14 +176,14 @@ func (x *run) advanceAdHoc(e *state.Element) *state.Failure {
 	return nil
 }
 
-func (x *run) checkAdHocResult(e *state.Element, c CompleteJob) *Rejection {
+func (x *run) checkAdHocResult(e *state.Element, c api.CompleteJob) *Rejection {
 	if c.Fulfilled && len(c.Activate) > 0 {
 		return reject(InvalidArgument, "a job's result cannot both activate elements and fulfill the completion condition")
 	}
 	return x.checkActivations(e, c.Activate)
 }
 
-func (x *run) takeAdHocResult(e *state.Element, c CompleteJob) {
+func (x *run) takeAdHocResult(e *state.Element, c api.CompleteJob) {
 	x.propagate(e, c.Variables)
 	if c.Fulfilled {
 		x.fulfillAdHoc(e, c.CancelRemaining)
@@ -191,7 +192,7 @@ func (x *run) takeAdHocResult(e *state.Element, c CompleteJob) {
 	}
 }
 
-func (c ActivateAdHoc) run(x *run) *Rejection {
+func (x *run) onActivateAdHoc(c api.ActivateAdHoc) *Rejection {
 	e, rejection := x.liveElement(c.Element)
 	if rejection != nil {
 		return rejection

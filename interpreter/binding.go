@@ -1,6 +1,7 @@
 package interpreter
 
 import (
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/expressions"
 	"github.com/belay-bpmn/belay/internal/state"
@@ -25,7 +26,7 @@ func (x *run) bind(e *state.Element, binding bpmn.Binding) (bpmn.Binding, *state
 }
 
 // missing is the failure for something that a binding does not find.
-func missing(errorType state.ErrorType, what, id string, binding bpmn.Binding) *state.Failure {
+func missing(errorType api.ErrorType, what, id string, binding bpmn.Binding) *state.Failure {
 	where := "deployed"
 	switch binding.Type {
 	case bpmn.BindDeployment:

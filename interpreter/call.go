@@ -5,6 +5,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/expressions"
 	"github.com/belay-bpmn/belay/internal/state"
@@ -23,12 +24,12 @@ func (x *run) startCall(e *state.Element) *state.Failure {
 	depth := e.Instance.Process.Depth + 1
 	switch {
 	case called == nil:
-		return missing(state.CalledElementError, "process", id, binding)
+		return missing(api.CalledElementError, "process", id, binding)
 	case called.Process.Root.Start == nil:
-		return failed(bpmn.FailureUnavailable, state.CalledElementError,
+		return failed(bpmn.FailureUnavailable, api.CalledElementError,
 			"expected the called process %q to have a none start event, but version %d has none", id, called.Version)
 	case depth > x.Limits.MaxCallDepth:
-		return failed(bpmn.FailureConstraint, state.CalledElementError,
+		return failed(bpmn.FailureConstraint, api.CalledElementError,
 			"calling %q would nest calls deeper than the limit of %d (MaxCallDepth); check for endless recursion", id, x.Limits.MaxCallDepth)
 	}
 	businessID, failure := x.calledBusinessID(e)

@@ -3,6 +3,7 @@ package interpreter
 import (
 	"slices"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/internal/state"
 )
@@ -23,7 +24,7 @@ func hasCancelListeners(e *state.Element) bool {
 	return e.Process != nil && len(e.Node.Listeners[bpmn.OnCancel]) > 0
 }
 
-func (c Intervene) passCanceling(x *run, e *state.Element) *Rejection {
+func (x *run) passCanceling(c api.Intervene, e *state.Element) *Rejection {
 	if !slices.Contains(pastCanceling, c.Action) {
 		return reject(InvalidState, "element instance %d (%s) is being terminated and waits for a canceling listener; "+
 			"only complete and terminate apply, which go on without it", e.Key, e.ID)

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/boundary"
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/expressions"
@@ -150,7 +151,7 @@ func (x *run) startHandlerOf(throw *state.Element, m *state.Completion) {
 	m.Claim = handler.Key
 	x.writer.Record(state.CompletionChanged, m)
 	if !known {
-		x.failWithIncident(handler, failed(bpmn.FailureUnknown, state.UnknownError,
+		x.failWithIncident(handler, failed(bpmn.FailureUnknown, api.UnknownError,
 			"%q timed out or was stopped part-way, so it may or may not have taken effect. Resolve this incident to undo it with %q, "+
 				"or apply the action complete to leave it; belay.undoIfUnknown decides this in the diagram", m.ID, handler.ID))
 	}

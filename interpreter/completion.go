@@ -1,6 +1,7 @@
 package interpreter
 
 import (
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/internal/state"
 )
@@ -53,7 +54,7 @@ func mayHaveWorked(e *state.Element) bool {
 		return e.Worked
 	}
 	job := e.Job
-	return job != nil && job.Kind == state.ElementJob && (job.Unsure || job.State == state.JobLocked)
+	return job != nil && job.Kind == api.ElementJob && (job.Unsure || job.State == api.JobLocked)
 }
 
 // rememberScope keeps the completions inside a scope that ends, if anything can still undo them.

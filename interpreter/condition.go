@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/internal/state"
 )
 
@@ -50,7 +51,7 @@ func (x *run) checkConditions() {
 func (x *run) affectedBy(w write) []*state.Subscription {
 	var affected []*state.Subscription
 	consider := func(b *state.Subscription) {
-		if b.Kind != state.ForCondition || !slices.Contains(b.Reads, w.name) {
+		if b.Kind != api.ForCondition || !slices.Contains(b.Reads, w.name) {
 			return
 		}
 		event := &eventOf(b).Event

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/boundary"
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/expressions"
@@ -15,12 +16,12 @@ import (
 // The functions here evaluate an expression to the type that its use needs. In
 // each, what names that use for the message, as in "the job type".
 
-func failed(kind bpmn.FailureKind, errorType state.ErrorType, format string, args ...any) *state.Failure {
+func failed(kind bpmn.FailureKind, errorType api.ErrorType, format string, args ...any) *state.Failure {
 	return &state.Failure{Kind: kind, Type: errorType, Message: fmt.Sprintf(format, args...)}
 }
 
 func badValue(format string, args ...any) *state.Failure {
-	return failed(bpmn.FailureConstraint, state.ExtractValueError, format, args...)
+	return failed(bpmn.FailureConstraint, api.ExtractValueError, format, args...)
 }
 
 func quote(s string) string { return strconv.Quote(s) }

@@ -3,6 +3,7 @@ package interpreter
 import (
 	"fmt"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/boundary"
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/internal/state"
@@ -76,7 +77,7 @@ func (x *run) throwError(e *state.Element, thrown state.Failure, variables state
 	x.locate(e, &thrown)
 	host, event := findCatcher(e, bpmn.ErrorEvent, thrown.Code)
 	if event == nil {
-		failure := failed(bpmn.FailureUncaught, state.UnhandledErrorEvent,
+		failure := failed(bpmn.FailureUncaught, api.UnhandledErrorEvent,
 			"expected an error boundary event or error event subprocess to catch the code %q, but found none", thrown.Code)
 		failure.Code = thrown.Code
 		if thrown.Message != "" {
@@ -84,7 +85,7 @@ func (x *run) throwError(e *state.Element, thrown state.Failure, variables state
 		}
 		return failure
 	}
-	x.note(e, &state.Note{Failure: &thrown, Action: state.ActionCatch, Target: event.ID})
+	x.note(e, &state.Note{Failure: &thrown, Action: api.ActionCatch, Target: event.ID})
 	x.catch(host, event, variables, &thrown)
 	return nil
 }

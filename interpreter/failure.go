@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/boundary"
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/expressions"
@@ -122,7 +123,7 @@ func (x *run) situation(e *state.Element, failure *state.Failure, target string)
 	if e.Task != nil {
 		s.Work, s.Holder, s.Started = boundary.UserWork, e.Task.Assignee, e.Task.Started
 	} else if job := e.Job; job != nil && job.Event == "" {
-		s.Work, s.Holder, s.Started = boundary.JobWork, cmp.Or(job.Worker, job.ReservedFor), job.State == state.JobLocked
+		s.Work, s.Holder, s.Started = boundary.JobWork, cmp.Or(job.Worker, job.ReservedFor), job.State == api.JobLocked
 	}
 	return s
 }
@@ -173,7 +174,7 @@ func (x *run) startHandler(e *state.Element, failure *state.Failure) {
 	if id == "" && setting == nil {
 		return
 	}
-	note := &state.Note{Action: state.ActionHandler, Target: id}
+	note := &state.Note{Action: api.ActionHandler, Target: id}
 	caught := x.caughtError(failure)
 	if setting != nil {
 		var problem *state.Failure
@@ -192,7 +193,7 @@ func (x *run) startHandler(e *state.Element, failure *state.Failure) {
 	x.note(e, note)
 }
 
-func (c ReportFailure) run(x *run) *Rejection {
+func (x *run) onReportFailure(c api.ReportFailure) *Rejection {
 	kind := cmp.Or(c.Kind, bpmn.FailureExternal)
 	if !slices.Contains(bpmn.FailureKinds, kind) {
 		return reject(InvalidArgument, "%q is not a kind of failure; expected one of %v", kind, bpmn.FailureKinds)
@@ -206,7 +207,7 @@ func (c ReportFailure) run(x *run) *Rejection {
 	case e.Deferred != nil || e.Incident != nil:
 		return reject(InvalidState, "element instance %d (%s) has already failed; answer that failure first", e.Key, e.ID)
 	}
-	x.fail(e, &state.Failure{Kind: kind, Type: state.UnknownError, Message: clipped(c.Message), Running: true, Reporter: actor(c.Actor)})
+	x.fail(e, &state.Failure{Kind: kind, Type: api.UnknownError, Message: clipped(c.Message), Running: true, Reporter: actor(c.Actor)})
 	return nil
 }
 
@@ -218,7 +219,7 @@ func (c RaiseFault) run(x *run) *Rejection {
 	if e == nil || !e.Entered {
 		e = x.state.Root()
 	}
-	failure := failed(bpmn.FailureUnknown, state.UnknownError, "Belay met a fault of its own and took back that step; please report it: %s", clipped(c.Fault.Message))
+	failure := failed(bpmn.FailureUnknown, api.UnknownError, "Belay met a fault of its own and took back that step; please report it: %s", clipped(c.Fault.Message))
 	failure.Running = true
 	x.locate(e, failure)
 	r := remedy{Note: state.Note{Failure: failure, Action: bpmn.ActionIncident}}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/expressions"
 	"github.com/belay-bpmn/belay/internal/state"
@@ -61,7 +62,7 @@ func noFlow(viewer *state.Element, node *bpmn.Node) *state.Failure {
 		conditions = append(conditions, flow.Condition)
 		sources = append(sources, shown(flow.Condition))
 	}
-	return failed(bpmn.FailureConstraint, state.ConditionError, "expected a true condition or a default flow, but found only false ones: %s%s",
+	return failed(bpmn.FailureConstraint, api.ConditionError, "expected a true condition or a default flow, but found only false ones: %s%s",
 		strings.Join(sources, ", "), valuesRead(viewer, conditions...))
 }
 
@@ -178,7 +179,7 @@ func (x *run) reportStuckJoin(scope *state.Element) {
 	e := x.newElement(scope, join)
 	e.Phase, e.Stuck = state.Waiting, true
 	x.enter(e)
-	x.fail(e, failed(bpmn.FailureConstraint, state.ConditionError,
+	x.fail(e, failed(bpmn.FailureConstraint, api.ConditionError,
 		"the join can never fire: expected a token on each incoming flow, but none can still arrive on %s",
 		strings.Join(emptyFlows(scope, join), ", ")))
 }

@@ -1,6 +1,7 @@
 package interpreter
 
 import (
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/internal/state"
 )
@@ -25,8 +26,8 @@ func (x *run) raise(e *state.Element, r remedy) {
 	if job := e.Job; job != nil {
 		incident.JobKey, incident.JobType = job.Key, job.Type
 		// A worker that holds the job may still answer, so that its result is not lost.
-		if job.State != state.JobBlocked && job.State != state.JobLocked && !suspends {
-			x.withhold(job, state.JobBlocked, 0, state.JobUpdated)
+		if job.State != api.JobBlocked && job.State != api.JobLocked && !suspends {
+			x.withhold(job, api.JobBlocked, 0, state.JobUpdated)
 		}
 	}
 	x.writer.Record(state.IncidentCreated, incident)
@@ -67,7 +68,7 @@ func (x *run) resolve(incident *state.Incident) {
 	case e.Stuck:
 		x.terminate(e) // its scope then looks at its joins afresh
 	case job != nil:
-		if job.State == state.JobBlocked {
+		if job.State == api.JobBlocked {
 			x.offer(job, state.JobUpdated)
 		}
 	case incident.Running:
@@ -90,10 +91,10 @@ func (x *run) openIncident(key state.Key) (*state.Incident, *Rejection) {
 // lacksRetries reports whether an incident's job must be given retries before it can be offered again.
 func lacksRetries(incident *state.Incident) bool {
 	job := incident.Element.Job
-	return job != nil && job.State == state.JobBlocked && job.Retries <= 0 && job.Failures > 0
+	return job != nil && job.State == api.JobBlocked && job.Retries <= 0 && job.Failures > 0
 }
 
-func (c ResolveIncident) run(x *run) *Rejection {
+func (x *run) onResolveIncident(c api.ResolveIncident) *Rejection {
 	incident, rejection := x.openIncident(c.Incident)
 	if rejection != nil {
 		return rejection
@@ -101,12 +102,12 @@ func (c ResolveIncident) run(x *run) *Rejection {
 	if lacksRetries(incident) {
 		return reject(InvalidState, "job %d has no retries left; give it some before resolving incident %d", incident.Element.Job.Key, c.Incident)
 	}
-	x.note(incident.Element, &state.Note{Action: state.ActionResolve, Actor: actor(c.Actor)})
+	x.note(incident.Element, &state.Note{Action: api.ActionResolve, Actor: actor(c.Actor)})
 	x.resolve(incident)
 	return nil
 }
 
-func (c RetryIncident) run(x *run) *Rejection {
+func (x *run) onRetryIncident(c api.RetryIncident) *Rejection {
 	if c.Retries < 0 {
 		return reject(InvalidArgument, "retries must be at least 1, but is %d", c.Retries)
 	}
@@ -117,7 +118,7 @@ func (c RetryIncident) run(x *run) *Rejection {
 	if rejection != nil {
 		return rejection
 	}
-	x.note(incident.Element, &state.Note{Action: state.ActionRetry, Actor: actor(c.Actor), Reason: clipped(c.Reason)})
+	x.note(incident.Element, &state.Note{Action: api.ActionRetry, Actor: actor(c.Actor), Reason: clipped(c.Reason)})
 	x.correct(incident.Element, c.Variables, false)
 	x.retry(incident, c.Retries)
 	return nil

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"runtime/debug"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/expressions"
 	"github.com/belay-bpmn/belay/internal/state"
@@ -80,7 +81,7 @@ type Result struct {
 	// Stored is the records' stored form; nil if nothing changed.
 	Stored []byte
 	// Job is the job that ActivateJob locked.
-	Job *Delivery
+	Job *api.ActivatedJob
 	// Signals and Handlers are work for other instances. The caller must store
 	// them in the same commit as the records.
 	Signals  []Signal
@@ -99,62 +100,19 @@ type HandlerStart struct {
 	Variables state.Variables
 }
 
-// Delivery is a job as its worker sees it. It shares nothing that later commands change.
-type Delivery struct {
-	Key        state.Key
-	Type       string
-	Kind       state.JobKind
-	Event      bpmn.ListenerEvent
-	Definition *Definition
-	Root       state.Key
-	Instance   state.Key
-	Element    state.Key
-	ElementID  string
-	Worker     string
-	Retries    int
-	Attempt    int
-	// Deadline is when the lock ends or belay.timeout passes, whichever is first.
-	Deadline int64
-	// Headers must not be changed.
-	Headers   map[string]string
-	Variables state.Variables
-	Tags      []string
-	// Task is set for a task listener's job.
-	Task *TaskDelivery
-	// Size is about the job's size on the wire, in bytes.
-	Size int
-}
-
-// TaskDelivery is the user task that a task listener is asked about.
-type TaskDelivery struct {
-	Key state.Key
-	state.TaskAttributes
-	FormKey state.Key
-	Action  string
-	Changed []string
-}
-
-// Code classifies a rejection, by the names of Camunda's API.
-type Code string
+// Rejection is the error for a command that was refused and changed nothing.
+type Rejection = api.Error
 
 // The codes of rejections. NoRoom is for the dispatcher alone.
 const (
-	InvalidArgument Code = "INVALID_ARGUMENT"
-	NotFound        Code = "NOT_FOUND"
-	InvalidState    Code = "INVALID_STATE"
-	NoRoom          Code = "NO_ROOM"
+	InvalidArgument          = api.InvalidArgument
+	NotFound                 = api.NotFound
+	InvalidState             = api.InvalidState
+	NoRoom          api.Code = "NO_ROOM"
 )
 
-// Rejection is the error for a command that was refused and changed nothing.
-type Rejection struct {
-	Code    Code
-	Message string
-}
-
-func (r *Rejection) Error() string { return r.Message }
-
-func reject(code Code, format string, args ...any) *Rejection {
-	return &Rejection{code, fmt.Sprintf(format, args...)}
+func reject(code api.Code, format string, args ...any) *Rejection {
+	return &Rejection{Code: code, Message: fmt.Sprintf(format, args...)}
 }
 
 // Fault is the error for a command that met a bug in Belay.
@@ -199,7 +157,7 @@ func (i *Interpreter) Execute(s *state.State, command Command, now int64) (resul
 		}
 	}()
 	x.begin(s, now)
-	if rejection := command.run(x); rejection != nil {
+	if rejection := x.do(command); rejection != nil {
 		if x.writer.Count() > 0 {
 			panic("rejected after a change: " + rejection.Message)
 		}

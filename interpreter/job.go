@@ -6,6 +6,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/expressions"
 	"github.com/belay-bpmn/belay/internal/state"
@@ -37,7 +38,7 @@ func (x *run) elementJob(e *state.Element) (*state.Job, *state.Failure) {
 	switch {
 	case failure != nil:
 	case e.Node.Kind == bpmn.AdHocSubprocess:
-		job.Kind = state.AdHocJob
+		job.Kind = api.AdHocJob
 	case e.Node.UserTask != nil:
 		var task *state.UserTask
 		if task, failure = x.planUserTask(e); failure == nil {
@@ -88,7 +89,7 @@ func (x *run) resourceHeader(e *state.Element, resources []bpmn.LinkedResource) 
 		}
 		key := must(x.Catalog.FindResource(resource.ID, binding, x.definition(e)))
 		if key == 0 {
-			return nil, missing(state.ResourceNotFound, "resource", resource.ID, binding)
+			return nil, missing(api.ResourceNotFound, "resource", resource.ID, binding)
 		}
 		links = append(links, link{key, resource.Type, resource.LinkName})
 	}
@@ -103,20 +104,20 @@ func (x *run) recordJob(intent state.Intent, job *state.Job) {
 // offer makes a job ready, unless an incident or a suspension holds it back.
 func (x *run) offer(job *state.Job, intent state.Intent) {
 	e := job.Element
-	job.State, job.Due, job.Limit = state.JobReady, 0, 0
+	job.State, job.Due, job.Limit = api.JobReady, 0, 0
 	if x.state.Suspended() {
-		job.State = state.JobPaused
+		job.State = api.JobPaused
 	} else if e.Incident != nil {
-		job.State = state.JobBlocked
+		job.State = api.JobBlocked
 	}
 	x.recordJob(intent, job)
-	if job.PickupMillis > 0 && job.State != state.JobBlocked {
+	if job.PickupMillis > 0 && job.State != api.JobBlocked {
 		x.setPickup(e, job.PickupMillis)
 	}
 }
 
 // withhold takes a job off offer, into the given state.
-func (x *run) withhold(job *state.Job, to state.JobState, due int64, intent state.Intent) {
+func (x *run) withhold(job *state.Job, to api.JobState, due int64, intent state.Intent) {
 	job.State, job.Due = to, due
 	x.recordJob(intent, job)
 	if job.PickupMillis > 0 {
@@ -126,7 +127,7 @@ func (x *run) withhold(job *state.Job, to state.JobState, due int64, intent stat
 
 func (x *run) cancelJob(e *state.Element) {
 	if e.Job != nil {
-		x.withhold(e.Job, state.JobEnded, 0, state.JobCanceled)
+		x.withhold(e.Job, api.JobEnded, 0, state.JobCanceled)
 	}
 }
 
@@ -144,7 +145,7 @@ func jobSpec(job *state.Job) *bpmn.Job {
 
 func (c ActivateJob) run(x *run) *Rejection {
 	job := state.Find[*state.Job](x.state, c.Job)
-	if job == nil || job.State != state.JobReady || job.ReservedFor != "" && job.ReservedFor != c.Worker {
+	if job == nil || job.State != api.JobReady || job.ReservedFor != "" && job.ReservedFor != c.Worker {
 		return reject(NotFound, "job %d is not on offer", c.Job)
 	}
 	e := job.Element
@@ -153,22 +154,22 @@ func (c ActivateJob) run(x *run) *Rejection {
 	}
 	delivery := x.delivery(job, c.Fetch)
 	if delivery.Size > x.Limits.MaxJobBytes {
-		x.withhold(job, state.JobBlocked, 0, state.JobUpdated)
-		x.fail(e, failed(bpmn.FailureConstraint, state.MessageSizeExceeded,
+		x.withhold(job, api.JobBlocked, 0, state.JobUpdated)
+		x.fail(e, failed(bpmn.FailureConstraint, api.MessageSizeExceeded,
 			"the job takes %d bytes with its variables, but the limit is %d (MaxJobBytes); have the worker fetch fewer variables, or make them smaller",
 			delivery.Size, x.Limits.MaxJobBytes))
 		return nil
 	}
 	if c.Room > 0 && delivery.Size > c.Room {
-		return &Rejection{NoRoom, "the batch is full"}
+		return &Rejection{Code: NoRoom, Message: "the batch is full"}
 	}
 	job.Worker = c.Worker
 	job.Attempts++
 	if job.TimeoutMillis > 0 {
 		job.Limit = later(x.now, job.TimeoutMillis)
 	}
-	x.withhold(job, state.JobLocked, lockEnd(job, x.now, c.TimeoutMillis), state.JobActivated)
-	delivery.Worker, delivery.Attempt, delivery.Deadline = job.Worker, job.Attempts, job.Due
+	x.withhold(job, api.JobLocked, lockEnd(job, x.now, c.TimeoutMillis), state.JobActivated)
+	delivery.Worker, delivery.Attempt, delivery.Deadline = job.Worker, job.Attempts, state.TimeOf(job.Due)
 	x.result.Job = delivery
 	return nil
 }
@@ -186,14 +187,17 @@ func lockEnd(job *state.Job, now, timeoutMillis int64) int64 {
 	return later(now, timeoutMillis)
 }
 
-func (x *run) delivery(job *state.Job, fetch []string) *Delivery {
+// delivery shares nothing that later commands change. Its headers, tags and values are still the state's own.
+func (x *run) delivery(job *state.Job, fetch []string) *api.ActivatedJob {
 	e := job.Element
-	d := &Delivery{
-		Key: job.Key, Type: job.Type, Kind: job.Kind, Event: job.Event, Definition: x.definition(e),
+	definition := x.definition(e)
+	d := &api.ActivatedJob{
+		Key: job.Key, Type: job.Type, Kind: job.Kind, Event: job.Event,
+		Definition: definition.Key, ProcessID: definition.Process.ID, Version: definition.Version,
 		Root: x.state.Key(), Instance: e.Instance.Key, Element: e.Key, ElementID: e.ID, Retries: job.Retries,
 		Headers: JobHeaders(job), Variables: e.Fetch(fetch), Tags: e.Instance.Process.Tags,
 	}
-	if job.Kind == state.TaskListenerJob {
+	if job.Kind == api.TaskListenerJob {
 		d.Task = taskDelivery(e.Task)
 		d.Variables = withPayload(d.Variables, e.Payload, fetch)
 	}
@@ -221,7 +225,7 @@ func JobHeaders(job *state.Job) map[string]string {
 
 func (c ReleaseJob) run(x *run) *Rejection {
 	job := state.Find[*state.Job](x.state, c.Job)
-	if job == nil || job.State != state.JobLocked || job.Attempts != c.Attempt {
+	if job == nil || job.State != api.JobLocked || job.Attempts != c.Attempt {
 		return reject(NotFound, "job %d is no longer locked for that attempt", c.Job)
 	}
 	job.Attempts--
@@ -232,7 +236,7 @@ func (c ReleaseJob) run(x *run) *Rejection {
 
 // jobDue ends a job's backoff or its lock.
 func (x *run) jobDue(job *state.Job) {
-	if job.State == state.JobBackingOff {
+	if job.State == api.JobBackingOff {
 		x.offer(job, state.JobUpdated)
 		return
 	}
@@ -249,11 +253,11 @@ func (x *run) jobDue(job *state.Job) {
 	x.attemptFailed(job, state.JobTimedOut, job.Retries-1, 0, failure)
 }
 
-func noRetries(job *state.Job) state.ErrorType {
-	return [...]state.ErrorType{
-		state.ElementJob:           state.JobNoRetries,
-		state.ExecutionListenerJob: state.ExecutionListenerNoRetries,
-		state.TaskListenerJob:      state.TaskListenerNoRetries,
-		state.AdHocJob:             state.AdHocNoRetries,
+func noRetries(job *state.Job) api.ErrorType {
+	return [...]api.ErrorType{
+		api.ElementJob:           api.JobNoRetries,
+		api.ExecutionListenerJob: api.ExecutionListenerNoRetries,
+		api.TaskListenerJob:      api.TaskListenerNoRetries,
+		api.AdHocJob:             api.AdHocNoRetries,
 	}[job.Kind]
 }

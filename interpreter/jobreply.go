@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/boundary"
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/expressions"
@@ -34,45 +35,45 @@ func (x *run) openJob(key state.Key) (*state.Job, *Rejection) {
 	switch {
 	case rejection != nil:
 		return nil, rejection
-	case job.State == state.JobBackingOff:
+	case job.State == api.JobBackingOff:
 		return nil, reject(InvalidState, "job %d has failed and waits for its next attempt", key)
-	case job.State == state.JobBlocked:
+	case job.State == api.JobBlocked:
 		return nil, reject(InvalidState, "job %d has failed and waits for its incident to be resolved", key)
 	}
 	return job, nil
 }
 
-func (c CompleteJob) run(x *run) *Rejection {
+func (x *run) onCompleteJob(c api.CompleteJob) *Rejection {
 	job, rejection := x.openJob(c.Job)
 	if rejection == nil {
-		rejection = c.check(x, job)
+		rejection = x.checkResult(c, job)
 	}
 	if rejection != nil {
 		return rejection
 	}
 	e := job.Element
 	job.Denied, job.DeniedReason = c.Denied, c.DeniedReason
-	x.withhold(job, state.JobEnded, 0, state.JobCompleted)
+	x.withhold(job, api.JobEnded, 0, state.JobCompleted)
 	switch job.Kind {
-	case state.ElementJob:
+	case api.ElementJob:
 		x.finishWork(e, c.Variables)
-	case state.ExecutionListenerJob:
+	case api.ExecutionListenerJob:
 		x.listenerCompleted(e, c.Variables)
-	case state.TaskListenerJob:
+	case api.TaskListenerJob:
 		x.taskListenerCompleted(e, c)
-	case state.AdHocJob:
+	case api.AdHocJob:
 		x.takeAdHocResult(e, c)
 	}
 	return nil
 }
 
-func (c CompleteJob) check(x *run, job *state.Job) *Rejection {
+func (x *run) checkResult(c api.CompleteJob, job *state.Job) *Rejection {
 	switch job.Kind {
-	case state.ElementJob:
+	case api.ElementJob:
 		return nil // its result waits in the element if there is no room
-	case state.TaskListenerJob:
+	case api.TaskListenerJob:
 		return checkTaskListenerResult(job.Element.Task, c)
-	case state.AdHocJob:
+	case api.AdHocJob:
 		if rejection := x.checkAdHocResult(job.Element, c); rejection != nil {
 			return rejection
 		}
@@ -80,7 +81,7 @@ func (c CompleteJob) check(x *run, job *state.Job) *Rejection {
 	return x.needRoom(job.Element, c.Variables, false)
 }
 
-func (c FailJob) run(x *run) *Rejection {
+func (x *run) onFailJob(c api.FailJob) *Rejection {
 	job, rejection := x.openJob(c.Job)
 	if rejection == nil {
 		rejection = x.needRoom(job.Element, c.Variables, true)
@@ -94,7 +95,7 @@ func (c FailJob) run(x *run) *Rejection {
 	if slices.Contains(bpmn.FailureKinds, named) {
 		failure.Kind = named
 	}
-	x.attemptFailed(job, state.JobFailed, c.Retries, c.BackoffMillis, failure)
+	x.attemptFailed(job, state.JobFailed, c.Retries, c.Backoff.Milliseconds(), failure)
 	return nil
 }
 
@@ -111,10 +112,10 @@ func (x *run) attemptFailed(job *state.Job, intent state.Intent, retries int, ba
 	switch {
 	case failure != nil:
 		failure.Message = cmp.Or(failure.Message, "the worker failed the job with no retries left, and gave no message")
-		x.withhold(job, state.JobBlocked, 0, intent)
+		x.withhold(job, api.JobBlocked, 0, intent)
 		x.fail(job.Element, failure)
 	case backoffMillis > 0:
-		x.withhold(job, state.JobBackingOff, later(x.now, backoffMillis), intent)
+		x.withhold(job, api.JobBackingOff, later(x.now, backoffMillis), intent)
 	default:
 		x.offer(job, intent)
 	}
@@ -150,7 +151,7 @@ func notNull(value expressions.Value) (expressions.Value, error) {
 	return value, nil
 }
 
-func (c ThrowError) run(x *run) *Rejection {
+func (x *run) onThrowError(c api.ThrowError) *Rejection {
 	job, rejection := x.openJob(c.Job)
 	switch {
 	case rejection != nil:
@@ -168,9 +169,9 @@ func (c ThrowError) run(x *run) *Rejection {
 	job.ErrorCode, job.ErrorMessage, job.Unsure = c.Code, clipped(c.Message), false
 	thrown := state.Failure{Kind: businessError, Code: c.Code, Message: job.ErrorMessage}
 	x.locate(e, &thrown)
-	next := state.JobEnded
+	next := api.JobEnded
 	if _, event := findCatcher(e, bpmn.ErrorEvent, c.Code); event == nil {
-		next = state.JobBlocked
+		next = api.JobBlocked
 	}
 	x.withhold(job, next, 0, state.JobErrorThrown)
 	if failure := x.throwError(e, thrown, c.Variables); failure != nil {
@@ -179,24 +180,24 @@ func (c ThrowError) run(x *run) *Rejection {
 	return nil
 }
 
-func (c UpdateJob) run(x *run) *Rejection {
+func (x *run) onUpdateJob(c api.UpdateJob) *Rejection {
 	job, rejection := x.liveJob(c.Job)
 	switch {
 	case c.Retries != nil && *c.Retries < 1:
 		return reject(InvalidArgument, "retries must be at least 1, but is %d", *c.Retries)
-	case c.Retries == nil && c.TimeoutMillis == nil:
+	case c.Retries == nil && c.Timeout == nil:
 		return reject(InvalidArgument, "the update must change the retries, the timeout or both")
 	case rejection != nil:
 		return rejection
-	case c.TimeoutMillis != nil && job.State != state.JobLocked:
+	case c.Timeout != nil && job.State != api.JobLocked:
 		return reject(InvalidState, "job %d is not held by a worker, so it has no timeout to change", c.Job)
 	}
 	if c.Retries != nil {
 		job.Retries = *c.Retries
 		x.recordJob(state.JobRetriesUpdated, job)
 	}
-	if c.TimeoutMillis != nil {
-		job.Due = lockEnd(job, x.now, max(*c.TimeoutMillis, 0))
+	if c.Timeout != nil {
+		job.Due = lockEnd(job, x.now, max(c.Timeout.Milliseconds(), 0))
 		x.recordJob(state.JobUpdated, job)
 	}
 	return nil

@@ -3,6 +3,7 @@ package interpreter
 import (
 	"slices"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/internal/state"
 )
@@ -138,7 +139,7 @@ func (x *run) activate(e *state.Element) *state.Failure {
 func (x *run) isRunaway(e *state.Element) bool {
 	var failure *state.Failure
 	if scope := e.FlowScope(); scope != nil && scope.Hops > x.Limits.MaxHops {
-		failure = failed(bpmn.FailureUnknown, state.UnknownError,
+		failure = failed(bpmn.FailureUnknown, api.UnknownError,
 			"%d elements were passed in %q without reaching a wait state, which is the limit (MaxHops); "+
 				"expected the loop to end, so check its exit condition", x.Limits.MaxHops, scope.ID)
 	} else {
@@ -155,7 +156,7 @@ func (x *run) checkEntities(added int) *state.Failure {
 	if x.state.Size()+added <= x.Limits.MaxEntities {
 		return nil
 	}
-	return failed(bpmn.FailureUnknown, state.UnknownError,
+	return failed(bpmn.FailureUnknown, api.UnknownError,
 		"the instance needs more than %d active elements, jobs and subscriptions, which is the limit (MaxEntities)", x.Limits.MaxEntities)
 }
 

@@ -3,6 +3,7 @@ package interpreter
 import (
 	"cmp"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/internal/state"
 )
@@ -23,7 +24,7 @@ func endListeners(e *state.Element) bpmn.ListenerEvent {
 
 // runListeners runs the execution listeners of an event, and then moves the element to the next phase.
 func (x *run) runListeners(e *state.Element, event bpmn.ListenerEvent, next state.Phase) *state.Failure {
-	done, failure := x.nextListener(e, event, state.ExecutionListenerJob)
+	done, failure := x.nextListener(e, event, api.ExecutionListenerJob)
 	if done {
 		e.Phase = next
 	}
@@ -31,7 +32,7 @@ func (x *run) runListeners(e *state.Element, event bpmn.ListenerEvent, next stat
 }
 
 // nextListener creates the job of the next listener, or reports that all have run.
-func (x *run) nextListener(e *state.Element, event bpmn.ListenerEvent, kind state.JobKind) (done bool, failure *state.Failure) {
+func (x *run) nextListener(e *state.Element, event bpmn.ListenerEvent, kind api.JobKind) (done bool, failure *state.Failure) {
 	if e.Job != nil {
 		return false, nil
 	}
@@ -43,8 +44,8 @@ func (x *run) nextListener(e *state.Element, event bpmn.ListenerEvent, kind stat
 	job, failure := x.planJob(e, listeners[e.Listener])
 	if failure == nil {
 		job.Kind, job.Event = kind, event
-		if kind == state.TaskListenerJob {
-			job.Headers = append(job.Headers, listenerHeaders(taskDelivery(e.Task))...)
+		if kind == api.TaskListenerJob {
+			job.Headers = append(job.Headers, listenerHeaders(taskDelivery(e.Task), *e.Task.Proposed)...)
 		}
 		x.createJob(e, job)
 	}

@@ -1,6 +1,7 @@
 package interpreter
 
 import (
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/expressions"
 	"github.com/belay-bpmn/belay/internal/state"
@@ -86,7 +87,7 @@ func (x *run) applyMappings(e *state.Element, mappings []bpmn.Mapping, what stri
 	for _, mapping := range mappings {
 		value, failure := x.evaluate(seen, mapping.Source, what)
 		if failure != nil {
-			failure.Type = state.IOMappingError
+			failure.Type = api.IOMappingError
 			return nil, failure
 		}
 		name, path := mapping.Target[0], mapping.Target[1:]
@@ -103,7 +104,7 @@ func (x *run) applyMappings(e *state.Element, mappings []bpmn.Mapping, what stri
 	}
 	mapped, failure := toVariables(results)
 	if failure != nil {
-		failure.Type = state.IOMappingError
+		failure.Type = api.IOMappingError
 	}
 	return mapped, failure
 }

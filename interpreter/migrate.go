@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/expressions"
 	"github.com/belay-bpmn/belay/internal/state"
@@ -24,11 +25,11 @@ type elementMove struct {
 
 // migration is a Migrate command whose definition has been found.
 type migration struct {
-	Migrate
+	api.Migrate
 	target *Definition
 }
 
-func (c Migrate) run(x *run) *Rejection {
+func (x *run) onMigrate(c api.Migrate) *Rejection {
 	target := must(x.Catalog.FindProcessByKey(c.Definition))
 	if target == nil {
 		return reject(NotFound, "no process definition has the key %d", c.Definition)
@@ -62,7 +63,7 @@ func (c migration) run(x *run) *Rejection {
 	if rejection != nil {
 		return rejection
 	}
-	x.note(instance, &state.Note{Action: state.ActionMigrate, Actor: actor(c.Actor),
+	x.note(instance, &state.Note{Action: api.ActionMigrate, Actor: actor(c.Actor),
 		Target: fmt.Sprintf("%s version %d", c.target.Process.ID, c.target.Version)})
 	for _, move := range moves {
 		c.apply(x, move)

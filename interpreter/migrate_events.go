@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/internal/state"
 )
@@ -62,7 +63,7 @@ func (move *elementMove) carryOver(from, to *bpmn.Node) bool {
 func (move *elementMove) whyNotOpen() string {
 	for _, opened := range move.opened {
 		for _, b := range move.element.Subscriptions {
-			if move.kept[b] != nil && b.Kind == state.ForMessage && opened.Kind == b.Kind && opened.Name == b.Name {
+			if move.kept[b] != nil && b.Kind == api.ForMessage && opened.Kind == b.Kind && opened.Name == b.Name {
 				return fmt.Sprintf("its event %q keeps waiting for the message %q, which %q would wait for too; map the one to the other",
 					b.EventID, b.Name, opened.EventID)
 			}

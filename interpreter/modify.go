@@ -4,11 +4,12 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/internal/state"
 )
 
-func (c Modify) run(x *run) *Rejection {
+func (x *run) onModify(c api.Modify) *Rejection {
 	instance, rejection := x.liveInstance(c.Instance)
 	if rejection != nil {
 		return rejection
@@ -16,7 +17,7 @@ func (c Modify) run(x *run) *Rejection {
 	if instance.Phase != state.Waiting || x.state.Root().Process.Undoing {
 		return reject(InvalidState, "process instance %d is starting or ending, and cannot be modified now", c.Instance)
 	}
-	activations, terminations, rejection := c.expand(x, instance)
+	activations, terminations, rejection := x.expandMoves(c, instance)
 	if rejection != nil {
 		return rejection
 	}
@@ -32,7 +33,7 @@ func (c Modify) run(x *run) *Rejection {
 	if rejection := x.needRoomForNew(added); rejection != nil {
 		return rejection
 	}
-	x.note(instance, &state.Note{Action: state.ActionModify, Actor: actor(c.Actor),
+	x.note(instance, &state.Note{Action: api.ActionModify, Actor: actor(c.Actor),
 		Reason: fmt.Sprintf("%d activated, %d terminated", len(activations), len(terminations))})
 	for _, activation := range activations {
 		x.activateAt(instance, activation)
@@ -50,8 +51,8 @@ func (c Modify) run(x *run) *Rejection {
 	return nil
 }
 
-// expand turns selections and moves into elements to terminate and activations.
-func (c Modify) expand(x *run, instance *state.Element) ([]Activation, []*state.Element, *Rejection) {
+// expandMoves turns selections and moves into elements to terminate and activations.
+func (x *run) expandMoves(c api.Modify, instance *state.Element) ([]api.Activation, []*state.Element, *Rejection) {
 	activations := slices.Clone(c.Activate)
 	var terminations []*state.Element
 	for _, selection := range c.Terminate {
@@ -77,7 +78,7 @@ func (c Modify) expand(x *run, instance *state.Element) ([]Activation, []*state.
 	return activations, terminations, nil
 }
 
-func (x *run) selected(instance *state.Element, selection Selection) ([]*state.Element, *Rejection) {
+func (x *run) selected(instance *state.Element, selection api.Selection) ([]*state.Element, *Rejection) {
 	if selection.Element != 0 {
 		if e := x.state.Element(selection.Element); e != nil && e.Entered && e.Instance == instance {
 			return []*state.Element{e}, nil
@@ -145,7 +146,7 @@ func scopesToCreate(ancestor *bpmn.Node, id string) ([]*bpmn.Node, *Rejection) {
 }
 
 // deepestScope finds the innermost scope instance that already exists around an activation.
-func (x *run) deepestScope(instance *state.Element, a Activation) (*state.Element, *Rejection) {
+func (x *run) deepestScope(instance *state.Element, a api.Activation) (*state.Element, *Rejection) {
 	if a.Ancestor > 0 {
 		scope := x.state.Element(a.Ancestor)
 		if scope == nil || scope.Instance != instance || scope.Role == state.Body || scope.Phase != state.Waiting {
@@ -185,7 +186,7 @@ func activeInstancesOf(scope *state.Element, node *bpmn.Node) []*state.Element {
 	return found
 }
 
-func (x *run) checkActivation(instance *state.Element, a Activation, terminations []*state.Element) *Rejection {
+func (x *run) checkActivation(instance *state.Element, a api.Activation, terminations []*state.Element) *Rejection {
 	scope, rejection := x.deepestScope(instance, a)
 	if rejection != nil {
 		return rejection
@@ -209,7 +210,7 @@ func (x *run) checkActivation(instance *state.Element, a Activation, termination
 }
 
 // activateAt starts a token at an element that has been checked.
-func (x *run) activateAt(instance *state.Element, a Activation) {
+func (x *run) activateAt(instance *state.Element, a api.Activation) {
 	e, rejection := x.deepestScope(instance, a)
 	if rejection != nil {
 		e = instance // an earlier activation of the same command has added a second scope

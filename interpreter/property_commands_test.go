@@ -4,7 +4,9 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/internal/state"
 	"github.com/belay-bpmn/belay/internal/testkit/randommodel"
@@ -120,8 +122,8 @@ func (d *driver) randomCommand() Command {
 	}
 	for {
 		command := pick(d, d.habits...)()
-		addressed, ok := command.(Addressed)
-		if command != nil && (!ok || Address(addressed) != 0) {
+		addressed, ok := command.(Command)
+		if command != nil && (!ok || addressed.Target() != 0) {
 			return command
 		}
 	}
@@ -137,12 +139,12 @@ func (d *driver) clockMove() Command {
 }
 
 func (d *driver) variableWrite() Command {
-	return SetVariables{Element: d.element(), Variables: d.payload(), Local: d.oneIn(3)}
+	return api.SetVariables{Element: d.element(), Variables: d.payload(), Local: d.oneIn(3)}
 }
 
 func (d *driver) resolution() Command {
 	incident := owned[*state.Incident](d)
-	return pick[Command](d, ResolveIncident{Incident: incident}, RetryIncident{Incident: incident, Variables: d.payload(), Retries: d.IntN(3) - 1})
+	return pick[Command](d, api.ResolveIncident{Incident: incident}, api.RetryIncident{Incident: incident, Variables: d.payload(), Retries: d.IntN(3) - 1})
 }
 
 func (d *driver) jobCommand() Command {
@@ -152,68 +154,68 @@ func (d *driver) jobCommand() Command {
 	case 0, 1, 2:
 		return ActivateJob{Job: key, Worker: pick(d, "ann", "bob"), TimeoutMillis: 60_000, Room: pick(d, 0, 0, 0, 10)}
 	case 3, 4:
-		return FailJob{Job: key, Retries: d.IntN(2), BackoffMillis: pick[int64](d, 0, 5000), Variables: d.payload()}
+		return api.FailJob{Job: key, Retries: d.IntN(2), Backoff: pick(d, 0, 5*time.Second), Variables: d.payload()}
 	case 5:
-		return ThrowError{Job: key, Code: pick(d, "E1", "E9"), Variables: d.payload()}
+		return api.ThrowError{Job: key, Code: pick(d, "E1", "E9"), Variables: d.payload()}
 	case 6:
 		retries, timeout := d.IntN(3), int64(1000)
-		return pick[Command](d, ReleaseJob{Job: key, Attempt: 1}, UpdateJob{Job: key, Retries: &retries}, UpdateJob{Job: key, TimeoutMillis: &timeout})
+		return pick[Command](d, ReleaseJob{Job: key, Attempt: 1}, api.UpdateJob{Job: key, Retries: &retries}, api.UpdateJob{Job: key, Timeout: new(time.Duration(timeout) * time.Millisecond)})
 	}
 	switch {
-	case job != nil && job.Kind == state.TaskListenerJob:
-		return CompleteJob{Job: key, Denied: d.oneIn(3), Corrections: pick(d, TaskChanges{}, d.taskChanges())}
-	case job != nil && job.Kind == state.AdHocJob:
-		return CompleteJob{Job: key, Variables: d.payload(), Activate: d.activations(job.Element), Fulfilled: d.oneIn(3), CancelRemaining: d.oneIn(3)}
+	case job != nil && job.Kind == api.TaskListenerJob:
+		return api.CompleteJob{Job: key, Denied: d.oneIn(3), Corrections: pick(d, api.TaskChanges{}, d.taskChanges())}
+	case job != nil && job.Kind == api.AdHocJob:
+		return api.CompleteJob{Job: key, Variables: d.payload(), Activate: d.activations(job.Element), Fulfilled: d.oneIn(3), CancelRemaining: d.oneIn(3)}
 	}
-	return CompleteJob{Job: key, Variables: d.payload()}
+	return api.CompleteJob{Job: key, Variables: d.payload()}
 }
 
-func (d *driver) taskChanges() TaskChanges {
+func (d *driver) taskChanges() api.TaskChanges {
 	assignee, priority := pick(d, "", "cy"), pick(d, 1, 2, 200)
-	return TaskChanges{Assignee: &assignee, Priority: &priority}
+	return api.TaskChanges{Assignee: &assignee, Priority: &priority}
 }
 
 func (d *driver) taskCommand() Command {
 	task := owned[*state.UserTask](d)
-	return pick[Command](d, AssignTask{Task: task, Assignee: pick(d, "", "ann", "bob"), Claim: d.oneIn(2)},
-		UpdateTask{Task: task, Changes: d.taskChanges()}, StartTask{Task: task}, CompleteTask{Task: task, Variables: d.payload()})
+	return pick[Command](d, api.AssignTask{Task: task, Assignee: pick(d, "", "ann", "bob"), Claim: d.oneIn(2)},
+		api.UpdateTask{Task: task, Changes: d.taskChanges()}, api.StartTask{Task: task}, api.CompleteTask{Task: task, Variables: d.payload()})
 }
 
-func (d *driver) activations(e *state.Element) []AdHocActivation {
-	var activations []AdHocActivation
+func (d *driver) activations(e *state.Element) []api.AdHocActivation {
+	var activations []api.AdHocActivation
 	for e != nil && len(e.Node.Children) > 0 && d.oneIn(2) {
-		activations = append(activations, AdHocActivation{pick(d, e.Node.Children[0], pick(d, e.Node.Children...)).ID, d.payload()})
+		activations = append(activations, api.AdHocActivation{ElementID: pick(d, e.Node.Children[0], pick(d, e.Node.Children...)).ID, Variables: d.payload()})
 	}
 	return activations
 }
 
 func (d *driver) adHocActivation() Command {
 	key := d.keyIf(func(e *state.Element) bool { return e.Node.AdHoc != nil })
-	return ActivateAdHoc{Element: key, Activate: d.activations(d.live.Element(key)), CancelRemaining: d.oneIn(3)}
+	return api.ActivateAdHoc{Element: key, Activate: d.activations(d.live.Element(key)), CancelRemaining: d.oneIn(3)}
 }
 
 func (d *driver) failureReport() Command {
 	if d.oneIn(6) {
 		return RaiseFault{Fault: &Fault{Element: d.element(), Message: "made up"}, IgnorePolicy: d.oneIn(2)}
 	}
-	return ReportFailure{Element: d.element(), Kind: pick(d, append([]bpmn.FailureKind{"", "odd"}, bpmn.FailureKinds...)...), Message: "reported"}
+	return api.ReportFailure{Element: d.element(), Kind: pick(d, append([]bpmn.FailureKind{"", "odd"}, bpmn.FailureKinds...)...), Message: "reported"}
 }
 
 func (d *driver) suspension() Command {
-	return InterveneInstance{Instance: d.instance(), Action: pick(d, state.ActionResume, state.ActionResume, bpmn.ActionSuspend)}
+	return api.InterveneInstance{Instance: d.instance(), Action: pick(d, api.ActionResume, api.ActionResume, bpmn.ActionSuspend)}
 }
 
 func (d *driver) instanceIntervention() Command {
 	if d.oneIn(8) {
-		return Cancel{Instance: d.instance()}
+		return api.Cancel{Instance: d.instance()}
 	}
-	return InterveneInstance{Instance: d.instance(), Action: pick(d, bpmn.ActionCompensate, state.ActionResume, pick(d, bpmn.Actions...))}
+	return api.InterveneInstance{Instance: d.instance(), Action: pick(d, bpmn.ActionCompensate, api.ActionResume, pick(d, bpmn.Actions...))}
 }
 
 func (d *driver) intervention() Command {
 	// Scopes are picked less often, or most instances would end early.
 	element := d.keyIf(func(e *state.Element) bool { return e.ChildCount() == 0 || d.oneIn(4) })
-	return Intervene{
+	return api.Intervene{
 		Element: element, Action: pick(d, bpmn.Actions...), Variables: d.payload(), Assignee: pick(d, "", "bob"),
 		ErrorCode: pick(d, "", "E1"), Skipped: d.oneIn(3),
 	}
@@ -227,18 +229,18 @@ func (d *driver) processOf(instance state.Key) *bpmn.Process {
 }
 
 func (d *driver) modification() Command {
-	c := Modify{Instance: d.instance()}
+	c := api.Modify{Instance: d.instance()}
 	process := d.processOf(c.Instance)
 	for range 1 + d.IntN(2) {
-		activation := Activation{ElementID: d.nodeID(process), Ancestor: pick(d, 0, 0, d.element())}
+		activation := api.Activation{ElementID: d.nodeID(process), Ancestor: pick(d, 0, 0, d.element())}
 		if d.oneIn(3) {
-			activation.Variables = []ScopedVariables{{pick(d, "", activation.ElementID), d.payload()}}
+			activation.Variables = []api.ScopedVariables{{ScopeID: pick(d, "", activation.ElementID), Variables: d.payload()}}
 		}
-		switch selection := pick(d, Selection{Element: d.element()}, Selection{ElementID: d.nodeID(process)}); d.IntN(4) {
+		switch selection := pick(d, api.Selection{Element: d.element()}, api.Selection{ElementID: d.nodeID(process)}); d.IntN(4) {
 		case 0:
 			c.Terminate = append(c.Terminate, selection)
 		case 1:
-			c.Move = append(c.Move, Move{selection, activation})
+			c.Move = append(c.Move, api.Move{From: selection, To: activation})
 		default:
 			c.Activate = append(c.Activate, activation)
 		}
@@ -248,7 +250,7 @@ func (d *driver) modification() Command {
 
 // migration maps each element to its namesake in a version of the same process, with an occasional slip.
 func (d *driver) migration() Command {
-	c := Migrate{Instance: d.instance(), Mapping: map[string]string{}}
+	c := api.Migrate{Instance: d.instance(), Mapping: map[string]string{}}
 	process := d.processOf(c.Instance)
 	for _, definition := range d.catalog.definitions {
 		if definition.Process.ID == process.ID && (c.Definition == 0 || definition.Process != process) {

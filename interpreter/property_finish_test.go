@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/internal/state"
 )
@@ -53,7 +54,7 @@ func (d *driver) calmDown() Command {
 	for _, pair := range calm {
 		for _, e := range elements {
 			if v := e.Local(pair.Name); v != nil && !v.Equals(pair.JSON) && e.Entered {
-				return SetVariables{Element: e.Key, Variables: state.Variables{pair}, Local: true}
+				return api.SetVariables{Element: e.Key, Variables: state.Variables{pair}, Local: true}
 			}
 		}
 	}
@@ -69,9 +70,9 @@ func (d *driver) answerIncident(retried map[state.Key]bool) Command {
 		case e.Incident == nil:
 		case stopping(e) || !retried[e.Key] && !e.Stuck:
 			retried[e.Key] = true
-			return RetryIncident{Incident: e.Incident.Key}
+			return api.RetryIncident{Incident: e.Incident.Key}
 		default:
-			return Intervene{Element: e.Key, Action: bpmn.ActionFail}
+			return api.Intervene{Element: e.Key, Action: bpmn.ActionFail}
 		}
 	}
 	return nil
@@ -84,21 +85,21 @@ func (d *driver) progress() Command {
 	var due int64
 	for _, e := range d.elements() {
 		switch job := e.Job; {
-		case job != nil && job.State == state.JobBackingOff:
+		case job != nil && job.State == api.JobBackingOff:
 			due = job.Due
-		case job != nil && job.State != state.JobBlocked:
-			commands = append(commands, CompleteJob{Job: job.Key})
-		case e.Task != nil && e.Task.State == state.TaskIsCreated:
-			commands = append(commands, CompleteTask{Task: e.Task.Key})
+		case job != nil && job.State != api.JobBlocked:
+			commands = append(commands, api.CompleteJob{Job: job.Key})
+		case e.Task != nil && e.Task.State == api.TaskIsCreated:
+			commands = append(commands, api.CompleteTask{Task: e.Task.Key})
 		case awaitsActivation(e):
-			commands = append(commands, ActivateAdHoc{Element: e.Key, Activate: []AdHocActivation{{ElementID: e.Node.Children[0].ID}}})
+			commands = append(commands, api.ActivateAdHoc{Element: e.Key, Activate: []api.AdHocActivation{{ElementID: e.Node.Children[0].ID}}})
 		}
 		switch b := ownSubscription(e); {
 		case b == nil:
-		case b.Kind == state.ForTimer:
+		case b.Kind == api.ForTimer:
 			due = b.Due
-		case b.Kind == state.ForCondition:
-			commands = append(commands, SetVariables{Element: e.Key, Variables: variables(`{"c":true}`), Local: true})
+		case b.Kind == api.ForCondition:
+			commands = append(commands, api.SetVariables{Element: e.Key, Variables: variables(`{"c":true}`), Local: true})
 		default:
 			commands = append(commands, Trigger{Subscription: b.Key})
 		}

@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"strings"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/internal/state"
 )
@@ -43,11 +44,11 @@ func whatIsWrong(s *state.State, e *state.Element) string {
 	}
 	atRest := s.NextTurn() == nil
 	switch job := e.Job; {
-	case job != nil && job.State == state.JobReady && s.Suspended():
+	case job != nil && job.State == api.JobReady && s.Suspended():
 		return "a suspended instance offers a job"
-	case job != nil && job.State == state.JobPaused && !s.Suspended():
+	case job != nil && job.State == api.JobPaused && !s.Suspended():
 		return "a running instance holds back a job"
-	case atRest && job != nil && job.State == state.JobBlocked && e.Incident == nil:
+	case atRest && job != nil && job.State == api.JobBlocked && e.Incident == nil:
 		return "its job is blocked without an incident"
 	case atRest && e.Going() && stopping(e):
 		return "it goes on in a scope that has stopped"
@@ -62,7 +63,7 @@ func waits(e *state.Element) bool {
 	case e.Incident != nil || e.Job != nil || e.ChildCount() > 0 || ownSubscription(e) != nil || awaitsActivation(e):
 		return true
 	case e.Task != nil:
-		return e.Task.State == state.TaskIsCreated
+		return e.Task.State == api.TaskIsCreated
 	case e.Phase == state.Held || e.Phase == state.Waiting && undoes(e):
 		return e.Scope.ChildCount() > 1
 	}
@@ -72,7 +73,7 @@ func waits(e *state.Element) bool {
 // mayResume reports whether a command is a decision that can end a suspension.
 func mayResume(command Command) bool {
 	switch command.(type) {
-	case ResolveIncident, RetryIncident, Intervene, InterveneInstance, Cancel, Modify, RaiseFault:
+	case api.ResolveIncident, api.RetryIncident, api.Intervene, api.InterveneInstance, api.Cancel, api.Modify, RaiseFault:
 		return true
 	}
 	return false
@@ -100,7 +101,7 @@ func newHistory() *history {
 
 // expectUndoing notes what a command must undo, if it is one that compensates the instance.
 func (h *history) expectUndoing(command Command, s *state.State) {
-	c, ok := command.(InterveneInstance)
+	c, ok := command.(api.InterveneInstance)
 	if !ok || c.Action != bpmn.ActionCompensate || c.Instance != rootKey || s.Ended() || stopping(s.Root()) || s.Root().Process.Undoing {
 		return
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/internal/state"
 )
@@ -56,7 +57,7 @@ type failureCase struct {
 var failureCases = []failureCase{
 	{
 		name: "no retries left", kind: bpmn.FailureAbort, taken: true,
-		cause:   func(job *state.Job) Command { return FailJob{Job: job.Key} },
+		cause:   func(job *state.Job) Command { return api.FailJob{Job: job.Key} },
 		refused: map[bpmn.Action]string{bpmn.ActionContinue: "has stopped"},
 	},
 	{
@@ -76,24 +77,24 @@ var failureCases = []failureCase{
 	},
 	{
 		name: "ensure", kind: bpmn.FailureConstraint, policy: policyXML("ensure", "=false"), taken: true,
-		cause: func(job *state.Job) Command { return CompleteJob{Job: job.Key} },
+		cause: func(job *state.Job) Command { return api.CompleteJob{Job: job.Key} },
 		refused: map[bpmn.Action]string{
 			bpmn.ActionContinue: "has stopped", bpmn.ActionRestart: "already done", bpmn.ActionReoffer: "already done", bpmn.ActionReallocate: "already done",
 		},
 	},
 	{
 		name: "report", kind: bpmn.FailureExternal, taken: true,
-		cause: func(job *state.Job) Command { return ReportFailure{Element: job.ElementKey, Message: "recalled"} },
+		cause: func(job *state.Job) Command { return api.ReportFailure{Element: job.ElementKey, Message: "recalled"} },
 	},
 	{
 		name: "error", kind: bpmn.FailureUncaught, taken: true,
-		cause:   func(job *state.Job) Command { return ThrowError{Job: job.Key, Code: "odd"} },
+		cause:   func(job *state.Job) Command { return api.ThrowError{Job: job.Key, Code: "odd"} },
 		refused: map[bpmn.Action]string{bpmn.ActionContinue: "has stopped", bpmn.ActionThrow: "nothing catches"},
 	},
 	{
 		name: "named by the worker", kind: bpmn.FailureUnknown, taken: true,
 		cause: func(job *state.Job) Command {
-			return FailJob{Job: job.Key, Variables: variables(`{"failureKind":"unknown"}`)}
+			return api.FailJob{Job: job.Key, Variables: variables(`{"failureKind":"unknown"}`)}
 		},
 		refused: map[bpmn.Action]string{bpmn.ActionContinue: "has stopped"},
 	},
@@ -153,7 +154,7 @@ func (c failureCase) answerByPolicy(t *testing.T, action bpmn.Action) {
 func (c failureCase) answerByOperator(t *testing.T, action bpmn.Action) {
 	r := c.fail(t, "")
 	r.expect(bpmn.ActionIncident)
-	command := Intervene{Element: r.work().Key, Action: action, Assignee: "bob", Actor: "olga", Reason: "asked to"}
+	command := api.Intervene{Element: r.work().Key, Action: action, Assignee: "bob", Actor: "olga", Reason: "asked to"}
 	if action == bpmn.ActionComplete {
 		command.Variables = variables(`{"result":0}`)
 	}
@@ -235,7 +236,7 @@ func (r *trial) outcome() string {
 		case e.Role == state.Undoer:
 		case e.Incident != nil:
 			parts = append(parts, e.ID+" (incident)")
-		case e.ID == "work" && e.Job != r.firstJob && e.Job.State == state.JobReady && e.Job.Retries == 1:
+		case e.ID == "work" && e.Job != r.firstJob && e.Job.State == api.JobReady && e.Job.Retries == 1:
 			parts = append(parts, fmt.Sprintf("work (new job for %q)", e.Job.ReservedFor))
 		default:
 			parts = append(parts, e.ID)
@@ -261,16 +262,16 @@ func (r *trial) expect(action bpmn.Action) {
 	switch action {
 	case bpmn.ActionIncident, bpmn.ActionSuspend:
 	case bpmn.ActionContinue:
-		r.do(CompleteJob{Job: r.firstJob.Key})
+		r.do(api.CompleteJob{Job: r.firstJob.Key})
 	default:
-		if r.firstJob != nil && r.try(CompleteJob{Job: r.firstJob.Key}) == nil {
+		if r.firstJob != nil && r.try(api.CompleteJob{Job: r.firstJob.Key}) == nil {
 			r.t.Error("a late reply to the first job was accepted")
 		}
 	}
 	if action == bpmn.ActionCompensate {
 		for e := range r.state.Root().Children() {
 			if e.Job != nil {
-				r.do(CompleteJob{Job: e.Job.Key})
+				r.do(api.CompleteJob{Job: e.Job.Key})
 			}
 		}
 		r.expect(bpmn.ActionTerminate)

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"math/rand/v2"
 	"testing"
+
+	"github.com/belay-bpmn/belay/api"
 )
 
 // storedSamples holds the records, and then the snapshot, of an instance in mid-run.
@@ -34,7 +36,7 @@ func useDamaged(t *testing.T, records []byte, c *catalog) (loaded bool) {
 			}
 		}
 	}
-	for _, command := range []Command{Tick{}, InterveneInstance{Instance: rootKey, Action: "compensate"}, Tick{}, Cancel{Instance: rootKey}} {
+	for _, command := range []Command{Tick{}, api.InterveneInstance{Instance: rootKey, Action: "compensate"}, Tick{}, api.Cancel{Instance: rootKey}} {
 		_, err := newInterpreter(c, 200).Execute(s, command, startTime+1e9)
 		if _, isFault := err.(*Fault); isFault { //nolint:errorlint // Execute does not wrap
 			break

@@ -3,6 +3,7 @@ package interpreter
 import (
 	"cmp"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/internal/state"
 )
@@ -34,7 +35,7 @@ func (c Start) run(x *run) *Rejection {
 		x.setLocals(root, c.Variables)
 	}
 	for _, id := range c.Before {
-		x.activateAt(root, Activation{ElementID: id})
+		x.activateAt(root, api.Activation{ElementID: id})
 	}
 	if c.Alarm != "" {
 		x.failWithIncident(root, badValue("%s", c.Alarm))

@@ -1,6 +1,7 @@
 package interpreter
 
 import (
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/expressions"
 	"github.com/belay-bpmn/belay/internal/state"
@@ -23,7 +24,7 @@ func (x *run) runDecision(e *state.Element) *state.Failure {
 	}
 	decision := must(x.Catalog.FindDecision(id, binding, x.definition(e)))
 	if decision == nil {
-		return missing(state.CalledDecisionError, "decision", id, binding)
+		return missing(api.CalledDecisionError, "decision", id, binding)
 	}
 	output, report, err := decision.Evaluate(x.feel(e))
 	evaluation := &state.Evaluation{Key: x.newKey(), DecisionKey: decision.Key(), DecisionID: id, Result: report, At: x.now}
@@ -33,7 +34,7 @@ func (x *run) runDecision(e *state.Element) *state.Failure {
 	evaluation.Own(e)
 	x.writer.Record(state.DecisionEvaluated, evaluation)
 	if err != nil {
-		return failed(bpmn.FailureConstraint, state.DecisionEvaluationError, "%v", err)
+		return failed(bpmn.FailureConstraint, api.DecisionEvaluationError, "%v", err)
 	}
 	return finishWithValue(e, called.ResultVariable, output)
 }

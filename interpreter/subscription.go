@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/boundary"
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/expressions"
@@ -60,12 +61,12 @@ func (x *run) planDeadline(e *state.Element) ([]*state.Subscription, *state.Fail
 		return nil, nil
 	}
 	millis, failure := x.limit(e, e.Node.Policy.Deadline, "belay.deadline")
-	return []*state.Subscription{x.planLimit(state.ForDeadline, millis)}, failure
+	return []*state.Subscription{x.planLimit(api.ForDeadline, millis)}, failure
 }
 
 // planLimit counts a limit that starts during a suspension from that
 // suspension's start, since resuming moves every limit by its whole length.
-func (x *run) planLimit(kind state.SubscriptionKind, millis int64) *state.Subscription {
+func (x *run) planLimit(kind api.SubscriptionKind, millis int64) *state.Subscription {
 	from := x.now
 	if x.state.Suspended() {
 		from = x.state.Root().Process.SuspendedAt
@@ -109,19 +110,19 @@ func (x *run) planEvent(e *state.Element, event *bpmn.Event) (*state.Subscriptio
 			return nil, failure
 		}
 		key, failure := convert(x, e, event.CorrelationKey, "the correlation key", correlationKey)
-		return &state.Subscription{Kind: state.ForMessage, Name: name, CorrelationKey: key}, failure
+		return &state.Subscription{Kind: api.ForMessage, Name: name, CorrelationKey: key}, failure
 	case bpmn.SignalEvent:
 		name, failure := x.name(e, event.Name, "the signal name")
-		return &state.Subscription{Kind: state.ForSignal, Name: name}, failure
+		return &state.Subscription{Kind: api.ForSignal, Name: name}, failure
 	case bpmn.ConditionalEvent:
-		return &state.Subscription{Kind: state.ForCondition, Reads: event.Condition.Names()}, nil
+		return &state.Subscription{Kind: api.ForCondition, Reads: event.Condition.Names()}, nil
 	case bpmn.TimerEvent:
 		return convert(x, e, event.Timer, "the timer", func(value expressions.Value) (*state.Subscription, error) {
 			firing, fires, err := boundary.FirstFiring(event.TimerType, value, x.now)
 			if !fires {
 				return nil, err
 			}
-			return &state.Subscription{Kind: state.ForTimer, Due: firing.Due, Anchor: firing.Anchor, Left: firing.Left}, err
+			return &state.Subscription{Kind: api.ForTimer, Due: firing.Due, Anchor: firing.Anchor, Left: firing.Left}, err
 		})
 	}
 	return nil, nil
@@ -142,7 +143,7 @@ func (x *run) subscribe(e *state.Element, planned []*state.Subscription) {
 		b.Key = x.newKey()
 		b.Own(e)
 		x.recordSubscription(state.SubscriptionOpened, b)
-		if b.Kind == state.ForCondition {
+		if b.Kind == api.ForCondition {
 			x.unchecked = append(x.unchecked, b)
 		}
 	}
@@ -150,7 +151,7 @@ func (x *run) subscribe(e *state.Element, planned []*state.Subscription) {
 
 func (x *run) recordSubscription(intent state.Intent, b *state.Subscription) {
 	b.UpdatedAt = x.now
-	if b.Kind == state.ForMessage {
+	if b.Kind == api.ForMessage {
 		b.ProcessID = b.Element.Node.Process.ID
 	}
 	x.writer.Record(intent, b)
@@ -179,14 +180,14 @@ func (x *run) closeEventSubprocesses(scope *state.Element) {
 
 // setPickup starts the limit for being offered afresh, or stops it if millis is 0.
 func (x *run) setPickup(e *state.Element, millis int64) {
-	x.closeWhere(e, func(b *state.Subscription) bool { return b.Kind == state.ForPickup })
+	x.closeWhere(e, func(b *state.Subscription) bool { return b.Kind == api.ForPickup })
 	if millis > 0 {
-		x.subscribe(e, []*state.Subscription{x.planLimit(state.ForPickup, millis)})
+		x.subscribe(e, []*state.Subscription{x.planLimit(api.ForPickup, millis)})
 	}
 }
 
 func hasDeadline(e *state.Element) bool {
-	return slices.ContainsFunc(e.Subscriptions, func(b *state.Subscription) bool { return b.Kind == state.ForDeadline })
+	return slices.ContainsFunc(e.Subscriptions, func(b *state.Subscription) bool { return b.Kind == api.ForDeadline })
 }
 
 func eventOf(b *state.Subscription) *bpmn.Node { return b.Element.Node.Process.Nodes[b.EventID] }
@@ -198,7 +199,7 @@ func repeats(event *bpmn.Node) bool {
 
 func (c Trigger) run(x *run) *Rejection {
 	b := state.Find[*state.Subscription](x.state, c.Subscription)
-	if b == nil || b.Kind > state.ForSignal || x.doomed(b.Element) {
+	if b == nil || b.Kind > api.ForSignal || x.doomed(b.Element) {
 		return reject(NotFound, "no open subscription has the key %d", c.Subscription)
 	}
 	b.MessageKey = c.MessageKey
@@ -264,13 +265,13 @@ func (x *run) repairCycles(e *state.Element) {
 
 func limitPassed(b *state.Subscription) *state.Failure {
 	limit := expressions.DurationText(b.Due - b.Anchor)
-	failure := failed(bpmn.FailureTimeout, state.UnknownError, "expected %q to finish within its deadline of %s, but it is still running", b.Element.ID, limit)
-	if b.Kind == state.ForPickup {
+	failure := failed(bpmn.FailureTimeout, api.UnknownError, "expected %q to finish within its deadline of %s, but it is still running", b.Element.ID, limit)
+	if b.Kind == api.ForPickup {
 		who := "somebody to claim the task"
 		if job := b.Element.Job; job != nil {
 			who = fmt.Sprintf("a worker to take the job of type %q", job.Type)
 		}
-		failure = failed(bpmn.FailureUnavailable, state.UnknownError, "expected %s within %s, but nobody has", who, limit)
+		failure = failed(bpmn.FailureUnavailable, api.UnknownError, "expected %s within %s, but nobody has", who, limit)
 	}
 	failure.Running = true
 	return failure

@@ -1,6 +1,7 @@
 package interpreter
 
 import (
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/internal/state"
 )
 
@@ -15,8 +16,8 @@ func (x *run) suspend() {
 	root.Process.Suspended, root.Process.SuspendedAt = true, x.now
 	x.touch(root)
 	for e := range root.Tree() {
-		if job := e.Job; job != nil && job.State == state.JobReady {
-			job.State = state.JobPaused
+		if job := e.Job; job != nil && job.State == api.JobReady {
+			job.State = api.JobPaused
 			x.recordJob(state.JobUpdated, job)
 		}
 	}
@@ -40,13 +41,13 @@ func (x *run) resume() {
 		}
 		switch job := e.Job; {
 		case job == nil:
-		case job.State == state.JobPaused:
-			job.State = state.JobReady
+		case job.State == api.JobPaused:
+			job.State = api.JobReady
 			if e.Incident != nil && !e.Incident.Suspends {
-				job.State = state.JobBlocked
+				job.State = api.JobBlocked
 			}
 			x.recordJob(state.JobUpdated, job)
-		case job.State == state.JobLocked && job.Limit != 0:
+		case job.State == api.JobLocked && job.Limit != 0:
 			job.Due, job.Limit = job.Due+pause, job.Limit+pause
 			x.recordJob(state.JobUpdated, job)
 		}

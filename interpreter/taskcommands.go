@@ -2,7 +2,9 @@ package interpreter
 
 import (
 	"cmp"
+	"time"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/internal/state"
 )
 
@@ -12,13 +14,13 @@ func (x *run) idleTask(key state.Key) (*state.UserTask, *Rejection) {
 	if task == nil || x.doomed(task.Element) {
 		return nil, reject(NotFound, "no open user task has the key %d; it may have been completed, canceled or withdrawn", key)
 	}
-	if task.State != state.TaskIsCreated {
+	if task.State != api.TaskIsCreated {
 		return nil, reject(InvalidState, "user task %d is %s: it waits for a listener", key, task.State)
 	}
 	return task, nil
 }
 
-func (c AssignTask) run(x *run) *Rejection {
+func (x *run) onAssignTask(c api.AssignTask) *Rejection {
 	task, rejection := x.idleTask(c.Task)
 	if rejection != nil {
 		return rejection
@@ -31,47 +33,47 @@ func (c AssignTask) run(x *run) *Rejection {
 	if c.Assignee == "" {
 		action = "unassign"
 	}
-	x.changeTask(task, state.TaskIsAssigning, proposed, cmp.Or(c.Action, action))
+	x.changeTask(task, api.TaskIsAssigning, proposed, cmp.Or(c.Action, action))
 	x.continueUserTask(task.Element)
 	return nil
 }
 
-func (c UpdateTask) run(x *run) *Rejection {
+func (x *run) onUpdateTask(c api.UpdateTask) *Rejection {
 	task, rejection := x.idleTask(c.Task)
-	if rejection = cmp.Or(c.Changes.check(), rejection); rejection != nil {
+	if rejection = cmp.Or(checkChanges(c.Changes), rejection); rejection != nil {
 		return rejection
 	}
 	proposed := task.TaskAttributes
-	c.Changes.applyTo(&proposed)
+	applyChanges(c.Changes, &proposed)
 	proposed.Assignee = task.Assignee
-	x.changeTask(task, state.TaskIsUpdating, proposed, cmp.Or(c.Action, "update"))
+	x.changeTask(task, api.TaskIsUpdating, proposed, cmp.Or(c.Action, "update"))
 	x.continueUserTask(task.Element)
 	return nil
 }
 
 // askListeners makes the setting of a task's variables an update of the task.
-func (c SetVariables) askListeners(x *run, task *state.UserTask) *Rejection {
+func (x *run) askListeners(c api.SetVariables, task *state.UserTask) *Rejection {
 	if _, rejection := x.idleTask(task.Key); rejection != nil {
 		return rejection
 	}
 	task.Element.Payload, task.SetsLocals = c.Variables, c.Local
-	x.changeTask(task, state.TaskIsUpdating, task.TaskAttributes, "")
+	x.changeTask(task, api.TaskIsUpdating, task.TaskAttributes, "")
 	x.continueUserTask(task.Element)
 	return nil
 }
 
-func (c CompleteTask) run(x *run) *Rejection {
+func (x *run) onCompleteTask(c api.CompleteTask) *Rejection {
 	task, rejection := x.idleTask(c.Task)
 	if rejection != nil {
 		return rejection
 	}
 	task.Element.Payload = c.Variables
-	x.changeTask(task, state.TaskIsCompleting, task.TaskAttributes, cmp.Or(c.Action, "complete"))
+	x.changeTask(task, api.TaskIsCompleting, task.TaskAttributes, cmp.Or(c.Action, "complete"))
 	x.continueUserTask(task.Element)
 	return nil
 }
 
-func (c StartTask) run(x *run) *Rejection {
+func (x *run) onStartTask(c api.StartTask) *Rejection {
 	task, rejection := x.idleTask(c.Task)
 	switch {
 	case rejection != nil:
@@ -85,24 +87,30 @@ func (c StartTask) run(x *run) *Rejection {
 	return nil
 }
 
-func (c TaskChanges) check() *Rejection {
+func checkChanges(c api.TaskChanges) *Rejection {
 	if c.Priority != nil && (*c.Priority < 0 || *c.Priority > maxPriority) {
 		return reject(InvalidArgument, "priority must be from 0 to %d, but is %d", maxPriority, *c.Priority)
 	}
 	return nil
 }
 
-func (c TaskChanges) applyTo(a *state.TaskAttributes) {
+func applyChanges(c api.TaskChanges, a *state.TaskAttributes) {
 	change(&a.Assignee, c.Assignee)
 	change(&a.CandidateUsers, c.CandidateUsers)
 	change(&a.CandidateGroups, c.CandidateGroups)
-	change(&a.DueDate, c.DueDate)
-	change(&a.FollowUpDate, c.FollowUpDate)
+	changeDate(&a.DueDate, c.DueDate)
+	changeDate(&a.FollowUpDate, c.FollowUpDate)
 	change(&a.Priority, c.Priority)
 }
 
 func change[T any](field, to *T) {
 	if to != nil {
 		*field = *to
+	}
+}
+
+func changeDate(field *int64, to *time.Time) {
+	if to != nil {
+		*field = state.MillisOf(*to)
 	}
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/boundary"
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/internal/state"
@@ -53,9 +54,9 @@ func taskHeaders(spec *bpmn.UserTask, task *state.UserTask) headerList {
 
 // listenerHeaders tells a task listener about the change. For a client that
 // does not know a job's userTask field, they are the only way to learn of it.
-func listenerHeaders(task *TaskDelivery) headerList {
+func listenerHeaders(task *api.ProposedTask, proposed state.TaskAttributes) headerList {
 	var headers headerList
-	headers.addTask(task.TaskAttributes, task.FormKey)
+	headers.addTask(proposed, task.FormKey)
 	headers.add(reservedHeader+"userTaskKey", strconv.FormatInt(int64(task.Key), 10), true)
 	headers.add(reservedHeader+"priority", strconv.Itoa(task.Priority), true)
 	headers.add(reservedHeader+"action", task.Action, task.Action != "")

@@ -3,6 +3,7 @@ package interpreter
 import (
 	"slices"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/internal/state"
 )
@@ -93,7 +94,7 @@ func (x *run) startStopping(e *state.Element) {
 	x.discardTokens(e)
 	x.releaseClaims(e)
 	if e.Task != nil {
-		x.changeTask(e.Task, state.TaskIsCanceling, e.Task.TaskAttributes, "")
+		x.changeTask(e.Task, api.TaskIsCanceling, e.Task.TaskAttributes, "")
 	}
 	e.Phase, e.Listener = state.Stopping, 0
 }
@@ -110,7 +111,7 @@ func (x *run) stop(e *state.Element) *state.Failure {
 	done := true
 	var failure *state.Failure
 	if hasCancelListeners(e) {
-		done, failure = x.nextListener(e, bpmn.OnCancel, state.ExecutionListenerJob)
+		done, failure = x.nextListener(e, bpmn.OnCancel, api.ExecutionListenerJob)
 	}
 	if done {
 		x.endTerminated(e)
@@ -181,10 +182,10 @@ func (x *run) interruptScope(scope, successor *state.Element, unwinding bool) {
 	}
 }
 
-func (c Cancel) run(x *run) *Rejection {
+func (x *run) onCancel(c api.Cancel) *Rejection {
 	// As on Zeebe, canceling a second time gives up the instance's cancel listeners.
 	if root := x.state.Element(c.Instance); root != nil && root.Scope == nil && awaitsCanceling(root) {
-		x.note(root, &state.Note{Action: state.ActionCancel, Actor: actor(c.Actor)})
+		x.note(root, &state.Note{Action: api.ActionCancel, Actor: actor(c.Actor)})
 		x.terminateWithoutWaiting()
 		return nil
 	}
@@ -195,7 +196,7 @@ func (c Cancel) run(x *run) *Rejection {
 	if e.Scope != nil {
 		return reject(InvalidState, "process instance %d was called by another; cancel its root, %d", c.Instance, x.state.Key())
 	}
-	x.note(e, &state.Note{Action: state.ActionCancel, Actor: actor(c.Actor)})
+	x.note(e, &state.Note{Action: api.ActionCancel, Actor: actor(c.Actor)})
 	x.terminateRoot(nil)
 	return nil
 }

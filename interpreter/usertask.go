@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/boundary"
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/expressions"
@@ -29,7 +30,7 @@ func (x *run) createUserTask(e *state.Element, task *state.UserTask) {
 	task.Own(e)
 	proposed := task.TaskAttributes
 	task.Assignee = ""
-	x.changeTask(task, state.TaskIsCreating, proposed, "")
+	x.changeTask(task, api.TaskIsCreating, proposed, "")
 }
 
 func (x *run) planUserTask(e *state.Element) (*state.UserTask, *state.Failure) {
@@ -52,7 +53,7 @@ func (x *run) planUserTask(e *state.Element) (*state.UserTask, *state.Failure) {
 	}
 	task.FormKey = must(x.Catalog.FindForm(id, binding, x.definition(e)))
 	if task.FormKey == 0 {
-		return nil, missing(state.FormNotFound, "form", id, binding)
+		return nil, missing(api.FormNotFound, "form", id, binding)
 	}
 	return task, nil
 }
@@ -71,7 +72,7 @@ func (x *run) date(e *state.Element, expression *expressions.Expression, what st
 func formatTime(millis int64) string { return time.UnixMilli(millis).UTC().Format(time.RFC3339Nano) }
 
 // changeTask begins a change that the task's listeners get to see first.
-func (x *run) changeTask(task *state.UserTask, to state.TaskState, proposed state.TaskAttributes, action string) {
+func (x *run) changeTask(task *state.UserTask, to api.TaskState, proposed state.TaskAttributes, action string) {
 	task.State, task.Proposed, task.Action, task.Element.Listener = to, &proposed, action, 0
 	task.Changes++
 	x.touch(task.Element)
@@ -82,7 +83,7 @@ func (x *run) changeTask(task *state.UserTask, to state.TaskState, proposed stat
 func (x *run) advanceUserTask(e *state.Element) *state.Failure {
 	for task := e.Task; task != nil && task.Proposed != nil; task = e.Task {
 		// A task's states are spelled like the events of its listeners.
-		done, failure := x.nextListener(e, bpmn.ListenerEvent(task.State), state.TaskListenerJob)
+		done, failure := x.nextListener(e, bpmn.ListenerEvent(task.State), api.TaskListenerJob)
 		if !done {
 			return failure
 		}
@@ -104,83 +105,87 @@ func (x *run) continueUserTask(e *state.Element) {
 
 func (x *run) finishTaskChange(task *state.UserTask) {
 	e, change, proposed, before := task.Element, task.State, *task.Proposed, task.Assignee
-	task.TaskAttributes, task.Proposed, task.State = proposed, nil, state.TaskIsCreated
+	task.TaskAttributes, task.Proposed, task.State = proposed, nil, api.TaskIsCreated
 	task.Started = task.Started && task.Assignee == before
 	switch change {
-	case state.TaskIsCreating:
+	case api.TaskIsCreating:
 		asksFirst := proposed.Assignee != "" && len(e.Node.Listeners[bpmn.OnAssigning]) > 0
 		if asksFirst {
 			task.Assignee = ""
 		}
 		x.writer.Record(state.TaskCreated, task)
 		if asksFirst {
-			x.changeTask(task, state.TaskIsAssigning, proposed, "")
+			x.changeTask(task, api.TaskIsAssigning, proposed, "")
 		}
-	case state.TaskIsAssigning:
+	case api.TaskIsAssigning:
 		x.writer.Record(state.TaskAssigned, task)
-	case state.TaskIsUpdating:
+	case api.TaskIsUpdating:
 		x.writer.Record(state.TaskUpdated, task)
 		variables := e.Payload
 		e.Payload = nil
 		x.correct(e, variables, task.SetsLocals)
-	case state.TaskIsCompleting:
-		x.endUserTask(task, state.TaskIsCompleted, state.TaskCompleted)
+	case api.TaskIsCompleting:
+		x.endUserTask(task, api.TaskIsCompleted, state.TaskCompleted)
 		x.finishWork(e, e.Payload)
 		return
 	default:
-		x.endUserTask(task, state.TaskIsCanceled, state.TaskCanceled)
+		x.endUserTask(task, api.TaskIsCanceled, state.TaskCanceled)
 		return
 	}
 	if task.Assignee != "" {
 		x.setPickup(e, 0)
-	} else if before != "" || change == state.TaskIsCreating {
+	} else if before != "" || change == api.TaskIsCreating {
 		x.setPickup(e, task.PickupMillis)
 	}
 }
 
-func (x *run) endUserTask(task *state.UserTask, final state.TaskState, intent state.Intent) {
+func (x *run) endUserTask(task *state.UserTask, final api.TaskState, intent state.Intent) {
 	task.State, task.Proposed, task.EndedAt = final, nil, x.now
 	x.writer.Record(intent, task)
 }
 
-func checkTaskListenerResult(task *state.UserTask, c CompleteJob) *Rejection {
-	switch corrects := c.Corrections != (TaskChanges{}); {
+func checkTaskListenerResult(task *state.UserTask, c api.CompleteJob) *Rejection {
+	switch corrects := c.Corrections != (api.TaskChanges{}); {
 	case len(c.Variables) > 0:
 		return reject(InvalidArgument, "a task listener cannot return variables; complete its job without any")
 	case c.Denied && corrects:
 		return reject(InvalidArgument, "a task listener cannot both deny a change and correct it")
-	case c.Denied && (task.State == state.TaskIsCreating || task.State == state.TaskIsCanceling):
+	case c.Denied && (task.State == api.TaskIsCreating || task.State == api.TaskIsCanceling):
 		return reject(InvalidArgument, "a %s listener cannot deny", task.State)
 	}
-	return c.Corrections.check()
+	return checkChanges(c.Corrections)
 }
 
-func (x *run) taskListenerCompleted(e *state.Element, c CompleteJob) {
+func (x *run) taskListenerCompleted(e *state.Element, c api.CompleteJob) {
 	task := e.Task
 	if c.Denied {
-		task.State, task.Proposed, e.Payload, e.Listener = state.TaskIsCreated, nil, nil, 0
+		task.State, task.Proposed, e.Payload, e.Listener = api.TaskIsCreated, nil, nil, 0
 		x.writer.Record(state.TaskDenied, task)
 		if task.Assignee == "" && task.PickupMillis > 0 {
 			x.setPickup(e, task.PickupMillis)
 		}
 	} else {
-		c.Corrections.applyTo(task.Proposed)
+		applyChanges(c.Corrections, task.Proposed)
 		e.Listener++
 		x.writer.Record(state.TaskChanging, task)
 	}
 	x.continueUserTask(e)
 }
 
-func taskDelivery(task *state.UserTask) *TaskDelivery {
-	d := &TaskDelivery{Key: task.Key, TaskAttributes: *task.Proposed, FormKey: task.FormKey, Action: task.Action}
+func taskDelivery(task *state.UserTask) *api.ProposedTask {
+	p := task.Proposed
+	d := &api.ProposedTask{Key: task.Key, FormKey: task.FormKey, Action: task.Action, TaskAttributes: api.TaskAttributes{
+		Assignee: p.Assignee, CandidateUsers: p.CandidateUsers, CandidateGroups: p.CandidateGroups,
+		DueDate: state.TimeOf(p.DueDate), FollowUpDate: state.TimeOf(p.FollowUpDate), Priority: p.Priority,
+	}}
 	for name, differs := range map[string]bool{
-		"assignee":            d.Assignee != task.Assignee,
-		"candidateUsersList":  !slices.Equal(d.CandidateUsers, task.CandidateUsers),
-		"candidateGroupsList": !slices.Equal(d.CandidateGroups, task.CandidateGroups),
-		"dueDate":             d.DueDate != task.DueDate,
-		"followUpDate":        d.FollowUpDate != task.FollowUpDate,
-		"priority":            d.Priority != task.Priority,
-		"variables":           task.State == state.TaskIsUpdating && len(task.Element.Payload) > 0,
+		"assignee":            p.Assignee != task.Assignee,
+		"candidateUsersList":  !slices.Equal(p.CandidateUsers, task.CandidateUsers),
+		"candidateGroupsList": !slices.Equal(p.CandidateGroups, task.CandidateGroups),
+		"dueDate":             p.DueDate != task.DueDate,
+		"followUpDate":        p.FollowUpDate != task.FollowUpDate,
+		"priority":            p.Priority != task.Priority,
+		"variables":           task.State == api.TaskIsUpdating && len(task.Element.Payload) > 0,
 	} {
 		if differs {
 			d.Changed = append(d.Changed, name)

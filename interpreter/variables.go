@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/internal/state"
 )
@@ -90,7 +91,7 @@ func (x *run) needRoom(e *state.Element, variables state.Variables, local bool) 
 // checkRoomForNew is checkRoom for bytes that replace nothing, such as a copy.
 func (x *run) checkRoomForNew(bytes int) *state.Failure {
 	if size := x.state.VariableBytes() + bytes; size > x.Limits.MaxVariableBytes {
-		return failed(bpmn.FailureConstraint, state.MessageSizeExceeded, "%s", x.tooLarge(size))
+		return failed(bpmn.FailureConstraint, api.MessageSizeExceeded, "%s", x.tooLarge(size))
 	}
 	return nil
 }
@@ -108,7 +109,7 @@ func (x *run) tooLarge(size int) string {
 		"but the limit is %d (MaxVariableBytes)", size, x.Limits.MaxVariableBytes)
 }
 
-func (c SetVariables) run(x *run) *Rejection {
+func (x *run) onSetVariables(c api.SetVariables) *Rejection {
 	// An element that is being terminated takes them too: a canceling listener's incident may need them.
 	e, rejection := x.enteredElement(c.Element)
 	if rejection == nil {
@@ -119,7 +120,7 @@ func (c SetVariables) run(x *run) *Rejection {
 	}
 	// With an incident they are a repair, which no listener may hold up.
 	if e.Task != nil && e.Incident == nil && len(e.Node.Listeners[bpmn.OnUpdating]) > 0 && !x.doomed(e) {
-		return c.askListeners(x, e.Task)
+		return x.askListeners(c, e.Task)
 	}
 	x.correct(e, c.Variables, c.Local)
 	return nil

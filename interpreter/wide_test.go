@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/internal/state"
 )
@@ -39,11 +40,11 @@ func TestCompensateUndoesEveryIterationOfAWideActivity(t *testing.T) {
 	for d.live.NextTurn() != nil {
 		d.do(Tick{})
 	}
-	d.do(InterveneInstance{Instance: rootKey, Action: bpmn.ActionCompensate})
+	d.do(api.InterveneInstance{Instance: rootKey, Action: bpmn.ActionCompensate})
 	// Workers' replies overtake the steps that would have stopped their jobs.
 	for _, e := range d.elements() {
 		if e.Job != nil && d.oneIn(20) {
-			d.do(CompleteJob{Job: e.Job.Key})
+			d.do(api.CompleteJob{Job: e.Job.Key})
 		}
 	}
 	d.finish()

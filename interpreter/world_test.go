@@ -4,6 +4,7 @@ import (
 	"errors"
 	"testing"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/expressions"
 	"github.com/belay-bpmn/belay/internal/state"
@@ -86,4 +87,4 @@ func load(records []byte, c *catalog) (*state.State, error) {
 	return s, Link(s, c)
 }
 
-func variables(json string) state.Variables { return must(state.ParseVariables([]byte(json))) }
+func variables(json string) state.Variables { return must(api.ParseVariables([]byte(json))) }

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/internal/state"
 )
 
@@ -22,14 +23,14 @@ func start(t *testing.T, tx *Tx, variable string, waitsFor func(key state.Key, r
 }
 
 func forJob(key state.Key, root *state.Element) (state.Intent, state.Entity) {
-	job := &state.Job{Key: key, Type: "work", State: state.JobReady}
+	job := &state.Job{Key: key, Type: "work", State: api.JobReady}
 	job.Own(root)
 	return state.JobCreated, job
 }
 
 func forMessage(correlationKey string) func(state.Key, *state.Element) (state.Intent, state.Entity) {
 	return func(key state.Key, root *state.Element) (state.Intent, state.Entity) {
-		b := &state.Subscription{Key: key, Kind: state.ForMessage, Name: "paid", CorrelationKey: correlationKey, ProcessID: "p"}
+		b := &state.Subscription{Key: key, Kind: api.ForMessage, Name: "paid", CorrelationKey: correlationKey, ProcessID: "p"}
 		b.Own(root)
 		return state.SubscriptionOpened, b
 	}

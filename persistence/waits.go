@@ -6,6 +6,7 @@ import (
 
 	"github.com/lib/pq"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/internal/sqldb"
 	"github.com/belay-bpmn/belay/internal/state"
 )
@@ -26,7 +27,7 @@ func SignalTopic(name string) Topic { return Topic(sqldb.Indexable("signal:" + n
 
 // TopicOf is the topic of a subscription to a message or a signal.
 func TopicOf(b *state.Subscription) Topic {
-	if b.Kind == state.ForSignal {
+	if b.Kind == api.ForSignal {
 		return SignalTopic(b.Name)
 	}
 	return MessageTopic(b.Name, b.CorrelationKey)
@@ -36,9 +37,9 @@ func TopicOf(b *state.Subscription) Topic {
 func listing(entity state.Entity) (mark *state.Listing, wanted bool) {
 	switch entity := entity.(type) {
 	case *state.Job:
-		return &entity.Listing, entity.State == state.JobReady
+		return &entity.Listing, entity.State == api.JobReady
 	case *state.Subscription:
-		if entity.Kind <= state.ForSignal {
+		if entity.Kind <= api.ForSignal {
 			return &entity.Listing, !entity.Closed
 		}
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/engine"
 	"github.com/belay-bpmn/belay/expressions"
 	"github.com/belay-bpmn/belay/internal/project"
@@ -134,7 +135,7 @@ func evaluateDecision(ctx context.Context, path, id string, variables engine.Var
 	return evaluation{result.Output, matchedRules(result.Decisions)}, err
 }
 
-func matchedRules(decisions []engine.EvaluatedDecision) (remarks []string) {
+func matchedRules(decisions []api.EvaluatedDecision) (remarks []string) {
 	for _, decision := range decisions {
 		for _, rule := range decision.Rules {
 			remarks = append(remarks, fmt.Sprintf("%s: rule %d matched (%s)", decision.ID, rule.Index, rule.ID))

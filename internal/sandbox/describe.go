@@ -5,21 +5,20 @@ import (
 	"strings"
 	"time"
 
-	"github.com/belay-bpmn/belay/engine"
-	"github.com/belay-bpmn/belay/internal/state"
+	"github.com/belay-bpmn/belay/api"
 )
 
 // JobStates words the state of a job.
-var JobStates = map[state.JobState]string{
-	state.JobReady: "ready", state.JobLocked: "taken", state.JobBackingOff: "backing off",
-	state.JobBlocked: "failed", state.JobPaused: "paused",
+var JobStates = map[api.JobState]string{
+	api.JobReady: "ready", api.JobLocked: "taken", api.JobBackingOff: "backing off",
+	api.JobBlocked: "failed", api.JobPaused: "paused",
 }
 
 // mostDescribed bounds the lines of Describe.
 const mostDescribed = 30
 
 // Describe says where the tokens are and what they wait for, one a line.
-func Describe(tokens []engine.Token, now time.Time) []string {
+func Describe(tokens []api.Token, now time.Time) []string {
 	var lines []string
 	for _, token := range tokens {
 		details := describeToken(token, now)
@@ -34,7 +33,7 @@ func Describe(tokens []engine.Token, now time.Time) []string {
 	return lines
 }
 
-func describeToken(token engine.Token, now time.Time) (details []string) {
+func describeToken(token api.Token, now time.Time) (details []string) {
 	add := func(format string, args ...any) { details = append(details, fmt.Sprintf(format, args...)) }
 	if job := token.Job; job != nil {
 		add("job %q (%s, retries: %d)", job.Type, JobStates[job.State], job.Retries)
@@ -49,9 +48,9 @@ func describeToken(token engine.Token, now time.Time) (details []string) {
 		switch {
 		case !wait.Due.IsZero():
 			add("%s in %s", strings.TrimSpace(wait.Kind.String()+" "+wait.EventID), Span(wait.Due.Sub(now)))
-		case wait.Kind == state.ForMessage:
+		case wait.Kind == api.ForMessage:
 			add("message %q with the key %q", wait.Name, wait.CorrelationKey)
-		case wait.Kind == state.ForSignal:
+		case wait.Kind == api.ForSignal:
 			add("signal %q", wait.Name)
 		default:
 			add("%s %s", wait.Kind, wait.EventID)

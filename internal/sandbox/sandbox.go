@@ -10,11 +10,11 @@ import (
 	"math"
 	"time"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/boundary"
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/bpmn/diagram"
 	"github.com/belay-bpmn/belay/engine"
-	"github.com/belay-bpmn/belay/internal/state"
 )
 
 // Epoch is where the virtual clock starts unless it is told otherwise.
@@ -56,8 +56,8 @@ type Instance struct {
 }
 
 // Tokens lists the active elements of the root instances among these.
-func Tokens(ctx context.Context, e *engine.Engine, instances []Instance) ([]engine.Token, error) {
-	var tokens []engine.Token
+func Tokens(ctx context.Context, e *engine.Engine, instances []Instance) ([]api.Token, error) {
+	var tokens []api.Token
 	for _, instance := range instances {
 		if instance.Caller == 0 && instance.State == Active {
 			position, err := e.Position(ctx, instance.Key, math.MaxInt)
@@ -85,9 +85,9 @@ func IsStep(entry engine.Entry) bool {
 // Passed gives the element and the flow, if any, that an entry shows a token to have reached.
 func Passed(entry engine.Entry) (element, flow string) {
 	switch entry.Type {
-	case engine.ElementActivated:
+	case api.ElementActivated:
 		return entry.ElementID, entry.Flow
-	case engine.TokenWaits:
+	case api.TokenWaits:
 		return "", entry.Flow
 	}
 	return "", ""
@@ -95,13 +95,13 @@ func Passed(entry engine.Entry) (element, flow string) {
 
 // WithFailureKind adds the variable by which a worker names the kind of its failure.
 func WithFailureKind(variables engine.Variables, kind engine.FailureKind) engine.Variables {
-	return append(variables, state.Pair{Name: "failureKind", JSON: fmt.Appendf(nil, "%q", kind)})
+	return append(variables, api.Pair{Name: "failureKind", JSON: fmt.Appendf(nil, "%q", kind)})
 }
 
 // MarkToken shows an active element, and its incident, on a diagram.
-func MarkToken(marks map[string]diagram.Mark, token engine.Token) {
+func MarkToken(marks map[string]diagram.Mark, token api.Token) {
 	mark := marks[token.Node.ID]
-	if !token.IsWrapper && token.Node.Parent != nil {
+	if !token.IsWrapper && token.Node.Kind != bpmn.ProcessScope {
 		mark.Active++
 	}
 	if token.Incident != nil {

@@ -5,10 +5,9 @@ import (
 	"context"
 	"math"
 	"strings"
-	"time"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/engine"
-	"github.com/belay-bpmn/belay/internal/state"
 )
 
 const pageSize = 1000
@@ -49,23 +48,16 @@ func Variables(ctx context.Context, e *engine.Engine, scope engine.Key) (engine.
 	}
 	variables := make(engine.Variables, len(found))
 	for i, variable := range found {
-		variables[i] = state.Pair{Name: variable.Name, JSON: []byte(variable.Value)}
+		variables[i] = api.Pair{Name: variable.Name, JSON: []byte(variable.Value)}
 	}
 	return variables, err
 }
 
 // Task gives the attributes of a user task.
-func Task(ctx context.Context, e *engine.Engine, key engine.Key) (state.TaskAttributes, error) {
+func Task(ctx context.Context, e *engine.Engine, key engine.Key) (api.TaskAttributes, error) {
 	task, err := e.UserTask(ctx, key)
-	return state.TaskAttributes{
+	return api.TaskAttributes{
 		Assignee: task.Assignee, CandidateUsers: task.CandidateUsers, CandidateGroups: task.CandidateGroups,
-		DueDate: millis(task.DueDate), FollowUpDate: millis(task.FollowUpDate), Priority: task.Priority,
+		DueDate: task.DueDate, FollowUpDate: task.FollowUpDate, Priority: task.Priority,
 	}, err
-}
-
-func millis(at time.Time) int64 {
-	if at.IsZero() {
-		return 0
-	}
-	return at.UnixMilli()
 }

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/engine"
 	"github.com/belay-bpmn/belay/internal/sandbox"
@@ -124,10 +125,10 @@ func expectTime(f *reader, n *node) check {
 }
 
 // onPosition makes a check of where an instance stands.
-func onPosition(verify func(*run, sandbox.Instance, engine.Position) error) check {
+func onPosition(verify func(*run, sandbox.Instance, api.Position) error) check {
 	return func(r *run, name string) error {
 		instance, err := r.instance(name)
-		var position engine.Position
+		var position api.Position
 		if err == nil && instance.State == sandbox.Active {
 			position, err = r.engine.Position(r.ctx, instance.Key, math.MaxInt)
 		}
@@ -142,7 +143,7 @@ const suspended = "suspended"
 
 func expectState(f *reader, n *node) check {
 	want := f.oneOf(n, "the state of an instance", sandbox.Active, suspended, sandbox.Completed, sandbox.Terminated)
-	return onPosition(func(_ *run, instance sandbox.Instance, position engine.Position) error {
+	return onPosition(func(_ *run, instance sandbox.Instance, position api.Position) error {
 		if position.Suspended {
 			instance.State = suspended
 		}
@@ -155,7 +156,7 @@ func expectState(f *reader, n *node) check {
 
 func expectActive(f *reader, n *node) check {
 	want := f.names(n, sandbox.Element)
-	return onPosition(func(_ *run, _ sandbox.Instance, position engine.Position) error {
+	return onPosition(func(_ *run, _ sandbox.Instance, position api.Position) error {
 		isScope := map[engine.Key]bool{}
 		for _, token := range position.Tokens {
 			isScope[token.Scope] = true
@@ -172,7 +173,7 @@ func expectActive(f *reader, n *node) check {
 
 func expectJoining(f *reader, n *node) check {
 	want := f.names(n, sandbox.Flow)
-	return onPosition(func(_ *run, _ sandbox.Instance, position engine.Position) error {
+	return onPosition(func(_ *run, _ sandbox.Instance, position api.Position) error {
 		var got []string
 		for _, token := range position.Tokens {
 			got = append(got, token.Joining...)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/engine"
 	"github.com/belay-bpmn/belay/internal/sandbox"
 )
@@ -27,7 +28,7 @@ func onHistory(verify func(history) error) check {
 }
 
 // elements lists the ids of the elements that have an entry of this type, in order.
-func (h history) elements(t engine.EntryType) (ids []string) {
+func (h history) elements(t api.EntryType) (ids []string) {
 	for _, entry := range h {
 		if entry.Type == t && sandbox.IsStep(entry) {
 			ids = append(ids, entry.ElementID)
@@ -36,7 +37,7 @@ func (h history) elements(t engine.EntryType) (ids []string) {
 	return ids
 }
 
-func (h history) path() []string { return h.elements(engine.ElementActivated) }
+func (h history) path() []string { return h.elements(api.ElementActivated) }
 
 func (h history) reached(id string) bool {
 	return slices.ContainsFunc(h, func(entry engine.Entry) bool {
@@ -87,13 +88,13 @@ func expectOrder(f *reader, n *node) check {
 
 func expectCompleted(f *reader, n *node) check {
 	want := f.names(n, sandbox.Element)
-	return onHistory(func(h history) error { return inOrder("completed", want, h.elements(engine.ElementCompleted)) })
+	return onHistory(func(h history) error { return inOrder("completed", want, h.elements(api.ElementCompleted)) })
 }
 
 func expectTerminated(f *reader, n *node) check {
 	want := f.names(n, sandbox.Element)
 	return onHistory(func(h history) error {
-		return sameItems("other elements were terminated", want, h.elements(engine.ElementTerminated))
+		return sameItems("other elements were terminated", want, h.elements(api.ElementTerminated))
 	})
 }
 
@@ -102,7 +103,7 @@ func expectCompensated(f *reader, n *node) check {
 	return onHistory(func(h history) error {
 		var got []string
 		for _, entry := range h {
-			if entry.Type == engine.ElementCompleted && entry.Undoes != "" {
+			if entry.Type == api.ElementCompleted && entry.Undoes != "" {
 				got = append(got, entry.Undoes)
 			}
 		}

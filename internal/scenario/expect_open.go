@@ -4,7 +4,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/belay-bpmn/belay/engine"
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/internal/sandbox"
 )
 
@@ -13,7 +13,7 @@ type openThings struct {
 	what string
 	// attributes lists what a pattern may say. A single value stands for the first.
 	attributes []string
-	of         func(*run, engine.Token) ([]record, error)
+	of         func(*run, api.Token) ([]record, error)
 }
 
 func (o openThings) expect(f *reader, n *node) check {
@@ -22,7 +22,7 @@ func (o openThings) expect(f *reader, n *node) check {
 		defer fields.done("one of the " + o.what)
 		return fields.pattern(o.attributes...)
 	})
-	return onPosition(func(r *run, _ sandbox.Instance, position engine.Position) error {
+	return onPosition(func(r *run, _ sandbox.Instance, position api.Position) error {
 		var want, got []record
 		for _, pattern := range patterns {
 			want = append(want, pattern.resolved(r.now))
@@ -45,7 +45,7 @@ func (o openThings) expect(f *reader, n *node) check {
 }
 
 var expectJobs = openThings{"jobs", []string{"type", "element", "state", "retries", "worker", "reservedFor", "due", "kind", "event"},
-	func(_ *run, t engine.Token) ([]record, error) {
+	func(_ *run, t api.Token) ([]record, error) {
 		job := t.Job
 		if job == nil {
 			return nil, nil
@@ -57,7 +57,7 @@ var expectJobs = openThings{"jobs", []string{"type", "element", "state", "retrie
 	}}.expect
 
 var expectTasks = openThings{"user tasks", []string{"element", "state", "started", "assignee", "candidateUsers", "candidateGroups", "dueDate", "followUpDate", "priority"},
-	func(r *run, t engine.Token) ([]record, error) {
+	func(r *run, t api.Token) ([]record, error) {
 		if t.Task == nil {
 			return nil, nil
 		}
@@ -67,7 +67,7 @@ var expectTasks = openThings{"user tasks", []string{"element", "state", "started
 	}}.expect
 
 var expectIncidents = openThings{"incidents", []string{"element", "type", "kind", "message"},
-	func(r *run, t engine.Token) ([]record, error) {
+	func(r *run, t api.Token) ([]record, error) {
 		incident := t.Incident
 		if incident == nil {
 			return nil, nil
@@ -78,7 +78,7 @@ var expectIncidents = openThings{"incidents", []string{"element", "type", "kind"
 	}}.expect
 
 var expectWaiting = openThings{"awaited events", []string{"element", "name", "key", "due"},
-	func(_ *run, t engine.Token) (records []record, _ error) {
+	func(_ *run, t api.Token) (records []record, _ error) {
 		for _, wait := range t.Waits {
 			if !wait.Kind.IsLimit() {
 				records = append(records, record{{"element", wait.EventID}, {"name", wait.Name}, {"key", wait.CorrelationKey}, {"due", timeText(wait.Due)}})

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"slices"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/engine"
 	"github.com/belay-bpmn/belay/expressions"
 	"github.com/belay-bpmn/belay/internal/sandbox"
@@ -35,7 +36,7 @@ func (r *run) scopeKey(s selector) (engine.Key, error) {
 	if err == nil {
 		return token.Key, nil
 	}
-	if entry, found := r.latest(s, func(e engine.Entry) bool { return e.Type == engine.ElementCompleted && e.ElementID == s.name }); found {
+	if entry, found := r.latest(s, func(e engine.Entry) bool { return e.Type == api.ElementCompleted && e.ElementID == s.name }); found {
 		return entry.Element, nil
 	}
 	return 0, err

@@ -36,13 +36,13 @@ func (m moment) from(now time.Time) time.Duration {
 	return m.at(now).Sub(now)
 }
 
-// millis is a date as a change to a task has it: nil to keep it, and 0 to remove it.
-func (m *moment) millis(now time.Time) *int64 {
+// date is a date as a change to a task has it: nil to keep it, and the zero time to remove it.
+func (m *moment) date(now time.Time) *time.Time {
 	switch {
 	case m == nil:
 		return nil
 	case *m == "":
-		return new(int64)
+		return new(time.Time)
 	}
-	return new(m.at(now).UnixMilli())
+	return new(m.at(now))
 }

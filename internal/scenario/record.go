@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/internal/sandbox"
-	"github.com/belay-bpmn/belay/internal/state"
 )
 
 // record describes a job, a task, an incident or a wait. As a pattern it has only the attributes that matter.
@@ -118,16 +118,9 @@ func timeText(at time.Time) string {
 	return at.UTC().Format(time.RFC3339Nano)
 }
 
-func millisText(millis int64) string {
-	if millis == 0 {
-		return ""
-	}
-	return timeText(time.UnixMilli(millis))
-}
-
-func taskAttributes(task state.TaskAttributes) record {
+func taskAttributes(task api.TaskAttributes) record {
 	return record{
 		{"assignee", task.Assignee}, {"candidateUsers", listText(task.CandidateUsers)}, {"candidateGroups", listText(task.CandidateGroups)},
-		{"dueDate", millisText(task.DueDate)}, {"followUpDate", millisText(task.FollowUpDate)}, {"priority", strconv.Itoa(task.Priority)},
+		{"dueDate", timeText(task.DueDate)}, {"followUpDate", timeText(task.FollowUpDate)}, {"priority", strconv.Itoa(task.Priority)},
 	}
 }

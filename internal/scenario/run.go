@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/engine"
 	"github.com/belay-bpmn/belay/internal/project"
@@ -36,7 +37,7 @@ type Result struct {
 
 	// reached has the elements and flows that tokens reached, by deployed file.
 	reached map[*project.File]map[string]bool
-	tokens  []engine.Token
+	tokens  []api.Token
 	fileOf  map[engine.Key]*project.File
 }
 
@@ -66,7 +67,7 @@ type run struct {
 	now     time.Time
 
 	// definitions lists the processes that have been deployed, oldest first.
-	definitions []engine.Definition
+	definitions []api.Definition
 	// first is the process that a bare start means.
 	first string
 	// started lists the instances of start steps, and hasOtherStarts says whether there can be others.
@@ -175,7 +176,7 @@ func (r *run) prepare() error {
 func (r *run) deployFiles(files []*project.File) error {
 	deployment, err := r.engine.Deploy(r.ctx, project.Resources(files)...)
 	for _, definition := range deployment.Definitions {
-		if definition.Kind != engine.ProcessKind {
+		if definition.Kind != api.ProcessKind {
 			continue
 		}
 		file := files[slices.IndexFunc(files, func(f *project.File) bool { return f.Name == definition.FileName })]
@@ -248,7 +249,7 @@ func (r *run) review() error {
 			return errors.New("the store holds instances from before this scenario; give each scenario an empty one")
 		}
 		reached[element], reached[flow] = true, true
-		if entry.Type == engine.IncidentCreated && !r.expected[entry.Key] && err == nil {
+		if entry.Type == api.IncidentCreated && !r.expected[entry.Key] && err == nil {
 			err = errorAt(r.steps[len(r.steps)-1].line, "%s had an incident that no step expects: %s (%s): %s",
 				entry.ElementID, entry.Failure.ErrorType, entry.Failure.Kind, entry.Failure.Message)
 		}

@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/engine"
 	"github.com/belay-bpmn/belay/internal/sandbox"
 )
@@ -38,7 +39,7 @@ func (s selector) String() string {
 }
 
 // within gives the tokens of the selector's instance, or of all.
-func (r *run) within(s selector) ([]engine.Token, error) {
+func (r *run) within(s selector) ([]api.Token, error) {
 	if s.instance == "" {
 		return r.allTokens()
 	}
@@ -65,22 +66,22 @@ func (r *run) historyWithin(s selector) ([]engine.Entry, error) {
 type notThere struct{ error }
 
 // pick finds the token that a selector means among those that fit. what names the thing sought.
-func (r *run) pick(s selector, what string, fits func(engine.Token) bool) (engine.Token, error) {
+func (r *run) pick(s selector, what string, fits func(api.Token) bool) (api.Token, error) {
 	tokens, err := r.within(s)
 	if err != nil {
-		return engine.Token{}, err
+		return api.Token{}, err
 	}
 	iterations, err := r.iterations(s, tokens)
-	tokens = slices.DeleteFunc(tokens, func(t engine.Token) bool { return !fits(t) || iterations[t.Key] != s.iteration })
-	slices.SortFunc(tokens, func(a, b engine.Token) int { return cmp.Compare(a.Key, b.Key) })
+	tokens = slices.DeleteFunc(tokens, func(t api.Token) bool { return !fits(t) || iterations[t.Key] != s.iteration })
+	slices.SortFunc(tokens, func(a, b api.Token) int { return cmp.Compare(a.Key, b.Key) })
 	if index := max(s.nth, 1) - 1; index < len(tokens) {
 		return tokens[index], err
 	}
-	return engine.Token{}, cmp.Or[error](err, notThere{fmt.Errorf("expected %s %s, but there is none", what, s)})
+	return api.Token{}, cmp.Or[error](err, notThere{fmt.Errorf("expected %s %s, but there is none", what, s)})
 }
 
 // iterations gives each token the number of the nearest iteration around it, if the selector asks for one.
-func (r *run) iterations(s selector, tokens []engine.Token) (map[engine.Key]int, error) {
+func (r *run) iterations(s selector, tokens []api.Token) (map[engine.Key]int, error) {
 	if s.iteration == 0 {
 		return nil, nil
 	}
@@ -133,13 +134,13 @@ func (r *run) onElement(s selector, command func(engine.Key) engine.Command) err
 		return send(token.Key)
 	}
 	return r.orGone(err, s, func(entry engine.Entry) engine.Key {
-		return keyIf(entry.Type == engine.ElementActivated && entry.ElementID == s.name, entry.Element)
+		return keyIf(entry.Type == api.ElementActivated && entry.ElementID == s.name, entry.Element)
 	}, send)
 }
 
-func (r *run) element(s selector) (engine.Token, error) {
-	return r.pick(s, "an active element", func(t engine.Token) bool {
-		return t.Node.ID == s.name && (!t.IsWrapper || t.Node.Loop != nil && s.iteration == 0 && s.nth == 0)
+func (r *run) element(s selector) (api.Token, error) {
+	return r.pick(s, "an active element", func(t api.Token) bool {
+		return t.Node.ID == s.name && (!t.IsWrapper || t.IsBody && s.iteration == 0 && s.nth == 0)
 	})
 }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/engine"
 	"github.com/belay-bpmn/belay/internal/sandbox"
 )
@@ -80,11 +81,11 @@ func readSet(f *fields, subject *node) action {
 	}
 }
 
-func (r *reader) adHocActivations(n *node) []engine.AdHocActivation {
-	return each(n, func(item *node) engine.AdHocActivation {
+func (r *reader) adHocActivations(n *node) []api.AdHocActivation {
+	return each(n, func(item *node) api.AdHocActivation {
 		f := r.fields(item, "element")
 		defer f.done("an element to activate")
-		return engine.AdHocActivation{ElementID: r.name(f.need("element"), sandbox.Element), Variables: r.variables(f.get("variables"))}
+		return api.AdHocActivation{ElementID: r.name(f.need("element"), sandbox.Element), Variables: r.variables(f.get("variables"))}
 	})
 }
 

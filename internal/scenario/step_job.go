@@ -6,14 +6,14 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/engine"
 	"github.com/belay-bpmn/belay/internal/sandbox"
-	"github.com/belay-bpmn/belay/internal/state"
 )
 
 // hasJob reports whether a name means a token's job. A listener's job goes by its type alone.
-func hasJob(t engine.Token, name string) bool {
-	return t.Job != nil && (t.Job.Type == name || t.Node.ID == name && (t.Job.Kind == state.ElementJob || t.Job.Kind == state.AdHocJob))
+func hasJob(t api.Token, name string) bool {
+	return t.Job != nil && (t.Job.Type == name || t.Node.ID == name && (t.Job.Kind == api.ElementJob || t.Job.Kind == api.AdHocJob))
 }
 
 // onJob sends a command to a job; it is also given the job's retries.
@@ -21,12 +21,12 @@ func (r *run) onJob(s selector, command func(job engine.Key, retries int) engine
 	if job := r.namedJobs[s.name]; job != nil {
 		return r.engine.Begin(r.ctx, command(job.Key, job.Retries))
 	}
-	token, err := r.pick(s, "a job for", func(t engine.Token) bool { return hasJob(t, s.name) })
+	token, err := r.pick(s, "a job for", func(t api.Token) bool { return hasJob(t, s.name) })
 	if err == nil {
 		return r.engine.Begin(r.ctx, command(token.Job.Key, token.Job.Retries))
 	}
 	return r.orGone(err, s, func(entry engine.Entry) engine.Key {
-		return keyIf(entry.Type == engine.JobCreated && (entry.Name == s.name || entry.ElementID == s.name), entry.Key)
+		return keyIf(entry.Type == api.JobCreated && (entry.Name == s.name || entry.ElementID == s.name), entry.Key)
 	}, func(key engine.Key) error { return r.engine.Begin(r.ctx, command(key, 1)) })
 }
 
@@ -74,7 +74,7 @@ func readFail(f *fields, subject *node) action {
 	return func(r *run) error {
 		return r.onJob(s, func(key engine.Key, left int) engine.Command {
 			return engine.FailJob{
-				Job: key, Retries: orElse(retries, left-1), Message: message, BackoffMillis: backoff.from(r.now).Milliseconds(), Variables: variables,
+				Job: key, Retries: orElse(retries, left-1), Message: message, Backoff: backoff.from(r.now), Variables: variables,
 			}
 		})
 	}
@@ -95,7 +95,7 @@ func readUpdateJob(f *fields, subject *node) action {
 		return r.onJob(s, func(key engine.Key, _ int) engine.Command {
 			update := engine.UpdateJob{Job: key, Retries: retries}
 			if timeout != "" {
-				update.TimeoutMillis = new(timeout.from(r.now).Milliseconds())
+				update.Timeout = new(timeout.from(r.now))
 			}
 			return update
 		})
@@ -141,7 +141,7 @@ func (f *fields) takenJob() func(*engine.ActivatedJob, time.Time) error {
 	return func(job *engine.ActivatedJob, now time.Time) error {
 		got := record{
 			{"element", job.ElementID}, {"retries", strconv.Itoa(job.Retries)}, {"attempt", strconv.Itoa(job.Attempt)},
-			{"kind", job.Kind.String()}, {"event", string(job.Event)}, {"due", millisText(job.Deadline)}, {"tags", listText(job.Tags)},
+			{"kind", job.Kind.String()}, {"event", string(job.Event)}, {"due", timeText(job.Deadline)}, {"tags", listText(job.Tags)},
 		}
 		if task := job.Task; task != nil {
 			got = append(got, attribute{"action", task.Action}, attribute{"changed", listText(task.Changed)})

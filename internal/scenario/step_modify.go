@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/engine"
 	"github.com/belay-bpmn/belay/internal/sandbox"
 )
@@ -56,7 +57,7 @@ func (r *reader) readMove(n *node) change {
 	return func(r *run, instance string, m *engine.Modify) error {
 		from, errFrom := source(r, instance)
 		to, errTo := target(r, instance)
-		m.Move = append(m.Move, engine.Move{From: from, To: to})
+		m.Move = append(m.Move, api.Move{From: from, To: to})
 		return cmp.Or(errFrom, errTo)
 	}
 }
@@ -71,14 +72,14 @@ func (r *reader) elementSelector(n *node) selector {
 	return f.selector(f.need("element"), sandbox.Element)
 }
 
-func (r *reader) selection(n *node) func(*run, string) (engine.Selection, error) {
+func (r *reader) selection(n *node) func(*run, string) (api.Selection, error) {
 	s := r.elementSelector(n)
-	return func(r *run, instance string) (engine.Selection, error) {
+	return func(r *run, instance string) (api.Selection, error) {
 		if s.iteration == 0 && s.nth == 0 {
-			return engine.Selection{ElementID: s.name}, nil
+			return api.Selection{ElementID: s.name}, nil
 		}
 		token, err := r.element(s.in(instance))
-		return engine.Selection{Element: token.Key}, err
+		return api.Selection{Element: token.Key}, err
 	}
 }
 
@@ -88,19 +89,19 @@ func (s selector) in(instance string) selector {
 	return s
 }
 
-func (f *fields) activation(element *node) func(*run, string) (engine.Activation, error) {
-	activation, ancestor := engine.Activation{ElementID: f.name(element, sandbox.Element)}, f.elementSelector(f.get("ancestor"))
+func (f *fields) activation(element *node) func(*run, string) (api.Activation, error) {
+	activation, ancestor := api.Activation{ElementID: f.name(element, sandbox.Element)}, f.elementSelector(f.get("ancestor"))
 	if variables := f.get("variables"); variables != nil {
-		activation.Variables = []engine.ScopedVariables{{Variables: f.variables(variables)}}
+		activation.Variables = []api.ScopedVariables{{Variables: f.variables(variables)}}
 	}
 	f.pairs(f.get("locals"), func(scope, variables *node) {
-		activation.Variables = append(activation.Variables, engine.ScopedVariables{ScopeID: f.name(scope, sandbox.Element), Variables: f.variables(variables)})
+		activation.Variables = append(activation.Variables, api.ScopedVariables{ScopeID: f.name(scope, sandbox.Element), Variables: f.variables(variables)})
 	})
-	return func(r *run, instance string) (engine.Activation, error) {
+	return func(r *run, instance string) (api.Activation, error) {
 		if ancestor.name == "" {
 			return activation, nil
 		}
 		token, err := r.element(ancestor.in(instance))
-		return engine.Activation{ElementID: activation.ElementID, Ancestor: token.Key, Variables: activation.Variables}, err
+		return api.Activation{ElementID: activation.ElementID, Ancestor: token.Key, Variables: activation.Variables}, err
 	}
 }

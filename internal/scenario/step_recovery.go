@@ -3,10 +3,10 @@ package scenario
 import (
 	"cmp"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/engine"
 	"github.com/belay-bpmn/belay/internal/sandbox"
-	"github.com/belay-bpmn/belay/internal/state"
 	"github.com/belay-bpmn/belay/internal/text/suggest"
 )
 
@@ -22,13 +22,13 @@ func (r *reader) failureKind(n *node) engine.FailureKind {
 // onIncident sends a command to an element's incident, which then counts as expected.
 func (r *run) onIncident(s selector, command func(incident engine.Key) engine.Command) error {
 	send := func(key engine.Key) error { return r.engine.Begin(r.ctx, command(key)) }
-	token, err := r.pick(s, "an incident at", func(t engine.Token) bool { return t.Incident != nil && t.Node.ID == s.name })
+	token, err := r.pick(s, "an incident at", func(t api.Token) bool { return t.Incident != nil && t.Node.ID == s.name })
 	if err == nil {
 		r.expected[token.Incident.Key] = true
 		return send(token.Incident.Key)
 	}
 	return r.orGone(err, s, func(entry engine.Entry) engine.Key {
-		return keyIf(entry.Type == engine.IncidentCreated && entry.ElementID == s.name, entry.Key)
+		return keyIf(entry.Type == api.IncidentCreated && entry.ElementID == s.name, entry.Key)
 	}, send)
 }
 
@@ -93,7 +93,7 @@ func (r *run) openIncidents() (map[engine.Key]bool, error) {
 func (f *fields) intervention(subject *node) action {
 	by, reason := f.actor(), f.text(f.get("reason"))
 	if optional(subject) == nil {
-		name, chosen := f.text(f.get("instance")), f.oneOf(f.need("action"), "an action for an instance", suggest.Names(state.InstanceActions)...)
+		name, chosen := f.text(f.get("instance")), f.oneOf(f.need("action"), "an action for an instance", suggest.Names(api.InstanceActions)...)
 		return func(r *run) error {
 			return r.onInstance(name, func(key engine.Key) engine.Command {
 				return engine.InterveneInstance{Instance: key, Action: engine.Action(chosen), Actor: by, Reason: reason}

@@ -3,18 +3,19 @@ package scenario
 import (
 	"time"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/engine"
 	"github.com/belay-bpmn/belay/internal/sandbox"
 )
 
 func (r *run) onTask(s selector, command func(task engine.Key) engine.Command) error {
 	send := func(key engine.Key) error { return r.engine.Begin(r.ctx, command(key)) }
-	token, err := r.pick(s, "the user task", func(t engine.Token) bool { return t.Task != nil && t.Node.ID == s.name })
+	token, err := r.pick(s, "the user task", func(t api.Token) bool { return t.Task != nil && t.Node.ID == s.name })
 	if err == nil {
 		return send(token.Task.Key)
 	}
 	return r.orGone(err, s, func(entry engine.Entry) engine.Key {
-		return keyIf(entry.Type == engine.TaskCreated && entry.ElementID == s.name, entry.Key)
+		return keyIf(entry.Type == api.TaskCreated && entry.ElementID == s.name, entry.Key)
 	}, send)
 }
 
@@ -53,15 +54,15 @@ func readUpdateTask(f *fields, subject *node) action {
 	}
 }
 
-func (f *fields) taskChanges() func(now time.Time) engine.TaskChanges {
-	changes := engine.TaskChanges{
+func (f *fields) taskChanges() func(now time.Time) api.TaskChanges {
+	changes := api.TaskChanges{
 		Assignee: ifGiven(f.get("assignee"), f.text), Priority: f.number(f.get("priority")),
 		CandidateUsers: ifGiven(f.get("candidateUsers"), f.texts), CandidateGroups: ifGiven(f.get("candidateGroups"), f.texts),
 	}
 	due, followUp := ifGiven(f.get("dueDate"), f.moment), ifGiven(f.get("followUpDate"), f.moment)
-	return func(now time.Time) engine.TaskChanges {
+	return func(now time.Time) api.TaskChanges {
 		changes := changes
-		changes.DueDate, changes.FollowUpDate = due.millis(now), followUp.millis(now)
+		changes.DueDate, changes.FollowUpDate = due.date(now), followUp.date(now)
 		return changes
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/engine"
 	"github.com/belay-bpmn/belay/internal/sandbox"
 	"github.com/belay-bpmn/belay/internal/text/suggest"
@@ -55,7 +56,7 @@ func (r *run) wholeHistory() ([]engine.Entry, error) {
 	return whole, err
 }
 
-func (r *run) allTokens() ([]engine.Token, error) {
+func (r *run) allTokens() ([]api.Token, error) {
 	if !r.hasOtherStarts {
 		return sandbox.Tokens(r.ctx, r.engine, r.started) // which spares most steps a search
 	}

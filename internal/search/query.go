@@ -7,8 +7,8 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/internal/state"
-	"github.com/belay-bpmn/belay/interpreter"
 )
 
 // Query selects a page of results. The zero value asks for the first 100, by
@@ -154,5 +154,5 @@ func (q Query) With(conditions ...Condition) Query {
 }
 
 func invalid(format string, args ...any) error {
-	return &interpreter.Rejection{Code: interpreter.InvalidArgument, Message: fmt.Sprintf(format, args...)}
+	return &api.Error{Code: api.InvalidArgument, Message: fmt.Sprintf(format, args...)}
 }

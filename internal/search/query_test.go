@@ -6,8 +6,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/internal/sqldb"
-	"github.com/belay-bpmn/belay/interpreter"
 )
 
 // FuzzQuery checks that a body is either refused as the caller's fault or runs, and that writing it loses nothing.
@@ -31,7 +31,7 @@ func FuzzQuery(f *testing.F) {
 				return err
 			})
 		}
-		if refusal, ok := errors.AsType[*interpreter.Rejection](err); ok && refusal.Code == interpreter.InvalidArgument {
+		if refusal, ok := errors.AsType[*api.Error](err); ok && refusal.Code == api.InvalidArgument {
 			return
 		}
 		must(t, err)

@@ -7,6 +7,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/internal/sqldb"
 	"github.com/belay-bpmn/belay/internal/state"
 )
@@ -133,13 +134,13 @@ func (w *Writer) addJob(j *state.Job, isNew bool) {
 	e := j.Element
 	row := append(make([]any, 0, 20), int64(j.Key), int64(e.Instance.Key), int64(j.ElementKey), nodeOf(e),
 		j.Type, j.Worker, int64(j.Retries), j.CreatedAt, j.UpdatedAt)
-	if isNew && j.Last == state.JobCompleted && j.Kind == state.ElementJob && len(j.Headers) == 0 && j.ErrorCode == "" && j.ErrorMessage == "" {
+	if isNew && j.Last == state.JobCompleted && j.Kind == api.ElementJob && len(j.Headers) == 0 && j.ErrorCode == "" && j.ErrorMessage == "" {
 		w.jobs.plain.Add(row...)
 		return
 	}
-	w.jobs.full.Add(append(row, int64(max(0, slices.Index(jobIntents, j.Last))), sqldb.Flag(j.State == state.JobEnded), int64(j.Kind),
-		nonEmpty(j.Event), when(j.State == state.JobLocked, j.Due), textList(j.Headers), nonEmpty(j.ErrorCode), nonEmpty(j.ErrorMessage),
-		when(j.Kind == state.TaskListenerJob, sqldb.Flag(j.Denied)), nonEmpty(j.DeniedReason))...)
+	w.jobs.full.Add(append(row, int64(max(0, slices.Index(jobIntents, j.Last))), sqldb.Flag(j.State == api.JobEnded), int64(j.Kind),
+		nonEmpty(j.Event), when(j.State == api.JobLocked, j.Due), textList(j.Headers), nonEmpty(j.ErrorCode), nonEmpty(j.ErrorMessage),
+		when(j.Kind == api.TaskListenerJob, sqldb.Flag(j.Denied)), nonEmpty(j.DeniedReason))...)
 }
 
 func (w *Writer) addToken(t *state.Token, isNew bool) {
@@ -181,7 +182,7 @@ func subscriptionRow(b *state.Subscription, last int64) []any {
 }
 
 func (w *Writer) addSubscription(b *state.Subscription) {
-	if b.Kind == state.ForMessage {
+	if b.Kind == api.ForMessage {
 		w.subscriptions.Add(subscriptionRow(b, subscriptionState(b))...)
 	}
 }

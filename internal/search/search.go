@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/internal/sqldb"
 	"github.com/belay-bpmn/belay/internal/state"
-	"github.com/belay-bpmn/belay/interpreter"
 )
 
 // Kind is something that can be searched for.
@@ -130,7 +130,7 @@ func (k Kind[T]) Get(t Tables, key state.Key) (T, error) {
 }
 
 func notFound(what string, key state.Key) error {
-	return &interpreter.Rejection{Code: interpreter.NotFound, Message: fmt.Sprintf("no %s has the key %d", what, key)}
+	return &api.Error{Code: api.NotFound, Message: fmt.Sprintf("no %s has the key %d", what, key)}
 }
 
 // Search returns a page of results. A fault in the query is an INVALID_ARGUMENT error.

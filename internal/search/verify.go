@@ -3,6 +3,7 @@ package search
 import (
 	"slices"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/internal/sqldb"
 	"github.com/belay-bpmn/belay/internal/state"
 )
@@ -64,7 +65,7 @@ func OutlineOf(entity state.Entity) (row Outline, hasRow bool) {
 	case *state.UserTask:
 		return Outline{"belay_user_task", e.Key, e.Element.Instance.Key, int64(slices.Index(taskStates, string(e.State)))}, true
 	case *state.Subscription:
-		return Outline{"belay_message_subscription", e.Key, e.Element.Instance.Key, subscriptionState(e)}, e.Kind == state.ForMessage
+		return Outline{"belay_message_subscription", e.Key, e.Element.Instance.Key, subscriptionState(e)}, e.Kind == api.ForMessage
 	case *state.Correlation:
 		return Outline{"belay_correlation", e.Key, e.Element.Instance.Key, int64(e.MessageKey)}, true
 	case *state.Evaluation:

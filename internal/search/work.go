@@ -5,6 +5,7 @@ import (
 	"maps"
 	"time"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/internal/state"
 )
 
@@ -33,7 +34,7 @@ type Job struct {
 	CreatedAt, UpdatedAt, EndedAt time.Time
 }
 
-var jobKinds = []string{state.ElementJob.String(), state.ExecutionListenerJob.String(), state.TaskListenerJob.String(), state.AdHocJob.String()}
+var jobKinds = []string{api.ElementJob.String(), api.ExecutionListenerJob.String(), api.TaskListenerJob.String(), api.AdHocJob.String()}
 
 func failedWithRetries(alias string) string {
 	return fmt.Sprintf("%[1]s.ended = 0 AND %[1]s.retries > 0 AND %[1]s.state = 3", alias)
@@ -160,7 +161,7 @@ var Incidents = Kind[Incident]{func(v *Incident) shape {
 		key("incidentKey", "t.key", &v.Key),
 		v.element(),
 		enum("state", "t.state", &v.State, incidentStates, "MIGRATED", "PENDING", "UNKNOWN"),
-		text("errorType", fmt.Sprintf("coalesce(nullif(t.type, ''), '%s')", state.UnknownError), &v.ErrorType),
+		text("errorType", fmt.Sprintf("coalesce(nullif(t.type, ''), '%s')", api.UnknownError), &v.ErrorType),
 		text("failureKind", "t.kind", &v.FailureKind),
 		text("errorCode", "t.code", &v.ErrorCode).optional(),
 		text("errorMessage", "t.message", &v.Message),

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/internal/sqldb"
 	"github.com/belay-bpmn/belay/internal/state"
 )
@@ -28,7 +29,7 @@ func finished(root, definition state.Key) []state.Change {
 		e.Scope, e.Instance = process, process
 		add(e)
 		if i%4 != 0 {
-			job := &state.Job{Key: next(), Type: id, Worker: "worker", Retries: 3, State: state.JobEnded, Last: state.JobCompleted, CreatedAt: now, UpdatedAt: now + 3}
+			job := &state.Job{Key: next(), Type: id, Worker: "worker", Retries: 3, State: api.JobEnded, Last: state.JobCompleted, CreatedAt: now, UpdatedAt: now + 3}
 			job.Own(e)
 			add(job)
 		}

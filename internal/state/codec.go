@@ -165,7 +165,7 @@ func (c *codec) texts(tag byte, texts *[]string) {
 func (c *codec) variables(tag byte, variables *Variables) {
 	list(c, tag, variables)
 	for i, pair := range *variables {
-		pair = (Pair{c.string(pair.Name), c.blob(pair.JSON)})
+		pair = Pair{Name: c.string(pair.Name), JSON: c.blob(pair.JSON)}
 		if c.reading {
 			(*variables)[i] = pair
 		}

@@ -1,33 +1,14 @@
 package state
 
-import "github.com/belay-bpmn/belay/bpmn"
-
-// ErrorType is the type of an incident in Camunda's API.
-type ErrorType string
-
-// The error types.
-const (
-	JobNoRetries               ErrorType = "JOB_NO_RETRIES"
-	ExecutionListenerNoRetries ErrorType = "EXECUTION_LISTENER_NO_RETRIES"
-	TaskListenerNoRetries      ErrorType = "TASK_LISTENER_NO_RETRIES"
-	AdHocNoRetries             ErrorType = "AD_HOC_SUB_PROCESS_NO_RETRIES"
-	IOMappingError             ErrorType = "IO_MAPPING_ERROR"
-	ConditionError             ErrorType = "CONDITION_ERROR"
-	ExtractValueError          ErrorType = "EXTRACT_VALUE_ERROR"
-	CalledElementError         ErrorType = "CALLED_ELEMENT_ERROR"
-	CalledDecisionError        ErrorType = "CALLED_DECISION_ERROR"
-	DecisionEvaluationError    ErrorType = "DECISION_EVALUATION_ERROR"
-	UnhandledErrorEvent        ErrorType = "UNHANDLED_ERROR_EVENT"
-	MessageSizeExceeded        ErrorType = "MESSAGE_SIZE_EXCEEDED"
-	FormNotFound               ErrorType = "FORM_NOT_FOUND"
-	ResourceNotFound           ErrorType = "RESOURCE_NOT_FOUND"
-	UnknownError               ErrorType = "UNKNOWN"
+import (
+	"github.com/belay-bpmn/belay/api"
+	"github.com/belay-bpmn/belay/bpmn"
 )
 
 // Failure is something that went wrong at an element.
 type Failure struct {
 	Kind bpmn.FailureKind
-	Type ErrorType
+	Type api.ErrorType
 	// Code is set for a BPMN error.
 	Code     string
 	Message  string
@@ -122,18 +103,6 @@ type Note struct {
 	At     int64
 }
 
-// The actions that a note can hold beside those of policies.
-const (
-	ActionRetry   bpmn.Action = "retry"
-	ActionResolve bpmn.Action = "resolve"
-	ActionResume  bpmn.Action = "resume"
-	ActionCatch   bpmn.Action = "catch"
-	ActionHandler bpmn.Action = "start handler"
-	ActionCancel  bpmn.Action = "cancel"
-	ActionModify  bpmn.Action = "modify"
-	ActionMigrate bpmn.Action = "migrate"
-)
-
 func (n *Note) key() Key { return n.Key }
 
 func (n *Note) fields(c *codec) {
@@ -182,6 +151,3 @@ func (v *Evaluation) fields(c *codec) {
 func (v *Evaluation) apply(s *State, _ bool) bool {
 	return v.link(s)
 }
-
-// InstanceActions lists the interventions on a whole instance.
-var InstanceActions = []bpmn.Action{bpmn.ActionSuspend, ActionResume, bpmn.ActionCompensate, bpmn.ActionTerminate}

@@ -1,40 +1,9 @@
 package state
 
-import "github.com/belay-bpmn/belay/bpmn"
-
-// JobState says whether a worker can take a job. The numbers are stored.
-type JobState uint8
-
-// The states of a job.
-const (
-	// JobReady is offered to workers.
-	JobReady JobState = iota
-	// JobLocked is held by a worker until Job.Due.
-	JobLocked
-	// JobBackingOff is offered again at Job.Due.
-	JobBackingOff
-	// JobBlocked waits for its failure to be answered or its incident resolved.
-	JobBlocked
-	// JobPaused would be ready if its instance were not suspended.
-	JobPaused
-	JobEnded
+import (
+	"github.com/belay-bpmn/belay/api"
+	"github.com/belay-bpmn/belay/bpmn"
 )
-
-// JobKind says what a job is for. The numbers are stored.
-type JobKind uint8
-
-// The kinds of job.
-const (
-	ElementJob JobKind = iota
-	ExecutionListenerJob
-	TaskListenerJob
-	AdHocJob
-)
-
-// String is the kind's name in Camunda's API.
-func (k JobKind) String() string {
-	return [...]string{"BPMN_ELEMENT", "EXECUTION_LISTENER", "TASK_LISTENER", "AD_HOC_SUB_PROCESS"}[k]
-}
 
 // Job is work for a worker. An element has at most one at a time.
 type Job struct {
@@ -42,14 +11,14 @@ type Job struct {
 	owned
 	Key   Key
 	Type  string
-	State JobState
+	State api.JobState
 	// Last is the intent of the job's latest record.
 	Last    Intent
 	Retries int
 	// Attempts counts how often a worker has taken the job, and Failures how
 	// many retries it has used.
 	Attempts, Failures int
-	Kind               JobKind
+	Kind               api.JobKind
 	// Event is set for a listener's job.
 	Event bpmn.ListenerEvent
 	// Worker holds the job, or held it last.
@@ -86,12 +55,12 @@ func (j *Job) fields(c *codec) {
 	c.key(1, &j.Key)
 	c.key(2, &j.ElementKey)
 	text(c, 3, &j.Type)
-	choice(c, 4, &j.State, JobEnded)
+	choice(c, 4, &j.State, api.JobEnded)
 	number(c, 5, &j.Last)
 	number(c, 6, &j.Retries)
 	number(c, 7, &j.Attempts)
 	number(c, 8, &j.Failures)
-	choice(c, 9, &j.Kind, AdHocJob)
+	choice(c, 9, &j.Kind, api.AdHocJob)
 	text(c, 10, &j.Event)
 	text(c, 11, &j.Worker)
 	text(c, 12, &j.ReservedFor)
@@ -113,9 +82,9 @@ func (j *Job) apply(s *State, _ bool) bool {
 	if !j.link(s) || j.Element.Job != nil && j.Element.Job != j {
 		return false
 	}
-	s.alarms.set(&j.alarm, j, j.Due, j.State == JobLocked || j.State == JobBackingOff)
+	s.alarms.set(&j.alarm, j, j.Due, j.State == api.JobLocked || j.State == api.JobBackingOff)
 	j.Element.Job = j
-	if j.State == JobEnded {
+	if j.State == api.JobEnded {
 		j.Element.Job = nil
 		delete(s.entities, j.Key)
 	}

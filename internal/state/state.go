@@ -10,19 +10,22 @@ import (
 	"bytes"
 	"fmt"
 	"slices"
+
+	"github.com/belay-bpmn/belay/api"
 )
 
-// Key identifies an entity or a deployed definition.
-type Key int64
+// Key, Variables and Pair are those of the API.
+type (
+	Key       = api.Key
+	Variables = api.Variables
+	Pair      = api.Pair
+)
 
 // BlockSize is the number of keys in a block. A root instance's key is the
 // first of a block, and all that belongs to it takes its keys from that block
 // and, when it is used up, from further ones. So any key leads to its root
 // without an index of keys, and within one root keys rise with time.
-const BlockSize Key = 1000
-
-// Block is the first key of the block that holds k.
-func (k Key) Block() Key { return k - k%BlockSize }
+const BlockSize Key = api.KeysPerBlock
 
 // State is a root instance with everything below it.
 type State struct {
@@ -87,7 +90,7 @@ func Find[T Entity](s *State, key Key) T {
 // HasJobs reports whether a worker has, or may take, one of its jobs. It looks at every entity.
 func (s *State) HasJobs() bool {
 	for _, entity := range s.entities {
-		if job, ok := entity.(*Job); ok && (job.State == JobReady || job.State == JobLocked) {
+		if job, ok := entity.(*Job); ok && (job.State == api.JobReady || job.State == api.JobLocked) {
 			return true
 		}
 	}
@@ -203,7 +206,7 @@ func (s *State) apply(intent Intent, entity Entity, isNew bool) bool {
 	if intent == ElementMigrated {
 		s.touchOwned(entity.(*Element))
 	}
-	if b, ok := entity.(*Subscription); ok && intent == SubscriptionTriggered && b.Kind == ForMessage {
+	if b, ok := entity.(*Subscription); ok && intent == SubscriptionTriggered && b.Kind == api.ForMessage {
 		s.changes = append(s.changes, Change{Entity: &Correlation{*b}, New: true})
 	}
 	switch entity.(type) {

@@ -1,34 +1,17 @@
 package state
 
-import "slices"
+import (
+	"slices"
 
-// SubscriptionKind says what a subscription waits for. The numbers are stored.
-type SubscriptionKind uint8
-
-// The kinds of subscription. The last two are a policy's time limits.
-const (
-	ForMessage SubscriptionKind = iota
-	ForSignal
-	ForCondition
-	ForTimer
-	ForDeadline
-	ForPickup
+	"github.com/belay-bpmn/belay/api"
 )
-
-// String names the kind for people.
-func (k SubscriptionKind) String() string {
-	return [...]string{"message", "signal", "condition", "timer", "deadline", "pickup"}[k]
-}
-
-// IsLimit reports whether the kind is a policy's time limit.
-func (k SubscriptionKind) IsLimit() bool { return k >= ForDeadline }
 
 // Subscription is an element's wait for a message, a signal, a condition or a time.
 type Subscription struct {
 	header
 	owned
 	Key  Key
-	Kind SubscriptionKind
+	Kind api.SubscriptionKind
 	// EventID is the catch event or receive task; empty for a time limit.
 	EventID string
 	// Name is the name of the message or signal.
@@ -64,7 +47,7 @@ func (b *Subscription) key() Key { return b.Key }
 func (b *Subscription) fields(c *codec) {
 	c.key(1, &b.Key)
 	c.key(2, &b.ElementKey)
-	choice(c, 3, &b.Kind, ForPickup)
+	choice(c, 3, &b.Kind, api.ForPickup)
 	text(c, 4, &b.EventID)
 	text(c, 5, &b.Name)
 	text(c, 6, &b.CorrelationKey)
@@ -84,7 +67,7 @@ func (b *Subscription) apply(s *State, isNew bool) bool {
 	if !b.link(s) {
 		return false
 	}
-	s.alarms.set(&b.alarm, b, b.Due, b.Kind >= ForTimer && !b.Closed && !b.Broken)
+	s.alarms.set(&b.alarm, b, b.Due, b.Kind >= api.ForTimer && !b.Closed && !b.Broken)
 	if isNew {
 		b.Element.Subscriptions = append(b.Element.Subscriptions, b)
 		for _, name := range b.Reads {

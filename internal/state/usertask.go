@@ -1,19 +1,6 @@
 package state
 
-// TaskState is the state of a user task, spelled as in Camunda's API.
-type TaskState string
-
-// The states of a user task. Those that end in -ing last while listeners run.
-const (
-	TaskIsCreating   TaskState = "CREATING"
-	TaskIsCreated    TaskState = "CREATED"
-	TaskIsAssigning  TaskState = "ASSIGNING"
-	TaskIsUpdating   TaskState = "UPDATING"
-	TaskIsCompleting TaskState = "COMPLETING"
-	TaskIsCanceling  TaskState = "CANCELING"
-	TaskIsCompleted  TaskState = "COMPLETED"
-	TaskIsCanceled   TaskState = "CANCELED"
-)
+import "github.com/belay-bpmn/belay/api"
 
 // TaskAttributes holds what people and listeners can change about a user task.
 // A date is in Unix milliseconds, or 0.
@@ -31,7 +18,7 @@ type UserTask struct {
 	header
 	owned
 	Key   Key
-	State TaskState
+	State api.TaskState
 	TaskAttributes
 	// Started is set once the assignee has begun the work.
 	Started bool
@@ -53,7 +40,9 @@ type UserTask struct {
 }
 
 // Ended reports whether the task was completed or canceled.
-func (t *UserTask) Ended() bool { return t.State == TaskIsCompleted || t.State == TaskIsCanceled }
+func (t *UserTask) Ended() bool {
+	return t.State == api.TaskIsCompleted || t.State == api.TaskIsCanceled
+}
 
 func (t *UserTask) key() Key { return t.Key }
 

@@ -5,6 +5,7 @@ import (
 	"iter"
 
 	"github.com/belay-bpmn/belay/expressions"
+	"github.com/belay-bpmn/belay/internal/jsonparts"
 )
 
 // Variable is a named JSON value in the scope of the element that owns it. It
@@ -75,7 +76,7 @@ func (v *Variable) Value() expressions.Value {
 // Items is the JSON of each item, if the value is a list.
 func (v *Variable) Items() ([][]byte, bool) {
 	if !v.isList {
-		v.items, v.isList = splitList(v.json)
+		v.items, v.isList = jsonparts.Items(v.json)
 	}
 	return v.items, v.isList
 }
@@ -230,7 +231,7 @@ func (e *Element) OwnVariables() iter.Seq[*Variable] {
 func (e *Element) Locals() Variables {
 	var locals Variables
 	for v := range e.OwnVariables() {
-		locals = append(locals, Pair{v.Name, v.JSON()})
+		locals = append(locals, Pair{Name: v.Name, JSON: v.JSON()})
 	}
 	return locals
 }
@@ -241,7 +242,7 @@ func (e *Element) Fetch(names []string) Variables {
 	if len(names) > 0 {
 		for _, name := range names {
 			if v := e.Visible(name); v != nil && found.Get(name) == nil {
-				found = append(found, Pair{name, v.JSON()})
+				found = append(found, Pair{Name: name, JSON: v.JSON()})
 			}
 		}
 		return found
@@ -249,7 +250,7 @@ func (e *Element) Fetch(names []string) Variables {
 	for scope := e; scope != nil; scope = scope.FlowScope() {
 		for _, v := range scope.variables.list {
 			if e.Visible(v.Name) == v {
-				found = append(found, Pair{v.Name, v.JSON()})
+				found = append(found, Pair{Name: v.Name, JSON: v.JSON()})
 			}
 		}
 	}

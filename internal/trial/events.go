@@ -4,23 +4,23 @@ import (
 	"slices"
 	"time"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/engine"
-	"github.com/belay-bpmn/belay/internal/state"
 )
 
-func (t *trial) subjectOfWait(token engine.Token, wait engine.Wait) subject {
+func (t *trial) subjectOfWait(token api.Token, wait api.Wait) subject {
 	return subject{t.node(token.Definition, wait.EventID), wait.Name}
 }
 
-func canBeSent(wait engine.Wait) bool {
-	return wait.Kind == state.ForMessage || wait.Kind == state.ForSignal
+func canBeSent(wait api.Wait) bool {
+	return wait.Kind == api.ForMessage || wait.Kind == api.ForSignal
 }
 
-func (t *trial) send(token engine.Token, wait engine.Wait) (err error) {
+func (t *trial) send(token api.Token, wait api.Wait) (err error) {
 	t.moves++
 	variables := t.rules.result(t.subjectOfWait(token, wait))
-	if wait.Kind == state.ForSignal {
+	if wait.Kind == api.ForSignal {
 		_, err = t.engine.Broadcast(t.ctx, wait.Name, variables)
 	} else {
 		_, err = t.engine.Publish(t.ctx, engine.Message{Name: wait.Name, CorrelationKey: wait.CorrelationKey, Variables: variables})
@@ -33,7 +33,7 @@ func (t *trial) sendChosenEvent() error {
 	for _, token := range t.tokens {
 		for _, wait := range token.Waits {
 			r := t.rules.next(t.subjectOfWait(token, wait), flagChoose)
-			if r == nil || wait.Kind == state.ForCondition || !t.once(token.Key, "choose "+wait.EventID) {
+			if r == nil || wait.Kind == api.ForCondition || !t.once(token.Key, "choose "+wait.EventID) {
 				continue
 			}
 			r.used++
@@ -47,11 +47,11 @@ func (t *trial) sendChosenEvent() error {
 }
 
 // free lists the tokens that may move on. One that waits for a chosen timer holds still, with all inside it.
-func (t *trial) free() []engine.Token {
+func (t *trial) free() []api.Token {
 	held := map[engine.Key]bool{}
-	var free []engine.Token
+	var free []api.Token
 	for _, token := range t.tokens {
-		held[token.Key] = held[token.Scope] || slices.ContainsFunc(token.Waits, func(wait engine.Wait) bool {
+		held[token.Key] = held[token.Scope] || slices.ContainsFunc(token.Waits, func(wait api.Wait) bool {
 			return t.chosenTimers[deed{token.Key, wait.EventID}].After(t.now)
 		})
 		if !held[token.Key] {
@@ -74,7 +74,7 @@ func (t *trial) sendAwaitedEvent() error {
 	return nil
 }
 
-func (t *trial) isSuspended(token engine.Token) bool {
+func (t *trial) isSuspended(token api.Token) bool {
 	position, err := t.engine.Position(t.ctx, token.Instance, 1)
 	return err == nil && position.Suspended
 }
@@ -95,9 +95,9 @@ func (t *trial) passTime() error {
 		for _, wait := range token.Waits {
 			consider(wait.Due)
 		}
-		if job := token.Job; job != nil && job.State == state.JobBackingOff {
+		if job := token.Job; job != nil && job.State == api.JobBackingOff {
 			consider(job.Until)
-		} else if job != nil && job.State == state.JobLocked {
+		} else if job != nil && job.State == api.JobLocked {
 			consider(t.hung[job.Key])
 		}
 	}

@@ -8,11 +8,11 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/engine"
 	"github.com/belay-bpmn/belay/internal/project"
 	"github.com/belay-bpmn/belay/internal/sandbox"
-	"github.com/belay-bpmn/belay/internal/state"
 	"github.com/belay-bpmn/belay/internal/text/suggest"
 )
 
@@ -122,7 +122,7 @@ func (r *rule) read(value string) (err error) {
 	case flagIntervene:
 		action, argument, _ := strings.Cut(value, ":")
 		r.limit, r.action, r.argument = 1, engine.Action(action), argument
-		known := append(suggest.Names(bpmn.Actions), string(state.ActionRetry), string(state.ActionResume))
+		known := append(suggest.Names(bpmn.Actions), string(api.ActionRetry), string(api.ActionResume))
 		err = suggest.Check(action, "an action", known)
 	default:
 		if value != "" {
@@ -154,14 +154,18 @@ type subject struct {
 	name string
 }
 
-func subjectOf(token engine.Token) subject {
+func (t *trial) nodeOf(token api.Token) *bpmn.Node {
+	return t.processes[token.Definition].Nodes[token.Node.ID]
+}
+
+func (t *trial) subjectOf(token api.Token) subject {
 	switch job := token.Job; {
 	case job == nil:
-		return subject{node: token.Node}
-	case job.Kind == state.ExecutionListenerJob || job.Kind == state.TaskListenerJob:
+		return subject{node: t.nodeOf(token)}
+	case job.Kind == api.ExecutionListenerJob || job.Kind == api.TaskListenerJob:
 		return subject{name: job.Type}
 	default:
-		return subject{token.Node, job.Type}
+		return subject{t.nodeOf(token), job.Type}
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/bpmn/diagram"
 	"github.com/belay-bpmn/belay/engine"
 	"github.com/belay-bpmn/belay/internal/project"
@@ -33,7 +34,7 @@ type Result struct {
 	// Variables are those of the first instance.
 	Variables engine.Variables
 	// Incidents lists those that are open.
-	Incidents []engine.TokenIncident
+	Incidents []api.TokenIncident
 	// Unused lists the items of the plan that never applied, and Refusals says which the engine refused.
 	Unused, Refusals []string
 
@@ -143,10 +144,10 @@ func mark(marks map[string]diagram.Mark, entry engine.Entry) {
 	for _, id := range []string{element, flow} {
 		change(id, func(m *diagram.Mark) { m.Visited = true })
 	}
-	if entry.Type == engine.ElementTerminated && sandbox.IsStep(entry) {
+	if entry.Type == api.ElementTerminated && sandbox.IsStep(entry) {
 		change(entry.ElementID, func(m *diagram.Mark) { m.Terminated = true })
 	}
-	if entry.Type == engine.ElementCompleted && entry.Undoes != "" {
+	if entry.Type == api.ElementCompleted && entry.Undoes != "" {
 		change(entry.Undoes, func(m *diagram.Mark) { m.Compensated = true })
 	}
 }

@@ -6,10 +6,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/engine"
 	"github.com/belay-bpmn/belay/internal/sandbox"
-	"github.com/belay-bpmn/belay/internal/state"
 )
 
 // story turns a history into lines of a verb and an element. It leaves out what goes without saying.
@@ -52,7 +52,7 @@ func (s *story) add(entry engine.Entry) {
 	if node.Call != nil {
 		s.depths[entry.Element] = depth
 	}
-	if entry.Type == engine.ElementActivated && node.Parent == nil && s.callers[entry.Instance] == 0 {
+	if entry.Type == api.ElementActivated && node.Parent == nil && s.callers[entry.Instance] == 0 {
 		s.begin(entry, node)
 	}
 	if flow := node.Process.Flows[entry.Flow]; flow != nil && isChoice(flow) && s.takes(entry, flow) {
@@ -87,9 +87,9 @@ func isChoice(flow *bpmn.Flow) bool {
 // takes reports whether an entry is the one that shows a token passing the flow.
 func (s *story) takes(entry engine.Entry, flow *bpmn.Flow) bool {
 	if target := flow.Target; len(target.Incoming) > 1 && (target.Kind == bpmn.ParallelGateway || target.Kind == bpmn.InclusiveGateway) {
-		return entry.Type == engine.TokenWaits
+		return entry.Type == api.TokenWaits
 	}
-	return entry.Type == engine.ElementActivated
+	return entry.Type == api.ElementActivated
 }
 
 func (s *story) words(entry engine.Entry, node *bpmn.Node) (verb, text string) {
@@ -98,35 +98,35 @@ func (s *story) words(entry engine.Entry, node *bpmn.Node) (verb, text string) {
 		name += fmt.Sprintf(" #%d", entry.Iteration)
 	}
 	switch entry.Type {
-	case engine.ElementActivated:
+	case api.ElementActivated:
 		return s.activation(entry, node), name
-	case engine.ElementCompleted:
+	case api.ElementCompleted:
 		if entry.Undoes != "" {
 			return "undone", fmt.Sprintf("%s, by %s", label(s.node(entry.Definition, entry.Undoes)), name)
 		}
 		return s.completion(entry, node), name
-	case engine.ElementTerminated:
+	case api.ElementTerminated:
 		if sandbox.IsStep(entry) && !s.told[entry.Element] {
 			return "stopped", name
 		}
-	case engine.JobErrorThrown:
+	case api.JobErrorThrown:
 		s.told[entry.Element] = true
 		return "error", fmt.Sprintf("%s threw %s", name, entry.Failure.Code)
-	case engine.JobFailed:
+	case api.JobFailed:
 		return "failed", fmt.Sprintf("%s, attempt %d (retries left: %d)", name, entry.Attempt, *entry.Retries)
-	case engine.JobTimedOut:
+	case api.JobTimedOut:
 		return "timed out", fmt.Sprintf("%s, attempt %d (retries left: %d)", name, entry.Attempt, *entry.Retries)
-	case engine.DecisionMade:
-		if report, err := engine.ParseDecisionReport(entry.Value); err == nil && report.Failure == "" {
+	case api.DecisionMade:
+		if report, err := api.ParseDecisionReport(entry.Value); err == nil && report.Failure == "" {
 			text := fmt.Sprintf("%s → %.200s", entry.Name, report.Output)
 			if report.NoRuleMatched() {
 				text += " (no rule matched)"
 			}
 			return "decided", text
 		}
-	case engine.IncidentCreated:
+	case api.IncidentCreated:
 		return "incident", fmt.Sprintf("%s: %s", name, entry.Failure.Message)
-	case engine.ActionTaken:
+	case api.ActionTaken:
 		return action(entry, name)
 	}
 	return "", ""
@@ -178,9 +178,9 @@ func (s *story) completion(entry engine.Entry, node *bpmn.Node) string {
 func action(entry engine.Entry, name string) (verb, text string) {
 	chosen := strings.TrimSuffix(string(entry.Action)+" to "+entry.Target, " to ")
 	switch {
-	case entry.Action == state.ActionCatch:
+	case entry.Action == api.ActionCatch:
 		return "", "" // the event that catches has a line of its own
-	case entry.Action == state.ActionHandler || entry.Actor == "" && entry.Failure == nil:
+	case entry.Action == api.ActionHandler || entry.Actor == "" && entry.Failure == nil:
 		return "policy", entry.Text
 	case entry.Actor != "":
 		return "operator", fmt.Sprintf("%s → %s", name, chosen)

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/engine"
 	"github.com/belay-bpmn/belay/internal/project"
@@ -50,7 +51,7 @@ type trial struct {
 	// roots lists the instances that belong to the run, and running those that have not ended.
 	roots, running []engine.Key
 	cursor         string
-	tokens         []engine.Token
+	tokens         []api.Token
 	moves          int
 	// hung gives the end of the time limit of each job that is taken and not answered.
 	hung map[engine.Key]time.Time
@@ -101,7 +102,7 @@ func (t *trial) prepare(files []*project.File) error {
 		return err
 	}
 	for _, definition := range deployment.Definitions {
-		if definition.Kind == engine.ProcessKind {
+		if definition.Kind == api.ProcessKind {
 			file := files[slices.IndexFunc(files, func(f *project.File) bool { return f.Name == definition.FileName })]
 			process := file.Processes[slices.IndexFunc(file.Processes, func(p *bpmn.Process) bool { return p.ID == definition.ID })]
 			t.fileOf[definition.Key], t.processes[definition.Key] = file, process
@@ -242,7 +243,7 @@ func (t *trial) findInstances(most int) error {
 
 func (t *trial) firstElement(instance engine.Key) (*bpmn.Node, error) {
 	entries, err := t.engine.History(t.ctx, instance, engine.HistoryQuery{Limit: 1, Keep: func(entry *engine.Entry) bool {
-		return entry.Type == engine.ElementActivated && entry.Element != instance
+		return entry.Type == api.ElementActivated && entry.Element != instance
 	}})
 	if len(entries) == 0 {
 		return nil, err

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"time"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/engine"
 	"github.com/belay-bpmn/belay/internal/sandbox"
-	"github.com/belay-bpmn/belay/internal/state"
 )
 
 // actor is the worker, the assignee and the operator of a run.
@@ -31,11 +31,11 @@ func (t *trial) once(token engine.Key, what string) bool {
 // work answers the jobs and user tasks that are open, oldest first.
 func (t *trial) work() error {
 	tokens := t.free()
-	slices.SortFunc(tokens, func(a, b engine.Token) int { return cmp.Compare(a.Key, b.Key) })
+	slices.SortFunc(tokens, func(a, b api.Token) int { return cmp.Compare(a.Key, b.Key) })
 	for _, token := range tokens {
 		moves := t.moves
 		if err := t.workOn(token); err != nil {
-			return fmt.Errorf("%s: %w", label(token.Node), err)
+			return fmt.Errorf("%s: %w", label(t.nodeOf(token)), err)
 		}
 		// One move can change what the others should be, so look again while that is cheap.
 		if t.moves > moves && len(tokens) <= manyTokens || t.moves > t.MaxSteps {
@@ -48,32 +48,32 @@ func (t *trial) work() error {
 // manyTokens is how many are too many to look at again after each move.
 const manyTokens = 100
 
-func (t *trial) workOn(token engine.Token) error {
+func (t *trial) workOn(token api.Token) error {
 	switch job := token.Job; {
-	case job != nil && job.State == state.JobReady:
+	case job != nil && job.State == api.JobReady:
 		return t.answerJob(token)
-	case job == nil && token.Task != nil && token.Task.State == state.TaskIsCreated:
+	case job == nil && token.Task != nil && token.Task.State == api.TaskIsCreated:
 		return t.answerTask(token)
-	case job == nil && token.Node.AdHoc != nil && !token.IsWrapper && token.Children == 0 && token.Incident == nil && t.once(token.Key, "activate"):
-		activities := t.chosenActivities(token.Node)
+	case job == nil && t.nodeOf(token).AdHoc != nil && !token.IsWrapper && token.Children == 0 && token.Incident == nil && t.once(token.Key, "activate"):
+		activities := t.chosenActivities(t.nodeOf(token))
 		if activities == nil {
-			activities = activitiesOf(token.Node, func(*bpmn.Node) bool { return true })
+			activities = activitiesOf(t.nodeOf(token), func(*bpmn.Node) bool { return true })
 		}
 		return t.do(engine.ActivateAdHoc{Element: token.Key, Activate: activities})
 	}
 	return nil
 }
 
-func (t *trial) answerJob(token engine.Token) error {
-	job, s := token.Job, subjectOf(token)
+func (t *trial) answerJob(token api.Token) error {
+	job, s := token.Job, t.subjectOf(token)
 	r := t.rules.use(s, flagFail, flagThrow, flagHang, flagIgnore)
 	switch {
 	case r == nil:
 		result := engine.CompleteJob{Job: job.Key, Variables: t.rules.result(s)}
-		if job.Kind == state.AdHocJob && t.once(token.Key, "activate") {
-			result.Activate = t.chosenActivities(token.Node)
+		if job.Kind == api.AdHocJob && t.once(token.Key, "activate") {
+			result.Activate = t.chosenActivities(t.nodeOf(token))
 		}
-		result.Fulfilled = job.Kind == state.AdHocJob && result.Activate == nil
+		result.Fulfilled = job.Kind == api.AdHocJob && result.Activate == nil
 		return t.do(result)
 	case r.flag == flagThrow:
 		return t.do(engine.ThrowError{Job: job.Key, Code: r.argument})
@@ -94,7 +94,7 @@ func (t *trial) answerJob(token engine.Token) error {
 const forever = 200 * 365 * 24 * time.Hour
 
 // take locks one job. Workers cannot ask for a certain one, so it hands back the others.
-func (t *trial) take(job *engine.TokenJob) error {
+func (t *trial) take(job *api.TokenJob) error {
 	t.moves++
 	request := engine.JobRequest{Type: job.Type, Worker: cmp.Or(job.ReservedFor, actor), Timeout: forever, Max: 1}
 	var others []*engine.ActivatedJob
@@ -105,7 +105,7 @@ func (t *trial) take(job *engine.TokenJob) error {
 			return err
 		}
 		if taken[0].Key == job.Key {
-			t.hung[job.Key] = time.UnixMilli(taken[0].Deadline).UTC()
+			t.hung[job.Key] = taken[0].Deadline
 			if t.hung[job.Key].Sub(t.now) == forever {
 				delete(t.hung, job.Key)
 			}
@@ -115,8 +115,8 @@ func (t *trial) take(job *engine.TokenJob) error {
 	}
 }
 
-func (t *trial) answerTask(token engine.Token) error {
-	task, s := token.Task, subjectOf(token)
+func (t *trial) answerTask(token api.Token) error {
+	task, s := token.Task, t.subjectOf(token)
 	r := t.rules.use(s, flagHang, flagIgnore)
 	switch {
 	case r == nil:
@@ -129,15 +129,15 @@ func (t *trial) answerTask(token engine.Token) error {
 	return t.do(engine.StartTask{Task: task.Key})
 }
 
-func (t *trial) chosenActivities(adHoc *bpmn.Node) []engine.AdHocActivation {
+func (t *trial) chosenActivities(adHoc *bpmn.Node) []api.AdHocActivation {
 	return activitiesOf(adHoc, func(node *bpmn.Node) bool { return t.rules.use(subject{node: node}, flagChoose) != nil })
 }
 
 // activitiesOf lists the wanted ones of the elements at which a path in an ad-hoc subprocess can begin.
-func activitiesOf(adHoc *bpmn.Node, wanted func(*bpmn.Node) bool) (activities []engine.AdHocActivation) {
+func activitiesOf(adHoc *bpmn.Node, wanted func(*bpmn.Node) bool) (activities []api.AdHocActivation) {
 	for _, node := range adHoc.Children {
 		if len(node.Incoming) == 0 && node.AttachedTo == nil && node.Kind != bpmn.EventSubprocess && !node.ForCompensation && wanted(node) {
-			activities = append(activities, engine.AdHocActivation{ElementID: node.ID})
+			activities = append(activities, api.AdHocActivation{ElementID: node.ID})
 		}
 	}
 	return activities
@@ -147,7 +147,7 @@ func activitiesOf(adHoc *bpmn.Node, wanted func(*bpmn.Node) bool) (activities []
 // its element has an incident, or nothing is planned that could cause one.
 func (t *trial) disturb() error {
 	for _, token := range t.tokens {
-		s := subjectOf(token)
+		s := t.subjectOf(token)
 		if token.IsWrapper && token.Incident == nil {
 			continue
 		}
@@ -158,7 +158,7 @@ func (t *trial) disturb() error {
 		if r == nil {
 			continue
 		}
-		waits := r.action == state.ActionRetry || r.action == state.ActionResume || token.Children > 0 || token.Node.Parent == nil ||
+		waits := r.action == api.ActionRetry || r.action == api.ActionResume || token.Children > 0 || token.Node.Kind == bpmn.ProcessScope ||
 			t.rules.next(s, flagFail, flagThrow, flagHang, flagIgnore) != nil
 		if token.Incident != nil || !waits {
 			return t.intervene(r, token)
@@ -170,19 +170,19 @@ func (t *trial) disturb() error {
 // interveneAtLast applies an intervention once nothing else can move.
 func (t *trial) interveneAtLast() error {
 	for _, token := range t.tokens {
-		if r := t.rules.next(subjectOf(token), flagIntervene); r != nil && (r.action != state.ActionRetry || token.Incident != nil) {
+		if r := t.rules.next(t.subjectOf(token), flagIntervene); r != nil && (r.action != api.ActionRetry || token.Incident != nil) {
 			return t.intervene(r, token)
 		}
 	}
 	return nil
 }
 
-func (t *trial) intervene(r *rule, token engine.Token) error {
+func (t *trial) intervene(r *rule, token api.Token) error {
 	r.used++
 	switch {
-	case r.action == state.ActionRetry:
+	case r.action == api.ActionRetry:
 		return t.apply(r, engine.RetryIncident{Incident: token.Incident.Key, Actor: actor})
-	case r.action == state.ActionResume || token.Node.Parent == nil && slices.Contains(state.InstanceActions, r.action):
+	case r.action == api.ActionResume || token.Node.Kind == bpmn.ProcessScope && slices.Contains(api.InstanceActions, r.action):
 		return t.apply(r, engine.InterveneInstance{Instance: token.Instance, Action: r.action, Actor: actor})
 	}
 	intervention := engine.Intervene{Element: token.Key, Action: r.action, Actor: actor}
@@ -190,7 +190,7 @@ func (t *trial) intervene(r *rule, token engine.Token) error {
 	case bpmn.ActionThrow:
 		intervention.ErrorCode = r.argument
 	case bpmn.ActionComplete:
-		intervention.Variables = t.rules.result(subjectOf(token))
+		intervention.Variables = t.rules.result(t.subjectOf(token))
 	default:
 		intervention.Assignee = r.argument
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	values "github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/engine"
 )
@@ -61,17 +62,17 @@ func readStory(history []engine.Entry, shown map[string]int) story {
 	s := story{key: history[0].Instance, process: history[0].ProcessID, values: map[string][]string{}}
 	for _, entry := range history {
 		switch entry.Type {
-		case engine.VariableSet:
+		case values.VariableSet:
 			value := strings.Trim(entry.Value, `"`)
 			s.values[entry.Name] = append(s.values[entry.Name], value)
 			if entry.Name == "tag" {
 				shown[value]++
 			}
-		case engine.JobActivated:
+		case values.JobActivated:
 			shown[deliveryTag(entry.Key, entry.Holder)] = 1
-		case engine.JobFailed, engine.JobErrorThrown:
+		case values.JobFailed, values.JobErrorThrown:
 			shown[entry.Failure.Message]++
-		case engine.ElementCompleted:
+		case values.ElementCompleted:
 			s.isCompleted = s.isCompleted || entry.Element == s.key
 			if !entry.IsWrapper && (entry.ElementKind == bpmn.ServiceTask || entry.ElementKind == bpmn.CatchEvent) {
 				s.steps = append(s.steps, entry.ElementID)
@@ -111,9 +112,9 @@ func (c *cluster) checkEvents(history []engine.Entry) {
 	awaited := map[engine.Key]engine.Entry{}
 	for _, entry := range history {
 		switch wait, isAwaited := awaited[entry.Element]; {
-		case entry.Type == engine.EventAwaited:
+		case entry.Type == values.EventAwaited:
 			awaited[entry.Element] = entry
-		case entry.Type != engine.EventTriggered:
+		case entry.Type != values.EventTriggered:
 		case !isAwaited:
 			c.find("instance %d: %s came again, or without being awaited", entry.Instance, entry.EventID)
 		case entry.At.Before(wait.Until):

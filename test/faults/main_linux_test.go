@@ -37,7 +37,7 @@ var belay = sync.OnceValues(func() (string, error) { return build("belay") })
 // hasty is a faulty program, for showing that the tests can fail: it replies
 // first, and commits a moment later.
 var hasty = sync.OnceValues(func() (string, error) {
-	loop, err := filepath.Abs("../../engine/loop.go")
+	loop, err := filepath.Abs("../../engine/internal/loop/round.go")
 	if err != nil {
 		return "", err
 	}
@@ -45,7 +45,7 @@ var hasty = sync.OnceValues(func() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	commit := regexp.MustCompile(`(?m)^.*t\.tx\.Commit\(\)`)
+	commit := regexp.MustCompile(`(?m)^.*t\.Commit\(`)
 	if len(commit.FindAll(source, -1)) != 1 {
 		return "", fmt.Errorf("%s no longer has one line that matches %s", loop, commit)
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/engine"
 )
 
@@ -30,10 +31,10 @@ func DeleteResource(ctx context.Context, e *engine.Engine, key engine.Key, delet
 
 // RequirementsByFile gives the requirements graph of each DMN file in a deployment,
 // since a decision is described together with its graph.
-func RequirementsByFile(definitions []engine.Definition) map[engine.Key]engine.Definition {
-	requirements := map[engine.Key]engine.Definition{}
+func RequirementsByFile(definitions []api.Definition) map[engine.Key]api.Definition {
+	requirements := map[engine.Key]api.Definition{}
 	for _, d := range definitions {
-		if d.Kind == engine.RequirementsKind {
+		if d.Kind == api.RequirementsKind {
 			requirements[d.File] = d
 		}
 	}

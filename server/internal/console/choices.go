@@ -3,9 +3,9 @@ package console
 import (
 	"slices"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/engine"
-	"github.com/belay-bpmn/belay/internal/state"
 )
 
 // report is the choice that leaves the action to the policy.
@@ -25,8 +25,8 @@ func (c choice) Asks(field string) bool { return slices.Contains(c.fields, field
 
 // choices has the mildest first.
 var choices = []choice{
-	{state.ActionRetry, "Retry", "Sets these variables and tries the step again. A job gets its retries back.", []string{"variables"}, false},
-	{state.ActionResume, "Resume", "Lets the suspended instance go on.", nil, false},
+	{api.ActionRetry, "Retry", "Sets these variables and tries the step again. A job gets its retries back.", []string{"variables"}, false},
+	{api.ActionResume, "Resume", "Lets the suspended instance go on.", nil, false},
 	{bpmn.ActionContinue, "Continue", "Closes the incident, and lets the work go on as it is.", []string{"variables"}, false},
 	{bpmn.ActionRestart, "Restart", "Withdraws the work. The same worker or assignee starts afresh.", []string{"variables"}, false},
 	{bpmn.ActionReoffer, "Offer again", "Withdraws the work, and offers it to anybody who can take it.", []string{"candidates", "variables"}, false},
@@ -49,10 +49,10 @@ type offers struct {
 }
 
 // addElement takes what the engine would accept, less what would change nothing.
-func (o *offers) addElement(remedies engine.Remedies) {
+func (o *offers) addElement(remedies api.Remedies) {
 	idle, more := bpmn.ActionContinue, report
 	if remedies.Incident != nil {
-		idle, more = bpmn.ActionIncident, state.ActionRetry
+		idle, more = bpmn.ActionIncident, api.ActionRetry
 	}
 	o.actions = append(append(o.actions, more), slices.DeleteFunc(remedies.Actions, func(a engine.Action) bool { return a == idle })...)
 	o.ErrorCodes = slices.Compact(slices.Sorted(slices.Values(append(o.ErrorCodes, remedies.ErrorCodes...))))
@@ -64,7 +64,7 @@ func (r *request) command(action engine.Action, element, incident engine.Key) (e
 	variables, err := r.typedVariables()
 	reason := r.posted.Get("reason")
 	switch action {
-	case state.ActionRetry:
+	case api.ActionRetry:
 		return engine.RetryIncident{Incident: incident, Variables: variables, Actor: r.Actor, Reason: reason}, err
 	case report:
 		return engine.ReportFailure{Element: element, Message: reason, Actor: r.Actor}, err

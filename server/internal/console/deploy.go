@@ -6,9 +6,10 @@ import (
 	"io"
 	"slices"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/bpmn/diagram"
 	"github.com/belay-bpmn/belay/engine"
-	"github.com/belay-bpmn/belay/server/internal/refuse"
+	"github.com/belay-bpmn/belay/internal/refuse"
 )
 
 // maxPictures bounds what is drawn of one file.
@@ -16,7 +17,7 @@ const maxPictures = 5
 
 type deployView struct {
 	// Deployed lists the definitions that the address names.
-	Deployed []engine.Definition
+	Deployed []api.Definition
 	Files    []fileView
 }
 
@@ -66,7 +67,7 @@ func showDeploy(r *request) (v deployView, err error) {
 		return deployView{Files: filesWith(refusal.Problems, resources)}, err
 	}
 	var resources []engine.Resource
-	for _, kind := range []engine.DefinitionKind{engine.ProcessKind, engine.DecisionKind, engine.FormKind, engine.ResourceKind} {
+	for _, kind := range []api.DefinitionKind{api.ProcessKind, api.DecisionKind, api.FormKind, api.ResourceKind} {
 		for _, key := range r.query[string(kind)] {
 			source, err := r.engine.Source(r.ctx, kind, parseKey(key))
 			if err != nil {

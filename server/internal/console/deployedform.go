@@ -8,8 +8,8 @@ import (
 
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/engine"
+	"github.com/belay-bpmn/belay/internal/refuse"
 	"github.com/belay-bpmn/belay/server/internal/console/internal/form"
-	"github.com/belay-bpmn/belay/server/internal/refuse"
 )
 
 // entryForm asks for the variables of a user task or a new instance: by the

@@ -11,6 +11,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/bpmn"
 )
 
@@ -43,6 +44,8 @@ func clip(limit int, text string) string {
 }
 
 func nodeName(node *bpmn.Node) string { return cmp.Or(node.Name, node.ID) }
+
+func activeName(node api.Node) string { return cmp.Or(node.Name, node.ID) }
 
 func span(d time.Duration) string {
 	switch {

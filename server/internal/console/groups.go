@@ -7,9 +7,9 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/engine"
-	"github.com/belay-bpmn/belay/internal/state"
-	"github.com/belay-bpmn/belay/server/internal/refuse"
+	"github.com/belay-bpmn/belay/internal/refuse"
 )
 
 // sampleSize is the number of a group's members whose remedies are offered. A
@@ -86,12 +86,12 @@ func (r *request) runningIn(process, element string) (g group, err error) {
 func (r *request) batch(g group, action engine.Action, startedBefore int64) (batch engine.NewBatch, noun string, err error) {
 	batch.Filter = g.filter
 	batch.Filter.StartedBefore = time.UnixMilli(startedBefore)
-	if slices.Contains(state.InstanceActions, action) {
+	if slices.Contains(api.InstanceActions, action) {
 		batch.Command = r.instanceCommand(action, 0)
 		return batch, "instance", nil
 	}
 	noun = "element"
-	if action == state.ActionRetry || g.filter.Kind != "" {
+	if action == api.ActionRetry || g.filter.Kind != "" {
 		noun = "incident"
 	}
 	batch.Command, err = r.command(action, 0, 0)
@@ -105,7 +105,7 @@ func showGroupRepair(r *request) (v repairView, err error) {
 	}
 	v = repairView{Title: g.title, Message: g.filter.Message, Back: g.back, StartedBefore: r.Now.UnixMilli() + 1}
 	if g.isInstances {
-		v.actions = slices.Clone(state.InstanceActions)
+		v.actions = slices.Clone(api.InstanceActions)
 	}
 	for _, member := range g.sample {
 		if remedies, err := r.engine.Remedies(r.ctx, member.ElementKey); err == nil {

@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/bpmn/diagram"
 	"github.com/belay-bpmn/belay/engine"
-	"github.com/belay-bpmn/belay/internal/state"
 )
 
 // These bound the lists of an instance's page, so that its cost does not follow the instance's size.
@@ -42,11 +42,11 @@ type incidentView struct {
 
 // IsOfDecision reports whether another version of a decision might repair the incident.
 func (i incidentView) IsOfDecision() bool {
-	return i.ErrorType == string(state.DecisionEvaluationError)
+	return i.ErrorType == string(api.DecisionEvaluationError)
 }
 
 type tokenView struct {
-	engine.Token
+	api.Token
 	Model model
 }
 
@@ -99,13 +99,13 @@ func (t tokenView) Joins() (names []string) {
 // JobStatus says what the token's job waits for.
 func (t tokenView) JobStatus() string {
 	switch t.Job.State {
-	case state.JobLocked:
+	case api.JobLocked:
 		return "is with the worker " + t.Job.Worker
-	case state.JobBackingOff:
+	case api.JobBackingOff:
 		return fmt.Sprintf("has failed, and waits to be tried again (retries left: %d)", t.Job.Retries)
-	case state.JobBlocked:
+	case api.JobBlocked:
 		return "has stopped"
-	case state.JobPaused:
+	case api.JobPaused:
 		return "waits for the instance to resume"
 	}
 	if t.Job.ReservedFor != "" {
@@ -136,7 +136,8 @@ func (v *instanceView) findIncidents(r *request) error {
 func (v *instanceView) findVariables(r *request) (err error) {
 	if !v.IsActive() {
 		found, err := r.engine.SearchVariables(r.ctx, first(maxVariables, engine.Equal("scopeKey", v.Key)))
-		v.Scopes = []engine.Scope{{Key: v.Key, Node: v.Model.Root, Variables: found.Items, More: len(found.Items) == maxVariables}}
+		root := api.Node{ID: v.Model.Root.ID, Name: v.Model.Root.Name, Kind: v.Model.Root.Kind}
+		v.Scopes = []engine.Scope{{Key: v.Key, Node: root, Variables: found.Items, More: len(found.Items) == maxVariables}}
 		return err
 	}
 	var elements []engine.Key

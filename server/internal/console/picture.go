@@ -5,10 +5,11 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/bpmn/diagram"
 	"github.com/belay-bpmn/belay/engine"
-	"github.com/belay-bpmn/belay/server/internal/refuse"
+	"github.com/belay-bpmn/belay/internal/refuse"
 )
 
 // model is a deployed process, ready to draw.
@@ -35,7 +36,7 @@ func (r *request) model(definition engine.Key) (model, error) {
 	if found {
 		return m, nil
 	}
-	source, err := r.engine.Source(r.ctx, engine.ProcessKind, definition)
+	source, err := r.engine.Source(r.ctx, api.ProcessKind, definition)
 	if err != nil {
 		return m, err
 	}

@@ -8,7 +8,7 @@ import (
 
 	"github.com/belay-bpmn/belay/bpmn/diagram"
 	"github.com/belay-bpmn/belay/engine"
-	"github.com/belay-bpmn/belay/server/internal/refuse"
+	"github.com/belay-bpmn/belay/internal/refuse"
 )
 
 type processView struct {

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/belay-bpmn/belay/engine"
-	"github.com/belay-bpmn/belay/server/internal/refuse"
+	"github.com/belay-bpmn/belay/internal/refuse"
 )
 
 // showPublish lists some of the messages that instances wait for.

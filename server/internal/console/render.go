@@ -14,7 +14,7 @@ import (
 
 var functions = template.FuncMap{
 	"asset": assetAddress, "address": address, "instance": instancePath, "process": processPath,
-	"count": count, "plural": plural, "capital": capital, "words": words, "clip": clip, "icon": icon, "name": nodeName,
+	"count": count, "plural": plural, "capital": capital, "words": words, "clip": clip, "icon": icon, "name": nodeName, "activeName": activeName,
 }
 
 // templates holds each page's template, together with the parts that all share.

@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/engine"
-	"github.com/belay-bpmn/belay/internal/state"
-	"github.com/belay-bpmn/belay/server/internal/refuse"
+	"github.com/belay-bpmn/belay/internal/refuse"
 )
 
 // repairView offers the interventions for an element, an instance or a group, and asks to confirm one.
@@ -47,7 +47,7 @@ func showElementRepair(r *request) (repairView, error) {
 	if err != nil {
 		return repairView{}, err
 	}
-	v := repairView{Title: "Act on " + nodeName(remedies.Node), Back: backTo(remedies.Instance), Count: 1, Noun: words(remedies.Node.Kind)}
+	v := repairView{Title: "Act on " + activeName(remedies.Node), Back: backTo(remedies.Instance), Count: 1, Noun: words(remedies.Node.Kind)}
 	if remedies.Incident != nil {
 		v.Message = remedies.Incident.Message
 	}
@@ -61,10 +61,10 @@ func repairElement(r *request) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if r.postedAction() == state.ActionRetry && remedies.Incident == nil {
+	if r.postedAction() == api.ActionRetry && remedies.Incident == nil {
 		return "", refuse.Invalid("the incident has been resolved meanwhile")
 	}
-	command, err := r.command(r.postedAction(), remedies.Key, cmp.Or(remedies.Incident, &engine.TokenIncident{}).Key)
+	command, err := r.command(r.postedAction(), remedies.Key, cmp.Or(remedies.Incident, &api.TokenIncident{}).Key)
 	if err != nil {
 		return "", err
 	}
@@ -72,7 +72,7 @@ func repairElement(r *request) (string, error) {
 		return "", err
 	}
 	notice := "apply"
-	if r.postedAction() == state.ActionRetry {
+	if r.postedAction() == api.ActionRetry {
 		notice = r.noticeAfterRetry(remedies.Key, notice)
 	}
 	return address(instancePath(remedies.Instance), "done", notice), nil
@@ -84,12 +84,12 @@ func showInstanceRepair(r *request) (repairView, error) {
 		return repairView{}, err
 	}
 	position, err := r.engine.Position(r.ctx, r.key(), 0)
-	v := repairView{Title: fmt.Sprintf("Act on %s %d", nodeName(remedies.Node), remedies.Key), Back: backTo(remedies.Instance), Count: 1, Noun: "instance"}
+	v := repairView{Title: fmt.Sprintf("Act on %s %d", activeName(remedies.Node), remedies.Key), Back: backTo(remedies.Instance), Count: 1, Noun: "instance"}
 	v.actions = slices.DeleteFunc(remedies.Actions, func(a engine.Action) bool {
-		return !slices.Contains(state.InstanceActions, a) || a == bpmn.ActionSuspend && position.Suspended
+		return !slices.Contains(api.InstanceActions, a) || a == bpmn.ActionSuspend && position.Suspended
 	})
 	if position.Suspended {
-		v.actions = append(v.actions, state.ActionResume)
+		v.actions = append(v.actions, api.ActionResume)
 	}
 	v.choose(r)
 	return v, err

@@ -11,8 +11,8 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/belay-bpmn/belay/engine"
+	"github.com/belay-bpmn/belay/internal/refuse"
 	"github.com/belay-bpmn/belay/server/internal/access"
-	"github.com/belay-bpmn/belay/server/internal/refuse"
 )
 
 // request is one visit to a page. It is also the dot of the page's template.

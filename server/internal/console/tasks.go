@@ -3,8 +3,9 @@ package console
 import (
 	"strings"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/engine"
-	"github.com/belay-bpmn/belay/server/internal/refuse"
+	"github.com/belay-bpmn/belay/internal/refuse"
 )
 
 func showTasks(r *request) (listing[engine.UserTask], error) {
@@ -48,7 +49,7 @@ func showTask(r *request) (v taskView, err error) {
 	v.Variables, v.Documentation = visible(scopes), node.Documentation
 	var source engine.Source
 	if v.FormKey != 0 {
-		if source, err = r.engine.Source(r.ctx, engine.FormKind, v.FormKey); err != nil {
+		if source, err = r.engine.Source(r.ctx, api.FormKind, v.FormKey); err != nil {
 			return v, err
 		}
 	}
@@ -56,8 +57,14 @@ func showTask(r *request) (v taskView, err error) {
 	switch {
 	case v.ExternalForm != "":
 		v.Form.Why = "it is outside Belay, at " + v.ExternalForm
-	case v.FormKey == 0 && node.UserTask != nil && node.UserTask.FormKey != "":
-		v.Form = r.readKeyedForm(v.Form.htmlForm, node.Process, node.UserTask.FormKey)
+	case v.FormKey == 0:
+		model, err := r.model(v.DefinitionKey)
+		if err != nil {
+			return v, err
+		}
+		if drawn := model.Nodes[node.ID]; drawn != nil && drawn.UserTask != nil && drawn.UserTask.FormKey != "" {
+			v.Form = r.readKeyedForm(v.Form.htmlForm, drawn.Process, drawn.UserTask.FormKey)
+		}
 	}
 	values, err := r.fieldValues(v)
 	v.Form.fill(values)

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/engine"
 )
@@ -24,7 +25,7 @@ type moment struct {
 	Day        string
 	Text       string
 	Icon, Tone string
-	Decisions  []engine.EvaluatedDecision
+	Decisions  []api.EvaluatedDecision
 	// FailedDecision is the id of the one among them that failed.
 	FailedDecision string
 }
@@ -32,16 +33,16 @@ type moment struct {
 type look struct{ icon, tone string }
 
 // looks has the entries that tell the story. The others show only when everything is asked for.
-var looks = map[engine.EntryType]look{
-	engine.ElementCompleted: {"check", "good"}, engine.ElementTerminated: {"cross", "warn"}, engine.ElementMigrated: {"diamond", "busy"},
-	engine.JobActivated: {"play", "quiet"}, engine.JobFailed: {"cross", "bad"}, engine.JobTimedOut: {"clock", "bad"}, engine.JobErrorThrown: {"alert", "warn"},
-	engine.TaskCreated: {"person", "busy"}, engine.TaskAssigned: {"person", "busy"}, engine.TaskStarted: {"person", "busy"}, engine.TaskDenied: {"person", "warn"},
-	engine.EventAwaited: {"clock", "quiet"}, engine.EventTriggered: {"clock", "busy"}, engine.DecisionMade: {"diamond", "busy"},
-	engine.IncidentCreated: {"alert", "bad"}, engine.IncidentClosed: {"check", "busy"}, engine.ActionTaken: {"undo", "warn"},
+var looks = map[api.EntryType]look{
+	api.ElementCompleted: {"check", "good"}, api.ElementTerminated: {"cross", "warn"}, api.ElementMigrated: {"diamond", "busy"},
+	api.JobActivated: {"play", "quiet"}, api.JobFailed: {"cross", "bad"}, api.JobTimedOut: {"clock", "bad"}, api.JobErrorThrown: {"alert", "warn"},
+	api.TaskCreated: {"person", "busy"}, api.TaskAssigned: {"person", "busy"}, api.TaskStarted: {"person", "busy"}, api.TaskDenied: {"person", "warn"},
+	api.EventAwaited: {"clock", "quiet"}, api.EventTriggered: {"clock", "busy"}, api.DecisionMade: {"diamond", "busy"},
+	api.IncidentCreated: {"alert", "bad"}, api.IncidentClosed: {"check", "busy"}, api.ActionTaken: {"undo", "warn"},
 }
 
 func lookOf(entry *engine.Entry) (l look, isNotable bool) {
-	if entry.Type == engine.ElementActivated && (entry.Element == entry.Instance || entry.Undoes != "") {
+	if entry.Type == api.ElementActivated && (entry.Element == entry.Instance || entry.Undoes != "") {
 		return look{"play", "busy"}, true
 	}
 	l, isNotable = looks[entry.Type]
@@ -76,7 +77,7 @@ func (r *request) history(instance engine.Key) (t timeline, err error) {
 	show, element := r.Query("show"), r.Query("element")
 	keep := func(entry *engine.Entry) bool {
 		l, isNotable := lookOf(entry)
-		isFailure := l.tone == "bad" || l.tone == "warn" || entry.Type == engine.IncidentClosed
+		isFailure := l.tone == "bad" || l.tone == "warn" || entry.Type == api.IncidentClosed
 		return entry.Instance == instance && (below == 0 || entry.Number < below) && (element == "" || entry.ElementID == element) &&
 			(show == "all" || isNotable && (show != "failures" || isFailure))
 	}
@@ -112,8 +113,8 @@ func entryMoment(entry *engine.Entry) moment {
 		m.Icon, m.Tone = "person", "busy"
 	case entry.Action == bpmn.ActionIncident:
 		m.Icon = "diamond"
-	case entry.Type == engine.DecisionMade:
-		report, _ := engine.ParseDecisionReport(entry.Value) // without one, the sentence stands alone
+	case entry.Type == api.DecisionMade:
+		report, _ := api.ParseDecisionReport(entry.Value) // without one, the sentence stands alone
 		m.Decisions, m.FailedDecision = report.Decisions, report.FailedDecisionID
 	}
 	return m

@@ -8,9 +8,9 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/engine"
-	"github.com/belay-bpmn/belay/internal/state"
 	"github.com/belay-bpmn/belay/server/internal/camunda"
 )
 
@@ -66,9 +66,9 @@ func activatedJob(job *engine.ActivatedJob) *pb.ActivatedJob {
 	newer = newer.integer(kind, jobKinds[job.Kind]).integer(listenerEventType, listenerEventNumber(job.Event)).text(tags, job.Tags...)
 	return extend(&pb.ActivatedJob{
 		Key: int64(job.Key), Type: job.Type, ProcessInstanceKey: int64(job.Instance),
-		BpmnProcessId: job.Definition.Process.ID, ProcessDefinitionVersion: int32(job.Definition.Version), ProcessDefinitionKey: int64(job.Definition.Key),
+		BpmnProcessId: job.ProcessID, ProcessDefinitionVersion: int32(job.Version), ProcessDefinitionKey: int64(job.Definition),
 		ElementId: job.ElementID, ElementInstanceKey: int64(job.Element), CustomHeaders: headersJSON(job.Headers),
-		Worker: job.Worker, Retries: int32(min(job.Retries, math.MaxInt32)), Deadline: job.Deadline, Variables: string(job.Variables.JSON()), TenantId: camunda.Tenant,
+		Worker: job.Worker, Retries: int32(min(job.Retries, math.MaxInt32)), Deadline: job.Deadline.UnixMilli(), Variables: string(job.Variables.JSON()), TenantId: camunda.Tenant,
 	}, newer)
 }
 
@@ -82,7 +82,7 @@ func headersJSON(headers map[string]string) string {
 	return string(text)
 }
 
-var jobKinds = [...]int64{state.ElementJob: 0, state.ExecutionListenerJob: 1, state.TaskListenerJob: 2, state.AdHocJob: 3}
+var jobKinds = [...]int64{api.ElementJob: 0, api.ExecutionListenerJob: 1, api.TaskListenerJob: 2, api.AdHocJob: 3}
 
 var listenerEvents = map[bpmn.ListenerEvent]int64{
 	bpmn.OnAssigning: 0, bpmn.OnCanceling: 1, bpmn.OnCompleting: 2, bpmn.OnCreating: 3, bpmn.OnEnd: 4, bpmn.OnStart: 5, bpmn.OnUpdating: 7,
@@ -108,9 +108,9 @@ func userTaskProperties(job *engine.ActivatedJob) (w wire) {
 	return w.integer(priority, int64(task.Priority)).integer(taskKey, int64(task.Key))
 }
 
-func dateText(millis int64) string {
-	if millis == 0 {
+func dateText(at time.Time) string {
+	if at.IsZero() {
 		return ""
 	}
-	return time.UnixMilli(millis).UTC().Format(time.RFC3339Nano)
+	return at.Format(time.RFC3339Nano)
 }

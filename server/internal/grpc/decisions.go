@@ -5,6 +5,7 @@ import (
 
 	"github.com/camunda-community-hub/zeebe-client-go/v8/pkg/pb"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/engine"
 	"github.com/belay-bpmn/belay/server/internal/camunda"
 )
@@ -30,7 +31,7 @@ func (g *gateway) EvaluateDecision(ctx context.Context, request *pb.EvaluateDeci
 	return extend(response, wire(nil).integer(instanceKey, int64(result.Key)).integer(evaluationKey, int64(result.Key))), err
 }
 
-func evaluatedDecision(d engine.EvaluatedDecision) *pb.EvaluatedDecision {
+func evaluatedDecision(d api.EvaluatedDecision) *pb.EvaluatedDecision {
 	evaluated := &pb.EvaluatedDecision{
 		DecisionKey: int64(d.Definition), DecisionId: d.ID, DecisionName: d.Name, DecisionVersion: int32(d.Version),
 		DecisionType: d.Type, DecisionOutput: string(d.Output), TenantId: camunda.Tenant,

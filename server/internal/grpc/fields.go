@@ -8,8 +8,8 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/belay-bpmn/belay/engine"
+	"github.com/belay-bpmn/belay/internal/refuse"
 	"github.com/belay-bpmn/belay/server/internal/camunda"
-	"github.com/belay-bpmn/belay/server/internal/refuse"
 )
 
 // The generated stubs are those of Zeebe 8.4. What the protocol has gained since

@@ -13,6 +13,7 @@ import (
 	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/engine"
 	"github.com/belay-bpmn/belay/server"
 	. "github.com/belay-bpmn/belay/server/internal/servertest"
@@ -64,13 +65,13 @@ func (r rig) complete(job *pb.ActivatedJob, variables string, newer ...[]byte) {
 	Must(r.CompleteJob(r.t.Context(), with(&pb.CompleteJobRequest{JobKey: job.Key, Variables: variables}, newer...)))(r.t)
 }
 
-func (r rig) tokens(instance int64) []engine.Token {
+func (r rig) tokens(instance int64) []api.Token {
 	r.t.Helper()
 	return Must(r.Engine.Position(r.t.Context(), engine.Key(instance), 100))(r.t).Tokens
 }
 
 // leaf is the innermost active element of an instance with one token.
-func (r rig) leaf(instance int64) engine.Token {
+func (r rig) leaf(instance int64) api.Token {
 	r.t.Helper()
 	tokens := r.tokens(instance)
 	return tokens[len(tokens)-1]

@@ -5,10 +5,11 @@ import (
 
 	"github.com/camunda-community-hub/zeebe-client-go/v8/pkg/pb"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/engine"
+	"github.com/belay-bpmn/belay/internal/refuse"
 	"github.com/belay-bpmn/belay/server/internal/access"
 	"github.com/belay-bpmn/belay/server/internal/camunda"
-	"github.com/belay-bpmn/belay/server/internal/refuse"
 )
 
 func (g *gateway) CancelProcessInstance(ctx context.Context, request *pb.CancelProcessInstanceRequest) (*pb.CancelProcessInstanceResponse, error) {
@@ -40,17 +41,17 @@ func (g *gateway) ModifyProcessInstance(ctx context.Context, request *pb.ModifyP
 	command := engine.Modify{Instance: engine.Key(request.ProcessInstanceKey), Actor: access.Actor(ctx)}
 	for _, instruction := range request.ActivateInstructions {
 		r.newer(instruction, nil)
-		activation := engine.Activation{ElementID: instruction.ElementId, Ancestor: camunda.OptionalKey(instruction.AncestorElementInstanceKey)}
+		activation := api.Activation{ElementID: instruction.ElementId, Ancestor: camunda.OptionalKey(instruction.AncestorElementInstanceKey)}
 		for _, scoped := range instruction.VariableInstructions {
 			r.newer(scoped, nil)
-			activation.Variables = append(activation.Variables, engine.ScopedVariables{ScopeID: scoped.ScopeId, Variables: r.variables(scoped.Variables)})
+			activation.Variables = append(activation.Variables, api.ScopedVariables{ScopeID: scoped.ScopeId, Variables: r.variables(scoped.Variables)})
 		}
 		command.Activate = append(command.Activate, activation)
 	}
 	for _, instruction := range request.TerminateInstructions {
 		const elementID = 2
 		id := r.newer(instruction, schema{elementID: delimited}).text(elementID)
-		command.Terminate = append(command.Terminate, engine.Selection{Element: camunda.OptionalKey(instruction.ElementInstanceKey), ElementID: id})
+		command.Terminate = append(command.Terminate, api.Selection{Element: camunda.OptionalKey(instruction.ElementInstanceKey), ElementID: id})
 	}
 	for _, data := range r.newer(request, schema{operationReference: varint, moveInstructions: delimited}).messages(moveInstructions) {
 		command.Move = append(command.Move, r.move(data))
@@ -58,20 +59,20 @@ func (g *gateway) ModifyProcessInstance(ctx context.Context, request *pb.ModifyP
 	return &pb.ModifyProcessInstanceResponse{}, g.do(ctx, &r, command)
 }
 
-func (r *reader) move(data []byte) engine.Move {
+func (r *reader) move(data []byte) api.Move {
 	// The last two ask for the scope that source and target share, which a move takes unless it names another.
 	const sourceKey, sourceID, targetID, variableInstructions, ancestorKey, inferAncestor, useSourceParent = 1, 2, 3, 4, 5, 6, 7
 	instruction := r.parse("MoveInstruction", data, schema{
 		sourceKey: varint, sourceID: delimited, targetID: delimited, variableInstructions: delimited, ancestorKey: varint, inferAncestor: varint, useSourceParent: varint,
 	})
-	move := engine.Move{
-		From: engine.Selection{Element: camunda.OptionalKey(instruction.integer(sourceKey)), ElementID: instruction.text(sourceID)},
-		To:   engine.Activation{ElementID: instruction.text(targetID), Ancestor: camunda.OptionalKey(instruction.integer(ancestorKey))},
+	move := api.Move{
+		From: api.Selection{Element: camunda.OptionalKey(instruction.integer(sourceKey)), ElementID: instruction.text(sourceID)},
+		To:   api.Activation{ElementID: instruction.text(targetID), Ancestor: camunda.OptionalKey(instruction.integer(ancestorKey))},
 	}
 	for _, data := range instruction.messages(variableInstructions) {
 		const variables, scopeID = 1, 2
 		scoped := r.parse("VariableInstruction", data, schema{variables: delimited, scopeID: delimited})
-		move.To.Variables = append(move.To.Variables, engine.ScopedVariables{ScopeID: scoped.text(scopeID), Variables: r.variables(scoped.text(variables))})
+		move.To.Variables = append(move.To.Variables, api.ScopedVariables{ScopeID: scoped.text(scopeID), Variables: r.variables(scoped.text(variables))})
 	}
 	return move
 }

@@ -3,12 +3,15 @@ package grpc
 import (
 	"context"
 	"strings"
+	"time"
 
 	"github.com/camunda-community-hub/zeebe-client-go/v8/pkg/pb"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/engine"
+	"github.com/belay-bpmn/belay/internal/refuse"
+	"github.com/belay-bpmn/belay/internal/state"
 	"github.com/belay-bpmn/belay/server/internal/camunda"
-	"github.com/belay-bpmn/belay/server/internal/refuse"
 )
 
 func (g *gateway) CompleteJob(ctx context.Context, request *pb.CompleteJobRequest) (*pb.CompleteJobResponse, error) {
@@ -39,11 +42,11 @@ func (r *reader) jobResult(data []byte, command *engine.CompleteJob) {
 	for _, data := range result.messages(activate) {
 		const elementID, variables = 1, 2
 		element := r.parse("JobResultActivateElement", data, schema{elementID: delimited, variables: delimited})
-		command.Activate = append(command.Activate, engine.AdHocActivation{ElementID: element.text(elementID), Variables: r.variables(element.text(variables))})
+		command.Activate = append(command.Activate, api.AdHocActivation{ElementID: element.text(elementID), Variables: r.variables(element.text(variables))})
 	}
 }
 
-func (r *reader) corrections(data []byte) (changes engine.TaskChanges) {
+func (r *reader) corrections(data []byte) (changes api.TaskChanges) {
 	const assignee, due, followUp, users, groups, priority = 1, 2, 3, 4, 5, 6
 	given := r.parse("JobResultCorrections", data, schema{
 		assignee: delimited, due: delimited, followUp: delimited, users: delimited, groups: delimited, priority: varint,
@@ -74,13 +77,13 @@ func (r *reader) stringList(data []byte) *[]string {
 	return new(r.parse("StringList", data, schema{values: delimited}).texts(values))
 }
 
-// date gives 0, which clears the date, for an empty text.
-func (r *reader) date(name, text string) *int64 {
+// date gives the zero time, which clears the date, for an empty text.
+func (r *reader) date(name, text string) *time.Time {
 	millis, err := camunda.ParseDate(text)
 	if err != nil {
 		r.fail(refuse.Invalid("%s: %v", name, err))
 	}
-	return &millis
+	return new(state.TimeOf(millis))
 }
 
 func (g *gateway) FailJob(ctx context.Context, request *pb.FailJobRequest) (*pb.FailJobResponse, error) {
@@ -88,7 +91,7 @@ func (g *gateway) FailJob(ctx context.Context, request *pb.FailJobRequest) (*pb.
 	r.newer(request, nil)
 	return &pb.FailJobResponse{}, g.do(ctx, &r, engine.FailJob{
 		Job: engine.Key(request.JobKey), Retries: int(request.Retries), Message: request.ErrorMessage,
-		BackoffMillis: camunda.Millis(request.RetryBackOff).Milliseconds(), Variables: r.variables(request.Variables),
+		Backoff: camunda.Millis(request.RetryBackOff), Variables: r.variables(request.Variables),
 	})
 }
 
@@ -111,6 +114,6 @@ func (g *gateway) UpdateJobTimeout(ctx context.Context, request *pb.UpdateJobTim
 	const operationReference = 3
 	var r reader
 	r.newer(request, schema{operationReference: varint})
-	timeout := camunda.Millis(request.Timeout).Milliseconds()
-	return &pb.UpdateJobTimeoutResponse{}, g.do(ctx, &r, engine.UpdateJob{Job: engine.Key(request.JobKey), TimeoutMillis: &timeout})
+	timeout := camunda.Millis(request.Timeout)
+	return &pb.UpdateJobTimeoutResponse{}, g.do(ctx, &r, engine.UpdateJob{Job: engine.Key(request.JobKey), Timeout: &timeout})
 }

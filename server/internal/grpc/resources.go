@@ -6,6 +6,7 @@ import (
 
 	"github.com/camunda-community-hub/zeebe-client-go/v8/pkg/pb"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/engine"
 	"github.com/belay-bpmn/belay/server/internal/camunda"
 )
@@ -45,26 +46,26 @@ func (g *gateway) DeployProcess(ctx context.Context, request *pb.DeployProcessRe
 }
 
 // deployments describes definitions. The protocol has no entry for a plain resource.
-func deployments(definitions []engine.Definition) (all []*pb.Deployment) {
+func deployments(definitions []api.Definition) (all []*pb.Deployment) {
 	requirements := camunda.RequirementsByFile(definitions)
 	for _, d := range definitions {
 		key, version, entry := int64(d.Key), int32(d.Version), &pb.Deployment{}
 		switch d.Kind {
-		case engine.ProcessKind:
+		case api.ProcessKind:
 			entry.Metadata = &pb.Deployment_Process{Process: &pb.ProcessMetadata{
 				BpmnProcessId: d.ID, Version: version, ProcessDefinitionKey: key, ResourceName: d.FileName, TenantId: camunda.Tenant,
 			}}
-		case engine.DecisionKind:
+		case api.DecisionKind:
 			entry.Metadata = &pb.Deployment_Decision{Decision: &pb.DecisionMetadata{
 				DmnDecisionId: d.ID, DmnDecisionName: d.Name, Version: version, DecisionKey: key, TenantId: camunda.Tenant,
 				DmnDecisionRequirementsId: requirements[d.File].ID, DecisionRequirementsKey: int64(requirements[d.File].Key),
 			}}
-		case engine.RequirementsKind:
+		case api.RequirementsKind:
 			entry.Metadata = &pb.Deployment_DecisionRequirements{DecisionRequirements: &pb.DecisionRequirementsMetadata{
 				DmnDecisionRequirementsId: d.ID, DmnDecisionRequirementsName: d.Name, Version: version, DecisionRequirementsKey: key,
 				ResourceName: d.FileName, TenantId: camunda.Tenant,
 			}}
-		case engine.FormKind:
+		case api.FormKind:
 			entry.Metadata = &pb.Deployment_Form{Form: &pb.FormMetadata{FormId: d.ID, Version: version, FormKey: key, ResourceName: d.FileName, TenantId: camunda.Tenant}}
 		default:
 			continue

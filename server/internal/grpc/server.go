@@ -22,8 +22,8 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/belay-bpmn/belay/engine"
+	"github.com/belay-bpmn/belay/internal/refuse"
 	"github.com/belay-bpmn/belay/server/internal/access"
-	"github.com/belay-bpmn/belay/server/internal/refuse"
 )
 
 // Options configures a server.

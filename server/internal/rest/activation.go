@@ -61,7 +61,7 @@ type listenedTask struct {
 	Priority        int      `json:"priority"`
 }
 
-func (a *api) activateJobs(c echo.Context) error {
+func (a *service) activateJobs(c echo.Context) error {
 	var r jobActivation
 	if err := a.read(c, &r); err != nil {
 		return err
@@ -88,16 +88,16 @@ func (a *api) activateJobs(c echo.Context) error {
 func activatedJobOf(job *engine.ActivatedJob) activatedJob {
 	result := activatedJob{
 		Key: key(job.Key), Type: job.Type, Instance: key(job.Instance), Root: key(job.Root),
-		Definition: key(job.Definition.Key), ProcessID: job.Definition.Process.ID, Version: job.Definition.Version,
+		Definition: key(job.Definition), ProcessID: job.ProcessID, Version: job.Version,
 		ElementID: job.ElementID, Element: key(job.Element), Headers: job.Headers,
-		Worker: job.Worker, Retries: job.Retries, Deadline: job.Deadline,
+		Worker: job.Worker, Retries: job.Retries, Deadline: job.Deadline.UnixMilli(),
 		Kind: job.Kind.String(), Event: listenerEventType(job.Event), Tags: job.Tags, Variables: job.Variables,
 	}
 	if task := job.Task; task != nil {
 		result.Task = &listenedTask{
 			Key: key(task.Key), Action: task.Action, Assignee: optional(task.Assignee),
 			CandidateGroups: task.CandidateGroups, CandidateUsers: task.CandidateUsers, Changed: task.Changed,
-			DueDate: date(task.DueDate), FollowUpDate: date(task.FollowUpDate), Form: key(task.FormKey), Priority: task.Priority,
+			DueDate: dateOf(task.DueDate), FollowUpDate: dateOf(task.FollowUpDate), Form: key(task.FormKey), Priority: task.Priority,
 		}
 	}
 	return result

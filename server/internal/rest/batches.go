@@ -1,13 +1,14 @@
 package rest
 
 import (
+	"slices"
+
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/labstack/echo/v4"
-	"slices"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/engine"
-	"github.com/belay-bpmn/belay/internal/state"
 	"github.com/belay-bpmn/belay/server/internal/access"
 )
 
@@ -50,11 +51,11 @@ func (r batchRequest) command(actor string) (engine.Command, error) {
 	switch {
 	case r.Action == "":
 		return nil, missing("action")
-	case r.Action == state.ActionRetry:
+	case r.Action == api.ActionRetry:
 		single = &retry{}
 	case r.Action == "report":
 		single = &failureReport{}
-	case slices.Contains(state.InstanceActions, r.Action):
+	case slices.Contains(api.InstanceActions, r.Action):
 		single = &instanceIntervention{Action: r.Action}
 	default:
 		single = &intervention{Action: r.Action}
@@ -90,7 +91,7 @@ func batchOf(b engine.Batch) batch {
 	}
 }
 
-func (a *api) createBatch(c echo.Context) error {
+func (a *service) createBatch(c echo.Context) error {
 	var r batchRequest
 	if err := a.read(c, &r); err != nil {
 		return err
@@ -119,7 +120,7 @@ func listQuery(c echo.Context) (q engine.Query, err error) {
 	return q, err
 }
 
-func (a *api) listBatches(c echo.Context) error {
+func (a *service) listBatches(c echo.Context) error {
 	q, err := listQuery(c)
 	if err != nil {
 		return err
@@ -145,7 +146,7 @@ func batchItemOf(i engine.BatchItem) batchItem {
 	return batchItem{key(i.Key), key(i.InstanceKey), key(i.RootKey), i.State, dateOf(i.ProcessedAt), optional(i.Error)}
 }
 
-func (a *api) listBatchItems(c echo.Context) error {
+func (a *service) listBatchItems(c echo.Context) error {
 	q, err := listQuery(c)
 	if err != nil {
 		return err

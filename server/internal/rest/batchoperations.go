@@ -6,9 +6,10 @@ import (
 
 	"github.com/labstack/echo/v4"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/engine"
+	"github.com/belay-bpmn/belay/internal/refuse"
 	"github.com/belay-bpmn/belay/server/internal/access"
-	"github.com/belay-bpmn/belay/server/internal/refuse"
 )
 
 // camundaBatchTypes are the only ones that /v2 shows, since its clients refuse any other.
@@ -29,7 +30,7 @@ type batchOperationRequest interface {
 }
 
 // startBatch is the handler for a batchOperationRequest.
-func startBatch[R batchOperationRequest](a *api, c echo.Context) error {
+func startBatch[R batchOperationRequest](a *service, c echo.Context) error {
 	var request R
 	if err := a.read(c, &request); err != nil {
 		return err
@@ -90,12 +91,12 @@ func (r batchModification) newBatch(actor string) (engine.NewBatch, error) {
 	if len(r.Moves) == 0 {
 		return engine.NewBatch{}, missing("moveInstructions")
 	}
-	return r.with(engine.Modify{Actor: actor, Move: convert(r.Moves, func(m elementMapping) engine.Move {
-		return engine.Move{From: engine.Selection{ElementID: m.SourceID}, To: engine.Activation{ElementID: m.TargetID}}
+	return r.with(engine.Modify{Actor: actor, Move: convert(r.Moves, func(m elementMapping) api.Move {
+		return api.Move{From: api.Selection{ElementID: m.SourceID}, To: api.Activation{ElementID: m.TargetID}}
 	})}), nil
 }
 
-func (a *api) resolveIncidentsOfInstance(c echo.Context) error {
+func (a *service) resolveIncidentsOfInstance(c echo.Context) error {
 	if err := a.read(c, &referenced{}); err != nil {
 		return err
 	}

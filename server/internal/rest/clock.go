@@ -6,7 +6,7 @@ import (
 	"github.com/labstack/echo/v4"
 )
 
-func (a *api) pinClock(c echo.Context) error {
+func (a *service) pinClock(c echo.Context) error {
 	var request struct {
 		Timestamp *int64 `json:"timestamp"`
 	}
@@ -19,7 +19,7 @@ func (a *api) pinClock(c echo.Context) error {
 	return replyNothing(c, a.engine.PinClock(c.Request().Context(), time.UnixMilli(*request.Timestamp)))
 }
 
-func (a *api) resetClock(c echo.Context) error {
+func (a *service) resetClock(c echo.Context) error {
 	if err := a.read(c, &struct{}{}); err != nil {
 		return err
 	}

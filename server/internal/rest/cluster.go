@@ -36,7 +36,7 @@ type partition struct {
 // onlyPartition is the id under which Belay shows itself as a cluster of one.
 const onlyPartition = 1
 
-func (a *api) topology(c echo.Context) error {
+func (a *service) topology(c echo.Context) error {
 	self := broker{Host: c.Request().Host, Version: camunda.Version, Partitions: []partition{{onlyPartition, "leader", "healthy"}}}
 	if host, port, err := net.SplitHostPort(self.Host); err == nil {
 		self.Host = host
@@ -51,6 +51,6 @@ func (a *api) topology(c echo.Context) error {
 	})
 }
 
-func (a *api) status(c echo.Context) error {
+func (a *service) status(c echo.Context) error {
 	return replyNothing(c, a.engine.Ping(c.Request().Context()))
 }

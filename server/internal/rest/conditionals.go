@@ -12,7 +12,7 @@ type evaluatedConditionals struct {
 	Instances []instanceReference `json:"processInstances"`
 }
 
-func (a *api) evaluateConditionals(c echo.Context) error {
+func (a *service) evaluateConditionals(c echo.Context) error {
 	var r struct {
 		Definition key              `json:"processDefinitionKey"`
 		Variables  engine.Variables `json:"variables"`

@@ -7,8 +7,9 @@ import (
 
 	"github.com/labstack/echo/v4"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/engine"
-	"github.com/belay-bpmn/belay/server/internal/refuse"
+	"github.com/belay-bpmn/belay/internal/refuse"
 )
 
 // Values in this file's shapes are JSON inside strings.
@@ -67,18 +68,18 @@ type evaluatedOutput struct {
 	RuleIndex int    `json:"ruleIndex"`
 }
 
-func tableTraceOf(d engine.EvaluatedDecision) tableTrace {
+func tableTraceOf(d api.EvaluatedDecision) tableTrace {
 	return tableTrace{
-		Inputs: convert(d.Inputs, func(c engine.DecisionCell) evaluatedInput { return evaluatedInput{c.ID, c.Name, string(c.Value)} }),
-		Rules: convert(d.Rules, func(rule engine.MatchedRule) matchedRule {
-			return matchedRule{rule.ID, rule.Index, convert(rule.Outputs, func(c engine.DecisionCell) evaluatedOutput {
+		Inputs: convert(d.Inputs, func(c api.DecisionCell) evaluatedInput { return evaluatedInput{c.ID, c.Name, string(c.Value)} }),
+		Rules: convert(d.Rules, func(rule api.MatchedRule) matchedRule {
+			return matchedRule{rule.ID, rule.Index, convert(rule.Outputs, func(c api.DecisionCell) evaluatedOutput {
 				return evaluatedOutput{c.ID, c.Name, string(c.Value), rule.ID, rule.Index}
 			})}
 		}),
 	}
 }
 
-func (a *api) evaluateDecision(c echo.Context) error {
+func (a *service) evaluateDecision(c echo.Context) error {
 	var r struct {
 		ID         string           `json:"decisionDefinitionId"`
 		Definition key              `json:"decisionDefinitionKey"`
@@ -136,8 +137,8 @@ type tracedDecisionInstance struct {
 const onlyStep = "-1"
 
 func tracedDecisionInstanceOf(d engine.DecisionInstance) tracedDecisionInstance {
-	report, _ := engine.ParseDecisionReport(d.Report) // without one, the rest is still worth showing
-	var called engine.EvaluatedDecision
+	report, _ := api.ParseDecisionReport(d.Report) // without one, the rest is still worth showing
+	var called api.EvaluatedDecision
 	for _, step := range report.Decisions {
 		if step.Definition == d.DecisionKey {
 			called = step
@@ -163,7 +164,7 @@ func decisionType(name string) string {
 	return "UNKNOWN"
 }
 
-func (a *api) showDecisionInstance(c echo.Context) error {
+func (a *service) showDecisionInstance(c echo.Context) error {
 	evaluation, ok := strings.CutSuffix(c.Param("key"), onlyStep)
 	if !ok || evaluation == "" {
 		return refuse.NotFound("no decision instance has the key %.40q", c.Param("key"))

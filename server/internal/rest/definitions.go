@@ -6,9 +6,10 @@ import (
 
 	"github.com/labstack/echo/v4"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/engine"
+	"github.com/belay-bpmn/belay/internal/refuse"
 	"github.com/belay-bpmn/belay/server/internal/camunda"
-	"github.com/belay-bpmn/belay/server/internal/refuse"
 )
 
 type processDefinition struct {
@@ -59,10 +60,10 @@ func resourceOf(s engine.Source) resource {
 
 // source finds definitions of one kind. Only a process stays readable once it is
 // deleted, since the history of its instances shows it.
-func source(kind engine.DefinitionKind) finder[engine.Source] {
+func source(kind api.DefinitionKind) finder[engine.Source] {
 	return func(e *engine.Engine, ctx context.Context, definition engine.Key) (engine.Source, error) {
 		found, err := e.Source(ctx, kind, definition)
-		if found.Deleted && kind != engine.ProcessKind {
+		if found.Deleted && kind != api.ProcessKind {
 			err = refuse.NotFound("the %s with the key %d has been deleted", kind, definition)
 		}
 		return found, err
@@ -70,8 +71,8 @@ func source(kind engine.DefinitionKind) finder[engine.Source] {
 }
 
 // file is the handler that sends a definition's file as it was deployed.
-func file(kind engine.DefinitionKind, contentType string) handler {
-	return func(a *api, c echo.Context) error {
+func file(kind api.DefinitionKind, contentType string) handler {
+	return func(a *service, c echo.Context) error {
 		found, err := findByPath(a, c, source(kind))
 		if err != nil {
 			return err
@@ -93,7 +94,7 @@ type form struct {
 
 // showForm is the handler for a form, which is 204 if there is none.
 func showForm(find finder[engine.Source]) handler {
-	return func(a *api, c echo.Context) error {
+	return func(a *service, c echo.Context) error {
 		found, err := findByPath(a, c, find)
 		if err != nil || found.Key == 0 {
 			return replyNothing(c, err)
@@ -111,7 +112,7 @@ func taskForm(e *engine.Engine, ctx context.Context, task engine.Key) (engine.So
 	if err != nil || found.FormKey == 0 {
 		return engine.Source{}, err
 	}
-	return e.Source(ctx, engine.FormKind, found.FormKey)
+	return e.Source(ctx, api.FormKind, found.FormKey)
 }
 
 type deletedResource struct {
@@ -119,7 +120,7 @@ type deletedResource struct {
 	Batch *startedBatch `json:"batchOperation"`
 }
 
-func (a *api) deleteResource(c echo.Context) error {
+func (a *service) deleteResource(c echo.Context) error {
 	var r struct {
 		referenced
 		DeleteHistory bool `json:"deleteHistory"`

@@ -7,9 +7,10 @@ import (
 
 	"github.com/labstack/echo/v4"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/engine"
+	"github.com/belay-bpmn/belay/internal/refuse"
 	"github.com/belay-bpmn/belay/server/internal/camunda"
-	"github.com/belay-bpmn/belay/server/internal/refuse"
 )
 
 type deployment struct {
@@ -71,7 +72,7 @@ type deployedResource struct {
 	Tenant   tenant `json:"tenantId"`
 }
 
-func (a *api) deploy(c echo.Context) error {
+func (a *service) deploy(c echo.Context) error {
 	resources, err := a.readResources(c)
 	if err != nil {
 		return err
@@ -83,33 +84,33 @@ func (a *api) deploy(c echo.Context) error {
 	return reply(c, deployment{Key: key(result.Key), Deployments: deployedOf(result.Definitions), Warnings: result.Warnings})
 }
 
-func deployedOf(definitions []engine.Definition) []deployed {
+func deployedOf(definitions []api.Definition) []deployed {
 	requirements := camunda.RequirementsByFile(definitions)
-	return convert(definitions, func(d engine.Definition) deployed {
+	return convert(definitions, func(d api.Definition) deployed {
 		switch d.Kind {
-		case engine.ProcessKind:
+		case api.ProcessKind:
 			return deployed{Process: &deployedProcess{Key: key(d.Key), ID: d.ID, Version: d.Version, FileName: d.FileName}}
-		case engine.DecisionKind:
+		case api.DecisionKind:
 			graph := requirements[d.File]
 			return deployed{Decision: &deployedDecision{
 				Key: key(d.Key), ID: d.ID, Name: d.Name, Version: d.Version, RequirementsKey: key(graph.Key), RequirementsID: graph.ID,
 			}}
-		case engine.RequirementsKind:
+		case api.RequirementsKind:
 			return deployed{Requirements: &decisionRequirements{Key: key(d.Key), ID: d.ID, Name: d.Name, Version: d.Version, FileName: d.FileName}}
-		case engine.FormKind:
+		case api.FormKind:
 			return deployed{Form: &deployedForm{Key: key(d.Key), ID: d.ID, Version: d.Version, FileName: d.FileName}}
 		}
 		return deployed{Resource: new(deployedResourceOf(d))}
 	})
 }
 
-func deployedResourceOf(d engine.Definition) deployedResource {
+func deployedResourceOf(d api.Definition) deployedResource {
 	return deployedResource{Key: key(d.Key), ID: d.ID, Version: d.Version, FileName: d.FileName}
 }
 
 const uploadHint = "send each file as a multipart/form-data part named resources, as in: curl -F resources=@order.bpmn"
 
-func (a *api) readResources(c echo.Context) (resources []engine.Resource, err error) {
+func (a *service) readResources(c echo.Context) (resources []engine.Resource, err error) {
 	request := c.Request()
 	if request.Body, err = a.limitedBody(c); err != nil {
 		return nil, err

@@ -16,7 +16,7 @@ import (
 const heartbeat = 15 * time.Second
 
 // events streams server-sent events. However the stream ends, its reader resumes with Last-Event-ID.
-func (a *api) events(c echo.Context) error {
+func (a *service) events(c echo.Context) error {
 	after, err := a.lastEventSeen(c)
 	if err != nil {
 		return err
@@ -35,7 +35,7 @@ func (a *api) events(c echo.Context) error {
 	return err
 }
 
-func (a *api) lastEventSeen(c echo.Context) (int, error) {
+func (a *service) lastEventSeen(c echo.Context) (int, error) {
 	// A browser repeats its URL when it reconnects, so the header comes first.
 	if given := cmp.Or(c.Request().Header.Get("Last-Event-ID"), c.QueryParam("after")); given != "" {
 		return count("Last-Event-ID or after", given)
@@ -43,7 +43,7 @@ func (a *api) lastEventSeen(c echo.Context) (int, error) {
 	return a.engine.LastEvent(c.Request().Context())
 }
 
-func (a *api) followUntilHeartbeat(c echo.Context, after int) (int, error) {
+func (a *service) followUntilHeartbeat(c echo.Context, after int) (int, error) {
 	ctx, cancel := context.WithTimeout(c.Request().Context(), heartbeat)
 	defer cancel()
 	err := a.engine.FollowEvents(ctx, after, func(event engine.Entry) error {

@@ -17,7 +17,7 @@ type expressionWarning struct {
 	Message string `json:"message"`
 }
 
-func (a *api) evaluateExpression(c echo.Context) error {
+func (a *service) evaluateExpression(c echo.Context) error {
 	var r struct {
 		Expression string           `json:"expression"`
 		Variables  engine.Variables `json:"variables"`

@@ -11,7 +11,7 @@ type history struct {
 	More    bool           `json:"more"`
 }
 
-func (a *api) history(c echo.Context) error {
+func (a *service) history(c echo.Context) error {
 	instance, err := pathKey(c)
 	if err != nil {
 		return err

@@ -22,7 +22,7 @@ type incidentGroup struct {
 
 var incidentGroupFilters = []string{"processDefinitionId", "elementId", "failureKind", "jobType"}
 
-func (a *api) incidentGroups(c echo.Context) error {
+func (a *service) incidentGroups(c echo.Context) error {
 	limit, err := limitParameter(c)
 	if err != nil {
 		return err
@@ -47,7 +47,7 @@ func (a *api) incidentGroups(c echo.Context) error {
 
 // incidentsIn is the handler for the incidents at or inside an instance or an element.
 func incidentsIn[T any](find finder[T]) handler {
-	return func(a *api, c echo.Context) error {
+	return func(a *service, c echo.Context) error {
 		var q engine.Query
 		owner, err := a.readKeyed(c, &q)
 		if err != nil {

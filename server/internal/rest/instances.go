@@ -6,9 +6,10 @@ import (
 
 	"github.com/labstack/echo/v4"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/engine"
+	"github.com/belay-bpmn/belay/internal/refuse"
 	"github.com/belay-bpmn/belay/server/internal/camunda"
-	"github.com/belay-bpmn/belay/server/internal/refuse"
 )
 
 type creation struct {
@@ -69,7 +70,7 @@ type createdInstance struct {
 	BusinessID optional `json:"businessId"`
 }
 
-func (a *api) createInstance(c echo.Context) error {
+func (a *service) createInstance(c echo.Context) error {
 	var request creation
 	if err := a.read(c, &request); err != nil {
 		return err
@@ -93,7 +94,7 @@ func (a *api) createInstance(c echo.Context) error {
 	return reply(c, &createdInstance{instanceResult: instanceResultOf(result), Tags: n.Tags, BusinessID: optional(n.BusinessID)})
 }
 
-func (a *api) run(ctx context.Context, n engine.NewInstance, request *creation) (engine.Result, error) {
+func (a *service) run(ctx context.Context, n engine.NewInstance, request *creation) (engine.Result, error) {
 	ctx, cancel := context.WithTimeout(ctx, camunda.RequestTimeout(int64(request.RequestTimeout)))
 	defer cancel()
 	result, err := a.engine.Run(ctx, n)
@@ -125,7 +126,7 @@ type adHocElement struct {
 	Variables engine.Variables `json:"variables"`
 }
 
-func (e adHocElement) activation() engine.AdHocActivation { return engine.AdHocActivation(e) }
+func (e adHocElement) activation() api.AdHocActivation { return api.AdHocActivation(e) }
 
 type adHocActivation struct {
 	Elements        []adHocElement `json:"elements"`
@@ -136,7 +137,7 @@ func (r adHocActivation) command(element engine.Key, _ string) (engine.Command, 
 	return engine.ActivateAdHoc{Element: element, Activate: convert(r.Elements, adHocElement.activation), CancelRemaining: r.CancelRemaining}, nil
 }
 
-func (a *api) result(c echo.Context) error {
+func (a *service) result(c echo.Context) error {
 	instance, err := pathKey(c)
 	if err != nil {
 		return err

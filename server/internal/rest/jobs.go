@@ -4,7 +4,7 @@ import (
 	"cmp"
 
 	"github.com/belay-bpmn/belay/engine"
-	"github.com/belay-bpmn/belay/server/internal/refuse"
+	"github.com/belay-bpmn/belay/internal/refuse"
 )
 
 type jobCompletion struct {
@@ -48,7 +48,7 @@ type jobFailure struct {
 }
 
 func (r jobFailure) command(job engine.Key, _ string) (engine.Command, error) {
-	return engine.FailJob{Job: job, Retries: int(r.Retries), Message: r.Message, BackoffMillis: r.Backoff.duration().Milliseconds(), Variables: r.Variables}, nil
+	return engine.FailJob{Job: job, Retries: int(r.Retries), Message: r.Message, Backoff: r.Backoff.duration(), Variables: r.Variables}, nil
 }
 
 type jobError struct {
@@ -78,9 +78,9 @@ func (r jobUpdate) command(job engine.Key, _ string) (engine.Command, error) {
 		update.Retries = new(int(*r.Changeset.Retries))
 	}
 	if r.Changeset.Timeout != nil {
-		update.TimeoutMillis = new(r.Changeset.Timeout.duration().Milliseconds())
+		update.Timeout = new(r.Changeset.Timeout.duration())
 	}
-	if update.Retries == nil && update.TimeoutMillis == nil {
+	if update.Retries == nil && update.Timeout == nil {
 		return nil, refuse.Invalid(`the field "changeset" must hold retries, a timeout or both`)
 	}
 	return update, nil

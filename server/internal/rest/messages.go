@@ -19,7 +19,7 @@ type sentMessage struct {
 	Instance key    `json:"processInstanceKey,omitzero"`
 }
 
-func (a *api) publishMessage(c echo.Context) error {
+func (a *service) publishMessage(c echo.Context) error {
 	var r struct {
 		message
 		TimeToLive millis `json:"timeToLive"`
@@ -37,7 +37,7 @@ func (a *api) publishMessage(c echo.Context) error {
 	return reply(c, sentMessage{Key: key(sent.Message)})
 }
 
-func (a *api) correlateMessage(c echo.Context) error {
+func (a *service) correlateMessage(c echo.Context) error {
 	var r message
 	if err := a.read(c, &r); err != nil {
 		return err

@@ -1,8 +1,9 @@
 package rest
 
 import (
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/engine"
-	"github.com/belay-bpmn/belay/server/internal/refuse"
+	"github.com/belay-bpmn/belay/internal/refuse"
 )
 
 type modification struct {
@@ -31,7 +32,7 @@ type variableInstruction struct {
 	Variables engine.Variables `json:"variables"`
 }
 
-func (v variableInstruction) scoped() engine.ScopedVariables { return engine.ScopedVariables(v) }
+func (v variableInstruction) scoped() api.ScopedVariables { return api.ScopedVariables(v) }
 
 type activateInstruction struct {
 	ElementID string                `json:"elementId"`
@@ -39,8 +40,8 @@ type activateInstruction struct {
 	Variables []variableInstruction `json:"variableInstructions"`
 }
 
-func (i activateInstruction) activation() engine.Activation {
-	return engine.Activation{ElementID: i.ElementID, Ancestor: i.Ancestor.given(), Variables: convert(i.Variables, variableInstruction.scoped)}
+func (i activateInstruction) activation() api.Activation {
+	return api.Activation{ElementID: i.ElementID, Ancestor: i.Ancestor.given(), Variables: convert(i.Variables, variableInstruction.scoped)}
 }
 
 type terminateInstruction struct {
@@ -48,8 +49,8 @@ type terminateInstruction struct {
 	Element   key    `json:"elementInstanceKey"`
 }
 
-func (i terminateInstruction) selection() engine.Selection {
-	return engine.Selection{Element: i.Element.given(), ElementID: i.ElementID}
+func (i terminateInstruction) selection() api.Selection {
+	return api.Selection{Element: i.Element.given(), ElementID: i.ElementID}
 }
 
 type moveInstruction struct {
@@ -75,8 +76,8 @@ func (i moveInstruction) check() error {
 	return checkOneOf("ancestorScopeType", i.Ancestor.Type, "direct", "inferred", "sourceParent")
 }
 
-func (i moveInstruction) move() engine.Move {
-	return engine.Move{
+func (i moveInstruction) move() api.Move {
+	return api.Move{
 		From: terminateInstruction{i.Source.ElementID, i.Source.Element}.selection(),
 		To:   activateInstruction{i.TargetID, i.Ancestor.Element, i.Variables}.activation(),
 	}

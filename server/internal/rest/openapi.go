@@ -10,6 +10,6 @@ import (
 //go:embed openapi.yaml
 var description []byte
 
-func (*api) description(c echo.Context) error {
+func (*service) description(c echo.Context) error {
 	return send(c, http.StatusOK, []string{"application/yaml"}, description)
 }

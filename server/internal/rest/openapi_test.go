@@ -16,6 +16,7 @@ import (
 	"github.com/getkin/kin-openapi/openapi3filter"
 	"github.com/getkin/kin-openapi/routers"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/engine"
 )
@@ -118,7 +119,7 @@ func TestTheDescriptionHasEveryField(t *testing.T) {
 	}
 	for shape, schema := range map[reflect.Type]*openapi3.Schema{
 		reflect.TypeFor[engine.Entry]():         named("Entry"),
-		reflect.TypeFor[engine.Failure]():       named("Entry").Properties["failure"].Value,
+		reflect.TypeFor[api.Failure]():          named("Entry").Properties["failure"].Value,
 		reflect.TypeFor[batch]():                named("Batch"),
 		reflect.TypeFor[batchFilter]():          named("BatchFilter"),
 		reflect.TypeFor[token]():                named("Token"),

@@ -36,7 +36,7 @@ func (o operation) works() bool {
 func lackingRoutes() []route {
 	var routes []route
 	for _, o := range slices.DeleteFunc(camundaOperations(), operation.works) {
-		answer := func(_ *api, c echo.Context) error {
+		answer := func(_ *service, c echo.Context) error {
 			return Problem(c, http.StatusNotImplemented, "UNIMPLEMENTED", fmt.Sprintf("Belay does not have Camunda's operation %s", o.name))
 		}
 		routes = append(routes, route{o.method, o.path, reads, answer, []string{anyParameter}})

@@ -3,9 +3,9 @@ package rest
 import (
 	"github.com/labstack/echo/v4"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/engine"
-	"github.com/belay-bpmn/belay/internal/state"
 )
 
 type position struct {
@@ -42,22 +42,22 @@ type tokenJob struct {
 	Until       date   `json:"until,omitzero"`
 }
 
-var jobStates = map[state.JobState]string{
-	state.JobReady: "ready", state.JobLocked: "locked", state.JobBackingOff: "backing off",
-	state.JobBlocked: "blocked", state.JobPaused: "paused", state.JobEnded: "ended",
+var jobStates = map[api.JobState]string{
+	api.JobReady: "ready", api.JobLocked: "locked", api.JobBackingOff: "backing off",
+	api.JobBlocked: "blocked", api.JobPaused: "paused", api.JobEnded: "ended",
 }
 
 type tokenTask struct {
-	Key      key             `json:"userTaskKey"`
-	State    state.TaskState `json:"state"`
-	Assignee string          `json:"assignee,omitzero"`
-	Started  bool            `json:"started"`
+	Key      key           `json:"userTaskKey"`
+	State    api.TaskState `json:"state"`
+	Assignee string        `json:"assignee,omitzero"`
+	Started  bool          `json:"started"`
 }
 
 type tokenIncident struct {
 	Key     key                `json:"incidentKey"`
 	Kind    engine.FailureKind `json:"failureKind"`
-	Type    state.ErrorType    `json:"errorType"`
+	Type    api.ErrorType      `json:"errorType"`
 	Message string             `json:"errorMessage"`
 }
 
@@ -69,7 +69,7 @@ type wait struct {
 	Due            date   `json:"due,omitzero"`
 }
 
-func (a *api) position(c echo.Context) error {
+func (a *service) position(c echo.Context) error {
 	instance, err := pathKey(c)
 	if err != nil {
 		return err
@@ -89,11 +89,11 @@ func (a *api) position(c echo.Context) error {
 	return reply(c, position{convert(found.Tokens, tokenOf), found.More, found.Suspended})
 }
 
-func tokenOf(t engine.Token) token {
+func tokenOf(t api.Token) token {
 	view := token{
 		Key: key(t.Key), Scope: key(t.Scope), Instance: key(t.Instance), Definition: key(t.Definition),
 		ElementID: t.Node.ID, Name: t.Node.Name, Kind: t.Node.Kind, IsWrapper: t.IsWrapper, Children: t.Children, Joining: t.Joining,
-		Waits: convert(t.Waits, func(w engine.Wait) wait {
+		Waits: convert(t.Waits, func(w api.Wait) wait {
 			return wait{w.Kind.String(), w.EventID, w.Name, w.CorrelationKey, dateOf(w.Due)}
 		}),
 	}

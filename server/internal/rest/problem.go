@@ -11,7 +11,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/belay-bpmn/belay/engine"
-	"github.com/belay-bpmn/belay/server/internal/refuse"
+	"github.com/belay-bpmn/belay/internal/refuse"
 )
 
 // problem is an error as RFC 9457 describes it.
@@ -50,13 +50,13 @@ var statuses = map[engine.Code]int{
 	engine.DeadlineExceeded:  http.StatusGatewayTimeout,
 }
 
-func (a *api) answerError(err error, c echo.Context) {
+func (a *service) answerError(err error, c echo.Context) {
 	if !c.Response().Committed {
 		_ = a.problemOf(err, c).send(c) // fails only if the caller has gone
 	}
 }
 
-func (a *api) problemOf(err error, c echo.Context) problem {
+func (a *service) problemOf(err error, c echo.Context) problem {
 	request := c.Request()
 	if routing, ok := errors.AsType[*echo.HTTPError](err); ok {
 		title := strings.ToUpper(strings.ReplaceAll(http.StatusText(routing.Code), " ", "_"))

@@ -17,8 +17,8 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/belay-bpmn/belay/engine"
+	"github.com/belay-bpmn/belay/internal/refuse"
 	"github.com/belay-bpmn/belay/server/internal/access"
-	"github.com/belay-bpmn/belay/server/internal/refuse"
 )
 
 // commandRequest is a body that, with the key in its path, makes one command.
@@ -27,7 +27,7 @@ type commandRequest interface {
 }
 
 // do is the handler for a commandRequest.
-func do[R commandRequest](a *api, c echo.Context) error {
+func do[R commandRequest](a *service, c echo.Context) error {
 	var request R
 	target, err := a.readKeyed(c, &request)
 	if err != nil {
@@ -43,7 +43,7 @@ func do[R commandRequest](a *api, c echo.Context) error {
 
 // act is the handler for a method of the engine that takes only the key in the path.
 func act(method func(*engine.Engine, context.Context, engine.Key) error) handler {
-	return func(a *api, c echo.Context) error {
+	return func(a *service, c echo.Context) error {
 		target, err := a.readKeyed(c, &referenced{})
 		if err != nil {
 			return err
@@ -61,7 +61,7 @@ func pathKey(c echo.Context) (engine.Key, error) {
 }
 
 // readKeyed reads the body, and returns the key in the path.
-func (a *api) readKeyed(c echo.Context, request any) (engine.Key, error) {
+func (a *service) readKeyed(c echo.Context, request any) (engine.Key, error) {
 	if err := a.read(c, request); err != nil {
 		return 0, err
 	}
@@ -71,7 +71,7 @@ func (a *api) readKeyed(c echo.Context, request any) (engine.Key, error) {
 var strictly = json.RejectUnknownMembers(true)
 
 // read decodes the body into request. No body counts as {}.
-func (a *api) read(c echo.Context, request any) error {
+func (a *service) read(c echo.Context, request any) error {
 	body, err := a.limitedBody(c)
 	if err != nil {
 		return err
@@ -96,7 +96,7 @@ func (a *api) read(c echo.Context, request any) error {
 	return nil
 }
 
-func (a *api) limitedBody(c echo.Context) (io.ReadCloser, error) {
+func (a *service) limitedBody(c echo.Context) (io.ReadCloser, error) {
 	request, limit := c.Request(), int64(a.engine.Limits().MaxRequestBytes)
 	switch {
 	case request.ContentLength > limit:
@@ -107,7 +107,7 @@ func (a *api) limitedBody(c echo.Context) (io.ReadCloser, error) {
 	return request.Body, nil
 }
 
-func (a *api) unreadable(err error) error {
+func (a *service) unreadable(err error) error {
 	if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
 		return refuse.Invalid("the request is larger than the limit of %d bytes (MaxRequestBytes)", a.engine.Limits().MaxRequestBytes)
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/belay-bpmn/belay/engine"
 )
 
-type api struct {
+type service struct {
 	engine *engine.Engine
 	logger *slog.Logger
 }
@@ -20,7 +20,7 @@ type api struct {
 // Mount adds the routes to e, and has e answer every error as problem+json.
 // The logger gets those that are not the caller's fault.
 func Mount(e *echo.Echo, eng *engine.Engine, logger *slog.Logger) {
-	a := &api{engine: eng, logger: logger}
+	a := &service{engine: eng, logger: logger}
 	e.HTTPErrorHandler = a.answerError
 	for _, r := range allRoutes() {
 		e.Add(r.method, r.path, func(c echo.Context) error {

@@ -7,10 +7,10 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"github.com/belay-bpmn/belay/server/internal/refuse"
+	"github.com/belay-bpmn/belay/internal/refuse"
 )
 
-type handler func(*api, echo.Context) error
+type handler func(*service, echo.Context) error
 
 // effect says whether a caller with the read-only role may use a route.
 type effect bool

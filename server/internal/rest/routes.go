@@ -5,36 +5,37 @@ import (
 
 	"github.com/labstack/echo/v4"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/engine"
 )
 
 var camundaRoutes = []route{
-	get("/v2/topology", (*api).topology),
-	get("/v2/status", (*api).status),
-	change(http.MethodPut, "/v2/clock", (*api).pinClock),
-	post("/v2/clock/reset", (*api).resetClock),
+	get("/v2/topology", (*service).topology),
+	get("/v2/status", (*service).status),
+	change(http.MethodPut, "/v2/clock", (*service).pinClock),
+	post("/v2/clock/reset", (*service).resetClock),
 
-	post("/v2/deployments", (*api).deploy),
-	post("/v2/resources/:key/deletion", (*api).deleteResource),
-	get("/v2/resources/:key", show(source(engine.ResourceKind), resourceOf)),
-	get("/v2/resources/:key/content", file(engine.ResourceKind, echo.MIMETextPlain)),
+	post("/v2/deployments", (*service).deploy),
+	post("/v2/resources/:key/deletion", (*service).deleteResource),
+	get("/v2/resources/:key", show(source(api.ResourceKind), resourceOf)),
+	get("/v2/resources/:key/content", file(api.ResourceKind, echo.MIMETextPlain)),
 
 	query("/v2/process-definitions/search", search((*engine.Engine).SearchProcessDefinitions, processDefinitionOf)),
 	get("/v2/process-definitions/:key", show((*engine.Engine).ProcessDefinition, processDefinitionOf)),
-	get("/v2/process-definitions/:key/xml", file(engine.ProcessKind, echo.MIMETextXML)),
+	get("/v2/process-definitions/:key/xml", file(api.ProcessKind, echo.MIMETextXML)),
 	get("/v2/process-definitions/:key/form", showForm((*engine.Engine).StartForm)),
-	query("/v2/process-definitions/:key/statistics/element-instances", (*api).definitionStatistics),
+	query("/v2/process-definitions/:key/statistics/element-instances", (*service).definitionStatistics),
 
-	post("/v2/process-instances", (*api).createInstance),
+	post("/v2/process-instances", (*service).createInstance),
 	post("/v2/process-instances/:key/cancellation", do[cancellation]),
 	post("/v2/process-instances/:key/modification", do[modification]),
 	post("/v2/process-instances/:key/migration", do[migration]),
 	post("/v2/process-instances/:key/deletion", act((*engine.Engine).DeleteInstance)),
-	post("/v2/process-instances/:key/incident-resolution", (*api).resolveIncidentsOfInstance),
+	post("/v2/process-instances/:key/incident-resolution", (*service).resolveIncidentsOfInstance),
 	query("/v2/process-instances/search", search((*engine.Engine).SearchProcessInstances, processInstanceOf)),
 	get("/v2/process-instances/:key", show((*engine.Engine).ProcessInstance, processInstanceOf)),
 	get("/v2/process-instances/:key/call-hierarchy", show((*engine.Engine).CallHierarchy, callHierarchyOf)),
-	get("/v2/process-instances/:key/sequence-flows", (*api).sequenceFlows),
+	get("/v2/process-instances/:key/sequence-flows", (*service).sequenceFlows),
 	get("/v2/process-instances/:key/statistics/element-instances", show((*engine.Engine).InstanceElementCounts, elementCountsOf)),
 	query("/v2/process-instances/:key/incidents/search", incidentsIn((*engine.Engine).ProcessInstance)),
 
@@ -56,10 +57,10 @@ var camundaRoutes = []route{
 	get("/v2/element-instances/:key", show((*engine.Engine).ElementInstance, elementInstanceOf)),
 	query("/v2/element-instances/:key/incidents/search", incidentsIn((*engine.Engine).ElementInstance)),
 
-	query("/v2/variables/search", (*api).searchVariables, truncateValues),
+	query("/v2/variables/search", (*service).searchVariables, truncateValues),
 	get("/v2/variables/:key", show((*engine.Engine).Variable, variableOf)),
 
-	post("/v2/jobs/activation", (*api).activateJobs),
+	post("/v2/jobs/activation", (*service).activateJobs),
 	change(http.MethodPatch, "/v2/jobs/:key", do[jobUpdate]),
 	post("/v2/jobs/:key/completion", do[jobCompletion]),
 	post("/v2/jobs/:key/failure", do[jobFailure]),
@@ -80,45 +81,45 @@ var camundaRoutes = []route{
 	query("/v2/user-tasks/:key/variables/search", taskVariables((*engine.Engine).SearchScopeVariables), truncateValues),
 	query("/v2/user-tasks/:key/effective-variables/search", taskVariables((*engine.Engine).SearchVisibleVariables), truncateValues),
 
-	post("/v2/messages/publication", (*api).publishMessage),
-	post("/v2/messages/correlation", (*api).correlateMessage),
-	post("/v2/signals/broadcast", (*api).broadcastSignal),
-	post("/v2/conditionals/evaluation", (*api).evaluateConditionals),
+	post("/v2/messages/publication", (*service).publishMessage),
+	post("/v2/messages/correlation", (*service).correlateMessage),
+	post("/v2/signals/broadcast", (*service).broadcastSignal),
+	post("/v2/conditionals/evaluation", (*service).evaluateConditionals),
 	query("/v2/message-subscriptions/search", search((*engine.Engine).SearchMessageSubscriptions, messageSubscriptionOf)),
 	query("/v2/correlated-message-subscriptions/search", search((*engine.Engine).SearchCorrelatedMessages, correlatedMessageOf)),
 
-	query("/v2/expression/evaluation", (*api).evaluateExpression),
-	query("/v2/decision-definitions/evaluation", (*api).evaluateDecision),
+	query("/v2/expression/evaluation", (*service).evaluateExpression),
+	query("/v2/decision-definitions/evaluation", (*service).evaluateDecision),
 	query("/v2/decision-definitions/search", search((*engine.Engine).SearchDecisionDefinitions, decisionDefinitionOf)),
 	get("/v2/decision-definitions/:key", show((*engine.Engine).DecisionDefinition, decisionDefinitionOf)),
-	get("/v2/decision-definitions/:key/xml", file(engine.DecisionKind, echo.MIMETextXML)),
+	get("/v2/decision-definitions/:key/xml", file(api.DecisionKind, echo.MIMETextXML)),
 	query("/v2/decision-requirements/search", search((*engine.Engine).SearchDecisionRequirements, decisionRequirementsOf)),
 	get("/v2/decision-requirements/:key", show((*engine.Engine).DecisionRequirements, decisionRequirementsOf)),
-	get("/v2/decision-requirements/:key/xml", file(engine.RequirementsKind, echo.MIMETextXML)),
+	get("/v2/decision-requirements/:key/xml", file(api.RequirementsKind, echo.MIMETextXML)),
 	query("/v2/decision-instances/search", search((*engine.Engine).SearchDecisionInstances, decisionInstanceOf)),
-	get("/v2/decision-instances/:key", (*api).showDecisionInstance),
+	get("/v2/decision-instances/:key", (*service).showDecisionInstance),
 }
 
 // belayRoutes are described in openapi.yaml.
 var belayRoutes = []route{
 	post("/belay/v1/process-instances/:key/intervention", do[instanceIntervention]),
-	get("/belay/v1/process-instances/:key/position", (*api).position, "limit"),
-	get("/belay/v1/process-instances/:key/history", (*api).history, "after", "limit"),
-	get("/belay/v1/process-instances/:key/result", (*api).result, "requestTimeout"),
+	get("/belay/v1/process-instances/:key/position", (*service).position, "limit"),
+	get("/belay/v1/process-instances/:key/history", (*service).history, "after", "limit"),
+	get("/belay/v1/process-instances/:key/result", (*service).result, "requestTimeout"),
 
 	post("/belay/v1/element-instances/:key/intervention", do[intervention]),
 	post("/belay/v1/element-instances/:key/failure", do[failureReport]),
 	post("/belay/v1/user-tasks/:key/start", do[taskStart]),
 
 	post("/belay/v1/incidents/:key/retry", do[retry]),
-	get("/belay/v1/incidents/groups", (*api).incidentGroups, append(incidentGroupFilters, "limit")...),
+	get("/belay/v1/incidents/groups", (*service).incidentGroups, append(incidentGroupFilters, "limit")...),
 
-	post("/belay/v1/batches", (*api).createBatch),
-	get("/belay/v1/batches", (*api).listBatches, listParameters...),
+	post("/belay/v1/batches", (*service).createBatch),
+	get("/belay/v1/batches", (*service).listBatches, listParameters...),
 	get("/belay/v1/batches/:key", show((*engine.Engine).Batch, batchOf)),
-	get("/belay/v1/batches/:key/items", (*api).listBatchItems, listParameters...),
+	get("/belay/v1/batches/:key/items", (*service).listBatchItems, listParameters...),
 	post("/belay/v1/batches/:key/cancellation", act((*engine.Engine).CancelBatch)),
 
-	get("/belay/v1/events", (*api).events, "after"),
-	get("/belay/v1/openapi.yaml", (*api).description),
+	get("/belay/v1/events", (*service).events, "after"),
+	get("/belay/v1/openapi.yaml", (*service).description),
 }

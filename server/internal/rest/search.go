@@ -34,7 +34,7 @@ type searcher[T any] = func(*engine.Engine, context.Context, engine.Query) (engi
 
 // search is the handler for one of the engine's searches.
 func search[T, View any](run searcher[T], view func(T) View) handler {
-	return func(a *api, c echo.Context) error {
+	return func(a *service, c echo.Context) error {
 		var q engine.Query
 		if err := a.read(c, &q); err != nil {
 			return err
@@ -50,7 +50,7 @@ func search[T, View any](run searcher[T], view func(T) View) handler {
 // finder looks up what a key names.
 type finder[T any] = func(*engine.Engine, context.Context, engine.Key) (T, error)
 
-func findByPath[T any](a *api, c echo.Context, find finder[T]) (found T, err error) {
+func findByPath[T any](a *service, c echo.Context, find finder[T]) (found T, err error) {
 	wanted, err := pathKey(c)
 	if err != nil {
 		return found, err
@@ -60,7 +60,7 @@ func findByPath[T any](a *api, c echo.Context, find finder[T]) (found T, err err
 
 // show is the handler that answers with what the key in the path names.
 func show[T, View any](find finder[T], view func(T) View) handler {
-	return func(a *api, c echo.Context) error {
+	return func(a *service, c echo.Context) error {
 		found, err := findByPath(a, c, find)
 		if err != nil {
 			return err

@@ -11,7 +11,7 @@ type sentSignal struct {
 	Tenant tenant `json:"tenantId"`
 }
 
-func (a *api) broadcastSignal(c echo.Context) error {
+func (a *service) broadcastSignal(c echo.Context) error {
 	var r struct {
 		Name      string           `json:"signalName"`
 		Variables engine.Variables `json:"variables"`

@@ -10,7 +10,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/belay-bpmn/belay/engine"
-	"github.com/belay-bpmn/belay/server/internal/refuse"
+	"github.com/belay-bpmn/belay/internal/refuse"
 )
 
 type caller struct {
@@ -37,7 +37,7 @@ type takenFlow struct {
 	Tenant    tenant `json:"tenantId"`
 }
 
-func (a *api) sequenceFlows(c echo.Context) error {
+func (a *service) sequenceFlows(c echo.Context) error {
 	instance, err := findByPath(a, c, (*engine.Engine).ProcessInstance)
 	if err != nil {
 		return err
@@ -66,7 +66,7 @@ func elementCountsOf(counts []engine.ElementCount) items[elementCount] {
 	return items[elementCount]{convert(counts, func(c engine.ElementCount) elementCount { return elementCount(c) })}
 }
 
-func (a *api) definitionStatistics(c echo.Context) error {
+func (a *service) definitionStatistics(c echo.Context) error {
 	var request struct {
 		Filter map[string]jsontext.Value `json:"filter"`
 	}

@@ -6,13 +6,14 @@ import (
 
 	"github.com/labstack/echo/v4"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/engine"
 	"github.com/belay-bpmn/belay/server/internal/camunda"
 )
 
 // withListeners bounds the wait for a change that task listeners have to allow.
 func withListeners(handle handler) handler {
-	return func(a *api, c echo.Context) error {
+	return func(a *service, c echo.Context) error {
 		request := c.Request()
 		ctx, cancel := context.WithTimeout(request.Context(), camunda.RequestTimeout(0))
 		defer cancel()
@@ -30,10 +31,10 @@ type taskChanges struct {
 	Priority        *int      `json:"priority"`
 }
 
-func (t taskChanges) changes() engine.TaskChanges {
-	return engine.TaskChanges{
+func (t taskChanges) changes() api.TaskChanges {
+	return api.TaskChanges{
 		CandidateUsers: t.CandidateUsers, CandidateGroups: t.CandidateGroups,
-		DueDate: (*int64)(t.DueDate), FollowUpDate: (*int64)(t.FollowUpDate), Priority: t.Priority,
+		DueDate: t.DueDate.change(), FollowUpDate: t.FollowUpDate.change(), Priority: t.Priority,
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/belay-bpmn/belay/engine"
+	"github.com/belay-bpmn/belay/internal/state"
 	"github.com/belay-bpmn/belay/server/internal/camunda"
 )
 
@@ -90,18 +91,16 @@ func (m millis) duration() time.Duration { return camunda.Millis(int64(m)) }
 // date is Unix milliseconds, written in UTC. It is 0 for null and for "", by which clients remove a date.
 type date int64
 
-func dateOf(t time.Time) date {
-	if t.IsZero() {
-		return 0
-	}
-	return date(t.UnixMilli())
-}
+func dateOf(t time.Time) date { return date(state.MillisOf(t)) }
 
-func (d date) time() time.Time {
-	if d == 0 {
-		return time.Time{}
+func (d date) time() time.Time { return state.TimeOf(int64(d)) }
+
+// change is nil for a date that a request has left out.
+func (d *date) change() *time.Time {
+	if d == nil {
+		return nil
 	}
-	return time.UnixMilli(int64(d)).UTC()
+	return new(d.time())
 }
 
 func (d date) MarshalJSONTo(out *jsontext.Encoder) error {

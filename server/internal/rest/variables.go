@@ -31,7 +31,7 @@ type foundVariable struct {
 
 const truncateValues = "truncateValues"
 
-func (a *api) searchVariables(c echo.Context) error {
+func (a *service) searchVariables(c echo.Context) error {
 	var q engine.Query
 	if err := a.read(c, &q); err != nil {
 		return err
@@ -45,7 +45,7 @@ func (a *api) searchVariables(c echo.Context) error {
 
 // taskVariables is the handler for a search around the element of the user task in the path.
 func taskVariables(run func(*engine.Engine, context.Context, engine.Key, engine.Query) (engine.Page[engine.Variable], error)) handler {
-	return func(a *api, c echo.Context) error {
+	return func(a *service, c echo.Context) error {
 		var q engine.Query
 		if err := a.read(c, &q); err != nil {
 			return err
@@ -62,7 +62,7 @@ func taskVariables(run func(*engine.Engine, context.Context, engine.Key, engine.
 	}
 }
 
-func (a *api) replyVariables(c echo.Context, found engine.Page[engine.Variable]) error {
+func (a *service) replyVariables(c echo.Context, found engine.Page[engine.Variable]) error {
 	truncate := cmp.Or(c.QueryParam(truncateValues), "true")
 	if err := checkOneOf(truncateValues, truncate, "true", "false"); err != nil {
 		return err

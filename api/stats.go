@@ -1,0 +1,30 @@
+package api
+
+import (
+	"time"
+
+	"github.com/belay-bpmn/belay/bpmn"
+)
+
+// Stats counts what this node has committed since it was opened.
+type Stats struct {
+	// These count root instances. Those that a failure ended are among the terminated too.
+	InstancesStarted, InstancesCompleted, InstancesTerminated, InstancesFailed int64
+
+	JobsActivated, JobsCompleted, JobsFailed, JobsTimedOut int64
+
+	// Incidents counts those raised, and Actions those that policies and people applied.
+	Incidents map[bpmn.FailureKind]int64
+	Actions   map[bpmn.Action]int64
+
+	// Commands counts the requests that shared the Commits, and CommitTime how long it took to write and sync those.
+	Commits, Commands int64
+	CommitTime        time.Duration
+	// Shed counts the commands that were refused because too many were waiting.
+	Shed int64
+
+	// Queued is the number of commands that wait now.
+	Queued int
+	// PendingAlerts is the number of events that the webhook, on any node, has yet to accept.
+	PendingAlerts int64
+}

@@ -1,0 +1,51 @@
+package catalog
+
+import (
+	"sync"
+
+	"github.com/belay-bpmn/belay/api"
+)
+
+// cache holds what is costly to rebuild and never changes under its key. Any goroutine may use it.
+type cache[V any] struct {
+	mutex  sync.RWMutex
+	byKey  map[api.Key]weighed[V]
+	weight int
+}
+
+type weighed[V any] struct {
+	value  V
+	weight int
+}
+
+func (c *cache[V]) clear() {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	c.byKey, c.weight = nil, 0
+}
+
+// add first brings the others down to a total weight of limit.
+func (c *cache[V]) add(key api.Key, value V, weight, limit int) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	// Random ones go. Those in use come back, at the price of reading one file.
+	for key, old := range c.byKey {
+		if c.weight <= limit {
+			break
+		}
+		c.weight -= old.weight
+		delete(c.byKey, key)
+	}
+	if c.byKey == nil {
+		c.byKey = map[api.Key]weighed[V]{}
+	}
+	c.weight += weight - c.byKey[key].weight
+	c.byKey[key] = weighed[V]{value, weight}
+}
+
+// get is the zero value for a key that is not there.
+func (c *cache[V]) get(key api.Key) V {
+	c.mutex.RLock()
+	defer c.mutex.RUnlock()
+	return c.byKey[key].value
+}

@@ -1,0 +1,124 @@
+package catalog
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/belay-bpmn/belay/api"
+	"github.com/belay-bpmn/belay/bpmn"
+	"github.com/belay-bpmn/belay/expressions/dmn"
+	"github.com/belay-bpmn/belay/interpreter"
+	"github.com/belay-bpmn/belay/persistence"
+)
+
+// maxCachedNodes bounds the compiled processes in memory, by their elements.
+const maxCachedNodes = 50_000
+
+// Compiled holds what has been compiled from deployed files. Any goroutine may use it.
+type Compiled struct {
+	processes cache[*interpreter.Definition]
+	// models holds decision models, by the key of their file.
+	models cache[*decisionModel]
+}
+
+func (c *Compiled) clear() {
+	c.processes.clear()
+	c.models.clear()
+}
+
+func (c *Compiled) add(d *interpreter.Definition) {
+	c.processes.add(d.Key, d, len(d.Process.Nodes), maxCachedNodes)
+}
+
+// Cached is Process without the store; nil if the process is not in memory.
+func (c *Compiled) Cached(key api.Key) *interpreter.Definition { return c.processes.get(key) }
+
+// Process finds a process definition, deleted or not; nil if there is none.
+func (c *Compiled) Process(r persistence.Reader, key api.Key) (*interpreter.Definition, error) {
+	d := c.Cached(key)
+	if d != nil {
+		return d, nil
+	}
+	row, err := r.Definition(key)
+	if row == nil || row.Kind != persistence.ProcessKind {
+		return nil, err
+	}
+	content, err := r.File(row.File)
+	if err != nil {
+		return nil, err
+	}
+	// The file was accepted once. A check added since must not strand its instances.
+	if file, _ := bpmn.Read(row.FileName, content); file != nil {
+		for _, process := range file.Processes {
+			if process.ID == row.ID {
+				d = compiled(row, process)
+				c.add(d)
+				return d, nil
+			}
+		}
+	}
+	return nil, fmt.Errorf("%w: the stored file %s no longer holds the process %q", interpreter.ErrMismatch, row.FileName, row.ID)
+}
+
+func compiled(row *persistence.Definition, process *bpmn.Process) *interpreter.Definition {
+	return &interpreter.Definition{Key: row.Key, Deployment: row.Deployment, Version: row.Version, Process: process}
+}
+
+// maxCachedModelBytes bounds the compiled decision models in memory, by the size of their files.
+const maxCachedModelBytes = 16 << 20
+
+// decisionModel is a deployed DMN file.
+type decisionModel struct {
+	*dmn.Model
+	requirements persistence.Definition
+	// decisions holds those of this file and of the files that it imports, by id.
+	decisions map[string]persistence.Definition
+}
+
+// addModel caches a model, given all the definitions of its deployment.
+func (c *Compiled) addModel(model *dmn.Model, file api.Key, size int, deployed []persistence.Definition) *decisionModel {
+	m := &decisionModel{Model: model, decisions: map[string]persistence.Definition{}}
+	for _, d := range deployed {
+		switch {
+		case d.Kind == persistence.RequirementsKind && d.File == file:
+			m.requirements = d
+		case d.Kind == persistence.DecisionKind && (d.File == file || slices.Contains(model.Imports, d.FileName)):
+			m.decisions[d.ID] = d
+		}
+	}
+	c.models.add(file, m, size, maxCachedModelBytes)
+	return m
+}
+
+// model gives the model of a decision. Its imports are those that it was deployed with, deleted or not.
+func (c *Compiled) model(r persistence.Reader, decision *persistence.Definition) (*decisionModel, error) {
+	if m := c.models.get(decision.File); m != nil {
+		return m, nil
+	}
+	rows, err := r.Deployed(decision.Deployment)
+	if err != nil {
+		return nil, err
+	}
+	var deployed []persistence.Definition
+	var own dmn.File
+	var files []dmn.File
+	for _, row := range rows {
+		deployed = append(deployed, *row)
+		if row.Kind != persistence.RequirementsKind {
+			continue
+		}
+		content, err := r.File(row.File)
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, dmn.File{Name: row.FileName, Data: content})
+		if row.File == decision.File {
+			own = files[len(files)-1]
+		}
+	}
+	model, _ := dmn.Read(own.Name, own.Data, files...)
+	if model == nil || model.Decision(decision.ID) == nil {
+		return nil, fmt.Errorf("%w: the stored file %s no longer holds the decision %q", interpreter.ErrMismatch, decision.FileName, decision.ID)
+	}
+	return c.addModel(model, decision.File, len(own.Data), deployed), nil
+}

@@ -1,0 +1,58 @@
+package catalog
+
+import (
+	"log/slog"
+
+	"github.com/belay-bpmn/belay/api"
+	"github.com/belay-bpmn/belay/expressions"
+	"github.com/belay-bpmn/belay/internal/refuse"
+	"github.com/belay-bpmn/belay/internal/search"
+	"github.com/belay-bpmn/belay/persistence"
+)
+
+// Delete deletes one version of something. env is for the start events that take over.
+func (c *Catalog) Delete(key api.Key, env expressions.Env, log *slog.Logger) error {
+	// Starts, calls and migrations take no lock on their definition.
+	if err := c.tx.LockAll(); err != nil {
+		return err
+	}
+	if err := c.change(); err != nil {
+		return err
+	}
+	row, err := c.tx.Definition(key)
+	switch {
+	case err != nil:
+		return err
+	case row == nil || row.Deleted:
+		return refuse.NotFound("no resource has the key %d", key)
+	case row.Kind == persistence.DecisionKind:
+		return refuse.NotFound("%d is the key of a decision; give that of its decision requirements, which deletes all decisions of the file", key)
+	case row.Kind == persistence.ProcessKind:
+		return c.deleteProcess(row, env, log)
+	}
+	return c.tx.DeleteDefinition(row)
+}
+
+func (c *Catalog) deleteProcess(row *persistence.Definition, env expressions.Env, log *slog.Logger) error {
+	if err := c.tx.CatchUp(); err != nil {
+		return err
+	}
+	running, err := search.ProcessInstances.Count(c.tx.Search(), search.Filter{search.Equal("processDefinitionKey", row.Key), search.Equal("state", "ACTIVE")})
+	if err != nil {
+		return err
+	}
+	if running > 0 {
+		return refuse.With(api.InvalidState, "version %d of the process %q has %d running instances; cancel or migrate them first", row.Version, row.ID, running)
+	}
+	if err := c.tx.DeleteDefinition(row); err != nil {
+		return err
+	}
+	latest, err := c.tx.Choose(persistence.Choice{Kind: persistence.ProcessKind, ID: row.ID})
+	switch {
+	case err != nil || latest != nil && latest.Version > row.Version:
+		return err
+	case latest == nil:
+		return c.setStartEvents(row.ID, 0, nil)
+	}
+	return c.restoreStartEvents(latest, env, log)
+}

@@ -1,0 +1,91 @@
+// Package copies keeps callers and the engine from sharing memory. A caller may
+// reuse a buffer once a call returns, and may change whatever it was given.
+package copies
+
+import (
+	"cmp"
+	"maps"
+	"reflect"
+	"slices"
+
+	"github.com/belay-bpmn/belay/api"
+	"github.com/belay-bpmn/belay/internal/refuse"
+)
+
+// In copies a caller's value in depth, checks all the Variables in it, and
+// counts its bytes. It goes by the value's type, so it cannot miss a field.
+func In[T any](value T) (_ T, bytes int, _ error) {
+	var in intake
+	in.own(reflect.ValueOf(&value).Elem())
+	if in.err != nil {
+		return value, 0, refuse.Invalid("%v", in.err)
+	}
+	return value, in.bytes, nil
+}
+
+type intake struct {
+	bytes int
+	err   error
+}
+
+// own replaces whatever a settable value refers to by a copy.
+func (in *intake) own(v reflect.Value) {
+	switch kind := v.Kind(); {
+	case kind == reflect.String:
+		in.bytes += v.Len()
+	case kind == reflect.Struct:
+		for i := range v.NumField() {
+			if field := v.Field(i); field.CanSet() {
+				in.own(field)
+			}
+		}
+	case kind != reflect.Slice && kind != reflect.Map && kind != reflect.Pointer && kind != reflect.Interface, v.IsNil():
+	case v.Type() == reflect.TypeFor[api.Variables]():
+		variables := v.Addr().Interface().(*api.Variables)
+		checked, err := variables.Checked()
+		*variables, in.bytes, in.err = checked, in.bytes+checked.Size(), cmp.Or(in.err, err)
+	case kind == reflect.Slice:
+		v.Set(reflect.AppendSlice(reflect.MakeSlice(v.Type(), 0, v.Len()), v))
+		for i := range v.Len() {
+			in.own(v.Index(i))
+		}
+	case kind == reflect.Map:
+		copied := reflect.MakeMapWithSize(v.Type(), v.Len())
+		for key, item := range v.Seq2() {
+			copied.SetMapIndex(in.copyOf(key), in.copyOf(item))
+		}
+		v.Set(copied)
+	case kind == reflect.Pointer:
+		v.Set(in.copyOf(v.Elem()).Addr())
+	case v.Elem().Kind() == reflect.Pointer && v.Elem().IsNil():
+		v.SetZero()
+	default: // an interface, in which a pointer to a command stands for the command
+		v.Set(in.copyOf(reflect.Indirect(v.Elem())))
+	}
+}
+
+func (in *intake) copyOf(v reflect.Value) reflect.Value {
+	copied := reflect.New(v.Type()).Elem()
+	copied.Set(v)
+	in.own(copied)
+	return copied
+}
+
+// Values gives variables values of their own, in place.
+func Values(variables api.Variables) api.Variables {
+	all := make([]byte, 0, variables.Size())
+	for i, pair := range variables {
+		from := len(all)
+		all = append(all, pair.JSON...)
+		variables[i].JSON = slices.Clip(all[from:])
+	}
+	return variables
+}
+
+// Job gives a job that the interpreter has made its own copies of what is the instance's or the diagram's.
+func Job(job *api.ActivatedJob) {
+	job.Headers, job.Tags, job.Variables = maps.Clone(job.Headers), slices.Clone(job.Tags), Values(job.Variables)
+	if task := job.Task; task != nil {
+		task.CandidateUsers, task.CandidateGroups = slices.Clone(task.CandidateUsers), slices.Clone(task.CandidateGroups)
+	}
+}

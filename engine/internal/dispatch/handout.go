@@ -1,0 +1,138 @@
+package dispatch
+
+import (
+	"slices"
+
+	"github.com/belay-bpmn/belay/api"
+	"github.com/belay-bpmn/belay/internal/refuse"
+	"github.com/belay-bpmn/belay/interpreter"
+	"github.com/belay-bpmn/belay/persistence"
+)
+
+// Tx is what handing out needs of a transaction.
+type Tx struct {
+	Store *persistence.Tx
+	// Do runs a command on the instance that it names.
+	Do func(api.Command) (interpreter.Result, error)
+}
+
+// Dispatch locks ready jobs for waiting workers, in the commit that made them ready.
+func (d *Dispatcher) Dispatch(t Tx) error {
+	for budget := maxJobsPerRound; len(d.busy) > 0 && budget > 0; {
+		q := d.busy[0]
+		d.busy, q.isBusy = d.busy[1:], false
+		tried, err := d.serve(t, q)
+		if err != nil {
+			return err
+		}
+		budget -= tried
+	}
+	return nil
+}
+
+// serve offers a queue's first jobs to its workers, and returns how many it tried.
+func (d *Dispatcher) serve(t Tx, q *queue) (int, error) {
+	q.prune()
+	room := 0
+	for _, w := range q.workers {
+		room += w.room()
+	}
+	if room == 0 {
+		return 0, nil
+	}
+	if len(q.ready) == 0 && !q.complete {
+		var err error
+		if q.ready, q.complete, err = t.Store.ReadyJobs(q.jobType, q.worker); err != nil {
+			return 0, err
+		}
+	}
+	n := min(room, len(q.ready), maxJobsPerRound)
+	keys, err := t.Store.Claim(q.ready[:n])
+	if err != nil {
+		return 0, err
+	}
+	q.ready = q.ready[n:]
+	// What other nodes have locked is found again at the next hint or look. Looking now would spin.
+	blocked := len(keys) == 0 && len(q.ready) == 0
+	keys, err = d.handOut(t, q, keys)
+	if len(keys) > 0 {
+		q.ready = append(keys, q.ready...)
+	}
+	if q.hasJobs() {
+		d.behind, d.behindAt = q, d.clock()
+	}
+	if !blocked {
+		d.wake(q)
+	}
+	return n, err
+}
+
+// handOut gives jobs to workers in turn, and returns those that none had room for.
+// A long poll takes all that it can, which saves requests; streams take one each.
+func (d *Dispatcher) handOut(t Tx, q *queue, keys []api.Key) ([]api.Key, error) {
+	next := 0
+	for passed := 0; len(keys) > 0 && passed < len(q.workers); {
+		w := q.workers[next]
+		hasRoom := w.room() > 0
+		passed++
+		if hasRoom {
+			fits, err := d.activate(t, w, keys[0])
+			if err != nil {
+				return nil, err
+			}
+			passed = 0
+			if fits {
+				keys = keys[1:]
+			}
+		}
+		if !hasRoom || w.IsStream {
+			next = (next + 1) % len(q.workers)
+		}
+	}
+	// The next job goes to the worker whose turn it is.
+	slices.Reverse(q.workers[:next])
+	slices.Reverse(q.workers[next:])
+	slices.Reverse(q.workers)
+	return keys, nil
+}
+
+// activate locks a job for a worker, unless it has gone. fits is false if it must wait for another delivery.
+func (d *Dispatcher) activate(t Tx, w *Worker, key api.Key) (fits bool, err error) {
+	command := w.Lock
+	command.Job = key
+	if w.bytes > 0 {
+		command.Room = max(d.maxJobBytes-w.bytes, 1)
+	}
+	result, err := t.Do(command)
+	w.isFull = api.CodeOf(err) == interpreter.NoRoom
+	if result.Job == nil {
+		return !w.isFull, refuse.Unless(err)
+	}
+	if w.staged == nil {
+		d.served = append(d.served, w)
+	}
+	w.staged, w.bytes = append(w.staged, result.Job), w.bytes+result.Job.Size
+	if w.IsStream {
+		d.letGo(key) // another node may have timed it out
+		d.holders[key] = holder{w, d.clock()}
+		w.held++
+	}
+	return true, nil
+}
+
+// Deliver passes on the jobs of a transaction that has been committed, and returns those whose workers have gone.
+func (d *Dispatcher) Deliver() (unwanted []*api.ActivatedJob) {
+	for _, w := range d.served {
+		if !w.put(w.staged) {
+			unwanted = append(unwanted, w.staged...)
+		}
+		wasFull := w.isFull
+		w.staged, w.bytes, w.isFull, w.isServed = nil, 0, false, !w.IsStream
+		for i := 0; wasFull && i < len(w.queues); i++ {
+			d.wake(w.queues[i])
+		}
+	}
+	clear(d.served)
+	d.served = d.served[:0]
+	return unwanted
+}

@@ -1,0 +1,173 @@
+package execution
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/belay-bpmn/belay/api"
+	"github.com/belay-bpmn/belay/bpmn"
+	"github.com/belay-bpmn/belay/internal/jsonparts"
+	"github.com/belay-bpmn/belay/internal/refuse"
+	"github.com/belay-bpmn/belay/internal/search"
+	"github.com/belay-bpmn/belay/internal/state"
+	"github.com/belay-bpmn/belay/persistence"
+)
+
+// BatchWork is a batch's command; at most one field is set, and with none the batch deletes.
+//
+// Its JSON is stored, with the Go names of the commands' fields; testdata/stored-json.txt pins them.
+type BatchWork struct {
+	Retry     *api.RetryIncident     `json:"retry"`
+	Intervene *api.Intervene         `json:"intervene"`
+	Report    *api.ReportFailure     `json:"report"`
+	Instance  *api.InterveneInstance `json:"instance"`
+	Cancel    *api.Cancel            `json:"cancel"`
+	Modify    *api.Modify            `json:"modify"`
+	Migrate   *api.Migrate           `json:"migrate"`
+}
+
+// PlanBatch says how to store a batch that applies a command, or deletes if that is nil, and what it acts on.
+func PlanBatch(command api.Command) (w BatchWork, row persistence.Batch, target search.Target, err error) {
+	is := func(operation string, action bpmn.Action, actor string, t search.Target) {
+		row.Type, row.Action, row.Actor, target = operation, string(action), actor, t
+	}
+	switch c := command.(type) {
+	case nil:
+		is("DELETE_PROCESS_INSTANCE", "delete", "", search.FinishedRoots)
+	case api.RetryIncident:
+		w.Retry = &c
+		is("RESOLVE_INCIDENT", api.ActionRetry, c.Actor, search.OpenIncidents)
+	case api.Intervene:
+		w.Intervene = &c
+		is("INTERVENE_ELEMENT", c.Action, c.Actor, search.ActiveElements)
+	case api.ReportFailure:
+		w.Report = &c
+		is("REPORT_FAILURE", "report failure", c.Actor, search.ActiveElements)
+	case api.InterveneInstance:
+		w.Instance = &c
+		is("INTERVENE_PROCESS_INSTANCE", c.Action, c.Actor, search.RootsAbove)
+	case api.Cancel:
+		w.Cancel = &c
+		is("CANCEL_PROCESS_INSTANCE", api.ActionCancel, c.Actor, search.RunningRoots)
+	case api.Modify:
+		w.Modify = &c
+		is("MODIFY_PROCESS_INSTANCE", api.ActionModify, c.Actor, search.RunningInstances)
+	case api.Migrate:
+		w.Migrate = &c
+		is("MIGRATE_PROCESS_INSTANCE", api.ActionMigrate, c.Actor, search.RunningInstances)
+	default:
+		return w, row, target, refuse.Invalid("a batch cannot apply the command %T", c)
+	}
+	row.Work, err = json.Marshal(w, json.OmitZeroStructFields(true), jsonparts.Lenient)
+	return w, row, target, err
+}
+
+// addressed gives the command for one match.
+func (w BatchWork) addressed(key api.Key) api.Command {
+	switch {
+	case w.Retry != nil:
+		w.Retry.Incident = key
+		return *w.Retry
+	case w.Intervene != nil:
+		w.Intervene.Element = key
+		return *w.Intervene
+	case w.Report != nil:
+		w.Report.Element = key
+		return *w.Report
+	case w.Instance != nil:
+		w.Instance.Instance = key
+		return *w.Instance
+	case w.Cancel != nil:
+		w.Cancel.Instance = key
+		return *w.Cancel
+	case w.Modify != nil:
+		w.Modify.Instance = key
+		return *w.Modify
+	}
+	w.Migrate.Instance = key
+	return *w.Migrate
+}
+
+func (w BatchWork) deletes() bool { return w == BatchWork{} }
+
+// Check refuses a command that every match would refuse.
+func (w BatchWork) Check(t *Tx) error {
+	switch {
+	case w.deletes():
+		return nil
+	case w.Instance != nil && !slices.Contains(api.InstanceActions, w.Instance.Action):
+		return refuse.Invalid("expected one of the actions %v, but found %q", api.InstanceActions, w.Instance.Action)
+	case w.Migrate != nil:
+		_, err := t.node.catalog.Process(w.Migrate.Definition, "", 0)
+		return err
+	}
+	// No instance has the key 0, and commands look at their arguments first.
+	if _, err := t.Do(w.addressed(0)); api.CodeOf(err) != api.NotFound {
+		return err
+	}
+	return nil
+}
+
+// batchStep gives the next items of a batch their turn. The follow-up has the batch's key.
+func (t *Tx) batchStep(f *followUp) (cost int, done bool, err error) {
+	row, err := t.Store.Batch(f.key)
+	if row == nil || row.State != search.BatchActive {
+		return 0, true, err
+	}
+	var work BatchWork
+	if err := json.Unmarshal(row.Work, &work, jsonparts.Lenient); err != nil {
+		return 0, false, fmt.Errorf("batch %d: %w", row.Key, err)
+	}
+	targets, err := t.Store.NextTargets(row, itemsPerStep)
+	var outcomes []persistence.Outcome
+	if err == nil {
+		err = t.visit(targets, t.Slice(), func(target api.Key) error {
+			outcome, err := outcomeOf(t.applyTo(target, work))
+			outcomes = append(outcomes, outcome)
+			return err
+		})
+	}
+	if err == nil {
+		err = t.Store.FinishItems(row, outcomes, t.Now)
+	}
+	if err != nil {
+		return 0, false, err
+	}
+	t.setBatchState(row, search.BatchActive)
+	return len(outcomes), row.State != search.BatchActive, t.Store.SaveBatch(row)
+}
+
+// applyTo reports whether the target was still there.
+func (t *Tx) applyTo(target api.Key, work BatchWork) (found bool, err error) {
+	if work.deletes() {
+		return t.Store.DeleteRoot(target)
+	}
+	in, err := t.Instance(target)
+	if err != nil {
+		return false, err
+	}
+	// An element that was chosen for its incident is left alone once that is closed.
+	incident := state.Find[*state.Incident](in.State, target)
+	if incident == nil && in.Element(target) == nil {
+		return false, nil
+	}
+	if incident != nil && work.Retry == nil {
+		target = incident.ElementKey
+	}
+	_, err = t.Execute(in, work.addressed(target))
+	return true, err
+}
+
+// outcomeOf passes on only an error that spoils the transaction.
+func outcomeOf(found bool, err error) (persistence.Outcome, error) {
+	switch {
+	case refuse.Is(err) || errors.Is(err, persistence.ErrDamaged):
+		return persistence.Outcome{State: search.ItemFailed, Error: err.Error()}, nil
+	case !found:
+		return persistence.Outcome{State: search.ItemSkipped}, err
+	}
+	return persistence.Outcome{State: search.ItemCompleted}, err
+}

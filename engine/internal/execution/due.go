@@ -1,0 +1,187 @@
+package execution
+
+import (
+	"math"
+	"time"
+
+	"github.com/belay-bpmn/belay/api"
+	"github.com/belay-bpmn/belay/internal/seam"
+	"github.com/belay-bpmn/belay/internal/state"
+	"github.com/belay-bpmn/belay/interpreter"
+)
+
+const (
+	// itemsPerStep bounds what one step of due work takes from the store.
+	itemsPerStep = 256
+	// workSlice bounds how long a round's requests wait behind each kind of due work.
+	workSlice = 5 * time.Millisecond
+	// blockedDelay is the wait when all that is due is in another node's hands.
+	blockedDelay = 50 * time.Millisecond
+	// longestRest lets the loop notice that the wall clock has been set.
+	longestRest = 5 * time.Second
+	// sweepInterval is the time between deletions of what has expired.
+	sweepInterval = time.Minute
+
+	never = math.MaxInt64
+)
+
+// Slice starts a bounded piece of work. The function that it returns reports whether there is time for more.
+func (t *Tx) Slice() (hasTime func() bool) {
+	start := t.node.Clock()
+	return func() bool { return t.node.Clock.Since(start) < workSlice }
+}
+
+// dueWork is what the loop knows of the work that no caller asks for.
+type dueWork struct {
+	// next is the earliest that anything may be due, by the engine's clock.
+	next int64
+	// hasFollowUps says that a follow-up may be stored.
+	hasFollowUps bool
+	// roots holds instances that were due at the last look. Working through
+	// them all before the next look keeps a busy one from starving the others.
+	roots []api.Key
+	// now is the engine's time at the moment readAt, and isPinned says that it stands still.
+	now      int64
+	readAt   time.Time
+	isPinned bool
+
+	blockedUntil time.Time
+	sweepAt      time.Time
+}
+
+func (d *dueWork) forget() { d.next, d.roots, d.hasFollowUps = state.Immediately, nil, true }
+
+func (d *dueWork) lower(at int64) { d.next = min(d.next, at) }
+
+func (d *dueWork) restTime(clock seam.Clock) time.Duration {
+	rest := clock.Until(d.sweepAt)
+	switch {
+	case d.hasFollowUps:
+		return 0
+	case d.next <= d.now:
+		rest = min(rest, clock.Until(d.blockedUntil))
+	case d.next != never && !d.isPinned:
+		ahead := time.Duration(min(d.next-d.now, longestRest.Milliseconds())) * time.Millisecond
+		rest = min(rest, ahead-clock.Since(d.readAt))
+	}
+	return rest
+}
+
+// DoDueWork does a bounded share of the work that no caller asks for.
+func (t *Tx) DoDueWork() error {
+	if err := t.followHints(); err != nil {
+		return err
+	}
+	if err := t.sweep(); err != nil {
+		return err
+	}
+	if err := t.resumeFollowUps(); err != nil {
+		return err
+	}
+	d := &t.node.due
+	if d.next > t.Now || t.node.Clock().Before(d.blockedUntil) {
+		return nil
+	}
+	done := 0
+	for _, work := range []func() (int, error){t.tickInstances, t.fireStartTimers} {
+		n, err := work()
+		if err == nil {
+			err = t.FollowUp()
+		}
+		if err != nil {
+			return err
+		}
+		done += n
+	}
+	if len(d.roots) > 0 {
+		return nil
+	}
+	next, err := t.nextDue()
+	if done == 0 && next <= t.Now {
+		d.blockedUntil = t.node.Clock().Add(blockedDelay)
+	}
+	return err
+}
+
+// tickInstances lets due instances do their next share of work, and returns their number.
+func (t *Tx) tickInstances() (done int, err error) {
+	d := &t.node.due
+	if len(d.roots) == 0 {
+		if d.roots, err = t.Store.DueRoots(t.Now, itemsPerStep); err != nil {
+			return 0, err
+		}
+	}
+	if d.roots, err = t.Store.TryLock(d.roots); err != nil {
+		return 0, err
+	}
+	for hasTime := t.Slice(); len(d.roots) > 0 && hasTime(); d.roots, done = d.roots[1:], done+1 {
+		in, err := t.Instance(d.roots[0])
+		if err != nil {
+			return done, err
+		}
+		result, err := t.Execute(in, interpreter.Tick{})
+		if err == nil && result.Stored == nil {
+			err = t.Store.Rested(in)
+		}
+		if err != nil {
+			return done, err
+		}
+	}
+	return done, nil
+}
+
+// sweep deletes a bounded share of what has expired.
+func (t *Tx) sweep() error {
+	if t.node.Clock().Before(t.node.due.sweepAt) {
+		return nil
+	}
+	more := false
+	for _, expire := range []func(now int64, limit int) (int, error){t.Store.ExpireMessages, t.Store.ExpireCreated, t.Store.ExpireUnaccepted} {
+		n, err := expire(t.Now, itemsPerStep)
+		if err != nil {
+			return err
+		}
+		more = more || n == itemsPerStep
+	}
+	if !more {
+		t.node.due.sweepAt = t.node.Clock().Add(sweepInterval)
+	}
+	return nil
+}
+
+// nextDue asks the store, and has the loop go by the answer.
+func (t *Tx) nextDue() (int64, error) {
+	next, ok, err := t.Store.NextDue()
+	if !ok {
+		next = never
+	}
+	t.node.due.next = next
+	return next, err
+}
+
+// IsBusy reports whether anything is due, or left over from earlier commands.
+func (t *Tx) IsBusy() (bool, error) {
+	d := &t.node.due
+	if !t.node.Peers.Possible() && (d.hasFollowUps || d.next > t.Now) {
+		return d.hasFollowUps, nil
+	}
+	if busy, err := t.Store.HasFollowUps(); busy || err != nil {
+		d.hasFollowUps = true
+		return true, err
+	}
+	next, err := t.nextDue()
+	return next <= t.Now, err
+}
+
+// NextDue is the earliest time at which something is due, or the zero time.
+func (t *Tx) NextDue() (time.Time, error) {
+	// Until an instance is indexed, its stored due time may be too early.
+	if err := t.Store.CatchUp(); err != nil {
+		return time.Time{}, err
+	}
+	next, err := t.nextDue()
+	if next == never {
+		return time.Time{}, err
+	}
+	return state.TimeOf(max(next, t.Now)), err
+}

@@ -1,0 +1,50 @@
+package execution
+
+import (
+	"log/slog"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/belay-bpmn/belay/api"
+	"github.com/belay-bpmn/belay/engine/internal/history"
+	"github.com/belay-bpmn/belay/internal/jsonparts"
+)
+
+// storeEvents must come last, since from here to the commit other nodes' events wait.
+func (t *Tx) storeEvents() error {
+	if len(t.events) == 0 {
+		return nil
+	}
+	rows := make([][]byte, len(t.events))
+	for i := range t.events {
+		definition, err := t.node.catalog.Definition(t.events[i].Definition)
+		if err != nil {
+			return err
+		}
+		history.Describe(&t.events[i], definition.Process)
+		if rows[i], err = json.Marshal(&t.events[i], jsonparts.Lenient); err != nil {
+			return err
+		}
+	}
+	first, err := t.Store.AddEvents(rows, t.Now, t.node.KeepsAlerts)
+	t.AfterCommit(func() {
+		for i := range t.events {
+			logEvent(t.node.Log, first+i, &t.events[i])
+		}
+		t.node.NewEvents.Send()
+	})
+	return err
+}
+
+func logEvent(log *slog.Logger, number int, event *api.Entry) {
+	if event.Type == api.ActionTaken {
+		return
+	}
+	f := event.Failure
+	facts := []any{"event", number, "process", event.ProcessID, "instance", event.Instance, "element", f.ElementID, "kind", f.Kind, "error", f.Message}
+	if event.Type == api.IncidentCreated {
+		log.Warn("an incident waits for a person", append(facts, "incident", event.Key)...)
+	} else {
+		log.Error("a failure ended an instance", facts...)
+	}
+}

@@ -1,0 +1,161 @@
+package execution
+
+import (
+	"fmt"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/belay-bpmn/belay/api"
+	"github.com/belay-bpmn/belay/bpmn"
+	"github.com/belay-bpmn/belay/internal/jsonparts"
+	"github.com/belay-bpmn/belay/internal/refuse"
+	"github.com/belay-bpmn/belay/interpreter"
+	"github.com/belay-bpmn/belay/persistence"
+)
+
+// followUp is work that a command causes beyond its own instance. A little is
+// done in the same commit. The rest is stored in that commit, and then done in
+// bounded steps, each in one commit with its progress, so exactly once.
+//
+// Its JSON is stored: keep the names.
+type followUp struct {
+	// key is set once the follow-up has needed one.
+	key  api.Key
+	Kind followUpKind `json:"kind"`
+
+	Name           string        `json:"name,omitzero"`
+	Process        string        `json:"process,omitzero"`
+	CorrelationKey string        `json:"correlationKey,omitzero"`
+	Subscription   api.Key       `json:"subscription,omitzero"`
+	Variables      api.Variables `json:"variables,omitzero"`
+	// Begun is set after the first step, for a kind that starts with one of its own.
+	Begun bool `json:"begun,omitzero"`
+}
+
+type followUpKind string
+
+const (
+	broadcastSignal     followUpKind = "signal"
+	takeBufferedMessage followUpKind = "message"
+	freeStartSlot       followUpKind = "start slot"
+	startHandler        followUpKind = "handler"
+	runBatch            followUpKind = "batch"
+)
+
+// step does a bounded part of a follow-up. It returns about how many commands
+// that took, and whether the follow-up is done.
+func (t *Tx) step(f *followUp) (cost int, done bool, err error) {
+	switch f.Kind {
+	case broadcastSignal:
+		return t.broadcastStep(f)
+	case runBatch:
+		return t.batchStep(f)
+	case takeBufferedMessage:
+		done, err = t.takeBufferedMessage(f.Subscription)
+	case freeStartSlot:
+		done, err = t.passOnStartSlot(f)
+	case startHandler:
+		done, err = true, t.startHandler(f)
+	default:
+		err = fmt.Errorf("follow-up %d is of the unknown kind %q", f.key, f.Kind)
+	}
+	return 1, done, err
+}
+
+func (t *Tx) later(f *followUp) { t.followUps = append(t.followUps, f) }
+
+// FollowUp works on the follow-ups that have come up, and stores those that it does not finish.
+func (t *Tx) FollowUp() error {
+	// The first step of each is part of the work that caused it.
+	for budget := itemsPerStep + len(t.followUps); len(t.followUps) > 0; {
+		f := t.followUps[0]
+		t.followUps = t.followUps[1:]
+		if budget <= 0 {
+			if err := t.storeFollowUp(f); err != nil {
+				return err
+			}
+			continue
+		}
+		cost, done, err := t.step(f)
+		budget -= max(cost, 1)
+		if err != nil {
+			return err
+		}
+		if !done {
+			t.later(f)
+		}
+	}
+	return nil
+}
+
+func (t *Tx) keyOf(f *followUp) (key api.Key, err error) {
+	if f.key == 0 {
+		f.key, err = t.Store.NextKey()
+	}
+	return f.key, err
+}
+
+func (t *Tx) storeFollowUp(f *followUp) error {
+	key, err := t.keyOf(f)
+	if err != nil {
+		return err
+	}
+	work, err := json.Marshal(f, jsonparts.Lenient)
+	if err != nil {
+		return err
+	}
+	t.node.due.hasFollowUps = true
+	return t.Store.PutFollowUp(persistence.FollowUp{Key: key, Work: work})
+}
+
+// resumeFollowUps gives stored follow-ups a step each, in turn.
+func (t *Tx) resumeFollowUps() error {
+	for hasTime := t.Slice(); t.node.due.hasFollowUps && hasTime(); {
+		stored, found, err := t.Store.NextFollowUp()
+		t.node.due.hasFollowUps = found
+		if !found {
+			return err
+		}
+		f := &followUp{key: stored.Key}
+		if err := json.Unmarshal(stored.Work, f); err != nil {
+			return fmt.Errorf("follow-up %d: %w", stored.Key, err)
+		}
+		_, done, err := t.step(f)
+		if err == nil && done {
+			err = t.Store.DeleteFollowUp(f.key)
+		} else if err == nil {
+			err = t.storeFollowUp(f)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (t *Tx) startHandler(f *followUp) error {
+	definition, err := t.node.catalog.FindProcess(f.Process, bpmn.Binding{Type: bpmn.BindLatest}, nil)
+	if definition != nil {
+		_, err = t.startNew(interpreter.Start{Definition: definition, Variables: f.Variables, IsHandler: true})
+	}
+	if definition == nil && err == nil || refuse.Is(err) {
+		t.node.Log.Error("a failure's handler process could not be started", "process", f.Process, "error", err)
+		return nil
+	}
+	return err
+}
+
+// CheckFollowUp is the persistence.FollowUpReader.
+func CheckFollowUp(stored persistence.FollowUp) (*persistence.StartSlot, error) {
+	var f followUp
+	if err := json.Unmarshal(stored.Work, &f, jsonparts.Lenient); err != nil {
+		return nil, err
+	}
+	switch f.Kind {
+	case freeStartSlot:
+		return &persistence.StartSlot{Process: f.Process, CorrelationKey: f.CorrelationKey}, nil
+	case broadcastSignal, takeBufferedMessage, startHandler, runBatch:
+		return nil, nil
+	}
+	return nil, fmt.Errorf("it is of the unknown kind %q", f.Kind)
+}

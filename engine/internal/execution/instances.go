@@ -1,0 +1,144 @@
+package execution
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/belay-bpmn/belay/api"
+	"github.com/belay-bpmn/belay/engine/internal/counters"
+	"github.com/belay-bpmn/belay/engine/internal/history"
+	"github.com/belay-bpmn/belay/engine/internal/peers"
+	"github.com/belay-bpmn/belay/engine/internal/waiters"
+	"github.com/belay-bpmn/belay/internal/state"
+	"github.com/belay-bpmn/belay/interpreter"
+	"github.com/belay-bpmn/belay/persistence"
+)
+
+// Instance locks the root instance that a key belongs to. Its state has ended if there is none.
+func (t *Tx) Instance(key api.Key) (*persistence.Instance, error) {
+	in, err := t.Store.Instance(key)
+	if err != nil || in.Linked {
+		return in, err
+	}
+	if err := interpreter.Link(in.State, t.node.catalog); err != nil {
+		if errors.Is(err, interpreter.ErrMismatch) {
+			err = t.node.Store.SetAside(in.Key(), err)
+		}
+		return nil, err
+	}
+	in.Linked = true
+	return in, nil
+}
+
+// loadedTogether shares the cost of the queries among instances, without reading many large ones at once.
+const loadedTogether = 16
+
+// visit calls do for each key, after loading its instance together with those of the next few.
+// It stops early if goOn says so.
+func (t *Tx) visit(keys []api.Key, goOn func() bool, do func(api.Key) error) error {
+	if err := t.Store.Prefetch(keys); err != nil {
+		return err
+	}
+	for some := range slices.Chunk(keys, loadedTogether) {
+		if _, err := t.Store.TryLock(some); err != nil {
+			return err
+		}
+		for _, key := range some {
+			if err := do(key); err != nil {
+				return err
+			}
+		}
+		if !goOn() {
+			break
+		}
+	}
+	return nil
+}
+
+// Do runs a command on the instance that it names.
+func (t *Tx) Do(command api.Command) (interpreter.Result, error) {
+	in, err := t.Instance(command.Target())
+	if err != nil {
+		return interpreter.Result{}, err
+	}
+	return t.Execute(in, command)
+}
+
+// Execute runs a command, and acts on what it did. Every change of an instance passes here.
+func (t *Tx) Execute(in *persistence.Instance, command interpreter.Command) (interpreter.Result, error) {
+	if err := t.raiseFault(in); err != nil {
+		return interpreter.Result{}, err
+	}
+	result, err := t.node.interpreter.Execute(in.State, command, t.Now)
+	if err != nil {
+		if fault, ok := errors.AsType[*interpreter.Fault](err); ok {
+			t.fault = &instanceFault{Fault: fault, root: in.Key(), command: command}
+		}
+		return result, err
+	}
+	if result.Stored == nil {
+		return result, nil
+	}
+	t.Store.Append(in, result.Records, result.Stored)
+	if at, ok := in.Due(); ok {
+		t.node.due.lower(at)
+	}
+	for _, record := range result.Records {
+		t.observe(record)
+	}
+	for _, signal := range result.Signals {
+		t.later(&followUp{Kind: broadcastSignal, Name: signal.Name, Variables: signal.Variables})
+	}
+	for _, handler := range result.Handlers {
+		t.later(&followUp{Kind: startHandler, Process: handler.ProcessID, Variables: handler.Variables})
+	}
+	if in.Ended() {
+		t.rootEnded(in.Root())
+	}
+	return result, nil
+}
+
+// observe lets the rest of the engine see a record. Its entity is as the whole command left it.
+func (t *Tx) observe(record state.Record) {
+	if counters.Count(&t.counted, record) {
+		entry, _ := history.EntryOf(record)
+		t.events = append(t.events, entry)
+	}
+	switch entity := record.Entity.(type) {
+	case *state.Job:
+		if t.node.Dispatcher.JobChanged(record.Intent, entity) && t.node.Peers.Possible() {
+			t.AfterCommit(func() {
+				if entity.State == api.JobReady {
+					t.node.Peers.Tell(peers.Hint{JobTypes: []string{entity.Type}})
+				}
+			})
+		}
+	case *state.Subscription:
+		if record.Intent == state.SubscriptionOpened && entity.Kind == api.ForMessage && !entity.Closed {
+			t.later(&followUp{Kind: takeBufferedMessage, Subscription: entity.Key})
+		}
+	}
+}
+
+func (t *Tx) rootEnded(root *state.Element) {
+	if key := root.Process.StartKey; key != "" {
+		t.later(&followUp{Kind: freeStartSlot, Process: root.Process.StartedAs, CorrelationKey: key})
+	}
+	t.AfterCommit(func() {
+		if !t.node.Waiters.End(root.Key, root) {
+			t.node.Peers.Tell(peers.Hint{Ended: true})
+		}
+	})
+}
+
+// AwaitEnd has a waiter told when a root instance ends, or that it has.
+func (t *Tx) AwaitEnd(in *persistence.Instance, w *waiters.Waiter) {
+	ended, root := in.Ended(), in.Root()
+	t.AfterCommit(func() {
+		if ended {
+			w.Ended <- root
+		} else {
+			t.node.Waiters.Add(in.Key(), w)
+		}
+	})
+}

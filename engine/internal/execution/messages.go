@@ -1,0 +1,190 @@
+package execution
+
+import (
+	"cmp"
+	"errors"
+	"math"
+	"time"
+
+	"github.com/belay-bpmn/belay/api"
+	"github.com/belay-bpmn/belay/bpmn"
+	"github.com/belay-bpmn/belay/internal/refuse"
+	"github.com/belay-bpmn/belay/internal/state"
+	"github.com/belay-bpmn/belay/interpreter"
+	"github.com/belay-bpmn/belay/persistence"
+)
+
+// Publish sends a message, which is kept for timeToLive. It returns the message's
+// key, and that of the first process instance that took it, or 0.
+func (t *Tx) Publish(name, correlationKey, id string, variables api.Variables, timeToLive time.Duration) (message, first api.Key, err error) {
+	stored := &persistence.Message{Topic: persistence.MessageTopic(name, correlationKey), Name: name, ID: id}
+	if err := t.accept(stored, variables, timeToLive); err != nil {
+		return 0, 0, err
+	}
+	// All are found before any is triggered, so that the message does not reach a subscription that it opened.
+	subscribers, err := t.firstSubscribers(stored.Topic)
+	if err != nil {
+		return 0, 0, err
+	}
+	reached := map[string]bool{}
+	for _, subscriber := range subscribers {
+		instance, err := t.deliverToProcess(stored, variables, subscriber)
+		if err != nil {
+			return 0, 0, err
+		}
+		reached[subscriber.Process], first = instance != 0, cmp.Or(first, instance)
+	}
+	starts, err := t.node.catalog.StartEvents(bpmn.MessageEvent, name)
+	for _, event := range starts {
+		if err == nil && !reached[event.Process] {
+			var instance api.Key
+			instance, err = t.startByMessage(event, stored, correlationKey, variables)
+			first = cmp.Or(first, instance)
+		}
+	}
+	return stored.Key, first, err
+}
+
+// accept gives a message its key, and buffers it if it is to be kept.
+func (t *Tx) accept(m *persistence.Message, variables api.Variables, timeToLive time.Duration) (err error) {
+	// Subscribing takes the same lock, so one of the two always sees the other.
+	if err := t.Store.Lock(string(m.Topic)); err != nil {
+		return err
+	}
+	if m.ID != "" {
+		if repeated, err := t.Store.IsBuffered(m.Topic, m.ID, t.Now); err != nil {
+			return err
+		} else if repeated {
+			return refuse.With(api.AlreadyExists, "a message named %q with the id %q has already been published, and is still kept", m.Name, m.ID)
+		}
+	}
+	if m.Key, err = t.Store.NextKey(); err != nil || timeToLive < time.Millisecond {
+		return err
+	}
+	m.Expires, m.Variables = t.Now+timeToLive.Milliseconds(), variables.JSON()
+	return t.Store.Buffer(m)
+}
+
+// firstSubscribers lists each process's first subscription to a topic.
+func (t *Tx) firstSubscribers(topic persistence.Topic) (firsts []persistence.Subscriber, err error) {
+	for after := (persistence.Subscriber{}); ; {
+		next, err := t.Store.NextSubscribers(topic, after)
+		if err != nil || len(next) < 2 {
+			return append(firsts, next...), err
+		}
+		firsts, after = append(firsts, next[0]), persistence.Subscriber{Process: next[0].Process, Key: math.MaxInt64}
+	}
+}
+
+// deliverToProcess triggers the first of a process's subscriptions that is still open.
+func (t *Tx) deliverToProcess(m *persistence.Message, variables api.Variables, first persistence.Subscriber) (api.Key, error) {
+	for next := []persistence.Subscriber{first}; len(next) > 0 && next[0].Process == first.Process; {
+		instance, err := t.trigger(interpreter.Trigger{Subscription: next[0].Key, Variables: variables, MessageKey: m.Key})
+		if instance != 0 {
+			return instance, t.use(m, first.Process)
+		}
+		if err == nil {
+			next, err = t.Store.NextSubscribers(m.Topic, next[0])
+		}
+		if err != nil {
+			return 0, err
+		}
+	}
+	return 0, nil
+}
+
+// use notes that a message has reached a process, which it does only once.
+func (t *Tx) use(m *persistence.Message, process string) error {
+	if m.Position == 0 {
+		return nil
+	}
+	return t.Store.UseMessage(m.Position, process)
+}
+
+// takeBufferedMessage gives a subscription the oldest message that waits for it,
+// and reports whether that is all that it can take.
+func (t *Tx) takeBufferedMessage(key api.Key) (done bool, err error) {
+	in, err := t.Instance(key)
+	if errors.Is(err, persistence.ErrDamaged) {
+		// A stored follow-up that fails is tried again, ahead of every timer.
+		t.node.Log.Error("a subscription cannot look for buffered messages", "subscription", key, "error", err)
+		return true, nil
+	}
+	if err != nil {
+		return false, err
+	}
+	subscription := state.Find[*state.Subscription](in.State, key)
+	if subscription == nil {
+		return true, nil
+	}
+	topic, process := persistence.TopicOf(subscription), subscription.ProcessID
+	if err := t.Store.Lock(string(topic)); err != nil {
+		return false, err
+	}
+	m, err := t.Store.NextMessage(topic, process, t.Now)
+	if m == nil {
+		return true, err
+	}
+	variables, err := api.ParseVariables(m.Variables)
+	if err != nil {
+		return false, err
+	}
+	instance, err := t.trigger(interpreter.Trigger{Subscription: key, Variables: variables, MessageKey: m.Key})
+	if instance == 0 {
+		return true, err
+	}
+	return subscription.Closed, t.use(m, process)
+}
+
+// startByMessage starts an instance, unless one that a message with the same
+// correlation key has started is still running; a buffered message then waits in line.
+func (t *Tx) startByMessage(event persistence.StartEvent, m *persistence.Message, correlationKey string, variables api.Variables) (api.Key, error) {
+	definition, err := t.node.catalog.Definition(event.Definition)
+	if err != nil {
+		return 0, err
+	}
+	if correlationKey != "" {
+		slot := persistence.StartSlot{Process: event.Process, CorrelationKey: correlationKey}
+		if taken, err := t.Store.TakeSlot(slot); err != nil || !taken && m.Position == 0 {
+			return 0, err
+		} else if !taken {
+			return 0, t.Store.JoinLine(slot, m.Position)
+		}
+	}
+	in, err := t.startNew(interpreter.Start{Definition: definition, Event: event.Element, Variables: variables, StartKey: correlationKey})
+	if err != nil {
+		return 0, err
+	}
+	return in.Key(), t.use(m, event.Process)
+}
+
+// passOnStartSlot gives the slot of an instance that has ended to the next
+// message in line, or frees it. It reports false if that message was of no use any more.
+func (t *Tx) passOnStartSlot(f *followUp) (done bool, err error) {
+	slot := persistence.StartSlot{Process: f.Process, CorrelationKey: f.CorrelationKey}
+	m, err := t.Store.LeaveLine(slot)
+	if err != nil {
+		return false, err
+	}
+	if m == nil {
+		return true, t.Store.FreeSlot(slot)
+	}
+	event, err := t.Store.StartEventFor(m, f.Process, t.Now)
+	if event == nil {
+		return false, err
+	}
+	variables, err := api.ParseVariables(m.Variables)
+	if err != nil {
+		return false, err
+	}
+	// The limit may have been lowered since the message was accepted, and nobody is there to be refused.
+	if refusal := CheckSize(variables, t.node.Limits.MaxVariableBytes); refusal != nil {
+		t.node.Log.Error("a buffered message cannot start its process", "message", m.Key, "process", f.Process, "error", refusal)
+		return false, nil
+	}
+	if err := t.Store.FreeSlot(slot); err != nil {
+		return false, err
+	}
+	_, err = t.startByMessage(*event, m, f.CorrelationKey, variables)
+	return true, err
+}

@@ -1,0 +1,83 @@
+// Package execution is what happens inside a transaction: commands reach their
+// instances, and what those cause reaches other instances, workers and operators.
+//
+// All of it belongs to the loop's goroutine; package loop says who owns what.
+package execution
+
+import (
+	"log/slog"
+	"time"
+
+	"github.com/belay-bpmn/belay/api"
+	"github.com/belay-bpmn/belay/engine/internal/catalog"
+	"github.com/belay-bpmn/belay/engine/internal/counters"
+	"github.com/belay-bpmn/belay/engine/internal/dispatch"
+	"github.com/belay-bpmn/belay/engine/internal/peers"
+	"github.com/belay-bpmn/belay/engine/internal/waiters"
+	"github.com/belay-bpmn/belay/engine/internal/wake"
+	"github.com/belay-bpmn/belay/internal/seam"
+	"github.com/belay-bpmn/belay/interpreter"
+	"github.com/belay-bpmn/belay/persistence"
+)
+
+// Config is what a Node works with.
+type Config struct {
+	Store      *persistence.Store
+	Compiled   *catalog.Compiled
+	Dispatcher *dispatch.Dispatcher
+	Waiters    *waiters.Set
+	Peers      *peers.Peers
+	Counters   *counters.Counters
+	// NewEvents is sent after each commit that has events.
+	NewEvents *wake.Broadcast
+	Clock     seam.Clock
+	Log       *slog.Logger
+
+	Limits         interpreter.Limits
+	DefaultHandler string
+	// ControlledClock has a pinned clock obeyed, and KeepsAlerts has events wait for the webhook.
+	ControlledClock, KeepsAlerts bool
+}
+
+// Node is what the loop keeps in memory from one transaction to the next.
+type Node struct {
+	Config
+	catalog     *catalog.Catalog
+	interpreter *interpreter.Interpreter
+	due         dueWork
+	faults      faults
+	// current is the latest transaction; nil if that could not begin.
+	current *Tx
+}
+
+// New is a node that knows nothing of its store yet.
+func New(config Config) *Node {
+	n := &Node{Config: config, catalog: catalog.New(config.Compiled)}
+	n.interpreter = interpreter.New(interpreter.Env{
+		Catalog: n.catalog, Limits: n.Limits, DefaultHandler: n.DefaultHandler,
+		NextBlock: func(root, after api.Key) (api.Key, error) { return n.current.Store.NextBlock(root, after) },
+	})
+	n.due.forget()
+	return n
+}
+
+// Forget follows a rollback, which may have made anything in memory untrue.
+func (n *Node) Forget() {
+	n.catalog.Forget()
+	n.Dispatcher.Forget()
+	n.due.forget()
+}
+
+// RestTime is how long nothing is due and no job can be handed out.
+func (n *Node) RestTime() time.Duration {
+	if n.Dispatcher.HasWork() {
+		return 0
+	}
+	return n.due.restTime(n.Clock)
+}
+
+// GetsPastFault reports whether the latest transaction failed in an instance
+// that the next will suspend or leave alone, so that redoing it is worth while.
+func (n *Node) GetsPastFault() bool {
+	return n.current != nil && n.current.fault != nil && n.faults.add(n, *n.current.fault)
+}

@@ -1,0 +1,37 @@
+package execution
+
+import "github.com/belay-bpmn/belay/internal/state"
+
+// followHints looks for what other nodes may have done.
+func (t *Tx) followHints() error {
+	n := t.node
+	h := n.Peers.Heard()
+	if err := n.Dispatcher.FindJobs(t.Store, h.JobTypes, h.All); err != nil {
+		return err
+	}
+	if h.All {
+		n.due.next, n.due.hasFollowUps = state.Immediately, true
+		if err := n.Dispatcher.FindAnswers(t.Store); err != nil {
+			return err
+		}
+	}
+	if h.All || h.Ended {
+		return t.findEnds()
+	}
+	return nil
+}
+
+// findEnds tells the waiters whose instances another node has ended.
+func (t *Tx) findEnds() error {
+	roots := t.node.Waiters.Roots()
+	if len(roots) == 0 {
+		return nil
+	}
+	running, err := t.Store.Running(roots)
+	for _, root := range roots {
+		if !running[root] {
+			t.AfterCommit(func() { t.node.Waiters.End(root, nil) })
+		}
+	}
+	return err
+}

@@ -1,0 +1,152 @@
+package execution
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/belay-bpmn/belay/api"
+	"github.com/belay-bpmn/belay/boundary"
+	"github.com/belay-bpmn/belay/bpmn"
+	"github.com/belay-bpmn/belay/engine/internal/catalog"
+	"github.com/belay-bpmn/belay/expressions"
+	"github.com/belay-bpmn/belay/internal/refuse"
+	"github.com/belay-bpmn/belay/interpreter"
+	"github.com/belay-bpmn/belay/persistence"
+)
+
+// Started is a root instance, and the version of the process that it was started in.
+type Started struct {
+	*persistence.Instance
+	Definition *interpreter.Definition
+}
+
+const idempotencyWindow = 24 * time.Hour
+
+// StartedBefore finds the instance that an idempotency key has started. It is the zero value if there is none.
+func (t *Tx) StartedBefore(idempotencyKey string) (s Started, err error) {
+	if idempotencyKey == "" {
+		return s, nil
+	}
+	root, definition, err := t.Store.Created(idempotencyKey, t.Now)
+	if err != nil || root == 0 {
+		return s, err
+	}
+	if s.Definition, err = t.node.catalog.Definition(definition); err == nil {
+		s.Instance, err = t.Instance(root)
+	}
+	return s, err
+}
+
+// Start starts a root instance, and remembers its idempotency key unless that is empty.
+func (t *Tx) Start(command interpreter.Start, idempotencyKey string) (Started, error) {
+	s, err := t.startNew(command)
+	if err == nil && idempotencyKey != "" {
+		err = t.Store.RememberCreated(idempotencyKey, s.Key(), s.Definition.Key, t.Now+idempotencyWindow.Milliseconds())
+	}
+	return s, err
+}
+
+func (t *Tx) startNew(command interpreter.Start) (Started, error) {
+	in, err := t.Store.NewInstance()
+	if err == nil {
+		command.Fault = t.startFault(command.Definition.Key)
+		_, err = t.Execute(in, command)
+	}
+	return Started{in, command.Definition}, err
+}
+
+func (t *Tx) startByEvent(event persistence.StartEvent, variables api.Variables) (Started, error) {
+	definition, err := t.node.catalog.Definition(event.Definition)
+	if err != nil {
+		return Started{}, err
+	}
+	return t.startNew(interpreter.Start{Definition: definition, Event: event.Element, Variables: variables})
+}
+
+// fireStartTimers starts the instances whose time has come, and returns their number.
+func (t *Tx) fireStartTimers() (int, error) {
+	timers, err := t.Store.DueStartTimers(t.Now, itemsPerStep)
+	for _, timer := range timers {
+		if err == nil {
+			err = t.fireStartTimer(timer)
+		}
+	}
+	return len(timers), err
+}
+
+func (t *Tx) fireStartTimer(timer persistence.StartEvent) error {
+	definition, err := t.node.catalog.Definition(timer.Definition)
+	if err != nil {
+		return err
+	}
+	start := interpreter.Start{Definition: definition, Event: timer.Element}
+	firing, fires := boundary.Firing{Due: timer.Due.Int64, Anchor: timer.Anchor, Left: timer.Left}, false
+	if timer.Left != 0 {
+		cycle, err := definition.Process.Nodes[timer.Element].Event.Timer.Evaluate(t.Env(nil))
+		if err == nil {
+			firing, fires, err = boundary.NextFiring(cycle, firing, t.Now)
+		}
+		if err != nil {
+			// An incident needs an instance, so this last one carries it.
+			start.Alarm = fmt.Sprintf("the cycle of the start event %q has stopped, since its next time cannot be computed: %v; deploy a corrected version", timer.Element, err)
+		}
+	}
+	catalog.Schedule(&timer, firing, fires && start.Alarm == "")
+	if timer.Due.Valid {
+		t.node.due.lower(timer.Due.Int64)
+	}
+	if err := t.Store.Reschedule(timer); err != nil {
+		return err
+	}
+	_, err = t.startNew(start)
+	return err
+}
+
+// StartByConditions starts an instance for each conditional start event that holds: of
+// one definition, or of all latest ones if it is 0. visible is the variables, decoded.
+func (t *Tx) StartByConditions(definition api.Key, variables api.Variables, visible expressions.Variables) (started []Started, _ error) {
+	events, err := t.conditionalStarts(definition)
+	if err != nil {
+		return nil, err
+	}
+	for _, event := range events {
+		d, err := t.node.catalog.Definition(event.Definition)
+		if err != nil {
+			return nil, err
+		}
+		// A condition that fails counts as false.
+		if holds, _ := d.Process.Nodes[event.Element].Event.Condition.Evaluate(t.Env(visible)); holds == true {
+			s, err := t.startByEvent(event, variables)
+			if err != nil {
+				return nil, err
+			}
+			started = append(started, s)
+		}
+	}
+	return started, nil
+}
+
+func (t *Tx) conditionalStarts(key api.Key) ([]persistence.StartEvent, error) {
+	if key == 0 {
+		return t.node.catalog.StartEvents(bpmn.ConditionalEvent, "")
+	}
+	definition, err := t.node.catalog.Process(key, "", 0)
+	if err != nil {
+		return nil, err
+	}
+	var events []persistence.StartEvent
+	for _, node := range definition.Process.Root.Children {
+		if node.Kind == bpmn.StartEvent && node.Event.Type == bpmn.ConditionalEvent {
+			events = append(events, persistence.StartEvent{Definition: key, Element: node.ID})
+		}
+	}
+	return events, nil
+}
+
+// CheckSize refuses variables that no instance could start with, before any has been changed.
+func CheckSize(variables api.Variables, limit int) error {
+	if variables.Size() > limit {
+		return refuse.Invalid("the variables take %d bytes, but the limit is %d (MaxVariableBytes)", variables.Size(), limit)
+	}
+	return nil
+}

@@ -1,0 +1,136 @@
+package execution
+
+import (
+	"database/sql"
+	"time"
+
+	"github.com/belay-bpmn/belay/api"
+	"github.com/belay-bpmn/belay/engine/internal/catalog"
+	"github.com/belay-bpmn/belay/engine/internal/dispatch"
+	"github.com/belay-bpmn/belay/expressions"
+	"github.com/belay-bpmn/belay/persistence"
+)
+
+// Tx is one transaction: all that is committed together.
+//
+// A method that returns an *api.Error has changed nothing. After any other error the transaction must be rolled back.
+type Tx struct {
+	node  *Node
+	Store *persistence.Tx
+	// Now is the engine's time, in Unix milliseconds.
+	Now int64
+	// followUps holds work that commands have caused and that is not done or stored yet.
+	followUps []*followUp
+	// afterCommit holds what may leave the engine only once the commit is durable.
+	afterCommit []func()
+	// counted and events hold what the transaction reports once it is committed.
+	counted api.Stats
+	events  []api.Entry
+
+	// forCaller is set while a caller's request runs, so that a fault can be its answer.
+	forCaller bool
+	// fault is what an instance ran into, and raised holds those whose earlier fault is now an incident.
+	fault    *instanceFault
+	raised   map[api.Key]bool
+	caughtUp bool
+}
+
+// Begin begins a transaction, which ends with Commit or with Store.Rollback.
+func (n *Node) Begin() (*Tx, error) {
+	n.current = nil
+	stored, err := n.Store.Begin()
+	if err != nil {
+		return nil, err
+	}
+	n.current = &Tx{node: n, Store: stored}
+	n.current.readClock()
+	n.catalog.Begin(stored)
+	return n.current, nil
+}
+
+// readClock sets the time of a transaction. It is the only source of time for instances.
+func (t *Tx) readClock() {
+	d := &t.node.due
+	t.Now, d.isPinned = t.Store.Now, t.node.ControlledClock && t.Store.Pinned.Valid
+	if d.isPinned {
+		t.Now = t.Store.Pinned.Int64
+	}
+	d.now, d.readAt = t.Now, t.node.Clock()
+}
+
+// Pin stops the engine's clock at a time, or lets it run if that is not valid.
+func (t *Tx) Pin(at sql.NullInt64) error {
+	defer t.readClock()
+	return t.Store.Pin(at)
+}
+
+// Env is for an expression that belongs to no instance.
+func (t *Tx) Env(variables expressions.Variables) expressions.Env {
+	return expressions.Env{Variables: variables, Now: time.UnixMilli(t.Now).UTC(), Limits: t.node.Limits.Expression}
+}
+
+// Catalog says what is deployed.
+func (t *Tx) Catalog() *catalog.Catalog { return t.node.catalog }
+
+// Dispatcher holds the workers that wait.
+func (t *Tx) Dispatcher() *dispatch.Dispatcher { return t.node.Dispatcher }
+
+// Deploy stores files. Their start timers may be due at once.
+func (t *Tx) Deploy(files []catalog.File) (catalog.Deployment, error) {
+	t.node.due.lower(t.Now)
+	return t.node.catalog.Deploy(files, t.Env(nil))
+}
+
+// DeleteResource deletes a definition. The start timers of the one before may be due at once.
+func (t *Tx) DeleteResource(key api.Key) error {
+	t.node.due.lower(t.Now)
+	return t.node.catalog.Delete(key, t.Env(nil), t.node.Log)
+}
+
+// CatchUp writes all that the store has put off, for a search.
+func (t *Tx) CatchUp() error {
+	if t.caughtUp {
+		return nil // a search need not see the commands that share its commit
+	}
+	t.caughtUp = true
+	return t.Store.CatchUp()
+}
+
+// AfterCommit has an effect leave once the transaction is durable, and never if it is undone.
+func (t *Tx) AfterCommit(effect func()) { t.afterCommit = append(t.afterCommit, effect) }
+
+// Serve runs a caller's request. What that causes is left to FollowUp.
+func (t *Tx) Serve(request func(*Tx) error) error {
+	t.forCaller = true
+	err := request(t)
+	t.forCaller = false
+	return err
+}
+
+// Finish is the last of a transaction's work. It locks ready jobs for the workers that wait.
+func (t *Tx) Finish() error {
+	if err := t.node.Dispatcher.Dispatch(dispatch.Tx{Store: t.Store, Do: t.Do}); err != nil {
+		return err
+	}
+	if err := t.FollowUp(); err != nil {
+		return err
+	}
+	return t.storeEvents()
+}
+
+// Commit makes the transaction durable. After an error it has been rolled back.
+func (t *Tx) Commit(requests int) error {
+	start := t.node.Clock()
+	err := t.Store.Commit()
+	t.counted.Commits, t.counted.Commands, t.counted.CommitTime = 1, int64(requests), t.node.Clock.Since(start)
+	return err
+}
+
+// Announce lets out what has waited for the commit. It returns the jobs whose workers have gone meanwhile.
+func (t *Tx) Announce() []*api.ActivatedJob {
+	t.node.Counters.Add(&t.counted)
+	for _, effect := range t.afterCommit {
+		effect()
+	}
+	return t.node.Dispatcher.Deliver()
+}

@@ -1,0 +1,37 @@
+// Package loop is the commit loop: the one goroutine that changes anything.
+//
+// # Who owns what
+//
+// The loop's goroutine owns, and nothing else may touch: the store's transaction
+// and cache, and so every instance's state; the execution.Node with its catalog,
+// interpreter and due times; and the dispatch.Dispatcher. Other goroutines reach
+// these only by a request, whose function the loop calls with an execution.Tx.
+// Such a function must be quick, keep nothing of what it sees, and bear being
+// called again, since a transaction may be redone.
+//
+// Shared with other goroutines, each behind a lock of its own, are: the queue, the
+// inbox of a dispatch.Worker, catalog.Compiled (whose contents never change),
+// waiters.Set, peers.Peers and counters.Counters. [Loop.Read] has connections of
+// its own, and sees only what is committed.
+//
+// Alerts, retention and handlers run beside the loop, as callers like any other.
+//
+// # What becomes durable when
+//
+// Each round is one transaction:
+//
+//  1. write what the store has put off, while callers read the last round's replies;
+//  2. run the requests that have arrived meanwhile, each with the first of what it causes;
+//  3. do a bounded share of what is due: timers, left-over steps, follow-ups;
+//  4. lock ready jobs for the workers that wait;
+//  5. store the unfinished follow-ups, and last the events;
+//  6. commit, which syncs;
+//  7. only now let anything out: counts, ends of instances, log lines and hints,
+//     then jobs, then replies.
+//
+// So nobody hears of what a crash could take back. There is no timer to fill a
+// round: the longer a commit takes, the more requests share the next.
+//
+// Whatever goes wrong, the round is rolled back and all that the loop keeps in memory
+// is forgotten. It is then redone without the request at fault, if there is one.
+package loop

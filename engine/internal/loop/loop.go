@@ -1,0 +1,138 @@
+package loop
+
+import (
+	"context"
+	"log/slog"
+	"time"
+
+	"github.com/belay-bpmn/belay/engine/internal/execution"
+	"github.com/belay-bpmn/belay/engine/internal/wake"
+	"github.com/belay-bpmn/belay/internal/seam"
+	"github.com/belay-bpmn/belay/persistence"
+)
+
+// Config is all that a loop depends on.
+type Config struct {
+	// Node does the work of each transaction, on its Store.
+	Node  *execution.Node
+	Seams seam.Set
+	// MaxQueued and MaxQueuedBytes bound the requests that wait.
+	MaxQueued, MaxQueuedBytes int
+}
+
+// Loop is a running commit loop. Its exported methods are for other goroutines.
+type Loop struct {
+	store  *persistence.Store
+	log    *slog.Logger
+	clock  seam.Clock
+	random func(time.Duration) time.Duration
+	pause  func(context.Context, seam.Point)
+
+	queue *queue
+	// nudge wakes the loop to look at the hints of other nodes.
+	nudge chan struct{}
+	// running ends with Stop, and stopped is closed once the loop has ended.
+	running context.Context
+	stop    context.CancelFunc
+	stopped chan struct{}
+
+	// The rest is the loop's own.
+	node             *execution.Node
+	workersAreBehind func() bool
+	waiting          []*request
+	// serving is the request whose function is running, or has failed.
+	serving *request
+	// wasShared is set if the last round had more than one request.
+	wasShared bool
+	// pausedUntil holds off the loop's own work after the store has failed.
+	pausedUntil time.Time
+	lastRequest time.Time
+	// nextStarts is when paced starts next get places that they have not earned.
+	nextStarts time.Time
+}
+
+// Start starts a loop. It first opens one transaction, so that damage to the journal is reported here.
+func Start(ctx context.Context, config Config) (*Loop, error) {
+	l := newLoop(config)
+	none := func(*execution.Tx) error { return nil }
+	err := l.attempt(none)
+	for persistence.IsConflict(err) && ctx.Err() == nil {
+		err = l.attempt(none) // another node is deleting a resource
+	}
+	if err != nil {
+		return nil, err
+	}
+	l.running, l.stop = context.WithCancel(context.WithoutCancel(ctx))
+	go l.run()
+	return l, nil
+}
+
+func newLoop(config Config) *Loop {
+	return &Loop{
+		node: config.Node, store: config.Node.Store, log: config.Node.Log, workersAreBehind: config.Node.Dispatcher.IsBehind,
+		clock: config.Seams.Clock, random: config.Seams.Random, pause: config.Seams.Pause,
+		queue: newQueue(config.MaxQueued, config.MaxQueuedBytes), nudge: make(chan struct{}, 1), stopped: make(chan struct{}),
+	}
+}
+
+// Stop finishes the requests that have been accepted, and ends the loop.
+func (l *Loop) Stop() {
+	l.stop()
+	<-l.stopped
+}
+
+// Nudge has the loop take a round soon.
+func (l *Loop) Nudge() { wake.Signal(l.nudge) }
+
+// Load is the number of requests that wait, and of those that were ever refused for want of room.
+func (l *Loop) Load() (queued int, shed int64) { return l.queue.len(), l.queue.shed.Load() }
+
+func (l *Loop) run() {
+	defer close(l.stopped)
+	timer := time.NewTimer(time.Hour)
+	for l.wait(timer) {
+		l.round(!l.clock().Before(l.pausedUntil))
+	}
+	for l.collect(); len(l.waiting)+l.queue.len() > 0; l.collect() {
+		l.round(false)
+	}
+}
+
+// wait returns when there is something to do, or false when the loop is stopped.
+func (l *Loop) wait(timer *time.Timer) bool {
+	delay := max(l.restTime(), l.clock.Until(l.pausedUntil))
+	requests, starts := l.queue.requests, l.queue.starts
+	if l.pacesStarts() {
+		starts, delay = nil, min(delay, l.clock.Until(l.nextStarts))
+	}
+	if delay <= 0 || len(requests)+len(starts) > 0 {
+		return l.running.Err() == nil
+	}
+	timer.Reset(delay)
+	select {
+	case r := <-requests:
+		l.admit(r)
+	case r := <-starts:
+		l.admit(r)
+	case <-timer.C:
+	case <-l.nudge:
+	case <-l.running.Done():
+		return false
+	}
+	return true
+}
+
+// idleDelay is the quiet after which the store writes all that it has put off.
+const idleDelay = 100 * time.Millisecond
+
+// restTime is how long the loop has no work of its own.
+func (l *Loop) restTime() time.Duration {
+	if l.store.NeedsTidying() {
+		return 0
+	}
+	rest := l.node.RestTime()
+	if l.store.HasBacklog() {
+		rest = min(rest, idleDelay-l.clock.Since(l.lastRequest))
+	}
+	return rest
+}

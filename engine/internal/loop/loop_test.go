@@ -1,0 +1,115 @@
+package loop
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/belay-bpmn/belay/api"
+	"github.com/belay-bpmn/belay/engine/internal/catalog"
+	"github.com/belay-bpmn/belay/engine/internal/counters"
+	"github.com/belay-bpmn/belay/engine/internal/dispatch"
+	"github.com/belay-bpmn/belay/engine/internal/execution"
+	"github.com/belay-bpmn/belay/engine/internal/peers"
+	"github.com/belay-bpmn/belay/engine/internal/waiters"
+	"github.com/belay-bpmn/belay/internal/seam"
+	"github.com/belay-bpmn/belay/persistence"
+)
+
+// open starts a loop in memory. It takes no round until release is called.
+func open(t *testing.T, maxQueued, maxQueuedBytes int) (l *Loop, release func()) {
+	store, err := persistence.Open(t.Context(), persistence.Config{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	released := make(chan struct{})
+	seams := seam.From(seam.With(t.Context(), seam.Set{Pause: func(_ context.Context, at seam.Point) {
+		if at == seam.BeforeRound {
+			<-released
+		}
+	}}))
+	node := execution.New(execution.Config{
+		Store: store, Compiled: new(catalog.Compiled), Dispatcher: dispatch.New(seams.Clock, 1), Waiters: new(waiters.Set),
+		Peers: peers.New(store), Counters: new(counters.Counters), Clock: seams.Clock, Log: slog.New(slog.DiscardHandler),
+	})
+	if l, err = Start(t.Context(), Config{Node: node, Seams: seams, MaxQueued: maxQueued, MaxQueuedBytes: maxQueuedBytes}); err != nil {
+		t.Fatal(err)
+	}
+	release = sync.OnceFunc(func() { close(released) })
+	t.Cleanup(func() {
+		release()
+		l.Stop()
+		_ = store.Close()
+	})
+	return l, release
+}
+
+func nothing(*execution.Tx) error { return nil }
+
+func enqueue(t *testing.T, l *Loop, about Request) *request {
+	r := &request{Request: about, ctx: t.Context(), done: make(chan struct{}), run: nothing}
+	if err := l.queue.add(r); err != nil {
+		t.Fatal(err)
+	}
+	return r
+}
+
+func TestAFullQueueShedsNewWorkFirst(t *testing.T) {
+	l, _ := open(t, 4, 1000)
+	enqueue(t, l, Request{})
+	enqueue(t, l, Request{})
+	if err := l.Do(t.Context(), Request{StartsWork: true}, nothing); api.CodeOf(err) != api.ResourceExhausted {
+		t.Fatalf("starting with the queue half full: %v", err)
+	}
+	enqueue(t, l, Request{})
+	enqueue(t, l, Request{})
+	if err := l.Do(t.Context(), Request{}, nothing); api.CodeOf(err) != api.ResourceExhausted || !strings.Contains(err.Error(), "MaxQueued") {
+		t.Fatalf("completing with the queue full: %v", err)
+	}
+}
+
+func TestQueuedBytesAreBounded(t *testing.T) {
+	l, release := open(t, 100, 1000)
+	large := enqueue(t, l, Request{Bytes: 1000})
+	if err := l.Do(t.Context(), Request{Bytes: 1}, nothing); api.CodeOf(err) != api.ResourceExhausted || !strings.Contains(err.Error(), "MaxQueuedBytes") {
+		t.Errorf("with the queue full: %v", err)
+	}
+	release()
+	<-large.done
+	if err := l.Do(t.Context(), Request{Bytes: 1}, nothing); err != nil {
+		t.Errorf("with the queue empty again: %v", err)
+	}
+}
+
+func TestStartsYieldWhileWorkersAreBehind(t *testing.T) {
+	const others = 400
+	for isBehind, want := range map[bool]int{false: maxRequestsPerRound - others, true: others/requestsPerStart + leastStarts} {
+		l := &Loop{clock: time.Now, queue: newQueue(8*maxRequestsPerRound, 1), workersAreBehind: func() bool { return isBehind }}
+		for i := range others + 2*maxRequestsPerRound {
+			enqueue(t, l, Request{StartsWork: i >= others})
+		}
+		if l.collect(); len(l.queue.requests) > 0 || len(l.waiting) != others+want {
+			t.Errorf("a round took %d requests and left %d that start nothing; want %d starts", len(l.waiting), len(l.queue.requests), want)
+		}
+	}
+}
+
+func TestAFollowUpForADamagedInstanceDoesNotBlockDueWork(t *testing.T) {
+	l, release := open(t, 100, 1000)
+	release()
+	err := l.Do(t.Context(), Request{}, func(tx *execution.Tx) error {
+		_ = l.store.SetAside(7_000_000, errors.New("damaged for the test"))
+		l.node.Forget() // so that it looks for follow-ups
+		return tx.Store.PutFollowUp(persistence.FollowUp{Key: 1, Work: []byte(`{"kind":"message","subscription":7000001}`)})
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if busy, err := Ask(t.Context(), l, Request{}, (*execution.Tx).IsBusy); busy || err != nil {
+		t.Fatalf("the follow-up is still there (%v): %v", busy, err)
+	}
+}

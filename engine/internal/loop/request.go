@@ -1,0 +1,132 @@
+package loop
+
+import (
+	"context"
+
+	"github.com/belay-bpmn/belay/api"
+	"github.com/belay-bpmn/belay/engine/internal/execution"
+	"github.com/belay-bpmn/belay/internal/refuse"
+	"github.com/belay-bpmn/belay/internal/seam"
+	"github.com/belay-bpmn/belay/internal/state"
+	"github.com/belay-bpmn/belay/interpreter"
+	"github.com/belay-bpmn/belay/persistence"
+)
+
+// Request describes a caller's work to the queue.
+type Request struct {
+	// Key belongs to the instance that the request is for, if that is known.
+	Key api.Key
+	// StartsWork marks a request that is shed first, so that work in progress can finish.
+	StartsWork bool
+	// Bytes is the size of what it carries.
+	Bytes int
+}
+
+type request struct {
+	Request
+	run  func(*execution.Tx) error
+	ctx  context.Context
+	err  error
+	done chan struct{}
+}
+
+func (r *request) reply(err error) {
+	r.err = err
+	close(r.done)
+}
+
+// Do has the loop call run, and waits for the commit. An *api.Error from run is
+// the caller's answer, and must come before any change; any other error spoils the
+// transaction. What run writes may be read only if Do returns nil.
+func (l *Loop) Do(ctx context.Context, about Request, run func(*execution.Tx) error) error {
+	l.pause(ctx, seam.BeforeQueue)
+	if l.running.Err() != nil {
+		return refuse.Closed()
+	}
+	r := &request{Request: about, run: run, ctx: ctx, done: make(chan struct{})}
+	if err := l.queue.add(r); err != nil {
+		l.queue.shed.Add(1)
+		l.queue.brake(r)
+		return err
+	}
+	select {
+	case <-r.done:
+		return r.err
+	case <-ctx.Done():
+		// The commit is shared, so it goes on.
+		return refuse.Late(ctx, "the caller stopped waiting, and the command may still be applied: %v", ctx.Err())
+	case <-l.stopped:
+	}
+	select {
+	case <-r.done:
+		return r.err
+	default:
+		return refuse.Closed()
+	}
+}
+
+// Ask is Do for work that has a result.
+func Ask[T any](ctx context.Context, l *Loop, about Request, run func(*execution.Tx) (T, error)) (T, error) {
+	var result T
+	err := l.Do(ctx, about, func(t *execution.Tx) (err error) {
+		result, err = run(t)
+		return err
+	})
+	if err != nil {
+		var zero T
+		return zero, err
+	}
+	return result, nil
+}
+
+// Release offers again jobs that never reached their worker. It does not wait;
+// if it fails, they are offered again when their locks run out.
+func (l *Loop) Release(jobs []*api.ActivatedJob) {
+	if len(jobs) == 0 {
+		return
+	}
+	commands := make([]api.Command, len(jobs))
+	for i, job := range jobs {
+		commands[i] = interpreter.ReleaseJob{Job: job.Key, Attempt: job.Attempt}
+	}
+	_ = l.queue.add(&request{ctx: context.Background(), done: make(chan struct{}), run: func(t *execution.Tx) error {
+		for _, command := range commands {
+			if _, err := t.Do(command); refuse.Unless(err) != nil {
+				return err
+			}
+		}
+		return nil
+	}})
+}
+
+// Inspect shows the state of the running root instance that a key belongs to, which has ended if there is none.
+func Inspect[T any](ctx context.Context, l *Loop, key api.Key, look func(*state.State) (T, error)) (T, error) {
+	return Ask(ctx, l, Request{Key: key}, func(t *execution.Tx) (none T, _ error) {
+		in, err := t.Instance(key)
+		if err != nil {
+			return none, err
+		}
+		return look(in.State)
+	})
+}
+
+// Query reads one moment of the database, which shows every acknowledged command.
+func (l *Loop) Query(ctx context.Context, read func(persistence.Reader) error) error {
+	if err := l.Do(ctx, Request{}, (*execution.Tx).CatchUp); err != nil {
+		return err
+	}
+	return l.Read(ctx, read)
+}
+
+// Read is Query for what is written in the commit itself, such as definitions.
+func (l *Loop) Read(ctx context.Context, read func(persistence.Reader) error) error {
+	l.pause(ctx, seam.BeforeRead)
+	err := l.store.Read(ctx, read)
+	if err == nil || refuse.Is(err) {
+		return err
+	}
+	if ctx.Err() != nil {
+		return refuse.Late(ctx, "the query was given up: %v", ctx.Err())
+	}
+	return refuse.With(api.Unavailable, "the store could not be read: %v", err)
+}

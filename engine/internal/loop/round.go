@@ -1,0 +1,175 @@
+package loop
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"runtime"
+	"runtime/debug"
+	"slices"
+	"time"
+
+	"github.com/belay-bpmn/belay/api"
+	"github.com/belay-bpmn/belay/engine/internal/execution"
+	"github.com/belay-bpmn/belay/internal/refuse"
+	"github.com/belay-bpmn/belay/internal/seam"
+	"github.com/belay-bpmn/belay/interpreter"
+	"github.com/belay-bpmn/belay/persistence"
+)
+
+const (
+	// failurePause is the time between tries of a store that fails.
+	failurePause = 500 * time.Millisecond
+	// conflictPatience outlasts the locks of a frozen node.
+	conflictPatience = 15 * time.Second
+)
+
+// round commits the waiting requests, and answers each of them whatever happens.
+func (l *Loop) round(withOwnWork bool) {
+	l.pause(l.running, seam.BeforeRound)
+	for start := l.clock(); ; {
+		err := l.attempt(func(t *execution.Tx) error { return l.fill(t, withOwnWork) })
+		switch culprit := l.serving; {
+		case err == nil:
+			l.replyAll(nil)
+			return
+		case persistence.IsConflict(err) && l.clock.Since(start) < conflictPatience:
+			time.Sleep(l.random(5 * time.Millisecond))
+		case errors.Is(err, persistence.ErrUnknownOutcome):
+			l.storeFailed(err)
+			l.replyAll(refuse.With(api.Internal, "the store failed while committing, so the command may or may not have been applied: %v", err))
+			return
+		case culprit != nil && !persistence.IsConflict(err):
+			l.waiting = slices.DeleteFunc(l.waiting, func(r *request) bool { return r == culprit })
+			culprit.reply(l.explain(err))
+		case l.node.GetsPastFault():
+			l.logFailure(err)
+		case withOwnWork && len(l.waiting) > 0:
+			l.storeFailed(err)
+			withOwnWork = false // the requests may well succeed without it
+		default:
+			l.storeFailed(err)
+			l.collect()
+			l.replyAll(refuse.With(api.Unavailable, "the store is not available, and the command was not applied: %v", err))
+			return
+		}
+	}
+}
+
+// attempt fills and commits one transaction. After an error, all that was in memory is forgotten.
+func (l *Loop) attempt(fill func(*execution.Tx) error) error {
+	l.serving = nil
+	t, err := l.node.Begin()
+	if err == nil {
+		if err = recovering(t, fill); err != nil {
+			t.Store.Rollback()
+		} else {
+			err = t.Commit(len(l.waiting))
+		}
+	}
+	if err != nil {
+		l.node.Forget()
+		return err
+	}
+	l.Release(t.Announce())
+	return nil
+}
+
+func recovering(t *execution.Tx, fill func(*execution.Tx) error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = &interpreter.Fault{Message: fmt.Sprint(cause), Stack: debug.Stack()}
+		}
+	}()
+	return fill(t)
+}
+
+// fill does all the work of a transaction.
+func (l *Loop) fill(t *execution.Tx, withOwnWork bool) error {
+	idle := len(l.waiting) == 0 && l.queue.len() == 0 && l.clock.Since(l.lastRequest) >= idleDelay
+	if withOwnWork && (l.store.NeedsTidying() || idle && l.store.HasBacklog()) {
+		if err := t.Store.Tidy(idle); err != nil {
+			return err
+		}
+	}
+	// First let the goroutines run that are about to send a request. A lone
+	// caller has no company to wait for, and would only pay for the switch.
+	if l.wasShared {
+		runtime.Gosched()
+	}
+	l.collect()
+	if err := l.serve(t); err != nil {
+		return err
+	}
+	if withOwnWork {
+		if err := t.DoDueWork(); err != nil {
+			return err
+		}
+	}
+	return t.Finish()
+}
+
+func (l *Loop) serve(t *execution.Tx) error {
+	keys := make([]api.Key, 0, len(l.waiting))
+	for _, r := range l.waiting {
+		if r.Key > 0 {
+			keys = append(keys, r.Key)
+		}
+	}
+	if err := t.Store.Prefetch(keys); err != nil {
+		return err
+	}
+	for _, r := range l.waiting {
+		if r.ctx.Err() != nil {
+			r.err = refuse.Late(r.ctx, "the caller stopped waiting: %v", r.ctx.Err())
+			continue
+		}
+		l.serving = r
+		if r.err = t.Serve(r.run); refuse.Unless(r.err) != nil {
+			return r.err
+		}
+		// Follow-ups are not the caller's business, so a fault in one becomes an incident.
+		l.serving = nil
+		if err := t.FollowUp(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (l *Loop) replyAll(err error) {
+	l.wasShared = len(l.waiting) > 1
+	if len(l.waiting) > 0 {
+		l.lastRequest = l.clock()
+	}
+	for _, r := range l.waiting {
+		r.reply(cmp.Or(err, r.err))
+	}
+	clear(l.waiting)
+	l.waiting = l.waiting[:0]
+}
+
+func (l *Loop) storeFailed(err error) {
+	l.pausedUntil = l.clock().Add(failurePause)
+	l.logFailure(err)
+}
+
+func (l *Loop) logFailure(err error) {
+	if fault, ok := errors.AsType[*interpreter.Fault](err); ok {
+		l.log.Error("engine fault; the command was discarded", "error", fault.Message, "stack", string(fault.Stack))
+	} else {
+		l.log.Error("a commit failed", "error", err)
+	}
+}
+
+// explain turns the error of a request that spoiled its transaction into its caller's answer.
+func (l *Loop) explain(err error) error {
+	l.logFailure(err)
+	if fault, ok := errors.AsType[*interpreter.Fault](err); ok {
+		return refuse.With(api.Internal, "Belay met a fault of its own, and the command was not applied; please report it: %s", fault.Message)
+	}
+	if errors.Is(err, persistence.ErrDamaged) {
+		return refuse.With(api.Internal, "%v", err)
+	}
+	return refuse.With(api.Unavailable, "the store failed, and the command was not applied: %v", err)
+}

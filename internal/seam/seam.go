@@ -1,0 +1,61 @@
+// Package seam lets a test stand between an engine and the world. The seams
+// travel in the context of engine.Open, so they are no part of its API.
+//
+// Waiting needs no seam: under testing/synctest the timers of package time are virtual.
+package seam
+
+import (
+	"context"
+	"math/rand/v2"
+	"time"
+)
+
+// Set holds the seams of one engine. A nil field leaves the real thing in place.
+type Set struct {
+	// Clock is what the loop measures its own work by. Only the loop reads it.
+	Clock Clock
+	// Random gives the loop a duration below a limit.
+	Random func(limit time.Duration) time.Duration
+	// Pause is called at each Point, and may block there.
+	Pause func(context.Context, Point)
+}
+
+// Point is a place where one goroutine is about to affect others.
+type Point int
+
+const (
+	// BeforeRound is in the loop, when it has something to do.
+	BeforeRound Point = iota
+	// BeforeQueue and BeforeRead are in a caller, with its context.
+	BeforeQueue
+	BeforeRead
+)
+
+type key struct{}
+
+// With gives the context with which to open an engine that has these seams.
+func With(ctx context.Context, set Set) context.Context { return context.WithValue(ctx, key{}, set) }
+
+// From gives the seams of a context, with the real thing in each field that was nil.
+func From(ctx context.Context) Set {
+	set, _ := ctx.Value(key{}).(Set)
+	if set.Clock == nil {
+		set.Clock = time.Now
+	}
+	if set.Random == nil {
+		set.Random = rand.N
+	}
+	if set.Pause == nil {
+		set.Pause = func(context.Context, Point) {}
+	}
+	return set
+}
+
+// Clock tells the time, and never goes back.
+type Clock func() time.Time
+
+// Since is the time that has passed since t.
+func (c Clock) Since(t time.Time) time.Duration { return c().Sub(t) }
+
+// Until is the time that is left until t.
+func (c Clock) Until(t time.Time) time.Duration { return t.Sub(c()) }
