@@ -135,7 +135,7 @@ func TestCopyLetsInstancesGoOn(t *testing.T) {
 	before := wantSound(t, r.Config)
 	et.Must(engine.Copy(t.Context(), r.Config.Folder, database))(t)
 	_, err = engine.Copy(t.Context(), r.Config.Folder, database)
-	wantFailure(t, err, "tables already")
+	wantFailure(t, err, "has been copied")
 
 	r = et.Open(t, engine.Config{Database: database})
 	et.Equal(t, "verdict", fmt.Sprint(wantSound(t, r.Config)), fmt.Sprint(before))

@@ -34,7 +34,11 @@ func Backup(ctx context.Context, folder, target string) error {
 	if _, err := db.SQL.ExecContext(ctx, `VACUUM INTO ?`, file); err != nil {
 		return fmt.Errorf("copying %s: %w", folder, err)
 	}
-	if err := errors.Join(syncPath(file, os.O_RDWR), syncFolder(partial)); err != nil {
+	moved, err := isMoved(folder)
+	if moved {
+		err = markMoved(partial)
+	}
+	if err := errors.Join(err, markBackup(ctx, file), syncPath(file, os.O_RDWR), syncFolder(partial)); err != nil {
 		return err
 	}
 	if err := os.Rename(partial, target); err != nil {

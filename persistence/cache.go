@@ -61,6 +61,7 @@ const (
 func (s *Store) use(in *Instance) {
 	if in.place == nil {
 		s.cache[in.Key()] = in
+		in.UseKeysFrom(s.era.firstKey)
 		in.place = s.recent.PushBack(in)
 	} else {
 		s.recent.MoveToBack(in.place)

@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"strings"
 
 	"github.com/belay-bpmn/belay/internal/sqldb"
@@ -12,7 +13,8 @@ import (
 
 // Copy copies a data folder that is not in use into a PostgreSQL database that
 // Belay has never used, and returns the number of rows. It is one transaction,
-// the tables included, so a failure leaves the database as it was.
+// the tables included, so a failure leaves the database as it was. From then
+// on the folder is refused.
 func Copy(ctx context.Context, folder, database string) (rows int64, err error) {
 	if database == "" {
 		return 0, errors.New("no database was given")
@@ -20,7 +22,7 @@ func Copy(ctx context.Context, folder, database string) (rows int64, err error) 
 	if err := checkFolder(folder); err != nil {
 		return 0, err
 	}
-	target, err := sqldb.OpenPostgres(database)
+	target, err := sqldb.OpenPostgres(ctx, database)
 	if err != nil {
 		return 0, err
 	}
@@ -50,7 +52,19 @@ func Copy(ctx context.Context, folder, database string) (rows int64, err error) 
 	if err != nil {
 		return 0, err
 	}
-	return rows, tx.Commit()
+	return rows, commitMove(tx, folder)
+}
+
+// commitMove marks the folder first, so that no crash leaves two stores that can be served.
+func commitMove(tx *sql.Tx, folder string) error {
+	if err := markMoved(folder); err != nil {
+		return err
+	}
+	if err := tx.Commit(); err != nil {
+		return fmt.Errorf("the copy may or may not have been committed: %w; if belay verify finds no data in the database, delete %s and copy again",
+			err, filepath.Join(folder, movedFile))
+	}
+	return nil
 }
 
 // emptyJournal saves all that the journal holds, since PostgreSQL would not replay it.

@@ -37,6 +37,12 @@ func (tx *Tx) AddEvents(entries [][]byte, at int64, asAlerts bool) (first int, e
 	return first, rows.Flush(tx.conn)
 }
 
+// skipLostEvents has event numbers leap past any that a restored store has lost, since receivers drop those that they have seen.
+func skipLostEvents(c *sqldb.Conn, now int64) error {
+	lost := runAt(now) * blocksPerRun
+	return c.Exec(`UPDATE belay_setting SET value = ? WHERE name = 'events' AND value < ?`, lost, lost)
+}
+
 func (r Reader) events(where string, args ...any) (events []Event, err error) {
 	err = r.conn.Query(`SELECT number, entry FROM belay_event WHERE `+where+` ORDER BY number LIMIT ?`, args, func(scan sqldb.Scan) error {
 		events = append(events, Event{})
@@ -73,9 +79,9 @@ func (tx *Tx) AlertsSent(last int) error {
 // LeaseAlerts makes a node the one that posts alerts for a while, unless another is. It is for a shared database.
 func (s *Store) LeaseAlerts(ctx context.Context, node int64, term time.Duration) (bool, error) {
 	result, err := s.db.SQL.ExecContext(ctx, `INSERT INTO belay_alert_lease AS held (id, node, expires)
-		VALUES (1, $1, (extract(epoch FROM clock_timestamp()) * 1000)::bigint + $2)
+		SELECT 1, $1, `+serverTime+` + $2 FROM belay_format WHERE format = $3
 		ON CONFLICT (id) DO UPDATE SET node = excluded.node, expires = excluded.expires
-		WHERE held.node = $1 OR held.expires < excluded.expires - $2`, node, term.Milliseconds())
+		WHERE held.node = $1 OR held.expires < excluded.expires - $2`, node, term.Milliseconds(), Format)
 	if err != nil {
 		return false, err
 	}

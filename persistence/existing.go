@@ -15,7 +15,7 @@ import (
 // gives its format. Unlike Open it creates and migrates nothing.
 func openExisting(ctx context.Context, config Config) (db *sqldb.DB, format int64, err error) {
 	if config.Database != "" {
-		db, err = sqldb.OpenPostgres(config.Database)
+		db, err = sqldb.OpenPostgresToRead(ctx, config.Database)
 	} else if err = checkFolder(config.Folder); err == nil {
 		db, err = sqldb.OpenReadOnly(filepath.Join(config.Folder, fileName))
 	}

@@ -1,11 +1,6 @@
 package persistence
 
-import (
-	"context"
-	"time"
-
-	"github.com/lib/pq"
-)
+import "context"
 
 // Nodes that share a database tell each other of new work by notifications.
 // These are only hints: any may be lost, so every node also looks for itself.
@@ -24,20 +19,5 @@ func (s *Store) Hint(ctx context.Context, hint string) error {
 
 // Listen passes on hints until the context ends. An empty one means that some may have been missed.
 func (s *Store) Listen(ctx context.Context, heard func(hint string)) {
-	listener := pq.NewListener(s.config.Database, 100*time.Millisecond, 2*time.Second, nil)
-	// Closing also ends a Listen that waits for a connection.
-	stop := context.AfterFunc(ctx, func() { _ = listener.Close() })
-	defer stop()
-	if listener.Listen(hintChannel) != nil {
-		_ = listener.Close()
-		return
-	}
-	heard("")
-	for notification := range listener.Notify {
-		if notification == nil {
-			heard("")
-		} else {
-			heard(notification.Extra)
-		}
-	}
+	s.db.Listen(ctx, hintChannel, heard)
 }

@@ -10,6 +10,8 @@ import (
 // blocksPerRun is how many blocks of keys a node reserves at once.
 const blocksPerRun = 100
 
+const keysPerRun = blocksPerRun * state.BlockSize
+
 // keyPool holds the keys that this node has reserved and not used.
 type keyPool struct {
 	next, end state.Key
@@ -21,21 +23,25 @@ type keyPool struct {
 func (tx *Tx) nextBlock(after state.Key) (state.Key, error) {
 	pool := &tx.store.keys
 	if pool.next == pool.end || pool.next <= after {
-		// A sequence is not rolled back, so nodes never wait for each other here.
-		query := `SELECT nextval('belay_block_run')`
-		if !tx.store.Shared() {
-			query = `UPDATE belay_setting SET value = value + 1 WHERE name = 'blocks' RETURNING value`
-		}
-		var run state.Key
-		if _, err := tx.conn.Row(query, nil, &run); err != nil {
+		run, err := tx.nextRun()
+		if err != nil {
 			return 0, err
 		}
-		pool.next = run * blocksPerRun * state.BlockSize
-		pool.end = pool.next + blocksPerRun*state.BlockSize
+		pool.next, pool.end = run*keysPerRun, (run+1)*keysPerRun
 	}
 	block := pool.next
 	pool.next += state.BlockSize
 	return block, nil
+}
+
+func (tx *Tx) nextRun() (run state.Key, err error) {
+	if s := tx.store; s.Shared() {
+		// A sequence is not rolled back, so nodes never wait for each other here.
+		_, err = tx.conn.Row(`SELECT nextval('belay_block_run')`, nil, &run)
+	} else {
+		_, err = tx.conn.Row(`UPDATE belay_setting SET value = max(value + 1, ?) WHERE name = 'blocks' RETURNING value`, sqldb.Args(s.era.firstKey/keysPerRun), &run)
+	}
+	return run, err
 }
 
 // NextBlock gives a root instance a further block of keys, above after.

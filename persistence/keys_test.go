@@ -21,6 +21,9 @@ func TestKeysReservedBeforeACrashAreNotUsedTwice(t *testing.T) {
 	check(t, err, server.Restart())
 	tx.Rollback()
 
+	if _, err := a.Begin(); !IsConflict(err) {
+		t.Fatalf("a node that has seen the server before its restart got %v", err)
+	}
 	used := map[state.Key]bool{}
 	for _, s := range []*Store{a, b, a, b} {
 		commit(t, s, func(tx *Tx) error {

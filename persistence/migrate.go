@@ -18,34 +18,38 @@ const Format = 2
 //go:embed migrations
 var migrations embed.FS
 
-// Migrate brings a database to Format, all or nothing. Nodes that start together take turns.
-func Migrate(ctx context.Context, db *sqldb.DB) error {
+// Migrate brings a database to Format, all or nothing, and reports whether it
+// has created the store. Nodes that start together take turns.
+func Migrate(ctx context.Context, db *sqldb.DB) (isNew bool, err error) {
 	for {
 		// Changing tables can deadlock with the queries of a node that still runs.
-		if err := migrateOnce(ctx, db); !sqldb.IsConflict(err) {
-			return err
+		if isNew, err = migrateOnce(ctx, db); !sqldb.IsConflict(err) {
+			return isNew, err
 		}
 	}
 }
 
-func migrateOnce(ctx context.Context, db *sqldb.DB) error {
+func migrateOnce(ctx context.Context, db *sqldb.DB) (isNew bool, err error) {
 	tx, err := db.BeginLong(ctx)
 	if err != nil {
-		return err
+		return false, err
 	}
 	defer func() { _ = tx.Rollback() }() // too late after the commit, which is as intended
 	m := migration{ctx, db, tx}
 	found, err := m.lockFormat()
 	switch {
 	case err != nil || found == Format:
-		return err
+		return false, err
 	case found > Format:
-		return newerFormat(found)
+		return false, newerFormat(found)
 	}
-	if err := m.upgradeFrom(found); err != nil {
-		return err
+	if err = m.upgradeFrom(found); err == nil && found == 0 && db.Postgres {
+		_, err = tx.ExecContext(ctx, claimEra, timelineOf(ctx, db))
 	}
-	return tx.Commit()
+	if err != nil {
+		return false, err
+	}
+	return found == 0, tx.Commit()
 }
 
 func newerFormat(found int64) error {

@@ -3,6 +3,7 @@ package persistence
 import (
 	"slices"
 
+	"github.com/belay-bpmn/belay/internal/grow"
 	"github.com/belay-bpmn/belay/internal/sqldb"
 	"github.com/belay-bpmn/belay/internal/state"
 )
@@ -61,12 +62,14 @@ func (tx *Tx) Append(in *Instance, records []state.Record, stored []byte) {
 	s.appendStored(in, stored)
 }
 
+// shortInstanceBytes is room for all records of a short instance.
+const shortInstanceBytes = 1536
+
 func (s *Store) appendStored(in *Instance, stored []byte) {
-	// Room for a short instance at once, and then twice as much: append alone grows a long slice by only a quarter.
-	if len(in.unsaved)+len(stored) > cap(in.unsaved) {
-		in.unsaved = slices.Grow(in.unsaved, max(len(in.unsaved), len(stored), 1536))
+	if in.unsaved == nil {
+		in.unsaved = make([]byte, 0, max(len(stored), shortInstanceBytes))
 	}
-	in.unsaved = append(in.unsaved, stored...)
+	in.unsaved = append(grow.Room(in.unsaved, len(stored)), stored...)
 	in.tailBytes += len(stored)
 	s.use(in)
 	s.addToBacklog(in, len(stored))

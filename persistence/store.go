@@ -65,6 +65,7 @@ type Store struct {
 
 	// moment is as the last commit left it, which stays true unless the database is shared.
 	moment  Moment
+	era     era
 	backlog backlog
 	journal journal
 	keys    keyPool
@@ -89,14 +90,18 @@ func Open(ctx context.Context, config Config) (*Store, error) {
 func (s *Store) connect(ctx context.Context) (err error) {
 	switch {
 	case s.config.Database != "":
-		s.db, err = sqldb.OpenPostgres(s.config.Database)
+		s.db, err = sqldb.OpenPostgres(ctx, s.config.Database)
 	case s.config.Folder != "":
 		if s.lock, err = lockFolder(s.config.Folder); err == nil {
+			err = refuseMoved(s.config.Folder)
+		}
+		if err == nil {
 			s.db, err = sqldb.OpenSQLite(filepath.Join(s.config.Folder, fileName))
 		}
 	default:
 		select {
 		case s.db = <-spareDatabases:
+			s.era = firstEra
 			return nil
 		default:
 			s.db, err = sqldb.OpenMemory()
@@ -105,7 +110,11 @@ func (s *Store) connect(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	return Migrate(ctx, s.db)
+	isNew, err := Migrate(ctx, s.db)
+	if isNew && !s.Shared() {
+		s.era = firstEra
+	}
+	return err
 }
 
 func lockFolder(folder string) (*flock.Flock, error) {
@@ -165,7 +174,8 @@ func (s *Store) Read(ctx context.Context, read func(Reader) error) error {
 // Search gives access to the search tables.
 func (r Reader) Search() search.Tables { return search.On(r.conn) }
 
-// IsConflict reports whether a transaction failed only because of another node's, and should be redone.
+// IsConflict reports whether a transaction failed only because of another node's, or because the
+// database may have gone back in time. The caller should forget all that it has read, and redo it.
 func IsConflict(err error) bool { return sqldb.IsConflict(err) }
 
 // ErrUnknownOutcome marks the error of a commit that may have been applied all the same.

@@ -2,6 +2,8 @@ package persistence
 
 import (
 	"database/sql"
+	"errors"
+	"fmt"
 	"time"
 
 	"github.com/belay-bpmn/belay/internal/sqldb"
@@ -31,16 +33,28 @@ type Moment struct {
 	CatalogVersion int64
 }
 
-// Begin starts a transaction.
+// Begin starts a transaction. If its error is a conflict, the store has dropped its caches.
 func (s *Store) Begin() (*Tx, error) {
+	tx, err := s.begin()
+	if errors.Is(err, errNoEra) {
+		if err = s.beginSharedEra(); err == nil {
+			tx, err = s.begin()
+		}
+	}
+	return tx, err
+}
+
+func (s *Store) begin() (*Tx, error) {
 	conn, err := s.db.Write()
 	if err != nil {
 		return nil, err
 	}
 	s.transactions++
 	tx := &Tx{Reader: Reader{conn}, store: s}
-	if err = tx.readMoment(); err == nil && !s.Shared() && !s.journal.isReplayed {
-		err = tx.replayJournal()
+	if s.Shared() {
+		err = tx.readShared()
+	} else {
+		err = tx.readOwn()
 	}
 	if err != nil {
 		tx.Rollback()
@@ -51,18 +65,46 @@ func (s *Store) Begin() (*Tx, error) {
 
 const readSettings = `(SELECT value FROM belay_setting WHERE name = 'clock'), (SELECT value FROM belay_setting WHERE name = 'catalog')`
 
-func (tx *Tx) readMoment() (err error) {
-	switch s := tx.store; {
-	case s.Shared():
-		_, err = tx.conn.Row(`SELECT (extract(epoch FROM clock_timestamp()) * 1000)::bigint, `+readSettings, nil, &tx.Now, &tx.Pinned, &tx.CatalogVersion)
+// serverTime is PostgreSQL's clock, in Unix milliseconds.
+const serverTime = `(extract(epoch FROM clock_timestamp()) * 1000)::bigint`
+
+var sharedMoment = `SELECT ` + serverTime + `, ` + readSettings + `,
+	(SELECT format FROM belay_format WHERE id = 1), coalesce(e.origin, ''), coalesce(e.first_key, 0)
+	FROM (SELECT) one LEFT JOIN belay_era e ON e.id = 1 AND e.origin = ` + originOf("e.xmin")
+
+// readShared reads, in one round trip, all that may have changed behind this node's back.
+func (tx *Tx) readShared() error {
+	var format int64
+	var found era
+	if _, err := tx.conn.Row(sharedMoment, nil, &tx.Now, &tx.Pinned, &tx.CatalogVersion, &format, &found.origin, &found.firstKey); err != nil {
 		return err
-	case s.journal.isReplayed:
-		tx.Moment = s.moment
-	default:
-		_, err = tx.conn.Row(`SELECT `+readSettings, nil, &tx.Pinned, &tx.CatalogVersion)
 	}
+	// An upgrade waits for this transaction, and this has waited for any upgrade.
+	if format != Format {
+		return fmt.Errorf("the data is now in storage format %d, but this node writes format %d; start a Belay that fits in its place", format, Format)
+	}
+	return tx.store.enterEra(found)
+}
+
+// readOwn is for a database that only this store changes.
+func (tx *Tx) readOwn() error {
+	s := tx.store
+	tx.Moment = s.moment
 	tx.Now = time.Now().UnixMilli()
-	return err
+	if s.journal.isReplayed {
+		return nil
+	}
+	_, err := tx.conn.Row(`SELECT `+readSettings, nil, &tx.Pinned, &tx.CatalogVersion)
+	if err == nil && s.era.origin == "" {
+		err = tx.beginFolderEra()
+	}
+	if err == nil {
+		err = tx.heedBackupMark()
+	}
+	if err != nil {
+		return err
+	}
+	return tx.replayJournal()
 }
 
 // Pin stores the time at which a controlled clock stands, or that it runs.

@@ -4,8 +4,6 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/lib/pq"
-
 	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/internal/sqldb"
 	"github.com/belay-bpmn/belay/internal/state"
@@ -178,22 +176,19 @@ func (tx *Tx) Offers(jobType, worker string, limit int) ([]state.Key, error) {
 		sqldb.Indexable(jobType), sqldb.Indexable(worker), limit)
 }
 
-// OfferedTypes returns those of the job types that a saved job is ready for, in
-// a shared store. It looks at no others, since each instance may have a type of its own.
-func (r Reader) OfferedTypes(types []string) ([]string, error) {
-	if len(types) == 0 {
-		return nil, nil
-	}
-	stored := make(pq.StringArray, len(types))
+// OfferedTypes returns those of the job types that a saved job is ready for.
+// It looks at no others, since each instance may have a type of its own.
+func (r Reader) OfferedTypes(types []string) (offered []string, _ error) {
+	args := make([]any, 0, 2*len(types))
 	for i, jobType := range types {
-		stored[i] = sqldb.Indexable(jobType)
+		args = append(args, int64(i), sqldb.Indexable(jobType))
 	}
-	places, err := sqldb.Column[int](r.conn, `SELECT place - 1 FROM unnest(?::text[]) WITH ORDINALITY asked (name, place),
-		LATERAL (SELECT 1 FROM belay_offer WHERE type = asked.name LIMIT 1) found`, stored)
-	offered := make([]string, len(places))
-	for i, place := range places {
-		offered[i] = types[place]
-	}
+	err := r.conn.QueryEach(`SELECT CAST(? AS BIGINT) FROM (SELECT 1 FROM belay_offer WHERE type = ? LIMIT 1) found`, args, func(scan sqldb.Scan) error {
+		var i int
+		err := scan(&i)
+		offered = append(offered, types[i])
+		return err
+	})
 	return offered, err
 }
 

@@ -32,7 +32,7 @@ func onEachDatabase(tb testing.TB, run func(name string, db *sqldb.DB)) {
 		return db
 	}
 	run("SQLite", prepare(sqlite))
-	postgres, err := sqldb.OpenPostgres(pgtest.Database(tb))
+	postgres, err := sqldb.OpenPostgres(tb.Context(), pgtest.Database(tb))
 	must(tb, err)
 	run("PostgreSQL", prepare(postgres))
 }

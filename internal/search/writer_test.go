@@ -46,11 +46,12 @@ func must(tb testing.TB, err error) {
 
 func createTables(tb testing.TB, db *sqldb.DB) {
 	tb.Cleanup(func() { must(tb, db.Close()) })
-	must(tb, Migrate(tb.Context(), db))
+	_, err := Migrate(tb.Context(), db)
+	must(tb, err)
 }
 
 // Migrate is persistence.Migrate, which only the external tests of this package can import.
-var Migrate func(context.Context, *sqldb.DB) error
+var Migrate func(context.Context, *sqldb.DB) (bool, error)
 
 // BenchmarkWriter gives the cost of one instance's rows on SQLite, commits included.
 func BenchmarkWriter(b *testing.B) {

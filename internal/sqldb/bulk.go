@@ -2,9 +2,10 @@ package sqldb
 
 import (
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/belay-bpmn/belay/internal/grow"
 )
 
 // Type is the type of a column. Its values are int64, string or []byte, or nil for NULL.
@@ -123,10 +124,7 @@ func list(fields []Field, separator string, each func(int, Field) string) string
 
 // Add adds a row, with a value for each field.
 func (b *Bulk) Add(values ...any) {
-	if len(b.values)+len(values) > cap(b.values) {
-		b.values = slices.Grow(b.values, len(b.values)+len(values)) // append alone grows a long slice by only a quarter
-	}
-	b.values = append(b.values, values...)
+	b.values = append(grow.Room(b.values, len(values)), values...)
 }
 
 // Reset drops the rows that have not been written.
@@ -160,14 +158,17 @@ func (b *Bulk) Flush(c *Conn) error {
 	return nil
 }
 
-// QueryEach runs a query once for each row of integer arguments, in their
-// order. PostgreSQL does it in one round trip, and SQLite several to a statement.
+// QueryEach runs a query once for each row of arguments, which are int64 or
+// string, in their order. PostgreSQL does it in one round trip, and SQLite several to a statement.
 func (c *Conn) QueryEach(query string, args []any, visit func(Scan) error) error {
 	width := strings.Count(query, "?")
 	if c.db.Postgres && len(args) > width {
 		fields := make([]Field, width)
 		for i := range fields {
 			fields[i].Type = Integer
+			if _, isText := args[i].(string); isText {
+				fields[i].Type = Text
+			}
 		}
 		// OFFSET 0 keeps the planner from merging the query into a join.
 		each := "SELECT each.* FROM " + unnest(fields) + ", LATERAL (" + replaceParameters(query, given) + " OFFSET 0) each"

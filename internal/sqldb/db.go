@@ -10,7 +10,6 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/lib/pq"
 	"modernc.org/sqlite"
@@ -28,6 +27,8 @@ type DB struct {
 
 	writer, reader chan *Conn
 	writerSetup    []string
+	// server is nil for SQLite.
+	server *server
 }
 
 func newDB(handle *sql.DB, readers int) *DB {
@@ -69,48 +70,6 @@ func OpenMemory() (*DB, error) {
 	return newDB(handle, 0), nil
 }
 
-// connectTimeout applies when the address gives none.
-const connectTimeout = 5 * time.Second
-
-// postgresConfig reads a PostgreSQL URL or keyword string.
-func postgresConfig(address string) (pq.Config, error) {
-	config, err := pq.NewConfig(address)
-	if err != nil {
-		// The parser's own message repeats the address, password included.
-		return config, errors.New("the database address is not a valid PostgreSQL URL, such as postgres://user:password@host:5432/name")
-	}
-	if config.ConnectTimeout == 0 {
-		config.ConnectTimeout = connectTimeout
-	}
-	config.FallbackApplicationName = "belay"
-	return config, nil
-}
-
-// OpenPostgres connects to a database that other nodes may share.
-func OpenPostgres(address string) (*DB, error) {
-	config, err := postgresConfig(address)
-	if err != nil {
-		return nil, err
-	}
-	connector, err := pq.NewConnectorConfig(config)
-	if err != nil {
-		return nil, err
-	}
-	db := newDB(sql.OpenDB(connector), readers)
-	db.Postgres = true
-	db.writerSetup = []string{
-		// An acknowledgement needs at least a local sync, whatever the server's default is.
-		"SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'",
-		// A frozen node loses its locks, and nobody waits long for one: the transaction is redone instead.
-		"SET idle_in_transaction_session_timeout = '5s'",
-		"SET lock_timeout = '200ms'",
-		// Every statement of the writer has an index. Plans made while the tables were empty must use it too.
-		"SET plan_cache_mode = force_generic_plan", "SET enable_seqscan = off", "SET enable_bitmapscan = off",
-		"SET enable_hashjoin = off", "SET enable_mergejoin = off", "SET jit = off",
-	}
-	return db, nil
-}
-
 // Write takes the writing connection and begins a transaction, which the caller
 // ends with Commit or Rollback.
 func (db *DB) Write() (*Conn, error) {
@@ -133,13 +92,13 @@ const (
 	LockMigrations = "SELECT pg_advisory_xact_lock(3, 0)"
 )
 
-// BeginLong begins a transaction that is durable and may take any time, whatever the role's settings are.
+// BeginLong begins a transaction that is durable and may take any time, unless this node falls silent.
 func (db *DB) BeginLong(ctx context.Context) (*sql.Tx, error) {
 	tx, err := db.SQL.BeginTx(ctx, nil)
 	if err != nil || !db.Postgres {
 		return tx, err
 	}
-	_, err = tx.ExecContext(ctx, `SET TRANSACTION ISOLATION LEVEL READ COMMITTED; SET LOCAL statement_timeout = 0; SET LOCAL lock_timeout = 0; SET LOCAL synchronous_commit = on`)
+	_, err = tx.ExecContext(ctx, `SET LOCAL idle_in_transaction_session_timeout = '1min'; SET LOCAL synchronous_commit = on`)
 	if err != nil {
 		return nil, errors.Join(err, tx.Rollback())
 	}
@@ -235,10 +194,13 @@ func (db *DB) Schema(statements string) string {
 	).Replace(statements)
 }
 
-// IsConflict reports whether a transaction failed only because another held a lock.
+// ErrConflict marks a further kind of error for IsConflict.
+var ErrConflict = errors.New("the transaction must be redone")
+
+// IsConflict reports whether a transaction failed only because of what another did, such as holding a lock.
 func IsConflict(err error) bool {
 	var failure *pq.Error
-	return errors.As(err, &failure) && (failure.Code.Class() == "40" || failure.Code == "55P03")
+	return errors.Is(err, ErrConflict) || errors.As(err, &failure) && (failure.Code.Class() == "40" || failure.Code == "55P03")
 }
 
 // ErrUnknownOutcome marks a commit that failed in a way that may have left it applied.

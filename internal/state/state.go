@@ -9,9 +9,9 @@ package state
 import (
 	"bytes"
 	"fmt"
-	"slices"
 
 	"github.com/belay-bpmn/belay/api"
+	"github.com/belay-bpmn/belay/internal/grow"
 )
 
 // Key, Variables and Pair are those of the API.
@@ -31,6 +31,7 @@ const BlockSize Key = api.KeysPerBlock
 type State struct {
 	key      Key
 	lastKey  Key
+	minKey   Key
 	root     *Element
 	entities map[Key]Entity
 
@@ -181,10 +182,10 @@ func (s *State) touchOwned(e *Element) {
 func (s *State) touch(entity Entity, isNew bool) {
 	if marks := entity.marks(); !marks.touched {
 		marks.touched = true
-		if len(s.changes) == cap(s.changes) {
-			s.changes = slices.Grow(s.changes, max(len(s.changes), 16))
+		if s.changes == nil {
+			s.changes = make([]Change, 0, 16)
 		}
-		s.changes = append(s.changes, Change{Entity: entity, New: isNew})
+		s.changes = append(grow.Room(s.changes, 1), Change{Entity: entity, New: isNew})
 	}
 }
 
@@ -239,11 +240,14 @@ func (w *Writer) Begin(s *State, now int64) {
 	w.codec.write(timeSet, now)
 }
 
+// UseKeysFrom has the instance take a new block rather than a key below first.
+func (s *State) UseKeysFrom(first Key) { s.minKey = first }
+
 // NextKey hands out a key. It calls nextBlock when the present block is used up.
 func (w *Writer) NextKey(nextBlock func(after Key) Key) Key {
 	s := w.state
 	s.lastKey++
-	if s.lastKey%BlockSize == 0 {
+	if s.lastKey%BlockSize == 0 || s.lastKey < s.minKey {
 		s.lastKey = nextBlock(s.lastKey - 1)
 	}
 	return s.lastKey

@@ -24,7 +24,7 @@ type cluster struct {
 	disk    *disk
 	// postgres is nil for SQLite. Each node reaches it through a proxy of its own.
 	postgres *pgtest.Server
-	proxies  []*proxy
+	proxies  []*pgtest.Proxy
 }
 
 // smallCache makes instances leave the cache, so that they are read again.
@@ -37,8 +37,8 @@ func startCluster(t *testing.T, program string, onPostgres bool) *cluster {
 		c.postgres = pgtest.PrivateIn(t, c.disk.folder)
 		c.store.Database = must(c.postgres.NewDatabase())(t)
 		for i := range 2 {
-			p := startProxy(t, c.store.Database)
-			n := startNode(t, program, "serve", "--controlled-clock", smallCache, "--database", p.database+"&application_name="+nodeName(i))
+			p := pgtest.StartProxy(t, c.store.Database)
+			n := startNode(t, program, "serve", "--controlled-clock", smallCache, "--database", p.Database+"&application_name="+nodeName(i))
 			c.proxies, nodes = append(c.proxies, p), append(nodes, n)
 		}
 	} else {

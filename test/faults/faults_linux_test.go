@@ -203,16 +203,16 @@ func (c *cluster) revivePostgres() {
 
 func (c *cluster) cutConnections() {
 	p := c.proxies[c.victim()]
-	p.isDown.Store(c.random.IntN(2) == 0)
-	p.cut()
+	p.IsDown.Store(c.random.IntN(2) == 0)
+	p.Cut()
 	c.pause(50 * time.Millisecond)
-	p.isDown.Store(false)
+	p.IsDown.Store(false)
 }
 
 func (c *cluster) loseCommit() {
 	p := c.proxies[c.victim()]
-	p.losesCommit.Store(true)
-	if !eventually(patience, func() bool { return !p.losesCommit.Load() }) {
+	p.LosesCommit.Store(true)
+	if !eventually(patience, func() bool { return !p.LosesCommit.Load() }) {
 		c.t.Fatal("the node does not commit")
 	}
 }

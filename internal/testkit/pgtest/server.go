@@ -79,7 +79,8 @@ func startIn(parent string, withSocket bool) (*Server, error) {
 
 func findPrograms() (string, error) {
 	if path, err := exec.LookPath("initdb"); err == nil {
-		return filepath.Dir(path), nil
+		path, err = filepath.EvalSymlinks(path) // not every program beside it need have a link too
+		return filepath.Dir(path), err
 	}
 	if paths, _ := filepath.Glob("/usr/lib/postgresql/*/bin/initdb"); len(paths) > 0 {
 		return filepath.Dir(paths[len(paths)-1]), nil
@@ -112,13 +113,20 @@ func (s *Server) create() error {
 	if err := s.run("initdb", "--username=belay", "--auth=md5", "--pwfile="+password, "--encoding=UTF8", "--locale=C", "--no-sync"); err != nil {
 		return err
 	}
+	s.port, err = freePort()
+	return err
+}
+
+func freePort() (int, error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
-		return err
+		return 0, err
 	}
-	s.port = listener.Addr().(*net.TCPAddr).Port
-	return listener.Close()
+	return listener.Addr().(*net.TCPAddr).Port, listener.Close()
 }
+
+// Host is the server's TCP address, with its port.
+func (s *Server) Host() string { return fmt.Sprint("127.0.0.1:", s.port) }
 
 // Restart stops the server if it runs, starts it on the same port and data, and waits until it answers.
 func (s *Server) Restart() error {

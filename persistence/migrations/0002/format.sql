@@ -3,6 +3,7 @@
 
 -- One row: the storage format that the store is in.
 CREATE TABLE belay_format (
+    id INTEGER PRIMARY KEY,
     format INTEGER NOT NULL
 );
-INSERT INTO belay_format VALUES (2);
+INSERT INTO belay_format VALUES (1, 2);
