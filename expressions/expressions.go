@@ -18,7 +18,8 @@ import (
 
 type (
 	// Env is what one evaluation may see and spend: its Variables, which may
-	// be nil, the time Now, and its Limits.
+	// be nil, the time Now, and its Limits. If it has a Usage, what the
+	// evaluation spends is added to that.
 	Env = value.Env
 
 	// Variables has one method, Lookup(name string) (Value, bool).
@@ -28,6 +29,10 @@ type (
 	// means the default.
 	Limits = value.Limits
 
+	// Usage has the Steps and the Bytes that evaluations have spent. A step takes
+	// about 50 ns at most. Only a heavy pattern makes the count depend on the clock.
+	Usage = value.Usage
+
 	// SyntaxError has the Line, the Column and a Message.
 	SyntaxError = syntax.Error
 )
@@ -36,6 +41,14 @@ type (
 const (
 	DefaultSteps = value.DefaultSteps
 	DefaultBytes = value.DefaultBytes
+)
+
+// ErrSteps and ErrBytes are wrapped by the error of an expression or a decision
+// that exceeds one of its Limits. An evaluation changes nothing, so a caller may
+// try with a small budget, and again elsewhere with the whole.
+var (
+	ErrSteps = value.ErrSteps
+	ErrBytes = value.ErrBytes
 )
 
 // Expression is a compiled expression. Any number of goroutines may use it.

@@ -27,6 +27,10 @@ func NewContext() *Context { return &Context{} }
 // FromJSON reads one JSON value. Numbers keep their digits, and objects their order.
 func FromJSON(data []byte) (Value, error) { return value.FromJSON(nil, data) }
 
+// Size returns about how many bytes of memory a value from FromJSON holds. It
+// visits each part, so keep the answer.
+func Size(v Value) int64 { return value.Size(v) }
+
 // ToJSON writes a value compactly, as a variable holds it. A temporal value
 // becomes a string that FEEL's conversion functions read back.
 func ToJSON(v Value) ([]byte, error) { return value.ToVariable(v) }

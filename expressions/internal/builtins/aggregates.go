@@ -83,6 +83,8 @@ func median(r *Run, list []Number) Value {
 }
 
 func stddev(r *Run, list []Number) Value {
+	const stepsPerItem = 3
+	r.Step(stepsPerItem * len(list))
 	average, squares := mean(r, list), Value(Number{})
 	for _, n := range list {
 		deviation := value.Subtract(r, n, average)

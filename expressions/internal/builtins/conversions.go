@@ -29,7 +29,7 @@ func fromJSON(r *Run, text string) Value {
 	return v
 }
 
-func toNumber(_ *Run, text string, groupingSeparator, decimalSeparator Value) Value {
+func toNumber(r *Run, text string, groupingSeparator, decimalSeparator Value) Value {
 	grouping, groupingOK := optionalText(groupingSeparator)
 	point, pointOK := optionalText(decimalSeparator)
 	if !groupingOK || !slices.Contains([]string{"", " ", ",", "."}, grouping) ||
@@ -40,5 +40,6 @@ func toNumber(_ *Run, text string, groupingSeparator, decimalSeparator Value) Va
 	if point != "" {
 		text = strings.ReplaceAll(text, point, ".")
 	}
+	r.Step(decimal.ParseCost(text))
 	return value.OrNull(decimal.ParseWritten(text))
 }

@@ -183,6 +183,8 @@ func sortList(r *Run, list []Value, precedes *value.Function) Value {
 // occurring returns, once each and in the order of their first appearance, the
 // values that occur at least so many times.
 func occurring(r *Run, list []Value, times int) []Value {
+	const stepsPerEntry = 3
+	r.Step(stepsPerEntry * len(list))
 	values, counts, byHash := make([]Value, 0, len(list)), make([]int, 0, len(list)), make(map[uint64]int, len(list))
 	for _, item := range list {
 		// Different values with one hash take the next free number.

@@ -44,6 +44,9 @@ var errPatternTooLarge = errors.New("it is too large")
 type pattern struct {
 	text, flags string
 	ends        lineEnds
+	// outline leaves out Unicode's tables and case folding. They are most of the
+	// cost of reading a pattern, and do not decide whether it is valid.
+	outline bool
 }
 
 // compiled is a regex with what it cost to make, or nil for an invalid pattern.
@@ -144,11 +147,13 @@ func (p pattern) read() (reading, error) {
 	if flags != "" {
 		text = "(?" + flags + ")" + text
 	}
-	read, untranslatable := translate(text, p.ends)
-	if errors.Is(untranslatable, errPatternTooLarge) {
-		return read, untranslatable
-	} else if untranslatable != nil {
-		read.source = text // it may be one of the few that only Go accepts, such as [[]
+	read, untranslatable := translate(text, p.ends, p.outline)
+	if untranslatable != nil {
+		// It may be one of the few that only Go accepts, such as [[]. Java does not, so a check reports it.
+		if p.outline || errors.Is(untranslatable, errPatternTooLarge) {
+			return read, untranslatable
+		}
+		read.source = text
 	}
 	tree, err := syntax.Parse(read.source, syntax.Perl)
 	switch {
@@ -193,6 +198,6 @@ func plainly(err error) error {
 
 // CheckPattern says why a pattern cannot be used with these flags, or returns nil.
 func CheckPattern(text, flags string) error {
-	_, err := pattern{text: text, flags: flags}.read()
+	_, err := pattern{text: text, flags: flags, outline: true}.read()
 	return err
 }

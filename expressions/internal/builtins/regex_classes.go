@@ -58,6 +58,9 @@ func (t *translator) property(negated bool) string {
 	} else if !known {
 		return t.fail(`\p{%s} is not supported`, name)
 	}
+	if t.outline {
+		return `\d`
+	}
 	if negated {
 		return t.members("[^" + members + "]")
 	}

@@ -36,15 +36,16 @@ type modes struct{ dotAll, multiline, comments bool }
 
 type translator struct {
 	modes
-	rest  string
-	ends  lineEnds
-	outer []modes // to restore as each open group closes
-	spent int     // bytes of expanded classes
-	err   error
+	rest    string
+	ends    lineEnds
+	outline bool
+	outer   []modes // to restore as each open group closes
+	spent   int     // bytes of expanded classes
+	err     error
 }
 
-func translate(pattern string, ends lineEnds) (reading, error) {
-	t := translator{rest: pattern, ends: ends}
+func translate(pattern string, ends lineEnds, outline bool) (reading, error) {
+	t := translator{rest: pattern, ends: ends, outline: outline}
 	var out strings.Builder
 	for t.skipComments(); t.rest != "" && t.err == nil; t.skipComments() {
 		out.WriteString(t.atom())
@@ -161,6 +162,7 @@ func (t *translator) group() string {
 			t.multiline = on
 		case flag == 'x':
 			t.comments = on
+		case flag == 'i' && t.outline:
 		case flag == 'i' && on:
 			fold = "i"
 		case flag == 'i':
@@ -182,6 +184,11 @@ func (t *translator) escape() string {
 		return `(?:\r\n|[` + shorthands['v'] + `])`
 	case t.accept("Z"):
 		return t.lineEnd(false)
+	// Negated, not spelt out: folding the case of a wide range takes milliseconds.
+	case t.accept("P"):
+		return "[^" + t.property(false) + "]"
+	case t.rest != "" && strings.IndexByte("HSV", t.rest[0]) >= 0:
+		return "[^" + shorthands[unicode.ToLower(t.next())] + "]"
 	case t.rest != "" && strings.IndexByte("AzbBGk123456789", t.rest[0]) >= 0:
 		return `\` + string(t.next())
 	}

@@ -22,6 +22,10 @@ const (
 	shortText = 1024
 )
 
+// The backtracking matcher notices a timeout within two of these periods. Its
+// default of 100 ms is longer than a small budget.
+func init() { regexp2.SetTimeoutCheckPeriod(5 * time.Millisecond) }
+
 // stopwatch pays for time as it passes.
 type stopwatch struct{ paidUntil time.Time }
 

@@ -140,14 +140,17 @@ func define4[A, B, C, D any](header string, f func(*Run, A, B, C, D) Value) *sig
 // names is not nil. It may keep the slice of arguments.
 func (b *Builtin) Call(r *Run, names []string, arguments []Value) Value {
 	const callSteps = 3
-	r.Step(callSteps)
+	r.Step(callSteps + len(arguments)/4)
 	for _, s := range b.signatures {
 		ordered, ok := s.order(names, arguments)
 		if !ok {
 			continue
 		}
+		s.payToRead(r, ordered)
 		if result, ok := s.apply(r, ordered); ok {
-			s.pay(r, ordered, result)
+			if !s.selfPaying {
+				r.Allocate(size(result))
+			}
 			if result == nil && r.Explaining {
 				return r.Null("%s %s", b.written(names, arguments), s.complaint)
 			}
@@ -202,15 +205,14 @@ func gather(surplus []Value, areAll bool) Value {
 	return surplus
 }
 
-// pay charges a function as linear in its arguments and its result.
-func (s *signature) pay(r *Run, arguments []Value, result Value) {
+// payToRead charges a function as linear in its arguments, before it starts.
+func (s *signature) payToRead(r *Run, arguments []Value) {
 	if s.selfPaying {
 		return
 	}
 	for _, argument := range arguments {
 		r.Step(size(argument) / value.ItemBytes)
 	}
-	r.Allocate(size(result))
 }
 
 // size is the bytes that v takes, apart from the values within it.

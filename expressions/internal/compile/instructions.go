@@ -57,6 +57,17 @@ func (c *compiler) direct(node ast.Node) operand {
 	return c.fused[node]
 }
 
+// allDirect returns the nodes as Go functions, or nil unless all of them are direct.
+func (c *compiler) allDirect(nodes []ast.Node) []operand {
+	operands := make([]operand, len(nodes))
+	for i, node := range nodes {
+		if operands[i] = c.direct(node); operands[i] == nil {
+			return nil
+		}
+	}
+	return operands
+}
+
 // call0, call1 and callN call a function with the current scope and so many operands.
 func (c *compiler) call0(f operand) ast.Node {
 	node := call(func(s any) any { return f(s.(*Scope)) }, c.scope())
@@ -74,6 +85,15 @@ func (c *compiler) call1(f func(*Scope, Value) Value, argument ast.Node) ast.Nod
 func (c *compiler) callN(f func(*Scope, []Value) Value, arguments ...ast.Node) ast.Node {
 	if len(arguments) == 1 {
 		return c.call1(func(s *Scope, v Value) Value { return f(s, []Value{v}) }, arguments[0])
+	}
+	if operands := c.allDirect(arguments); operands != nil {
+		return c.call0(func(s *Scope) Value {
+			values := make([]Value, len(operands))
+			for i, operand := range operands {
+				values[i] = operand(s)
+			}
+			return f(s, values)
+		})
 	}
 	return call(func(all ...any) any { return f(all[0].(*Scope), all[1:]) }, append([]ast.Node{c.scope()}, arguments...)...)
 }

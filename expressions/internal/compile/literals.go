@@ -69,8 +69,8 @@ func (c *compiler) function(n *syntax.Function) ast.Node {
 
 // Closure returns a function whose body sees its parameters within this scope.
 func (s *Scope) Closure(parameters []value.Field, body func(*Scope) Value) *value.Function {
-	s.Run().Allocate(2 * value.EntryBytes)
-	s.machine.captured = true
+	s.Run().Allocate(4 * value.EntryBytes)
+	s.machine.closures++
 	return &value.Function{Parameters: parameters, Body: func(r *value.Run, arguments []Value) Value {
 		// The caller pays, even if the function is the result of an earlier run.
 		f := &frame{run: r, parameters: parameters, arguments: arguments}

@@ -10,7 +10,7 @@ import (
 	"github.com/belay-bpmn/belay/expressions/internal/value"
 )
 
-// iterationSteps is what making a scope and starting a program in it costs.
+// iterationSteps is what making a scope costs.
 const iterationSteps = 3
 
 func (c *compiler) filter(n *syntax.Filter) ast.Node {
@@ -42,10 +42,9 @@ func itemAt(r *value.Run, list []Value, position value.Number, listText string) 
 }
 
 func selectItems(s *Scope, list []Value, condition *Program) []Value {
-	selected := []Value{}
+	selected, binder := []Value{}, rebinder{outer: s, name: syntax.Item}
 	for _, item := range list {
-		s.Run().Step(iterationSteps)
-		inner := s.Bind(syntax.Item, item)
+		inner := binder.bind(item)
 		if entries, ok := item.(*value.Context); ok {
 			inner.entries = entries
 		}
@@ -55,6 +54,24 @@ func selectItems(s *Scope, list []Value, condition *Program) []Value {
 		}
 	}
 	return selected
+}
+
+// rebinder gives a name one value after another. It keeps one scope for all of
+// them, unless a function has been made that may still refer to it.
+type rebinder struct {
+	outer, inner *Scope
+	name         string
+	closures     int // the machine's count when inner was made
+}
+
+func (b *rebinder) bind(v Value) *Scope {
+	m := b.outer.machine
+	if b.inner == nil || b.closures != m.closures {
+		m.Step(iterationSteps)
+		b.inner, b.closures = b.outer.Bind(b.name, nil), m.closures
+	}
+	b.inner.value, b.inner.entries = v, nil
+	return b.inner
 }
 
 // loop is a compiled "for", "some" or "every".
@@ -116,9 +133,10 @@ func iterate(s *Scope, iterators []iterator, visit func(*Scope) bool) bool {
 	r, it := s.Run(), iterators[0]
 	r.Descend()
 	defer r.Ascend()
+	binder := rebinder{outer: s, name: it.name}
 	next := func(item Value) bool {
-		r.Step(iterationSteps)
-		return iterate(s.Bind(it.name, item), iterators[1:], visit)
+		r.Step(1)
+		return iterate(binder.bind(item), iterators[1:], visit)
 	}
 	source := it.source.Run(s)
 	if it.end != nil {

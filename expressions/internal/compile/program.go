@@ -20,7 +20,9 @@ import (
 
 // Program is a compiled expression. Any number of goroutines may run it.
 type Program struct {
-	code     *vm.Program // nil for a constant
+	// A program has code, or is one instruction, or else is a constant.
+	code     *vm.Program
+	direct   operand
 	constant Value
 	steps    int
 }
@@ -34,12 +36,21 @@ func Explaining(node syntax.Node) *Program { return (&compiler{explaining: true}
 
 // Run evaluates the program. It must be called within Evaluate.
 func (p *Program) Run(scope *Scope) Value {
-	scope.Run().Step(p.steps)
-	if p.code == nil {
-		return p.constant
+	m := scope.machine
+	m.Step(p.steps)
+	switch {
+	case p.direct != nil:
+		m.Descend()
+		result := p.direct(scope)
+		m.Ascend()
+		return result
+	case p.code != nil:
+		return m.execute(p.code, scope)
 	}
-	return scope.machine.execute(p.code, scope)
+	return p.constant
 }
+
+func (p *Program) isConstant() bool { return p.code == nil && p.direct == nil }
 
 // compiler builds the expr tree of one program.
 type compiler struct {
@@ -57,6 +68,9 @@ func (c *compiler) program(node syntax.Node) *Program {
 	tree := inner.compile(node)
 	if v, ok := constantOf(tree); ok {
 		return &Program{constant: v, steps: 1}
+	}
+	if direct := inner.direct(tree); direct != nil {
+		return &Program{direct: direct, steps: inner.steps}
 	}
 	code, err := exprcompiler.Compile(&parser.Tree{Node: tree}, &conf.Config{})
 	if err != nil {

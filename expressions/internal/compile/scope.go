@@ -71,8 +71,9 @@ type machine struct {
 	// vms has one VM for each program that is running within another.
 	vms     []*vm.VM
 	running int
-	// captured says that a function, which may outlive the evaluation, refers to root.
-	captured bool
+	// closures counts the functions made. Each refers to its scopes, up to root,
+	// and may outlive the evaluation.
+	closures int
 }
 
 var machines = sync.Pool{New: func() any {
@@ -88,12 +89,13 @@ func Evaluate(env *value.Env, body func(*Scope) Value) (result Value, err error)
 	m.Start(env)
 	m.root.entries = env.Variables
 	defer func() {
+		m.Report(env.Usage)
 		if cause := recover(); cause != nil {
 			result, err = nil, m.Err
 			if err == nil {
 				err = fmt.Errorf("the evaluation failed: %v", cause)
 			}
-		} else if !m.captured {
+		} else if m.closures == 0 {
 			m.Stop()
 			m.root.entries = nil
 			machines.Put(m)

@@ -72,7 +72,7 @@ func (t test) apply(s *Scope, input Value) Value {
 	case bool:
 		// As in Camunda, a computed condition is its own answer, unless there
 		// is a boolean to compare it with.
-		if t.program.code != nil && value.KindOf(input) != value.BooleanKind {
+		if !t.program.isConstant() && value.KindOf(input) != value.BooleanKind {
 			return v
 		}
 	}

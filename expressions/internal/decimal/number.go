@@ -95,6 +95,14 @@ func Parse(text string) (Number, bool) {
 	return fromBig(d), true
 }
 
+// ParseCost is about the steps that Parse takes, which grow with the square of the digits.
+func ParseCost(text string) int {
+	if len(text) > maxText || len(text) <= maxScale && !strings.ContainsAny(text, "eE") {
+		return 0
+	}
+	return 20 + len(text)/2 + len(text)*len(text)/8192
+}
+
 func parseSmall(text string) (Number, bool) {
 	digits, negative := strings.CutPrefix(text, "-")
 	if digits == "" || digits == "." || len(digits) > maxScale {

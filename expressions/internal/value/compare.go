@@ -30,6 +30,13 @@ func (c Comparison) Func() Operator {
 }
 
 func equal(r *Run, a, b Value) Value {
+	// Most filters look for a string.
+	if a, ok := a.(string); ok {
+		if b, ok := b.(string); ok {
+			r.Scan(min(len(a), len(b)))
+			return a == b
+		}
+	}
 	if same, ok := Equal(r, a, b); ok {
 		return same
 	}

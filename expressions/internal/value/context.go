@@ -15,7 +15,7 @@ type Context struct {
 	keys   []string
 	values []Value
 	index  map[string]int // nil while the context is small
-	// grownBy is set if the fields above may be shared with longer contexts.
+	// grownBy is set if the fields above may be shared with other contexts.
 	grownBy *growth
 }
 

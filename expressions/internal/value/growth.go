@@ -14,6 +14,9 @@ type growth struct {
 	lists map[*Value][]Value // the longest version of each, by its first item
 }
 
+// lender and borrower belong to no run. They mark contexts from JSON that share their keys.
+var lender, borrower = new(growth), new(growth)
+
 func (r *Run) ownGrowth() *growth {
 	if r.growth == nil {
 		r.growth = &growth{lists: map[*Value][]Value{}}

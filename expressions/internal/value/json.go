@@ -22,7 +22,17 @@ type jsonReader struct {
 	input   bytes.Buffer
 	decoder jsontext.Decoder
 	run     *Run
+	// keys and values are a stack of the parts of the open lists and objects, so
+	// that each is allocated once, at its size.
+	keys   []string
+	values []Value
+	// shapes has, for each depth, the last object whose keys were new. The objects
+	// of a list mostly have the same keys, and share them.
+	shapes []*Context
 }
+
+// maxPooledParts keeps one large value from leaving a large reader behind.
+const maxPooledParts = 4096
 
 var jsonReaders = sync.Pool{New: func() any { return new(jsonReader) }}
 
@@ -33,7 +43,10 @@ func FromJSON(r *Run, data []byte) (Value, error) {
 	reader.decoder.Reset(&reader.input, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 	v, err := reader.document()
 	reader.input, reader.run = bytes.Buffer{}, nil
-	jsonReaders.Put(reader)
+	clear(reader.shapes)
+	if err == nil && cap(reader.values) <= maxPooledParts {
+		jsonReaders.Put(reader)
+	}
 	return v, err
 }
 
@@ -67,6 +80,7 @@ func (j *jsonReader) value() (Value, error) {
 		return token.String(), nil
 	case '0':
 		text := token.String()
+		j.run.Step(decimal.ParseCost(text))
 		if n, ok := decimal.Parse(text); ok {
 			return n, nil
 		}
@@ -79,34 +93,68 @@ func (j *jsonReader) value() (Value, error) {
 	return nil, nil
 }
 
+// push reads a value onto the stack.
+func (j *jsonReader) push() error {
+	v, err := j.value()
+	j.values = append(j.values, v)
+	return err
+}
+
+// pop takes the values from start on off the stack.
+func (j *jsonReader) pop(start int) []Value {
+	values := append(make([]Value, 0, len(j.values)-start), j.values[start:]...)
+	j.values = slices.Delete(j.values, start, len(j.values))
+	return values
+}
+
 func (j *jsonReader) list() (Value, error) {
-	list := []Value{}
+	j.run.Allocate(sliceBytes)
+	start := len(j.values)
 	for j.decoder.PeekKind() != ']' {
-		item, err := j.value()
-		if err != nil {
+		if err := j.push(); err != nil {
 			return nil, err
 		}
-		list = append(list, item)
 	}
 	_, err := j.decoder.ReadToken()
-	return list[:len(list):len(list)], err
+	return j.pop(start), err
 }
 
 func (j *jsonReader) context() (Value, error) {
-	j.run.Allocate(EntryBytes)
-	context := NewContext(4)
+	j.run.Allocate(contextBytes)
+	depth, firstKey, firstValue := j.decoder.StackDepth(), len(j.keys), len(j.values)
 	for {
 		token, err := j.decoder.ReadToken()
-		if err != nil || token.Kind() == '}' {
-			return context, err
-		}
-		key := token.String()
-		entry, err := j.value()
 		if err != nil {
 			return nil, err
 		}
-		context.Set(key, entry)
+		if token.Kind() == '}' {
+			break
+		}
+		j.keys = append(j.keys, token.String())
+		if err := j.push(); err != nil {
+			return nil, err
+		}
 	}
+	context := j.assemble(depth, j.keys[firstKey:], j.pop(firstValue))
+	j.keys = slices.Delete(j.keys, firstKey, len(j.keys))
+	return context, nil
+}
+
+func (j *jsonReader) assemble(depth int, keys []string, values []Value) *Context {
+	for len(j.shapes) <= depth {
+		j.shapes = append(j.shapes, nil)
+	}
+	if shape := j.shapes[depth]; shape != nil && slices.Equal(shape.keys, keys) {
+		shape.grownBy = lender
+		return &Context{keys: shape.keys, values: values, index: shape.index, grownBy: borrower}
+	}
+	j.run.Allocate(len(keys) * stringBytes)
+	context := &Context{keys: make([]string, 0, len(keys)), values: values[:0]}
+	for i, key := range keys {
+		context.Set(key, values[i])
+	}
+	j.shapes[depth] = context
+	return context
 }
 
 // ToJSON writes v compactly. What JSON lacks becomes a string.
@@ -139,6 +187,7 @@ func (w *jsonWriter) value(v Value, depth int) {
 	case bool:
 		w.out = strconv.AppendBool(w.out, v)
 	case Number:
+		w.run.Step(2 + v.Width()/4)
 		w.out = append(w.out, v.String()...)
 	case string:
 		w.quoted(v)

@@ -2,6 +2,7 @@ package value
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"time"
 )
@@ -16,7 +17,21 @@ type Env struct {
 	Variables Variables // may be nil
 	Now       time.Time // what now() and today() return
 	Limits    Limits
+	// Usage, if not nil, has added to it what the evaluation spends, even if it fails.
+	Usage *Usage
 }
+
+// Usage is what evaluations have spent, in the units of Limits.
+type Usage struct{ Steps, Bytes int64 }
+
+// ErrSteps and ErrBytes say which of its Limits an evaluation has exceeded.
+var (
+	ErrSteps = errors.New("steps (MaxExpressionSteps)")
+	ErrBytes = errors.New("bytes (MaxExpressionBytes)")
+
+	errRecursion = errors.New("levels of recursion")
+	errNesting   = errors.New("levels of nesting")
+)
 
 // Limits bounds one evaluation. A zero field means the default.
 type Limits struct {
@@ -59,6 +74,7 @@ type Run struct {
 	limits       Limits
 	steps, bytes int64
 	stored       int64 // the size of all results so far
+	measured     uint  // the values in them
 	depth        int
 	growth       *growth
 	remembered   map[any]any
@@ -73,8 +89,17 @@ func (r *Run) Start(env *Env) {
 
 // Stop ends an evaluation that has not failed, so that r can serve another.
 func (r *Run) Stop() {
-	r.steps, r.bytes, r.stored = 0, 0, 0
+	r.steps, r.bytes, r.stored, r.measured = 0, 0, 0, 0
 	r.Explaining, r.Reason, r.growth, r.remembered = false, "", nil, nil
+}
+
+// Report adds what the run has spent to usage, which may be nil. What a limit
+// refused was not spent.
+func (r *Run) Report(usage *Usage) {
+	if usage != nil {
+		usage.Steps += min(r.steps, r.limits.Steps)
+		usage.Bytes += min(r.bytes, r.limits.Bytes)
+	}
 }
 
 // Fail ends the evaluation with an error. It does not return.
@@ -90,22 +115,23 @@ func (r *Run) Step(n int) {
 	}
 	r.steps += int64(n)
 	if r.steps > r.limits.Steps && r.Err == nil { // reporting a failure is free
-		r.exceed(r.limits.Steps, "steps (MaxExpressionSteps)")
+		r.exceed(r.limits.Steps, ErrSteps)
 	}
 }
 
 // Scan pays for reading n bytes of text.
 func (r *Run) Scan(n int) { r.Step(n / bytesPerStep) }
 
-// Allocate pays for n bytes of new values.
+// Allocate pays for n bytes of new values, and for the time to fill them.
 func (r *Run) Allocate(n int) {
 	if r == nil {
 		return
 	}
 	r.bytes += int64(n)
 	if r.bytes > r.limits.Bytes {
-		r.exceed(r.limits.Bytes, "bytes (MaxExpressionBytes)")
+		r.exceed(r.limits.Bytes, ErrBytes)
 	}
+	r.Scan(n)
 }
 
 // StepsLeft returns how much more work may be done.
@@ -121,7 +147,7 @@ func (r *Run) Descend() {
 	}
 	r.depth++
 	if r.depth > maxDepth {
-		r.exceed(maxDepth, "levels of recursion")
+		r.exceed(maxDepth, errRecursion)
 	}
 }
 
@@ -132,8 +158,8 @@ func (r *Run) Ascend() {
 	}
 }
 
-func (r *Run) exceed(limit int64, unit string) {
-	r.Fail(fmt.Errorf("the expression exceeds the limit of %d %s", limit, unit))
+func (r *Run) exceed(limit int64, unit error) {
+	r.Fail(fmt.Errorf("the expression exceeds the limit of %d %w", limit, unit))
 }
 
 // Once returns what compute gave for the same key earlier in the run, or calls it.
@@ -169,11 +195,14 @@ func (r *Run) CheckResult(v Value) {
 
 // measure adds about the length of v's JSON to size.
 func (r *Run) measure(v Value, size int64, depth int) int64 {
-	const punctuation = 4
+	const punctuation, valuesPerStep = 4, 8
 	if kind := KindOf(v); depth >= MaxNesting && (kind == ListKind || kind == ContextKind || kind == RangeKind) {
-		r.exceed(MaxNesting, "levels of nesting")
+		r.exceed(MaxNesting, errNesting)
 	}
 	size += punctuation
+	if r.measured++; r.measured%valuesPerStep == 0 {
+		r.Step(1)
+	}
 	switch v := v.(type) {
 	case string:
 		size += int64(len(v))
@@ -195,7 +224,7 @@ func (r *Run) measure(v Value, size int64, depth int) int64 {
 		}
 	}
 	if size > r.limits.Bytes {
-		r.exceed(r.limits.Bytes, "bytes (MaxExpressionBytes)")
+		r.exceed(r.limits.Bytes, ErrBytes)
 	}
 	return size
 }
