@@ -16,14 +16,14 @@ import (
 )
 
 // Do applies a command, and returns once the instance has reached its next wait
-// states. A change to a user task also waits for the task's listeners; if one
-// denies it, the error is InvalidState.
+// states. A change to a user task, or to its variables, also waits for the
+// task's listeners; if one denies it, the error is InvalidState.
 func (e *Engine) Do(ctx context.Context, command Command) error {
 	pending, err := e.submit(ctx, command)
-	if err != nil || pending == 0 {
+	if err != nil || pending.change == 0 {
 		return err
 	}
-	return e.awaitTaskChange(ctx, command.Target(), pending)
+	return e.awaitTaskChange(ctx, pending.task, pending.change)
 }
 
 // Begin is Do that does not wait for task listeners, for a caller who is also their worker.
@@ -32,22 +32,31 @@ func (e *Engine) Begin(ctx context.Context, command Command) error {
 	return err
 }
 
-// submit returns the number of the task change that the command has left to listeners, or 0.
-func (e *Engine) submit(ctx context.Context, command Command) (int, error) {
+// taskChange is the change to a user task that a command has left to listeners. Without one, its number is 0.
+type taskChange struct {
+	task   Key
+	change int
+}
+
+func (e *Engine) submit(ctx context.Context, command Command) (taskChange, error) {
 	command, bytes, err := copies.In(command)
 	if err != nil || command == nil {
-		return 0, cmp.Or(err, refuse.Invalid("the command is nil"))
+		return taskChange{}, cmp.Or(err, refuse.Invalid("the command is nil"))
 	}
 	key := command.Target()
-	return loop.Ask(ctx, e.loop, loop.Request{Key: key, Bytes: bytes}, func(t *execution.Tx) (int, error) {
+	return loop.Ask(ctx, e.loop, loop.Request{Key: key, Bytes: bytes}, func(t *execution.Tx) (taskChange, error) {
 		in, err := t.Instance(key)
-		if err == nil {
-			_, err = t.Execute(in, command)
-		}
 		if err != nil {
-			return 0, err
+			return taskChange{}, err
 		}
-		return inspect.PendingChange(in.State, key), nil
+		task := key
+		if _, sets := command.(SetVariables); sets {
+			task = inspect.TaskThatAsks(in.State, key)
+		}
+		if _, err := t.Execute(in, command); err != nil {
+			return taskChange{}, err
+		}
+		return taskChange{task, inspect.PendingChange(in.State, task)}, nil
 	})
 }
 

@@ -108,6 +108,23 @@ func TestInstancesSurviveACacheThatHoldsAlmostNone(t *testing.T) {
 	})
 }
 
+func TestSettingATasksVariablesWaitsForItsListener(t *testing.T) {
+	et.OnEachStore(t, func(t *testing.T, r *et.Rig) {
+		r.MustDeploy(et.Process("p", et.Step{ID: "u", XML: `<userTask id="u"><extensionElements><zeebe:userTask/>` +
+			`<zeebe:taskListeners><zeebe:taskListener eventType="updating" type="listen"/></zeebe:taskListeners></extensionElements></userTask>`}))
+		element := et.Must(r.Position(t.Context(), r.MustStart("p", nil), 9))(t).Tokens[1].Key
+		variables := engine.Variables{{Name: "n", JSON: []byte("1")}}
+		ctx, outcome := r.Context(), make(chan error)
+		for _, denied := range []bool{true, false} {
+			go func() { outcome <- r.Do(ctx, engine.SetVariables{Element: element, Variables: variables}) }()
+			r.Check(r.Do(ctx, engine.CompleteJob{Job: r.Take("listen").Key, Denied: denied, DeniedReason: "too low"}))
+			if err := <-outcome; (err != nil) != denied || denied && !strings.Contains(err.Error(), "too low") {
+				t.Fatalf("denied is %v, and the outcome: %v", denied, err)
+			}
+		}
+	})
+}
+
 func TestAChangeToAUserTaskWaitsForItsListener(t *testing.T) {
 	et.OnEachStore(t, func(t *testing.T, r *et.Rig) {
 		r.MustDeploy(et.Process("p", et.Step{ID: "u", XML: `<userTask id="u"><extensionElements><zeebe:userTask/>` +

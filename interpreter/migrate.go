@@ -65,6 +65,11 @@ func (c migration) run(x *run) *Rejection {
 	}
 	x.note(instance, &state.Note{Action: api.ActionMigrate, Actor: actor(c.Actor),
 		Target: fmt.Sprintf("%s version %d", c.target.Process.ID, c.target.Version)})
+	if process := instance.Process; process.StartKey != "" {
+		if process.StartedAs = StartedAsAfter(process, c.target); process.StartedAs == "" {
+			process.StartKey = ""
+		}
+	}
 	for _, move := range moves {
 		c.apply(x, move)
 	}
@@ -73,6 +78,16 @@ func (c migration) run(x *run) *Rejection {
 		x.writer.Record(state.CompletionChanged, move.completion)
 	}
 	return nil
+}
+
+// StartedAsAfter names the process of which a message-started instance is, once
+// migrated, the one instance for its correlation key. It is "" if no message starts the target.
+func StartedAsAfter(instance *state.Process, target *Definition) string {
+	startsByMessage := func(n *bpmn.Node) bool { return n.Kind == bpmn.StartEvent && n.Event.Type == bpmn.MessageEvent }
+	if p := target.Process; p.ID == instance.StartedAs || slices.ContainsFunc(p.Root.Children, startsByMessage) {
+		return p.ID
+	}
+	return ""
 }
 
 func (c migration) checkMapping(source *bpmn.Process) *Rejection {

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/belay-bpmn/belay/api"
+	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/internal/state"
 )
 
@@ -49,6 +50,12 @@ func (x *run) onUpdateTask(c api.UpdateTask) *Rejection {
 	x.changeTask(task, api.TaskIsUpdating, proposed, cmp.Or(c.Action, "update"))
 	x.continueUserTask(task.Element)
 	return nil
+}
+
+// AsksListeners reports whether variables that are set on an element go to a task's
+// updating listeners first. With an incident they are a repair, which none may hold up.
+func AsksListeners(e *state.Element) bool {
+	return e.Task != nil && e.Going() && e.Incident == nil && len(e.Node.Listeners[bpmn.OnUpdating]) > 0
 }
 
 // askListeners makes the setting of a task's variables an update of the task.

@@ -118,8 +118,7 @@ func (x *run) onSetVariables(c api.SetVariables) *Rejection {
 	if rejection != nil {
 		return rejection
 	}
-	// With an incident they are a repair, which no listener may hold up.
-	if e.Task != nil && e.Incident == nil && len(e.Node.Listeners[bpmn.OnUpdating]) > 0 && !x.doomed(e) {
+	if AsksListeners(e) && !x.doomed(e) {
 		return x.askListeners(c, e.Task)
 	}
 	x.correct(e, c.Variables, c.Local)

@@ -163,7 +163,7 @@ type Process struct {
 	Tags       []string
 	BusinessID string
 	// StartKey is the correlation key of the message that started the instance,
-	// and StartedAs the process id that it had then.
+	// and StartedAs the process that no other message with that key may start meanwhile.
 	StartKey, StartedAs string
 	// IsHandler is set on a root that was started to handle a failure.
 	IsHandler bool

@@ -66,6 +66,13 @@ func (t *Tx) Do(command api.Command) (interpreter.Result, error) {
 
 // Execute runs a command, and acts on what it did. Every change of an instance passes here.
 func (t *Tx) Execute(in *persistence.Instance, command interpreter.Command) (interpreter.Result, error) {
+	if c, migrates := command.(api.Migrate); migrates && !in.Ended() && c.Instance == in.Key() && in.Root().Process.StartKey != "" {
+		return t.migrateWithSlot(in, c)
+	}
+	return t.execute(in, command)
+}
+
+func (t *Tx) execute(in *persistence.Instance, command interpreter.Command) (interpreter.Result, error) {
 	if err := t.raiseFault(in); err != nil {
 		return interpreter.Result{}, err
 	}

@@ -47,6 +47,14 @@ func PendingChange(s *state.State, key api.Key) int {
 	return 0
 }
 
+// TaskThatAsks is the user task whose listeners would be asked about variables that are set on an element, or 0.
+func TaskThatAsks(s *state.State, element api.Key) api.Key {
+	if e := s.Element(element); e != nil && interpreter.AsksListeners(e) {
+		return e.Task.Key
+	}
+	return 0
+}
+
 // NodeOf describes an element's place in its diagram.
 func NodeOf(e *state.Element) api.Node {
 	return api.Node{ID: e.Node.ID, Name: e.Node.Name, Kind: e.Node.Kind, Documentation: e.Node.Documentation}
