@@ -45,7 +45,7 @@ var pages = []page{
 	{"/", "overview", view(showOverview), nil},
 	{"/find", "find", view(showFound), nil},
 	{"/processes/:id", "process", view(showProcess), nil},
-	{"/processes/:id/start", "start", view(showStart), actions{"start": startInstance}},
+	{"/processes/:id/start", "start", view(showStart), startActions},
 	{"/instances/:key", "instance", view(showInstance), actions{"retry": retryIncident, "save": saveVariables}},
 	{"/instances/:key/repair", "repair", view(showInstanceRepair), actions{"apply": repairInstance}},
 	{"/elements/:key/repair", "repair", view(showElementRepair), actions{"apply": repairElement}},
@@ -54,7 +54,7 @@ var pages = []page{
 	{"/batches", "batches", view(showBatches), nil},
 	{"/batches/:key", "batch", view(showBatch), actions{"cancel": cancelBatch}},
 	{"/tasks", "tasks", view(showTasks), nil},
-	{"/tasks/:key", "task", view(showTask), actions{"claim": claimTask, "release": releaseTask, "begin": startTask, "complete": completeTask}},
+	{"/tasks/:key", "task", view(showTask), taskActions},
 	{"/deploy", "deploy", view(showDeploy), actions{"deploy": deploy}},
 	{"/publish", "publish", view(showPublish), actions{"publish": publish}},
 }

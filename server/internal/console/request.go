@@ -33,6 +33,9 @@ type request struct {
 	View any
 }
 
+// stay is the address by which an action has its page shown again, with what was typed.
+const stay = ""
+
 // elsewhere is the error by which a page sends its visitor to another address.
 type elsewhere string
 
@@ -43,12 +46,15 @@ func (c *console) serve(context echo.Context, p page) (err error) {
 	r := &request{console: c, http: context, ctx: ctx, query: context.QueryParams(), Actor: access.Actor(ctx), CanWrite: access.CanWrite(ctx)}
 	if context.Request().Method == http.MethodPost {
 		var next string
-		if next, r.Problem = r.act(p); r.Problem == nil {
+		if next, r.Problem = r.act(p); r.Problem == nil && next != stay {
 			return context.Redirect(http.StatusSeeOther, next)
 		}
 	}
 	if r.Now, err = c.engine.Now(ctx); err == nil {
 		r.View, err = p.show(r)
+	}
+	if context.Response().Committed { // the page has sent a file instead
+		return err
 	}
 	if next, ok := errors.AsType[elsewhere](err); ok {
 		return context.Redirect(http.StatusSeeOther, string(next))

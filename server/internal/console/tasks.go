@@ -25,6 +25,8 @@ func showTasks(r *request) (listing[engine.UserTask], error) {
 	return newestFirst(r, r.engine.SearchUserTasks, "userTaskKey", filter)
 }
 
+var taskActions = actions{"claim": claimTask, "release": releaseTask, "begin": startTask, "complete": completeTask}
+
 type taskView struct {
 	engine.UserTask
 	IsOpen        bool
