@@ -19,6 +19,8 @@ type Limits struct {
 	// MaxVariableBytes bounds all variables of one root instance, with the copies
 	// that its calls, iterations and compensation records hold.
 	MaxVariableBytes int
+	// MaxDocumentBytes bounds the content of one document.
+	MaxDocumentBytes int
 	// MaxItems bounds the items of a multi-instance activity.
 	MaxItems int
 	// MaxCallDepth bounds the nesting of called processes.
@@ -44,6 +46,7 @@ func DefaultLimits() Limits {
 		MaxRequestBytes:    16 << 20,
 		MaxJobBytes:        4 << 20,
 		MaxVariableBytes:   64 << 20,
+		MaxDocumentBytes:   64 << 20,
 		MaxItems:           1_000_000,
 		MaxCallDepth:       1_000,
 		MaxHops:            100_000,
@@ -61,7 +64,7 @@ func (e *Engine) Limits() Limits { return e.config.Limits }
 
 func (l *Limits) fields() []*int {
 	return []*int{
-		&l.MaxRequestBytes, &l.MaxJobBytes, &l.MaxVariableBytes, &l.MaxItems, &l.MaxCallDepth, &l.MaxHops,
+		&l.MaxRequestBytes, &l.MaxJobBytes, &l.MaxVariableBytes, &l.MaxDocumentBytes, &l.MaxItems, &l.MaxCallDepth, &l.MaxHops,
 		&l.MaxEntities, &l.MaxExpressionSteps, &l.MaxExpressionBytes, &l.MaxQueued, &l.MaxQueuedBytes, &l.CacheBytes,
 	}
 }

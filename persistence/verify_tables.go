@@ -74,6 +74,8 @@ var brokenReferences = []struct{ finding, query string }{
 	{"missing: blocked element of incident %d", lacking("key", "belay_incident", "belay_blocked", "element = t.element AND incident = t.key") + " AND state = 0"},
 	{"missing: definition %d, which has instances", lacking("definition", "belay_instance", "belay_definition", "key = t.definition")},
 	{"missing: definition %d, which has start events", lacking("definition", "belay_start_event", "belay_definition", "key = t.definition AND deleted = 0")},
+	{"orphaned: content of document %d", lacking("document", "belay_document_piece", "belay_document", "key = t.document")},
+	{"missing: content of document %d", `SELECT key FROM belay_document t WHERE pieces <> (SELECT count(*) FROM belay_document_piece WHERE document = t.key)`},
 	{"missing: file of definition %d", lacking("key", "belay_definition", "belay_file", "key = t.file")},
 }
 

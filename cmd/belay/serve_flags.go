@@ -56,6 +56,7 @@ func addEngineLimitFlags(flags *pflag.FlagSet, l *engine.Limits) {
 	flags.IntVar(&l.MaxRequestBytes, "max-request-bytes", d.MaxRequestBytes, "limit for one request, a deployment included")
 	flags.IntVar(&l.MaxJobBytes, "max-job-bytes", d.MaxJobBytes, "limit for one job with its variables, and for one batch of jobs")
 	flags.IntVar(&l.MaxVariableBytes, "max-variable-bytes", d.MaxVariableBytes, "limit for all variables of one instance and those that it calls")
+	flags.IntVar(&l.MaxDocumentBytes, "max-document-bytes", d.MaxDocumentBytes, "limit for one document")
 	flags.IntVar(&l.MaxItems, "max-items", d.MaxItems, "limit for the items of a multi-instance activity")
 	flags.IntVar(&l.MaxCallDepth, "max-call-depth", d.MaxCallDepth, "limit for the nesting of called processes")
 	flags.IntVar(&l.MaxHops, "max-hops", d.MaxHops, "limit for the elements passed without reaching a wait state")
