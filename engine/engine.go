@@ -52,7 +52,8 @@ func Open(ctx context.Context, config Config) (*Engine, error) {
 	node := execution.New(execution.Config{
 		Store: store, Compiled: e.compiled, Dispatcher: dispatch.New(seams.Clock, limits.MaxJobBytes),
 		Waiters: e.waiters, Peers: e.peers, Counters: e.counters, NewEvents: newEvents, Clock: seams.Clock, Log: config.Logger,
-		Limits: limits.forInterpreter(), DefaultHandler: config.DefaultHandler, ControlledClock: config.ControlledClock, KeepsAlerts: config.AlertWebhook != "",
+		Limits: limits.forInterpreter(), Sizes: seams.Sizes,
+		DefaultHandler: config.DefaultHandler, ControlledClock: config.ControlledClock, KeepsAlerts: config.AlertWebhook != "",
 	})
 	if e.loop, err = loop.Start(ctx, loop.Config{Node: node, Seams: seams, MaxQueued: limits.MaxQueued, MaxQueuedBytes: limits.MaxQueuedBytes}); err != nil {
 		return nil, errors.Join(err, store.Close())

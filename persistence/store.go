@@ -28,6 +28,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/belay-bpmn/belay/internal/seam"
 	"github.com/belay-bpmn/belay/internal/search"
 	"github.com/belay-bpmn/belay/internal/sqldb"
 	"github.com/belay-bpmn/belay/internal/state"
@@ -48,6 +49,7 @@ const fileName = "belay.db"
 // Store is an open database and its cache.
 type Store struct {
 	config Config
+	seams  seam.Set
 	db     *sqldb.DB
 	lock   *flock.Flock
 	// open is held by each Read. A closed store's database may belong to another store by then.
@@ -79,11 +81,12 @@ type Store struct {
 
 // Open opens a store, and creates or migrates it as needed.
 func Open(ctx context.Context, config Config) (*Store, error) {
-	s := &Store{config: config, rows: newInstanceRows(), index: search.NewWriter()}
+	s := &Store{config: config, seams: seam.From(ctx), rows: newInstanceRows(), index: search.NewWriter()}
 	s.forget()
 	if err := s.connect(ctx); err != nil {
 		return nil, errors.Join(err, s.disconnect())
 	}
+	s.db.UseSeams(s.seams)
 	return s, nil
 }
 

@@ -18,6 +18,41 @@ type Set struct {
 	Random func(limit time.Duration) time.Duration
 	// Pause is called at each Point, and may block there.
 	Pause func(context.Context, Point)
+	// Sizes lets a small test reach what only great loads otherwise do.
+	Sizes Sizes
+
+	// Wall is the time of day, on PostgreSQL too.
+	Wall func() time.Time
+	// Statement is called before each statement of a transaction, which fails with its error.
+	Statement func(Statement) error
+	// Hints stands in for PostgreSQL's notifications, for which synctest cannot wait.
+	Hints Hints
+}
+
+// Sizes replace constants of the engine. No result may depend on them. 0 leaves one as it is.
+type Sizes struct {
+	RequestsPerRound, StepsPerCommand int
+	// ItemsPerStep bounds a step of a signal or a batch, and the follow-ups of one commit.
+	ItemsPerStep int
+	// BacklogInstances bounds the instances whose writing the store puts off.
+	BacklogInstances int
+	// LockTimeout is how long a transaction waits for another node's.
+	LockTimeout time.Duration
+}
+
+// Statement is SQL that is about to run.
+type Statement struct {
+	SQL string
+	// IsWriter is set on the loop's connection.
+	IsWriter bool
+	// IsDone marks a second call, which follows a COMMIT that has succeeded.
+	IsDone bool
+}
+
+// Hints carries hints between nodes; see persistence.Store.Hint and Listen.
+type Hints interface {
+	Send(hint string)
+	Listen(ctx context.Context, heard func(hint string))
 }
 
 // Point is a place where one goroutine is about to affect others.
@@ -36,7 +71,7 @@ type key struct{}
 // With gives the context with which to open an engine that has these seams.
 func With(ctx context.Context, set Set) context.Context { return context.WithValue(ctx, key{}, set) }
 
-// From gives the seams of a context, with the real thing in each field that was nil.
+// From gives the seams of a context, with the real thing for a Clock, Random or Pause that was nil.
 func From(ctx context.Context) Set {
 	set, _ := ctx.Value(key{}).(Set)
 	if set.Clock == nil {

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"time"
 	"unicode/utf8"
+
+	"github.com/belay-bpmn/belay/internal/seam"
 )
 
 // maxStatements bounds the prepared statements of a connection; searches make ever new ones.
@@ -62,6 +64,9 @@ func (c *Conn) start(begin string) error {
 	if !c.db.Postgres {
 		return c.Exec(begin)
 	}
+	if err := c.announce(begin, false); err != nil {
+		return err
+	}
 	if time.Since(c.plannedAt) >= PlanLife {
 		begin, c.plannedAt = begin+"; DISCARD PLANS", time.Now()
 	}
@@ -97,7 +102,11 @@ func (c *Conn) Commit() error {
 		c.Rollback()
 		return err
 	}
-	if err := c.Exec("COMMIT"); err != nil {
+	err := c.Exec("COMMIT")
+	if err == nil {
+		err = c.announce("COMMIT", true)
+	}
+	if err != nil {
 		c.Rollback()
 		return commitError(err)
 	}
@@ -135,10 +144,18 @@ func (c *Conn) Wait() error {
 	return c.failed
 }
 
+// announce comes before each statement. It waits for the work behind, and lets a test step in.
+func (c *Conn) announce(query string, isDone bool) error {
+	if err := c.Wait(); err != nil || c.db.onStatement == nil {
+		return err
+	}
+	return c.db.onStatement(seam.Statement{SQL: query, IsWriter: c.isWriter, IsDone: isDone})
+}
+
 // execDirectly is Exec for SQLite and arguments that the driver takes as they
 // are. The conversion in database/sql would cost a tenth of an insert.
 func (c *Conn) execDirectly(query string, args []any) error {
-	if err := c.Wait(); err != nil {
+	if err := c.announce(query, false); err != nil {
 		return err
 	}
 	named := c.named[:0]
@@ -160,7 +177,7 @@ func (c *Conn) execDirectly(query string, args []any) error {
 }
 
 func (c *Conn) prepare(query string) (*sql.Stmt, error) {
-	if err := c.Wait(); err != nil {
+	if err := c.announce(query, false); err != nil {
 		return nil, err
 	}
 	if statement := c.statements[query]; statement != nil {

@@ -13,6 +13,8 @@ import (
 
 	"github.com/lib/pq"
 	"modernc.org/sqlite"
+
+	"github.com/belay-bpmn/belay/internal/seam"
 )
 
 // readers is the number of queries that can run beside the commit loop.
@@ -29,6 +31,16 @@ type DB struct {
 	writerSetup    []string
 	// server is nil for SQLite.
 	server *server
+	// onStatement is nil outside tests.
+	onStatement func(seam.Statement) error
+}
+
+// UseSeams comes before the first transaction.
+func (db *DB) UseSeams(seams seam.Set) {
+	db.onStatement = seams.Statement
+	if timeout := seams.Sizes.LockTimeout; timeout > 0 && db.Postgres {
+		db.writerSetup = append(slices.Clip(db.writerSetup), fmt.Sprint("SET lock_timeout = ", timeout.Milliseconds()))
+	}
 }
 
 func newDB(handle *sql.DB, readers int) *DB {

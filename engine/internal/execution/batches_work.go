@@ -121,7 +121,7 @@ func (t *Tx) batchStep(f *followUp) (cost int, done bool, err error) {
 	if err := json.Unmarshal(row.Work, &work, jsonparts.Lenient); err != nil {
 		return 0, false, fmt.Errorf("batch %d: %w", row.Key, err)
 	}
-	targets, err := t.Store.NextTargets(row, itemsPerStep)
+	targets, err := t.Store.NextTargets(row, t.stepSize())
 	var outcomes []persistence.Outcome
 	if err == nil {
 		err = t.visit(targets, t.Slice(), func(target api.Key) error {

@@ -1,6 +1,7 @@
 package execution
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/go-json-experiment/json"
@@ -62,12 +63,15 @@ func (t *Tx) step(f *followUp) (cost int, done bool, err error) {
 	return 1, done, err
 }
 
+// stepSize bounds the items of one step.
+func (t *Tx) stepSize() int { return cmp.Or(t.node.Sizes.ItemsPerStep, itemsPerStep) }
+
 func (t *Tx) later(f *followUp) { t.followUps = append(t.followUps, f) }
 
 // FollowUp works on the follow-ups that have come up, and stores those that it does not finish.
 func (t *Tx) FollowUp() error {
 	// The first step of each is part of the work that caused it.
-	for budget := itemsPerStep + len(t.followUps); len(t.followUps) > 0; {
+	for budget := t.stepSize() + len(t.followUps); len(t.followUps) > 0; {
 		f := t.followUps[0]
 		t.followUps = t.followUps[1:]
 		if budget <= 0 {

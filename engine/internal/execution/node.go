@@ -5,6 +5,7 @@
 package execution
 
 import (
+	"cmp"
 	"log/slog"
 	"time"
 
@@ -31,6 +32,7 @@ type Config struct {
 	// NewEvents is sent after each commit that has events.
 	NewEvents *wake.Broadcast
 	Clock     seam.Clock
+	Sizes     seam.Sizes
 	Log       *slog.Logger
 
 	Limits         interpreter.Limits
@@ -52,6 +54,7 @@ type Node struct {
 
 // New is a node that knows nothing of its store yet.
 func New(config Config) *Node {
+	config.Limits.StepsPerCommand = cmp.Or(config.Sizes.StepsPerCommand, config.Limits.StepsPerCommand)
 	n := &Node{Config: config, catalog: catalog.New(config.Compiled)}
 	n.interpreter = interpreter.New(interpreter.Env{
 		Catalog: n.catalog, Limits: n.Limits, DefaultHandler: n.DefaultHandler,

@@ -24,14 +24,14 @@ func (t *Tx) broadcastStep(f *followUp) (cost int, done bool, err error) {
 			return 0, false, err
 		}
 	}
-	subscriptions, err := t.Store.TakeItems(f.key, itemsPerStep)
+	subscriptions, err := t.Store.TakeItems(f.key, t.stepSize())
 	if err == nil {
 		err = t.visit(subscriptions, func() bool { return true }, func(key api.Key) error {
 			_, err := t.trigger(interpreter.Trigger{Subscription: key, Variables: f.Variables})
 			return err
 		})
 	}
-	return len(subscriptions), len(subscriptions) < itemsPerStep, err
+	return len(subscriptions), len(subscriptions) < t.stepSize(), err
 }
 
 // beginBroadcast fixes who gets the signal, so that a subscription which it

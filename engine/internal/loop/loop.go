@@ -27,6 +27,8 @@ type Loop struct {
 	clock  seam.Clock
 	random func(time.Duration) time.Duration
 	pause  func(context.Context, seam.Point)
+	// requestsPerRound is 0 outside tests.
+	requestsPerRound int
 
 	queue *queue
 	// nudge wakes the loop to look at the hints of other nodes.
@@ -70,7 +72,7 @@ func Start(ctx context.Context, config Config) (*Loop, error) {
 func newLoop(config Config) *Loop {
 	return &Loop{
 		node: config.Node, store: config.Node.Store, log: config.Node.Log, workersAreBehind: config.Node.Dispatcher.IsBehind,
-		clock: config.Seams.Clock, random: config.Seams.Random, pause: config.Seams.Pause,
+		clock: config.Seams.Clock, random: config.Seams.Random, pause: config.Seams.Pause, requestsPerRound: config.Seams.Sizes.RequestsPerRound,
 		queue: newQueue(config.MaxQueued, config.MaxQueuedBytes), nudge: make(chan struct{}, 1), stopped: make(chan struct{}),
 	}
 }

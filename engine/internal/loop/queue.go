@@ -1,6 +1,7 @@
 package loop
 
 import (
+	"cmp"
 	"sync/atomic"
 	"time"
 
@@ -98,8 +99,9 @@ func (l *Loop) collect() {
 			bytes += r.Bytes
 		}
 	}
-	take(l.queue.requests, maxRequestsPerRound-len(l.waiting), maxBytesPerRound)
-	starts := max(maxRequestsPerRound-len(l.waiting), leastStarts)
+	most := cmp.Or(l.requestsPerRound, maxRequestsPerRound)
+	take(l.queue.requests, most-len(l.waiting), maxBytesPerRound)
+	starts := max(most-len(l.waiting), leastStarts)
 	if l.pacesStarts() {
 		starts = len(l.waiting) / requestsPerStart
 		if l.clock().After(l.nextStarts) {
