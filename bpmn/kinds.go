@@ -112,3 +112,14 @@ const (
 	OnCompleting ListenerEvent = "COMPLETING"
 	OnCanceling  ListenerEvent = "CANCELING"
 )
+
+// APIName keeps to the events that Camunda's clients know: to them, beforeAll is a start.
+func (e ListenerEvent) APIName() string {
+	switch e {
+	case "":
+		return "UNSPECIFIED"
+	case OnBeforeAll:
+		return string(OnStart)
+	}
+	return string(e)
+}

@@ -38,6 +38,11 @@ func (e *Engine) IncidentGroups(ctx context.Context, filter Filter, limit int) (
 	return lookUp(ctx, e, func(t search.Tables, filter Filter) ([]IncidentGroup, error) { return t.IncidentGroups(filter, limit) }, filter)
 }
 
+// SubscriptionCounts counts the open message subscriptions that pass a filter, for each process definition that has any.
+func (e *Engine) SubscriptionCounts(ctx context.Context, q Query) (Page[SubscriptionCount], error) {
+	return lookUp(ctx, e, search.Tables.SubscriptionCounts, q)
+}
+
 // ReadyJobs lists the job types that have work waiting for a worker, most first.
 func (e *Engine) ReadyJobs(ctx context.Context) ([]ReadyJobs, error) {
 	return lookUp(ctx, e, func(t search.Tables, _ struct{}) ([]ReadyJobs, error) { return t.ReadyJobs() }, struct{}{})

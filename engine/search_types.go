@@ -35,11 +35,12 @@ type (
 
 // The results of statistics.
 type (
-	ElementCount  = search.ElementCount
-	InstanceCount = search.InstanceCount
-	TakenFlow     = search.TakenFlow
-	IncidentGroup = search.IncidentGroup
-	ReadyJobs     = search.ReadyJobs
+	ElementCount      = search.ElementCount
+	InstanceCount     = search.InstanceCount
+	SubscriptionCount = search.SubscriptionCount
+	TakenFlow         = search.TakenFlow
+	IncidentGroup     = search.IncidentGroup
+	ReadyJobs         = search.ReadyJobs
 )
 
 // The operators for Where.

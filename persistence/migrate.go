@@ -62,6 +62,7 @@ type migration struct {
 	db  *sqldb.DB
 	tx  interface {
 		ExecContext(context.Context, string, ...any) (sql.Result, error)
+		QueryContext(context.Context, string, ...any) (*sql.Rows, error)
 		QueryRowContext(context.Context, string, ...any) *sql.Row
 	}
 }
@@ -106,7 +107,9 @@ func (m migration) upgradeFrom(found int64) (err error) {
 		err = m.prefixNames()
 	}
 	for format := found + 1; format <= Format && err == nil; format++ {
-		err = m.runFiles(format)
+		if err = m.runFiles(format); err == nil && format == 2 {
+			err = m.fingerprintVariables()
+		}
 	}
 	if err != nil {
 		return fmt.Errorf("bringing the data to storage format %d: %w", Format, err)

@@ -41,6 +41,7 @@ var ProcessDefinitions = Kind[ProcessDefinition]{func(v *ProcessDefinition) shap
 			flag("hasStartForm", is("n.form IS NOT NULL"), nil),
 			text("", "n.form", &v.StartFormID),
 			enum("state", "t.deleted", &v.State, []string{"ACTIVE", "DELETED"}, "DRAINING"),
+			flag("isDeleted", "t.deleted", nil),
 			date("deploymentDate", "t.deployed", &v.DeployedAt),
 			tenant(),
 		},

@@ -11,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/belay-bpmn/belay/boundary"
 	"github.com/belay-bpmn/belay/internal/state"
 )
 
@@ -66,6 +67,8 @@ type field struct {
 	isOnlyNarrow bool
 	// of is set for a field of other rows, any of which may pass the test.
 	of *relation
+	// equalBy is set for a variable's JSON. It is the SQL of its fingerprint, by which it is equal to another.
+	equalBy string
 	// ofDefinition is set if the value depends only on the row of definition, d.
 	ofDefinition bool
 }
@@ -148,6 +151,12 @@ func variables(name, ownerColumn, owner string) field {
 	return field{name: name, sql: owner, typ: variablesType, owner: ownerColumn}
 }
 
+func jsonValue(name, alias string, into *string) field {
+	f := text(name, alias+".value", into)
+	f.equalBy = fmt.Sprintf("coalesce(%[1]s.fingerprint, %[1]s.value)", alias)
+	return f
+}
+
 func tenant() field { return text("tenantId", "CAST('"+Tenant+"' AS TEXT)", nil) }
 
 func (f field) optional() field {
@@ -190,7 +199,12 @@ func (f field) parse(value jsontext.Value, operator Operator) (any, error) {
 		given = string(unquoted)
 	}
 	var expected string
+	isJSON := f.equalBy != "" || f.typ == variablesType
 	switch {
+	case isJSON && operator == Like:
+		return Unescaped(given), nil
+	case isJSON && operator != Exists:
+		return fingerprint(Unescaped(strings.TrimSpace(given))), nil
 	case operator == Like:
 		return given, nil
 	case operator == Exists || f.typ == flagType:
@@ -205,7 +219,7 @@ func (f field) parse(value jsontext.Value, operator Operator) (any, error) {
 			return min(max(n, -maxNumber), maxNumber), nil
 		}
 	case f.typ == timeType:
-		at, err := time.Parse(time.RFC3339Nano, given)
+		at, err := boundary.ParseDate(given)
 		expected = "a time such as 2025-01-31T12:00:00Z"
 		if err == nil {
 			return at.UnixMilli(), nil

@@ -246,7 +246,7 @@ func (c *compiler) hasVariable(t test) Statement {
 		return compose("NOT %s", stored.has(t.owner, t.sql, named))
 	}
 	value := t
-	value.field = text("", "r.value", nil)
+	value.field = jsonValue("", "r", nil)
 	return stored.has(t.owner, t.sql, and(named, c.compare(value)))
 }
 
@@ -278,6 +278,9 @@ var comparisons = map[Operator]string{Eq: "=", Gt: ">", Gte: ">=", Lt: "<", Lte:
 
 func (c *compiler) compare(t test) Statement {
 	column := Statement{SQL: t.sql}
+	if t.equalBy != "" && t.operator != Like {
+		column.SQL = t.equalBy
+	}
 	switch t.operator {
 	case unset:
 		return always

@@ -26,8 +26,9 @@ type ProcessInstance struct {
 	State string
 	// HasIncident is also set if the incident is in an instance that this one called.
 	HasIncident bool
-	// Suspended is set on a root instance while it is paused.
+	// Suspended and SuspendedAt are set on a root instance while it is paused.
 	Suspended          bool
+	SuspendedAt        time.Time
 	StartedAt, EndedAt time.Time
 	Tags               []string
 	BusinessID         string
@@ -59,6 +60,7 @@ var ProcessInstances = Kind[ProcessInstance]{func(v *ProcessInstance) shape {
 			enum("state", "t.state", &v.State, elementStates),
 			hasIncident(&v.HasIncident),
 			flag("isSuspended", "t.suspended", &v.Suspended).narrowed(ifTrue(isActive)),
+			date("suspendedDate", "t.suspended_at", &v.SuspendedAt).optional(),
 			date("startDate", "t.started", &v.StartedAt),
 			date("endDate", "t.ended", &v.EndedAt).optional(),
 			list("tags", "t.tags", &v.Tags),
@@ -109,6 +111,8 @@ type Location struct {
 	DefinitionKey                    state.Key
 	ProcessID, ElementID             string
 	ElementName                      string
+	// BusinessID is that of the instance.
+	BusinessID string
 }
 
 const (
@@ -141,6 +145,7 @@ func (l *Location) shape(singular, table string, fields ...field) shape {
 			text("processDefinitionId", "d.id", &l.ProcessID),
 			text("elementId", "n.id", &l.ElementID),
 			text("elementName", "n.name", &l.ElementName),
+			text("businessId", "i.business_id", &l.BusinessID).optional(),
 		}),
 	}
 }

@@ -57,15 +57,18 @@ const flowType = "SEQUENCE_FLOW"
 
 // AddProcess stores what searches need to know of a newly deployed process.
 func (t Tables) AddProcess(definition state.Key, process *bpmn.Process) error {
-	bulk := sqldb.Insert("belay_node", columns("key definition $id $name $type wrapper $headers $form")...)
+	r, nodes := new(row), &target{table: "belay_node", statement: sqldb.Insert}
+	add := func(key int64, id, name, elementType string, isWrapper bool, headers, form string) {
+		r.number("key", key).key("definition", definition).text("id", id).text("name", name).text("type", elementType)
+		r.flag("wrapper", isWrapper).text("headers", headers).orNull().text("form", form).orNull().addTo(nodes)
+	}
 	for _, node := range process.Nodes {
-		key, headers := nodeKey(definition, node.ID, asElement), headersOf(node)
+		key, headers, form := nodeKey(definition, node.ID, asElement), headersOf(node), ""
 		wrap := func(a aspect, elementType string) {
-			bulk.Add(nodeKey(definition, node.ID, a), int64(definition), node.ID, node.Name, elementType, int64(1), headers, nil)
+			add(nodeKey(definition, node.ID, a), node.ID, node.Name, elementType, true, headers, "")
 		}
-		var form any
 		if node == process.Root {
-			key, form = int64(definition), nonEmpty(process.StartFormID)
+			key, form = int64(definition), process.StartFormID
 			wrap(asUndoer, string(bpmn.Subprocess))
 		}
 		if node.Loop != nil {
@@ -74,18 +77,18 @@ func (t Tables) AddProcess(definition state.Key, process *bpmn.Process) error {
 		if node.Kind == bpmn.AdHocSubprocess {
 			wrap(asAdHocFlow, "AD_HOC_SUB_PROCESS_INNER_INSTANCE")
 		}
-		bulk.Add(key, int64(definition), node.ID, node.Name, node.Kind.APIName(), int64(0), headers, form)
+		add(key, node.ID, node.Name, node.Kind.APIName(), false, headers, form)
 	}
 	for _, flow := range process.Flows {
-		bulk.Add(nodeKey(definition, flow.ID, asFlow), int64(definition), flow.ID, flow.Name, flowType, int64(0), nil, nil)
+		add(nodeKey(definition, flow.ID, asFlow), flow.ID, flow.Name, flowType, false, "", "")
 	}
-	return bulk.Flush(t.conn)
+	return nodes.flush(t.conn)
 }
 
-// headersOf is the JSON of a node's static headers, or NULL. Those of its own
+// headersOf is the JSON of a node's static headers, if it has any. Those of its own
 // work are under "", and those of a listener under listenerName, with an empty
 // job type if that is computed.
-func headersOf(node *bpmn.Node) any {
+func headersOf(node *bpmn.Node) string {
 	all := map[string]map[string]string{}
 	if node.Job != nil && len(node.Job.Headers) > 0 {
 		all[""] = node.Job.Headers
@@ -100,7 +103,7 @@ func headersOf(node *bpmn.Node) any {
 		}
 	}
 	if len(all) == 0 {
-		return nil
+		return ""
 	}
 	return encode(all)
 }

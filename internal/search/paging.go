@@ -105,12 +105,20 @@ func cursor(position []any) string {
 	return base64.StdEncoding.EncodeToString([]byte(encode(texts)))
 }
 
+// readCursor gives nothing for what is not a cursor.
+func readCursor(cursor string) []string {
+	decoded, err := base64.StdEncoding.DecodeString(cursor)
+	if err != nil {
+		return nil
+	}
+	return decode[[]string](string(decoded))
+}
+
 // beyond is the condition for the rows that come after a cursor in the given order.
 func beyond(cursor string, order []sortTerm) (Statement, error) {
 	misfit := invalid("the cursor %.60q does not come from a search with this sort", cursor)
-	decoded, err := base64.StdEncoding.DecodeString(cursor)
-	texts := decode[[]string](string(decoded))
-	if err != nil || len(texts) != len(order) {
+	texts := readCursor(cursor)
+	if len(texts) != len(order) {
 		return Statement{}, misfit
 	}
 	var condition Statement

@@ -147,6 +147,16 @@ func HasVariable(field, name string, operator Operator, json ...string) Conditio
 	return c
 }
 
+// Fields names the fields that a filter tests. One that was given as null or as an empty list is not among them.
+func (f Filter) Fields() (names []string) {
+	for _, c := range f {
+		if c.operator != unset || c.variable != "" || len(c.alternatives) > 0 {
+			names = append(names, c.field)
+		}
+	}
+	return names
+}
+
 // With is the query with further conditions. It leaves q as it is.
 func (q Query) With(conditions ...Condition) Query {
 	q.Filter = append(q.Filter[:len(q.Filter):len(q.Filter)], conditions...)

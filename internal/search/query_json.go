@@ -15,10 +15,13 @@ const maxOrDepth = 4
 
 type object = map[string]jsontext.Value
 
+// mending takes half a surrogate pair as U+FFFD, which is how such text was stored.
+var mending = jsontext.AllowInvalidUTF8(true)
+
 // members reads an object that has no other members than those allowed.
 func members(what string, text []byte, allowed ...string) (object, error) {
 	var all object
-	if err := json.Unmarshal(text, &all); err != nil {
+	if err := json.Unmarshal(text, &all, mending); err != nil {
 		return nil, invalid("%s must be an object, but it is %.40s", what, text)
 	}
 	for name := range all {
@@ -98,7 +101,9 @@ func (o Order) MarshalJSON() ([]byte, error) {
 
 // UnmarshalJSON reads a filter in the shape of Camunda's API.
 func (f *Filter) UnmarshalJSON(text []byte) (err error) {
-	*f, err = readFilter(text, 0)
+	mended := jsontext.Value(text).Clone()
+	_ = mended.Format(mending) // readFilter refuses what is not JSON
+	*f, err = readFilter(mended, 0)
 	return err
 }
 
@@ -191,6 +196,11 @@ func readTests(c Condition, text jsontext.Value) (Filter, error) {
 			return nil, err
 		}
 		filter = append(filter, c)
+	}
+	// The Java client writes the operators that it does not use as empty lists. If there
+	// is nothing else, they stay: a caller's empty list of keys must not match everything.
+	if slices.ContainsFunc(filter, func(c Condition) bool { return len(c.values) > 0 }) {
+		filter = slices.DeleteFunc(filter, func(c Condition) bool { return len(c.values) == 0 })
 	}
 	return filter, nil
 }

@@ -69,39 +69,45 @@ func (w *Writer) addElement(e *state.Element, was state.Place) {
 		w.addInstance(e, was)
 		return
 	}
-	var via any
+	var via int64
 	if e.Via != "" {
-		flow := nodeKey(e.Definition, e.Via, asFlow)
-		via = flow
+		via = nodeKey(e.Definition, e.Via, asFlow)
 		if isFar && isNew {
-			w.tally.add(e.Instance.Key, flow, completed, 1)
+			w.tally.add(e.Instance.Key, via, completed, 1)
 		}
 	}
+	r := w.row.key("key", e.Key).key("instance", e.Instance.Key).key("scope", e.ScopeKey).number("node", node)
+	r.number("via", via).onlyIf(e.Via != "").number("started", e.StartedAt).number("ended", e.EndedAt).onlyIf(e.Ended())
 	if isNew && stored == completed {
-		w.elements.plain.Add(int64(e.Key), int64(e.Instance.Key), int64(e.ScopeKey), node, via, e.StartedAt, e.EndedAt)
+		r.addTo(w.elements.plain)
 	} else {
-		w.elements.full.Add(int64(e.Key), int64(e.Instance.Key), int64(e.ScopeKey), node, via, e.StartedAt, when(e.Ended(), e.EndedAt), stored)
+		r.number("state", stored).addTo(w.elements.full)
 	}
 }
 
 func (w *Writer) addInstance(e *state.Element, was state.Place) {
 	p, isNew := e.Process, was.Definition == 0
-	if isNew && e.Phase == state.Completed && e.Scope == nil && len(p.Tags) == 0 && p.BusinessID == "" {
-		w.instances.plain.Add(int64(e.Key), int64(e.Definition), e.StartedAt, e.EndedAt)
+	r := &w.row
+	if was.Definition == e.Definition {
+		r.number("ended", e.EndedAt).onlyIf(e.Ended()).instanceState(e).key("key", e.Key).addTo(w.instanceStates)
 		return
 	}
-	ended, suspended := when(e.Ended(), e.EndedAt), sqldb.Flag(p.Suspended && !e.Ended())
-	if was.Definition == e.Definition {
-		w.instanceStates.Add(ended, stateOf(e), suspended, int64(e.Key))
+	r.key("key", e.Key).key("definition", e.Definition).number("started", e.StartedAt).number("ended", e.EndedAt).onlyIf(e.Ended())
+	if isNew && e.Phase == state.Completed && e.Scope == nil && len(p.Tags) == 0 && p.BusinessID == "" {
+		r.addTo(w.instances.plain)
 		return
 	}
 	var root, parent state.Key
 	if e.Scope != nil {
 		root, parent = w.rootAbove(e), e.Scope.Instance.Key
 	}
-	w.instances.full.Add(int64(e.Key), int64(e.Definition), e.StartedAt, ended, stateOf(e), suspended,
-		nonZero(root), nonZero(parent), nonZero(e.ScopeKey),
-		textList(p.Tags), nonEmpty(p.BusinessID), when(p.BusinessID != "", hash(0, p.BusinessID)))
+	r.instanceState(e).key("root", root).orNull().key("parent", parent).orNull().key("caller", e.ScopeKey).orNull().list("tags", p.Tags)
+	r.text("business_id", p.BusinessID).orNull().number("business_hash", hash(0, p.BusinessID)).onlyIf(p.BusinessID != "").addTo(w.instances.full)
+}
+
+func (r *row) instanceState(e *state.Element) *row {
+	isSuspended := e.Process.Suspended && !e.Ended()
+	return r.number("state", stateOf(e)).flag("suspended", isSuspended).number("suspended_at", e.Process.SuspendedAt).onlyIf(isSuspended)
 }
 
 // rootAbove climbs once for all the changes of a root, since calls may be nested deeply.
@@ -119,28 +125,42 @@ func (w *Writer) addVariable(v *state.Variable, isNew bool) {
 	if v.Hidden {
 		return
 	}
-	value, isCut := string(v.Prefix(MaxValueBytes)), v.Size() > MaxValueBytes
-	if isNew && !isCut {
-		w.variables.plain.Add(int64(v.Key), int64(v.Element.Instance.Key), int64(v.ElementKey), v.Name, value)
+	value, fingerprint := ValueColumns(startOf(v))
+	isCut := v.Size() > MaxValueBytes
+	r := w.row.key("key", v.Key).key("instance", v.Element.Instance.Key).key("scope", v.ElementKey).text("name", v.Name).text("value", value)
+	if isNew && !isCut && fingerprint == "" {
+		r.addTo(w.variables.plain)
 		return
 	}
-	if isCut {
-		value = strings.ToValidUTF8(value, "") // the cut may have split a character
-	}
-	w.variables.full.Add(int64(v.Key), int64(v.Element.Instance.Key), int64(v.ElementKey), v.Name, value, when(isCut, int64(v.Size())))
+	r.text("fingerprint", fingerprint).orNull().number("size", int64(v.Size())).onlyIf(isCut).addTo(w.variables.full)
 }
 
+// startOf is as much of a variable's JSON as searches know.
+func startOf(v *state.Variable) string {
+	if v.Size() > MaxValueBytes {
+		return strings.ToValidUTF8(string(v.Prefix(MaxValueBytes)), "") // the cut may have split a character
+	}
+	return string(v.JSON())
+}
+
+// place adds the columns that say where something is.
+func (r *row) place(e *state.Element, node int64) *row {
+	return r.key("instance", e.Instance.Key).key("element", e.Key).number("node", node)
+}
+
+func jobStateOf(j *state.Job) int64 { return int64(max(0, slices.Index(jobIntents, j.Last))) }
+
 func (w *Writer) addJob(j *state.Job, isNew bool) {
-	e := j.Element
-	row := append(make([]any, 0, 20), int64(j.Key), int64(e.Instance.Key), int64(j.ElementKey), nodeOf(e),
-		j.Type, j.Worker, int64(j.Retries), j.CreatedAt, j.UpdatedAt)
+	r := w.row.key("key", j.Key).place(j.Element, nodeOf(j.Element)).text("type", j.Type).text("worker", j.Worker)
+	r.number("retries", int64(j.Retries)).number("created", j.CreatedAt).number("updated", j.UpdatedAt)
 	if isNew && j.Last == state.JobCompleted && j.Kind == api.ElementJob && len(j.Headers) == 0 && j.ErrorCode == "" && j.ErrorMessage == "" {
-		w.jobs.plain.Add(row...)
+		r.addTo(w.jobs.plain)
 		return
 	}
-	w.jobs.full.Add(append(row, int64(max(0, slices.Index(jobIntents, j.Last))), sqldb.Flag(j.State == api.JobEnded), int64(j.Kind),
-		nonEmpty(j.Event), when(j.State == api.JobLocked, j.Due), textList(j.Headers), nonEmpty(j.ErrorCode), nonEmpty(j.ErrorMessage),
-		when(j.Kind == api.TaskListenerJob, sqldb.Flag(j.Denied)), nonEmpty(j.DeniedReason))...)
+	r.number("state", jobStateOf(j)).flag("ended", j.State == api.JobEnded).number("kind", int64(j.Kind)).text("event", string(j.Event)).orNull()
+	r.number("deadline", j.Due).onlyIf(j.State == api.JobLocked).list("headers", j.Headers)
+	r.text("error_code", j.ErrorCode).orNull().text("error_message", j.ErrorMessage).orNull()
+	r.flag("denied", j.Denied).onlyIf(j.Kind == api.TaskListenerJob).text("denied_reason", j.DeniedReason).orNull().addTo(w.jobs.full)
 }
 
 func (w *Writer) addToken(t *state.Token, isNew bool) {
@@ -148,7 +168,7 @@ func (w *Writer) addToken(t *state.Token, isNew bool) {
 	switch {
 	case !isNew:
 	case isNear(t.Key, instance):
-		w.tokens.Add(int64(t.Key), int64(instance), flow)
+		w.row.key("key", t.Key).key("instance", instance).number("via", flow).addTo(w.tokens)
 	default:
 		w.tally.add(instance, flow, completed, 1)
 	}
@@ -156,34 +176,35 @@ func (w *Writer) addToken(t *state.Token, isNew bool) {
 
 func (w *Writer) addIncident(i *state.Incident, isNew bool) {
 	e := i.Element
-	w.incidents.Add(int64(i.Key), int64(e.Instance.Key), int64(e.Key), nodeOf(e), sqldb.Flag(i.Resolved), string(i.Type), string(i.Kind),
-		nonEmpty(i.Code), i.Message, nonZero(i.JobKey), nonEmpty(i.JobType), i.CreatedAt, when(i.Resolved, i.ResolvedAt))
+	r := w.row.key("key", i.Key).place(e, nodeOf(e)).flag("state", i.Resolved).text("type", string(i.Type)).text("kind", string(i.Kind))
+	r.text("code", i.Code).orNull().text("message", i.Message).key("job", i.JobKey).orNull().text("job_type", i.JobType).orNull()
+	r.number("created", i.CreatedAt).number("resolved", i.ResolvedAt).onlyIf(i.Resolved).addTo(w.incidents)
 	for isDirect := true; e != nil && isNew != i.Resolved; e, isDirect = e.Scope, e.Process != nil {
-		if isNew {
-			w.blocked.Add(int64(e.Key), int64(i.Key), int64(e.Instance.Key), sqldb.Flag(isDirect))
+		if r.key("element", e.Key).key("incident", i.Key); isNew {
+			r.key("instance", e.Instance.Key).flag("direct", isDirect).addTo(w.blocked)
 		} else {
-			w.unblocked.Add(int64(e.Key), int64(i.Key))
+			r.addTo(w.unblocked)
 		}
 	}
 }
 
+func taskStateOf(t *state.UserTask) int64 { return int64(slices.Index(taskStates, string(t.State))) }
+
 func (w *Writer) addTask(t *state.UserTask) {
-	w.tasks.Add(int64(t.Key), int64(t.Element.Instance.Key), int64(t.ElementKey), nodeOf(t.Element),
-		int64(slices.Index(taskStates, string(t.State))), sqldb.Flag(t.Started), nonEmpty(t.Assignee),
-		textList(t.CandidateUsers), textList(t.CandidateGroups), int64(t.Priority), nonZero(t.DueDate), nonZero(t.FollowUpDate),
-		nonZero(t.FormKey), nonEmpty(t.ExternalForm), t.CreatedAt, when(t.Ended(), t.EndedAt))
+	r := w.row.key("key", t.Key).place(t.Element, nodeOf(t.Element)).number("state", taskStateOf(t)).flag("started", t.Started)
+	r.text("assignee", t.Assignee).orNull().list("candidate_users", t.CandidateUsers).list("candidate_groups", t.CandidateGroups)
+	r.number("priority", int64(t.Priority)).number("due", t.DueDate).orNull().number("follow_up", t.FollowUpDate).orNull()
+	r.key("form", t.FormKey).orNull().text("external_form", t.ExternalForm).orNull()
+	r.number("created", t.CreatedAt).number("ended", t.EndedAt).onlyIf(t.Ended()).addTo(w.tasks)
 }
 
-func subscriptionRow(b *state.Subscription, last int64) []any {
-	return []any{
-		int64(b.Key), int64(b.Element.Instance.Key), int64(b.ElementKey), nodeKey(b.Element.Definition, b.EventID, asElement),
-		b.Name, b.CorrelationKey, b.UpdatedAt, last,
-	}
+func (r *row) awaited(b *state.Subscription) *row {
+	return r.place(b.Element, nodeKey(b.Element.Definition, b.EventID, asElement)).text("name", b.Name).text("correlation_key", b.CorrelationKey)
 }
 
 func (w *Writer) addSubscription(b *state.Subscription) {
 	if b.Kind == api.ForMessage {
-		w.subscriptions.Add(subscriptionRow(b, subscriptionState(b))...)
+		w.row.key("key", b.Key).awaited(b).number("updated", b.UpdatedAt).number("state", subscriptionState(b)).addTo(w.subscriptions)
 	}
 }
 
@@ -198,41 +219,24 @@ func subscriptionState(b *state.Subscription) int64 {
 }
 
 func (w *Writer) addCorrelation(c *state.Correlation) {
-	w.correlations.Add(subscriptionRow(&c.Subscription, int64(c.MessageKey))...)
+	w.row.key("subscription", c.Key).awaited(&c.Subscription).number("correlated", c.UpdatedAt).key("message", c.MessageKey).addTo(w.correlations)
 }
 
 func (w *Writer) addEvaluation(v *state.Evaluation) {
-	w.evaluations.Add(int64(v.Key), int64(v.Element.Instance.Key), int64(v.ElementKey), nodeOf(v.Element),
-		int64(v.DecisionKey), string(v.Result), nonEmpty(v.Error), v.At)
+	r := w.row.key("key", v.Key).place(v.Element, nodeOf(v.Element)).key("decision", v.DecisionKey)
+	r.text("report", string(v.Result)).text("failure", v.Error).orNull().number("evaluated", v.At).addTo(w.evaluations)
 }
 
-// when is the number, or NULL.
-func when(isSet bool, n int64) any {
-	if !isSet {
-		return nil
-	}
-	return n
-}
-
-func nonZero[T ~int64](n T) any { return when(n != 0, int64(n)) }
-
-func nonEmpty[T ~string](text T) any {
-	if text == "" {
-		return nil
-	}
-	return string(text)
-}
-
-// textList is a JSON list that both databases can take apart, or NULL.
-func textList(texts []string) any {
+// list adds a JSON list that both databases can take apart, or NULL.
+func (r *row) list(name string, texts []string) *row {
 	if len(texts) == 0 {
-		return nil
+		return r.set(name, sqldb.Text, nil)
 	}
 	texts = slices.Clone(texts)
 	for i, text := range texts {
 		texts[i] = strings.ReplaceAll(text, "\x00", "\uFFFD")
 	}
-	return encode(texts)
+	return r.text(name, encode(texts))
 }
 
 // encode is for lists and maps of text, which always have a JSON form.

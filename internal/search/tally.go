@@ -8,7 +8,8 @@ import (
 // tally sums changes to the table of that name, so that a flush touches each row once.
 type tally struct {
 	counts map[tallyKey]*[3]int64
-	bulk   *sqldb.Bulk
+	row    row
+	target target
 }
 
 type tallyKey struct {
@@ -17,7 +18,8 @@ type tallyKey struct {
 }
 
 func newTally() *tally {
-	return &tally{map[tallyKey]*[3]int64{}, sqldb.Accumulate("belay_tally", 2, columns("owner node active completed terminated")...)}
+	accumulate := func(table string, columns ...sqldb.Field) *sqldb.Bulk { return sqldb.Accumulate(table, 2, columns...) }
+	return &tally{counts: map[tallyKey]*[3]int64{}, target: target{table: "belay_tally", statement: accumulate}}
 }
 
 func (t *tally) add(owner state.Key, node, stored, n int64) {
@@ -30,11 +32,13 @@ func (t *tally) add(owner state.Key, node, stored, n int64) {
 }
 
 func (t *tally) flush(c *sqldb.Conn) error {
+	r := &t.row
 	for key, counts := range t.counts {
 		if *counts != [3]int64{} {
-			t.bulk.Add(int64(key.owner), key.node, counts[active], counts[completed], counts[terminated])
+			r.key("owner", key.owner).number("node", key.node)
+			r.number("active", counts[active]).number("completed", counts[completed]).number("terminated", counts[terminated]).addTo(&t.target)
 		}
 	}
 	clear(t.counts)
-	return t.bulk.Flush(c)
+	return t.target.flush(c)
 }

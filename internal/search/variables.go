@@ -26,7 +26,7 @@ var Variables = Kind[Variable]{func(v *Variable) shape {
 			key("variableKey", "t.key", &v.Key),
 			key("scopeKey", "t.scope", &v.ScopeKey).owning(),
 			text("name", "t.name", &v.Name),
-			text("value", "t.value", &v.Value),
+			jsonValue("value", "t", &v.Value),
 			flag("isTruncated", is("t.size IS NOT NULL"), &v.IsTruncated),
 			number("", "t.size", &v.Size),
 		}, instanceFields("belay_variable", &v.RootKey, &v.InstanceKey)...),

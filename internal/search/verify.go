@@ -1,8 +1,6 @@
 package search
 
 import (
-	"slices"
-
 	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/internal/sqldb"
 	"github.com/belay-bpmn/belay/internal/state"
@@ -55,15 +53,19 @@ func OutlineOf(entity state.Entity) (row Outline, hasRow bool) {
 		}
 		return Outline{"belay_element", e.Key, e.Instance.Key, stateOf(e)}, e.Entered
 	case *state.Variable:
-		return Outline{"belay_variable", e.Key, e.Element.Instance.Key, int64(e.Size())}, !e.Hidden
+		size := e.Size()
+		if size <= MaxValueBytes {
+			size = len(Unescaped(startOf(e)))
+		}
+		return Outline{"belay_variable", e.Key, e.Element.Instance.Key, int64(size)}, !e.Hidden
 	case *state.Job:
-		return Outline{"belay_job", e.Key, e.Element.Instance.Key, int64(max(0, slices.Index(jobIntents, e.Last)))}, true
+		return Outline{"belay_job", e.Key, e.Element.Instance.Key, jobStateOf(e)}, true
 	case *state.Token:
 		return Outline{"belay_token", e.Key, e.Element.Instance.Key, 0}, isNear(e.Key, e.Element.Instance.Key)
 	case *state.Incident:
 		return Outline{"belay_incident", e.Key, e.Element.Instance.Key, sqldb.Flag(e.Resolved)}, true
 	case *state.UserTask:
-		return Outline{"belay_user_task", e.Key, e.Element.Instance.Key, int64(slices.Index(taskStates, string(e.State)))}, true
+		return Outline{"belay_user_task", e.Key, e.Element.Instance.Key, taskStateOf(e)}, true
 	case *state.Subscription:
 		return Outline{"belay_message_subscription", e.Key, e.Element.Instance.Key, subscriptionState(e)}, e.Kind == api.ForMessage
 	case *state.Correlation:

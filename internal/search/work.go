@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/belay-bpmn/belay/api"
+	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/internal/state"
 )
 
@@ -36,6 +37,10 @@ type Job struct {
 
 var jobKinds = []string{api.ElementJob.String(), api.ExecutionListenerJob.String(), api.TaskListenerJob.String(), api.AdHocJob.String()}
 
+// listenerEventName is the SQL for the APIName of a job's event.
+var listenerEventName = fmt.Sprintf("CASE WHEN t.event IS NULL THEN '%s' WHEN t.event = '%s' THEN '%s' ELSE t.event END",
+	bpmn.ListenerEvent("").APIName(), bpmn.OnBeforeAll, bpmn.OnBeforeAll.APIName())
+
 func failedWithRetries(alias string) string {
 	return fmt.Sprintf("%[1]s.ended = 0 AND %[1]s.retries > 0 AND %[1]s.state = 3", alias)
 }
@@ -50,8 +55,8 @@ var Jobs = Kind[Job]{func(v *Job) shape {
 		text("type", "t.type", &v.Type),
 		enum("state", "t.state", &v.State, jobStates, "MIGRATED"),
 		enum("kind", "t.kind", &v.Kind, jobKinds),
-		// Camunda's clients know no BEFORE_ALL, which is the start of a multi-instance body.
-		text("listenerEventType", "replace(coalesce(t.event, 'UNSPECIFIED'), 'BEFORE_ALL', 'START')", &v.ListenerEvent),
+		text("listenerEventType", listenerEventName, &v.ListenerEvent),
+		number("priority", "(0 + 0)", nil),
 		text("worker", "t.worker", &v.Worker),
 		number("retries", "t.retries", &v.Retries),
 		flag("hasFailedWithRetriesLeft", is(failedWithRetries("t")), &v.HasFailedWithRetriesLeft).narrowed(ifTrue("t.state <> 1")),
@@ -190,11 +195,16 @@ func enclosedBy(value any) string {
 type MessageSubscription struct {
 	Key state.Key
 	Location
+	ProcessName                 string
+	Version                     int
 	MessageName, CorrelationKey string
 	// State is CREATED while it is open, and then CORRELATED or DELETED.
 	State     string
 	UpdatedAt time.Time
 }
+
+// SubscriptionType is Camunda's name for the subscriptions of instances. Searches do not show those of start events.
+const SubscriptionType = "PROCESS_EVENT"
 
 // MessageSubscriptions searches for message subscriptions.
 var MessageSubscriptions = Kind[MessageSubscription]{func(v *MessageSubscription) shape {
@@ -204,6 +214,9 @@ var MessageSubscriptions = Kind[MessageSubscription]{func(v *MessageSubscription
 		text("messageName", "t.name", &v.MessageName),
 		text("correlationKey", "t.correlation_key", &v.CorrelationKey),
 		enum("messageSubscriptionState", "t.state", &v.State, subscriptionStates, "MIGRATED"),
+		text("messageSubscriptionType", "CAST('"+SubscriptionType+"' AS TEXT)", nil),
+		text("processDefinitionName", "nullif(d.name, '')", &v.ProcessName).optional(),
+		number("processDefinitionVersion", "d.version", &v.Version),
 		date("lastUpdatedDate", "t.updated", &v.UpdatedAt),
 	)
 }}

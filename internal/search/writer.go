@@ -13,8 +13,6 @@
 package search
 
 import (
-	"strings"
-
 	"github.com/belay-bpmn/belay/internal/sqldb"
 	"github.com/belay-bpmn/belay/internal/state"
 )
@@ -27,65 +25,44 @@ func On(c *sqldb.Conn) Tables { return Tables{c} }
 
 // Writer gathers the rows for changed entities and writes them in bulk.
 type Writer struct {
-	instances, elements, variables, jobs rows
+	row row
+
+	instances, elements, variables, jobs busyTargets
 
 	// instanceStates spares the indexes on what has not changed.
-	instanceStates *sqldb.Bulk
+	instanceStates *target
 
-	tokens, incidents, blocked, unblocked           *sqldb.Bulk
-	tasks, subscriptions, correlations, evaluations *sqldb.Bulk
+	tokens, incidents, blocked, unblocked           *target
+	tasks, subscriptions, correlations, evaluations *target
 
 	// root is that of the changes being added, once a called instance has needed it.
 	root state.Key
 
 	tally *tally
-	all   []*sqldb.Bulk
+	// all is in the order of writing.
+	all []*target
 }
 
-// rows writes to a busy table. Each value costs about a tenth of a row, so a
-// new row of the commonest sort leaves the later columns to their defaults.
-type rows struct{ plain, full *sqldb.Bulk }
+// busyTargets write to a busy table. Each value costs about a tenth of a row, so
+// a new row of the commonest sort is plain: it leaves the later columns to their defaults.
+type busyTargets struct{ plain, full *target }
 
 // NewWriter returns an empty Writer.
 func NewWriter() *Writer {
 	w := &Writer{tally: newTally()}
-	keep := func(bulk *sqldb.Bulk) *sqldb.Bulk {
-		w.all = append(w.all, bulk)
-		return bulk
+	add := func(table string, statement func(string, ...sqldb.Field) *sqldb.Bulk) *target {
+		w.all = append(w.all, &target{table: table, statement: statement})
+		return w.all[len(w.all)-1]
 	}
-	insert := func(table, names string) *sqldb.Bulk { return keep(sqldb.Insert(table, columns(names)...)) }
-	upsert := func(table, names string) *sqldb.Bulk { return keep(sqldb.Upsert(table, 1, columns(names)...)) }
-	busy := func(table, plain, rest string) rows { return rows{insert(table, plain), upsert(table, plain+" "+rest)} }
+	busy := func(table string) busyTargets { return busyTargets{add(table, sqldb.Insert), add(table, upsert)} }
 
-	w.instances = busy("belay_instance", "key definition started ended", "state suspended root parent caller $tags $business_id business_hash")
-	w.instanceStates = keep(sqldb.Update("belay_instance", columns("ended state suspended key")...))
-	w.elements = busy("belay_element", "key instance scope node via started ended", "state")
-	w.variables = busy("belay_variable", "key instance scope $name $value", "size")
-	w.jobs = busy("belay_job", "key instance element node $type $worker retries created updated",
-		"state ended kind $event deadline $headers $error_code $error_message denied $denied_reason")
-	w.tokens = insert("belay_token", "key instance via")
-	w.incidents = upsert("belay_incident", "key instance element node state $type $kind $code $message job $job_type created resolved")
-	w.blocked = insert("belay_blocked", "element incident instance direct")
-	w.unblocked = keep(sqldb.Delete("belay_blocked", columns("element incident")...))
-	w.tasks = upsert("belay_user_task", "key instance element node state started $assignee $candidate_users $candidate_groups "+
-		"priority due follow_up form $external_form created ended")
-	w.subscriptions = upsert("belay_message_subscription", "key instance element node $name $correlation_key updated state")
-	w.correlations = insert("belay_correlation", "subscription instance element node $name $correlation_key correlated message")
-	w.evaluations = insert("belay_evaluation", "key instance element node decision $report $failure evaluated")
+	w.instances, w.instanceStates = busy("belay_instance"), add("belay_instance", sqldb.Update)
+	w.elements, w.variables, w.jobs = busy("belay_element"), busy("belay_variable"), busy("belay_job")
+	w.tokens, w.incidents = add("belay_token", sqldb.Insert), add("belay_incident", upsert)
+	w.blocked, w.unblocked = add("belay_blocked", sqldb.Insert), add("belay_blocked", sqldb.Delete)
+	w.tasks, w.subscriptions = add("belay_user_task", upsert), add("belay_message_subscription", upsert)
+	w.correlations, w.evaluations = add("belay_correlation", sqldb.Insert), add("belay_evaluation", sqldb.Insert)
 	return w
-}
-
-// columns reads a list of names. Those marked with $ hold text, the others integers.
-func columns(names string) []sqldb.Field {
-	var fields []sqldb.Field
-	for name := range strings.FieldsSeq(names) {
-		field := sqldb.Field{Name: name, Type: sqldb.Integer}
-		if name[0] == '$' {
-			field = sqldb.Field{Name: name[1:], Type: sqldb.Text}
-		}
-		fields = append(fields, field)
-	}
-	return fields
 }
 
 // maxGathered is the number of one instance's changes whose rows are held in memory.
@@ -132,8 +109,8 @@ func (w *Writer) gather(changes []state.Change) {
 
 // Flush writes what was gathered.
 func (w *Writer) Flush(c *sqldb.Conn) error {
-	for _, bulk := range w.all {
-		if err := bulk.Flush(c); err != nil {
+	for _, t := range w.all {
+		if err := t.flush(c); err != nil {
 			return err
 		}
 	}
@@ -142,8 +119,10 @@ func (w *Writer) Flush(c *sqldb.Conn) error {
 
 // Reset drops what was gathered.
 func (w *Writer) Reset() {
-	for _, bulk := range w.all {
-		bulk.Reset()
+	for _, t := range w.all {
+		if t.bulk != nil {
+			t.bulk.Reset()
+		}
 	}
 	clear(w.tally.counts)
 }

@@ -36,7 +36,7 @@ func CompleteValues(r persistence.Reader, variables []search.Variable) error {
 			if stored[v.Key] == nil {
 				return refuse.NotFound("variable %d has been deleted with its instance", v.Key)
 			}
-			v.Value, v.Size, v.IsTruncated = string(stored[v.Key].JSON()), stored[v.Key].Size(), false
+			v.Value, v.Size, v.IsTruncated = search.Unescaped(string(stored[v.Key].JSON())), stored[v.Key].Size(), false
 		}
 	}
 	return nil
