@@ -32,7 +32,9 @@ type ActivatedJob struct {
 	Deadline  time.Time
 	Headers   map[string]string
 	Variables Variables
-	Tags      []string
+	// Tags and BusinessID are those of the instance.
+	Tags       []string
+	BusinessID string
 	// Task is set for a task listener's job.
 	Task *ProposedTask
 	// Size is about the job's size on the wire, in bytes.

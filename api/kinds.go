@@ -20,6 +20,11 @@ const (
 	JobEnded
 )
 
+// String is the state's name wherever Belay shows it.
+func (s JobState) String() string {
+	return [...]string{"ready", "locked", "backing off", "blocked", "paused", "ended"}[s]
+}
+
 // JobKind says what a job is for. The numbers are stored.
 type JobKind uint8
 

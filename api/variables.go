@@ -69,7 +69,8 @@ func (vs *Variables) UnmarshalJSON(json []byte) (err error) {
 const MaxNesting = 256
 
 // ParseVariables checks and splits a JSON object. Nothing and null count as an
-// empty one. The result does not refer to json.
+// empty one. Text loses the escapes that JSON does not need, and half a surrogate
+// pair becomes U+FFFD. The result does not refer to json.
 func ParseVariables(json []byte) (Variables, error) {
 	json = bytes.TrimSpace(json)
 	if len(json) == 0 || string(json) == "null" || string(json) == "{}" {
@@ -113,7 +114,8 @@ func (vs Variables) Checked() (Variables, error) {
 }
 
 func appendCompact(to, json []byte) ([]byte, error) {
-	to, err := jsontext.AppendFormat(to, json, jsontext.PreserveRawStrings(true))
+	// In valid UTF-8, all that AllowInvalidUTF8 lets pass is the escape for half a surrogate pair.
+	to, err := jsontext.AppendFormat(to, json, jsontext.AllowInvalidUTF8(utf8.Valid(json)))
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
 		err = fmt.Errorf("%w, at byte %d", syntax.Err, syntax.ByteOffset) // without the library's name
 	}

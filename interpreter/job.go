@@ -195,7 +195,7 @@ func (x *run) delivery(job *state.Job, fetch []string) *api.ActivatedJob {
 		Key: job.Key, Type: job.Type, Kind: job.Kind, Event: job.Event,
 		Definition: definition.Key, ProcessID: definition.Process.ID, Version: definition.Version,
 		Root: x.state.Key(), Instance: e.Instance.Key, Element: e.Key, ElementID: e.ID, Retries: job.Retries,
-		Headers: JobHeaders(job), Variables: e.Fetch(fetch), Tags: e.Instance.Process.Tags,
+		Headers: JobHeaders(job), Variables: e.Fetch(fetch), Tags: e.Instance.Process.Tags, BusinessID: e.Instance.Process.BusinessID,
 	}
 	if job.Kind == api.TaskListenerJob {
 		d.Task = taskDelivery(e.Task)

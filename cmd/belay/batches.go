@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/belay-bpmn/belay/bpmn"
-	"github.com/belay-bpmn/belay/internal/client"
 	"github.com/belay-bpmn/belay/internal/text/terminal"
+	"github.com/belay-bpmn/belay/internal/wire"
 )
 
 const batchesPath = "/belay/v1/batches"
@@ -22,15 +22,14 @@ func newBatchesCommand() *cobra.Command {
 }
 
 type batchRequest struct {
-	intervention
-	Retries uint          `json:"retries,omitzero"`
-	Filter  client.Object `json:"filter"`
-	DryRun  bool          `json:"dryRun"`
+	wire.BatchTargets
+	wire.Intervention
+	Retries uint `json:"retries,omitzero"`
 }
 
 // batchFlags choose what a batch acts on.
 type batchFlags struct {
-	narrowing     incidentFlags
+	incidentFlags
 	version       uint
 	instances     []string
 	after, before time.Time
@@ -38,9 +37,9 @@ type batchFlags struct {
 
 func (f *batchFlags) addFlags(cmd *cobra.Command) {
 	flags, formats := cmd.Flags(), []string{time.RFC3339, time.DateOnly}
-	f.narrowing = addIncidentFlags(cmd)
-	f.narrowing["assignee"] = flags.String("assignee", "", "only user tasks that this `person` has")
-	f.narrowing["errorMessage"] = flags.String("message", "", "only incidents with just this `message`")
+	f.incidentFlags.addFlags(cmd)
+	flags.StringVar(&f.Assignee, "assignee", "", "only user tasks that this `person` has")
+	flags.StringVar(&f.Message, "message", "", "only incidents with just this `message`")
 	flags.UintVar(&f.version, "process-version", 0, "only in version `N` of the process")
 	flags.StringSliceVar(&f.instances, "instance", nil, "only in the instances with these `keys`")
 	flags.TimeVar(&f.after, "started-after", time.Time{}, formats, "only in instances started after this `time`, such as 2030-01-01T09:00:00Z")
@@ -48,29 +47,23 @@ func (f *batchFlags) addFlags(cmd *cobra.Command) {
 }
 
 // filter refuses a flag that was given no value: an unset shell variable must not widen a batch.
-func (f *batchFlags) filter(cmd *cobra.Command) (client.Object, error) {
+func (f *batchFlags) filter(cmd *cobra.Command) (wire.BatchFilter, error) {
+	filter := wire.BatchFilter(f.incidentFlags)
 	for _, name := range []string{"process", "element", "job-type", "kind", "assignee", "message", "instance"} {
 		if flag := cmd.Flag(name); flag.Changed && (flag.Value.String() == "" || name == "instance" && len(f.instances) == 0) {
-			return nil, fmt.Errorf("--%s is empty; give it a value, or leave it out", name)
+			return filter, fmt.Errorf("--%s is empty; give it a value, or leave it out", name)
 		}
 	}
-	conditions, err := f.narrowing.given()
-	filter := client.Object{}
-	for field, value := range conditions {
-		filter[field] = value
-	}
-	if f.version > 0 {
-		filter["processDefinitionVersion"] = f.version
-	}
+	filter.Version, filter.StartedAfter, filter.StartedBefore = int(f.version), wire.DateOf(f.after), wire.DateOf(f.before)
 	if len(f.instances) > 0 {
-		filter["processInstanceKeys"] = f.instances
-	}
-	for field, at := range map[string]time.Time{"startedAfter": f.after, "startedBefore": f.before} {
-		if !at.IsZero() {
-			filter[field] = at
+		keys := make([]wire.Key, len(f.instances))
+		for i, text := range f.instances {
+			keys[i], _ = wire.ParseKey(text) // checkKeys words the refusal
 		}
+		filter.Instances = &keys
 	}
-	if err == nil && len(filter) == 0 {
+	_, err := f.given()
+	if err == nil && filter == (wire.BatchFilter{}) {
 		err = errors.New("choose what the batch acts on, with --process, --element, --kind or another of the flags that begin with \"only\" in --help")
 	}
 	return filter, errors.Join(err, checkKeys(f.instances...))
@@ -90,7 +83,7 @@ func newBatchRunCommand() *cobra.Command {
 	var request batchRequest
 	var choice batchFlags
 	choice.addFlags(cmd)
-	request.addFlags(cmd)
+	addInterventionFlags(cmd, &request.Intervention)
 	cmd.Flags().UintVar(&request.Retries, "retries", 0, "for retry: give each job `N` retries")
 	dryRun := cmd.Flags().Bool("dry-run", false, "count the matches, and change nothing")
 	yes := cmd.Flags().BoolP("yes", "y", false, "do not ask")
@@ -99,7 +92,7 @@ func newBatchRunCommand() *cobra.Command {
 			return err
 		}
 		var batch verbatim[batchRow]
-		request.Action, request.DryRun = args[0], true
+		request.Action, request.DryRun = bpmn.Action(args[0]), true
 		if err := o.Post(o.ctx, batchesPath, request, &batch); err != nil {
 			return err
 		}
@@ -115,7 +108,7 @@ func newBatchRunCommand() *cobra.Command {
 			return err
 		}
 		say(o.notes, "Started batch %s.", batch.value.Key)
-		return o.watch(batch.value.Key)
+		return o.watch(batch.value.Key.String())
 	})
 }
 

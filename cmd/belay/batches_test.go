@@ -34,13 +34,13 @@ func TestABatchIsCountedAndConfirmedBeforeItRuns(t *testing.T) {
 		t.Errorf("incidents left: %+v", left)
 	}
 
-	s.fails("batches run reallocate --yes --element charge-card --instance "+other.Instance, "1 failed", "instance "+other.Instance+": ")
+	s.fails("batches run reallocate --yes --element charge-card --instance "+other.Instance.String(), "1 failed", "instance "+other.Instance.String()+": ")
 	var batches []batchRow
 	if s.read("batches list", &batches); len(batches) != 2 || batches[1].Completed != 2 {
 		t.Fatalf("batches: %+v", batches)
 	}
-	s.succeeds("batches watch "+batches[1].Key, "is completed")
-	s.fails("batches cancel "+batches[1].Key, "cannot be canceled")
+	s.succeeds("batches watch "+batches[1].Key.String(), "is completed")
+	s.fails("batches cancel "+batches[1].Key.String(), "cannot be canceled")
 }
 
 func TestABatchCanBeCanceled(t *testing.T) {
@@ -60,8 +60,8 @@ func TestABatchCanBeCanceled(t *testing.T) {
 	}
 	var batches []batchRow
 	s.read("batches list", &batches)
-	s.fails("batches watch "+batches[0].Key, "is suspended")
-	s.succeeds("batches cancel "+batches[0].Key, "is canceled")
+	s.fails("batches watch "+batches[0].Key.String(), "is suspended")
+	s.succeeds("batches cancel "+batches[0].Key.String(), "is canceled")
 	s.succeeds("batches list --limit 1", "canceled")
 }
 

@@ -6,19 +6,11 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+
+	"github.com/belay-bpmn/belay/internal/wire"
 )
 
-type batchRow struct {
-	Key       string    `json:"batchKey"`
-	Action    string    `json:"action"`
-	Actor     string    `json:"actor"`
-	State     string    `json:"state"`
-	Total     int       `json:"total"`
-	Completed int       `json:"completed"`
-	Skipped   int       `json:"skipped"`
-	Failed    int       `json:"failed"`
-	Started   time.Time `json:"startDate"`
-}
+type batchRow wire.Batch
 
 func (b batchRow) state() string { return strings.ToLower(strings.ReplaceAll(b.State, "_", " ")) }
 
@@ -27,7 +19,7 @@ func (b batchRow) counts() string {
 }
 
 func (b batchRow) cells() []string {
-	return []string{b.Key, b.Action, b.state(), b.counts(), localTime(b.Started), b.Actor}
+	return []string{b.Key.String(), b.Action, b.state(), b.counts(), localTime(b.Started), b.Actor}
 }
 
 func (b batchRow) progressBar() string {
@@ -77,18 +69,13 @@ func (o *operator) followBatch(key string) (batch verbatim[batchRow], err error)
 
 func (o *operator) reportRefusals(key string) error {
 	const shown = 10
-	var refused struct {
-		Items []struct {
-			Instance string `json:"processInstanceKey"`
-			Message  string `json:"errorMessage"`
-		} `json:"items"`
-	}
+	var refused wire.Page[wire.BatchItem]
 	if err := o.Get(o.ctx, fmt.Sprintf("%s/%s/items?state=FAILED&limit=%d", batchesPath, key, shown), &refused); err != nil {
 		return err
 	}
 	say(o.notes, "The first that failed:")
 	for _, item := range refused.Items {
-		say(o.notes, "  instance %s: %s", item.Instance, item.Message)
+		say(o.notes, "  instance %s: %s", item.Instance, item.Error)
 	}
 	return errReported
 }
@@ -97,9 +84,7 @@ func newBatchListCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "list", Short: "List batches, the newest first", Args: exactly(0), ValidArgsFunction: cobra.NoFileCompletions}
 	limit := cmd.Flags().Uint("limit", 50, "show the `N` newest")
 	return operate(cmd, func(o *operator, _ []string) error {
-		var batches struct {
-			Items []verbatim[batchRow] `json:"items"`
-		}
+		var batches wire.Page[verbatim[batchRow]]
 		if err := o.Get(o.ctx, fmt.Sprint(batchesPath, "?limit=", *limit), &batches); err != nil {
 			return err
 		}

@@ -8,50 +8,24 @@ import (
 
 	"github.com/belay-bpmn/belay/engine"
 	"github.com/belay-bpmn/belay/internal/project"
+	"github.com/belay-bpmn/belay/internal/wire"
 )
 
-type deploymentAnswer struct {
-	Deployments []struct {
-		Process *struct {
-			ID      string `json:"processDefinitionId"`
-			Version int    `json:"processDefinitionVersion"`
-			Key     string `json:"processDefinitionKey"`
-		} `json:"processDefinition"`
-		Decision *struct {
-			ID      string `json:"decisionDefinitionId"`
-			Version int    `json:"version"`
-			Key     string `json:"decisionDefinitionKey"`
-		} `json:"decisionDefinition"`
-		Form *struct {
-			ID      string `json:"formId"`
-			Version int    `json:"version"`
-			Key     string `json:"formKey"`
-		} `json:"form"`
-		Resource *struct {
-			ID      string `json:"resourceId"`
-			Version int    `json:"version"`
-			Key     string `json:"resourceKey"`
-		} `json:"resource"`
-	} `json:"deployments"`
-	Warnings engine.Problems `json:"warnings"`
-}
-
-// deployedDefinition is any of those, without the names that its kind has in JSON.
-type deployedDefinition struct {
-	ID      string
-	Version int
-	Key     string
-}
-
-func (a deploymentAnswer) rows() (rows [][]string) {
-	for _, d := range a.Deployments {
-		for kind, definition := range map[string]*deployedDefinition{
-			"process": (*deployedDefinition)(d.Process), "decision": (*deployedDefinition)(d.Decision),
-			"form": (*deployedDefinition)(d.Form), "resource": (*deployedDefinition)(d.Resource),
-		} {
-			if definition != nil {
-				rows = append(rows, []string{kind, definition.ID, fmt.Sprint(definition.Version), definition.Key})
-			}
+// deployedRows leaves out a DMN file as a whole, since its decisions are listed.
+func deployedRows(deployment wire.Deployment) (rows [][]string) {
+	add := func(kind, id string, version int, key wire.Key) {
+		rows = append(rows, []string{kind, id, fmt.Sprint(version), key.String()})
+	}
+	for _, d := range deployment.Deployments {
+		switch {
+		case d.Process != nil:
+			add("process", d.Process.ID, d.Process.Version, d.Process.Key)
+		case d.Decision != nil:
+			add("decision", d.Decision.ID, d.Decision.Version, d.Decision.Key)
+		case d.Form != nil:
+			add("form", d.Form.ID, d.Form.Version, d.Form.Key)
+		case d.Resource != nil:
+			add("resource", d.Resource.ID, d.Resource.Version, d.Resource.Key)
 		}
 	}
 	return rows
@@ -70,7 +44,7 @@ func newDeployCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		var answer verbatim[deploymentAnswer]
+		var answer verbatim[wire.Deployment]
 		if err := o.Deploy(o.ctx, resources, &answer); err != nil {
 			return err
 		}
@@ -78,7 +52,7 @@ func newDeployCommand() *cobra.Command {
 			for _, warning := range answer.value.Warnings {
 				say(o.notes, "%s", warning)
 			}
-			printTable(o.out, "KIND,ID,VERSION,KEY", answer.value.rows(), func(cells []string) []string { return cells })
+			printTable(o.out, "KIND,ID,VERSION,KEY", deployedRows(answer.value), func(cells []string) []string { return cells })
 		})
 	})
 }

@@ -3,41 +3,37 @@ package main
 import (
 	"errors"
 	"fmt"
+	"maps"
+	"math"
 	"net/http"
 	"net/url"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/engine"
 	"github.com/belay-bpmn/belay/internal/client"
+	"github.com/belay-bpmn/belay/internal/wire"
 )
 
 func newIncidentsCommand() *cobra.Command {
 	return family("incidents", "List and group open incidents", newIncidentsListCommand(), newGroupsCommand())
 }
 
-// incidentFlags narrow down incidents, by the names of the API's fields.
-type incidentFlags map[string]*string
+// incidentFlags narrow down incidents.
+type incidentFlags wire.BatchFilter
 
-func addIncidentFlags(cmd *cobra.Command) incidentFlags {
-	var process, element, jobType, kind string
-	completedFlag(cmd, &process, "process", "only in the process with this `ID`", liveProcesses)
-	completedFlag(cmd, &element, "element", "only at the element with this `ID`", cobra.NoFileCompletions)
-	completedFlag(cmd, &jobType, "job-type", "only for jobs of this `type`", cobra.NoFileCompletions)
-	completedFlag(cmd, &kind, "kind", "only failures of this `kind`, such as abort or timeout", oneOf(bpmn.FailureKinds...))
-	return incidentFlags{"processDefinitionId": &process, "elementId": &element, "jobType": &jobType, "failureKind": &kind}
+func (f *incidentFlags) addFlags(cmd *cobra.Command) {
+	completedFlag(cmd, &f.ProcessID, "process", "only in the process with this `ID`", liveProcesses)
+	completedFlag(cmd, &f.ElementID, "element", "only at the element with this `ID`", cobra.NoFileCompletions)
+	completedFlag(cmd, &f.JobType, "job-type", "only for jobs of this `type`", cobra.NoFileCompletions)
+	completedFlag(cmd, (*string)(&f.Kind), "kind", "only failures of this `kind`, such as abort or timeout", oneOf(bpmn.FailureKinds...))
 }
 
-// given is the flags that have a value.
-func (f incidentFlags) given() (map[string]string, error) {
-	values := map[string]string{}
-	for field, value := range f {
-		if *value != "" {
-			values[field] = *value
-		}
-	}
+// given is the flags that have a value, by the names of the API's fields.
+func (f *incidentFlags) given() (map[string]string, error) {
+	values := map[string]string{"processDefinitionId": f.ProcessID, "elementId": f.ElementID, "jobType": f.JobType, "failureKind": string(f.Kind)}
+	maps.DeleteFunc(values, func(_, value string) bool { return value == "" })
 	if kind, ok := values["failureKind"]; ok {
 		if _, err := bpmn.ParseFailureKind(kind); err != nil {
 			return nil, fmt.Errorf("--kind: %w", err)
@@ -46,23 +42,16 @@ func (f incidentFlags) given() (map[string]string, error) {
 	return values, nil
 }
 
-type incidentRow struct {
-	Key       string    `json:"incidentKey"`
-	Instance  string    `json:"processInstanceKey"`
-	ProcessID string    `json:"processDefinitionId"`
-	ElementID string    `json:"elementId"`
-	Element   string    `json:"elementInstanceKey"`
-	Created   time.Time `json:"creationTime"`
-	Message   string    `json:"errorMessage"`
-}
+type incidentRow wire.Incident
 
 func (r incidentRow) cells() []string {
-	return []string{r.Key, r.Instance, r.ProcessID, r.ElementID, r.Element, localTime(r.Created), clip(r.Message)}
+	return []string{r.Key.String(), r.Instance.String(), r.ProcessID, r.ElementID, r.Element.String(), localTime(r.Created), clip(r.Message)}
 }
 
 func newIncidentsListCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "list", Short: "List open incidents, the newest first", Args: exactly(0), ValidArgsFunction: cobra.NoFileCompletions}
-	l, narrowing := listing{path: "/v2/incidents/search", newestBy: "creationTime"}, addIncidentFlags(cmd)
+	l, narrowing := listing{path: "/v2/incidents/search", newestBy: "creationTime"}, new(incidentFlags)
+	narrowing.addFlags(cmd)
 	l.addLimitFlag(cmd)
 	return operate(cmd, func(o *operator, _ []string) error {
 		conditions, err := narrowing.given()
@@ -81,14 +70,7 @@ func newIncidentsListCommand() *cobra.Command {
 	})
 }
 
-type groupRow struct {
-	Count     int       `json:"count"`
-	ProcessID string    `json:"processDefinitionId"`
-	ElementID string    `json:"elementId"`
-	Kind      string    `json:"failureKind"`
-	Last      time.Time `json:"lastTime"`
-	Message   string    `json:"errorMessage"`
-}
+type groupRow wire.IncidentGroup
 
 func (r groupRow) cells() []string {
 	return []string{fmt.Sprint(r.Count), r.ProcessID, r.ElementID, r.Kind, localTime(r.Last), clip(r.Message)}
@@ -96,7 +78,8 @@ func (r groupRow) cells() []string {
 
 func newGroupsCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "groups", Short: "Count open incidents by their cause", Args: exactly(0), ValidArgsFunction: cobra.NoFileCompletions}
-	narrowing := addIncidentFlags(cmd)
+	var narrowing incidentFlags
+	narrowing.addFlags(cmd)
 	limit := cmd.Flags().Uint("limit", 50, "show the `N` largest groups")
 	return operate(cmd, func(o *operator, _ []string) error {
 		conditions, err := narrowing.given()
@@ -107,9 +90,7 @@ func newGroupsCommand() *cobra.Command {
 		for field, value := range conditions {
 			query.Set(field, value)
 		}
-		var groups struct {
-			Items []verbatim[groupRow] `json:"items"`
-		}
+		var groups wire.Items[verbatim[groupRow]]
 		if err := o.Get(o.ctx, "/belay/v1/incidents/groups?"+query.Encode(), &groups); err != nil {
 			return err
 		}
@@ -136,7 +117,7 @@ func newRetryCommand() *cobra.Command {
 		if err := checkKeys(keys...); err != nil {
 			return err
 		}
-		request := client.Object{"variables": variables, "retries": *retries, "reason": *reason}
+		request := wire.Retry{Variables: variables, Retries: int32(min(*retries, math.MaxInt32)), Reason: *reason}
 		var retried []string
 		var failures error
 		for _, key := range keys {

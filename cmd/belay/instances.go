@@ -5,26 +5,19 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/belay-bpmn/belay/engine"
 	"github.com/belay-bpmn/belay/internal/client"
+	"github.com/belay-bpmn/belay/internal/wire"
 )
 
 func newInstancesCommand() *cobra.Command {
 	return family("instances", "List and inspect process instances", newInstancesListCommand(), newInspectCommand())
 }
 
-type instanceRow struct {
-	Key         string    `json:"processInstanceKey"`
-	ProcessID   string    `json:"processDefinitionId"`
-	Version     int       `json:"processDefinitionVersion"`
-	State       string    `json:"state"`
-	HasIncident bool      `json:"hasIncident"`
-	Started     time.Time `json:"startDate"`
-	Ended       time.Time `json:"endDate"`
-}
+type instanceRow wire.ProcessInstance
 
 const instanceHeader = "KEY,PROCESS,VERSION,STATE,STARTED,ENDED"
 
@@ -33,7 +26,7 @@ func (r instanceRow) cells() []string {
 	if r.HasIncident {
 		state = "incident"
 	}
-	return []string{r.Key, r.ProcessID, fmt.Sprint(r.Version), state, localTime(r.Started), localTime(r.Ended)}
+	return []string{r.Key.String(), r.ProcessID, fmt.Sprint(r.Version), state, localTime(r.Started), localTime(r.Ended)}
 }
 
 func newInstancesListCommand() *cobra.Command {
@@ -60,45 +53,12 @@ func newInstancesListCommand() *cobra.Command {
 
 // inspection is an instance, where it waits and what it knows.
 type inspection struct {
-	Instance  verbatim[instanceRow]      `json:"instance"`
-	Position  verbatim[instancePosition] `json:"position"`
-	Variables []verbatim[variableRow]    `json:"variables"`
+	Instance  verbatim[instanceRow]     `json:"instance"`
+	Position  verbatim[wire.Position]   `json:"position"`
+	Variables []verbatim[wire.Variable] `json:"variables"`
 }
 
-type instancePosition struct {
-	Tokens    []tokenRow `json:"tokens"`
-	More      bool       `json:"more"`
-	Suspended bool       `json:"suspended"`
-}
-
-type tokenRow struct {
-	Key       string   `json:"elementInstanceKey"`
-	ElementID string   `json:"elementId"`
-	Children  int      `json:"children"`
-	Joining   []string `json:"joining"`
-	Job       *struct {
-		Type    string    `json:"type"`
-		State   string    `json:"state"`
-		Retries int       `json:"retries"`
-		Until   time.Time `json:"until"`
-	} `json:"job"`
-	Task *struct {
-		Key      string `json:"userTaskKey"`
-		Assignee string `json:"assignee"`
-	} `json:"userTask"`
-	Incident *struct {
-		Key     string `json:"incidentKey"`
-		Message string `json:"errorMessage"`
-	} `json:"incident"`
-	Waits []struct {
-		Kind           string    `json:"kind"`
-		Name           string    `json:"name"`
-		CorrelationKey string    `json:"correlationKey"`
-		Due            time.Time `json:"due"`
-	} `json:"waits"`
-}
-
-func (t tokenRow) cells() []string {
+func tokenCells(t wire.Token) []string {
 	var waits []string
 	switch {
 	case t.Incident != nil:
@@ -116,13 +76,7 @@ func (t tokenRow) cells() []string {
 	for _, w := range t.Waits {
 		waits = append(waits, w.Kind+after(" ", w.Name)+after(" with key ", w.CorrelationKey)+after(" at ", localTime(w.Due)))
 	}
-	return []string{t.Key, t.ElementID, strings.Join(waits, "; ")}
-}
-
-type variableRow struct {
-	Name  string `json:"name"`
-	Scope string `json:"scopeKey"`
-	Value string `json:"value"`
+	return []string{t.Key.String(), t.ElementID, strings.Join(waits, "; ")}
 }
 
 func newInspectCommand() *cobra.Command {
@@ -155,7 +109,7 @@ func (o *operator) inspect(key string) (found inspection, err error) {
 		return found, err
 	}
 	path := fmt.Sprint("/v2/variables/search?truncateValues=", !o.asJSON)
-	err = client.Search(o.ctx, o.Client, path, client.Object{"processInstanceKey": key}, nil, maxShown, func(page []verbatim[variableRow]) {
+	err = client.Search(o.ctx, o.Client, path, client.Object{"processInstanceKey": key}, nil, maxShown, func(page []verbatim[wire.Variable]) {
 		found.Variables = append(found.Variables, page...)
 	})
 	if found.Position.value.More || len(found.Variables) == maxShown {
@@ -171,32 +125,28 @@ func (i inspection) print(o *operator) {
 	}
 	if tokens := i.Position.value.Tokens; len(tokens) > 0 {
 		fmt.Fprintln(o.out)
-		printTable(o.out, "ELEMENT KEY,ELEMENT,WAITS FOR", tokens, tokenRow.cells)
+		printTable(o.out, "ELEMENT KEY,ELEMENT,WAITS FOR", tokens, tokenCells)
 	}
 	if len(i.Variables) > 0 {
 		fmt.Fprintln(o.out)
-		printTable(o.out, "VARIABLE,SCOPE,VALUE", i.Variables, func(v verbatim[variableRow]) []string {
+		printTable(o.out, "VARIABLE,SCOPE,VALUE", i.Variables, func(v verbatim[wire.Variable]) []string {
 			return []string{v.value.Name, i.describeScope(v.value.Scope), clip(v.value.Value)}
 		})
 	}
 }
 
 // describeScope marks a scope that a running instance has left, since its variables are not those of the process.
-func (i inspection) describeScope(key string) string {
+func (i inspection) describeScope(key wire.Key) string {
 	position := i.Position.value
-	if len(position.Tokens) == 0 || position.More || slices.ContainsFunc(position.Tokens, func(t tokenRow) bool { return t.Key == key }) {
-		return key
+	if len(position.Tokens) == 0 || position.More || slices.ContainsFunc(position.Tokens, func(t wire.Token) bool { return t.Key == key }) {
+		return key.String()
 	}
-	return key + " (ended)"
+	return key.String() + " (ended)"
 }
 
-type historyRow struct {
-	Number int       `json:"number"`
-	At     time.Time `json:"time"`
-	Text   string    `json:"text"`
-}
+type historyRow engine.Entry
 
-func (r historyRow) cells() []string { return []string{localTime(r.At), r.Text} }
+func (r historyRow) cells() []string { return []string{localTime(wire.DateOf(r.At)), r.Text} }
 
 func newHistoryCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -211,10 +161,7 @@ func newHistoryCommand() *cobra.Command {
 		}
 		var entries []verbatim[historyRow]
 		for last := 0; ; last = entries[len(entries)-1].value.Number {
-			var page struct {
-				Entries []verbatim[historyRow] `json:"entries"`
-				More    bool                   `json:"more"`
-			}
+			var page wire.History[verbatim[historyRow]]
 			if err := o.Get(o.ctx, fmt.Sprintf("/belay/v1/process-instances/%s/history?limit=%d&after=%d", args[0], client.MaxPage, last), &page); err != nil {
 				return err
 			}

@@ -6,23 +6,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/belay-bpmn/belay/bpmn"
-	"github.com/belay-bpmn/belay/engine"
 	"github.com/belay-bpmn/belay/internal/client"
+	"github.com/belay-bpmn/belay/internal/wire"
 )
 
-// intervention is an action with its details.
-type intervention struct {
-	Action          string           `json:"action"`
-	Variables       engine.Variables `json:"variables,omitzero"`
-	Assignee        string           `json:"assignee,omitzero"`
-	CandidateGroups []string         `json:"candidateGroups,omitzero"`
-	CandidateUsers  []string         `json:"candidateUsers,omitzero"`
-	ErrorCode       string           `json:"errorCode,omitzero"`
-	Skipped         bool             `json:"skipped,omitzero"`
-	Reason          string           `json:"reason,omitzero"`
-}
-
-func (i *intervention) addFlags(cmd *cobra.Command) {
+func addInterventionFlags(cmd *cobra.Command, i *wire.Intervention) {
 	addVariablesFlag(cmd, &i.Variables, "variables to set, or the result for complete")
 	flags := cmd.Flags()
 	flags.StringVar(&i.Assignee, "to", "", "the `assignee` or worker, for reallocate")
@@ -47,8 +35,8 @@ func newInterveneCommand() *cobra.Command {
 		Args:              exactly(2),
 		ValidArgsFunction: byPosition(liveStuck, oneOf(interventionActions...)),
 	}
-	var request intervention
-	request.addFlags(cmd)
+	var request wire.Intervention
+	addInterventionFlags(cmd, &request)
 	return operate(cmd, func(o *operator, args []string) error {
 		key, target := args[0], "process"
 		if err := checkKeys(key); err != nil {
@@ -59,7 +47,7 @@ func newInterveneCommand() *cobra.Command {
 		} else if err != nil {
 			return err
 		}
-		request.Action = args[1]
+		request.Action = bpmn.Action(args[1])
 		if err := o.Post(o.ctx, "/belay/v1/"+target+"-instances/"+key+"/intervention", request, nil); err != nil {
 			return err
 		}

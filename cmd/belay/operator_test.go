@@ -18,6 +18,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/belay-bpmn/belay/engine"
+	"github.com/belay-bpmn/belay/internal/wire"
 	"github.com/belay-bpmn/belay/server"
 )
 
@@ -154,10 +155,10 @@ const paymentFile = "../../engine/testdata/payment.bpmn"
 
 func (s *site) startPayment(variables string) string {
 	s.Helper()
-	var instance startedInstance
+	var instance wire.InstanceResult
 	s.succeeds("deploy " + paymentFile)
 	s.read("start payment --variables '"+variables+"'", &instance)
-	return instance.Key
+	return instance.Key.String()
 }
 
 // failPayments starts instances, and turns every job that is on offer into an incident.
@@ -224,14 +225,14 @@ func TestListsAreNarrowedAndSayWhenTheyAreCut(t *testing.T) {
 	}
 	s.succeeds("instances list --state completed --json", "[]")
 	s.succeeds("instances inspect --json "+healthy, "12345678901234567890", `"jobKey"`)
-	s.succeeds("instances inspect "+incidents[0].Instance, "incident "+incidents[0].Key)
+	s.succeeds("instances inspect "+incidents[0].Instance.String(), "incident "+incidents[0].Key.String())
 
-	s.fails("retry 7 "+incidents[0].Key+" --retries 9", "Retried incident "+incidents[0].Key)
-	s.succeeds("instances inspect "+incidents[0].Instance, "retries 9")
+	s.fails("retry 7 "+incidents[0].Key.String()+" --retries 9", "Retried incident "+incidents[0].Key.String())
+	s.succeeds("instances inspect "+incidents[0].Instance.String(), "retries 9")
 	s.succeeds("intervene " + healthy + " suspend")
 	s.succeeds("instances inspect "+healthy, "suspended")
-	s.succeeds("intervene " + incidents[1].Element + " throw --error-code DECLINED --reason fraud")
-	s.succeeds("history "+incidents[1].Instance, "fraud", "Not paid")
+	s.succeeds("intervene " + incidents[1].Element.String() + " throw --error-code DECLINED --reason fraud")
+	s.succeeds("history "+incidents[1].Instance.String(), "fraud", "Not paid")
 }
 
 func TestARetryThatFailsAtOnceSaysSo(t *testing.T) {
@@ -241,11 +242,11 @@ func TestARetryThatFailsAtOnceSaysSo(t *testing.T) {
 	s.succeeds(`start loan-approval --variables '{"creditScore":750,"amount":5000}'`)
 	var incidents []incidentRow
 	s.read("incidents list", &incidents)
-	s.succeeds("retry "+incidents[0].Key, "has failed again", "UNIQUE")
+	s.succeeds("retry "+incidents[0].Key.String(), "has failed again", "UNIQUE")
 
 	s.succeeds("deploy " + examplesFolder + "loan-approval/loan-risk.dmn")
 	s.read("incidents list", &incidents)
-	if said := s.succeeds("retry " + incidents[0].Key); strings.Contains(said, "failed again") {
+	if said := s.succeeds("retry " + incidents[0].Key.String()); strings.Contains(said, "failed again") {
 		t.Errorf("the corrected decision was not used: %s", said)
 	}
 }
@@ -256,12 +257,12 @@ func TestAMessageWithATimeToLiveWaitsForItsInstance(t *testing.T) {
 	const publish = `publish payment-authorised --key payment-1 --ttl 1h --id once --variables '{"early":true}'`
 	s.succeeds(publish, "kept for 1h")
 	s.fails(publish, "once")
-	var instance startedInstance
+	var instance wire.InstanceResult
 	var found inspection
 	s.read("start payment-confirmation", &instance)
-	s.read("instances inspect "+instance.Key, &found)
-	s.succeeds("intervene " + found.Position.value.Tokens[1].Key + " complete")
-	s.succeeds("instances inspect "+instance.Key, "early", "message payment-settled")
+	s.read("instances inspect "+instance.Key.String(), &found)
+	s.succeeds("intervene " + found.Position.value.Tokens[1].Key.String() + " complete")
+	s.succeeds("instances inspect "+instance.Key.String(), "early", "message payment-settled")
 }
 
 func TestDeployingFromAnotherFolderMakesNoNewVersion(t *testing.T) {
@@ -283,9 +284,9 @@ func TestTheShellIsOfferedLiveValues(t *testing.T) {
 	s.check(s.engine.Do(t.Context(), engine.CompleteJob{Job: jobs[0].Key}))
 	for line, want := range map[string]string{
 		"start ''":                    "payment\tPayment\n",
-		"history ''":                  incident.Instance + "\tpayment\n",
-		"retry ''":                    incident.Key + "\tno line\n",
-		"intervene ''":                incident.Element + "\tcharge-card\n",
+		"history ''":                  incident.Instance.String() + "\tpayment\n",
+		"retry ''":                    incident.Key.String() + "\tno line\n",
+		"intervene ''":                incident.Element.String() + "\tcharge-card\n",
 		"intervene 1 ''":              "reallocate\n",
 		"publish ''":                  "payment-authorised\t",
 		"incidents list --process ''": "payment\t",

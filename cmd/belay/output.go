@@ -11,7 +11,9 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/belay-bpmn/belay/internal/text/excerpt"
 	"github.com/belay-bpmn/belay/internal/text/terminal"
+	"github.com/belay-bpmn/belay/internal/wire"
 )
 
 // say prints one line.
@@ -48,21 +50,15 @@ func counted(n int, noun string) string {
 	return fmt.Sprint(n, " ", noun)
 }
 
-func localTime(at time.Time) string {
-	if at.IsZero() {
+func localTime(at wire.Date) string {
+	if at == 0 {
 		return ""
 	}
-	return at.Local().Format(time.DateTime)
+	return at.Time().Local().Format(time.DateTime)
 }
 
 // clip keeps a long text from taking over a table.
-func clip(text string) string {
-	const width = 100
-	if short := fmt.Sprintf("%.*s", width, text); short != text {
-		return short + "…"
-	}
-	return text
-}
+func clip(text string) string { return excerpt.Clip(100, text) }
 
 // after is a text with its lead-in, or nothing if the text is empty.
 func after(lead, text string) string {

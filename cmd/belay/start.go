@@ -11,14 +11,8 @@ import (
 
 	"github.com/belay-bpmn/belay/engine"
 	"github.com/belay-bpmn/belay/internal/client"
+	"github.com/belay-bpmn/belay/internal/wire"
 )
-
-type startedInstance struct {
-	Key       string           `json:"processInstanceKey"`
-	ProcessID string           `json:"processDefinitionId"`
-	Version   int              `json:"processDefinitionVersion"`
-	Variables engine.Variables `json:"variables"`
-}
 
 func newStartCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -37,8 +31,8 @@ func newStartCommand() *cobra.Command {
 		if *timeout < time.Millisecond {
 			return errors.New("--timeout must be at least 1ms")
 		}
-		var instance verbatim[startedInstance]
-		request := client.Object{"processDefinitionId": args[0], "processDefinitionVersion": *version, "variables": variables}
+		var instance verbatim[wire.InstanceResult]
+		request := wire.Creation{ProcessID: args[0], Version: *version, Variables: variables}
 		if err := o.Post(o.ctx, "/v2/process-instances", request, &instance); err != nil {
 			return err
 		}
@@ -51,11 +45,11 @@ func newStartCommand() *cobra.Command {
 	})
 }
 
-func (o *operator) awaitResult(key string, timeout time.Duration) error {
+func (o *operator) awaitResult(key wire.Key, timeout time.Duration) error {
 	// The server's own answer to a timeout is the clearer one, so it gets time to come.
 	ctx, cancel := context.WithTimeout(o.ctx, timeout+10*time.Second)
 	defer cancel()
-	var result verbatim[startedInstance]
+	var result verbatim[wire.InstanceResult]
 	err := o.Get(ctx, fmt.Sprintf("/belay/v1/process-instances/%s/result?requestTimeout=%d", key, timeout.Milliseconds()), &result)
 	switch {
 	case client.Status(err) == http.StatusGatewayTimeout || o.ctx.Err() != nil:
@@ -87,17 +81,14 @@ func newPublishCommand() *cobra.Command {
 	ttl := cmd.Flags().Duration("ttl", 0, "keep the message this long for instances that come to wait for it")
 	id := cmd.Flags().String("id", "", "with --ttl, refuse the message while another with this `ID` is kept")
 	return operate(cmd, func(o *operator, args []string) error {
-		path, request := "/v2/messages/correlation", client.Object{"name": args[0], "correlationKey": *key, "variables": variables}
+		path, request := "/v2/messages/correlation", wire.Publication{Message: wire.Message{Name: args[0], CorrelationKey: *key, Variables: variables}}
 		switch {
 		case *ttl < 0 || *ttl == 0 && *id != "":
 			return errors.New("--ttl must be above zero, and --id needs it")
 		case *ttl > 0:
-			path, request["timeToLive"], request["messageId"] = "/v2/messages/publication", ttl.Milliseconds(), *id
+			path, request.TimeToLive, request.ID = "/v2/messages/publication", wire.MillisOf(*ttl), *id
 		}
-		var sent verbatim[struct {
-			Key      string `json:"messageKey"`
-			Instance string `json:"processInstanceKey"`
-		}]
+		var sent verbatim[wire.SentMessage]
 		if err := o.Post(o.ctx, path, request, &sent); err != nil {
 			return err
 		}

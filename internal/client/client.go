@@ -21,6 +21,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/belay-bpmn/belay/engine"
+	"github.com/belay-bpmn/belay/internal/wire"
 )
 
 // Server says where a server is, and how to be let in.
@@ -51,7 +52,7 @@ func New(server Server) *Client {
 	return &Client{server, &http.Client{Transport: transport, CheckRedirect: stay}}
 }
 
-// Object is a request's JSON.
+// Object is JSON that has no type in package wire, such as a search's filter.
 type Object = map[string]any
 
 // Get reads a path into result.
@@ -123,11 +124,7 @@ func (c *Client) explain(err error) error {
 }
 
 // Problem is a server's refusal.
-type Problem struct {
-	Status int    `json:"-"`
-	Title  string `json:"title"`
-	Detail string `json:"detail"`
-}
+type Problem wire.Problem
 
 func (p *Problem) Error() string {
 	if p.Status == http.StatusUnauthorized {
@@ -147,8 +144,9 @@ func Status(err error) int {
 // ReadAnswer reads a response into result, unless that is nil, or gives its *Problem.
 func ReadAnswer(status int, body []byte, result any) error {
 	if status >= http.StatusMultipleChoices {
-		problem := &Problem{Status: status}
-		if json.Unmarshal(body, problem) != nil || problem.Error() == "" {
+		problem := new(Problem)
+		err := json.Unmarshal(body, problem)
+		if problem.Status = status; err != nil || problem.Error() == "" {
 			problem.Detail = fmt.Sprintf("the server answered %d %s: %.200s", status, http.StatusText(status), strings.TrimSpace(string(body)))
 		}
 		return problem
@@ -173,12 +171,7 @@ func Search[T any](ctx context.Context, c *Client, path string, filter Object, s
 			size = min(limit-seen, MaxPage)
 		}
 		page["limit"] = size
-		var answer struct {
-			Items []T `json:"items"`
-			Page  struct {
-				EndCursor string `json:"endCursor"`
-			} `json:"page"`
-		}
+		var answer wire.Page[T]
 		if err := c.Post(ctx, path, Object{"filter": filter, "sort": sort, "page": page}, &answer); err != nil {
 			return err
 		}

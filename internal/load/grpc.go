@@ -14,6 +14,8 @@ import (
 	"google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/grpc/status"
+
+	"github.com/belay-bpmn/belay/internal/wire"
 )
 
 type grpcProtocol struct {
@@ -42,7 +44,7 @@ func connectGRPC(ctx context.Context, server Server, w Workload) (protocol, erro
 	}
 	context.AfterFunc(ctx, func() { connection.Close() })
 	return &grpcProtocol{pb.NewGatewayClient(connection), w, &pb.CreateProcessInstanceWithResultRequest{
-		Request:        &pb.CreateProcessInstanceRequest{BpmnProcessId: w.ProcessID, Version: -1, Variables: w.Variables, TenantId: tenant},
+		Request:        &pb.CreateProcessInstanceRequest{BpmnProcessId: w.ProcessID, Version: -1, Variables: w.Variables, TenantId: wire.DefaultTenant},
 		RequestTimeout: awaitLimit.Milliseconds(),
 	}}, nil
 }
@@ -57,7 +59,7 @@ func (h headers) GetRequestMetadata(context.Context, ...string) (map[string]stri
 func (headers) RequireTransportSecurity() bool { return false }
 
 func (p *grpcProtocol) deploy(ctx context.Context) error {
-	request := &pb.DeployResourceRequest{TenantId: tenant}
+	request := &pb.DeployResourceRequest{TenantId: wire.DefaultTenant}
 	for _, resource := range p.workload.Resources {
 		request.Resources = append(request.Resources, &pb.Resource{Name: resource.Name, Content: resource.Content})
 	}
@@ -101,7 +103,7 @@ const pollInterval = 100 * time.Millisecond
 func (p *grpcProtocol) receivers(jobType string, most int, take func(int64)) []func(context.Context) error {
 	stream := func(ctx context.Context) error {
 		jobs, err := p.gateway.StreamActivatedJobs(ctx, &pb.StreamActivatedJobsRequest{
-			Type: jobType, Worker: workerName, Timeout: jobLock.Milliseconds(), TenantIds: []string{tenant},
+			Type: jobType, Worker: workerName, Timeout: jobLock.Milliseconds(), TenantIds: []string{wire.DefaultTenant},
 		})
 		for job := new(pb.ActivatedJob); err == nil; {
 			if err = jobs.RecvMsg(job); err == nil {
@@ -121,7 +123,7 @@ func (p *grpcProtocol) receivers(jobType string, most int, take func(int64)) []f
 
 func (p *grpcProtocol) poll(ctx context.Context, jobType string, most int, take func(int64)) error {
 	batches, err := p.gateway.ActivateJobs(ctx, &pb.ActivateJobsRequest{
-		Type: jobType, Worker: workerName, Timeout: jobLock.Milliseconds(), TenantIds: []string{tenant},
+		Type: jobType, Worker: workerName, Timeout: jobLock.Milliseconds(), TenantIds: []string{wire.DefaultTenant},
 		MaxJobsToActivate: int32(most), RequestTimeout: longPoll.Milliseconds(),
 	})
 	for err == nil {

@@ -11,10 +11,11 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/valyala/fasthttp"
 
+	"github.com/belay-bpmn/belay/engine"
 	"github.com/belay-bpmn/belay/internal/client"
+	"github.com/belay-bpmn/belay/internal/wire"
 )
 
 // restProtocol uses fasthttp: net/http's client costs about as much as the server that it is to measure.
@@ -41,11 +42,14 @@ func connectREST(ctx context.Context, server Server, w Workload) (protocol, erro
 			return connection, err
 		},
 	}}
-	creation := client.Object{"processDefinitionId": w.ProcessID, "variables": jsontext.Value(w.Variables), "tenantId": tenant}
+	creation := wire.Creation{ProcessID: w.ProcessID}
+	if creation.Variables, err = engine.ParseVariables([]byte(w.Variables)); err != nil {
+		return nil, err
+	}
 	if p.start, err = json.Marshal(creation); err != nil {
 		return nil, err
 	}
-	creation["awaitCompletion"], creation["requestTimeout"] = true, awaitLimit.Milliseconds()
+	creation.AwaitCompletion, creation.RequestTimeout = true, wire.MillisOf(awaitLimit)
 	p.awaited, err = json.Marshal(creation)
 	return p, err
 }
@@ -98,19 +102,14 @@ func (p *restProtocol) complete(_ context.Context, key int64, result string) err
 
 func (p *restProtocol) receivers(jobType string, most int, take func(int64)) []func(context.Context) error {
 	poll := func(ctx context.Context) error {
-		request, err := json.Marshal(client.Object{
-			"type": jobType, "worker": workerName, "timeout": jobLock.Milliseconds(), "tenantIds": []string{tenant},
-			"maxJobsToActivate": most, "requestTimeout": longPoll.Milliseconds(),
+		request, err := json.Marshal(wire.JobActivation{
+			Type: jobType, Worker: workerName, Timeout: wire.MillisOf(jobLock), Tenants: []wire.Tenant{{}}, Max: most, RequestTimeout: wire.MillisOf(longPoll),
 		})
 		for err == nil {
-			var answer struct {
-				Jobs []struct {
-					Key int64 `json:"jobKey,string"`
-				} `json:"jobs"`
-			}
+			var answer wire.Jobs[wire.JobKey]
 			err = insist(ctx, func() error { return p.post("/v2/jobs/activation", request, &answer) })
 			for _, job := range answer.Jobs {
-				take(job.Key)
+				take(int64(job.Key))
 			}
 		}
 		return fmt.Errorf("polling for jobs of type %q: %w", jobType, err)

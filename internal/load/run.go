@@ -21,7 +21,6 @@ const GCPercent = 800
 // The settings that the workers and the callers send.
 const (
 	workerName = "belay-bench"
-	tenant     = "<default>"
 	jobLock    = time.Minute
 	longPoll   = 10 * time.Second
 	// awaitLimit is how long one instance may take.

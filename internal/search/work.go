@@ -198,13 +198,12 @@ type MessageSubscription struct {
 	ProcessName                 string
 	Version                     int
 	MessageName, CorrelationKey string
+	// Type is PROCESS_EVENT, since searches do not show the subscriptions of start events.
+	Type string
 	// State is CREATED while it is open, and then CORRELATED or DELETED.
 	State     string
 	UpdatedAt time.Time
 }
-
-// SubscriptionType is Camunda's name for the subscriptions of instances. Searches do not show those of start events.
-const SubscriptionType = "PROCESS_EVENT"
 
 // MessageSubscriptions searches for message subscriptions.
 var MessageSubscriptions = Kind[MessageSubscription]{func(v *MessageSubscription) shape {
@@ -214,7 +213,7 @@ var MessageSubscriptions = Kind[MessageSubscription]{func(v *MessageSubscription
 		text("messageName", "t.name", &v.MessageName),
 		text("correlationKey", "t.correlation_key", &v.CorrelationKey),
 		enum("messageSubscriptionState", "t.state", &v.State, subscriptionStates, "MIGRATED"),
-		text("messageSubscriptionType", "CAST('"+SubscriptionType+"' AS TEXT)", nil),
+		text("messageSubscriptionType", "CAST('PROCESS_EVENT' AS TEXT)", &v.Type),
 		text("processDefinitionName", "nullif(d.name, '')", &v.ProcessName).optional(),
 		number("processDefinitionVersion", "d.version", &v.Version),
 		date("lastUpdatedDate", "t.updated", &v.UpdatedAt),

@@ -9,8 +9,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/belay-bpmn/belay/api"
-	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/engine"
+	"github.com/belay-bpmn/belay/internal/wire"
 	"github.com/belay-bpmn/belay/server/internal/camunda"
 )
 
@@ -24,7 +24,7 @@ func (g *gateway) ActivateJobs(request *pb.ActivateJobsRequest, stream pb.Gatewa
 		return r.err
 	}
 	jobs, err := g.engine.ActivateJobs(stream.Context(), engine.JobRequest{
-		Type: request.Type, Worker: request.Worker, Timeout: camunda.Millis(request.Timeout),
+		Type: request.Type, Worker: request.Worker, Timeout: wire.Millis(request.Timeout).Duration(),
 		Max: int(request.MaxJobsToActivate), Fetch: request.FetchVariable,
 	}, camunda.LongPoll(request.RequestTimeout))
 	if len(jobs) == 0 {
@@ -53,22 +53,22 @@ func (g *gateway) StreamActivatedJobs(request *pb.StreamActivatedJobsRequest, st
 	if err := stream.SendHeader(nil); err != nil {
 		return err
 	}
-	wanted := engine.JobRequest{Type: request.Type, Worker: request.Worker, Timeout: camunda.Millis(request.Timeout), Fetch: request.FetchVariable}
+	wanted := engine.JobRequest{Type: request.Type, Worker: request.Worker, Timeout: wire.Millis(request.Timeout).Duration(), Fetch: request.FetchVariable}
 	return g.engine.StreamJobs(stream.Context(), wanted, func(job *engine.ActivatedJob) error { return stream.Send(activatedJob(job)) })
 }
 
 func activatedJob(job *engine.ActivatedJob) *pb.ActivatedJob {
 	const userTask, kind, listenerEventType, tags = 15, 16, 17, 18
-	var newer wire
+	var newer encoded
 	if job.Task != nil {
 		newer = newer.message(userTask, userTaskProperties(job))
 	}
-	newer = newer.integer(kind, jobKinds[job.Kind]).integer(listenerEventType, listenerEventNumber(job.Event)).text(tags, job.Tags...)
+	newer = newer.integer(kind, jobKinds[job.Kind]).integer(listenerEventType, listenerEvents[job.Event.APIName()]).text(tags, job.Tags...)
 	return extend(&pb.ActivatedJob{
 		Key: int64(job.Key), Type: job.Type, ProcessInstanceKey: int64(job.Instance),
 		BpmnProcessId: job.ProcessID, ProcessDefinitionVersion: int32(job.Version), ProcessDefinitionKey: int64(job.Definition),
 		ElementId: job.ElementID, ElementInstanceKey: int64(job.Element), CustomHeaders: headersJSON(job.Headers),
-		Worker: job.Worker, Retries: int32(min(job.Retries, math.MaxInt32)), Deadline: job.Deadline.UnixMilli(), Variables: string(job.Variables.JSON()), TenantId: camunda.Tenant,
+		Worker: job.Worker, Retries: int32(min(job.Retries, math.MaxInt32)), Deadline: job.Deadline.UnixMilli(), Variables: string(job.Variables.JSON()), TenantId: wire.DefaultTenant,
 	}, newer)
 }
 
@@ -84,20 +84,12 @@ func headersJSON(headers map[string]string) string {
 
 var jobKinds = [...]int64{api.ElementJob: 0, api.ExecutionListenerJob: 1, api.TaskListenerJob: 2, api.AdHocJob: 3}
 
-var listenerEvents = map[bpmn.ListenerEvent]int64{
-	bpmn.OnAssigning: 0, bpmn.OnCanceling: 1, bpmn.OnCompleting: 2, bpmn.OnCreating: 3, bpmn.OnEnd: 4, bpmn.OnStart: 5, bpmn.OnUpdating: 7,
+// A number of listenerEvents is always sent, because an absent field would read as ASSIGNING.
+var listenerEvents = map[string]int64{
+	"ASSIGNING": 0, "CANCELING": 1, "COMPLETING": 2, "CREATING": 3, "END": 4, "START": 5, "UNSPECIFIED": 6, "UPDATING": 7,
 }
 
-// listenerEventNumber is always sent, because an absent field would read as ASSIGNING.
-func listenerEventNumber(event bpmn.ListenerEvent) int64 {
-	const unspecified = 6
-	if number, ok := listenerEvents[camunda.ListenerEvent(event)]; ok {
-		return number
-	}
-	return unspecified
-}
-
-func userTaskProperties(job *engine.ActivatedJob) (w wire) {
+func userTaskProperties(job *engine.ActivatedJob) (w encoded) {
 	const action, assignee, groups, users, changed, due, followUp, formKey, priority, taskKey = 1, 2, 3, 4, 5, 6, 7, 8, 9, 10
 	task := job.Task
 	w = w.text(action, task.Action).text(assignee, task.Assignee).text(groups, task.CandidateGroups...).text(users, task.CandidateUsers...)

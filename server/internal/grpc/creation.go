@@ -9,6 +9,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/belay-bpmn/belay/engine"
+	"github.com/belay-bpmn/belay/internal/wire"
 	"github.com/belay-bpmn/belay/server/internal/camunda"
 )
 
@@ -22,8 +23,8 @@ func (g *gateway) CreateProcessInstance(ctx context.Context, request *pb.CreateP
 	const tags, businessID = 6, 7
 	return extend(&pb.CreateProcessInstanceResponse{
 		ProcessDefinitionKey: int64(instance.Definition), BpmnProcessId: instance.ProcessID, Version: int32(instance.Version),
-		ProcessInstanceKey: int64(instance.Key), TenantId: camunda.Tenant,
-	}, wire(nil).text(tags, wanted.Tags...).text(businessID, wanted.BusinessID)), err
+		ProcessInstanceKey: int64(instance.Key), TenantId: wire.DefaultTenant,
+	}, encoded(nil).text(tags, wanted.Tags...).text(businessID, wanted.BusinessID)), err
 }
 
 func (g *gateway) CreateProcessInstanceWithResult(ctx context.Context, request *pb.CreateProcessInstanceWithResultRequest) (*pb.CreateProcessInstanceWithResultResponse, error) {
@@ -43,8 +44,8 @@ func (g *gateway) CreateProcessInstanceWithResult(ctx context.Context, request *
 	const tags, businessID = 7, 8
 	return extend(&pb.CreateProcessInstanceWithResultResponse{
 		ProcessDefinitionKey: int64(result.Definition), BpmnProcessId: result.ProcessID, Version: int32(result.Version),
-		ProcessInstanceKey: int64(result.Key), Variables: string(camunda.Fetch(result.Variables, request.FetchVariables).JSON()), TenantId: camunda.Tenant,
-	}, wire(nil).text(tags, wanted.Tags...).text(businessID, wanted.BusinessID)), err
+		ProcessInstanceKey: int64(result.Key), Variables: string(camunda.Fetch(result.Variables, request.FetchVariables).JSON()), TenantId: wire.DefaultTenant,
+	}, encoded(nil).text(tags, wanted.Tags...).text(businessID, wanted.BusinessID)), err
 }
 
 // The newer fields of CreateProcessInstanceRequest.
@@ -56,7 +57,7 @@ func (r *reader) newInstance(ctx context.Context, request *pb.CreateProcessInsta
 	r.tenant(request.GetTenantId())
 	newer := r.newer(request, creationSchema)
 	wanted := engine.NewInstance{
-		ProcessID: request.GetBpmnProcessId(), Version: int(request.GetVersion()), Definition: camunda.OptionalKey(request.GetProcessDefinitionKey()),
+		ProcessID: request.GetBpmnProcessId(), Version: int(request.GetVersion()), Definition: wire.Key(request.GetProcessDefinitionKey()).Given(),
 		Variables: r.variables(request.GetVariables()), Tags: newer.texts(creationTags), BusinessID: newer.text(creationBusinessID),
 	}
 	for _, instruction := range request.GetStartInstructions() {

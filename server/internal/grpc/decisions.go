@@ -7,14 +7,14 @@ import (
 
 	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/engine"
-	"github.com/belay-bpmn/belay/server/internal/camunda"
+	"github.com/belay-bpmn/belay/internal/wire"
 )
 
 func (g *gateway) EvaluateDecision(ctx context.Context, request *pb.EvaluateDecisionRequest) (*pb.EvaluateDecisionResponse, error) {
 	var r reader
 	r.newer(request, nil)
 	r.tenant(request.TenantId)
-	wanted := engine.DecisionRequest{ID: request.DecisionId, Definition: camunda.OptionalKey(request.DecisionKey), Variables: r.variables(request.Variables)}
+	wanted := engine.DecisionRequest{ID: request.DecisionId, Definition: wire.Key(request.DecisionKey).Given(), Variables: r.variables(request.Variables)}
 	if r.err != nil {
 		return nil, r.err
 	}
@@ -22,19 +22,19 @@ func (g *gateway) EvaluateDecision(ctx context.Context, request *pb.EvaluateDeci
 	response := &pb.EvaluateDecisionResponse{
 		DecisionKey: int64(result.Decision.Key), DecisionId: result.Decision.ID, DecisionName: result.Decision.Name, DecisionVersion: int32(result.Decision.Version),
 		DecisionRequirementsId: result.Requirements.ID, DecisionRequirementsKey: int64(result.Requirements.Key),
-		DecisionOutput: string(result.Output), FailedDecisionId: result.FailedDecisionID, FailureMessage: result.Failure, TenantId: camunda.Tenant,
+		DecisionOutput: string(result.Output), FailedDecisionId: result.FailedDecisionID, FailureMessage: result.Failure, TenantId: wire.DefaultTenant,
 	}
 	for _, decision := range result.Decisions {
 		response.EvaluatedDecisions = append(response.EvaluatedDecisions, evaluatedDecision(decision))
 	}
 	const instanceKey, evaluationKey = 12, 13
-	return extend(response, wire(nil).integer(instanceKey, int64(result.Key)).integer(evaluationKey, int64(result.Key))), err
+	return extend(response, encoded(nil).integer(instanceKey, int64(result.Key)).integer(evaluationKey, int64(result.Key))), err
 }
 
 func evaluatedDecision(d api.EvaluatedDecision) *pb.EvaluatedDecision {
 	evaluated := &pb.EvaluatedDecision{
 		DecisionKey: int64(d.Definition), DecisionId: d.ID, DecisionName: d.Name, DecisionVersion: int32(d.Version),
-		DecisionType: d.Type, DecisionOutput: string(d.Output), TenantId: camunda.Tenant,
+		DecisionType: d.Type, DecisionOutput: string(d.Output), TenantId: wire.DefaultTenant,
 	}
 	for _, input := range d.Inputs {
 		evaluated.EvaluatedInputs = append(evaluated.EvaluatedInputs, &pb.EvaluatedDecisionInput{InputId: input.ID, InputName: input.Name, InputValue: string(input.Value)})

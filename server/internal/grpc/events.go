@@ -10,7 +10,7 @@ import (
 	"google.golang.org/protobuf/types/known/emptypb"
 
 	"github.com/belay-bpmn/belay/engine"
-	"github.com/belay-bpmn/belay/server/internal/camunda"
+	"github.com/belay-bpmn/belay/internal/wire"
 )
 
 func (g *gateway) PublishMessage(ctx context.Context, request *pb.PublishMessageRequest) (*pb.PublishMessageResponse, error) {
@@ -19,13 +19,13 @@ func (g *gateway) PublishMessage(ctx context.Context, request *pb.PublishMessage
 	r.tenant(request.TenantId)
 	message := engine.Message{
 		Name: request.Name, CorrelationKey: request.CorrelationKey, ID: request.MessageId,
-		TimeToLive: camunda.Millis(request.TimeToLive), Variables: r.variables(request.Variables),
+		TimeToLive: wire.Millis(request.TimeToLive).Duration(), Variables: r.variables(request.Variables),
 	}
 	if r.err != nil {
 		return nil, r.err
 	}
 	correlation, err := g.engine.Publish(ctx, message)
-	return &pb.PublishMessageResponse{Key: int64(correlation.Message), TenantId: camunda.Tenant}, err
+	return &pb.PublishMessageResponse{Key: int64(correlation.Message), TenantId: wire.DefaultTenant}, err
 }
 
 func (g *gateway) BroadcastSignal(ctx context.Context, request *pb.BroadcastSignalRequest) (*pb.BroadcastSignalResponse, error) {
@@ -37,7 +37,7 @@ func (g *gateway) BroadcastSignal(ctx context.Context, request *pb.BroadcastSign
 		return nil, r.err
 	}
 	key, err := g.engine.Broadcast(ctx, request.SignalName, variables)
-	return &pb.BroadcastSignalResponse{Key: int64(key), TenantId: camunda.Tenant}, err
+	return &pb.BroadcastSignalResponse{Key: int64(key), TenantId: wire.DefaultTenant}, err
 }
 
 // newerCall answers the calls that the stubs lack. An Empty keeps all its fields as unknown ones.
@@ -56,7 +56,7 @@ func (g *gateway) newerCall(_ any, stream grpc.ServerStream) error {
 	return stream.SendMsg(extend(&emptypb.Empty{}, response))
 }
 
-func (g *gateway) evaluateConditional(ctx context.Context, request *emptypb.Empty) (response wire, err error) {
+func (g *gateway) evaluateConditional(ctx context.Context, request *emptypb.Empty) (response encoded, err error) {
 	const tenant, definitionKey, variablesJSON = 1, 2, 3
 	r := reader{g.checkSize(request)}
 	given := r.parse("EvaluateConditionalRequest", request.ProtoReflect().GetUnknown(), schema{tenant: delimited, definitionKey: varint, variablesJSON: delimited})
@@ -65,11 +65,11 @@ func (g *gateway) evaluateConditional(ctx context.Context, request *emptypb.Empt
 	if r.err != nil {
 		return nil, r.err
 	}
-	key, instances, err := g.engine.EvaluateConditions(ctx, camunda.OptionalKey(given.integer(definitionKey)), variables)
+	key, instances, err := g.engine.EvaluateConditions(ctx, wire.Key(given.integer(definitionKey)).Given(), variables)
 	const started, evaluationKey, responseTenant = 1, 2, 3
 	for _, instance := range instances {
 		const definitionKey, instanceKey = 1, 2
-		response = response.message(started, wire(nil).integer(definitionKey, int64(instance.Definition)).integer(instanceKey, int64(instance.Key)))
+		response = response.message(started, encoded(nil).integer(definitionKey, int64(instance.Definition)).integer(instanceKey, int64(instance.Key)))
 	}
-	return response.integer(evaluationKey, int64(key)).text(responseTenant, camunda.Tenant), err
+	return response.integer(evaluationKey, int64(key)).text(responseTenant, wire.DefaultTenant), err
 }

@@ -9,7 +9,7 @@ import (
 
 	"github.com/belay-bpmn/belay/engine"
 	"github.com/belay-bpmn/belay/internal/refuse"
-	"github.com/belay-bpmn/belay/server/internal/camunda"
+	"github.com/belay-bpmn/belay/internal/wire"
 )
 
 // The generated stubs are those of Zeebe 8.4. What the protocol has gained since
@@ -30,7 +30,11 @@ func (r *reader) variables(json string) engine.Variables {
 	return variables
 }
 
-func (r *reader) tenant(ids ...string) { r.fail(camunda.CheckTenant(ids...)) }
+func (r *reader) tenant(ids ...string) {
+	for _, id := range ids {
+		r.fail(wire.CheckTenant(id))
+	}
+}
 
 // schema lists the newer fields of a message that are understood.
 type schema map[protowire.Number]protowire.Type
@@ -41,8 +45,8 @@ const (
 	delimited = protowire.BytesType
 )
 
-// newer gives the fields of a message that its stub lacks. One that is not in
-// the schema is refused, so that nothing a caller asks for is ignored.
+// newer gives the fields of a message that its stub lacks. One that is not in the schema
+// is refused, so that nothing a caller asks for is ignored, unless it is zero, false or empty.
 func (r *reader) newer(message proto.Message, known schema) fields {
 	m := message.ProtoReflect()
 	if !m.IsValid() || len(m.GetUnknown()) == 0 {
@@ -59,11 +63,12 @@ func (r *reader) parse(name string, data []byte, known schema) (all fields) {
 			r.fail(refuse.Invalid("%s is not well formed: %v", name, protowire.ParseError(length)))
 			return nil
 		}
-		if expected, ok := known[number]; !ok || kind != expected {
+		_, _, tagLength := protowire.ConsumeTag(data)
+		expected, isKnown := known[number]
+		if isZero := length == tagLength+1 && data[tagLength] == 0; isKnown && kind != expected || !isKnown && !isZero {
 			r.fail(refuse.Invalid("Belay does not support field %d of %s", number, name))
 			return nil
 		}
-		_, _, tagLength := protowire.ConsumeTag(data)
 		f := field{number: number}
 		if kind == varint {
 			f.integer, _ = protowire.ConsumeVarint(data[tagLength:])
@@ -131,19 +136,19 @@ func (fs fields) texts(number protowire.Number) (all []string) {
 	return all
 }
 
-// wire is encoded fields.
-type wire []byte
+// encoded is fields as they are sent.
+type encoded []byte
 
-func (w wire) integer(number protowire.Number, value int64) wire {
+func (w encoded) integer(number protowire.Number, value int64) encoded {
 	return protowire.AppendVarint(protowire.AppendTag(w, number, varint), uint64(value))
 }
 
-func (w wire) message(number protowire.Number, content wire) wire {
+func (w encoded) message(number protowire.Number, content encoded) encoded {
 	return protowire.AppendBytes(protowire.AppendTag(w, number, delimited), content)
 }
 
 // text writes a string field, or a list of them, and leaves out empty strings.
-func (w wire) text(number protowire.Number, values ...string) wire {
+func (w encoded) text(number protowire.Number, values ...string) encoded {
 	for _, value := range values {
 		if value != "" {
 			w = protowire.AppendString(protowire.AppendTag(w, number, delimited), value)
@@ -153,7 +158,7 @@ func (w wire) text(number protowire.Number, values ...string) wire {
 }
 
 // extend adds to a message the fields that its stub lacks.
-func extend[M proto.Message](message M, newer wire) M {
+func extend[M proto.Message](message M, newer encoded) M {
 	message.ProtoReflect().SetUnknown([]byte(newer))
 	return message
 }

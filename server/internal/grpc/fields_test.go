@@ -86,3 +86,24 @@ func TestDeletingAProcessWithItsHistory(t *testing.T) {
 	Equal(t, "settling", r.Engine.Settle(ctx), nil)
 	Equal(t, "reading the instance", engine.CodeOf(errorOf(r.Engine.ProcessInstance(ctx, engine.Key(instance)))), engine.NotFound)
 }
+
+func TestNewerFieldsMayHaveOnlyTheirDefaults(t *testing.T) {
+	r := newRig(t, engine.Config{})
+	r.Deploy(t, "p", "a")
+	r.create("p", "")
+	const leaseToken = 4
+	job := r.take("a")
+	refused(t, errorOf(r.CompleteJob(t.Context(), with(&pb.CompleteJobRequest{JobKey: job.Key}, text(leaseToken, "token")))), codes.InvalidArgument, "field 4")
+	r.complete(job, "", text(leaseToken, ""), number(30, 0))
+}
+
+func TestHalfAnEmojiLosesNoFailure(t *testing.T) {
+	r := newRig(t, engine.Config{})
+	r.Deploy(t, "p", "a")
+	instance := r.create("p", `{"said":"\ud83d"}`)
+	job := r.take("a")
+	Equal(t, "variables", job.Variables, "{\"said\":\"\uFFFD\"}")
+	const errorMessage = 3
+	Must(r.FailJob(t.Context(), with(&pb.FailJobRequest{JobKey: job.Key}, text(errorMessage, "한 cut \xed\xa0\xbd"))))(t)
+	Equal(t, "message", r.leaf(instance).Incident.Message, "한 cut \uFFFD")
+}

@@ -8,8 +8,8 @@ import (
 	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/engine"
 	"github.com/belay-bpmn/belay/internal/refuse"
+	"github.com/belay-bpmn/belay/internal/wire"
 	"github.com/belay-bpmn/belay/server/internal/access"
-	"github.com/belay-bpmn/belay/server/internal/camunda"
 )
 
 func (g *gateway) CancelProcessInstance(ctx context.Context, request *pb.CancelProcessInstanceRequest) (*pb.CancelProcessInstanceResponse, error) {
@@ -41,7 +41,7 @@ func (g *gateway) ModifyProcessInstance(ctx context.Context, request *pb.ModifyP
 	command := engine.Modify{Instance: engine.Key(request.ProcessInstanceKey), Actor: access.Actor(ctx)}
 	for _, instruction := range request.ActivateInstructions {
 		r.newer(instruction, nil)
-		activation := api.Activation{ElementID: instruction.ElementId, Ancestor: camunda.OptionalKey(instruction.AncestorElementInstanceKey)}
+		activation := api.Activation{ElementID: instruction.ElementId, Ancestor: wire.Key(instruction.AncestorElementInstanceKey).Given()}
 		for _, scoped := range instruction.VariableInstructions {
 			r.newer(scoped, nil)
 			activation.Variables = append(activation.Variables, api.ScopedVariables{ScopeID: scoped.ScopeId, Variables: r.variables(scoped.Variables)})
@@ -51,7 +51,7 @@ func (g *gateway) ModifyProcessInstance(ctx context.Context, request *pb.ModifyP
 	for _, instruction := range request.TerminateInstructions {
 		const elementID = 2
 		id := r.newer(instruction, schema{elementID: delimited}).text(elementID)
-		command.Terminate = append(command.Terminate, api.Selection{Element: camunda.OptionalKey(instruction.ElementInstanceKey), ElementID: id})
+		command.Terminate = append(command.Terminate, api.Selection{Element: wire.Key(instruction.ElementInstanceKey).Given(), ElementID: id})
 	}
 	for _, data := range r.newer(request, schema{operationReference: varint, moveInstructions: delimited}).messages(moveInstructions) {
 		command.Move = append(command.Move, r.move(data))
@@ -66,8 +66,8 @@ func (r *reader) move(data []byte) api.Move {
 		sourceKey: varint, sourceID: delimited, targetID: delimited, variableInstructions: delimited, ancestorKey: varint, inferAncestor: varint, useSourceParent: varint,
 	})
 	move := api.Move{
-		From: api.Selection{Element: camunda.OptionalKey(instruction.integer(sourceKey)), ElementID: instruction.text(sourceID)},
-		To:   api.Activation{ElementID: instruction.text(targetID), Ancestor: camunda.OptionalKey(instruction.integer(ancestorKey))},
+		From: api.Selection{Element: wire.Key(instruction.integer(sourceKey)).Given(), ElementID: instruction.text(sourceID)},
+		To:   api.Activation{ElementID: instruction.text(targetID), Ancestor: wire.Key(instruction.integer(ancestorKey)).Given()},
 	}
 	for _, data := range instruction.messages(variableInstructions) {
 		const variables, scopeID = 1, 2

@@ -10,8 +10,7 @@ import (
 	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/engine"
 	"github.com/belay-bpmn/belay/internal/refuse"
-	"github.com/belay-bpmn/belay/internal/state"
-	"github.com/belay-bpmn/belay/server/internal/camunda"
+	"github.com/belay-bpmn/belay/internal/wire"
 )
 
 func (g *gateway) CompleteJob(ctx context.Context, request *pb.CompleteJobRequest) (*pb.CompleteJobResponse, error) {
@@ -79,11 +78,11 @@ func (r *reader) stringList(data []byte) *[]string {
 
 // date gives the zero time, which clears the date, for an empty text.
 func (r *reader) date(name, text string) *time.Time {
-	millis, err := camunda.ParseDate(text)
+	date, err := wire.ParseDate(text)
 	if err != nil {
 		r.fail(refuse.Invalid("%s: %v", name, err))
 	}
-	return new(state.TimeOf(millis))
+	return new(date.Time())
 }
 
 func (g *gateway) FailJob(ctx context.Context, request *pb.FailJobRequest) (*pb.FailJobResponse, error) {
@@ -91,7 +90,7 @@ func (g *gateway) FailJob(ctx context.Context, request *pb.FailJobRequest) (*pb.
 	r.newer(request, nil)
 	return &pb.FailJobResponse{}, g.do(ctx, &r, engine.FailJob{
 		Job: engine.Key(request.JobKey), Retries: int(request.Retries), Message: request.ErrorMessage,
-		Backoff: camunda.Millis(request.RetryBackOff), Variables: r.variables(request.Variables),
+		Backoff: wire.Millis(request.RetryBackOff).Duration(), Variables: r.variables(request.Variables),
 	})
 }
 
@@ -114,6 +113,6 @@ func (g *gateway) UpdateJobTimeout(ctx context.Context, request *pb.UpdateJobTim
 	const operationReference = 3
 	var r reader
 	r.newer(request, schema{operationReference: varint})
-	timeout := camunda.Millis(request.Timeout)
+	timeout := wire.Millis(request.Timeout).Duration()
 	return &pb.UpdateJobTimeoutResponse{}, g.do(ctx, &r, engine.UpdateJob{Job: engine.Key(request.JobKey), Timeout: &timeout})
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/engine"
+	"github.com/belay-bpmn/belay/internal/wire"
 	"github.com/belay-bpmn/belay/server/internal/camunda"
 )
 
@@ -24,7 +25,7 @@ func (g *gateway) DeployResource(ctx context.Context, request *pb.DeployResource
 		return nil, r.err
 	}
 	deployment, err := g.engine.Deploy(ctx, resources...)
-	return &pb.DeployResourceResponse{Key: int64(deployment.Key), Deployments: deployments(deployment.Definitions), TenantId: camunda.Tenant}, err
+	return &pb.DeployResourceResponse{Key: int64(deployment.Key), Deployments: deployments(deployment.Definitions), TenantId: wire.DefaultTenant}, err
 }
 
 // DeployProcess is the older form of DeployResource, which zbctl still uses.
@@ -53,20 +54,20 @@ func deployments(definitions []api.Definition) (all []*pb.Deployment) {
 		switch d.Kind {
 		case api.ProcessKind:
 			entry.Metadata = &pb.Deployment_Process{Process: &pb.ProcessMetadata{
-				BpmnProcessId: d.ID, Version: version, ProcessDefinitionKey: key, ResourceName: d.FileName, TenantId: camunda.Tenant,
+				BpmnProcessId: d.ID, Version: version, ProcessDefinitionKey: key, ResourceName: d.FileName, TenantId: wire.DefaultTenant,
 			}}
 		case api.DecisionKind:
 			entry.Metadata = &pb.Deployment_Decision{Decision: &pb.DecisionMetadata{
-				DmnDecisionId: d.ID, DmnDecisionName: d.Name, Version: version, DecisionKey: key, TenantId: camunda.Tenant,
+				DmnDecisionId: d.ID, DmnDecisionName: d.Name, Version: version, DecisionKey: key, TenantId: wire.DefaultTenant,
 				DmnDecisionRequirementsId: requirements[d.File].ID, DecisionRequirementsKey: int64(requirements[d.File].Key),
 			}}
 		case api.RequirementsKind:
 			entry.Metadata = &pb.Deployment_DecisionRequirements{DecisionRequirements: &pb.DecisionRequirementsMetadata{
 				DmnDecisionRequirementsId: d.ID, DmnDecisionRequirementsName: d.Name, Version: version, DecisionRequirementsKey: key,
-				ResourceName: d.FileName, TenantId: camunda.Tenant,
+				ResourceName: d.FileName, TenantId: wire.DefaultTenant,
 			}}
 		case api.FormKind:
-			entry.Metadata = &pb.Deployment_Form{Form: &pb.FormMetadata{FormId: d.ID, Version: version, FormKey: key, ResourceName: d.FileName, TenantId: camunda.Tenant}}
+			entry.Metadata = &pb.Deployment_Form{Form: &pb.FormMetadata{FormId: d.ID, Version: version, FormKey: key, ResourceName: d.FileName, TenantId: wire.DefaultTenant}}
 		default:
 			continue
 		}
@@ -84,10 +85,10 @@ func (g *gateway) DeleteResource(ctx context.Context, request *pb.DeleteResource
 	}
 	batch, err := camunda.DeleteResource(ctx, g.engine, engine.Key(request.ResourceKey), newer.flag(deleteHistory))
 	const resourceKey, batchOperation = 1, 2
-	response := wire(nil).text(resourceKey, strconv.FormatInt(request.ResourceKey, 10))
+	response := encoded(nil).text(resourceKey, strconv.FormatInt(request.ResourceKey, 10))
 	if batch != nil {
 		const batchKey, batchType, deleteProcessInstance = 1, 2, 4
-		response = response.message(batchOperation, wire(nil).text(batchKey, strconv.FormatInt(int64(batch.Key), 10)).integer(batchType, deleteProcessInstance))
+		response = response.message(batchOperation, encoded(nil).text(batchKey, strconv.FormatInt(int64(batch.Key), 10)).integer(batchType, deleteProcessInstance))
 	}
 	return extend(&pb.DeleteResourceResponse{}, response), err
 }

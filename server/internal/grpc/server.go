@@ -14,6 +14,7 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/credentials"
+	"google.golang.org/grpc/encoding"
 	_ "google.golang.org/grpc/encoding/gzip" // for clients that compress
 	"google.golang.org/grpc/health/grpc_health_v1"
 	"google.golang.org/grpc/keepalive"
@@ -75,6 +76,7 @@ func NewServer(e *engine.Engine, options Options) *grpc.Server {
 		grpc.InTapHandle(g.admit),
 		grpc.UnaryInterceptor(g.aroundUnary),
 		grpc.StreamInterceptor(g.aroundStream),
+		grpc.ForceServerCodecV2(mendingCodec{encoding.GetCodecV2("proto")}),
 		grpc.UnknownServiceHandler(g.newerCall),
 		grpc.MaxRecvMsgSize(oversizeFactor * e.Limits().MaxRequestBytes),
 		grpc.MaxHeaderListSize(uint32(options.MaxHeaderBytes)),

@@ -1,68 +1,15 @@
 package rest
 
 import (
-	"cmp"
-
 	"github.com/labstack/echo/v4"
 
-	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/engine"
+	"github.com/belay-bpmn/belay/internal/wire"
 	"github.com/belay-bpmn/belay/server/internal/camunda"
 )
 
-type jobActivation struct {
-	Type           string   `json:"type"`
-	Worker         string   `json:"worker"`
-	Timeout        millis   `json:"timeout"`
-	Max            int      `json:"maxJobsToActivate"`
-	Fetch          []string `json:"fetchVariable"`
-	RequestTimeout millis   `json:"requestTimeout"`
-	Tenants        []tenant `json:"tenantIds"`
-	TenantFilter   string   `json:"tenantFilter"`
-}
-
-type activatedJobs struct {
-	Jobs []activatedJob `json:"jobs"`
-}
-
-type activatedJob struct {
-	Key        key               `json:"jobKey"`
-	Type       string            `json:"type"`
-	Instance   key               `json:"processInstanceKey"`
-	Root       key               `json:"rootProcessInstanceKey"`
-	Definition key               `json:"processDefinitionKey"`
-	ProcessID  string            `json:"processDefinitionId"`
-	Version    int               `json:"processDefinitionVersion"`
-	ElementID  string            `json:"elementId"`
-	Element    key               `json:"elementInstanceKey"`
-	Headers    map[string]string `json:"customHeaders"`
-	Worker     string            `json:"worker"`
-	Retries    int               `json:"retries"`
-	Deadline   int64             `json:"deadline"`
-	Tenant     tenant            `json:"tenantId"`
-	Kind       string            `json:"kind"`
-	Event      string            `json:"listenerEventType"`
-	Tags       []string          `json:"tags"`
-	Task       *listenedTask     `json:"userTask"`
-	Variables  engine.Variables  `json:"variables"`
-}
-
-// listenedTask is the user task that a task listener's job is about.
-type listenedTask struct {
-	Key             key      `json:"userTaskKey"`
-	Action          string   `json:"action"`
-	Assignee        optional `json:"assignee"`
-	CandidateGroups []string `json:"candidateGroups"`
-	CandidateUsers  []string `json:"candidateUsers"`
-	Changed         []string `json:"changedAttributes"`
-	DueDate         date     `json:"dueDate"`
-	FollowUpDate    date     `json:"followUpDate"`
-	Form            key      `json:"formKey"`
-	Priority        int      `json:"priority"`
-}
-
 func (a *service) activateJobs(c echo.Context) error {
-	var r jobActivation
+	var r wire.JobActivation
 	if err := a.read(c, &r); err != nil {
 		return err
 	}
@@ -71,12 +18,12 @@ func (a *service) activateJobs(c echo.Context) error {
 			return err
 		}
 	}
-	wanted := engine.JobRequest{Type: r.Type, Worker: r.Worker, Timeout: r.Timeout.duration(), Max: r.Max, Fetch: r.Fetch}
+	wanted := engine.JobRequest{Type: r.Type, Worker: r.Worker, Timeout: r.Timeout.Duration(), Max: r.Max, Fetch: r.Fetch}
 	jobs, err := a.engine.ActivateJobs(c.Request().Context(), wanted, camunda.LongPoll(int64(r.RequestTimeout)))
 	if err != nil {
 		return err
 	}
-	if err = reply(c, &activatedJobs{convert(jobs, activatedJobOf)}); err == nil {
+	if err = reply(c, &wire.Jobs[wire.ActivatedJob]{Jobs: convert(jobs, activatedJobOf)}); err == nil {
 		err = flush(c)
 	}
 	if err != nil {
@@ -85,24 +32,26 @@ func (a *service) activateJobs(c echo.Context) error {
 	return err
 }
 
-func activatedJobOf(job *engine.ActivatedJob) activatedJob {
-	result := activatedJob{
-		Key: key(job.Key), Type: job.Type, Instance: key(job.Instance), Root: key(job.Root),
-		Definition: key(job.Definition), ProcessID: job.ProcessID, Version: job.Version,
-		ElementID: job.ElementID, Element: key(job.Element), Headers: job.Headers,
-		Worker: job.Worker, Retries: job.Retries, Deadline: job.Deadline.UnixMilli(),
-		Kind: job.Kind.String(), Event: listenerEventType(job.Event), Tags: job.Tags, Variables: job.Variables,
+// physicalTenant is Camunda's name for the only one.
+const physicalTenant = "default"
+
+func activatedJobOf(job *engine.ActivatedJob) wire.ActivatedJob {
+	result := wire.ActivatedJob{
+		JobKey: wire.JobKey{Key: key(job.Key)},
+		Location: wire.Location{
+			Root: key(job.Root), Instance: key(job.Instance), Element: key(job.Element),
+			Definition: key(job.Definition), ProcessID: job.ProcessID, ElementID: job.ElementID,
+		},
+		Type: job.Type, Version: job.Version, Headers: job.Headers, Worker: job.Worker, Retries: job.Retries, Deadline: job.Deadline.UnixMilli(),
+		Kind: job.Kind.String(), Event: job.Event.APIName(), Tags: job.Tags, BusinessID: optional(job.BusinessID),
+		Variables: job.Variables.JSON(), PhysicalTenant: physicalTenant,
 	}
 	if task := job.Task; task != nil {
-		result.Task = &listenedTask{
+		result.Task = &wire.ListenedTask{
 			Key: key(task.Key), Action: task.Action, Assignee: optional(task.Assignee),
 			CandidateGroups: task.CandidateGroups, CandidateUsers: task.CandidateUsers, Changed: task.Changed,
 			DueDate: dateOf(task.DueDate), FollowUpDate: dateOf(task.FollowUpDate), Form: key(task.FormKey), Priority: task.Priority,
 		}
 	}
 	return result
-}
-
-func listenerEventType(event bpmn.ListenerEvent) string {
-	return cmp.Or(string(camunda.ListenerEvent(event)), "UNSPECIFIED")
 }

@@ -9,39 +9,26 @@ import (
 
 	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/engine"
+	"github.com/belay-bpmn/belay/internal/wire"
 	"github.com/belay-bpmn/belay/server/internal/access"
 )
 
 // This file has the batches of /belay/v1. Those of /v2 are in batchoperations.go.
 
 type batchRequest struct {
-	Filter batchFilter   `json:"filter"`
+	wire.BatchTargets
 	Action engine.Action `json:"action"`
-	DryRun bool          `json:"dryRun"`
 	// Arguments are the other fields, which are those of the action's request for one target.
 	Arguments jsontext.Value `json:",embed"`
 }
 
-type batchFilter struct {
-	ProcessID     string             `json:"processDefinitionId"`
-	Version       int                `json:"processDefinitionVersion"`
-	Instances     *[]key             `json:"processInstanceKeys"`
-	StartedAfter  date               `json:"startedAfter"`
-	StartedBefore date               `json:"startedBefore"`
-	ElementID     string             `json:"elementId"`
-	JobType       string             `json:"jobType"`
-	Assignee      string             `json:"assignee"`
-	Kind          engine.FailureKind `json:"failureKind"`
-	Message       string             `json:"errorMessage"`
-}
-
-func (f batchFilter) filter() engine.BatchFilter {
+func batchFilterOf(f wire.BatchFilter) engine.BatchFilter {
 	filter := engine.BatchFilter{
-		ProcessID: f.ProcessID, Version: f.Version, StartedAfter: f.StartedAfter.time(), StartedBefore: f.StartedBefore.time(),
+		ProcessID: f.ProcessID, Version: f.Version, StartedAfter: f.StartedAfter.Time(), StartedBefore: f.StartedBefore.Time(),
 		ElementID: f.ElementID, JobType: f.JobType, Assignee: f.Assignee, Kind: f.Kind, Message: f.Message,
 	}
 	if f.Instances != nil {
-		filter.Instances = convert(*f.Instances, key.given)
+		filter.Instances = convert(*f.Instances, key.Given)
 	}
 	return filter
 }
@@ -68,24 +55,11 @@ func (r batchRequest) command(actor string) (engine.Command, error) {
 	return single.command(0, actor)
 }
 
-type batch struct {
-	Key       key    `json:"batchKey,omitzero"`
-	Action    string `json:"action"`
-	Actor     string `json:"actor,omitzero"`
-	State     string `json:"state"`
-	Total     int    `json:"total"`
-	Completed int    `json:"completed"`
-	Skipped   int    `json:"skipped"`
-	Failed    int    `json:"failed"`
-	Started   date   `json:"startDate,omitzero"`
-	Ended     date   `json:"endDate,omitzero"`
-}
-
-func batchOf(b engine.Batch) batch {
+func batchOf(b engine.Batch) wire.Batch {
 	if b.Key == 0 {
-		return batch{Action: b.Action, State: "DRY_RUN", Total: b.Total}
+		return wire.Batch{Action: b.Action, State: "DRY_RUN", Total: b.Total}
 	}
-	return batch{
+	return wire.Batch{
 		Key: key(b.Key), Action: b.Action, Actor: b.Actor, State: b.State,
 		Total: b.Total, Completed: b.Completed, Skipped: b.Skipped, Failed: b.Failed, Started: dateOf(b.StartedAt), Ended: dateOf(b.EndedAt),
 	}
@@ -101,7 +75,7 @@ func (a *service) createBatch(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	started, err := a.engine.StartBatch(ctx, engine.NewBatch{Filter: r.Filter.filter(), Command: command, DryRun: r.DryRun})
+	started, err := a.engine.StartBatch(ctx, engine.NewBatch{Filter: batchFilterOf(r.Filter), Command: command, DryRun: r.DryRun})
 	if err != nil {
 		return err
 	}
@@ -133,17 +107,10 @@ func (a *service) listBatches(c echo.Context) error {
 	return replyPage(c, found, batchOf)
 }
 
-type batchItem struct {
-	Key       key      `json:"itemKey"`
-	Instance  key      `json:"processInstanceKey"`
-	Root      key      `json:"rootProcessInstanceKey"`
-	State     string   `json:"state"`
-	Processed date     `json:"processedDate"`
-	Error     optional `json:"errorMessage"`
-}
-
-func batchItemOf(i engine.BatchItem) batchItem {
-	return batchItem{key(i.Key), key(i.InstanceKey), key(i.RootKey), i.State, dateOf(i.ProcessedAt), optional(i.Error)}
+func batchItemOf(i engine.BatchItem) wire.BatchItem {
+	return wire.BatchItem{
+		Key: key(i.Key), Instance: key(i.InstanceKey), Root: key(i.RootKey), State: i.State, Processed: dateOf(i.ProcessedAt), Error: optional(i.Error),
+	}
 }
 
 func (a *service) listBatchItems(c echo.Context) error {

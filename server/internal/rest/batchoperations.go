@@ -9,6 +9,7 @@ import (
 	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/engine"
 	"github.com/belay-bpmn/belay/internal/refuse"
+	"github.com/belay-bpmn/belay/internal/wire"
 	"github.com/belay-bpmn/belay/server/internal/access"
 )
 
@@ -153,7 +154,7 @@ func ofCamundaBatches[T any](run searcher[T]) searcher[T] {
 type batchOperationItem struct {
 	Batch key    `json:"batchOperationKey"`
 	Type  string `json:"operationType"`
-	batchItem
+	wire.BatchItem
 }
 
 func batchOperationItemOf(i engine.BatchItem) batchOperationItem {

@@ -21,6 +21,7 @@ type topology struct {
 
 type broker struct {
 	NodeID     int         `json:"nodeId"`
+	BrokerID   string      `json:"brokerId"`
 	Host       string      `json:"host"`
 	Port       int         `json:"port"`
 	Version    string      `json:"version"`
@@ -31,13 +32,14 @@ type partition struct {
 	PartitionID int    `json:"partitionId"`
 	Role        string `json:"role"`
 	Health      string `json:"health"`
+	State       string `json:"state"`
 }
 
 // onlyPartition is the id under which Belay shows itself as a cluster of one.
 const onlyPartition = 1
 
 func (a *service) topology(c echo.Context) error {
-	self := broker{Host: c.Request().Host, Version: camunda.Version, Partitions: []partition{{onlyPartition, "leader", "healthy"}}}
+	self := broker{BrokerID: "0", Host: c.Request().Host, Version: camunda.Version, Partitions: []partition{{onlyPartition, "leader", "healthy", "active"}}}
 	if host, port, err := net.SplitHostPort(self.Host); err == nil {
 		self.Host = host
 		self.Port, _ = strconv.Atoi(port)

@@ -21,7 +21,7 @@ func (a *service) evaluateConditionals(c echo.Context) error {
 	if err := a.read(c, &r); err != nil {
 		return err
 	}
-	evaluation, started, err := a.engine.EvaluateConditions(c.Request().Context(), r.Definition.given(), r.Variables)
+	evaluation, started, err := a.engine.EvaluateConditions(c.Request().Context(), r.Definition.Given(), r.Variables)
 	if err != nil {
 		return err
 	}

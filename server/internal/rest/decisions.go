@@ -89,7 +89,7 @@ func (a *service) evaluateDecision(c echo.Context) error {
 	if err := a.read(c, &r); err != nil {
 		return err
 	}
-	result, err := a.engine.EvaluateDecision(c.Request().Context(), engine.DecisionRequest{ID: r.ID, Definition: r.Definition.given(), Variables: r.Variables})
+	result, err := a.engine.EvaluateDecision(c.Request().Context(), engine.DecisionRequest{ID: r.ID, Definition: r.Definition.Given(), Variables: r.Variables})
 	if err != nil {
 		return err
 	}
@@ -126,6 +126,7 @@ type decisionInstance struct {
 	Instance     key      `json:"processInstanceKey"`
 	Element      key      `json:"elementInstanceKey"`
 	Process      key      `json:"processDefinitionKey"`
+	BusinessID   optional `json:"businessId"`
 }
 
 type tracedDecisionInstance struct {
@@ -148,7 +149,7 @@ func tracedDecisionInstanceOf(d engine.DecisionInstance) tracedDecisionInstance 
 		decisionReference: decisionReference{Key: key(d.DecisionKey), ID: d.DecisionID, Name: d.DecisionName, Version: d.DecisionVersion},
 		Evaluation:        key(d.Key), Step: fmt.Sprint(d.Key, onlyStep), RootDecision: key(d.DecisionKey), Type: decisionType(called.Type),
 		State: d.State, Result: cmp.Or(string(report.Output), "null"), Failure: optional(d.Failure), Evaluated: dateOf(d.EvaluatedAt),
-		Root: key(d.RootKey), Instance: key(d.InstanceKey), Element: key(d.ElementKey), Process: key(d.DefinitionKey),
+		Root: key(d.RootKey), Instance: key(d.InstanceKey), Element: key(d.ElementKey), Process: key(d.DefinitionKey), BusinessID: optional(d.BusinessID),
 	}, tableTraceOf(called)}
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/engine"
 	"github.com/belay-bpmn/belay/internal/refuse"
+	"github.com/belay-bpmn/belay/internal/wire"
 	"github.com/belay-bpmn/belay/server/internal/camunda"
 )
 
@@ -21,18 +22,19 @@ type processDefinition struct {
 	FileName     string   `json:"resourceName"`
 	HasStartForm bool     `json:"hasStartForm"`
 	State        string   `json:"state"`
+	IsDeleted    bool     `json:"isDeleted"`
 	Tenant       tenant   `json:"tenantId"`
 }
 
 func processDefinitionOf(d engine.ProcessDefinition) processDefinition {
 	return processDefinition{
 		Key: key(d.Key), ID: d.ID, Name: optional(d.Name), Version: d.Version, VersionTag: optional(d.VersionTag),
-		FileName: d.ResourceName, HasStartForm: d.StartFormID != "", State: d.State,
+		FileName: d.ResourceName, HasStartForm: d.StartFormID != "", State: d.State, IsDeleted: d.State == "DELETED",
 	}
 }
 
 type decisionDefinition struct {
-	deployedDecision
+	wire.DeployedDecision
 	RequirementsName    string `json:"decisionRequirementsName"`
 	RequirementsVersion int    `json:"decisionRequirementsVersion"`
 }
@@ -40,17 +42,17 @@ type decisionDefinition struct {
 func decisionDefinitionOf(d engine.DecisionDefinition) decisionDefinition {
 	graph := d.Requirements
 	return decisionDefinition{
-		deployedDecision{Key: key(d.Key), ID: d.ID, Name: d.Name, Version: d.Version, RequirementsKey: key(graph.Key), RequirementsID: graph.ID},
+		wire.DeployedDecision{Key: key(d.Key), ID: d.ID, Name: d.Name, Version: d.Version, RequirementsKey: key(graph.Key), RequirementsID: graph.ID},
 		graph.Name, graph.Version,
 	}
 }
 
-func decisionRequirementsOf(d engine.DecisionRequirements) decisionRequirements {
-	return decisionRequirements{Key: key(d.Key), ID: d.ID, Name: d.Name, Version: d.Version, FileName: d.ResourceName}
+func decisionRequirementsOf(d engine.DecisionRequirements) wire.DecisionRequirements {
+	return wire.DecisionRequirements{Key: key(d.Key), ID: d.ID, Name: d.Name, Version: d.Version, FileName: d.ResourceName}
 }
 
 type resource struct {
-	deployedResource
+	wire.DeployedResource
 	VersionTag optional `json:"versionTag"`
 }
 

@@ -10,67 +10,9 @@ import (
 	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/engine"
 	"github.com/belay-bpmn/belay/internal/refuse"
+	"github.com/belay-bpmn/belay/internal/wire"
 	"github.com/belay-bpmn/belay/server/internal/camunda"
 )
-
-type deployment struct {
-	Key         key             `json:"deploymentKey"`
-	Tenant      tenant          `json:"tenantId"`
-	Deployments []deployed      `json:"deployments"`
-	Warnings    engine.Problems `json:"warnings,omitempty"`
-}
-
-// deployed has exactly one field set.
-type deployed struct {
-	Process      *deployedProcess      `json:"processDefinition"`
-	Decision     *deployedDecision     `json:"decisionDefinition"`
-	Requirements *decisionRequirements `json:"decisionRequirements"`
-	Form         *deployedForm         `json:"form"`
-	Resource     *deployedResource     `json:"resource"`
-}
-
-type deployedProcess struct {
-	Key      key    `json:"processDefinitionKey"`
-	ID       string `json:"processDefinitionId"`
-	Version  int    `json:"processDefinitionVersion"`
-	FileName string `json:"resourceName"`
-	Tenant   tenant `json:"tenantId"`
-}
-
-type deployedDecision struct {
-	Key             key    `json:"decisionDefinitionKey"`
-	ID              string `json:"decisionDefinitionId"`
-	Name            string `json:"name"`
-	Version         int    `json:"version"`
-	RequirementsKey key    `json:"decisionRequirementsKey"`
-	RequirementsID  string `json:"decisionRequirementsId"`
-	Tenant          tenant `json:"tenantId"`
-}
-
-type decisionRequirements struct {
-	Key      key    `json:"decisionRequirementsKey"`
-	ID       string `json:"decisionRequirementsId"`
-	Name     string `json:"decisionRequirementsName"`
-	Version  int    `json:"version"`
-	FileName string `json:"resourceName"`
-	Tenant   tenant `json:"tenantId"`
-}
-
-type deployedForm struct {
-	Key      key    `json:"formKey"`
-	ID       string `json:"formId"`
-	Version  int    `json:"version"`
-	FileName string `json:"resourceName"`
-	Tenant   tenant `json:"tenantId"`
-}
-
-type deployedResource struct {
-	Key      key    `json:"resourceKey"`
-	ID       string `json:"resourceId"`
-	Version  int    `json:"version"`
-	FileName string `json:"resourceName"`
-	Tenant   tenant `json:"tenantId"`
-}
 
 func (a *service) deploy(c echo.Context) error {
 	resources, err := a.readResources(c)
@@ -81,31 +23,31 @@ func (a *service) deploy(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return reply(c, deployment{Key: key(result.Key), Deployments: deployedOf(result.Definitions), Warnings: result.Warnings})
+	return reply(c, wire.Deployment{Key: key(result.Key), Deployments: deployedOf(result.Definitions), Warnings: result.Warnings})
 }
 
-func deployedOf(definitions []api.Definition) []deployed {
+func deployedOf(definitions []api.Definition) []wire.Deployed {
 	requirements := camunda.RequirementsByFile(definitions)
-	return convert(definitions, func(d api.Definition) deployed {
+	return convert(definitions, func(d api.Definition) wire.Deployed {
 		switch d.Kind {
 		case api.ProcessKind:
-			return deployed{Process: &deployedProcess{Key: key(d.Key), ID: d.ID, Version: d.Version, FileName: d.FileName}}
+			return wire.Deployed{Process: &wire.DeployedProcess{Key: key(d.Key), ID: d.ID, Version: d.Version, FileName: d.FileName}}
 		case api.DecisionKind:
 			graph := requirements[d.File]
-			return deployed{Decision: &deployedDecision{
+			return wire.Deployed{Decision: &wire.DeployedDecision{
 				Key: key(d.Key), ID: d.ID, Name: d.Name, Version: d.Version, RequirementsKey: key(graph.Key), RequirementsID: graph.ID,
 			}}
 		case api.RequirementsKind:
-			return deployed{Requirements: &decisionRequirements{Key: key(d.Key), ID: d.ID, Name: d.Name, Version: d.Version, FileName: d.FileName}}
+			return wire.Deployed{Requirements: &wire.DecisionRequirements{Key: key(d.Key), ID: d.ID, Name: d.Name, Version: d.Version, FileName: d.FileName}}
 		case api.FormKind:
-			return deployed{Form: &deployedForm{Key: key(d.Key), ID: d.ID, Version: d.Version, FileName: d.FileName}}
+			return wire.Deployed{Form: &wire.DeployedForm{Key: key(d.Key), ID: d.ID, Version: d.Version, FileName: d.FileName}}
 		}
-		return deployed{Resource: new(deployedResourceOf(d))}
+		return wire.Deployed{Resource: new(deployedResourceOf(d))}
 	})
 }
 
-func deployedResourceOf(d api.Definition) deployedResource {
-	return deployedResource{Key: key(d.Key), ID: d.ID, Version: d.Version, FileName: d.FileName}
+func deployedResourceOf(d api.Definition) wire.DeployedResource {
+	return wire.DeployedResource{Key: key(d.Key), ID: d.ID, Version: d.Version, FileName: d.FileName}
 }
 
 const uploadHint = "send each file as a multipart/form-data part named resources, as in: curl -F resources=@order.bpmn"
@@ -133,7 +75,7 @@ func (a *service) readResources(c echo.Context) (resources []engine.Resource, er
 		}
 		switch name := part.FormName(); {
 		case name == "tenantId":
-			err = camunda.CheckTenant(string(content))
+			err = wire.CheckTenant(string(content))
 		case name != "resources":
 			err = refuse.Invalid("the part %.100q is unknown; %s", name, uploadHint)
 		case fileName(part) == "":

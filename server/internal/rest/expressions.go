@@ -5,12 +5,15 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/belay-bpmn/belay/engine"
+	"github.com/belay-bpmn/belay/internal/wire"
 )
 
 type expressionResult struct {
 	Expression string              `json:"expression"`
 	Result     jsontext.Value      `json:"result"`
 	Warnings   []expressionWarning `json:"warnings"`
+	// Secrets is empty, since Belay resolves none while it evaluates.
+	Secrets []struct{} `json:"referencedSecrets"`
 }
 
 type expressionWarning struct {
@@ -22,6 +25,7 @@ func (a *service) evaluateExpression(c echo.Context) error {
 		Expression string           `json:"expression"`
 		Variables  engine.Variables `json:"variables"`
 		Tenant     tenant           `json:"tenantId"`
+		Scope      wire.Unused      `json:"scopeKey"`
 	}
 	if err := a.read(c, &r); err != nil {
 		return err
@@ -31,5 +35,5 @@ func (a *service) evaluateExpression(c echo.Context) error {
 		return err
 	}
 	warnings := convert(result.Warnings, func(message string) expressionWarning { return expressionWarning{message} })
-	return reply(c, expressionResult{r.Expression, result.Value, warnings})
+	return reply(c, expressionResult{Expression: r.Expression, Result: result.Value, Warnings: warnings})
 }

@@ -4,12 +4,8 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/belay-bpmn/belay/engine"
+	"github.com/belay-bpmn/belay/internal/wire"
 )
-
-type history struct {
-	Entries []engine.Entry `json:"entries"`
-	More    bool           `json:"more"`
-}
 
 func (a *service) history(c echo.Context) error {
 	instance, err := pathKey(c)
@@ -28,5 +24,5 @@ func (a *service) history(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return reply(c, history{entries[:min(len(entries), limit)], len(entries) > limit})
+	return reply(c, wire.History[engine.Entry]{Entries: entries[:min(len(entries), limit)], More: len(entries) > limit})
 }

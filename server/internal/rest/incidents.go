@@ -4,21 +4,8 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/belay-bpmn/belay/engine"
+	"github.com/belay-bpmn/belay/internal/wire"
 )
-
-type incidentGroup struct {
-	ProcessID   string `json:"processDefinitionId"`
-	ElementID   string `json:"elementId"`
-	ElementName string `json:"elementName,omitzero"`
-	Kind        string `json:"failureKind"`
-	Type        string `json:"errorType"`
-	Message     string `json:"errorMessage"`
-	JobType     string `json:"jobType,omitzero"`
-	Count       int    `json:"count"`
-	FirstKey    key    `json:"firstIncidentKey"`
-	First       date   `json:"firstTime"`
-	Last        date   `json:"lastTime"`
-}
 
 var incidentGroupFilters = []string{"processDefinitionId", "elementId", "failureKind", "jobType"}
 
@@ -37,8 +24,8 @@ func (a *service) incidentGroups(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return reply(c, items[incidentGroup]{convert(groups, func(g engine.IncidentGroup) incidentGroup {
-		return incidentGroup{
+	return reply(c, wire.Items[wire.IncidentGroup]{Items: convert(groups, func(g engine.IncidentGroup) wire.IncidentGroup {
+		return wire.IncidentGroup{
 			ProcessID: g.ProcessID, ElementID: g.ElementID, ElementName: g.ElementName, Kind: g.FailureKind, Type: g.ErrorType, Message: g.Message,
 			JobType: g.JobType, Count: g.Count, FirstKey: key(g.FirstKey), First: dateOf(g.FirstAt), Last: dateOf(g.LastAt),
 		}

@@ -9,33 +9,13 @@ import (
 	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/engine"
 	"github.com/belay-bpmn/belay/internal/refuse"
+	"github.com/belay-bpmn/belay/internal/wire"
 	"github.com/belay-bpmn/belay/server/internal/camunda"
 )
 
-type creation struct {
-	referenced
-	Definition        key              `json:"processDefinitionKey"`
-	ProcessID         string           `json:"processDefinitionId"`
-	Version           int              `json:"processDefinitionVersion"`
-	Variables         engine.Variables `json:"variables"`
-	Tenant            tenant           `json:"tenantId"`
-	StartInstructions []struct {
-		ElementID string `json:"elementId"`
-	} `json:"startInstructions"`
-	RuntimeInstructions []struct {
-		Type           string `json:"type"`
-		AfterElementID string `json:"afterElementId"`
-	} `json:"runtimeInstructions"`
-	AwaitCompletion bool     `json:"awaitCompletion"`
-	RequestTimeout  millis   `json:"requestTimeout"`
-	FetchVariables  []string `json:"fetchVariables"`
-	Tags            []string `json:"tags"`
-	BusinessID      string   `json:"businessId"`
-}
-
-func (r *creation) newInstance() (engine.NewInstance, error) {
+func newInstanceOf(r *wire.Creation) (engine.NewInstance, error) {
 	n := engine.NewInstance{
-		ProcessID: r.ProcessID, Version: r.Version, Definition: r.Definition.given(),
+		ProcessID: r.ProcessID, Version: r.Version, Definition: r.Definition.Given(),
 		Variables: r.Variables, Tags: r.Tags, BusinessID: r.BusinessID,
 	}
 	for _, instruction := range r.StartInstructions {
@@ -51,31 +31,23 @@ func (r *creation) newInstance() (engine.NewInstance, error) {
 	return n, nil
 }
 
-type instanceResult struct {
-	Key        key              `json:"processInstanceKey"`
-	Definition key              `json:"processDefinitionKey"`
-	ProcessID  string           `json:"processDefinitionId"`
-	Version    int              `json:"processDefinitionVersion"`
-	Variables  engine.Variables `json:"variables"`
-}
-
-func instanceResultOf(r engine.Result) instanceResult {
-	return instanceResult{key(r.Key), key(r.Definition), r.ProcessID, r.Version, r.Variables}
+func instanceResultOf(r engine.Result) wire.InstanceResult {
+	return wire.InstanceResult{Key: key(r.Key), Definition: key(r.Definition), ProcessID: r.ProcessID, Version: r.Version, Variables: r.Variables}
 }
 
 type createdInstance struct {
-	instanceResult
+	wire.InstanceResult
 	Tenant     tenant   `json:"tenantId"`
 	Tags       []string `json:"tags"`
 	BusinessID optional `json:"businessId"`
 }
 
 func (a *service) createInstance(c echo.Context) error {
-	var request creation
+	var request wire.Creation
 	if err := a.read(c, &request); err != nil {
 		return err
 	}
-	n, err := request.newInstance()
+	n, err := newInstanceOf(&request)
 	if err != nil {
 		return err
 	}
@@ -89,12 +61,12 @@ func (a *service) createInstance(c echo.Context) error {
 	if err != nil {
 		p := a.problemOf(err, c)
 		p.Started = key(result.Key)
-		return p.send(c)
+		return sendProblem(c, p)
 	}
-	return reply(c, &createdInstance{instanceResult: instanceResultOf(result), Tags: n.Tags, BusinessID: optional(n.BusinessID)})
+	return reply(c, &createdInstance{InstanceResult: instanceResultOf(result), Tags: n.Tags, BusinessID: optional(n.BusinessID)})
 }
 
-func (a *service) run(ctx context.Context, n engine.NewInstance, request *creation) (engine.Result, error) {
+func (a *service) run(ctx context.Context, n engine.NewInstance, request *wire.Creation) (engine.Result, error) {
 	ctx, cancel := context.WithTimeout(ctx, camunda.RequestTimeout(int64(request.RequestTimeout)))
 	defer cancel()
 	result, err := a.engine.Run(ctx, n)

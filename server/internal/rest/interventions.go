@@ -1,17 +1,11 @@
 package rest
 
-import "github.com/belay-bpmn/belay/engine"
+import (
+	"github.com/belay-bpmn/belay/engine"
+	"github.com/belay-bpmn/belay/internal/wire"
+)
 
-type intervention struct {
-	Action          engine.Action    `json:"action"`
-	Variables       engine.Variables `json:"variables"`
-	Assignee        string           `json:"assignee"`
-	CandidateGroups []string         `json:"candidateGroups"`
-	CandidateUsers  []string         `json:"candidateUsers"`
-	ErrorCode       string           `json:"errorCode"`
-	Skipped         bool             `json:"skipped"`
-	Reason          string           `json:"reason"`
-}
+type intervention wire.Intervention
 
 func (r intervention) command(element engine.Key, actor string) (engine.Command, error) {
 	return engine.Intervene{
@@ -42,11 +36,7 @@ func (r failureReport) command(element engine.Key, actor string) (engine.Command
 	return engine.ReportFailure{Element: element, Kind: r.Kind, Message: r.Message, Actor: actor}, nil
 }
 
-type retry struct {
-	Variables engine.Variables `json:"variables"`
-	Retries   int32            `json:"retries"`
-	Reason    string           `json:"reason"`
-}
+type retry wire.Retry
 
 func (r retry) command(incident engine.Key, actor string) (engine.Command, error) {
 	return engine.RetryIncident{Incident: incident, Variables: r.Variables, Retries: int(r.Retries), Actor: actor, Reason: r.Reason}, nil

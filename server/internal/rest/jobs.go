@@ -5,11 +5,13 @@ import (
 
 	"github.com/belay-bpmn/belay/engine"
 	"github.com/belay-bpmn/belay/internal/refuse"
+	"github.com/belay-bpmn/belay/internal/wire"
 )
 
 type jobCompletion struct {
-	Variables engine.Variables `json:"variables"`
-	Result    *jobResult       `json:"result"`
+	wire.JobCompletion
+	BusinessID wire.Unused `json:"businessId"`
+	Result     *jobResult  `json:"result"`
 }
 
 // jobResult is the answer of a task listener or of an ad-hoc subprocess's worker.
@@ -40,22 +42,13 @@ func (r jobCompletion) command(job engine.Key, _ string) (engine.Command, error)
 	return complete, checkOneOf("result.type", cmp.Or(result.Type, "userTask"), "userTask", "adHocSubProcess")
 }
 
-type jobFailure struct {
-	Retries   int32            `json:"retries"`
-	Message   string           `json:"errorMessage"`
-	Backoff   millis           `json:"retryBackOff"`
-	Variables engine.Variables `json:"variables"`
-}
+type jobFailure wire.JobFailure
 
 func (r jobFailure) command(job engine.Key, _ string) (engine.Command, error) {
-	return engine.FailJob{Job: job, Retries: int(r.Retries), Message: r.Message, Backoff: r.Backoff.duration(), Variables: r.Variables}, nil
+	return engine.FailJob{Job: job, Retries: int(r.Retries), Message: r.Message, Backoff: r.Backoff.Duration(), Variables: r.Variables}, nil
 }
 
-type jobError struct {
-	Code      *string          `json:"errorCode"`
-	Message   string           `json:"errorMessage"`
-	Variables engine.Variables `json:"variables"`
-}
+type jobError wire.JobError
 
 func (r jobError) command(job engine.Key, _ string) (engine.Command, error) {
 	if r.Code == nil {
@@ -66,9 +59,11 @@ func (r jobError) command(job engine.Key, _ string) (engine.Command, error) {
 
 type jobUpdate struct {
 	referenced
+	wire.Lease
 	Changeset struct {
-		Retries *int32  `json:"retries"`
-		Timeout *millis `json:"timeout"`
+		Retries  *int32      `json:"retries"`
+		Timeout  *millis     `json:"timeout"`
+		Priority wire.Unused `json:"priority"`
 	} `json:"changeset"`
 }
 
@@ -78,7 +73,7 @@ func (r jobUpdate) command(job engine.Key, _ string) (engine.Command, error) {
 		update.Retries = new(int(*r.Changeset.Retries))
 	}
 	if r.Changeset.Timeout != nil {
-		update.Timeout = new(r.Changeset.Timeout.duration())
+		update.Timeout = new(r.Changeset.Timeout.Duration())
 	}
 	if update.Retries == nil && update.Timeout == nil {
 		return nil, refuse.Invalid(`the field "changeset" must hold retries, a timeout or both`)

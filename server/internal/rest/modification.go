@@ -41,7 +41,7 @@ type activateInstruction struct {
 }
 
 func (i activateInstruction) activation() api.Activation {
-	return api.Activation{ElementID: i.ElementID, Ancestor: i.Ancestor.given(), Variables: convert(i.Variables, variableInstruction.scoped)}
+	return api.Activation{ElementID: i.ElementID, Ancestor: i.Ancestor.Given(), Variables: convert(i.Variables, variableInstruction.scoped)}
 }
 
 type terminateInstruction struct {
@@ -50,7 +50,7 @@ type terminateInstruction struct {
 }
 
 func (i terminateInstruction) selection() api.Selection {
-	return api.Selection{Element: i.Element.given(), ElementID: i.ElementID}
+	return api.Selection{Element: i.Element.Given(), ElementID: i.ElementID}
 }
 
 type moveInstruction struct {
@@ -94,7 +94,7 @@ type migrationPlan struct {
 }
 
 func (p migrationPlan) migrate() (engine.Migrate, error) {
-	m := engine.Migrate{Definition: p.Definition.given(), Mapping: map[string]string{}}
+	m := engine.Migrate{Definition: p.Definition.Given(), Mapping: map[string]string{}}
 	if m.Definition == 0 {
 		return m, missing("targetProcessDefinitionKey")
 	}

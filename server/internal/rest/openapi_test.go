@@ -19,6 +19,7 @@ import (
 	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/engine"
+	"github.com/belay-bpmn/belay/internal/wire"
 )
 
 var loadDescription = sync.OnceValues(func() (*openapi3.T, error) {
@@ -120,10 +121,10 @@ func TestTheDescriptionHasEveryField(t *testing.T) {
 	for shape, schema := range map[reflect.Type]*openapi3.Schema{
 		reflect.TypeFor[engine.Entry]():         named("Entry"),
 		reflect.TypeFor[api.Failure]():          named("Entry").Properties["failure"].Value,
-		reflect.TypeFor[batch]():                named("Batch"),
-		reflect.TypeFor[batchFilter]():          named("BatchFilter"),
-		reflect.TypeFor[token]():                named("Token"),
-		reflect.TypeFor[incidentGroup]():        named("IncidentGroup"),
+		reflect.TypeFor[wire.Batch]():           named("Batch"),
+		reflect.TypeFor[wire.BatchFilter]():     named("BatchFilter"),
+		reflect.TypeFor[wire.Token]():           named("Token"),
+		reflect.TypeFor[wire.IncidentGroup]():   named("IncidentGroup"),
 		reflect.TypeFor[intervention]():         body("/element-instances/{key}/intervention"),
 		reflect.TypeFor[instanceIntervention](): body("/process-instances/{key}/intervention"),
 		reflect.TypeFor[failureReport]():        body("/element-instances/{key}/failure"),

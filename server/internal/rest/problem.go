@@ -12,29 +12,17 @@ import (
 
 	"github.com/belay-bpmn/belay/engine"
 	"github.com/belay-bpmn/belay/internal/refuse"
+	"github.com/belay-bpmn/belay/internal/wire"
 )
-
-// problem is an error as RFC 9457 describes it.
-type problem struct {
-	Type     string `json:"type"`
-	Title    string `json:"title"`
-	Status   int    `json:"status"`
-	Detail   string `json:"detail"`
-	Instance string `json:"instance"`
-	// Problems lists what is wrong with the files of a deployment.
-	Problems engine.Problems `json:"problems,omitempty"`
-	// Started is the instance that was created, although waiting for it failed.
-	Started key `json:"processInstanceKey,omitzero"`
-}
 
 // Problem answers with an error in the form that Camunda's clients expect.
 func Problem(c echo.Context, status int, title, detail string) error {
-	return problem{Status: status, Title: title, Detail: detail}.send(c)
+	return sendProblem(c, wire.Problem{Status: status, Title: title, Detail: detail})
 }
 
 var problemType = []string{"application/problem+json"}
 
-func (p problem) send(c echo.Context) error {
+func sendProblem(c echo.Context, p wire.Problem) error {
 	p.Type, p.Instance = "about:blank", c.Request().URL.EscapedPath()
 	return sendJSON(c, p.Status, problemType, &p)
 }
@@ -52,22 +40,22 @@ var statuses = map[engine.Code]int{
 
 func (a *service) answerError(err error, c echo.Context) {
 	if !c.Response().Committed {
-		_ = a.problemOf(err, c).send(c) // fails only if the caller has gone
+		_ = sendProblem(c, a.problemOf(err, c)) // fails only if the caller has gone
 	}
 }
 
-func (a *service) problemOf(err error, c echo.Context) problem {
+func (a *service) problemOf(err error, c echo.Context) wire.Problem {
 	request := c.Request()
 	if routing, ok := errors.AsType[*echo.HTTPError](err); ok {
 		title := strings.ToUpper(strings.ReplaceAll(http.StatusText(routing.Code), " ", "_"))
-		p := problem{Status: routing.Code, Title: title, Detail: fmt.Sprint(routing.Message)}
+		p := wire.Problem{Status: routing.Code, Title: title, Detail: fmt.Sprint(routing.Message)}
 		if errors.Is(err, echo.ErrNotFound) || errors.Is(err, echo.ErrMethodNotAllowed) {
 			p.Detail = fmt.Sprintf("there is no operation %s %s", request.Method, request.URL.EscapedPath())
 		}
 		return p
 	}
 	code := engine.CodeOf(err)
-	p := problem{Status: cmp.Or(statuses[code], http.StatusInternalServerError), Title: string(code), Detail: err.Error()}
+	p := wire.Problem{Status: cmp.Or(statuses[code], http.StatusInternalServerError), Title: string(code), Detail: err.Error()}
 	if refused, ok := errors.AsType[*engine.DeployError](err); ok {
 		p.Problems = refused.Problems
 	}

@@ -11,6 +11,7 @@ import (
 	"reflect"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -18,6 +19,7 @@ import (
 
 	"github.com/belay-bpmn/belay/engine"
 	"github.com/belay-bpmn/belay/internal/refuse"
+	"github.com/belay-bpmn/belay/internal/wire"
 	"github.com/belay-bpmn/belay/server/internal/access"
 )
 
@@ -53,11 +55,11 @@ func act(method func(*engine.Engine, context.Context, engine.Key) error) handler
 }
 
 func pathKey(c echo.Context) (engine.Key, error) {
-	k, err := parseKey(c.Param("key"))
+	k, err := wire.ParseKey(c.Param("key"))
 	if err != nil {
 		return 0, refuse.Invalid("the key in the path: %v", err)
 	}
-	return k, nil
+	return engine.Key(k), nil
 }
 
 // readKeyed reads the body, and returns the key in the path.
@@ -68,7 +70,9 @@ func (a *service) readKeyed(c echo.Context, request any) (engine.Key, error) {
 	return pathKey(c)
 }
 
-var strictly = json.RejectUnknownMembers(true)
+// strictly lets half a surrogate pair pass, as U+FFFD: Java and JavaScript cut text in
+// the middle of an emoji. The same option would pass any bytes, so read checks those.
+var strictly = json.JoinOptions(json.RejectUnknownMembers(true), jsontext.AllowInvalidUTF8(true))
 
 // read decodes the body into request. No body counts as {}.
 func (a *service) read(c echo.Context, request any) error {
@@ -89,6 +93,9 @@ func (a *service) read(c echo.Context, request any) error {
 	}
 	if len(bytes.TrimSpace(text)) == 0 {
 		return nil
+	}
+	if !utf8.Valid(text) {
+		return refuse.Invalid("the body is not valid JSON: it is not in UTF-8")
 	}
 	if err := json.Unmarshal(text, request, strictly); err != nil {
 		return explainJSON(err)

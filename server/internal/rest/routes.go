@@ -25,6 +25,7 @@ var camundaRoutes = []route{
 	get("/v2/process-definitions/:key/xml", file(api.ProcessKind, echo.MIMETextXML)),
 	get("/v2/process-definitions/:key/form", showForm((*engine.Engine).StartForm)),
 	query("/v2/process-definitions/:key/statistics/element-instances", (*service).definitionStatistics),
+	query("/v2/process-definitions/statistics/message-subscriptions", search((*engine.Engine).SubscriptionCounts, subscriptionCountOf)),
 
 	post("/v2/process-instances", (*service).createInstance),
 	post("/v2/process-instances/:key/cancellation", do[cancellation]),

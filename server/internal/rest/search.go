@@ -6,28 +6,12 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/belay-bpmn/belay/engine"
+	"github.com/belay-bpmn/belay/internal/wire"
 )
 
-type page[T any] struct {
-	Items []T        `json:"items"`
-	Page  pageBounds `json:"page"`
-}
-
-type pageBounds struct {
-	Total        int      `json:"totalItems"`
-	HasMoreTotal bool     `json:"hasMoreTotalItems"`
-	StartCursor  optional `json:"startCursor"`
-	EndCursor    optional `json:"endCursor"`
-}
-
-// items is a list that has no pages.
-type items[T any] struct {
-	Items []T `json:"items"`
-}
-
 func replyPage[T, View any](c echo.Context, found engine.Page[T], view func(T) View) error {
-	bounds := pageBounds{found.Total, found.HasMoreTotal, optional(found.StartCursor), optional(found.EndCursor)}
-	return reply(c, page[View]{convert(found.Items, view), bounds})
+	bounds := wire.PageBounds{Total: found.Total, HasMoreTotal: found.HasMoreTotal, StartCursor: optional(found.StartCursor), EndCursor: optional(found.EndCursor)}
+	return reply(c, wire.Page[View]{Items: convert(found.Items, view), Page: bounds})
 }
 
 type searcher[T any] = func(*engine.Engine, context.Context, engine.Query) (engine.Page[T], error)

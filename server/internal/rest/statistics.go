@@ -3,14 +3,12 @@ package rest
 import (
 	"cmp"
 	"fmt"
-	"maps"
-	"slices"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/labstack/echo/v4"
 
 	"github.com/belay-bpmn/belay/engine"
 	"github.com/belay-bpmn/belay/internal/refuse"
+	"github.com/belay-bpmn/belay/internal/wire"
 )
 
 type caller struct {
@@ -46,7 +44,7 @@ func (a *service) sequenceFlows(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return reply(c, items[takenFlow]{convert(flows, func(flow engine.TakenFlow) takenFlow {
+	return reply(c, wire.Items[takenFlow]{Items: convert(flows, func(flow engine.TakenFlow) takenFlow {
 		return takenFlow{
 			ID: fmt.Sprintf("%d_%s", instance.Key, flow.ID), instanceReference: instanceReference{key(instance.Key), key(instance.DefinitionKey)},
 			Root: key(instance.RootKey), ProcessID: instance.ProcessID, ElementID: flow.ID,
@@ -62,19 +60,31 @@ type elementCount struct {
 	Canceled  int    `json:"canceled"`
 }
 
-func elementCountsOf(counts []engine.ElementCount) items[elementCount] {
-	return items[elementCount]{convert(counts, func(c engine.ElementCount) elementCount { return elementCount(c) })}
+func elementCountsOf(counts []engine.ElementCount) wire.Items[elementCount] {
+	return wire.Items[elementCount]{Items: convert(counts, func(c engine.ElementCount) elementCount { return elementCount(c) })}
 }
 
 func (a *service) definitionStatistics(c echo.Context) error {
 	var request struct {
-		Filter map[string]jsontext.Value `json:"filter"`
+		Filter engine.Filter `json:"filter"`
 	}
 	if err := a.read(c, &request); err != nil {
 		return err
 	}
-	if len(request.Filter) > 0 {
-		return refuse.Invalid("these statistics count all instances of the definition, and cannot be filtered by %.100q", slices.Min(slices.Collect(maps.Keys(request.Filter))))
+	if fields := request.Filter.Fields(); len(fields) > 0 {
+		return refuse.Invalid("these statistics count all instances of the definition, and cannot be filtered by %.100q", fields[0])
 	}
 	return show((*engine.Engine).DefinitionElementCounts, elementCountsOf)(a, c)
+}
+
+type subscriptionCount struct {
+	Definition    key    `json:"processDefinitionKey"`
+	ProcessID     string `json:"processDefinitionId"`
+	Subscriptions int    `json:"activeSubscriptions"`
+	Instances     int    `json:"processInstancesWithActiveSubscriptions"`
+	Tenant        tenant `json:"tenantId"`
+}
+
+func subscriptionCountOf(c engine.SubscriptionCount) subscriptionCount {
+	return subscriptionCount{Definition: key(c.DefinitionKey), ProcessID: c.ProcessID, Subscriptions: c.Subscriptions, Instances: c.Instances}
 }

@@ -3,6 +3,7 @@ package rest
 import (
 	"context"
 	"strings"
+	"time"
 
 	"github.com/labstack/echo/v4"
 
@@ -34,8 +35,16 @@ type taskChanges struct {
 func (t taskChanges) changes() api.TaskChanges {
 	return api.TaskChanges{
 		CandidateUsers: t.CandidateUsers, CandidateGroups: t.CandidateGroups,
-		DueDate: t.DueDate.change(), FollowUpDate: t.FollowUpDate.change(), Priority: t.Priority,
+		DueDate: changedDate(t.DueDate), FollowUpDate: changedDate(t.FollowUpDate), Priority: t.Priority,
 	}
+}
+
+// changedDate is nil for a date that a request has left out.
+func changedDate(d *date) *time.Time {
+	if d == nil {
+		return nil
+	}
+	return new(d.Time())
 }
 
 type taskUpdate struct {

@@ -7,25 +7,15 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/belay-bpmn/belay/engine"
+	"github.com/belay-bpmn/belay/internal/wire"
 )
 
-type variable struct {
-	Key      key    `json:"variableKey"`
-	Scope    key    `json:"scopeKey"`
-	Instance key    `json:"processInstanceKey"`
-	Root     key    `json:"rootProcessInstanceKey"`
-	Name     string `json:"name"`
-	// Value is JSON inside a string.
-	Value  string `json:"value"`
-	Tenant tenant `json:"tenantId"`
-}
-
-func variableOf(v engine.Variable) variable {
-	return variable{Key: key(v.Key), Scope: key(v.ScopeKey), Instance: key(v.InstanceKey), Root: key(v.RootKey), Name: v.Name, Value: v.Value}
+func variableOf(v engine.Variable) wire.Variable {
+	return wire.Variable{Key: key(v.Key), Scope: key(v.ScopeKey), Instance: key(v.InstanceKey), Root: key(v.RootKey), Name: v.Name, Value: v.Value}
 }
 
 type foundVariable struct {
-	variable
+	wire.Variable
 	IsTruncated bool `json:"isTruncated"`
 }
 

@@ -1,56 +1,32 @@
 package rest
 
-import "github.com/belay-bpmn/belay/engine"
+import (
+	"github.com/belay-bpmn/belay/engine"
+	"github.com/belay-bpmn/belay/internal/wire"
+)
 
 // This file has the shapes in which searches show what happens in instances.
 // Fields that Camunda lacks are in /belay/v1, since its clients may refuse them.
+// Those that its 8.10 clients require are here, empty if Belay lacks the feature.
 
-// location is the part of a result that says where in which instance it is.
-type location struct {
-	Root       key    `json:"rootProcessInstanceKey"`
-	Instance   key    `json:"processInstanceKey"`
-	Element    key    `json:"elementInstanceKey"`
-	Definition key    `json:"processDefinitionKey"`
-	ProcessID  string `json:"processDefinitionId"`
-	ElementID  string `json:"elementId"`
-	Tenant     tenant `json:"tenantId"`
+func locationOf(l engine.Location) wire.Location {
+	return wire.Location{
+		Root: key(l.RootKey), Instance: key(l.InstanceKey), Element: key(l.ElementKey), Definition: key(l.DefinitionKey), ProcessID: l.ProcessID, ElementID: l.ElementID,
+	}
 }
 
-func locationOf(l engine.Location) location {
-	return location{key(l.RootKey), key(l.InstanceKey), key(l.ElementKey), key(l.DefinitionKey), l.ProcessID, l.ElementID, tenant{}}
-}
-
-type processInstance struct {
-	Key            key      `json:"processInstanceKey"`
-	Definition     key      `json:"processDefinitionKey"`
-	ProcessID      string   `json:"processDefinitionId"`
-	ProcessName    optional `json:"processDefinitionName"`
-	Version        int      `json:"processDefinitionVersion"`
-	VersionTag     optional `json:"processDefinitionVersionTag"`
-	State          string   `json:"state"`
-	HasIncident    bool     `json:"hasIncident"`
-	Started        date     `json:"startDate"`
-	Ended          date     `json:"endDate"`
-	Root           key      `json:"rootProcessInstanceKey"`
-	ParentInstance key      `json:"parentProcessInstanceKey"`
-	ParentElement  key      `json:"parentElementInstanceKey"`
-	Tags           []string `json:"tags"`
-	BusinessID     optional `json:"businessId"`
-	Tenant         tenant   `json:"tenantId"`
-}
-
-func processInstanceOf(i engine.ProcessInstance) processInstance {
-	return processInstance{
+func processInstanceOf(i engine.ProcessInstance) wire.ProcessInstance {
+	return wire.ProcessInstance{
 		Key: key(i.Key), Definition: key(i.DefinitionKey), ProcessID: i.ProcessID, ProcessName: optional(i.ProcessName),
 		Version: i.Version, VersionTag: optional(i.VersionTag), State: i.State, HasIncident: i.HasIncident,
-		Started: dateOf(i.StartedAt), Ended: dateOf(i.EndedAt),
+		Started: dateOf(i.StartedAt), Ended: dateOf(i.EndedAt), Suspended: dateOf(i.SuspendedAt),
 		Root: key(i.RootKey), ParentInstance: key(i.ParentInstanceKey), ParentElement: key(i.ParentElementKey),
 		Tags: i.Tags, BusinessID: optional(i.BusinessID),
 	}
 }
 
 type elementInstance struct {
-	location
+	wire.Location
 	Name        string `json:"elementName"`
 	Type        string `json:"type"`
 	State       string `json:"state"`
@@ -62,31 +38,21 @@ type elementInstance struct {
 
 func elementInstanceOf(e engine.ElementInstance) elementInstance {
 	return elementInstance{
-		location: locationOf(e.Location), Name: e.ElementName, Type: e.Type, State: e.State,
+		Location: locationOf(e.Location), Name: e.ElementName, Type: e.Type, State: e.State,
 		HasIncident: e.HasIncident, Incident: key(e.IncidentKey), Started: dateOf(e.StartedAt), Ended: dateOf(e.EndedAt),
 	}
 }
 
-type incident struct {
-	Key key `json:"incidentKey"`
-	location
-	State   string `json:"state"`
-	Type    string `json:"errorType"`
-	Message string `json:"errorMessage"`
-	Job     key    `json:"jobKey"`
-	Created date   `json:"creationTime"`
-}
-
-func incidentOf(i engine.Incident) incident {
-	return incident{
-		Key: key(i.Key), location: locationOf(i.Location), State: i.State,
+func incidentOf(i engine.Incident) wire.Incident {
+	return wire.Incident{
+		Key: key(i.Key), Location: locationOf(i.Location), State: i.State,
 		Type: i.ErrorType, Message: i.Message, Job: key(i.JobKey), Created: dateOf(i.CreatedAt),
 	}
 }
 
 type job struct {
 	Key key `json:"jobKey"`
-	location
+	wire.Location
 	Type                     string            `json:"type"`
 	State                    string            `json:"state"`
 	Kind                     string            `json:"kind"`
@@ -103,20 +69,22 @@ type job struct {
 	Created                  date              `json:"creationTime"`
 	Updated                  date              `json:"lastUpdateTime"`
 	Ended                    date              `json:"endTime"`
+	Priority                 int               `json:"priority"`
+	BusinessID               optional          `json:"businessId"`
 }
 
 func jobOf(j engine.Job) job {
 	return job{
-		Key: key(j.Key), location: locationOf(j.Location), Type: j.Type, State: j.State, Kind: j.Kind, Event: j.ListenerEvent,
+		Key: key(j.Key), Location: locationOf(j.Location), Type: j.Type, State: j.State, Kind: j.Kind, Event: j.ListenerEvent,
 		Worker: j.Worker, Retries: j.Retries, HasFailedWithRetriesLeft: j.HasFailedWithRetriesLeft, Headers: j.Headers,
 		ErrorCode: optional(j.ErrorCode), ErrorMessage: optional(j.ErrorMessage), IsDenied: j.IsDenied, DeniedReason: optional(j.DeniedReason),
-		Deadline: dateOf(j.Deadline), Created: dateOf(j.CreatedAt), Updated: dateOf(j.UpdatedAt), Ended: dateOf(j.EndedAt),
+		Deadline: dateOf(j.Deadline), Created: dateOf(j.CreatedAt), Updated: dateOf(j.UpdatedAt), Ended: dateOf(j.EndedAt), BusinessID: optional(j.BusinessID),
 	}
 }
 
 type userTask struct {
 	Key key `json:"userTaskKey"`
-	location
+	wire.Location
 	Name            optional          `json:"name"`
 	ProcessName     optional          `json:"processName"`
 	Version         int               `json:"processDefinitionVersion"`
@@ -133,44 +101,57 @@ type userTask struct {
 	Tags            []string          `json:"tags"`
 	Created         date              `json:"creationDate"`
 	Ended           date              `json:"completionDate"`
+	BusinessID      optional          `json:"businessId"`
 }
 
 func userTaskOf(t engine.UserTask) userTask {
 	return userTask{
-		Key: key(t.Key), location: locationOf(t.Location), Name: optional(t.ElementName), ProcessName: optional(t.ProcessName),
+		Key: key(t.Key), Location: locationOf(t.Location), Name: optional(t.ElementName), ProcessName: optional(t.ProcessName),
 		Version: t.Version, State: t.State, Assignee: optional(t.Assignee), CandidateUsers: t.CandidateUsers, CandidateGroups: t.CandidateGroups,
 		Priority: t.Priority, DueDate: dateOf(t.DueDate), FollowUpDate: dateOf(t.FollowUpDate),
 		Form: key(t.FormKey), ExternalForm: optional(t.ExternalForm), Headers: t.Headers, Tags: t.Tags,
-		Created: dateOf(t.CreatedAt), Ended: dateOf(t.EndedAt),
+		Created: dateOf(t.CreatedAt), Ended: dateOf(t.EndedAt), BusinessID: optional(t.BusinessID),
 	}
 }
 
 type messageSubscription struct {
 	Key key `json:"messageSubscriptionKey"`
-	location
-	MessageName    string `json:"messageName"`
-	CorrelationKey string `json:"correlationKey"`
-	State          string `json:"messageSubscriptionState"`
-	Updated        date   `json:"lastUpdatedDate"`
+	wire.Location
+	MessageName    string   `json:"messageName"`
+	CorrelationKey string   `json:"correlationKey"`
+	State          string   `json:"messageSubscriptionState"`
+	Updated        date     `json:"lastUpdatedDate"`
+	Type           string   `json:"messageSubscriptionType"`
+	ProcessName    optional `json:"processDefinitionName"`
+	Version        int      `json:"processDefinitionVersion"`
+	BusinessID     optional `json:"businessId"`
+	ConnectorType  optional `json:"inboundConnectorType"`
+	ToolName       optional `json:"toolName"`
+	ToolProperties struct{} `json:"toolProperties"`
 }
 
 func messageSubscriptionOf(s engine.MessageSubscription) messageSubscription {
-	return messageSubscription{key(s.Key), locationOf(s.Location), s.MessageName, s.CorrelationKey, s.State, dateOf(s.UpdatedAt)}
+	return messageSubscription{
+		Key: key(s.Key), Location: locationOf(s.Location), MessageName: s.MessageName, CorrelationKey: s.CorrelationKey, State: s.State,
+		Updated: dateOf(s.UpdatedAt), Type: s.Type, ProcessName: optional(s.ProcessName), Version: s.Version, BusinessID: optional(s.BusinessID),
+	}
 }
 
 type correlatedMessage struct {
 	Subscription key `json:"subscriptionKey"`
 	Message      key `json:"messageKey"`
-	location
-	MessageName    string `json:"messageName"`
-	CorrelationKey string `json:"correlationKey"`
-	Correlated     date   `json:"correlationTime"`
-	Partition      int    `json:"partitionId"`
+	wire.Location
+	MessageName    string   `json:"messageName"`
+	CorrelationKey string   `json:"correlationKey"`
+	Correlated     date     `json:"correlationTime"`
+	Partition      int      `json:"partitionId"`
+	BusinessID     optional `json:"businessId"`
 }
 
 func correlatedMessageOf(m engine.CorrelatedMessage) correlatedMessage {
 	return correlatedMessage{
-		Subscription: key(m.SubscriptionKey), Message: key(m.MessageKey), location: locationOf(m.Location),
+		Subscription: key(m.SubscriptionKey), Message: key(m.MessageKey), Location: locationOf(m.Location),
 		MessageName: m.MessageName, CorrelationKey: m.CorrelationKey, Correlated: dateOf(m.CorrelatedAt), Partition: onlyPartition,
+		BusinessID: optional(m.BusinessID),
 	}
 }

@@ -12,7 +12,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/go-json-experiment/json"
+
 	"github.com/belay-bpmn/belay/engine"
+	"github.com/belay-bpmn/belay/internal/wire"
 )
 
 var (
@@ -27,7 +30,7 @@ type outcome struct {
 	errorCode, message string
 }
 
-func (w *Worker) execute(ctx context.Context, j job) (outcome, error) {
+func (w *Worker) execute(ctx context.Context, j wire.ActivatedJob) (outcome, error) {
 	limit, reason := w.Timeout, fmt.Errorf("the program did not finish within %v (--timeout)", w.Timeout)
 	// A deadline in the past comes from a server whose clock is pinned.
 	if left := time.Until(time.UnixMilli(j.Deadline)); left > 0 && left < limit {
@@ -69,11 +72,12 @@ func readResult(output []byte) (engine.Variables, error) {
 }
 
 // environment tells the program about its job, and keeps the server's credentials from it.
-func (w *Worker) environment(j job) []string {
+func (w *Worker) environment(j wire.ActivatedJob) []string {
 	inherited := slices.DeleteFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, "BELAY_CREDENTIALS") })
+	headers, _ := json.Marshal(j.Headers, json.Deterministic(true)) // they were read from JSON
 	return append(inherited,
-		"BELAY_JOB_KEY="+j.Key, "BELAY_JOB_INSTANCE="+j.Instance, "BELAY_JOB_ELEMENT="+j.ElementID, "BELAY_JOB_ELEMENT_KEY="+j.Element,
-		fmt.Sprint("BELAY_JOB_RETRIES=", j.Retries), "BELAY_JOB_HEADERS="+string(j.Headers))
+		"BELAY_JOB_KEY="+j.Key.String(), "BELAY_JOB_INSTANCE="+j.Instance.String(), "BELAY_JOB_ELEMENT="+j.ElementID,
+		"BELAY_JOB_ELEMENT_KEY="+j.Element.String(), fmt.Sprint("BELAY_JOB_RETRIES=", j.Retries), "BELAY_JOB_HEADERS="+string(headers))
 }
 
 // boundedOutput keeps what is written, up to a limit.

@@ -11,10 +11,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/sync/semaphore"
 
 	"github.com/belay-bpmn/belay/internal/client"
+	"github.com/belay-bpmn/belay/internal/wire"
 )
 
 // Worker takes the jobs of one type from a server.
@@ -34,17 +34,6 @@ type Worker struct {
 	Throws map[int]string
 }
 
-type job struct {
-	Key       string         `json:"jobKey"`
-	Instance  string         `json:"processInstanceKey"`
-	Element   string         `json:"elementInstanceKey"`
-	ElementID string         `json:"elementId"`
-	Retries   int            `json:"retries"`
-	Deadline  int64          `json:"deadline"`
-	Headers   jsontext.Value `json:"customHeaders"`
-	Variables jsontext.Value `json:"variables"`
-}
-
 const (
 	longPoll = 30 * time.Second
 	// answerTime is how much longer a job is locked than its program may run, so that a timeout can be reported.
@@ -62,7 +51,7 @@ func (w *Worker) Run(ctx context.Context) error {
 	defer stopWorking(nil)
 	var running sync.WaitGroup
 	w.Log.Info("waiting for jobs", "type", w.Type)
-	err := w.take(ctx, func(j job, done func()) {
+	err := w.take(ctx, func(j wire.ActivatedJob, done func()) {
 		running.Go(func() {
 			defer done()
 			w.do(working, j)
@@ -78,7 +67,7 @@ func (w *Worker) Run(ctx context.Context) error {
 }
 
 // take asks for no more jobs than can start at once, and returns only with an error.
-func (w *Worker) take(ctx context.Context, start func(j job, done func())) error {
+func (w *Worker) take(ctx context.Context, start func(j wire.ActivatedJob, done func())) error {
 	places := semaphore.NewWeighted(int64(w.Concurrency))
 	for {
 		if err := places.Acquire(ctx, 1); err != nil {
@@ -88,12 +77,9 @@ func (w *Worker) take(ctx context.Context, start func(j job, done func())) error
 		for places.TryAcquire(1) {
 			free++
 		}
-		var answer struct {
-			Jobs []job `json:"jobs"`
-		}
-		err := w.insist(ctx, "/v2/jobs/activation", client.Object{
-			"type": w.Type, "worker": w.Name, "fetchVariable": w.Fetch, "maxJobsToActivate": free,
-			"timeout": (w.Timeout + answerTime).Milliseconds(), "requestTimeout": longPoll.Milliseconds(),
+		var answer wire.Jobs[wire.ActivatedJob]
+		err := w.insist(ctx, "/v2/jobs/activation", wire.JobActivation{
+			Type: w.Type, Worker: w.Name, Fetch: w.Fetch, Max: free, Timeout: wire.MillisOf(w.Timeout + answerTime), RequestTimeout: wire.MillisOf(longPoll),
 		}, &answer)
 		if err != nil {
 			return err
@@ -109,7 +95,7 @@ func (w *Worker) take(ctx context.Context, start func(j job, done func())) error
 }
 
 // insist repeats a request while the server is away or busy.
-func (w *Worker) insist(ctx context.Context, path string, request client.Object, result any) error {
+func (w *Worker) insist(ctx context.Context, path string, request, result any) error {
 	for pause := firstPause; ; pause = min(2*pause, lastPause) {
 		attempt, cancel := context.WithTimeout(ctx, longPoll+answerTime)
 		err := w.Client.Post(attempt, path, request, result)
@@ -131,7 +117,7 @@ func (w *Worker) insist(ctx context.Context, path string, request client.Object,
 }
 
 // do runs the program for a job, and tells the server how that went.
-func (w *Worker) do(ctx context.Context, j job) {
+func (w *Worker) do(ctx context.Context, j wire.ActivatedJob) {
 	began := time.Now()
 	log := w.Log.With("job", j.Key, "instance", j.Instance, "element", j.ElementID)
 	result, err := w.execute(ctx, j)
@@ -148,13 +134,13 @@ func (w *Worker) do(ctx context.Context, j job) {
 	}
 }
 
-func (w *Worker) answer(ctx context.Context, log *slog.Logger, j job, result outcome, failure error) error {
+func (w *Worker) answer(ctx context.Context, log *slog.Logger, j wire.ActivatedJob, result outcome, failure error) error {
 	if failure == nil {
-		verb, report, request := "completion", "completed", client.Object{"variables": result.variables}
+		verb, report, request := "completion", "completed", any(wire.JobCompletion{Variables: result.variables})
 		if result.errorCode != "" {
-			verb, report, request["errorCode"], request["errorMessage"] = "error", "threw "+result.errorCode, result.errorCode, result.message
+			verb, report, request = "error", "threw "+result.errorCode, wire.JobError{Code: &result.errorCode, Message: result.message, Variables: result.variables}
 		}
-		if failure = w.insist(ctx, "/v2/jobs/"+j.Key+"/"+verb, request, nil); failure == nil {
+		if failure = w.insist(ctx, "/v2/jobs/"+j.Key.String()+"/"+verb, request, nil); failure == nil {
 			log.Info(report)
 		}
 		// An answer that is refused, such as one that is too large, is a failure like any other.
@@ -167,5 +153,5 @@ func (w *Worker) answer(ctx context.Context, log *slog.Logger, j job, result out
 		retries, delay = j.Retries, 0
 	}
 	log.Warn("failed", "retries", retries, "error", failure)
-	return w.insist(ctx, "/v2/jobs/"+j.Key+"/failure", client.Object{"retries": retries, "errorMessage": failure.Error(), "retryBackOff": delay.Milliseconds()}, nil)
+	return w.insist(ctx, "/v2/jobs/"+j.Key.String()+"/failure", wire.JobFailure{Retries: int32(retries), Message: failure.Error(), Backoff: wire.MillisOf(delay)}, nil)
 }

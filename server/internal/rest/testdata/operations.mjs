@@ -126,6 +126,7 @@ async function wholeClaim() {
   await review(processInstanceKey);
 
   has(await only('searchMessageSubscriptions', { processInstanceKey }), { messageName: 'payment', correlationKey: 'c', messageSubscriptionState: 'CREATED' });
+  has(await only('getProcessDefinitionMessageSubscriptionStatistics', { processInstanceKey }), { processDefinitionKey, activeSubscriptions: 1 });
   await assert.rejects(client.correlateMessage({ name: 'payment', correlationKey: 'other' }), { status: 404 });
   const { messageKey } = await client.correlateMessage({ name: 'payment', correlationKey: 'c' });
   has(await only('searchCorrelatedMessageSubscriptions', { messageKey }), { processInstanceKey, elementId: 'paid', correlationTime: pinned });
