@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/belay-bpmn/belay/internal/text/excerpt"
 	"github.com/belay-bpmn/belay/internal/text/suggest"
 )
 
@@ -27,14 +28,4 @@ func oneOf[T ~string](name, what string, known []T) (T, error) {
 }
 
 // clip shortens text from a file for use in a message.
-func clip(text string) string {
-	const most = 80
-	count := 0
-	for i := range text {
-		count++
-		if count > most {
-			return text[:i] + "..."
-		}
-	}
-	return text
-}
+func clip(text string) string { return excerpt.Clip(80, text) }

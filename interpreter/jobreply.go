@@ -10,17 +10,13 @@ import (
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/expressions"
 	"github.com/belay-bpmn/belay/internal/state"
+	"github.com/belay-bpmn/belay/internal/text/excerpt"
 )
 
-// maxMessageBytes keeps a worker's stack trace from being stored many times over at full length.
-const maxMessageBytes = 10_000
+// maxMessageLength keeps a worker's stack trace from being stored many times over at full length.
+const maxMessageLength = 10_000
 
-func clipped(message string) string {
-	if len(message) <= maxMessageBytes {
-		return message
-	}
-	return strings.ToValidUTF8(message[:maxMessageBytes], "") + "…"
-}
+func clipped(message string) string { return excerpt.Clip(maxMessageLength, message) }
 
 func (x *run) liveJob(key state.Key) (*state.Job, *Rejection) {
 	if job := state.Find[*state.Job](x.state, key); job != nil {

@@ -8,12 +8,6 @@ import (
 	"github.com/belay-bpmn/belay/api"
 )
 
-// JobStates words the state of a job.
-var JobStates = map[api.JobState]string{
-	api.JobReady: "ready", api.JobLocked: "taken", api.JobBackingOff: "backing off",
-	api.JobBlocked: "failed", api.JobPaused: "paused",
-}
-
 // mostDescribed bounds the lines of Describe.
 const mostDescribed = 30
 
@@ -36,7 +30,7 @@ func Describe(tokens []api.Token, now time.Time) []string {
 func describeToken(token api.Token, now time.Time) (details []string) {
 	add := func(format string, args ...any) { details = append(details, fmt.Sprintf(format, args...)) }
 	if job := token.Job; job != nil {
-		add("job %q (%s, retries: %d)", job.Type, JobStates[job.State], job.Retries)
+		add("job %q (%s, retries: %d)", job.Type, job.State, job.Retries)
 	}
 	if task := token.Task; task != nil {
 		add("user task (%s, assignee: %q)", strings.ToLower(string(task.State)), task.Assignee)

@@ -51,7 +51,7 @@ var expectJobs = openThings{"jobs", []string{"type", "element", "state", "retrie
 			return nil, nil
 		}
 		return []record{{
-			{"type", job.Type}, {"element", t.Node.ID}, {"state", sandbox.JobStates[job.State]}, {"retries", strconv.Itoa(job.Retries)},
+			{"type", job.Type}, {"element", t.Node.ID}, {"state", job.State.String()}, {"retries", strconv.Itoa(job.Retries)},
 			{"worker", job.Worker}, {"reservedFor", job.ReservedFor}, {"due", timeText(job.Until)}, {"kind", job.Kind.String()}, {"event", string(job.Event)},
 		}}, nil
 	}}.expect

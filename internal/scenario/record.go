@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,6 +18,9 @@ type attribute struct{ name, value string }
 
 func isTime(name string) bool { return name == "due" || name == "dueDate" || name == "followUpDate" }
 
+// stateSynonyms are the other words that a scenario may have for a job's state.
+var stateSynonyms = map[string]string{"taken": api.JobLocked.String(), "failed": api.JobBlocked.String()}
+
 // pattern reads those of the named attributes that are given.
 func (f *fields) pattern(names ...string) record {
 	var pattern record
@@ -28,6 +32,9 @@ func (f *fields) pattern(names ...string) record {
 			pattern = append(pattern, attribute{name, string(f.moment(n))})
 		case name == "element":
 			pattern = append(pattern, attribute{name, f.name(n, sandbox.Element)})
+		case name == "state":
+			state := listText(f.texts(n))
+			pattern = append(pattern, attribute{name, cmp.Or(stateSynonyms[state], state)})
 		default:
 			pattern = append(pattern, attribute{name, listText(f.texts(n))})
 		}

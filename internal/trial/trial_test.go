@@ -63,7 +63,7 @@ func TestRuns(t *testing.T) {
 		"ad-hoc work":            {path: steps, outcome: trial.Completed, says: "done search done fetch"},
 		"chosen ad-hoc work":     {path: steps, plan: trial.Plan{Choose: one{"fetch", "note"}}, outcome: trial.Completed, says: "entered tools done fetch done tools entered agent done note"},
 		"a listener fails":       {path: steps, plan: trial.Plan{Fail: one{"audit"}}, outcome: trial.Incident, says: "TASK_LISTENER_NO_RETRIES"},
-		"a shared job type":      {path: steps, plan: trial.Plan{Ignore: one{"search"}, Hang: one{"fetch"}}, outcome: trial.Waiting, says: `search: job "web" (ready, retries: 3) fetch: job "web" (taken`},
+		"a shared job type":      {path: steps, plan: trial.Plan{Ignore: one{"search"}, Hang: one{"fetch"}}, outcome: trial.Waiting, says: `search: job "web" (ready, retries: 3) fetch: job "web" (locked`},
 		"a called process":       {path: example("bulk-shipment"), outcome: trial.Completed, says: "Print label"},
 		"a decision and a form":  {path: example("loan-approval"), outcome: trial.Completed, says: `loan-risk → "medium"`},
 		"no matching rule":       {path: "testdata/size.bpmn", variables: `{"weight":50}`, outcome: trial.Completed, says: "size → null (no rule matched)"},

@@ -36,13 +36,6 @@ func capital(text string) string {
 // words turns a name such as SERVICE_TASK into plain words.
 func words(name any) string { return strings.ToLower(strings.ReplaceAll(fmt.Sprint(name), "_", " ")) }
 
-func clip(limit int, text string) string {
-	if len(text) <= limit {
-		return text
-	}
-	return strings.ToValidUTF8(text[:limit], "") + "…"
-}
-
 func nodeName(node *bpmn.Node) string { return cmp.Or(node.Name, node.ID) }
 
 func activeName(node api.Node) string { return cmp.Or(node.Name, node.ID) }

@@ -10,11 +10,12 @@ import (
 	"sync"
 
 	"github.com/belay-bpmn/belay/engine"
+	"github.com/belay-bpmn/belay/internal/text/excerpt"
 )
 
 var functions = template.FuncMap{
 	"asset": assetAddress, "address": address, "instance": instancePath, "process": processPath,
-	"count": count, "plural": plural, "capital": capital, "words": words, "clip": clip, "icon": icon, "name": nodeName, "activeName": activeName,
+	"count": count, "plural": plural, "capital": capital, "words": words, "clip": excerpt.Clip, "icon": icon, "name": nodeName, "activeName": activeName,
 }
 
 // templates holds each page's template, together with the parts that all share.
