@@ -64,6 +64,10 @@ func finishKept(t *testing.T, format int, config engine.Config) {
 	ctx := r.Context()
 	r.Check(r.Settle(ctx))
 	et.Equal(t, "tables, indexes and sequences", storedNames(t, config), storedNames(t, freshLike(t, config)))
+	if format == 1 {
+		// A Belay of that format reads this when it starts. One that runs has lost its tables.
+		et.Equal(t, "later formats that it sees", rowCount(t, openTables(t, config), "storage_format WHERE version_id > 1 AND is_applied"), 1)
+	}
 	et.Equal(t, "there are running instances", wantSound(t, config).Running > 0, true)
 	kept := instancesByProcess(r)
 	et.Equal(t, "instance of the idempotency key", et.Must(r.Start(ctx, keptIdempotentStart))(t).Key, kept["ended"].Key)

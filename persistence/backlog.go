@@ -15,20 +15,20 @@ const (
 
 // backlog lists the instances that this node has changed and not yet indexed, oldest first.
 type backlog struct {
-	// line may also hold instances that have left the backlog since.
-	line  []backlogEntry
+	// queue may also hold instances that have left the backlog since.
+	queue []backlogEntry
 	count int
 	// bytes counts all records ever appended; an instance's age is measured in it.
 	bytes int64
 	ended []*Instance
-	// urgent lists the instances whose offers or subscriptions may differ from the tables.
-	urgent []*Instance
-	// subscribed lists those of them for which that is true of a subscription.
-	subscribed []*Instance
+	// withUnsavedWaits lists the instances whose offers or subscriptions may differ from the tables.
+	withUnsavedWaits []*Instance
+	// withUnsavedSubscriptions lists those of them for which that is true of a subscription.
+	withUnsavedSubscriptions []*Instance
 	// topics counts the subscriptions among all instances' waits. The table is true about any other topic.
 	topics map[Topic]int
-	// crowded is set when the cache is full of instances that it cannot drop yet.
-	crowded bool
+	// fillsCache is set when the cache is full of instances that it cannot drop yet.
+	fillsCache bool
 }
 
 type backlogEntry struct {
@@ -42,7 +42,7 @@ func (s *Store) addToBacklog(in *Instance, size int) {
 	b := &s.backlog
 	if !in.inBacklog {
 		in.inBacklog, in.since, in.journalID = true, b.bytes, s.journal.nextID
-		b.line = append(b.line, backlogEntry{in, in.since})
+		b.queue = append(b.queue, backlogEntry{in, in.since})
 		b.count++
 	}
 	b.bytes += int64(size)
@@ -60,18 +60,18 @@ func (s *Store) leaveBacklog(in *Instance) {
 
 // oldest is the instance that has been in the backlog longest, or nil.
 func (b *backlog) oldest() *Instance {
-	for ; len(b.line) > 0; b.line = b.line[1:] {
-		if b.line[0].isCurrent() {
-			return b.line[0].in
+	for ; len(b.queue) > 0; b.queue = b.queue[1:] {
+		if b.queue[0].isCurrent() {
+			return b.queue[0].in
 		}
-		b.line[0] = backlogEntry{}
+		b.queue[0] = backlogEntry{}
 	}
 	return nil
 }
 
 func (b *backlog) members() []*Instance {
 	members := make([]*Instance, 0, b.count)
-	for _, entry := range b.line {
+	for _, entry := range b.queue {
 		if entry.isCurrent() {
 			members = append(members, entry.in)
 		}
@@ -81,7 +81,7 @@ func (b *backlog) members() []*Instance {
 
 func (b *backlog) isOverfull() bool {
 	oldest := b.oldest()
-	return oldest != nil && (b.crowded || b.count > maxBacklogInstances || b.bytes-oldest.since > maxBacklogBytes)
+	return oldest != nil && (b.fillsCache || b.count > maxBacklogInstances || b.bytes-oldest.since > maxBacklogBytes)
 }
 
 // HasBacklog reports whether this node has changed instances that are not indexed yet.
@@ -106,12 +106,12 @@ func (tx *Tx) Tidy(all bool) error {
 		// Down to half the bounds, so that the next write is again a bulk one.
 		count := b.count
 		for _, in := range b.members() {
-			if !all && !b.crowded && count <= maxBacklogInstances/2 && b.bytes-in.since <= maxBacklogBytes/2 {
+			if !all && !b.fillsCache && count <= maxBacklogInstances/2 && b.bytes-in.since <= maxBacklogBytes/2 {
 				break
 			}
 			roots, count = append(roots, in.Key()), count-1
 		}
 	}
-	b.crowded = false
+	b.fillsCache = false
 	return tx.index(roots, true)
 }

@@ -30,13 +30,13 @@ type Instance struct {
 	// lockedIn and changedIn are the last transactions that did so.
 	lockedIn, changedIn int64
 	// since is the backlog's byte count when the instance joined it.
-	since        int64
-	journalID    int64
-	inBacklog    bool
-	inUrgent     bool
-	inSubscribed bool
-	place        *list.Element
-	weight       int
+	since                    int64
+	journalID                int64
+	inBacklog                bool
+	isListedForWaits         bool
+	isListedForSubscriptions bool
+	place                    *list.Element
+	weight                   int
 }
 
 // forget drops all that is kept in memory, since a rollback may have made any
@@ -82,26 +82,26 @@ func (s *Store) drop(in *Instance) {
 	}
 }
 
-// isParked reports whether an instance is written in full, quick to read again,
+// mayWaitLong reports whether an instance is written in full, quick to read again,
 // and waiting for nothing but time, a person or a message. That may take days,
 // and its place is better used for an instance that a worker will come back to.
-func (in *Instance) isParked() bool {
+func (in *Instance) mayWaitLong() bool {
 	at, isDue := in.Due()
 	return !in.inBacklog && in.snapshot == 0 && (!isDue || at != state.Immediately) && !in.HasJobs()
 }
 
-// evict drops those just indexed that are parked, and then the instances used
+// evict drops those just indexed that may wait long, and then the instances used
 // longest ago, but none that is still to be written.
 func (s *Store) evict(indexed []*Instance) {
 	for _, in := range indexed {
-		if in.isParked() {
+		if in.mayWaitLong() {
 			s.drop(in)
 		}
 	}
 	for s.cacheBytes > s.config.CacheBytes && s.recent.Len() > 0 {
 		in := s.recent.Front().Value.(*Instance)
 		if in.inBacklog {
-			s.backlog.crowded = true
+			s.backlog.fillsCache = true
 			return
 		}
 		s.drop(in)

@@ -15,8 +15,8 @@ const keysPerRun = blocksPerRun * state.BlockSize
 // keyPool holds the keys that this node has reserved and not used.
 type keyPool struct {
 	next, end state.Key
-	// loose is the last key taken from the block for things that are not instances.
-	loose state.Key
+	// lastSingle is the last key taken from the block for things that are not instances.
+	lastSingle state.Key
 }
 
 // nextBlock reserves a block above the given key.
@@ -57,15 +57,15 @@ func (tx *Tx) NextBlock(root, after state.Key) (state.Key, error) {
 // NextKey is a key for something that belongs to no instance.
 func (tx *Tx) NextKey() (state.Key, error) {
 	pool := &tx.store.keys
-	if pool.loose == 0 || (pool.loose+1)%state.BlockSize == 0 {
+	if pool.lastSingle == 0 || (pool.lastSingle+1)%state.BlockSize == 0 {
 		block, err := tx.nextBlock(0)
 		if err != nil {
 			return 0, err
 		}
-		pool.loose = block
+		pool.lastSingle = block
 	}
-	pool.loose++
-	return pool.loose, nil
+	pool.lastSingle++
+	return pool.lastSingle, nil
 }
 
 // maxRemembered bounds each of the small maps that only save work.

@@ -132,8 +132,8 @@ func (tx *Tx) Commit() error {
 		return err
 	}
 	s.moment = tx.Moment
-	if len(s.backlog.urgent) > 2*s.backlog.count {
-		s.backlog.pruneUrgent()
+	if len(s.backlog.withUnsavedWaits) > 2*s.backlog.count {
+		s.backlog.pruneUnsavedWaits()
 	}
 	s.evict(tx.indexed)
 	return nil

@@ -68,13 +68,13 @@ func (s *Store) noteWait(in *Instance, entity state.Entity) {
 	}
 	s.backlog.setNoted(entity, true)
 	in.waits = append(in.waits, entity)
-	if !in.inUrgent {
-		in.inUrgent = true
-		s.backlog.urgent = append(s.backlog.urgent, in)
+	if !in.isListedForWaits {
+		in.isListedForWaits = true
+		s.backlog.withUnsavedWaits = append(s.backlog.withUnsavedWaits, in)
 	}
-	if _, ok := entity.(*state.Subscription); ok && !in.inSubscribed {
-		in.inSubscribed = true
-		s.backlog.subscribed = append(s.backlog.subscribed, in)
+	if _, ok := entity.(*state.Subscription); ok && !in.isListedForSubscriptions {
+		in.isListedForSubscriptions = true
+		s.backlog.withUnsavedSubscriptions = append(s.backlog.withUnsavedSubscriptions, in)
 	}
 }
 
@@ -125,8 +125,8 @@ func addWait(jobs, subscriptions *sqldb.Bulk, entity state.Entity, process strin
 func (tx *Tx) saveWaits(matches func(state.Entity) bool) error {
 	b := &tx.store.backlog
 	var outdated []*Instance
-	b.pruneUrgent()
-	for _, in := range b.urgent {
+	b.pruneUnsavedWaits()
+	for _, in := range b.withUnsavedWaits {
 		for _, entity := range in.waits {
 			if matches(entity) {
 				outdated = append(outdated, in)
@@ -137,10 +137,10 @@ func (tx *Tx) saveWaits(matches func(state.Entity) bool) error {
 	return tx.write(outdated, false)
 }
 
-// pruneUrgent drops the waits that have come and gone unsaved, and the instances that have no others.
-func (b *backlog) pruneUrgent() {
-	kept := b.urgent[:0]
-	for _, in := range b.urgent {
+// pruneUnsavedWaits drops the waits that have come and gone unsaved, and the instances that have no others.
+func (b *backlog) pruneUnsavedWaits() {
+	kept := b.withUnsavedWaits[:0]
+	for _, in := range b.withUnsavedWaits {
 		waits := in.waits[:0]
 		for _, entity := range in.waits {
 			if mark, wanted := listing(entity); wanted || mark.Listed {
@@ -149,16 +149,16 @@ func (b *backlog) pruneUrgent() {
 				b.setNoted(entity, false)
 			}
 		}
-		in.waits, in.inUrgent = waits, len(waits) > 0
-		if in.inUrgent {
+		in.waits, in.isListedForWaits = waits, len(waits) > 0
+		if in.isListedForWaits {
 			kept = append(kept, in)
 		}
 	}
-	clear(b.urgent[len(kept):])
-	b.urgent = kept
-	b.subscribed = slices.DeleteFunc(b.subscribed, func(in *Instance) bool {
-		in.inSubscribed = in.inUrgent
-		return !in.inUrgent
+	clear(b.withUnsavedWaits[len(kept):])
+	b.withUnsavedWaits = kept
+	b.withUnsavedSubscriptions = slices.DeleteFunc(b.withUnsavedSubscriptions, func(in *Instance) bool {
+		in.isListedForSubscriptions = in.isListedForWaits
+		return !in.isListedForWaits
 	})
 }
 
@@ -199,11 +199,11 @@ func (tx *Tx) saveSubscriptions(topic Topic) error {
 	if b.topics[topic] == 0 {
 		return nil
 	}
-	outdated := slices.DeleteFunc(b.subscribed, func(in *Instance) bool {
-		in.inSubscribed = false
+	outdated := slices.DeleteFunc(b.withUnsavedSubscriptions, func(in *Instance) bool {
+		in.isListedForSubscriptions = false
 		return !slices.ContainsFunc(in.waits, isOutdatedSubscription)
 	})
-	b.subscribed = nil
+	b.withUnsavedSubscriptions = nil
 	return tx.write(outdated, false)
 }
 

@@ -55,6 +55,26 @@ func TestASilentConnectionIsGivenUp(t *testing.T) {
 	}
 }
 
+func TestTLSIsUsedWhereItIsOfferedAndIsWatchedToo(t *testing.T) {
+	t.Parallel()
+	server := pgtest.Private(t)
+	server.OfferTLS(t)
+	database, err := server.NewDatabase()
+	if err != nil {
+		t.Fatal(err)
+	}
+	proxy := pgtest.StartProxy(t, strings.TrimSuffix(database, "?sslmode=disable"))
+	db := open(t, proxy.Database)
+	usesTLS := func() error {
+		return db.SQL.QueryRow(`SELECT 1 FROM pg_stat_ssl WHERE pid = pg_backend_pid() AND ssl`).Scan(new(int))
+	}
+	before := usesTLS()
+	proxy.Silence()
+	if during, after := usesTLS(), usesTLS(); before != nil || !errors.Is(during, errSilent) || after != nil {
+		t.Errorf("got %v before the silence, %v during it and %v after it", before, during, after)
+	}
+}
+
 func TestAListenerLeavesASilentConnection(t *testing.T) {
 	t.Parallel()
 	database := pgtest.Database(t)

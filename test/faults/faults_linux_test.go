@@ -119,7 +119,7 @@ func (c *cluster) freeze() {
 	defer db.Close()
 	holdsLocks := func() (holds bool) {
 		check(c.t, db.QueryRow(`SELECT count(*) > 0 FROM pg_stat_activity JOIN pg_locks USING (pid)
-			WHERE relation = 'root'::regclass AND backend_xid IS NOT NULL AND xact_start < now() - interval '50 ms' AND application_name = $1`, nodeName(victim)).Scan(&holds))
+			WHERE relation = 'belay_root'::regclass AND backend_xid IS NOT NULL AND xact_start < now() - interval '50 ms' AND application_name = $1`, nodeName(victim)).Scan(&holds))
 		return holds
 	}
 	for start := time.Now(); ; c.pause(20 * time.Millisecond) {

@@ -1,6 +1,11 @@
 package pgtest
 
 import (
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
+	"crypto/x509"
+	"encoding/pem"
 	"errors"
 	"fmt"
 	"net"
@@ -90,4 +95,20 @@ func writePoolerSettings(tb testing.TB, owner owner, server *url.URL, port int, 
 	check(tb, errors.Join(os.WriteFile(path, []byte(text), 0o600), os.WriteFile(users, fmt.Appendf(nil, "%q %q\n", server.User.Username(), password), 0o600),
 		owner.take(folder), owner.take(path), owner.take(users)))
 	return path
+}
+
+// OfferTLS restarts the server with a certificate that it has signed itself.
+func (s *Server) OfferTLS(tb testing.TB) {
+	tb.Helper()
+	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	check(tb, err)
+	template := &x509.Certificate{NotAfter: time.Now().Add(time.Hour)}
+	certificate, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
+	check(tb, err)
+	private, err := x509.MarshalPKCS8PrivateKey(key)
+	check(tb, err)
+	for name, block := range map[string]*pem.Block{"data/server.crt": {Type: "CERTIFICATE", Bytes: certificate}, "data/server.key": {Type: "PRIVATE KEY", Bytes: private}} {
+		check(tb, errors.Join(os.WriteFile(s.path(name), pem.EncodeToMemory(block), 0o600), s.owner.take(s.path(name))))
+	}
+	check(tb, errors.Join(s.exec("ALTER SYSTEM SET ssl = on"), s.Restart()))
 }
