@@ -13,6 +13,7 @@ import (
 
 	"github.com/belay-bpmn/belay/expressions/internal/decimal"
 	"github.com/belay-bpmn/belay/expressions/internal/temporal"
+	"github.com/belay-bpmn/belay/internal/grow"
 )
 
 var errTooDeep = fmt.Errorf("JSON is nested deeper than the limit of %d levels", MaxNesting)
@@ -224,9 +225,7 @@ func (w *jsonWriter) sequence(open, close byte, length, depth int, item func(i i
 		if i > 0 {
 			w.out = append(w.out, ',')
 		}
-		if cap(w.out)-len(w.out) < len(w.out)/16 {
-			w.out = slices.Grow(w.out, len(w.out)) // append alone grows a long slice by only a quarter
-		}
+		w.out = grow.Room(w.out, len(w.out)/16)
 		item(i)
 	}
 	w.out = append(w.out, close)
