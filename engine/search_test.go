@@ -83,6 +83,20 @@ func TestSearchFiltersInstances(t *testing.T) {
 	})
 }
 
+func TestAMigratedJobKeepsItsHeaders(t *testing.T) {
+	et.OnEachStore(t, func(t *testing.T, r *et.Rig) {
+		task := func(id, header string) et.Step {
+			return et.Step{ID: id, XML: `<serviceTask id="` + id + `"><extensionElements><zeebe:taskDefinition type="` + id + `"/>` +
+				`<zeebe:taskHeaders><zeebe:header key="` + header + `" value="1"/></zeebe:taskHeaders></extensionElements></serviceTask>`}
+		}
+		r.MustDeploy(et.Process("p", task("post", "stamp")), et.Process("q", task("mail", "server")))
+		target := et.Must(r.InstanceCounts(t.Context(), "q"))(t)[0].DefinitionKey
+		r.Check(r.Do(t.Context(), engine.Migrate{Instance: r.MustStart("p", nil), Definition: target, Mapping: map[string]string{"post": "mail"}}))
+		et.Equal(t, "found", fmt.Sprint(et.Must(r.SearchJobs(t.Context(), engine.Query{}))(t).Items[0].Headers), "map[stamp:1]")
+		et.Equal(t, "delivered", fmt.Sprint(r.Take("post").Headers), "map[stamp:1]")
+	})
+}
+
 func TestSearchFindsTheRowsOfALargeMigratedInstance(t *testing.T) {
 	et.OnEachStore(t, func(t *testing.T, r *et.Rig) {
 		ctx := t.Context()

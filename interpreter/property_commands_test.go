@@ -121,10 +121,14 @@ func (d *driver) randomCommand() Command {
 		return Tick{}
 	}
 	for {
-		command := pick(d, d.habits...)()
-		addressed, ok := command.(Command)
-		if command != nil && (!ok || addressed.Target() != 0) {
+		switch command := pick(d, d.habits...)().(type) {
+		case nil:
+		case Tick, RaiseFault: // these name no target
 			return command
+		default:
+			if command.Target() != 0 {
+				return command
+			}
 		}
 	}
 }

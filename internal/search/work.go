@@ -75,6 +75,7 @@ var Jobs = Kind[Job]{func(v *Job) shape {
 		for i := 0; i+1 < len(computed); i += 2 {
 			v.Headers[computed[i]] = computed[i+1]
 		}
+		maps.DeleteFunc(v.Headers, func(_, value string) bool { return value == "" })
 	}
 	return s
 }}
