@@ -62,7 +62,7 @@ func (x *run) calledBusinessID(e *state.Element) (string, *state.Failure) {
 	}
 	return convert(x, e, setting, "the business id", func(value expressions.Value) (string, error) {
 		text, isText := value.(string)
-		if isText && utf8.RuneCountInString(text) <= maxBusinessID || value == nil && (leadsToValue(e, setting) || setting.Explain(x.feel(e)) == "") {
+		if isText && utf8.RuneCountInString(text) <= maxBusinessID || value == nil && (leadsToValue(e, setting) || x.explain(e, setting) == "") {
 			return text, nil
 		}
 		return "", expected(fmt.Sprintf("a string of at most %d characters", maxBusinessID), value)

@@ -126,6 +126,8 @@ func (c ReleaseJob) Target() state.Key { return c.Job }
 // as it was before the command that faulted.
 type RaiseFault struct {
 	Fault *Fault
+	// Why, if it is not empty, is the incident's message, for a step that failed in some other way than by a bug.
+	Why string
 	// IgnorePolicy is for the second try, if the policy's answer faults too.
 	IgnorePolicy bool
 }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/boundary"
@@ -40,20 +39,28 @@ func shown(expression *expressions.Expression) string {
 	return "`" + string(source) + "`"
 }
 
-func (x *run) feel(variables expressions.Variables) expressions.Env {
-	return expressions.Env{Variables: withInstance(variables), Now: time.UnixMilli(x.now).UTC(), Limits: x.Limits.Expression}
-}
-
 // evaluate gives nil for a nil expression.
 func (x *run) evaluate(variables expressions.Variables, expression *expressions.Expression, what string) (expressions.Value, *state.Failure) {
 	if expression == nil {
 		return nil, nil
 	}
-	value, err := expression.Evaluate(x.feel(variables))
-	if err != nil {
+	env := x.feel(variables)
+	value, err := expression.Evaluate(env)
+	if err = x.afford(env, err); err != nil {
 		return nil, badValue("%s %s failed: %v", what, shown(expression), err)
 	}
 	return value, nil
+}
+
+// explain says why an expression is null; "" if it is on purpose.
+func (x *run) explain(variables expressions.Variables, expression *expressions.Expression) string {
+	env := x.feel(variables)
+	before := env.Usage.Steps
+	why := expression.Explain(env)
+	if env.Usage.Steps-before >= env.Limits.Steps {
+		_ = x.afford(env, expressions.ErrSteps) // at its limit, the null simply goes unexplained
+	}
+	return why
 }
 
 // convert evaluates an expression and passes its value through read, whose
@@ -72,7 +79,7 @@ func convert[T any](x *run, variables expressions.Variables, expression *express
 	}
 	failure = badValue("%s %s: %v", what, shown(expression), err)
 	if value == nil {
-		if why := expression.Explain(x.feel(variables)); why != "" {
+		if why := x.explain(variables, expression); why != "" {
 			failure.Message += " (" + why + ")"
 		}
 	}

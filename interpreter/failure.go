@@ -220,7 +220,7 @@ func (c RaiseFault) run(x *run) *Rejection {
 		e = x.state.Root()
 	}
 	failure := failed(bpmn.FailureUnknown, api.UnknownError, "Belay met a fault of its own and took back that step; please report it: %s", clipped(c.Fault.Message))
-	failure.Running = true
+	failure.Message, failure.Running = cmp.Or(c.Why, failure.Message), true
 	x.locate(e, failure)
 	r := remedy{Note: state.Note{Failure: failure, Action: bpmn.ActionIncident}}
 	if !c.IgnorePolicy && !x.doomed(e) {

@@ -86,6 +86,10 @@ type Result struct {
 	// them in the same commit as the records.
 	Signals  []Signal
 	Handlers []HandlerStart
+	// Work is what the command took, in the units of a Budget.
+	Work int64
+	// IsHeavy says that a step is left over which needs a larger Budget.
+	IsHeavy bool
 }
 
 // Signal is a signal to broadcast.
@@ -137,13 +141,17 @@ func must[T any](value T, err error) T {
 }
 
 // Interpreter runs commands, one at a time. It keeps only buffers between them.
-type Interpreter struct{ x run }
+type Interpreter struct {
+	// Budget applies to each command from now on.
+	Budget Budget
+	x      run
+}
 
 // New returns an interpreter for the given world.
-func New(env Env) *Interpreter { return &Interpreter{run{Env: env}} }
+func New(env Env) *Interpreter { return &Interpreter{x: run{Env: env}} }
 
 // Execute runs a command to the instance's next wait state, or until
-// Limits.StepsPerCommand is spent. After a *Rejection the state is unchanged.
+// Limits.StepsPerCommand or the Budget is spent. After a *Rejection the state is unchanged.
 // After a *Fault, or an error from Env, it must be discarded.
 func (i *Interpreter) Execute(s *state.State, command Command, now int64) (result Result, err error) {
 	x := &i.x
@@ -156,7 +164,7 @@ func (i *Interpreter) Execute(s *state.State, command Command, now int64) (resul
 			result, err = Result{}, &Fault{x.current, fmt.Sprint(cause), debug.Stack()}
 		}
 	}()
-	x.begin(s, now)
+	x.begin(s, now, i.Budget)
 	if rejection := x.do(command); rejection != nil {
 		if x.writer.Count() > 0 {
 			panic("rejected after a change: " + rejection.Message)
@@ -170,14 +178,11 @@ func (i *Interpreter) Execute(s *state.State, command Command, now int64) (resul
 // ErrMismatch marks the error for a state that does not fit its definition.
 var ErrMismatch = errors.New("the instance does not fit its definition")
 
-// Link gives the live elements of a state their nodes. Call it after Replay and
-// before Execute.
+// Link gives their nodes to the live elements that replayed records have touched.
+// Call it after Replay and before Execute.
 func Link(s *state.State, catalog Catalog) error {
-	if s.Ended() {
-		return nil
-	}
 	var definition *Definition
-	for e := range s.Root().Tree() {
+	for e := range s.Unlinked() {
 		if definition == nil || definition.Key != e.Definition {
 			var err error
 			if definition, err = catalog.Definition(e.Definition); err != nil {
@@ -195,5 +200,6 @@ func Link(s *state.State, catalog Catalog) error {
 			return fmt.Errorf("%w: element %q of definition %d has nothing that job %d could come from", ErrMismatch, e.ID, e.Definition, job.Key)
 		}
 	}
+	s.SetLinked()
 	return nil
 }

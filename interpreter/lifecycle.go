@@ -72,7 +72,15 @@ func (x *run) step(e *state.Element) {
 		}
 		phase := e.Phase
 		x.touch(e)
-		if failure := x.runPhase(e); failure != nil {
+		failure, ran := x.tryPhase(e)
+		if !ran {
+			// The element's own conditional events are about to close, so only other scopes hear of its writes.
+			x.writes = slices.DeleteFunc(x.writes, func(w write) bool { return w.scope == e })
+			x.schedule(e)
+			x.checkConditions()
+			return
+		}
+		if failure != nil {
 			x.fail(e, failure)
 			x.checkConditions()
 			return

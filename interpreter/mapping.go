@@ -29,6 +29,7 @@ func (x *run) takeResult(e *state.Element) *state.Failure {
 		if failure := x.write(e, e.Payload, true); failure != nil {
 			return failure
 		}
+		x.repeatable()
 	}
 	if ownsSettings(e) && !e.Forced && e.Node.Policy.Ensure != nil {
 		if failure := x.demand(pending{e.Payload, e}, e.Node.Policy.Ensure, "belay.ensure"); failure != nil {
@@ -39,6 +40,7 @@ func (x *run) takeResult(e *state.Element) *state.Failure {
 		if failure := x.write(e.Scope, state.Variables{{Name: name, JSON: e.Local(name).JSON()}}, false); failure != nil {
 			return failure
 		}
+		x.repeatable()
 	}
 	switch {
 	case maps:

@@ -111,6 +111,10 @@ func (d *driver) do(command Command) bool {
 	d.require(err)
 	d.history.expectUndoing(command, d.live)
 	wasSuspended := d.live.Suspended()
+	// Now and then every phase with an expression is put off. A Tick always gets on.
+	if d.interpreter.Budget = (Budget{}); command.Target() != 0 && d.oneIn(4) {
+		d.interpreter.Budget = Budget{Phase: 1}
+	}
 	again, errAgain := d.execute(reloaded, command)
 	result, err := d.execute(d.live, command)
 	if !bytes.Equal(result.Stored, again.Stored) || (err == nil) != (errAgain == nil) {

@@ -15,6 +15,7 @@ type run struct {
 	writer state.Writer
 	now    int64
 	result Result
+	meter  meter
 
 	agenda []*state.Element
 	next   int
@@ -33,8 +34,8 @@ type run struct {
 	unchecked []*state.Subscription
 }
 
-func (x *run) begin(s *state.State, now int64) {
-	x.state, x.now, x.result = s, now, Result{}
+func (x *run) begin(s *state.State, now int64, budget Budget) {
+	x.state, x.now, x.result, x.meter = s, now, Result{}, meter{Budget: budget}
 	x.writer.Begin(s, now)
 	x.agenda, x.stale, x.hopped = emptied(x.agenda), emptied(x.stale), emptied(x.hopped)
 	x.writes, x.unchecked = emptied(x.writes), emptied(x.unchecked)
@@ -63,10 +64,11 @@ func (x *run) work() {
 
 // bytesPerCommand ends a command early whose steps write large variables, since
 // its records stay in memory until they are committed.
-const bytesPerCommand = 8 << 20
+const bytesPerCommand = 2 << 20
 
 func (x *run) canGoOn() bool {
-	return x.steps < x.Limits.StepsPerCommand && x.writer.Bytes() < bytesPerCommand && !x.state.Suspended()
+	inBudget := !x.result.IsHeavy && (x.meter.Command == 0 || x.meter.usage.Steps < x.meter.Command)
+	return inBudget && x.steps < x.Limits.StepsPerCommand && x.writer.Bytes() < bytesPerCommand && !x.state.Suspended()
 }
 
 // end records what the command has left unrecorded.
@@ -94,6 +96,7 @@ func (x *run) end() Result {
 			x.recordElement(state.ElementUpdated, e)
 		}
 	}
+	x.result.Work = x.spent()
 	x.result.Records, x.result.Stored = x.writer.End()
 	return x.result
 }

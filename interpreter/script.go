@@ -26,7 +26,9 @@ func (x *run) runDecision(e *state.Element) *state.Failure {
 	if decision == nil {
 		return missing(api.CalledDecisionError, "decision", id, binding)
 	}
-	output, report, err := decision.Evaluate(x.feel(e))
+	env := x.feel(e)
+	output, report, err := decision.Evaluate(env)
+	err = x.afford(env, err)
 	evaluation := &state.Evaluation{Key: x.newKey(), DecisionKey: decision.Key(), DecisionID: id, Result: report, At: x.now}
 	if err != nil {
 		evaluation.Error = err.Error()

@@ -29,6 +29,7 @@ func (s *State) Replay(records []byte, visit func(Record)) error {
 				break
 			}
 			highest = max(highest, entity.key())
+			s.noteReplayed(entity)
 			if visit != nil {
 				visit(Record{intent, c.now, entity})
 			}

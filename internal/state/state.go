@@ -45,6 +45,12 @@ type State struct {
 
 	changes       []Change
 	variableBytes int
+
+	// unlinked lists the elements that were replayed since SetLinked, if wasLinked is set.
+	unlinked     []*Element
+	wasLinked    bool
+	decoded      []*Variable
+	decodedBytes int
 }
 
 // Change is an entity that records have touched, with its present value.

@@ -1,0 +1,142 @@
+package interpreter
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/belay-bpmn/belay/expressions"
+	"github.com/belay-bpmn/belay/internal/state"
+)
+
+// Budget bounds the work of one command, in the steps of expressions. Reading
+// and writing JSON counts too. The zero value bounds nothing.
+//
+// A budget decides only when work is done, never what comes of it.
+type Budget struct {
+	// Command is the work after which the remaining steps are left for a Tick.
+	Command int64
+	// Phase is the most that one phase of an element may take. One that needs
+	// more is put off whole, and the Result says that the instance IsHeavy.
+	Phase int64
+}
+
+const (
+	// bytesPerStep is about how much JSON is decoded or encoded in the time of a step.
+	bytesPerStep = 4
+	// weighedBytes is the size from which the decoding of a variable is worth counting.
+	weighedBytes = 4 << 10
+	// hurriedShare divides the limit on steps of an expression that cannot be put off.
+	hurriedShare = 10
+)
+
+// meter counts the work of a command.
+type meter struct {
+	Budget
+	usage expressions.Usage
+	// phase is the element whose phase is running, or nil. phaseSteps and
+	// phaseRecords are the counts at the last point from which it can be run again.
+	phase        *state.Element
+	phaseSteps   int64
+	phaseRecords int
+	// reading is what the present evaluation sees, and unread says that it was denied a variable.
+	reading expressions.Variables
+	unread  bool
+}
+
+// putOff unwinds a phase that is too much for the budget.
+type putOff struct{}
+
+// tryPhase is runPhase that reports false, having changed nothing, if the phase has to be put off.
+func (x *run) tryPhase(e *state.Element) (failure *state.Failure, ran bool) {
+	phase := e.Phase
+	x.meter.phase, x.meter.phaseSteps, x.meter.phaseRecords = e, x.meter.usage.Steps, x.writer.Count()
+	defer func() {
+		x.meter.phase = nil
+		if x.result.IsHeavy {
+			_ = recover().(putOff)
+			e.Phase = phase
+		}
+	}()
+	return x.runPhase(e), true
+}
+
+// repeatable says that running the present phase again would not repeat what it has recorded so far.
+func (x *run) repeatable() { x.meter.phaseRecords = x.writer.Count() }
+
+func (x *run) canPutOff() bool {
+	return x.meter.phase != nil && x.meter.phaseRecords == x.writer.Count()
+}
+
+// stepsLeft is what the budget leaves to the present phase.
+func (x *run) stepsLeft() int64 {
+	if m := &x.meter; m.Phase > 0 && x.canPutOff() {
+		return max(m.Phase-(m.usage.Steps-m.phaseSteps), 1)
+	}
+	return math.MaxInt64
+}
+
+// stepLimit is the steps past which an expression fails, whatever the budget.
+func (x *run) stepLimit() int64 {
+	limit := cmp.Or(x.Limits.Expression.Steps, expressions.DefaultSteps)
+	if x.canPutOff() {
+		return limit
+	}
+	return max(limit/hurriedShare, 1)
+}
+
+// feel is the surroundings of one evaluation. Pass that evaluation's error to afford.
+func (x *run) feel(variables expressions.Variables) expressions.Env {
+	env := expressions.Env{Variables: withInstance(variables), Now: time.UnixMilli(x.now).UTC(), Limits: x.Limits.Expression, Usage: &x.meter.usage}
+	env.Limits.Steps = min(x.stepLimit(), x.stepsLeft())
+	if e := x.meter.phase; e != nil && x.state.VariableBytes()+e.Payload.Size() >= weighedBytes {
+		x.meter.reading, env.Variables = env.Variables, (*metered)(x)
+	}
+	return env
+}
+
+// afford puts the phase off if an evaluation has stopped at the budget, and not at its limit.
+// It gives the error that the evaluation is to fail with.
+func (x *run) afford(env expressions.Env, err error) error {
+	outOfSteps := err != nil && errors.Is(err, expressions.ErrSteps)
+	switch {
+	case x.meter.unread || outOfSteps && env.Limits.Steps < x.stepLimit():
+		x.result.IsHeavy = true
+		panic(putOff{})
+	case outOfSteps && !x.canPutOff():
+		return fmt.Errorf("%w; here an expression gets a tenth of that setting, so compute this in a mapping or a script task", err)
+	}
+	return err
+}
+
+// metered is the variables of an evaluation. It counts what decoding them costs, and denies what the budget cannot pay.
+type metered run
+
+func (m *metered) Lookup(name string) (expressions.Value, bool) {
+	x := (*run)(m)
+	v, size := x.meter.phase.Visible(name), 0
+	if _, isPending := x.meter.reading.(pending); isPending {
+		size = len(x.meter.phase.Payload.Get(name))
+	}
+	if v != nil && !v.IsDecoded() {
+		size = max(size, v.Size())
+	}
+	if size < weighedBytes {
+		return x.meter.reading.Lookup(name)
+	}
+	if x.meter.unread = x.meter.unread || int64(size/bytesPerStep) > x.stepsLeft(); x.meter.unread {
+		return nil, false
+	}
+	x.meter.usage.Steps += int64(size / bytesPerStep)
+	wasDecoded := v == nil || v.IsDecoded()
+	value, found := x.meter.reading.Lookup(name)
+	if !wasDecoded && v.IsDecoded() {
+		x.state.WeighDecoded(v)
+	}
+	return value, found
+}
+
+// spent is the work of the command so far.
+func (x *run) spent() int64 { return x.meter.usage.Steps + int64(x.writer.Bytes()/bytesPerStep) }
