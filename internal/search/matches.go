@@ -4,7 +4,6 @@ import (
 	"time"
 
 	"github.com/belay-bpmn/belay/bpmn"
-	"github.com/belay-bpmn/belay/internal/sqldb"
 	"github.com/belay-bpmn/belay/internal/state"
 )
 
@@ -92,13 +91,7 @@ func (t Tables) Matches(target Target, f BatchFilter) ([]Match, error) {
 		only = " AND i.root IS NULL"
 	}
 	s := compose("SELECT DISTINCT "+columns+", "+root+" FROM (%s) found CROSS JOIN belay_instance i WHERE i.key = found.instance"+only+" ORDER BY 1", found)
-	var matches []Match
-	err = t.conn.Query(s.SQL, s.Args, func(scan sqldb.Scan) error {
-		matches = append(matches, Match{})
-		m := &matches[len(matches)-1]
-		return scan(&m.Key, &m.Instance, &m.Root)
-	})
-	return matches, err
+	return collect(t, s, func(m *Match) []any { return []any{&m.Key, &m.Instance, &m.Root} })
 }
 
 func (t Tables) checkBatchFilter(target Target, f BatchFilter) error {

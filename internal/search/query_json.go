@@ -2,6 +2,7 @@ package search
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -40,15 +41,6 @@ func member(all object, name, expected string, into any) error {
 	return nil
 }
 
-func firstError(errs ...error) error {
-	for _, err := range errs {
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // UnmarshalJSON reads the body of a search. It refuses members that it does not
 // know; fields and operators are checked when the query runs.
 func (q *Query) UnmarshalJSON(text []byte) error {
@@ -61,20 +53,20 @@ func (q *Query) UnmarshalJSON(text []byte) error {
 	err = member(all, "sort", "a list", &orders)
 	for _, order := range orders {
 		q.Sort = append(q.Sort, Order{})
-		err = firstError(err, q.Sort[len(q.Sort)-1].UnmarshalJSON(order))
+		err = cmp.Or(err, q.Sort[len(q.Sort)-1].UnmarshalJSON(order))
 	}
 	if all["filter"] != nil {
-		err = firstError(err, q.Filter.UnmarshalJSON(all["filter"]))
+		err = cmp.Or(err, q.Filter.UnmarshalJSON(all["filter"]))
 	}
 	if all["page"] != nil {
-		err = firstError(err, q.Page.read(all["page"]))
+		err = cmp.Or(err, q.Page.read(all["page"]))
 	}
 	return err
 }
 
 func (p *Paging) read(text []byte) error {
 	all, err := members("page", text, "limit", "from", "after", "before")
-	return firstError(err, member(all, "limit", "a whole number", &p.Limit), member(all, "from", "a whole number", &p.From),
+	return cmp.Or(err, member(all, "limit", "a whole number", &p.Limit), member(all, "from", "a whole number", &p.From),
 		member(all, "after", "a cursor", &p.After), member(all, "before", "a cursor", &p.Before))
 }
 
@@ -82,7 +74,7 @@ func (p *Paging) read(text []byte) error {
 func (o *Order) UnmarshalJSON(text []byte) error {
 	var order string
 	all, err := members("an entry of sort", text, "field", "order")
-	err = firstError(err, member(all, "field", "text", &o.Field), member(all, "order", "ASC or DESC", &order))
+	err = cmp.Or(err, member(all, "field", "text", &o.Field), member(all, "order", "ASC or DESC", &order))
 	switch order {
 	case "", "ASC", "asc":
 		o.Descending = false
@@ -155,7 +147,7 @@ func readList(all object, name string) (Filter, error) {
 	for _, item := range items {
 		c := Condition{field: name}
 		test, err := members("an entry of "+name, item, "name", "value")
-		if err = firstError(err, member(test, "name", "text", &c.variable)); err != nil {
+		if err = cmp.Or(err, member(test, "name", "text", &c.variable)); err != nil {
 			return nil, err
 		}
 		if c.variable == "" || test["value"] == nil {
@@ -192,7 +184,7 @@ func readTests(c Condition, text jsontext.Value) (Filter, error) {
 			c.values = nil
 			err = member(tests, name, "a list", &c.values)
 		}
-		if err = firstError(err, c.checkValues()); err != nil {
+		if err = cmp.Or(err, c.checkValues()); err != nil {
 			return nil, err
 		}
 		filter = append(filter, c)

@@ -11,7 +11,6 @@ import (
 type SubscriptionCount struct {
 	DefinitionKey            state.Key
 	ProcessID                string
-	Version                  int
 	Subscriptions, Instances int
 }
 
@@ -28,10 +27,10 @@ func (t Tables) SubscriptionCounts(q Query) (page Page[SubscriptionCount], err e
 	if err != nil {
 		return page, err
 	}
-	all, err := collect(t, compose(`SELECT definition, id, version, count(*), count(DISTINCT instance)
-		FROM (%s) members GROUP BY definition, id, version ORDER BY definition`, s.union("n.definition, d.id, d.version, t.instance", always, "")),
+	all, err := collect(t, compose(`SELECT definition, id, count(*), count(DISTINCT instance)
+		FROM (%s) members GROUP BY definition, id ORDER BY definition`, s.union("n.definition, d.id, t.instance", always, "")),
 		func(c *SubscriptionCount) []any {
-			return []any{&c.DefinitionKey, &c.ProcessID, &c.Version, &c.Subscriptions, &c.Instances}
+			return []any{&c.DefinitionKey, &c.ProcessID, &c.Subscriptions, &c.Instances}
 		})
 	page.Total = len(all)
 	if q.Page.After != "" {

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/belay-bpmn/belay/api"
+	"github.com/belay-bpmn/belay/internal/search"
 	"github.com/belay-bpmn/belay/internal/state"
 )
 
@@ -60,7 +61,7 @@ func EntryOf(record state.Record) (entry api.Entry, shows bool) {
 		return entry, !entity.Kind.IsLimit() // a limit that passes is a failure, which has its own entry
 	case *state.Variable:
 		locate(&entry, entity.Element)
-		entry.Name, entry.Value = entity.Name, string(entity.Prefix(maxValueBytes))
+		entry.Name, entry.Value = entity.Name, search.Unescaped(string(entity.Prefix(maxValueBytes)))
 		if entity.Size() > maxValueBytes {
 			entry.Value = strings.ToValidUTF8(entry.Value, "") + "…"
 		}

@@ -101,7 +101,7 @@ func OwnVariables(s *state.State, e *state.Element) (shown []search.Variable, mo
 		}
 		shown = append(shown, search.Variable{
 			Key: v.Key, RootKey: s.Key(), InstanceKey: e.Instance.Key, ScopeKey: e.Key, Name: v.Name,
-			Value: strings.ToValidUTF8(string(v.Prefix(maxScopeValue)), ""), IsTruncated: v.Size() > maxScopeValue, Size: v.Size(),
+			Value: search.Unescaped(strings.ToValidUTF8(string(v.Prefix(maxScopeValue)), "")), IsTruncated: v.Size() > maxScopeValue, Size: v.Size(),
 		})
 	}
 	return shown, false
