@@ -38,8 +38,8 @@ func post(path string, handle handler) route {
 	return change(http.MethodPost, path, handle)
 }
 
-func change(method, path string, handle handler) route {
-	return route{method, path, writes, handle, nil}
+func change(method, path string, handle handler, parameters ...string) route {
+	return route{method, path, writes, handle, parameters}
 }
 
 func (r *route) checkURL(c echo.Context) error {

@@ -89,6 +89,11 @@ var camundaRoutes = []route{
 	query("/v2/message-subscriptions/search", search((*engine.Engine).SearchMessageSubscriptions, messageSubscriptionOf)),
 	query("/v2/correlated-message-subscriptions/search", search((*engine.Engine).SearchCorrelatedMessages, correlatedMessageOf)),
 
+	change(http.MethodPost, "/v2/documents", (*service).createDocument, "storeId", "documentId"),
+	change(http.MethodPost, "/v2/documents/batch", (*service).createDocuments, "storeId"),
+	get("/v2/documents/:key", (*service).downloadDocument, "storeId", "contentHash"),
+	change(http.MethodDelete, "/v2/documents/:key", (*service).deleteDocument, "storeId"),
+
 	query("/v2/expression/evaluation", (*service).evaluateExpression),
 	query("/v2/decision-definitions/evaluation", (*service).evaluateDecision),
 	query("/v2/decision-definitions/search", search((*engine.Engine).SearchDecisionDefinitions, decisionDefinitionOf)),

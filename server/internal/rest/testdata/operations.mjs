@@ -286,12 +286,22 @@ async function deletion() {
   assert.deepEqual(await list('searchProcessInstances', { processDefinitionId: 'warning' }), []);
 }
 
+async function documents() {
+  const metadata = { contentType: 'text/plain', fileName: 'note.txt', customProperties: { urgent: true } };
+  const { documentId, contentHash, ...created } = await client.createDocument({ file: new File(['hello'], 'upload'), metadata });
+  has(created.metadata, metadata);
+  assert.equal(await client.getDocument({ documentId, contentHash }), 'hello');
+  await client.deleteDocument({ documentId });
+  const batch = await client.createDocuments({ files: [new File(['a'], 'a'), new File(['b'], 'b')], metadataList: [metadata, { customProperties: {} }] });
+  assert.deepEqual(batch.createdDocuments.map((d) => d.metadata.fileName), ['note.txt', 'b']);
+}
+
 async function realTime() {
   await client.resetClock();
   assert.notEqual((await read('getProcessInstance', { processInstanceKey: await start('appeal') })).startDate, pinned);
 }
 
-for (const part of [cluster, definitions, decisions, wholeClaim, events, listenersAndAdHoc, listenerBeforeAll, changeOneInstance, batches, steerBatch, deletion, realTime]) {
+for (const part of [cluster, definitions, decisions, wholeClaim, events, listenersAndAdHoc, listenerBeforeAll, changeOneInstance, batches, steerBatch, deletion, documents, realTime]) {
   await part();
   console.log(`OK: ${part.name}`);
 }

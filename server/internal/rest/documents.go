@@ -1,0 +1,45 @@
+package rest
+
+import (
+	"io"
+	"mime"
+	"net/http"
+	"net/url"
+	"strconv"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/belay-bpmn/belay/internal/refuse"
+)
+
+// documentID undoes the escapes that echo leaves in a parameter if the path has unusual ones.
+func documentID(c echo.Context) string {
+	id := c.Param("key")
+	if c.Request().URL.RawPath != "" {
+		id, _ = url.PathUnescape(id) // net/http has accepted the path
+	}
+	return id
+}
+
+func (a *service) downloadDocument(c echo.Context) error {
+	d, content, err := a.engine.OpenDocument(c.Request().Context(), documentID(c))
+	if err != nil {
+		return err
+	}
+	if hash := c.QueryParam("contentHash"); hash != "" && hash != d.Hash {
+		return refuse.Invalid("the content hash %.100q is not that of the document", hash)
+	}
+	// The type is the uploader's word, so a browser must save the file and never show or run it.
+	header := c.Response().Header()
+	header.Set(echo.HeaderContentDisposition, mime.FormatMediaType("attachment", map[string]string{"filename": d.Metadata.FileName}))
+	header.Set(echo.HeaderContentType, d.Metadata.ContentType)
+	header.Set(echo.HeaderContentLength, strconv.FormatInt(d.Metadata.Size, 10))
+	c.Response().WriteHeader(http.StatusOK)
+	// After an error the answer is shorter than it said, by which the client knows.
+	_, err = io.Copy(c.Response(), content)
+	return err
+}
+
+func (a *service) deleteDocument(c echo.Context) error {
+	return replyNothing(c, a.engine.DeleteDocument(c.Request().Context(), documentID(c)))
+}
