@@ -8,6 +8,7 @@ import (
 	"github.com/belay-bpmn/belay/engine/internal/loop"
 	"github.com/belay-bpmn/belay/engine/internal/waiters"
 	"github.com/belay-bpmn/belay/internal/refuse"
+	"github.com/belay-bpmn/belay/internal/room"
 	"github.com/belay-bpmn/belay/internal/state"
 	"github.com/belay-bpmn/belay/persistence"
 )
@@ -44,6 +45,7 @@ func (e *Engine) Await(ctx context.Context, key Key) (Result, error) {
 }
 
 func (e *Engine) waitForEnd(ctx context.Context, key Key, w *waiters.Waiter) (Result, error) {
+	room.Leave(ctx)
 	var root *state.Element
 	select {
 	case root = <-w.Ended:

@@ -11,6 +11,7 @@ import (
 	"github.com/belay-bpmn/belay/engine/internal/inspect"
 	"github.com/belay-bpmn/belay/engine/internal/loop"
 	"github.com/belay-bpmn/belay/internal/refuse"
+	"github.com/belay-bpmn/belay/internal/room"
 	"github.com/belay-bpmn/belay/internal/state"
 	"github.com/belay-bpmn/belay/persistence"
 )
@@ -66,6 +67,7 @@ const listenerPollDelay = 20 * time.Millisecond
 
 // awaitTaskChange waits for the listeners of a user task's change with this number.
 func (e *Engine) awaitTaskChange(ctx context.Context, key Key, change int) error {
+	room.Leave(ctx)
 	for {
 		select {
 		case <-time.After(listenerPollDelay):

@@ -10,6 +10,7 @@ import (
 	"github.com/belay-bpmn/belay/engine/internal/execution"
 	"github.com/belay-bpmn/belay/engine/internal/loop"
 	"github.com/belay-bpmn/belay/internal/refuse"
+	"github.com/belay-bpmn/belay/internal/room"
 	"github.com/belay-bpmn/belay/interpreter"
 )
 
@@ -57,6 +58,7 @@ func (e *Engine) ActivateJobs(ctx context.Context, r JobRequest, wait time.Durat
 	}
 	w, err := e.addWorker(ctx, r, false, wait <= 0)
 	if err == nil && wait > 0 && len(w.Arrived) == 0 {
+		room.Leave(ctx)
 		timer := time.NewTimer(wait)
 		defer timer.Stop()
 		select {

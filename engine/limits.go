@@ -3,6 +3,11 @@ package engine
 import (
 	"cmp"
 	"errors"
+	"fmt"
+	"math"
+	"sync"
+
+	"github.com/KimMachineGun/automemlimit/memlimit"
 
 	"github.com/belay-bpmn/belay/expressions"
 	"github.com/belay-bpmn/belay/interpreter"
@@ -12,6 +17,11 @@ import (
 // refused or, inside a running instance, an incident is raised; the message
 // names the field.
 type Limits struct {
+	// MemoryBytes is the memory that the engine is to stay within: by default 1 GiB, or the
+	// limit of its container if that is lower. The defaults of MaxEntities, MaxQueuedBytes and
+	// CacheBytes are shares of it; those of MaxRequestBytes, MaxVariableBytes and
+	// MaxExpressionBytes shrink with it. The engine leaves Go's own memory limit alone.
+	MemoryBytes int
 	// MaxRequestBytes bounds one request, a deployment included.
 	MaxRequestBytes int
 	// MaxJobBytes bounds one job with its variables, and one batch of jobs.
@@ -41,21 +51,37 @@ type Limits struct {
 }
 
 // DefaultLimits gives the limits that apply unless others are set.
-func DefaultLimits() Limits {
+func DefaultLimits() Limits { return limitsWithin(defaultMemory()) }
+
+// leastMemoryBytes leaves room for the program and the database's own caches.
+const leastMemoryBytes = 64 << 20
+
+var defaultMemory = sync.OnceValue(func() int {
+	container, err := memlimit.FromCgroup()
+	if err != nil {
+		container = math.MaxUint64 // there is no container, or it has no limit
+	}
+	return int(max(min(container, 1<<30), leastMemoryBytes))
+})
+
+// limitsWithin gives the defaults for a memory budget. The shares are small since they count what
+// is held, and not its copies on the way to the database or the garbage that Go has yet to collect.
+func limitsWithin(memory int) Limits {
 	return Limits{
-		MaxRequestBytes:    16 << 20,
+		MemoryBytes:        memory,
+		MaxRequestBytes:    min(memory/32, 16<<20),
 		MaxJobBytes:        4 << 20,
-		MaxVariableBytes:   64 << 20,
+		MaxVariableBytes:   min(memory/16, 64<<20),
 		MaxDocumentBytes:   64 << 20,
 		MaxItems:           1_000_000,
 		MaxCallDepth:       1_000,
 		MaxHops:            100_000,
-		MaxEntities:        2_500_000,
+		MaxEntities:        memory / 4096,
 		MaxExpressionSteps: expressions.DefaultSteps,
-		MaxExpressionBytes: expressions.DefaultBytes,
+		MaxExpressionBytes: min(memory/16, expressions.DefaultBytes),
 		MaxQueued:          4096,
-		MaxQueuedBytes:     128 << 20,
-		CacheBytes:         48 << 20,
+		MaxQueuedBytes:     memory / 8,
+		CacheBytes:         memory / 8,
 	}
 }
 
@@ -64,13 +90,16 @@ func (e *Engine) Limits() Limits { return e.config.Limits }
 
 func (l *Limits) fields() []*int {
 	return []*int{
-		&l.MaxRequestBytes, &l.MaxJobBytes, &l.MaxVariableBytes, &l.MaxDocumentBytes, &l.MaxItems, &l.MaxCallDepth, &l.MaxHops,
+		&l.MemoryBytes, &l.MaxRequestBytes, &l.MaxJobBytes, &l.MaxVariableBytes, &l.MaxDocumentBytes, &l.MaxItems, &l.MaxCallDepth, &l.MaxHops,
 		&l.MaxEntities, &l.MaxExpressionSteps, &l.MaxExpressionBytes, &l.MaxQueued, &l.MaxQueuedBytes, &l.CacheBytes,
 	}
 }
 
 func (l *Limits) fill() error {
-	defaults := DefaultLimits()
+	defaults := limitsWithin(cmp.Or(l.MemoryBytes, defaultMemory()))
+	if defaults.MemoryBytes < leastMemoryBytes {
+		return fmt.Errorf("the memory budget (MemoryBytes) is %d bytes, but must be at least %d", l.MemoryBytes, leastMemoryBytes)
+	}
 	for i, field := range l.fields() {
 		*field = cmp.Or(*field, *defaults.fields()[i])
 		if *field < 0 {

@@ -23,7 +23,8 @@ func (s *Server) httpHandler() http.Handler {
 	if s.credentials != nil {
 		e.POST(tokenPath, s.issueToken)
 	}
-	rest.Mount(e, s.engine, s.log)
+	e.Use(s.countBody)
+	rest.Mount(e, s.engine, s.answers, s.log)
 	console.Mount(e, s.engine, s.log)
 	return e
 }

@@ -17,6 +17,7 @@ import (
 	"golang.org/x/sync/singleflight"
 
 	"github.com/belay-bpmn/belay/engine"
+	"github.com/belay-bpmn/belay/internal/room"
 	"github.com/belay-bpmn/belay/server/internal/access"
 	"github.com/belay-bpmn/belay/server/internal/grpc"
 )
@@ -34,6 +35,8 @@ type Server struct {
 	engine   *engine.Engine
 	metrics  *metrics
 	draining context.Context
+	// requests and answers bound the large ones that are in memory.
+	requests, answers *room.Room
 
 	probes singleflight.Group
 }
@@ -100,6 +103,9 @@ func (s *Server) GRPCAddress() string {
 func (s *Server) Serve(ctx context.Context, e *engine.Engine) error {
 	group, draining := errgroup.WithContext(ctx)
 	s.engine, s.metrics, s.draining = e, newMetrics(e), draining
+	// The wait for room counts as a part of the time for sending.
+	memory, patience := e.Limits().MemoryBytes, s.config.Limits.TransferTimeout/2
+	s.requests, s.answers = room.New(memory, patience), room.New(memory, patience)
 	if s.grpc != nil {
 		s.run(group, s.grpc, s.grpcService())
 	}
@@ -148,6 +154,7 @@ func (s *Server) grpcService() service {
 	server := grpc.NewServer(s.engine, grpc.Options{
 		Credentials: s.credentials, TLS: s.tls, Host: address.IP.String(), Port: address.Port,
 		HandshakeTimeout: limits.HeaderTimeout, IdleTimeout: limits.IdleTimeout, MaxHeaderBytes: limits.MaxHeaderBytes,
+		Requests: s.requests, Answers: s.answers,
 		Ready: s.isReady, Draining: s.draining.Done(), Logger: s.log,
 		Observe: func(method, code string, took time.Duration) { s.observe("grpc", method, code, took) },
 	})

@@ -53,19 +53,21 @@ func (o *serveOptions) addFlags(flags *pflag.FlagSet) {
 
 func addEngineLimitFlags(flags *pflag.FlagSet, l *engine.Limits) {
 	d := engine.DefaultLimits()
-	flags.IntVar(&l.MaxRequestBytes, "max-request-bytes", d.MaxRequestBytes, "limit for one request, a deployment included")
+	const follows = " (default follows --memory-bytes)"
+	flags.IntVar(&l.MemoryBytes, "memory-bytes", d.MemoryBytes, "memory to stay within; by default no more than a container's limit")
+	flags.IntVar(&l.MaxRequestBytes, "max-request-bytes", 0, "limit for one request, a deployment included"+follows)
 	flags.IntVar(&l.MaxJobBytes, "max-job-bytes", d.MaxJobBytes, "limit for one job with its variables, and for one batch of jobs")
-	flags.IntVar(&l.MaxVariableBytes, "max-variable-bytes", d.MaxVariableBytes, "limit for all variables of one instance and those that it calls")
+	flags.IntVar(&l.MaxVariableBytes, "max-variable-bytes", 0, "limit for all variables of one instance and those that it calls"+follows)
 	flags.IntVar(&l.MaxDocumentBytes, "max-document-bytes", d.MaxDocumentBytes, "limit for one document")
 	flags.IntVar(&l.MaxItems, "max-items", d.MaxItems, "limit for the items of a multi-instance activity")
 	flags.IntVar(&l.MaxCallDepth, "max-call-depth", d.MaxCallDepth, "limit for the nesting of called processes")
 	flags.IntVar(&l.MaxHops, "max-hops", d.MaxHops, "limit for the elements passed without reaching a wait state")
-	flags.IntVar(&l.MaxEntities, "max-entities", d.MaxEntities, "limit for the active elements, jobs and subscriptions of one instance")
+	flags.IntVar(&l.MaxEntities, "max-entities", 0, "limit for the active elements, jobs and subscriptions of one instance"+follows)
 	flags.IntVar(&l.MaxExpressionSteps, "max-expression-steps", d.MaxExpressionSteps, "limit for the steps of one expression")
-	flags.IntVar(&l.MaxExpressionBytes, "max-expression-bytes", d.MaxExpressionBytes, "limit for the memory of one expression")
+	flags.IntVar(&l.MaxExpressionBytes, "max-expression-bytes", 0, "limit for the memory of one expression"+follows)
 	flags.IntVar(&l.MaxQueued, "max-queued", d.MaxQueued, "limit for the commands that wait for a commit")
-	flags.IntVar(&l.MaxQueuedBytes, "max-queued-bytes", d.MaxQueuedBytes, "limit for the variables and files of those commands")
-	flags.IntVar(&l.CacheBytes, "cache-bytes", d.CacheBytes, "memory for recently used instances")
+	flags.IntVar(&l.MaxQueuedBytes, "max-queued-bytes", 0, "limit for the variables and files of those commands"+follows)
+	flags.IntVar(&l.CacheBytes, "cache-bytes", 0, "memory for recently used instances"+follows)
 }
 
 func addConnectionLimitFlags(flags *pflag.FlagSet, l *server.Limits) {

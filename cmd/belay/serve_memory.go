@@ -8,6 +8,14 @@ import (
 	"sync"
 )
 
+// limitMemory has Go collect harder near the budget, unless GOMEMLIMIT says otherwise.
+// The rest is for what Go does not count: the program itself, and SQLite's memory.
+func limitMemory(budget int) {
+	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(int64(budget) / 4 * 3)
+	}
+}
+
 // garbageBytes is how much garbage may gather between collections, unless half the live heap is more.
 const garbageBytes = 48 << 20
 

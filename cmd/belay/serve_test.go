@@ -12,6 +12,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"reflect"
 	"regexp"
 	"runtime"
 	"runtime/metrics"
@@ -38,10 +39,14 @@ func TestServeUsage(t *testing.T) {
 			t.Errorf("the manual lacks --%s", f.Name)
 		}
 	})
-	var options serveOptions
-	options.addFlags(pflag.NewFlagSet("serve", pflag.ContinueOnError))
-	if options.engine.Limits != engine.DefaultLimits() {
-		t.Errorf("a limit has no flag: %+v", options.engine.Limits)
+	var limits engine.Limits
+	flags := pflag.NewFlagSet("serve", pflag.ContinueOnError)
+	addEngineLimitFlags(flags, &limits)
+	flags.VisitAll(func(f *pflag.Flag) { _ = f.Value.Set("1") })
+	for field, value := range reflect.ValueOf(limits).Fields() {
+		if value.Int() != 1 {
+			t.Errorf("the limit %s has no flag", field.Name)
+		}
 	}
 }
 
@@ -201,6 +206,7 @@ func TestServeRefusals(t *testing.T) {
 		"must name a folder":   {"--data="},
 		"reading the file":     {"--credentials-file=write:ann:" + serveSecret},
 		"is empty":             {"--credentials-file=" + os.DevNull},
+		"must be at least":     {"--memory-bytes=1024"},
 		"text or json":         {"--log-format=xml"},
 	} {
 		command := serveCommand(t, nil, args...)

@@ -76,6 +76,8 @@ func (r *request) act(p page) (string, error) {
 	}
 	if _, isTooLarge := errors.AsType[*http.MaxBytesError](err); isTooLarge {
 		return "", refuse.Invalid("that is more than one request may hold (the limit MaxRequestBytes is %d)", limit)
+	} else if refuse.Is(err) {
+		return "", err
 	} else if err != nil && !errors.Is(err, http.ErrNotMultipart) {
 		return "", refuse.Invalid("the form cannot be read: %v", err)
 	}

@@ -23,7 +23,9 @@ func (g *gateway) ActivateJobs(request *pb.ActivateJobsRequest, stream pb.Gatewa
 	if r.err != nil {
 		return r.err
 	}
-	jobs, err := g.engine.ActivateJobs(stream.Context(), engine.JobRequest{
+	place := g.Answers.Place()
+	defer place.Leave()
+	jobs, err := camunda.ActivateJobs(stream.Context(), g.engine, place, engine.JobRequest{
 		Type: request.Type, Worker: request.Worker, Timeout: wire.Millis(request.Timeout).Duration(),
 		Max: int(request.MaxJobsToActivate), Fetch: request.FetchVariable,
 	}, camunda.LongPoll(request.RequestTimeout))

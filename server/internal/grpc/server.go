@@ -10,7 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/camunda-community-hub/zeebe-client-go/v8/pkg/pb"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/credentials"
@@ -24,6 +23,7 @@ import (
 
 	"github.com/belay-bpmn/belay/engine"
 	"github.com/belay-bpmn/belay/internal/refuse"
+	"github.com/belay-bpmn/belay/internal/room"
 	"github.com/belay-bpmn/belay/server/internal/access"
 )
 
@@ -39,6 +39,8 @@ type Options struct {
 	// HandshakeTimeout bounds the opening of a connection, and IdleTimeout its life without calls.
 	HandshakeTimeout, IdleTimeout time.Duration
 	MaxHeaderBytes                int
+	// Requests and Answers bound the large messages that are in memory.
+	Requests, Answers *room.Room
 	// Ready reports whether the server can take commands.
 	Ready func() bool
 	// Draining is closed when the server begins to shut down.
@@ -57,7 +59,8 @@ const (
 	// streamWorkers keep their grown stacks from one call to the next. Calls beyond them get a new goroutine.
 	streamWorkers = 512
 	// Static windows spare the pings by which gRPC would otherwise size them.
-	streamWindow, connectionWindow = 1 << 20, 4 << 20
+	// A stream's is what a client may send before there is room for its message.
+	streamWindow, connectionWindow = 64 << 10, 4 << 20
 	// oversizeFactor is how far past MaxRequestBytes a request is still read, to be
 	// refused as invalid. gRPC's own refusal is RESOURCE_EXHAUSTED, which clients retry.
 	oversizeFactor = 2
@@ -67,18 +70,19 @@ const (
 type gateway struct {
 	Options
 	engine *engine.Engine
+	codec  encoding.CodecV2
 }
 
 // NewServer returns a server for an engine.
 func NewServer(e *engine.Engine, options Options) *grpc.Server {
-	g := &gateway{Options: options, engine: e}
+	g := &gateway{Options: options, engine: e, codec: mendingCodec{encoding.GetCodecV2("proto")}}
 	settings := []grpc.ServerOption{
 		grpc.InTapHandle(g.admit),
 		grpc.UnaryInterceptor(g.aroundUnary),
 		grpc.StreamInterceptor(g.aroundStream),
-		grpc.ForceServerCodecV2(mendingCodec{encoding.GetCodecV2("proto")}),
+		grpc.ForceServerCodecV2(g.codec),
 		grpc.UnknownServiceHandler(g.newerCall),
-		grpc.MaxRecvMsgSize(oversizeFactor * e.Limits().MaxRequestBytes),
+		grpc.MaxRecvMsgSize(g.mostReadBytes()),
 		grpc.MaxHeaderListSize(uint32(options.MaxHeaderBytes)),
 		grpc.MaxConcurrentStreams(maxStreams),
 		grpc.NumStreamWorkers(streamWorkers),
@@ -93,7 +97,7 @@ func NewServer(e *engine.Engine, options Options) *grpc.Server {
 		settings = append(settings, grpc.Creds(credentials.NewTLS(options.TLS)))
 	}
 	server := grpc.NewServer(settings...)
-	pb.RegisterGatewayServer(server, g)
+	server.RegisterService(g.service(), g)
 	grpc_health_v1.RegisterHealthServer(server, health{gateway: g})
 	return server
 }
@@ -120,17 +124,15 @@ func (g *gateway) admit(ctx context.Context, call *tap.Info) (context.Context, e
 	return access.WithCaller(ctx, caller), nil
 }
 
+// aroundUnary is for the health service; the gateway's calls go through unary.
 func (g *gateway) aroundUnary(ctx context.Context, request any, call *grpc.UnaryServerInfo, handle grpc.UnaryHandler) (_ any, err error) {
 	defer g.finish(call.FullMethod, time.Now(), &err)
-	if err := g.checkSize(request.(proto.Message)); err != nil {
-		return nil, err
-	}
 	return handle(ctx, request)
 }
 
 func (g *gateway) aroundStream(server any, stream grpc.ServerStream, call *grpc.StreamServerInfo, handle grpc.StreamHandler) (err error) {
 	defer g.finish(call.FullMethod, time.Now(), &err)
-	return handle(server, stream)
+	return handle(server, countedStream{stream, g})
 }
 
 // do applies a command, unless its request was found wrong.

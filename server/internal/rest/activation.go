@@ -19,7 +19,9 @@ func (a *service) activateJobs(c echo.Context) error {
 		}
 	}
 	wanted := engine.JobRequest{Type: r.Type, Worker: r.Worker, Timeout: r.Timeout.Duration(), Max: r.Max, Fetch: r.Fetch}
-	jobs, err := a.engine.ActivateJobs(c.Request().Context(), wanted, camunda.LongPoll(int64(r.RequestTimeout)))
+	place := a.answers.Place()
+	defer place.Leave()
+	jobs, err := camunda.ActivateJobs(c.Request().Context(), a.engine, place, wanted, camunda.LongPoll(int64(r.RequestTimeout)))
 	if err != nil {
 		return err
 	}

@@ -14,12 +14,14 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/labstack/echo/v4"
 
 	"github.com/belay-bpmn/belay/engine"
+	"github.com/belay-bpmn/belay/internal/room"
 	"github.com/belay-bpmn/belay/server/internal/access"
 )
 
@@ -56,7 +58,7 @@ func newServerWith(t testing.TB, config engine.Config) *testServer {
 			return next(c)
 		}
 	})
-	Mount(e, eng, slog.New(slog.DiscardHandler))
+	Mount(e, eng, room.New(eng.Limits().MemoryBytes, time.Minute), slog.New(slog.DiscardHandler))
 	s.Server = httptest.NewServer(e)
 	t.Cleanup(func() {
 		eng.Drain()

@@ -115,6 +115,9 @@ func (a *service) limitedBody(c echo.Context) (io.ReadCloser, error) {
 }
 
 func (a *service) unreadable(err error) error {
+	if refusal, ok := errors.AsType[*engine.Error](err); ok {
+		return refusal
+	}
 	if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
 		return refuse.Invalid("the request is larger than the limit of %d bytes (MaxRequestBytes)", a.engine.Limits().MaxRequestBytes)
 	}

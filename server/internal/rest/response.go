@@ -10,6 +10,8 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/labstack/echo/v4"
+
+	"github.com/belay-bpmn/belay/internal/room"
 )
 
 var jsonType = []string{echo.MIMEApplicationJSON}
@@ -39,7 +41,17 @@ func sendJSON(c echo.Context, status int, contentType []string, body any) error 
 	return send(c, status, contentType, buffer.Bytes())
 }
 
+// answersKey gives the room for answers to a request that changes nothing, and so can be refused late.
+const answersKey = "answers"
+
 func send(c echo.Context, status int, contentType []string, body []byte) error {
+	if answers, ok := c.Get(answersKey).(*room.Room); ok {
+		place := answers.Place()
+		if !place.TryTake(len(body)) {
+			return room.Full() // waiting would hold the very memory that is lacking
+		}
+		defer place.Leave()
+	}
 	response := c.Response()
 	header := response.Header()
 	header[echo.HeaderContentType] = contentType

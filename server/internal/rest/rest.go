@@ -10,22 +10,27 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/belay-bpmn/belay/engine"
+	"github.com/belay-bpmn/belay/internal/room"
 )
 
 type service struct {
-	engine *engine.Engine
-	logger *slog.Logger
+	engine  *engine.Engine
+	answers *room.Room
+	logger  *slog.Logger
 }
 
 // Mount adds the routes to e, and has e answer every error as problem+json.
 // The logger gets those that are not the caller's fault.
-func Mount(e *echo.Echo, eng *engine.Engine, logger *slog.Logger) {
-	a := &service{engine: eng, logger: logger}
+func Mount(e *echo.Echo, eng *engine.Engine, answers *room.Room, logger *slog.Logger) {
+	a := &service{engine: eng, answers: answers, logger: logger}
 	e.HTTPErrorHandler = a.answerError
 	for _, r := range allRoutes() {
 		e.Add(r.method, r.path, func(c echo.Context) error {
 			if err := r.checkURL(c); err != nil {
 				return err
+			}
+			if r.effect == reads {
+				c.Set(answersKey, answers)
 			}
 			return r.handle(a, c)
 		})
