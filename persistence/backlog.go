@@ -1,6 +1,8 @@
 package persistence
 
 import (
+	"cmp"
+
 	"github.com/belay-bpmn/belay/internal/state"
 )
 
@@ -79,9 +81,13 @@ func (b *backlog) members() []*Instance {
 	return members
 }
 
-func (b *backlog) isOverfull() bool {
+func (s *Store) backlogLimit() int {
+	return cmp.Or(s.seams.Sizes.BacklogInstances, maxBacklogInstances)
+}
+
+func (b *backlog) isOverfull(limit int) bool {
 	oldest := b.oldest()
-	return oldest != nil && (b.fillsCache || b.count > maxBacklogInstances || b.bytes-oldest.since > maxBacklogBytes)
+	return oldest != nil && (b.fillsCache || b.count > limit || b.bytes-oldest.since > maxBacklogBytes)
 }
 
 // HasBacklog reports whether this node has changed instances that are not indexed yet.
@@ -89,7 +95,7 @@ func (s *Store) HasBacklog() bool { return s.backlog.count > 0 }
 
 // NeedsTidying reports whether enough has gathered for Tidy.
 func (s *Store) NeedsTidying() bool {
-	return len(s.backlog.ended) >= writtenTogether || s.backlog.isOverfull()
+	return len(s.backlog.ended) >= writtenTogether || s.backlog.isOverfull(s.backlogLimit())
 }
 
 // Tidy works off the instances that have ended and, if the backlog is too long,
@@ -102,11 +108,11 @@ func (tx *Tx) Tidy(all bool) error {
 	}
 	clear(b.ended)
 	b.ended = b.ended[:0]
-	if all || b.isOverfull() {
+	if limit := tx.store.backlogLimit(); all || b.isOverfull(limit) {
 		// Down to half the bounds, so that the next write is again a bulk one.
 		count := b.count
 		for _, in := range b.members() {
-			if !all && !b.fillsCache && count <= maxBacklogInstances/2 && b.bytes-in.since <= maxBacklogBytes/2 {
+			if !all && !b.fillsCache && count <= limit/2 && b.bytes-in.since <= maxBacklogBytes/2 {
 				break
 			}
 			roots, count = append(roots, in.Key()), count-1
