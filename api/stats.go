@@ -28,3 +28,13 @@ type Stats struct {
 	// PendingAlerts is the number of events that the webhook, on any node, has yet to accept.
 	PendingAlerts int64
 }
+
+// Verdict is what engine.Verify found.
+type Verdict struct {
+	// Instances counts root instances, and Running those that have not ended.
+	Instances, Running int
+	// Findings is empty if the store is sound.
+	Findings []string
+	// More says that there are findings beyond those listed.
+	More bool
+}

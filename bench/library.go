@@ -7,9 +7,9 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/engine"
 	"github.com/belay-bpmn/belay/internal/load"
-	"github.com/belay-bpmn/belay/internal/search"
 )
 
 // order is load.Payload as a Go program has it.
@@ -85,7 +85,7 @@ func withLibrary(ctx context.Context, f folder, inFlight int, use func(*engine.E
 }
 
 func countCompleted(ctx context.Context, e *engine.Engine) (count int, _ error) {
-	query := search.Query{Filter: search.Filter{search.Equal("state", "COMPLETED")}, Page: search.Paging{Limit: search.MaxLimit}}
+	query := api.Query{Filter: api.Filter{api.Equal("state", "COMPLETED")}, Page: api.Paging{Limit: api.MaxLimit}}
 	for {
 		page, err := e.SearchProcessInstances(ctx, query)
 		if len(page.Items) == 0 {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/engine/internal/copies"
 	"github.com/belay-bpmn/belay/engine/internal/execution"
 	"github.com/belay-bpmn/belay/engine/internal/loop"
@@ -15,9 +16,9 @@ import (
 
 // What batches act on, and how they fare.
 type (
-	BatchFilter = search.BatchFilter
-	Batch       = search.Batch
-	BatchItem   = search.BatchItem
+	BatchFilter = api.BatchFilter
+	Batch       = api.Batch
+	BatchItem   = api.BatchItem
 )
 
 // NewBatch describes a batch.

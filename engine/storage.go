@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/engine/internal/execution"
 	"github.com/belay-bpmn/belay/persistence"
 )
@@ -24,7 +25,7 @@ func Copy(ctx context.Context, folder, database string) (rows int64, err error) 
 }
 
 // Verdict is what Verify found.
-type Verdict = persistence.Verdict
+type Verdict = api.Verdict
 
 // Verify checks that all in the store of a Config agrees with its history. The
 // store may be in use. An error means that it could not be checked.

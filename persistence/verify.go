@@ -7,18 +7,9 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/internal/sqldb"
 )
-
-// Verdict is what Verify found.
-type Verdict struct {
-	// Instances counts root instances, and Running those that have not ended.
-	Instances, Running int
-	// Findings is empty if the store is sound.
-	Findings []string
-	// More says that there are findings beyond those listed.
-	More bool
-}
 
 const maxFindings = 1000
 
@@ -32,14 +23,14 @@ type FollowUpReader func(FollowUp) (*StartSlot, error)
 // each row that should be there adds its hash to one of a fixed number of sums,
 // and each row that is there subtracts it. Only if a sum is not zero is all read
 // a second time, keeping the few rows of those sums, to name the difference.
-func Verify(ctx context.Context, config Config, readFollowUp FollowUpReader) (Verdict, error) {
+func Verify(ctx context.Context, config Config, readFollowUp FollowUpReader) (api.Verdict, error) {
 	db, format, err := openExisting(ctx, config)
 	if err != nil {
-		return Verdict{}, err
+		return api.Verdict{}, err
 	}
 	defer db.Close()
 	if format != Format {
-		return Verdict{}, fmt.Errorf("the data is in storage format %d, but this version of Belay verifies format %d; use the version that last served it", format, Format)
+		return api.Verdict{}, fmt.Errorf("the data is in storage format %d, but this version of Belay verifies format %d; use the version that last served it", format, Format)
 	}
 	v := &verifier{readFollowUp: readFollowUp}
 	err = db.Read(ctx, func(c *sqldb.Conn) error {
@@ -50,7 +41,7 @@ func Verify(ctx context.Context, config Config, readFollowUp FollowUpReader) (Ve
 }
 
 type verifier struct {
-	Verdict
+	api.Verdict
 	conn         *sqldb.Conn
 	readFollowUp FollowUpReader
 	journal      journaledRecords
@@ -98,7 +89,7 @@ func (v *verifier) run() error {
 func (v *verifier) nameRows(isSuspect func(row string) bool) error {
 	balance := map[string]int{}
 	again := *v // which keeps what it finds a second time to itself
-	again.Verdict, again.count = Verdict{}, func(row string, n int) {
+	again.Verdict, again.count = api.Verdict{}, func(row string, n int) {
 		if isSuspect(row) {
 			balance[row] += n
 		}

@@ -2,9 +2,8 @@ package search
 
 import (
 	"fmt"
-	"time"
 
-	"github.com/belay-bpmn/belay/internal/state"
+	"github.com/belay-bpmn/belay/api"
 )
 
 // BatchState is the stored state of a batch.
@@ -40,23 +39,8 @@ var (
 
 func (s BatchState) String() string { return batchStates[s] }
 
-// Batch is one command that is applied to many matches, with its progress.
-type Batch struct {
-	Key state.Key
-	// Type is Camunda's name for the operation, such as CANCEL_PROCESS_INSTANCE,
-	// or INTERVENE_ELEMENT, INTERVENE_PROCESS_INSTANCE or REPORT_FAILURE.
-	Type string
-	// Action is Belay's, such as "retry" or "reoffer".
-	Action, Actor string
-	// State is ACTIVE, SUSPENDED, CANCELED, COMPLETED or, if an item failed, PARTIALLY_COMPLETED.
-	State string
-	// Skipped counts the matches that were gone by their turn, and Failed those that refused the command.
-	Total, Completed, Skipped, Failed int
-	StartedAt, EndedAt                time.Time
-}
-
 // Batches searches for batches.
-var Batches = Kind[Batch]{func(v *Batch) shape {
+var Batches = Kind[api.Batch]{func(v *api.Batch) shape {
 	return shape{
 		singular: "batch", plural: "batches", table: "belay_batch", only: fmt.Sprintf("t.state <> %d", BatchLoading),
 		fields: []field{
@@ -75,23 +59,8 @@ var Batches = Kind[Batch]{func(v *Batch) shape {
 	}
 }}
 
-// BatchItem is one match of a batch, and what became of it.
-type BatchItem struct {
-	// Position orders the items.
-	Position state.Key
-	BatchKey state.Key
-	// Type is the batch's.
-	Type string
-	// Key is that of the incident, element instance or process instance.
-	Key, InstanceKey, RootKey state.Key
-	// State is ACTIVE, COMPLETED, SKIPPED, FAILED or CANCELED.
-	State       string
-	ProcessedAt time.Time
-	Error       string
-}
-
 // BatchItems searches for the items of batches.
-var BatchItems = Kind[BatchItem]{func(v *BatchItem) shape {
+var BatchItems = Kind[api.BatchItem]{func(v *api.BatchItem) shape {
 	shown := fmt.Sprintf("CASE WHEN t.state = %d AND b.state = %d THEN %d ELSE t.state END", ItemActive, BatchCanceled, itemCanceled)
 	return shape{
 		singular: "batch item", plural: "batch items", table: "belay_batch_item", joins: "LEFT JOIN belay_batch b ON b.key = t.batch",

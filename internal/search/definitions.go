@@ -1,32 +1,12 @@
 package search
 
-import (
-	"time"
-
-	"github.com/belay-bpmn/belay/internal/state"
-)
-
-// ProcessDefinition is one deployed version of a process.
-type ProcessDefinition struct {
-	Key          state.Key
-	ID, Name     string
-	Version      int
-	VersionTag   string
-	ResourceName string
-	// IsLatest is set on the highest version that has not been deleted.
-	IsLatest bool
-	// StartFormID names the form of the none start event.
-	StartFormID string
-	// State is ACTIVE or DELETED.
-	State      string
-	DeployedAt time.Time
-}
+import "github.com/belay-bpmn/belay/api"
 
 const isLatest = `t.deleted = 0 AND NOT EXISTS (SELECT 1 FROM belay_definition later
 	WHERE later.kind = t.kind AND later.id = t.id AND later.version > t.version AND later.deleted = 0)`
 
 // ProcessDefinitions searches for process definitions, deleted ones included.
-var ProcessDefinitions = Kind[ProcessDefinition]{func(v *ProcessDefinition) shape {
+var ProcessDefinitions = Kind[api.ProcessDefinition]{func(v *api.ProcessDefinition) shape {
 	return shape{
 		singular: "process definition", plural: "process definitions", table: "belay_definition", only: "t.kind = 'process'",
 		joins: "LEFT JOIN belay_node n ON n.key = t.key",
@@ -48,15 +28,7 @@ var ProcessDefinitions = Kind[ProcessDefinition]{func(v *ProcessDefinition) shap
 	}
 }}
 
-// DecisionRequirements is one deployed version of a DMN file.
-type DecisionRequirements struct {
-	Key          state.Key
-	ID, Name     string
-	Version      int
-	ResourceName string
-}
-
-func (v *DecisionRequirements) fields(alias, version string) []field {
+func requirementsFields(v *api.DecisionRequirements, alias, version string) []field {
 	return []field{
 		key("decisionRequirementsKey", alias+".key", &v.Key),
 		text("decisionRequirementsId", alias+".id", &v.ID),
@@ -68,20 +40,12 @@ func (v *DecisionRequirements) fields(alias, version string) []field {
 }
 
 // AllDecisionRequirements searches for decision requirements.
-var AllDecisionRequirements = Kind[DecisionRequirements]{func(v *DecisionRequirements) shape {
+var AllDecisionRequirements = Kind[api.DecisionRequirements]{func(v *api.DecisionRequirements) shape {
 	return shape{
 		singular: "decision requirements graph", plural: "decision requirements", table: "belay_definition",
-		only: "t.kind = 'decision requirements' AND t.deleted = 0", fields: v.fields("t", "version"),
+		only: "t.kind = 'decision requirements' AND t.deleted = 0", fields: requirementsFields(v, "t", "version"),
 	}
 }}
-
-// DecisionDefinition is one deployed version of a decision.
-type DecisionDefinition struct {
-	Key          state.Key
-	ID, Name     string
-	Version      int
-	Requirements DecisionRequirements
-}
 
 // requirementsJoin joins, as g, the requirements that were deployed from a decision's file.
 func requirementsJoin(decision string) string {
@@ -90,7 +54,7 @@ func requirementsJoin(decision string) string {
 }
 
 // DecisionDefinitions searches for decision definitions.
-var DecisionDefinitions = Kind[DecisionDefinition]{func(v *DecisionDefinition) shape {
+var DecisionDefinitions = Kind[api.DecisionDefinition]{func(v *api.DecisionDefinition) shape {
 	return shape{
 		singular: "decision definition", plural: "decision definitions", table: "belay_definition",
 		only: "t.kind = 'decision' AND t.deleted = 0", joins: requirementsJoin("t"),
@@ -100,31 +64,16 @@ var DecisionDefinitions = Kind[DecisionDefinition]{func(v *DecisionDefinition) s
 			text("name", "t.name", &v.Name),
 			number("version", "t.version", &v.Version),
 			flag("isLatestVersion", is(isLatest), nil),
-		}, v.Requirements.fields("g", "decisionRequirementsVersion")...),
+		}, requirementsFields(&v.Requirements, "g", "decisionRequirementsVersion")...),
 	}
 }}
 
-// DecisionInstance is one evaluation of a decision by a business rule task.
-type DecisionInstance struct {
-	Key state.Key
-	Location
-	DecisionKey              state.Key
-	DecisionID, DecisionName string
-	DecisionVersion          int
-	// State is EVALUATED or FAILED.
-	State string
-	// Report is the JSON of the output, the evaluated decisions and their matched rules.
-	Report      string
-	Failure     string
-	EvaluatedAt time.Time
-}
-
 // DecisionInstances searches for decision instances.
-var DecisionInstances = Kind[DecisionInstance]{func(v *DecisionInstance) shape {
-	s := v.shape("decision instance", "belay_evaluation",
+var DecisionInstances = Kind[api.DecisionInstance]{func(v *api.DecisionInstance) shape {
+	s := located(&v.Location, "decision instance", "belay_evaluation",
 		key("decisionEvaluationKey", "t.key", &v.Key),
 		text("decisionEvaluationInstanceKey", "(CAST(t.key AS TEXT) || '-1')", nil),
-		v.element(),
+		elementField(&v.Location),
 		key("decisionDefinitionKey", "t.decision", &v.DecisionKey),
 		key("rootDecisionDefinitionKey", "t.decision", nil),
 		key("decisionRequirementsKey", "g.key", nil),

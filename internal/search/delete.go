@@ -34,7 +34,7 @@ func (t Tables) subtract(gone *tally, instance Statement) error {
 	s := compose(`SELECT n.definition, n.key, passed.state, count(*) FROM (SELECT definition AS node, state FROM belay_instance WHERE key = %s
 			UNION ALL SELECT node, state FROM belay_element t WHERE %s UNION ALL SELECT node, state FROM belay_element t WHERE %s
 		) passed CROSS JOIN belay_node n WHERE n.key = passed.node GROUP BY n.key, passed.state`,
-		instance, near("t", "instance", instance), far("t", "instance", instance))
+		instance, withinBlock("t", "instance", instance), beyondBlock("t", "instance", instance))
 	return t.conn.Query(s.SQL, s.Args, func(scan sqldb.Scan) error {
 		var definition state.Key
 		var node, stored, count int64
@@ -48,11 +48,11 @@ func (t Tables) deleteInstance(instance Statement) error {
 	statements := []Statement{
 		compose("DELETE FROM belay_instance WHERE key = %s", instance),
 		compose("DELETE FROM belay_tally WHERE owner = %s", instance),
-		compose("DELETE FROM belay_token AS t WHERE %s", near("t", "instance", instance)),
+		compose("DELETE FROM belay_token AS t WHERE %s", withinBlock("t", "instance", instance)),
 	}
 	for _, table := range busyTables {
 		format := "DELETE FROM " + table + " AS t WHERE %s"
-		statements = append(statements, compose(format, near("t", "instance", instance)), compose(format, far("t", "instance", instance)))
+		statements = append(statements, compose(format, withinBlock("t", "instance", instance)), compose(format, beyondBlock("t", "instance", instance)))
 	}
 	for _, table := range []string{"belay_incident", "belay_blocked", "belay_user_task", "belay_message_subscription", "belay_correlation", "belay_evaluation"} {
 		statements = append(statements, compose("DELETE FROM "+table+" WHERE instance = %s", instance))

@@ -11,7 +11,9 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/boundary"
+	"github.com/belay-bpmn/belay/internal/refuse"
 	"github.com/belay-bpmn/belay/internal/state"
 )
 
@@ -34,18 +36,16 @@ const (
 	variablesType
 )
 
-var allOperators = []Operator{Eq, Neq, Exists, OneOf, NoneOf, Like, Gt, Gte, Lt, Lte}
-
-func (t valueType) operators() []Operator {
+func (t valueType) operators() []api.Operator {
 	switch t {
 	case keyType, numberType, timeType:
-		return []Operator{Eq, Neq, Exists, OneOf, NoneOf, Gt, Gte, Lt, Lte}
+		return []api.Operator{api.Eq, api.Neq, api.Exists, api.OneOf, api.NoneOf, api.Gt, api.Gte, api.Lt, api.Lte}
 	case flagType:
-		return []Operator{Eq, Neq, Exists}
+		return []api.Operator{api.Eq, api.Neq, api.Exists}
 	case listType:
-		return []Operator{Eq, Neq, Exists, OneOf, NoneOf, Like, hasAll}
+		return []api.Operator{api.Eq, api.Neq, api.Exists, api.OneOf, api.NoneOf, api.Like, api.HasAll}
 	}
-	return []Operator{Eq, Neq, Exists, OneOf, NoneOf, Like}
+	return []api.Operator{api.Eq, api.Neq, api.Exists, api.OneOf, api.NoneOf, api.Like}
 }
 
 // field is something that a search can show, test or sort by. Its SQL calls the searched table t.
@@ -57,7 +57,7 @@ type field struct {
 	nullable  bool
 	// names lists the values of an enum. Those in never are Camunda's and do not occur in Belay.
 	names, never []string
-	// owner is the column of t by which near and far rows are found; for
+	// owner is the column of t by which withinBlock and beyondBlock find rows; for
 	// variablesType, that of the variables.
 	owner string
 	// narrow gives a condition that follows from the field being equal to a
@@ -76,7 +76,7 @@ type field struct {
 // relation is the rows, called r, that belong to the searched one.
 type relation struct {
 	from string
-	// isBusy is set if they are near and far rows, and not indexed by instance.
+	// isBusy is set if withinBlock and beyondBlock find them, as they have no index by instance.
 	isBusy bool
 }
 
@@ -192,7 +192,7 @@ func (f field) named() string {
 const maxNumber = 1 << 62
 
 // parse turns a value of a condition into an int64 or a string.
-func (f field) parse(value jsontext.Value, operator Operator) (any, error) {
+func (f field) parse(value jsontext.Value, operator api.Operator) (any, error) {
 	given := string(value)
 	if value.Kind() == '"' {
 		unquoted, _ := jsontext.AppendUnquote(nil, value) // it was checked when it was read
@@ -201,13 +201,13 @@ func (f field) parse(value jsontext.Value, operator Operator) (any, error) {
 	var expected string
 	isJSON := f.equalBy != "" || f.typ == variablesType
 	switch {
-	case isJSON && operator == Like:
+	case isJSON && operator == api.Like:
 		return Unescaped(given), nil
-	case isJSON && operator != Exists:
+	case isJSON && operator != api.Exists:
 		return fingerprint(Unescaped(strings.TrimSpace(given))), nil
-	case operator == Like:
+	case operator == api.Like:
 		return given, nil
-	case operator == Exists || f.typ == flagType:
+	case operator == api.Exists || f.typ == flagType:
 		expected = "true or false"
 		if given == "true" || given == "false" {
 			return int64(slices.Index([]string{"false", "true"}, given)), nil
@@ -233,13 +233,5 @@ func (f field) parse(value jsontext.Value, operator Operator) (any, error) {
 	default:
 		return given, nil
 	}
-	return nil, invalid("the value for %s must be %s, but it is %.60q", f.name, expected, given)
-}
-
-func unsupported[T ~string](problem, name string, supported []T) error {
-	names := make([]string, len(supported))
-	for i, s := range supported {
-		names[i] = string(s)
-	}
-	return invalid("%s %.60q; supported are %s", problem, name, strings.Join(names, ", "))
+	return nil, refuse.Invalid("the value for %s must be %s, but it is %.60q", f.name, expected, given)
 }

@@ -6,7 +6,10 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/belay-bpmn/belay/api"
+	"github.com/belay-bpmn/belay/internal/refuse"
 	"github.com/belay-bpmn/belay/internal/state"
+	"github.com/belay-bpmn/belay/internal/text/excerpt"
 )
 
 // These keep a statement within what both databases take, also when it is repeated for each branch.
@@ -60,13 +63,13 @@ func argument(value any) Statement {
 	return Statement{"CAST(? AS BIGINT)", []any{value}}
 }
 
-// near and far are the two conditions that together find the rows, called
-// alias, whose column holds the owner. far repeats that of the partial indexes.
-func near(alias, column string, owner Statement) Statement {
+// withinBlock and beyondBlock are the two conditions that together find the rows, called
+// alias, whose column holds the owner. beyondBlock repeats that of the partial indexes.
+func withinBlock(alias, column string, owner Statement) Statement {
 	return compose(fmt.Sprintf("%[1]s.key BETWEEN %%s AND %%s + %[3]d AND %[1]s.%[2]s = %%s", alias, column, state.BlockSize-1), owner, owner, owner)
 }
 
-func far(alias, column string, owner Statement) Statement {
+func beyondBlock(alias, column string, owner Statement) Statement {
 	return compose(fmt.Sprintf("%[1]s.%[2]s = %%s AND %[1]s.key >= %[1]s.%[2]s + %[3]d", alias, column, state.BlockSize), owner)
 }
 
@@ -74,7 +77,7 @@ func far(alias, column string, owner Statement) Statement {
 // owners, which a query gives as its column1.
 func ownedKeys(table, column, owners string) string {
 	part, owner := plain("SELECT o.key FROM (%s) w CROSS JOIN %s o WHERE", owners, table), plain("CAST(w.column1 AS BIGINT)")
-	return compose("%s %s UNION ALL %s %s", part, near("o", column, owner), part, far("o", column, owner)).SQL
+	return compose("%s %s UNION ALL %s %s", part, withinBlock("o", column, owner), part, beyondBlock("o", column, owner)).SQL
 }
 
 // compiler turns filters into SQL.
@@ -97,67 +100,68 @@ func (c *compiler) find(name, use string, fits func(field) bool) (field, error) 
 		names = append(names, f.name)
 	}
 	slices.Sort(names)
-	return field{}, unsupported(fmt.Sprintf("%s cannot be %s by", c.plural, use), name, names)
+	return field{}, refuse.Invalid("%s cannot be %s by %.60q; supported are %s", c.plural, use, name, excerpt.List(names))
 }
 
 // test is a condition that has been checked.
 type test struct {
 	field
-	operator Operator
+	operator api.Operator
 	variable string
 	values   []any
 }
 
-func (c *compiler) check(condition Condition) (t test, err error) {
-	if t.field, err = c.find(condition.field, "filtered", func(field) bool { return true }); err != nil {
+func (c *compiler) check(condition api.Condition) (t test, err error) {
+	if t.field, err = c.find(condition.Field(), "filtered", func(field) bool { return true }); err != nil {
 		return t, err
 	}
-	t.operator, t.variable = condition.operator, condition.variable
+	t.operator, t.variable = condition.Operator(), condition.Variable()
 	allowed := t.typ.operators()
 	if t.isOnlyNarrow {
-		allowed = []Operator{Eq}
+		allowed = []api.Operator{api.Eq}
 	}
 	switch {
-	case t.operator == unset && t.variable == "":
+	case t.operator == api.Unset && t.variable == "":
 		return t, nil
 	case t.typ == variablesType && t.variable == "":
-		return t, invalid(`%s must be a list such as [{"name": "total", "value": "42"}]`, t.name)
+		return t, refuse.Invalid(`%s must be a list such as [{"name": "total", "value": "42"}]`, t.name)
 	case t.typ != variablesType && t.variable != "":
-		return t, invalid("%s takes no list of variables", t.name)
-	case t.operator != unset && !slices.Contains(allowed, t.operator):
-		return t, unsupported(t.name+" cannot be compared by", string(t.operator), allowed)
+		return t, refuse.Invalid("%s takes no list of variables", t.name)
+	case t.operator != api.Unset && !slices.Contains(allowed, t.operator):
+		return t, refuse.Invalid("%s cannot be compared by %.60q; supported are %s", t.name, t.operator, excerpt.List(allowed))
 	}
-	if err := condition.checkValues(); err != nil {
+	if err := condition.Check(); err != nil {
 		return t, err
 	}
-	for _, given := range condition.values {
-		value, err := t.parse(given, t.operator)
+	for _, given := range condition.Values() {
+		value, err := t.parse([]byte(given), t.operator)
 		if err != nil {
 			return t, err
 		}
 		if text, isText := value.(string); isText {
 			c.texts++
-			if t.operator == Like && len(text) > maxPatternBytes {
-				return t, invalid("the pattern for %s is longer than the limit of %d bytes", t.name, maxPatternBytes)
+			if t.operator == api.Like && len(text) > maxPatternBytes {
+				return t, refuse.Invalid("the pattern for %s is longer than the limit of %d bytes", t.name, maxPatternBytes)
 			}
 		}
 		t.values = append(t.values, value)
 	}
 	c.values += len(t.values)
 	if c.values > maxValues || c.texts > maxTexts {
-		return t, invalid("a filter can hold at most %d values, of which at most %d are text", maxValues, maxTexts)
+		return t, refuse.Invalid("a filter can hold at most %d values, of which at most %d are text", maxValues, maxTexts)
 	}
 	return t, nil
 }
 
 // split checks a filter, and gives its tests and the SQL of its $or conditions.
-func (c *compiler) split(filter Filter) (tests []test, others []Statement, err error) {
+func (c *compiler) split(filter api.Filter) (tests []test, others []Statement, err error) {
 	for _, condition := range filter {
-		c.conditions += 1 + len(condition.alternatives)
+		filters, isOr := condition.Alternatives()
+		c.conditions += 1 + len(filters)
 		if c.conditions > maxConditions {
-			return nil, nil, invalid("a filter can hold at most %d conditions", maxConditions)
+			return nil, nil, refuse.Invalid("a filter can hold at most %d conditions", maxConditions)
 		}
-		if condition.field != orField {
+		if !isOr {
 			t, err := c.check(condition)
 			if err != nil {
 				return nil, nil, err
@@ -166,7 +170,7 @@ func (c *compiler) split(filter Filter) (tests []test, others []Statement, err e
 			continue
 		}
 		var alternatives []Statement
-		for _, alternative := range condition.alternatives {
+		for _, alternative := range filters {
 			inner, innerOthers, err := c.split(alternative)
 			if err != nil {
 				return nil, nil, err
@@ -211,7 +215,7 @@ func (r *relation) has(column, owner string, condition Statement) Statement {
 	if !r.isBusy {
 		return exists(plain("r.%s = %s", column, owner))
 	}
-	return compose("(%s OR %s)", exists(near("r", column, Statement{SQL: owner})), exists(far("r", column, Statement{SQL: owner})))
+	return compose("(%s OR %s)", exists(withinBlock("r", column, Statement{SQL: owner})), exists(beyondBlock("r", column, Statement{SQL: owner})))
 }
 
 func (c *compiler) one(t test) Statement {
@@ -222,11 +226,11 @@ func (c *compiler) one(t test) Statement {
 		return c.hasItem(t)
 	case t.isOnlyNarrow:
 		return Statement{SQL: t.narrow(t.values[0])}
-	case t.owner != "" && (t.operator == Eq || t.operator == OneOf) && len(t.values) > 0:
+	case t.owner != "" && (t.operator == api.Eq || t.operator == api.OneOf) && len(t.values) > 0:
 		return plain("t.key IN (%s)", ownedKeys(c.table, t.owner, "VALUES ("+numbers(t.values, "), (")+")"))
-	case t.narrow != nil && t.operator == Eq:
+	case t.narrow != nil && t.operator == api.Eq:
 		return and(Statement{SQL: t.narrow(t.values[0])}, c.compare(t))
-	case t.typ == enumType && t.operator == OneOf && !slices.Contains(t.values, any(int64(completed))):
+	case t.typ == enumType && t.operator == api.OneOf && !slices.Contains(t.values, any(int64(completed))):
 		return and(c.compare(t), plain("%s <> %d", t.sql, completed))
 	}
 	return c.compare(t)
@@ -234,10 +238,10 @@ func (c *compiler) one(t test) Statement {
 
 // holdsAlways is for a field given as null, or said not to be in an empty list.
 func (t test) holdsAlways() bool {
-	return t.variable == "" && (t.operator == unset || t.operator == NoneOf && len(t.values) == 0 && t.of == nil)
+	return t.variable == "" && (t.operator == api.Unset || t.operator == api.NoneOf && len(t.values) == 0 && t.of == nil)
 }
 
-func (t test) isAbsence() bool { return t.operator == Exists && t.values[0] == int64(0) }
+func (t test) isAbsence() bool { return t.operator == api.Exists && t.values[0] == int64(0) }
 
 func (c *compiler) hasVariable(t test) Statement {
 	stored := &relation{from: "belay_variable r", isBusy: true}
@@ -255,48 +259,48 @@ func (c *compiler) hasItem(t test) Statement {
 	if c.postgres {
 		items = "json_array_elements_text(CAST(" + t.sql + " AS json)) item(value)"
 	}
-	anyItem := func(operator Operator, values ...any) Statement {
+	anyItem := func(operator api.Operator, values ...any) Statement {
 		return compose("EXISTS (SELECT 1 FROM "+items+" WHERE %s)", c.compare(test{field: text("", "item.value", nil), operator: operator, values: values}))
 	}
 	switch t.operator {
-	case Exists:
+	case api.Exists:
 		return c.compare(t)
-	case Neq, NoneOf:
-		return compose("NOT %s", anyItem(OneOf, t.values...))
-	case hasAll:
+	case api.Neq, api.NoneOf:
+		return compose("NOT %s", anyItem(api.OneOf, t.values...))
+	case api.HasAll:
 		wanted := map[any]bool{}
 		for _, value := range t.values {
 			wanted[value] = true
 		}
-		given := c.compare(test{field: text("", "item.value", nil), operator: OneOf, values: t.values})
+		given := c.compare(test{field: text("", "item.value", nil), operator: api.OneOf, values: t.values})
 		return compose(fmt.Sprintf("(SELECT count(DISTINCT item.value) FROM %s WHERE %%s) = %d", items, len(wanted)), given)
 	}
 	return anyItem(t.operator, t.values...)
 }
 
-var comparisons = map[Operator]string{Eq: "=", Gt: ">", Gte: ">=", Lt: "<", Lte: "<="}
+var comparisons = map[api.Operator]string{api.Eq: "=", api.Gt: ">", api.Gte: ">=", api.Lt: "<", api.Lte: "<="}
 
 func (c *compiler) compare(t test) Statement {
 	column := Statement{SQL: t.sql}
-	if t.equalBy != "" && t.operator != Like {
+	if t.equalBy != "" && t.operator != api.Like {
 		column.SQL = t.equalBy
 	}
 	switch t.operator {
-	case unset:
+	case api.Unset:
 		return always
-	case Exists:
+	case api.Exists:
 		if t.isAbsence() {
 			return plain("%s IS NULL", t.sql)
 		}
 		return plain("%s IS NOT NULL", t.sql)
-	case Like:
+	case api.Like:
 		if t.typ == enumType {
 			column.SQL = t.named()
 		}
 		return c.like(column, t.values[0].(string))
-	case OneOf:
+	case api.OneOf:
 		return oneOf(column, t.values)
-	case Neq, NoneOf:
+	case api.Neq, api.NoneOf:
 		return compose("(%s IS NULL OR NOT %s)", column, oneOf(column, t.values))
 	}
 	// SQLite uses a partial index only if the query repeats its condition.

@@ -3,39 +3,13 @@ package search
 import (
 	"fmt"
 	"slices"
-	"time"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/internal/state"
 )
 
-// In results, a field that has no value is zero.
-
-// ProcessInstance is a running or finished instance of a process.
-type ProcessInstance struct {
-	Key               state.Key
-	DefinitionKey     state.Key
-	ProcessID         string
-	ProcessName       string
-	Version           int
-	VersionTag        string
-	RootKey           state.Key
-	ParentInstanceKey state.Key
-	// ParentElementKey is that of the call activity.
-	ParentElementKey state.Key
-	// State is ACTIVE, COMPLETED or TERMINATED.
-	State string
-	// HasIncident is also set if the incident is in an instance that this one called.
-	HasIncident bool
-	// Suspended and SuspendedAt are set on a root instance while it is paused.
-	Suspended          bool
-	SuspendedAt        time.Time
-	StartedAt, EndedAt time.Time
-	Tags               []string
-	BusinessID         string
-}
-
 // ProcessInstances searches for process instances.
-var ProcessInstances = Kind[ProcessInstance]{func(v *ProcessInstance) shape {
+var ProcessInstances = Kind[api.ProcessInstance]{func(v *api.ProcessInstance) shape {
 	elements := &relation{from: "belay_element r LEFT JOIN belay_node n ON n.key = r.node", isBusy: true}
 	incidents, jobs := &relation{from: "belay_incident r"}, &relation{from: "belay_job r", isBusy: true}
 	ofDefinition := []field{
@@ -105,16 +79,6 @@ func instancesOf(root any) string {
 	return fmt.Sprintf("SELECT CAST(%[1]d AS BIGINT) AS column1 UNION ALL SELECT key FROM belay_instance WHERE root = %[1]d", root)
 }
 
-// Location says where in which instance something is.
-type Location struct {
-	RootKey, InstanceKey, ElementKey state.Key
-	DefinitionKey                    state.Key
-	ProcessID, ElementID             string
-	ElementName                      string
-	// BusinessID is that of the instance.
-	BusinessID string
-}
-
 const (
 	instanceJoin  = "LEFT JOIN belay_instance i ON i.key = t.instance"
 	locationJoins = instanceJoin + " LEFT JOIN belay_node n ON n.key = t.node LEFT JOIN belay_definition d ON d.key = n.definition"
@@ -136,8 +100,8 @@ func instanceFields(table string, root, instance *state.Key) []field {
 	}), tenant()}
 }
 
-// shape is that of a table with the columns instance and node. ElementKey is left to the given fields.
-func (l *Location) shape(singular, table string, fields ...field) shape {
+// located is the shape of a table with the columns instance and node. ElementKey is left to the given fields.
+func located(l *api.Location, singular, table string, fields ...field) shape {
 	return shape{
 		singular: singular, plural: singular + "s", table: table, joins: locationJoins,
 		fields: slices.Concat(fields, instanceFields(table, &l.RootKey, &l.InstanceKey), []field{
@@ -150,26 +114,13 @@ func (l *Location) shape(singular, table string, fields ...field) shape {
 	}
 }
 
-func (l *Location) element() field { return key("elementInstanceKey", "t.element", &l.ElementKey) }
-
-// ElementInstance is one pass through an activity, a gateway or an event. Its key is ElementKey.
-type ElementInstance struct {
-	Location
-	// ScopeKey is the element around this one, or the process instance.
-	ScopeKey state.Key
-	// Type is spelled as in Camunda's API, such as SERVICE_TASK or MULTI_INSTANCE_BODY.
-	Type string
-	// State is ACTIVE, COMPLETED or TERMINATED.
-	State string
-	// HasIncident is also set if the incident is somewhere inside; IncidentKey only if it is the element's own.
-	HasIncident        bool
-	IncidentKey        state.Key
-	StartedAt, EndedAt time.Time
+func elementField(l *api.Location) field {
+	return key("elementInstanceKey", "t.element", &l.ElementKey)
 }
 
 // ElementInstances searches for element instances. Processes are not among them.
-var ElementInstances = Kind[ElementInstance]{func(v *ElementInstance) shape {
-	return v.shape("element instance", "belay_element",
+var ElementInstances = Kind[api.ElementInstance]{func(v *api.ElementInstance) shape {
+	return located(&v.Location, "element instance", "belay_element",
 		key("elementInstanceKey", "t.key", &v.ElementKey),
 		key("elementInstanceScopeKey", "t.scope", &v.ScopeKey).owning(),
 		text("type", "n.type", &v.Type),
@@ -183,8 +134,8 @@ var ElementInstances = Kind[ElementInstance]{func(v *ElementInstance) shape {
 }}
 
 // CallHierarchy lists the instances from the root down to the given one.
-func (t Tables) CallHierarchy(instance state.Key) ([]ProcessInstance, error) {
-	var chain []ProcessInstance
+func (t Tables) CallHierarchy(instance state.Key) ([]api.ProcessInstance, error) {
+	var chain []api.ProcessInstance
 	for len(chain) == 0 || instance != 0 {
 		found, err := ProcessInstances.Get(t, instance)
 		if err != nil {

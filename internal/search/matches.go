@@ -1,26 +1,11 @@
 package search
 
 import (
-	"time"
-
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/bpmn"
+	"github.com/belay-bpmn/belay/internal/refuse"
 	"github.com/belay-bpmn/belay/internal/state"
 )
-
-// BatchFilter chooses what a batch acts on. All fields that are set must hold.
-type BatchFilter struct {
-	// These choose process instances. Where is any filter of their search.
-	ProcessID                   string
-	Version                     int
-	StartedAfter, StartedBefore time.Time
-	Instances                   []state.Key
-	Where                       Filter
-
-	// These choose active elements in them. Kind and Message are those of an open incident.
-	ElementID, JobType, Assignee string
-	Kind                         bpmn.FailureKind
-	Message                      string
-}
 
 // Target is what a batch's command is addressed to.
 type Target int
@@ -40,45 +25,45 @@ const (
 // Match is the key of a target, with its instance and the root of that.
 type Match struct{ Key, Instance, Root state.Key }
 
-func (f BatchFilter) ofInstances() Filter {
-	filter := append(Filter{}, f.Where...)
-	add := func(isSet bool, c Condition) {
+func ofInstances(f api.BatchFilter) api.Filter {
+	filter := append(api.Filter{}, f.Where...)
+	add := func(isSet bool, c api.Condition) {
 		if isSet {
 			filter = append(filter, c)
 		}
 	}
-	add(f.ProcessID != "", Equal("processDefinitionId", f.ProcessID))
-	add(f.Version != 0, Equal("processDefinitionVersion", f.Version))
-	add(!f.StartedAfter.IsZero(), Where("startDate", Gte, f.StartedAfter))
-	add(!f.StartedBefore.IsZero(), Where("startDate", Lt, f.StartedBefore))
-	add(f.Instances != nil, In("processInstanceKey", f.Instances...))
+	add(f.ProcessID != "", api.Equal("processDefinitionId", f.ProcessID))
+	add(f.Version != 0, api.Equal("processDefinitionVersion", f.Version))
+	add(!f.StartedAfter.IsZero(), api.Where("startDate", api.Gte, f.StartedAfter))
+	add(!f.StartedBefore.IsZero(), api.Where("startDate", api.Lt, f.StartedBefore))
+	add(f.Instances != nil, api.In("processInstanceKey", f.Instances...))
 	return filter
 }
 
-func (f BatchFilter) asksForIncidents() bool { return f.Kind != "" || f.Message != "" }
+func asksForIncidents(f api.BatchFilter) bool { return f.Kind != "" || f.Message != "" }
 
-func (f BatchFilter) asksForElements() bool {
-	return f.asksForIncidents() || f.ElementID != "" || f.JobType != "" || f.Assignee != ""
+func asksForElements(f api.BatchFilter) bool {
+	return asksForIncidents(f) || f.ElementID != "" || f.JobType != "" || f.Assignee != ""
 }
 
 // Matches lists what passes a filter, in the order of the keys. A filter that tests nothing is refused.
-func (t Tables) Matches(target Target, f BatchFilter) ([]Match, error) {
+func (t Tables) Matches(target Target, f api.BatchFilter) ([]Match, error) {
 	if err := t.checkBatchFilter(target, f); err != nil {
 		return nil, err
 	}
-	filter := f.ofInstances()
+	filter := ofInstances(f)
 	if target == FinishedRoots {
-		filter = append(filter, Where("state", Neq, "ACTIVE"))
+		filter = append(filter, api.Where("state", api.Neq, "ACTIVE"))
 	} else {
-		filter = append(filter, Equal("state", "ACTIVE"))
+		filter = append(filter, api.Equal("state", "ACTIVE"))
 	}
 	instances, err := ProcessInstances.Keys(t, filter)
 	if err != nil {
 		return nil, err
 	}
 	found := compose("SELECT key, key AS instance FROM (%s) chosen", instances)
-	if target == OpenIncidents || f.asksForElements() {
-		found = f.places(target == OpenIncidents || f.asksForIncidents(), instances)
+	if target == OpenIncidents || asksForElements(f) {
+		found = places(f, target == OpenIncidents || asksForIncidents(f), instances)
 	}
 	const root = "coalesce(i.root, i.key)"
 	columns, only := "i.key, i.key", ""
@@ -94,31 +79,31 @@ func (t Tables) Matches(target Target, f BatchFilter) ([]Match, error) {
 	return collect(t, s, func(m *Match) []any { return []any{&m.Key, &m.Instance, &m.Root} })
 }
 
-func (t Tables) checkBatchFilter(target Target, f BatchFilter) error {
+func (t Tables) checkBatchFilter(target Target, f api.BatchFilter) error {
 	if f.Kind != "" {
 		if _, err := bpmn.ParseFailureKind(string(f.Kind)); err != nil {
-			return invalid("%v", err)
+			return refuse.Invalid("%v", err)
 		}
 	}
-	if f.asksForElements() {
+	if asksForElements(f) {
 		return nil
 	}
 	// A condition may be there and still test nothing, such as a field given as null.
-	chosen, err := ProcessInstances.Keys(t, f.ofInstances())
+	chosen, err := ProcessInstances.Keys(t, ofInstances(f))
 	all, _ := ProcessInstances.Keys(t, nil)
 	switch {
 	case err != nil:
 		return err
 	case chosen.SQL == all.SQL:
-		return invalid("the filter is empty, so the batch would act on everything; name at least a process")
+		return refuse.Invalid("the filter is empty, so the batch would act on everything; name at least a process")
 	case target == ActiveElements:
-		return invalid("the action is for elements, so the filter must name an element, a job type, an assignee, a failure kind or a message")
+		return refuse.Invalid("the action is for elements, so the filter must name an element, a job type, an assignee, a failure kind or a message")
 	}
 	return nil
 }
 
 // places selects the key and the instance of the open incidents, or else the active elements, that pass the filter.
-func (f BatchFilter) places(ofIncidents bool, instances Statement) Statement {
+func places(f api.BatchFilter, ofIncidents bool, instances Statement) Statement {
 	conditions := []Statement{plain("x.state = 0")}
 	add := func(format, value string) {
 		if value != "" {

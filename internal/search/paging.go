@@ -7,6 +7,9 @@ import (
 	"math"
 	"slices"
 	"strconv"
+
+	"github.com/belay-bpmn/belay/api"
+	"github.com/belay-bpmn/belay/internal/refuse"
 )
 
 // window is the part of the results that a query asks for.
@@ -36,16 +39,16 @@ func direction(descending bool) string {
 
 func isSortable(f field) bool { return f.of == nil && f.typ < listType && !f.isOnlyNarrow }
 
-func newWindow(s shape, q Query) (w window, err error) {
+func newWindow(s shape, q api.Query) (w window, err error) {
 	p := q.Page
-	w = window{limit: cmp.Or(p.Limit, DefaultLimit), from: p.From, isBackward: p.Before != ""}
+	w = window{limit: cmp.Or(p.Limit, api.DefaultLimit), from: p.From, isBackward: p.Before != ""}
 	switch {
-	case p.Limit < 0 || p.Limit > MaxLimit:
-		return w, invalid("limit must be between 1 and %d, but it is %d", MaxLimit, p.Limit)
-	case p.From < 0 || p.From > math.MaxInt32-MaxLimit:
-		return w, invalid("from must be between 0 and %d, but it is %d", math.MaxInt32-MaxLimit, p.From)
+	case p.Limit < 0 || p.Limit > api.MaxLimit:
+		return w, refuse.Invalid("limit must be between 1 and %d, but it is %d", api.MaxLimit, p.Limit)
+	case p.From < 0 || p.From > math.MaxInt32-api.MaxLimit:
+		return w, refuse.Invalid("from must be between 0 and %d, but it is %d", math.MaxInt32-api.MaxLimit, p.From)
 	case p.After != "" && p.Before != "" || p.From > 0 && p.After+p.Before != "":
-		return w, invalid("give only one of from, after and before")
+		return w, refuse.Invalid("give only one of from, after and before")
 	}
 	if w.order, err = sortTerms(s, q.Sort); err != nil {
 		return w, err
@@ -60,7 +63,7 @@ func newWindow(s shape, q Query) (w window, err error) {
 }
 
 // sortTerms ends with the key, which follows the direction of the last field so that one index serves both.
-func sortTerms(s shape, orders []Order) ([]sortTerm, error) {
+func sortTerms(s shape, orders []api.Order) ([]sortTerm, error) {
 	var terms []sortTerm
 	var seen []string
 	last := sortTerm{sql: "t.key"}
@@ -116,7 +119,7 @@ func readCursor(cursor string) []string {
 
 // beyond is the condition for the rows that come after a cursor in the given order.
 func beyond(cursor string, order []sortTerm) (Statement, error) {
-	misfit := invalid("the cursor %.60q does not come from a search with this sort", cursor)
+	misfit := refuse.Invalid("the cursor %.60q does not come from a search with this sort", cursor)
 	texts := readCursor(cursor)
 	if len(texts) != len(order) {
 		return Statement{}, misfit

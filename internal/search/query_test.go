@@ -23,7 +23,7 @@ func FuzzQuery(f *testing.F) {
 	must(f, err)
 	createTables(f, db)
 	f.Fuzz(func(t *testing.T, body []byte) {
-		var q, again Query
+		var q, again api.Query
 		err := q.UnmarshalJSON(body)
 		if err == nil {
 			err = db.Read(t.Context(), func(c *sqldb.Conn) error {

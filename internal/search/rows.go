@@ -36,7 +36,7 @@ var jobIntents = []state.Intent{
 	state.JobCreated, state.JobCompleted, state.JobCanceled, state.JobFailed, state.JobErrorThrown, state.JobTimedOut, state.JobRetriesUpdated,
 }
 
-func isNear(key, owner state.Key) bool { return key < owner+state.BlockSize }
+func isWithinBlock(key, owner state.Key) bool { return key < owner+state.BlockSize }
 
 func stateOf(e *state.Element) int64 {
 	switch e.Phase {
@@ -53,15 +53,15 @@ func (w *Writer) addElement(e *state.Element, was state.Place) {
 		return
 	}
 	node, stored, isNew := nodeOf(e), stateOf(e), was.Definition == 0
-	isFar := !isNear(e.Key, e.Instance.Key)
+	isBeyondBlock := !isWithinBlock(e.Key, e.Instance.Key)
 	w.tally.add(e.Definition, node, stored, 1)
-	if isFar {
+	if isBeyondBlock {
 		w.tally.add(e.Instance.Key, node, stored, 1)
 	}
 	if !isNew {
 		before := nodeAt(was, e)
 		w.tally.add(was.Definition, before, active, -1)
-		if isFar {
+		if isBeyondBlock {
 			w.tally.add(e.Instance.Key, before, active, -1)
 		}
 	}
@@ -72,7 +72,7 @@ func (w *Writer) addElement(e *state.Element, was state.Place) {
 	var via int64
 	if e.Via != "" {
 		via = nodeKey(e.Definition, e.Via, asFlow)
-		if isFar && isNew {
+		if isBeyondBlock && isNew {
 			w.tally.add(e.Instance.Key, via, completed, 1)
 		}
 	}
@@ -167,7 +167,7 @@ func (w *Writer) addToken(t *state.Token, isNew bool) {
 	instance, flow := t.Element.Instance.Key, nodeKey(t.Element.Definition, t.FlowID, asFlow)
 	switch {
 	case !isNew:
-	case isNear(t.Key, instance):
+	case isWithinBlock(t.Key, instance):
 		w.row.key("key", t.Key).key("instance", instance).number("via", flow).addTo(w.tokens)
 	default:
 		w.tally.add(instance, flow, completed, 1)

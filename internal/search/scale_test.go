@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/internal/sqldb"
 	"github.com/belay-bpmn/belay/internal/state"
@@ -74,7 +75,7 @@ func TestDeleteRootRemovesItsRowsAndCounts(t *testing.T) {
 			must(t, err)
 			variables, err := Variables.Count(On(c), nil)
 			must(t, err)
-			keys, err := ProcessInstances.Keys(On(c), Filter{Equal("processDefinitionId", "order")})
+			keys, err := ProcessInstances.Keys(On(c), api.Filter{api.Equal("processDefinitionId", "order")})
 			must(t, err)
 			left, err := sqldb.Column[int64](c, "SELECT key FROM ("+keys.SQL+") kept ORDER BY key", keys.Args...)
 			must(t, err)
@@ -92,19 +93,19 @@ func BenchmarkScale(b *testing.B) {
 	if testing.Short() {
 		size /= 10
 	}
-	newest, process := []Order{{"startDate", true}}, Equal("processDefinitionId", "order")
+	newest, process := []api.Order{{Field: "startDate", Descending: true}}, api.Equal("processDefinitionId", "order")
 	reads := map[string]func(Tables) error{
 		"counts":     func(t Tables) error { _, err := t.InstanceCounts(""); return err },
 		"statistics": func(t Tables) error { _, err := t.DefinitionElementCounts(1); return err },
 		"elements": func(t Tables) error {
-			_, err := ElementInstances.Search(t, Query{}.With(Equal("processInstanceKey", 5000)))
+			_, err := ElementInstances.Search(t, api.Query{}.With(api.Equal("processInstanceKey", 5000)))
 			return err
 		},
 	}
-	for name, q := range map[string]Query{
-		"key": {Filter: Filter{Equal("processInstanceKey", 5000)}}, "incident": {Filter: Filter{Equal("hasIncident", true), process}},
-		"active": {Filter: Filter{Equal("state", "ACTIVE")}, Sort: newest}, "completed": {Filter: Filter{Equal("state", "COMPLETED")}},
-		"process": {Filter: Filter{process}}, "newest": {Sort: newest}, "process-newest": {Filter: Filter{process}, Sort: newest},
+	for name, q := range map[string]api.Query{
+		"key": {Filter: api.Filter{api.Equal("processInstanceKey", 5000)}}, "incident": {Filter: api.Filter{api.Equal("hasIncident", true), process}},
+		"active": {Filter: api.Filter{api.Equal("state", "ACTIVE")}, Sort: newest}, "completed": {Filter: api.Filter{api.Equal("state", "COMPLETED")}},
+		"process": {Filter: api.Filter{process}}, "newest": {Sort: newest}, "process-newest": {Filter: api.Filter{process}, Sort: newest},
 	} {
 		reads[name] = func(t Tables) error { _, err := ProcessInstances.Search(t, q); return err }
 	}

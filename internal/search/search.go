@@ -37,7 +37,7 @@ type selection struct {
 	branches []Statement
 }
 
-func (t Tables) selection(s shape, filter Filter) (selection, error) {
+func (t Tables) selection(s shape, filter api.Filter) (selection, error) {
 	c := &compiler{shape: s, postgres: t.conn.DB().Postgres}
 	tests, others, err := c.split(filter)
 	if err != nil {
@@ -46,7 +46,7 @@ func (t Tables) selection(s shape, filter Filter) (selection, error) {
 	branches := []Statement{always}
 	if at := ownerTest(tests); at >= 0 {
 		column, owner := tests[at].owner, argument(tests[at].values[0])
-		branches, tests = []Statement{near("t", column, owner), far("t", column, owner)}, slices.Delete(tests, at, at+1)
+		branches, tests = []Statement{withinBlock("t", column, owner), beyondBlock("t", column, owner)}, slices.Delete(tests, at, at+1)
 	} else if rest := slices.DeleteFunc(slices.Clone(tests), isOfDefinition); len(rest) < len(tests) {
 		branches, err = t.definitionBranches(c.all(slices.DeleteFunc(tests, func(t test) bool { return !isOfDefinition(t) })))
 		tests = rest
@@ -60,7 +60,7 @@ func isOfDefinition(t test) bool { return t.ofDefinition }
 func ownerTest(tests []test) int {
 	best := -1
 	for i, t := range tests {
-		if t.owner != "" && t.typ == keyType && t.operator == Eq && (best < 0 || t.owner != "instance") {
+		if t.owner != "" && t.typ == keyType && t.operator == api.Eq && (best < 0 || t.owner != "instance") {
 			best = i
 		}
 	}
@@ -95,13 +95,13 @@ func (s selection) union(columns string, condition Statement, ending string) Sta
 
 // Keys is a query for the keys of all that pass a filter, in a column named key
 // and in no order. It is for use inside another statement of the same transaction.
-func (k Kind[T]) Keys(t Tables, filter Filter) (Statement, error) {
+func (k Kind[T]) Keys(t Tables, filter api.Filter) (Statement, error) {
 	s, err := t.selection(k.describe(new(T)), filter)
 	return s.union("t.key AS key", always, ""), err
 }
 
 // Count is the exact number of those that pass a filter.
-func (k Kind[T]) Count(t Tables, filter Filter) (int, error) {
+func (k Kind[T]) Count(t Tables, filter api.Filter) (int, error) {
 	s, err := t.selection(k.describe(new(T)), filter)
 	if err != nil {
 		return 0, err
@@ -119,7 +119,7 @@ func (t Tables) count(s selection, limit string) (count int, err error) {
 func (k Kind[T]) Get(t Tables, key state.Key) (T, error) {
 	var none T
 	s := k.describe(&none)
-	page, err := k.Search(t, Query{Filter: Filter{Equal(s.fields[0].name, key)}})
+	page, err := k.Search(t, api.Query{Filter: api.Filter{api.Equal(s.fields[0].name, key)}})
 	if err != nil {
 		return none, err
 	}
@@ -134,8 +134,8 @@ func notFound(what string, key state.Key) error {
 }
 
 // Search returns a page of results. A fault in the query is an INVALID_ARGUMENT error.
-func (k Kind[T]) Search(t Tables, q Query) (Page[T], error) {
-	page, row := Page[T]{Items: []T{}}, new(T)
+func (k Kind[T]) Search(t Tables, q api.Query) (api.Page[T], error) {
+	page, row := api.Page[T]{Items: []T{}}, new(T)
 	s, err := t.selection(k.describe(row), q.Filter)
 	if err != nil {
 		return page, err
@@ -175,8 +175,8 @@ func (k Kind[T]) Search(t Tables, q Query) (Page[T], error) {
 	}
 	page.Total = len(page.Items)
 	if !q.Page.Uncounted && (page.Total == w.limit || w.from > 0 || w.start.SQL != "") {
-		page.Total, err = t.count(s, fmt.Sprintf(" LIMIT %d", MaxTotal+1))
-		page.Total, page.HasMoreTotal = min(page.Total, MaxTotal), page.Total > MaxTotal
+		page.Total, err = t.count(s, fmt.Sprintf(" LIMIT %d", api.MaxTotal+1))
+		page.Total, page.HasMoreTotal = min(page.Total, api.MaxTotal), page.Total > api.MaxTotal
 	}
 	return page, err
 }

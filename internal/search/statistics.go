@@ -1,8 +1,7 @@
 package search
 
 import (
-	"time"
-
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/internal/sqldb"
 	"github.com/belay-bpmn/belay/internal/state"
 )
@@ -19,18 +18,9 @@ func collect[T any](t Tables, s Statement, places func(*T) []any) ([]T, error) {
 	return items, err
 }
 
-// ElementCount counts the instances of one element. Iterations count; the body around them counts only for its incidents.
-type ElementCount struct {
-	ElementID string
-	// Incidents counts the active ones that have an incident, or whose called
-	// instance has. Active counts the other active ones.
-	Active, Incidents   int
-	Completed, Canceled int
-}
-
 // elementCounts sums rows of node, active, completed and terminated with the
 // incidents that pass a condition on blocked b or node n.
-func (t Tables) elementCounts(counts, incidents Statement) ([]ElementCount, error) {
+func (t Tables) elementCounts(counts, incidents Statement) ([]api.ElementCount, error) {
 	return collect(t, compose(`SELECT n.id, sum(active * (1 - wrapper)), sum(incidents), sum(completed * (1 - wrapper)), sum(terminated * (1 - wrapper))
 		FROM (SELECT node, active, completed, terminated, 0 AS incidents FROM (%s) passed
 			UNION ALL SELECT n.key, -count(DISTINCT e.key), 0, 0, count(DISTINCT b.element)
@@ -38,7 +28,7 @@ func (t Tables) elementCounts(counts, incidents Statement) ([]ElementCount, erro
 			CROSS JOIN belay_node n WHERE n.key = coalesce(e.node, (SELECT node FROM belay_incident WHERE key = b.incident)) AND b.direct = 1 AND %s GROUP BY n.key
 		) counts CROSS JOIN belay_node n WHERE n.key = counts.node AND n.type NOT IN ('PROCESS', '`+flowType+`')
 		GROUP BY n.id HAVING sum(incidents + (active + completed + terminated) * (1 - wrapper)) > 0 ORDER BY n.id`, counts, incidents),
-		func(c *ElementCount) []any {
+		func(c *api.ElementCount) []any {
 			return []any{&c.ElementID, &c.Active, &c.Incidents, &c.Completed, &c.Canceled}
 		})
 }
@@ -48,57 +38,40 @@ func tallied(owner state.Key) Statement {
 }
 
 // InstanceElementCounts counts the elements of one process instance, by id.
-func (t Tables) InstanceElementCounts(instance state.Key) ([]ElementCount, error) {
+func (t Tables) InstanceElementCounts(instance state.Key) ([]api.ElementCount, error) {
 	if err := t.require("belay_instance", instance, "process instance"); err != nil {
 		return nil, err
 	}
 	owner := argument(int64(instance))
 	counts := compose("%s UNION ALL SELECT node, "+is("state = 0")+", "+is("state = 1")+", "+is("state = 2")+" FROM belay_element t WHERE %s",
-		tallied(instance), near("t", "instance", owner))
+		tallied(instance), withinBlock("t", "instance", owner))
 	return t.elementCounts(counts, compose("b.instance = %s", owner))
 }
 
 // DefinitionElementCounts counts the elements of all instances of a process definition, by id.
-func (t Tables) DefinitionElementCounts(definition state.Key) ([]ElementCount, error) {
+func (t Tables) DefinitionElementCounts(definition state.Key) ([]api.ElementCount, error) {
 	if err := t.require("belay_node", definition, "process definition"); err != nil {
 		return nil, err
 	}
 	return t.elementCounts(tallied(definition), compose("n.definition = %s", argument(int64(definition))))
 }
 
-// TakenFlow is a sequence flow that an instance has taken.
-type TakenFlow struct {
-	ID    string
-	Times int
-}
-
 // TakenFlows lists the flows that a process instance has taken, by id.
-func (t Tables) TakenFlows(instance state.Key) ([]TakenFlow, error) {
+func (t Tables) TakenFlows(instance state.Key) ([]api.TakenFlow, error) {
 	if err := t.require("belay_instance", instance, "process instance"); err != nil {
 		return nil, err
 	}
 	owner := argument(int64(instance))
-	own := near("t", "instance", owner)
+	own := withinBlock("t", "instance", owner)
 	return collect(t, compose(`SELECT n.id, sum(times) FROM (SELECT node, completed AS times FROM belay_tally WHERE owner = %s
 			UNION ALL SELECT via, 1 FROM belay_element t WHERE %s UNION ALL SELECT via, 1 FROM belay_token t WHERE %s
 		) taken CROSS JOIN belay_node n WHERE n.key = taken.node AND n.type = '`+flowType+`' GROUP BY n.id ORDER BY n.id`, owner, own, own),
-		func(f *TakenFlow) []any { return []any{&f.ID, &f.Times} })
-}
-
-// InstanceCount counts the instances of one process definition.
-type InstanceCount struct {
-	DefinitionKey          state.Key
-	ProcessID, ProcessName string
-	Version                int
-	Deleted                bool
-	// Running includes WithIncident.
-	Running, WithIncident int
-	Completed, Terminated int
+		func(f *api.TakenFlow) []any { return []any{&f.ID, &f.Times} })
 }
 
 // InstanceCounts has an entry for each version of a process, or of all if the
 // id is empty, by id and then latest first.
-func (t Tables) InstanceCounts(processID string) ([]InstanceCount, error) {
+func (t Tables) InstanceCounts(processID string) ([]api.InstanceCount, error) {
 	wanted := plain("d.kind = 'process'")
 	if processID != "" {
 		wanted = and(wanted, compose("d.id = %s", argument(processID)))
@@ -109,34 +82,15 @@ func (t Tables) InstanceCounts(processID string) ([]InstanceCount, error) {
 		LEFT JOIN (SELECT i.definition, count(*) AS instances FROM (SELECT DISTINCT instance FROM belay_blocked) b CROSS JOIN belay_instance i
 			WHERE i.key = b.instance GROUP BY i.definition) failing ON failing.definition = d.key
 		WHERE %s GROUP BY d.key ORDER BY d.id, d.version DESC`, wanted),
-		func(c *InstanceCount) []any {
+		func(c *api.InstanceCount) []any {
 			return []any{&c.DefinitionKey, &c.ProcessID, &c.ProcessName, &c.Version, &c.Deleted, &c.Running, &c.WithIncident, &c.Completed, &c.Terminated}
 		})
 }
 
-// IncidentGroup is the active incidents that have one cause.
-type IncidentGroup struct {
-	ProcessID, ElementID, FailureKind, Message string
-	// ElementName, ErrorType and JobType are those of some member.
-	ElementName, ErrorType, JobType string
-	Count                           int
-	// FirstKey is the lowest key of a member.
-	FirstKey        state.Key
-	FirstAt, LastAt time.Time
-}
-
-// Filter finds the group's incidents.
-func (g IncidentGroup) Filter() Filter {
-	return Filter{
-		Equal("state", "ACTIVE"), Equal("processDefinitionId", g.ProcessID), Equal("elementId", g.ElementID),
-		Equal("failureKind", g.FailureKind), Equal("errorMessage", g.Message),
-	}
-}
-
 // IncidentGroups groups the active incidents that pass a filter, and lists the largest groups first.
-func (t Tables) IncidentGroups(filter Filter, limit int) ([]IncidentGroup, error) {
-	q := Query{Filter: filter, Page: Paging{Limit: limit}}.With(Equal("state", "ACTIVE"))
-	s, err := t.selection(Incidents.describe(new(Incident)), q.Filter)
+func (t Tables) IncidentGroups(filter api.Filter, limit int) ([]api.IncidentGroup, error) {
+	q := api.Query{Filter: filter, Page: api.Paging{Limit: limit}}.With(api.Equal("state", "ACTIVE"))
+	s, err := t.selection(Incidents.describe(new(api.Incident)), q.Filter)
 	if err != nil {
 		return nil, err
 	}
@@ -147,7 +101,7 @@ func (t Tables) IncidentGroups(filter Filter, limit int) ([]IncidentGroup, error
 	members := s.union("d.id AS process, n.id, t.kind, t.message, n.name, t.type, t.job_type, t.key, t.created", always, "")
 	return collect(t, compose(`SELECT process, id, kind, message, max(name), max(type), coalesce(max(job_type), ''), count(*), min(key), min(created), max(created)
 		FROM (%s) members GROUP BY process, id, kind, message ORDER BY count(*) DESC, min(key) LIMIT %s`, members, plain("%d", w.limit)),
-		func(g *IncidentGroup) []any {
+		func(g *api.IncidentGroup) []any {
 			return []any{
 				&g.ProcessID, &g.ElementID, &g.FailureKind, &g.Message, &g.ElementName, &g.ErrorType, &g.JobType,
 				&g.Count, &g.FirstKey, timeScanner(&g.FirstAt), timeScanner(&g.LastAt),
@@ -155,28 +109,18 @@ func (t Tables) IncidentGroups(filter Filter, limit int) ([]IncidentGroup, error
 		})
 }
 
-// ReadyJobs counts the jobs of one type that wait for a worker.
-type ReadyJobs struct {
-	Type string
-	// Count stops at 1,000; HasMore says that there are more than that.
-	Count   int
-	HasMore bool
-	// Since is when the first in line was last offered.
-	Since time.Time
-}
-
 // maxReadyJobs keeps a long queue from slowing the page that reports it.
 const maxReadyJobs = 1000
 
 // ReadyJobs lists the job types that have work waiting, most first.
-func (t Tables) ReadyJobs() ([]ReadyJobs, error) {
+func (t Tables) ReadyJobs() ([]api.ReadyJobs, error) {
 	// The query skips from one type to the next in offer, which holds only a digest of a long type.
 	ready, err := collect(t, plain(`WITH RECURSIVE types (name) AS (SELECT min(type) FROM belay_offer
 			UNION ALL SELECT (SELECT min(type) FROM belay_offer WHERE type > types.name) FROM types WHERE name IS NOT NULL)
 		SELECT j.type, (SELECT count(*) FROM (SELECT 1 AS one FROM belay_offer WHERE type = types.name LIMIT %d) counted) AS jobs, j.updated
 		FROM types CROSS JOIN belay_job j WHERE j.key = (SELECT key FROM belay_offer WHERE type = types.name ORDER BY worker, key LIMIT 1)
 		ORDER BY jobs DESC, j.type`, maxReadyJobs+1),
-		func(r *ReadyJobs) []any { return []any{&r.Type, &r.Count, timeScanner(&r.Since)} })
+		func(r *api.ReadyJobs) []any { return []any{&r.Type, &r.Count, timeScanner(&r.Since)} })
 	for i, r := range ready {
 		ready[i].Count, ready[i].HasMore = min(r.Count, maxReadyJobs), r.Count > maxReadyJobs
 	}

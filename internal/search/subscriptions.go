@@ -4,22 +4,17 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/belay-bpmn/belay/api"
+	"github.com/belay-bpmn/belay/internal/refuse"
 	"github.com/belay-bpmn/belay/internal/state"
 )
 
-// SubscriptionCount counts the open message subscriptions of one process definition, and the instances that have them.
-type SubscriptionCount struct {
-	DefinitionKey            state.Key
-	ProcessID                string
-	Subscriptions, Instances int
-}
-
 // SubscriptionCounts has an entry for each definition with open subscriptions that pass a filter, by key.
-func (t Tables) SubscriptionCounts(q Query) (page Page[SubscriptionCount], err error) {
+func (t Tables) SubscriptionCounts(q api.Query) (page api.Page[api.SubscriptionCount], err error) {
 	if len(q.Sort) > 0 || q.Page.From != 0 || q.Page.Before != "" {
-		return page, invalid("these statistics come in the order of the definitions' keys, and their page takes only limit and after")
+		return page, refuse.Invalid("these statistics come in the order of the definitions' keys, and their page takes only limit and after")
 	}
-	s, err := t.selection(MessageSubscriptions.describe(new(MessageSubscription)), q.With(Equal("messageSubscriptionState", "CREATED")).Filter)
+	s, err := t.selection(MessageSubscriptions.describe(new(api.MessageSubscription)), q.With(api.Equal("messageSubscriptionState", "CREATED")).Filter)
 	if err != nil {
 		return page, err
 	}
@@ -29,13 +24,13 @@ func (t Tables) SubscriptionCounts(q Query) (page Page[SubscriptionCount], err e
 	}
 	all, err := collect(t, compose(`SELECT definition, id, count(*), count(DISTINCT instance)
 		FROM (%s) members GROUP BY definition, id ORDER BY definition`, s.union("n.definition, d.id, t.instance", always, "")),
-		func(c *SubscriptionCount) []any {
+		func(c *api.SubscriptionCount) []any {
 			return []any{&c.DefinitionKey, &c.ProcessID, &c.Subscriptions, &c.Instances}
 		})
 	page.Total = len(all)
 	if q.Page.After != "" {
 		after, _ := strconv.ParseInt(readCursor(q.Page.After)[0], 10, 64) // newWindow has checked it
-		all = slices.DeleteFunc(all, func(c SubscriptionCount) bool { return c.DefinitionKey <= state.Key(after) })
+		all = slices.DeleteFunc(all, func(c api.SubscriptionCount) bool { return c.DefinitionKey <= state.Key(after) })
 	}
 	if page.Items = all[:min(len(all), w.limit)]; len(page.Items) > 0 {
 		cursorAt := func(i int) string { return cursor([]any{int64(page.Items[i].DefinitionKey)}) }

@@ -3,23 +3,13 @@ package search
 import (
 	"fmt"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/internal/sqldb"
 	"github.com/belay-bpmn/belay/internal/state"
 )
 
-// Variable is a variable with its latest value.
-type Variable struct {
-	Key                            state.Key
-	RootKey, InstanceKey, ScopeKey state.Key
-	Name                           string
-	// Value is JSON or, if IsTruncated, at most its first MaxValueBytes. Size is that of the whole.
-	Value       string
-	IsTruncated bool
-	Size        int
-}
-
 // Variables searches for variables.
-var Variables = Kind[Variable]{func(v *Variable) shape {
+var Variables = Kind[api.Variable]{func(v *api.Variable) shape {
 	return shape{
 		singular: "variable", plural: "variables", table: "belay_variable", joins: instanceJoin,
 		fields: append([]field{
@@ -36,7 +26,7 @@ var Variables = Kind[Variable]{func(v *Variable) shape {
 
 // VariablesAround is the variables of an element or instance and of the scopes
 // around it. With visible set, one that an inner scope hides is left out.
-func (t Tables) VariablesAround(element state.Key, visible bool) (Kind[Variable], error) {
+func (t Tables) VariablesAround(element state.Key, visible bool) (Kind[api.Variable], error) {
 	scopes, err := t.scopes(element)
 	if err != nil {
 		return Variables, err
@@ -47,7 +37,7 @@ func (t Tables) VariablesAround(element state.Key, visible bool) (Kind[Variable]
 		keys = fmt.Sprintf(`SELECT key FROM (SELECT key, rank() OVER (PARTITION BY name ORDER BY scope DESC) AS depth
 			FROM belay_variable WHERE key IN (%s)) ranked WHERE depth = 1`, keys)
 	}
-	return Kind[Variable]{func(v *Variable) shape {
+	return Kind[api.Variable]{func(v *api.Variable) shape {
 		s := Variables.describe(v)
 		s.only = "t.key IN (" + keys + ")"
 		return s

@@ -61,7 +61,7 @@ func OutlineOf(entity state.Entity) (row Outline, hasRow bool) {
 	case *state.Job:
 		return Outline{"belay_job", e.Key, e.Element.Instance.Key, jobStateOf(e)}, true
 	case *state.Token:
-		return Outline{"belay_token", e.Key, e.Element.Instance.Key, 0}, isNear(e.Key, e.Element.Instance.Key)
+		return Outline{"belay_token", e.Key, e.Element.Instance.Key, 0}, isWithinBlock(e.Key, e.Element.Instance.Key)
 	case *state.Incident:
 		return Outline{"belay_incident", e.Key, e.Element.Instance.Key, sqldb.Flag(e.Resolved)}, true
 	case *state.UserTask:

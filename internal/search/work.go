@@ -3,37 +3,11 @@ package search
 import (
 	"fmt"
 	"maps"
-	"time"
 
 	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/internal/state"
 )
-
-// Job is work for a worker, done or not.
-type Job struct {
-	Key state.Key
-	Location
-	Type string
-	// State is CREATED, COMPLETED, CANCELED, FAILED, ERROR_THROWN, TIMED_OUT or
-	// RETRIES_UPDATED: the latest thing that happened to the job.
-	State string
-	// Kind is BPMN_ELEMENT, EXECUTION_LISTENER, TASK_LISTENER or AD_HOC_SUB_PROCESS.
-	Kind string
-	// ListenerEvent is UNSPECIFIED unless the job is a listener's.
-	ListenerEvent            string
-	Worker                   string
-	Retries                  int
-	HasFailedWithRetriesLeft bool
-	Headers                  map[string]string
-	ErrorCode, ErrorMessage  string
-	// IsDenied and DeniedReason are a task listener's answer.
-	IsDenied     bool
-	DeniedReason string
-	// Deadline is set while a worker holds the job.
-	Deadline                      time.Time
-	CreatedAt, UpdatedAt, EndedAt time.Time
-}
 
 var jobKinds = []string{api.ElementJob.String(), api.ExecutionListenerJob.String(), api.TaskListenerJob.String(), api.AdHocJob.String()}
 
@@ -46,12 +20,12 @@ func failedWithRetries(alias string) string {
 }
 
 // Jobs searches for jobs.
-var Jobs = Kind[Job]{func(v *Job) shape {
+var Jobs = Kind[api.Job]{func(v *api.Job) shape {
 	var static, event string
 	var computed []string
-	s := v.shape("job", "belay_job",
+	s := located(&v.Location, "job", "belay_job",
 		key("jobKey", "t.key", &v.Key),
-		v.element().owning(),
+		elementField(&v.Location).owning(),
 		text("type", "t.type", &v.Type),
 		enum("state", "t.state", &v.State, jobStates, "MIGRATED"),
 		enum("kind", "t.kind", &v.Kind, jobKinds),
@@ -92,35 +66,12 @@ func staticHeaders(stored, event, jobType string) map[string]string {
 	return headers
 }
 
-// UserTask is a task that the engine manages for people. Its name is ElementName.
-type UserTask struct {
-	Key state.Key
-	Location
-	ProcessName string
-	Version     int
-	// State is CREATED, COMPLETED or CANCELED or, while listeners run, CREATING,
-	// ASSIGNING, UPDATING, COMPLETING or CANCELING.
-	State string
-	// Started is set once the assignee has begun the work.
-	Started                         bool
-	Assignee                        string
-	CandidateUsers, CandidateGroups []string
-	Priority                        int
-	DueDate, FollowUpDate           time.Time
-	FormKey                         state.Key
-	ExternalForm                    string
-	Headers                         map[string]string
-	// Tags are those of the process instance.
-	Tags               []string
-	CreatedAt, EndedAt time.Time
-}
-
 // UserTasks searches for user tasks.
-var UserTasks = Kind[UserTask]{func(v *UserTask) shape {
+var UserTasks = Kind[api.UserTask]{func(v *api.UserTask) shape {
 	var static string
-	s := v.shape("user task", "belay_user_task",
+	s := located(&v.Location, "user task", "belay_user_task",
 		key("userTaskKey", "t.key", &v.Key),
-		v.element(),
+		elementField(&v.Location),
 		text("name", "nullif(n.name, '')", nil).optional(),
 		text("processName", "nullif(d.name, '')", &v.ProcessName).optional(),
 		number("processDefinitionVersion", "d.version", &v.Version),
@@ -145,27 +96,12 @@ var UserTasks = Kind[UserTask]{func(v *UserTask) shape {
 	return s
 }}
 
-// Incident is a failure that waits, or waited, for a person.
-type Incident struct {
-	Key state.Key
-	Location
-	// State is ACTIVE or RESOLVED.
-	State string
-	// ErrorType is Camunda's classification, and FailureKind is Belay's.
-	ErrorType, FailureKind string
-	// ErrorCode is set for a BPMN error.
-	ErrorCode, Message    string
-	JobKey                state.Key
-	JobType               string
-	CreatedAt, ResolvedAt time.Time
-}
-
 // Incidents searches for incidents. The field enclosingKey finds those at or
 // inside an element or instance, called instances included.
-var Incidents = Kind[Incident]{func(v *Incident) shape {
-	return v.shape("incident", "belay_incident",
+var Incidents = Kind[api.Incident]{func(v *api.Incident) shape {
+	return located(&v.Location, "incident", "belay_incident",
 		key("incidentKey", "t.key", &v.Key),
-		v.element(),
+		elementField(&v.Location),
 		enum("state", "t.state", &v.State, incidentStates, "MIGRATED", "PENDING", "UNKNOWN"),
 		text("errorType", fmt.Sprintf("coalesce(nullif(t.type, ''), '%s')", api.UnknownError), &v.ErrorType),
 		text("failureKind", "t.kind", &v.FailureKind),
@@ -192,25 +128,11 @@ func enclosedBy(value any) string {
 		SELECT incident FROM outward WHERE at = %[1]d)`, key, key.Block())
 }
 
-// MessageSubscription is an element's wait for a message. ElementID is that of the event.
-type MessageSubscription struct {
-	Key state.Key
-	Location
-	ProcessName                 string
-	Version                     int
-	MessageName, CorrelationKey string
-	// Type is PROCESS_EVENT, since searches do not show the subscriptions of start events.
-	Type string
-	// State is CREATED while it is open, and then CORRELATED or DELETED.
-	State     string
-	UpdatedAt time.Time
-}
-
 // MessageSubscriptions searches for message subscriptions.
-var MessageSubscriptions = Kind[MessageSubscription]{func(v *MessageSubscription) shape {
-	return v.shape("message subscription", "belay_message_subscription",
+var MessageSubscriptions = Kind[api.MessageSubscription]{func(v *api.MessageSubscription) shape {
+	return located(&v.Location, "message subscription", "belay_message_subscription",
 		key("messageSubscriptionKey", "t.key", &v.Key),
-		v.element(),
+		elementField(&v.Location),
 		text("messageName", "t.name", &v.MessageName),
 		text("correlationKey", "t.correlation_key", &v.CorrelationKey),
 		enum("messageSubscriptionState", "t.state", &v.State, subscriptionStates, "MIGRATED"),
@@ -221,20 +143,12 @@ var MessageSubscriptions = Kind[MessageSubscription]{func(v *MessageSubscription
 	)
 }}
 
-// CorrelatedMessage is one message that reached one subscription.
-type CorrelatedMessage struct {
-	SubscriptionKey, MessageKey state.Key
-	Location
-	MessageName, CorrelationKey string
-	CorrelatedAt                time.Time
-}
-
 // CorrelatedMessages searches for correlated message subscriptions.
-var CorrelatedMessages = Kind[CorrelatedMessage]{func(v *CorrelatedMessage) shape {
-	return v.shape("correlated message subscription", "belay_correlation",
+var CorrelatedMessages = Kind[api.CorrelatedMessage]{func(v *api.CorrelatedMessage) shape {
+	return located(&v.Location, "correlated message subscription", "belay_correlation",
 		key("subscriptionKey", "t.subscription", &v.SubscriptionKey),
 		key("messageKey", "t.message", &v.MessageKey),
-		v.element(),
+		elementField(&v.Location),
 		text("messageName", "t.name", &v.MessageName),
 		text("correlationKey", "t.correlation_key", &v.CorrelationKey),
 		date("correlationTime", "t.correlated", &v.CorrelatedAt),

@@ -5,9 +5,9 @@
 //   - Rows hold keys and times. Ids, names and types come from the tables node
 //     and definition, and a node's key is computed, not looked up.
 //   - Rows are found by their owner (an instance, a scope) without a full index.
-//     Keys rise within a root instance, so most rows are near their owner: less
-//     than a block of keys above it, where the primary key finds them. Only the
-//     far ones, of large instances, enter a partial index.
+//     Keys rise within a root instance, so most rows are less than a block of
+//     keys above their owner, where the primary key finds them. Only those beyond
+//     that block, of large instances, enter a partial index.
 //   - Statistics are tallied as rows are written, so that they cost the same
 //     however much has finished.
 package search

@@ -37,7 +37,7 @@ func (c *Catalog) deleteProcess(row *persistence.Definition, env expressions.Env
 	if err := c.tx.CatchUp(); err != nil {
 		return err
 	}
-	running, err := search.ProcessInstances.Count(c.tx.Search(), search.Filter{search.Equal("processDefinitionKey", row.Key), search.Equal("state", "ACTIVE")})
+	running, err := search.ProcessInstances.Count(c.tx.Search(), api.Filter{api.Equal("processDefinitionKey", row.Key), api.Equal("state", "ACTIVE")})
 	if err != nil {
 		return err
 	}

@@ -9,8 +9,8 @@ import (
 )
 
 // CompleteValues gives each truncated variable its whole present value.
-func CompleteValues(r persistence.Reader, variables []search.Variable) error {
-	byRoot := map[api.Key][]*search.Variable{}
+func CompleteValues(r persistence.Reader, variables []api.Variable) error {
+	byRoot := map[api.Key][]*api.Variable{}
 	for i, v := range variables {
 		if v.IsTruncated {
 			byRoot[v.RootKey] = append(byRoot[v.RootKey], &variables[i])

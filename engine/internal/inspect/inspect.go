@@ -94,12 +94,12 @@ const (
 )
 
 // OwnVariables shows the first of an element's own variables, and reports whether it has more.
-func OwnVariables(s *state.State, e *state.Element) (shown []search.Variable, more bool) {
+func OwnVariables(s *state.State, e *state.Element) (shown []api.Variable, more bool) {
 	for v := range e.OwnVariables() {
 		if len(shown) == maxScopeVariables {
 			return shown, true
 		}
-		shown = append(shown, search.Variable{
+		shown = append(shown, api.Variable{
 			Key: v.Key, RootKey: s.Key(), InstanceKey: e.Instance.Key, ScopeKey: e.Key, Name: v.Name,
 			Value: search.Unescaped(strings.ToValidUTF8(string(v.Prefix(maxScopeValue)), "")), IsTruncated: v.Size() > maxScopeValue, Size: v.Size(),
 		})

@@ -1,4 +1,4 @@
-package search
+package api
 
 import (
 	"bytes"
@@ -88,7 +88,11 @@ func (o *Order) UnmarshalJSON(text []byte) error {
 
 // MarshalJSON is the reverse of UnmarshalJSON.
 func (o Order) MarshalJSON() ([]byte, error) {
-	return fmt.Appendf(nil, `{"field":%s,"order":%q}`, []byte(scalar(o.Field)), direction(o.Descending)), nil
+	order := "ASC"
+	if o.Descending {
+		order = "DESC"
+	}
+	return fmt.Appendf(nil, `{"field":%s,"order":%q}`, []byte(scalar(o.Field)), order), nil
 }
 
 // UnmarshalJSON reads a filter in the shape of Camunda's API.
@@ -140,8 +144,8 @@ func readList(all object, name string) (Filter, error) {
 		return Filter{{field: name}}, err
 	}
 	if items[0].Kind() != '{' {
-		c := Condition{field: name, operator: hasAll, values: items}
-		return Filter{c}, c.checkValues()
+		c := Condition{field: name, operator: HasAll, values: items}
+		return Filter{c}, c.Check()
 	}
 	var filter Filter
 	for _, item := range items {
@@ -179,12 +183,12 @@ func readTests(c Condition, text jsontext.Value) (Filter, error) {
 		}
 		var err error
 		if tests[name].Kind() == 'n' {
-			c.operator, c.values = unset, nil
+			c.operator, c.values = Unset, nil
 		} else if c.operator.takesList() {
 			c.values = nil
 			err = member(tests, name, "a list", &c.values)
 		}
-		if err = cmp.Or(err, c.checkValues()); err != nil {
+		if err = cmp.Or(err, c.Check()); err != nil {
 			return nil, err
 		}
 		filter = append(filter, c)
@@ -197,8 +201,9 @@ func readTests(c Condition, text jsontext.Value) (Filter, error) {
 	return filter, nil
 }
 
-func (c Condition) checkValues() error {
-	if !c.operator.takesList() && c.operator != unset && len(c.values) != 1 {
+// Check refuses values whose number or kind does not fit the operator.
+func (c Condition) Check() error {
+	if !c.operator.takesList() && c.operator != Unset && len(c.values) != 1 {
 		return invalid("%s on %.40q takes one value, but it has %d", c.operator, c.field, len(c.values))
 	}
 	for _, value := range c.values {
@@ -214,7 +219,7 @@ func (c Condition) checkValues() error {
 func (f Filter) MarshalJSON() ([]byte, error) {
 	byField := map[string]Filter{}
 	for _, c := range f {
-		if err := c.checkValues(); err != nil {
+		if err := c.Check(); err != nil {
 			return nil, err
 		}
 		byField[c.field] = append(byField[c.field], c)
@@ -241,7 +246,7 @@ func writeField(conditions Filter) ([]byte, error) {
 			entries = append(entries, fmt.Appendf(nil, `{"name":%s,"value":%s}`, []byte(scalar(c.variable)), test))
 		}
 		return json.Marshal(entries)
-	case first.field != orField && first.operator != hasAll:
+	case first.field != orField && first.operator != HasAll:
 		return writeTests(conditions)
 	case len(conditions) > 1:
 		return nil, invalid("a filter can give %s only once", first.field)
@@ -256,7 +261,7 @@ func writeTests(conditions Filter) ([]byte, error) {
 	tests := object{}
 	for _, c := range conditions {
 		switch name := string(c.operator); {
-		case c.operator == unset:
+		case c.operator == Unset:
 		case tests[name] != nil:
 			return nil, invalid("a filter can give %s on %s only once", name, c.field)
 		case c.operator.takesList():

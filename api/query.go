@@ -1,14 +1,14 @@
-package search
+package api
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/belay-bpmn/belay/api"
-	"github.com/belay-bpmn/belay/internal/state"
+	"github.com/belay-bpmn/belay/internal/text/excerpt"
 )
 
 // Query selects a page of results. The zero value asks for the first 100, by
@@ -71,6 +71,29 @@ type Condition struct {
 	alternatives []Filter
 }
 
+// Field names the field that is tested.
+func (c Condition) Field() string { return c.field }
+
+// Variable names the variable that a condition of HasVariable tests.
+func (c Condition) Variable() string { return c.variable }
+
+// Operator says how the field is compared.
+func (c Condition) Operator() Operator { return c.operator }
+
+// Values gives the JSON of each text, number or boolean that the field is compared with.
+func (c Condition) Values() []string {
+	values := make([]string, len(c.values))
+	for i, value := range c.values {
+		values[i] = string(value)
+	}
+	return values
+}
+
+// Alternatives gives the filters of a condition that Or has made.
+func (c Condition) Alternatives() (_ []Filter, isOr bool) {
+	return slices.Clone(c.alternatives), c.field == orField
+}
+
 // Operator is a way to compare a field with values.
 type Operator string
 
@@ -88,23 +111,25 @@ const (
 	Lt     Operator = "$lt"
 	Lte    Operator = "$lte"
 
-	// hasAll is a bare list, as tags are given.
-	hasAll Operator = "a list"
-	// unset is a field given as null or {}. It must exist, and tests nothing.
-	unset Operator = ""
+	// HasAll is a bare list, as tags are given.
+	HasAll Operator = "a list"
+	// Unset is a field given as null or {}. It must exist, and tests nothing.
+	Unset Operator = ""
 )
+
+var allOperators = []Operator{Eq, Neq, Exists, OneOf, NoneOf, Like, Gt, Gte, Lt, Lte}
 
 const orField = "$or"
 
-func (o Operator) takesList() bool { return o == OneOf || o == NoneOf || o == hasAll }
+func (o Operator) takesList() bool { return o == OneOf || o == NoneOf || o == HasAll }
 
-// Value is what a field can be compared with. Any field also takes its value as text.
-type Value interface {
-	~string | int | int64 | state.Key | bool | time.Time
+// Comparable is what a field can be compared with. Any field also takes its value as text.
+type Comparable interface {
+	~string | int | int64 | Key | bool | time.Time
 }
 
 // Where compares a field by any operator.
-func Where[V Value](field string, operator Operator, values ...V) Condition {
+func Where[V Comparable](field string, operator Operator, values ...V) Condition {
 	c := Condition{field: field, operator: operator}
 	for _, value := range values {
 		c.values = append(c.values, scalar(value))
@@ -118,7 +143,7 @@ func scalar(value any) jsontext.Value {
 		return fmt.Append(nil, v)
 	case time.Time:
 		value = v.UTC().Format(time.RFC3339Nano)
-	case state.Key:
+	case Key:
 		value = strconv.FormatInt(int64(v), 10)
 	}
 	quoted, _ := jsontext.AppendQuote(nil, fmt.Sprint(value)) // invalid UTF-8 is replaced
@@ -126,13 +151,13 @@ func scalar(value any) jsontext.Value {
 }
 
 // Equal holds if the field has the value.
-func Equal[V Value](field string, value V) Condition { return Where(field, Eq, value) }
+func Equal[V Comparable](field string, value V) Condition { return Where(field, Eq, value) }
 
 // In holds if the field has one of the values.
-func In[V Value](field string, values ...V) Condition { return Where(field, OneOf, values...) }
+func In[V Comparable](field string, values ...V) Condition { return Where(field, OneOf, values...) }
 
 // Tagged holds if the instance has all the tags.
-func Tagged(tags ...string) Condition { return Where("tags", hasAll, tags...) }
+func Tagged(tags ...string) Condition { return Where("tags", HasAll, tags...) }
 
 // Or holds if any of the filters does. Without any it tests nothing.
 func Or(alternatives ...Filter) Condition {
@@ -150,7 +175,7 @@ func HasVariable(field, name string, operator Operator, json ...string) Conditio
 // Fields names the fields that a filter tests. One that was given as null or as an empty list is not among them.
 func (f Filter) Fields() (names []string) {
 	for _, c := range f {
-		if c.operator != unset || c.variable != "" || len(c.alternatives) > 0 {
+		if c.operator != Unset || c.variable != "" || len(c.alternatives) > 0 {
 			names = append(names, c.field)
 		}
 	}
@@ -163,6 +188,10 @@ func (q Query) With(conditions ...Condition) Query {
 	return q
 }
 
+func unsupported[T ~string](problem, name string, supported []T) error {
+	return invalid("%s %.60q; supported are %s", problem, name, excerpt.List(supported))
+}
+
 func invalid(format string, args ...any) error {
-	return &api.Error{Code: api.InvalidArgument, Message: fmt.Sprintf(format, args...)}
+	return &Error{Code: InvalidArgument, Message: fmt.Sprintf(format, args...)}
 }
