@@ -1,0 +1,2 @@
+// Package layout checks which of Belay's packages import which.
+package layout
