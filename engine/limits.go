@@ -35,8 +35,11 @@ type Limits struct {
 	MaxItems int
 	// MaxCallDepth bounds the nesting of called processes.
 	MaxCallDepth int
-	// MaxHops bounds the elements passed in one scope without reaching a wait state.
+	// MaxHops bounds the elements passed in one scope without reaching a wait state. A timer that
+	// is already due is none. A tenth of it bounds signals that keep causing each other.
 	MaxHops int
+	// MaxLoopBytes bounds what such a loop, or such signals, may write.
+	MaxLoopBytes int
 	// MaxEntities bounds the active elements, jobs and subscriptions of one root instance.
 	MaxEntities int
 	// MaxExpressionSteps and MaxExpressionBytes bound the work of one expression.
@@ -76,6 +79,7 @@ func limitsWithin(memory int) Limits {
 		MaxItems:           1_000_000,
 		MaxCallDepth:       1_000,
 		MaxHops:            100_000,
+		MaxLoopBytes:       256 << 20,
 		MaxEntities:        memory / 4096,
 		MaxExpressionSteps: expressions.DefaultSteps,
 		MaxExpressionBytes: min(memory/16, expressions.DefaultBytes),
@@ -90,7 +94,7 @@ func (e *Engine) Limits() Limits { return e.config.Limits }
 
 func (l *Limits) fields() []*int {
 	return []*int{
-		&l.MemoryBytes, &l.MaxRequestBytes, &l.MaxJobBytes, &l.MaxVariableBytes, &l.MaxDocumentBytes, &l.MaxItems, &l.MaxCallDepth, &l.MaxHops,
+		&l.MemoryBytes, &l.MaxRequestBytes, &l.MaxJobBytes, &l.MaxVariableBytes, &l.MaxDocumentBytes, &l.MaxItems, &l.MaxCallDepth, &l.MaxHops, &l.MaxLoopBytes,
 		&l.MaxEntities, &l.MaxExpressionSteps, &l.MaxExpressionBytes, &l.MaxQueued, &l.MaxQueuedBytes, &l.CacheBytes,
 	}
 }
@@ -115,7 +119,7 @@ const stepsPerCommand = 2000
 func (l Limits) forInterpreter() interpreter.Limits {
 	return interpreter.Limits{
 		MaxJobBytes: l.MaxJobBytes, MaxVariableBytes: l.MaxVariableBytes, MaxItems: l.MaxItems, MaxCallDepth: l.MaxCallDepth,
-		MaxHops: l.MaxHops, MaxEntities: l.MaxEntities, StepsPerCommand: stepsPerCommand, Expression: l.forExpressions(),
+		MaxHops: l.MaxHops, MaxLoopBytes: l.MaxLoopBytes, MaxEntities: l.MaxEntities, StepsPerCommand: stepsPerCommand, Expression: l.forExpressions(),
 	}
 }
 

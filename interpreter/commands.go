@@ -75,6 +75,8 @@ type Start struct {
 	Alarm string
 	// Fault is what an earlier try ran into. The instance then starts suspended, with an incident.
 	Fault *Fault
+	// Chain is set if signals have led to the start.
+	Chain *state.Chain
 }
 
 // Target is 0, since the caller brings the instance.
@@ -91,6 +93,8 @@ type Trigger struct {
 	Subscription state.Key
 	Variables    state.Variables
 	MessageKey   state.Key
+	// Chain is set for a signal that an instance threw.
+	Chain *state.Chain
 }
 
 // Target is the Subscription.

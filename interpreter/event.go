@@ -106,7 +106,7 @@ func (x *run) throw(e *state.Element) *state.Failure {
 		if failure != nil {
 			return failure
 		}
-		x.result.Signals = append(x.result.Signals, Signal{name, e.Locals()})
+		x.result.Signals = append(x.result.Signals, Signal{name, e.Locals(), x.result.Chain.Then(e.Key, name)})
 	case bpmn.CompensationEvent:
 		return nil
 	case bpmn.CancelEvent:

@@ -56,6 +56,8 @@ type Limits struct {
 	MaxCallDepth int
 	// MaxHops bounds the elements passed in one scope without a wait state.
 	MaxHops int
+	// MaxLoopBytes bounds what a loop writes without a wait state, unless it is 0.
+	MaxLoopBytes int
 	// MaxEntities bounds the live elements, jobs and subscriptions of one root instance.
 	MaxEntities int
 	// StepsPerCommand is the work after which the rest is left for a Tick.
@@ -86,6 +88,8 @@ type Result struct {
 	// them in the same commit as the records.
 	Signals  []Signal
 	Handlers []HandlerStart
+	// Chain is the signals that have led to the command, if any.
+	Chain *state.Chain
 	// Work is what the command took, in the units of a Budget.
 	Work int64
 	// IsHeavy says that a step is left over which needs a larger Budget.
@@ -96,6 +100,8 @@ type Result struct {
 type Signal struct {
 	Name      string
 	Variables state.Variables
+	// Chain ends with this signal.
+	Chain *state.Chain
 }
 
 // HandlerStart asks for the latest version of a process to be started, with Start.IsHandler.

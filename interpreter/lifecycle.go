@@ -3,7 +3,6 @@ package interpreter
 import (
 	"slices"
 
-	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/internal/state"
 )
@@ -140,32 +139,6 @@ func (x *run) activate(e *state.Element) *state.Failure {
 	}
 	e.Phase = state.Starting
 	return nil
-}
-
-// isRunaway raises an incident if the element is one too many. No policy is
-// asked, since one that goes on would go on for ever.
-func (x *run) isRunaway(e *state.Element) bool {
-	var failure *state.Failure
-	if scope := e.FlowScope(); scope != nil && scope.Hops > x.Limits.MaxHops {
-		failure = failed(bpmn.FailureUnknown, api.UnknownError,
-			"%d elements were passed in %q without reaching a wait state, which is the limit (MaxHops); "+
-				"expected the loop to end, so check its exit condition", x.Limits.MaxHops, scope.ID)
-	} else {
-		failure = x.checkEntities(0)
-	}
-	if failure != nil {
-		x.failWithIncident(e, failure)
-	}
-	return failure != nil
-}
-
-// checkEntities fails if the instance has no room for so many more entities.
-func (x *run) checkEntities(added int) *state.Failure {
-	if x.state.Size()+added <= x.Limits.MaxEntities {
-		return nil
-	}
-	return failed(bpmn.FailureUnknown, api.UnknownError,
-		"the instance needs more than %d active elements, jobs and subscriptions, which is the limit (MaxEntities)", x.Limits.MaxEntities)
 }
 
 // open evaluates all that can fail before it opens or starts anything.

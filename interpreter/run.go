@@ -29,6 +29,8 @@ type run struct {
 
 	stale  []*state.Element
 	hopped []*state.Element
+	// isTick says that nobody gave the command, and setDueTimer that it has set a timer that is already due.
+	isTick, setDueTimer bool
 	// writes and unchecked are what conditional events have yet to look at.
 	writes    []write
 	unchecked []*state.Subscription
@@ -40,6 +42,7 @@ func (x *run) begin(s *state.State, now int64, budget Budget) {
 	x.agenda, x.stale, x.hopped = emptied(x.agenda), emptied(x.stale), emptied(x.hopped)
 	x.writes, x.unchecked = emptied(x.writes), emptied(x.unchecked)
 	x.next, x.steps, x.current, x.stopping, x.sound = 0, 0, 0, false, nil
+	x.isTick, x.setDueTimer = false, false
 }
 
 func emptied[T any](list []T) []T {
@@ -73,24 +76,16 @@ func (x *run) canGoOn() bool {
 
 // end records what the command has left unrecorded.
 func (x *run) end() Result {
-	resting := x.state.NextTurn() == nil
+	hasSteps := x.state.NextTurn() != nil
 	for _, e := range x.agenda[x.next:] {
 		e.Queued = false
 		if !e.Ended() {
-			resting = false
+			hasSteps = true
 			e.Turn = x.newKey()
 			x.touch(e)
 		}
 	}
-	for _, scope := range x.hopped {
-		if resting {
-			scope.Hops = 0
-		}
-		scope.Hopped = false
-		if scope.Hops != scope.RecordedHops {
-			x.touch(scope)
-		}
-	}
+	x.countRunaway(hasSteps)
 	for _, e := range x.stale {
 		if e.Stale && !e.Ended() {
 			x.recordElement(state.ElementUpdated, e)
@@ -163,6 +158,9 @@ func (x *run) liveInstance(key state.Key) (*state.Element, *Rejection) {
 }
 
 func (Tick) run(x *run) *Rejection {
+	if x.isTick = true; !x.state.Ended() {
+		x.result.Chain = x.state.Root().Process.Chain
+	}
 	// Alarms go first, and can use half the budget, so that a boundary timer
 	// still interrupts a long stretch of left-over steps.
 	for !x.state.Ended() && x.canGoOn() && 2*x.steps <= x.Limits.StepsPerCommand {

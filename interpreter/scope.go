@@ -28,6 +28,7 @@ func (c Start) run(x *run) *Rejection {
 	if c.StartKey != "" {
 		root.Process.StartedAs = process.ID
 	}
+	x.result.Chain = c.Chain
 	x.enter(root)
 	if c.Event != "" {
 		root.Payload = c.Variables

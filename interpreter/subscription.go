@@ -151,6 +151,7 @@ func (x *run) subscribe(e *state.Element, planned []*state.Subscription) {
 
 func (x *run) recordSubscription(intent state.Intent, b *state.Subscription) {
 	b.UpdatedAt = x.now
+	x.setDueTimer = x.setDueTimer || b.Kind >= api.ForTimer && !b.Closed && b.Due <= x.now
 	if b.Kind == api.ForMessage {
 		b.ProcessID = b.Element.Node.Process.ID
 	}
@@ -202,7 +203,7 @@ func (c Trigger) run(x *run) *Rejection {
 	if b == nil || b.Kind > api.ForSignal || x.doomed(b.Element) {
 		return reject(NotFound, "no open subscription has the key %d", c.Subscription)
 	}
-	b.MessageKey = c.MessageKey
+	b.MessageKey, x.result.Chain = c.MessageKey, c.Chain
 	x.fire(b, c.Variables, repeats(eventOf(b)))
 	return nil
 }

@@ -176,6 +176,9 @@ type Process struct {
 	Undoing bool
 	// Cause is the failure that ends the instance, if one does.
 	Cause *Failure
+	// LoopBytes is what a root has written in a loop since it last rested, and Chain the signals that then set it going.
+	LoopBytes int
+	Chain     *Chain
 }
 
 // Ended reports whether the element has completed or terminated.
@@ -286,6 +289,11 @@ func (p *Process) fields(c *codec) {
 	c.flag(9, &p.Undoing)
 	nested(c, 10, &p.Cause)
 	text(c, 11, &p.StartedAs)
+	number(c, 12, &p.LoopBytes)
+	if c.reading {
+		p.Chain = nil // other instances may share it
+	}
+	nested(c, 13, &p.Chain)
 }
 
 func (e *Element) apply(s *State, isNew bool) bool {

@@ -10,6 +10,7 @@ import (
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/internal/jsonparts"
 	"github.com/belay-bpmn/belay/internal/refuse"
+	"github.com/belay-bpmn/belay/internal/state"
 	"github.com/belay-bpmn/belay/interpreter"
 	"github.com/belay-bpmn/belay/persistence"
 )
@@ -29,6 +30,8 @@ type followUp struct {
 	CorrelationKey string        `json:"correlationKey,omitzero"`
 	Subscription   api.Key       `json:"subscription,omitzero"`
 	Variables      api.Variables `json:"variables,omitzero"`
+	// Chain is set if signals that instances threw have led to the work.
+	Chain *state.Chain `json:"chain,omitzero"`
 	// Begun is set after the first step, for a kind that starts with one of its own.
 	Begun bool `json:"begun,omitzero"`
 }
@@ -140,7 +143,7 @@ func (t *Tx) resumeFollowUps() error {
 func (t *Tx) startHandler(f *followUp) error {
 	definition, err := t.node.catalog.FindProcess(f.Process, bpmn.Binding{Type: bpmn.BindLatest}, nil)
 	if definition != nil {
-		_, err = t.startNew(interpreter.Start{Definition: definition, Variables: f.Variables, IsHandler: true})
+		_, err = t.startNew(interpreter.Start{Definition: definition, Variables: f.Variables, IsHandler: true, Chain: t.checked(f.Chain)})
 	}
 	if definition == nil && err == nil || refuse.Is(err) {
 		t.node.Log.Error("a failure's handler process could not be started", "process", f.Process, "error", err)

@@ -93,11 +93,12 @@ func (t *Tx) execute(in *persistence.Instance, command interpreter.Command) (int
 	for _, record := range result.Records {
 		t.observe(record)
 	}
+	t.countChain(result)
 	for _, signal := range result.Signals {
-		t.later(&followUp{Kind: broadcastSignal, Name: signal.Name, Variables: signal.Variables})
+		t.later(&followUp{Kind: broadcastSignal, Name: signal.Name, Variables: signal.Variables, Chain: signal.Chain})
 	}
 	for _, handler := range result.Handlers {
-		t.later(&followUp{Kind: startHandler, Process: handler.ProcessID, Variables: handler.Variables})
+		t.later(&followUp{Kind: startHandler, Process: handler.ProcessID, Variables: handler.Variables, Chain: result.Chain})
 	}
 	if in.Ended() {
 		t.rootEnded(in.Root())

@@ -48,6 +48,7 @@ type Node struct {
 	interpreter *interpreter.Interpreter
 	due         dueWork
 	faults      faults
+	chains      chains
 	// current is the latest transaction; nil if that could not begin.
 	current *Tx
 }

@@ -27,7 +27,7 @@ func (t *Tx) broadcastStep(f *followUp) (cost int, done bool, err error) {
 	subscriptions, err := t.Store.TakeItems(f.key, t.stepSize())
 	if err == nil {
 		err = t.visit(subscriptions, func() bool { return true }, func(key api.Key) error {
-			_, err := t.trigger(interpreter.Trigger{Subscription: key, Variables: f.Variables})
+			_, err := t.trigger(interpreter.Trigger{Subscription: key, Variables: f.Variables, Chain: t.checked(f.Chain)})
 			return err
 		})
 	}
@@ -48,7 +48,7 @@ func (t *Tx) beginBroadcast(f *followUp) error {
 	starts, err := t.node.catalog.StartEvents(bpmn.SignalEvent, f.Name)
 	for _, event := range starts {
 		if err == nil {
-			_, err = t.startByEvent(event, f.Variables)
+			_, err = t.startByEvent(event, f.Variables, t.checked(f.Chain))
 		}
 	}
 	return refuse.Unless(err)

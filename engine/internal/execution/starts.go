@@ -10,6 +10,7 @@ import (
 	"github.com/belay-bpmn/belay/engine/internal/catalog"
 	"github.com/belay-bpmn/belay/expressions"
 	"github.com/belay-bpmn/belay/internal/refuse"
+	"github.com/belay-bpmn/belay/internal/state"
 	"github.com/belay-bpmn/belay/interpreter"
 	"github.com/belay-bpmn/belay/persistence"
 )
@@ -55,12 +56,12 @@ func (t *Tx) startNew(command interpreter.Start) (Started, error) {
 	return Started{in, command.Definition}, err
 }
 
-func (t *Tx) startByEvent(event persistence.StartEvent, variables api.Variables) (Started, error) {
+func (t *Tx) startByEvent(event persistence.StartEvent, variables api.Variables, chain *state.Chain) (Started, error) {
 	definition, err := t.node.catalog.Definition(event.Definition)
 	if err != nil {
 		return Started{}, err
 	}
-	return t.startNew(interpreter.Start{Definition: definition, Event: event.Element, Variables: variables})
+	return t.startNew(interpreter.Start{Definition: definition, Event: event.Element, Variables: variables, Chain: chain})
 }
 
 // fireStartTimers starts the instances whose time has come, and returns their number.
@@ -85,6 +86,9 @@ func (t *Tx) fireStartTimer(timer persistence.StartEvent) error {
 		cycle, err := definition.Process.Nodes[timer.Element].Event.Timer.Evaluate(t.Env(nil))
 		if err == nil {
 			firing, fires, err = boundary.NextFiring(cycle, firing, t.Now)
+		}
+		if most := t.node.Limits.MaxSignals(); err == nil && fires && firing.Due <= t.Now && int64(firing.Left) > int64(most) {
+			err = fmt.Errorf("it has no interval, and would start more than %d instances at once, which is the limit (a tenth of MaxHops)", most)
 		}
 		if err != nil {
 			// An incident needs an instance, so this last one carries it.
@@ -116,7 +120,7 @@ func (t *Tx) StartByConditions(definition api.Key, variables api.Variables, visi
 		}
 		// A condition that fails counts as false.
 		if holds, _ := d.Process.Nodes[event.Element].Event.Condition.Evaluate(t.Env(visible)); holds == true {
-			s, err := t.startByEvent(event, variables)
+			s, err := t.startByEvent(event, variables, nil)
 			if err != nil {
 				return nil, err
 			}

@@ -1,0 +1,38 @@
+package state
+
+import "slices"
+
+// Chain says which signals have led to some work, with no outside command and no time passing between them.
+// It is never changed once made. Its JSON is stored with follow-ups: keep the names.
+type Chain struct {
+	// Origin is the event that threw the first signal.
+	Origin Key `json:"origin"`
+	// Signals names them, until one comes a second time or they are many. From then on Repeats is set.
+	Signals []string `json:"signals,omitzero"`
+	Repeats bool     `json:"repeats,omitzero"`
+	// IsSpent says that the chain has used up its limits, and must throw no more.
+	IsSpent bool `json:"spent,omitzero"`
+}
+
+// maxChainSignals catches a chain that computes a new name each time.
+const maxChainSignals = 8
+
+// Then is the chain after an event has thrown one more signal. c is nil for the first.
+func (c *Chain) Then(event Key, signal string) *Chain {
+	switch {
+	case c == nil:
+		return &Chain{Origin: event, Signals: []string{signal}}
+	case c.Repeats:
+		return c
+	case len(c.Signals) == maxChainSignals || slices.Contains(c.Signals, signal):
+		return &Chain{Origin: c.Origin, Repeats: true}
+	}
+	return &Chain{Origin: c.Origin, Signals: append(slices.Clip(c.Signals), signal)}
+}
+
+func (c *Chain) fields(codec *codec) {
+	codec.key(1, &c.Origin)
+	codec.texts(2, &c.Signals)
+	codec.flag(3, &c.Repeats)
+	codec.flag(4, &c.IsSpent)
+}
