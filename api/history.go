@@ -40,6 +40,8 @@ const (
 	IncidentClosed  EntryType = "incident closed"
 	// ActionTaken is a failure with its answer, or a person's intervention.
 	ActionTaken EntryType = "action taken"
+	// WorkSetAside is only ever an event. The stored work with this Key cannot be read or done, and the rest goes on without it.
+	WorkSetAside EntryType = "work set aside"
 )
 
 // Entry is one thing that happened in an instance. Only the fields that its Type has are set.

@@ -20,6 +20,8 @@ type Stats struct {
 	// Commands counts the requests that shared the Commits, and CommitTime how long it took to write and sync those.
 	Commits, Commands int64
 	CommitTime        time.Duration
+	// SetAside counts the instances and other stored work that could not be read or done.
+	SetAside int64
 	// Shed counts the commands that were refused because too many were waiting.
 	Shed int64
 

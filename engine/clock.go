@@ -48,8 +48,8 @@ func (e *Engine) Settle(ctx context.Context) error {
 		if !busy {
 			return err
 		}
-		if e.peers.Possible() {
-			time.Sleep(time.Millisecond) // another node may be doing the work
+		if e.peers.Possible() || e.loop.HasErrands() {
+			time.Sleep(time.Millisecond) // another node or goroutine may be doing the work
 		}
 	}
 }

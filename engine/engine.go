@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"time"
 
 	"github.com/belay-bpmn/belay/engine/internal/alerts"
 	"github.com/belay-bpmn/belay/engine/internal/catalog"
@@ -17,6 +18,7 @@ import (
 	"github.com/belay-bpmn/belay/engine/internal/retention"
 	"github.com/belay-bpmn/belay/engine/internal/waiters"
 	"github.com/belay-bpmn/belay/engine/internal/wake"
+	"github.com/belay-bpmn/belay/internal/panics"
 	"github.com/belay-bpmn/belay/internal/seam"
 	"github.com/belay-bpmn/belay/persistence"
 )
@@ -75,7 +77,19 @@ func Open(ctx context.Context, config Config) (*Engine, error) {
 // startBackground starts the work beside the loop, which goes on until the context ends.
 func (e *Engine) startBackground(ctx context.Context) *sync.WaitGroup {
 	var background sync.WaitGroup
-	background.Go(func() {
+	start := func(work func()) {
+		background.Go(func() {
+			for ctx.Err() == nil {
+				fault, ok := errors.AsType[*panics.Error](panics.Catch(func() error { work(); return nil }))
+				if !ok {
+					return
+				}
+				e.config.Logger.Error("engine fault in background work, which starts again", "error", fault.Message, "stack", string(fault.Stack))
+				wake.Pause(ctx, time.Second)
+			}
+		})
+	}
+	start(func() {
 		e.peers.Exchange(ctx, func(h peers.Hint) {
 			if h.All || len(h.JobTypes) > 0 || len(e.waiters.Roots()) > 0 {
 				e.loop.Nudge()
@@ -84,10 +98,10 @@ func (e *Engine) startBackground(ctx context.Context) *sync.WaitGroup {
 	})
 	if c := e.config; c.AlertWebhook != "" {
 		sender := alerts.Sender{Loop: e.loop, Events: e.events, Log: c.Logger, URL: c.AlertWebhook, Secret: c.AlertSecret}
-		background.Go(func() { e.peers.TakeTurnsAtAlerts(ctx, sender.Run) })
+		start(func() { e.peers.TakeTurnsAtAlerts(ctx, sender.Run) })
 	}
 	if c := e.config; c.Retain > 0 {
-		background.Go(func() { retention.Cleaner{Loop: e.loop, Log: c.Logger, Period: c.Retain}.Run(ctx) })
+		start(func() { retention.Cleaner{Loop: e.loop, Log: c.Logger, Period: c.Retain}.Run(ctx) })
 	}
 	return &background
 }

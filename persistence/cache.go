@@ -3,6 +3,7 @@ package persistence
 import (
 	"container/list"
 	"database/sql"
+	"maps"
 
 	"github.com/belay-bpmn/belay/internal/state"
 )
@@ -37,12 +38,16 @@ type Instance struct {
 	isListedForSubscriptions bool
 	place                    *list.Element
 	weight                   int
+	// usedAt is the time of the commit before its last use.
+	usedAt int64
 }
 
 // forget drops all that is kept in memory, since a rollback may have made any
 // of it untrue. Nothing is lost: the database or its journal has it all.
 func (s *Store) forget() {
 	s.cache, s.roots, s.cursors = map[state.Key]*Instance{}, map[state.Key]state.Key{}, map[[2]string]int64{}
+	s.toLoad, s.postponed, s.heaviest = nil, map[state.Key]bool{}, nil
+	maps.DeleteFunc(s.away, func(_ state.Key, a *Absence) bool { return !a.hasBegun })
 	s.recent.Init()
 	s.cacheBytes, s.backlog, s.journal = 0, backlog{topics: map[Topic]int{}}, journal{}
 	// A reservation lasts only once it is committed: a crash takes back even a sequence's numbers.
@@ -68,10 +73,34 @@ func (s *Store) use(in *Instance) {
 	}
 	// One huge instance must not count for so much that the others push it out
 	// between its commands, since it would be read again for each.
-	weight := min(bytesPerInstance+bytesPerEntity*in.Size()+in.VariableBytes(), s.config.CacheBytes/4)
+	weight := min(bytesPerInstance+bytesPerEntity*in.Size()+in.VariableBytes()+in.DecodedBytes(), s.config.CacheBytes/5*2)
 	s.cacheBytes += weight - in.weight
-	in.weight = weight
+	in.weight, in.usedAt = weight, s.moment.Now
+	if in.DecodedBytes() > s.config.CacheBytes/4 {
+		s.limitDecoded(in)
+	}
 }
+
+// limitDecoded is for an instance whose decoded values take more than its weight
+// says. Only the latest such keeps them, and one that fills the cache only while it has steps left.
+func (s *Store) limitDecoded(in *Instance) {
+	if s.heaviest != nil && s.heaviest != in {
+		s.heaviest.ForgetDecoded()
+	}
+	if s.heaviest = in; in.DecodedBytes() > s.config.CacheBytes && in.NextTurn() == nil {
+		in.ForgetDecoded()
+	}
+}
+
+// Reweigh is for an instance whose expressions have read variables, and changed nothing.
+func (tx *Tx) Reweigh(in *Instance) {
+	if in.place != nil {
+		tx.store.use(in)
+	}
+}
+
+// storedBytes is about what loading the instance reads.
+func (in *Instance) storedBytes() int { return in.snapshotBytes + in.tailBytes }
 
 func (s *Store) drop(in *Instance) {
 	if in.place != nil {
@@ -79,6 +108,9 @@ func (s *Store) drop(in *Instance) {
 		s.recent.Remove(in.place)
 		s.cacheBytes -= in.weight
 		in.place, in.weight = nil, 0
+	}
+	if s.heaviest == in {
+		s.heaviest = nil
 	}
 }
 
@@ -99,11 +131,35 @@ func (s *Store) evict(indexed []*Instance) {
 		}
 	}
 	for s.cacheBytes > s.config.CacheBytes && s.recent.Len() > 0 {
-		in := s.recent.Front().Value.(*Instance)
+		in := s.victim()
 		if in.inBacklog {
 			s.backlog.fillsCache = true
 			return
 		}
 		s.drop(in)
 	}
+}
+
+// inUseMillis is how long an instance counts as being worked on after its last use.
+const inUseMillis = 10_000
+
+// victim is the instance used longest ago, as a rule. But if large instances take turns and
+// do not all fit, that is always the one that is needed next, and each would be read for every
+// command. Then one of the latest goes instead, and the others keep their places.
+func (s *Store) victim() *Instance {
+	oldest := s.recent.Front().Value.(*Instance)
+	if oldest.storedBytes() <= largeBytes || s.moment.Now-oldest.usedAt > inUseMillis {
+		return oldest
+	}
+	const mostLooked = 4096
+	isLatest := true
+	for place, looked := s.recent.Back(), 0; place != nil && looked < mostLooked; place, looked = place.Prev(), looked+1 {
+		if in := place.Value.(*Instance); in.storedBytes() > largeBytes {
+			if !isLatest && !in.inBacklog {
+				return in
+			}
+			isLatest = false
+		}
+	}
+	return oldest
 }

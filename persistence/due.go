@@ -2,6 +2,7 @@ package persistence
 
 import (
 	"database/sql"
+	"slices"
 
 	"github.com/belay-bpmn/belay/internal/sqldb"
 	"github.com/belay-bpmn/belay/internal/state"
@@ -14,7 +15,8 @@ func (tx *Tx) DueRoots(now int64, limit int) ([]state.Key, error) {
 	if _, err := tx.saveDue(); err != nil {
 		return nil, err
 	}
-	return sqldb.Column[state.Key](tx.conn, `SELECT key FROM belay_root WHERE due <= ? ORDER BY due LIMIT ?`+tx.store.db.ForUpdate(true), now, limit+len(tx.store.damaged))
+	roots, err := sqldb.Column[state.Key](tx.conn, `SELECT key FROM belay_root WHERE due <= ? ORDER BY due LIMIT ?`+tx.store.db.ForUpdate(true), now, limit+tx.store.passedOver())
+	return slices.DeleteFunc(roots, tx.store.passesOver), err
 }
 
 // Rested says that an instance which was due had nothing to do, so that its due time is corrected.
@@ -37,11 +39,17 @@ func (tx *Tx) NextDue() (at int64, ok bool, err error) {
 	if err != nil {
 		return 0, false, err
 	}
-	var due sql.NullInt64
-	_, err = tx.conn.Row(`SELECT min(due) FROM (
-		SELECT min(due) AS due FROM belay_root WHERE due IS NOT NULL
-		UNION ALL SELECT min(due) FROM belay_start_event WHERE due IS NOT NULL) soonest`, nil, &due)
-	due = earlier(due, unsaved)
+	due := unsaved
+	err = tx.conn.Query(`SELECT key, due FROM (SELECT key, due FROM belay_root WHERE due IS NOT NULL ORDER BY due LIMIT ?) soonest
+		UNION ALL SELECT 0, min(due) FROM belay_start_event WHERE due IS NOT NULL`, sqldb.Args(1+tx.store.passedOver()), func(scan sqldb.Scan) error {
+		var root state.Key
+		var at sql.NullInt64
+		err := scan(&root, &at)
+		if !tx.store.passesOver(root) {
+			due = earlier(due, at)
+		}
+		return err
+	})
 	return due.Int64, due.Valid, err
 }
 
@@ -58,7 +66,9 @@ func (tx *Tx) saveDue() (unsaved sql.NullInt64, _ error) {
 		if either := earlier(due, in.due); either.Valid && either.Int64 <= tx.latest() {
 			outdated = append(outdated, in)
 		}
-		unsaved = earlier(unsaved, due)
+		if !tx.store.passesOver(in.Key()) {
+			unsaved = earlier(unsaved, due)
+		}
 	}
 	return unsaved, tx.write(outdated, false)
 }

@@ -151,5 +151,6 @@ func (s *Store) enterEra(found era) error {
 		return nil
 	}
 	s.damaged = nil
+	clear(s.away)
 	return errNewEra
 }

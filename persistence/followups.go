@@ -1,6 +1,8 @@
 package persistence
 
 import (
+	"slices"
+
 	"github.com/belay-bpmn/belay/internal/sqldb"
 	"github.com/belay-bpmn/belay/internal/state"
 )
@@ -19,14 +21,23 @@ func (tx *Tx) PutFollowUp(f FollowUp) error {
 
 // NextFollowUp locks the follow-up whose turn it is, of those that no other node is working on.
 func (tx *Tx) NextFollowUp() (f FollowUp, found bool, err error) {
-	found, err = tx.conn.Row(`SELECT key, work FROM belay_follow_up ORDER BY turn, key LIMIT 1`+tx.store.db.ForUpdate(true), nil, &f.Key, &f.Work)
+	keys, err := tx.followUps(tx.store.db.ForUpdate(true))
+	if len(keys) == 0 {
+		return f, false, err
+	}
+	found, err = tx.conn.Row(`SELECT key, work FROM belay_follow_up WHERE key = ?`, sqldb.Args(keys[0]), &f.Key, &f.Work)
 	return f, found, err
 }
 
-// HasFollowUps reports whether any follow-up is stored, whichever node is working on it.
-func (r Reader) HasFollowUps() (bool, error) {
-	var one int
-	return r.conn.Row(`SELECT 1 FROM belay_follow_up LIMIT 1`, nil, &one)
+// HasFollowUps reports whether any follow-up can be done, whichever node is working on it.
+func (tx *Tx) HasFollowUps() (bool, error) {
+	keys, err := tx.followUps("")
+	return len(keys) > 0, err
+}
+
+func (tx *Tx) followUps(locking string) ([]state.Key, error) {
+	keys, err := sqldb.Column[state.Key](tx.conn, `SELECT key FROM belay_follow_up ORDER BY turn, key LIMIT ?`+locking, 1+tx.store.passedOver())
+	return slices.DeleteFunc(keys, tx.store.passesOver), err
 }
 
 // DeleteFollowUp deletes a follow-up that is done.
@@ -42,11 +53,12 @@ func (tx *Tx) ListSubscribers(followUp state.Key, topic Topic) error {
 	return tx.conn.Exec(`INSERT INTO belay_follow_up_item (follow_up, key) SELECT ?, key FROM belay_subscription WHERE topic = ?`, followUp, topic)
 }
 
-// TakeItems removes and returns up to limit of a follow-up's items, lowest key first.
-func (tx *Tx) TakeItems(followUp state.Key, limit int) ([]state.Key, error) {
-	keys, err := sqldb.Column[state.Key](tx.conn, `SELECT key FROM belay_follow_up_item WHERE follow_up = ? ORDER BY key LIMIT ?`, followUp, limit)
-	if err != nil || len(keys) == 0 {
-		return nil, err
-	}
-	return keys, tx.conn.Exec(`DELETE FROM belay_follow_up_item WHERE follow_up = ? AND key <= ?`, followUp, keys[len(keys)-1])
+// Items lists up to limit of a follow-up's items, lowest key first.
+func (tx *Tx) Items(followUp state.Key, limit int) ([]state.Key, error) {
+	return sqldb.Column[state.Key](tx.conn, `SELECT key FROM belay_follow_up_item WHERE follow_up = ? ORDER BY key LIMIT ?`, followUp, limit)
+}
+
+// DeleteItems deletes a follow-up's items from one key to another, both included.
+func (tx *Tx) DeleteItems(followUp, from, to state.Key) error {
+	return tx.conn.Exec(`DELETE FROM belay_follow_up_item WHERE follow_up = ? AND key BETWEEN ? AND ?`, followUp, from, to)
 }

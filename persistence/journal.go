@@ -2,6 +2,7 @@ package persistence
 
 import (
 	"encoding/binary"
+	"errors"
 	"fmt"
 
 	"github.com/belay-bpmn/belay/internal/sqldb"
@@ -64,10 +65,6 @@ func (tx *Tx) trimJournal() error {
 // replayJournal brings back into memory what was committed and not yet saved.
 func (tx *Tx) replayJournal() error {
 	j := &tx.store.journal
-	// An instance that is set aside must not lose what the journal holds of it.
-	damaged := tx.store.damaged
-	tx.store.damaged = nil
-	defer func() { tx.store.damaged = damaged }()
 	type row struct {
 		id      int64
 		entries []byte
@@ -132,14 +129,32 @@ func (tx *Tx) replayEntries(entries []byte, saved map[state.Key]int64) error {
 
 func (tx *Tx) replayEntry(root state.Key, version int64, records []byte) error {
 	in, err := tx.Instance(root)
-	if err != nil {
-		return err
+	if err == nil {
+		if err = in.Replay(records, func(record state.Record) { tx.store.noteWait(in, record.Entity) }); err != nil {
+			// Its earlier entries are in memory alone, so the replay begins again.
+			tx.store.setAsideInstance(root, err)
+			return errReplayAgain
+		}
 	}
-	if err := in.Replay(records, func(record state.Record) { tx.store.noteWait(in, record.Entity) }); err != nil {
+	if errors.Is(err, ErrDamaged) {
+		return tx.keepEntry(root, version, records)
+	} else if err != nil {
 		return err
 	}
 	in.version, in.Linked = version, false
 	tx.store.appendStored(in, records)
 	in.journaled = len(in.unsaved)
 	return nil
+}
+
+var errReplayAgain = errors.New("the journal holds a damaged instance")
+
+// keepEntry saves the records of an instance that is set aside, which must not lose what the journal holds of it.
+// Its row then says that all of it is to be looked at again.
+func (tx *Tx) keepEntry(root state.Key, version int64, records []byte) error {
+	if err := tx.conn.Exec(`INSERT INTO belay_history (root, version, records) VALUES (?, ?, ?)`, root, version, records); err != nil {
+		return err
+	}
+	return tx.conn.Exec(`INSERT INTO belay_root (key, version, indexed, behind, snapshot, due) VALUES (?, ?, 0, 1, 0, ?)
+		ON CONFLICT (key) DO UPDATE SET version = excluded.version, behind = 1, due = excluded.due`, root, version, state.Immediately)
 }

@@ -3,11 +3,10 @@ package persistence
 import (
 	"cmp"
 	"database/sql"
-	"errors"
-	"fmt"
 	"maps"
 	"slices"
 
+	"github.com/belay-bpmn/belay/internal/panics"
 	"github.com/belay-bpmn/belay/internal/sqldb"
 	"github.com/belay-bpmn/belay/internal/state"
 )
@@ -19,7 +18,7 @@ func (tx *Tx) NewInstance() (*Instance, error) {
 }
 
 // Instance locks and returns the running root instance that a key belongs to.
-// If there is none, the state is empty or has ended.
+// If there is none, the state is empty or has ended. The errors ErrAway and ErrDamaged spoil nothing.
 func (tx *Tx) Instance(key state.Key) (*Instance, error) {
 	root := key.Block()
 	if tx.held(root) == nil {
@@ -34,6 +33,9 @@ func (tx *Tx) Instance(key state.Key) (*Instance, error) {
 	}
 	if in := tx.held(root); in != nil {
 		return in, nil
+	}
+	if tx.store.away[root] != nil {
+		return nil, ErrAway
 	}
 	return &Instance{State: state.New(root), Linked: true}, nil
 }
@@ -57,9 +59,9 @@ func (tx *Tx) Prefetch(keys []state.Key) error {
 	return err
 }
 
-// TryLock returns those keys whose instances are running and not locked by another node.
+// TryLock returns those keys whose instances are running, at hand, and not locked by another node.
 func (tx *Tx) TryLock(keys []state.Key) ([]state.Key, error) {
-	if !tx.store.HasSetAside() && !slices.ContainsFunc(keys, func(key state.Key) bool { return tx.held(key.Block()) == nil }) {
+	if len(tx.store.damaged) == 0 && !slices.ContainsFunc(keys, func(key state.Key) bool { return tx.held(key.Block()) == nil }) {
 		return slices.Clone(keys), nil
 	}
 	roots, err := tx.lock(keys, true)
@@ -80,6 +82,7 @@ type rootRow struct {
 	key                        state.Key
 	version, indexed, snapshot int64
 	due                        sql.NullInt64
+	size                       int
 }
 
 // lock brings the instances of some keys into the cache, up to date, and returns
@@ -95,7 +98,7 @@ func (tx *Tx) lock(keys []state.Key, skipLocked bool) ([]state.Key, error) {
 	// Few instances need a second block, so that is looked for last.
 	var unknown []any
 	for i, root := range roots {
-		if root == keys[i].Block() && tx.store.cache[root] == nil {
+		if root == keys[i].Block() && tx.store.cache[root] == nil && tx.store.away[root] == nil {
 			unknown = append(unknown, int64(root))
 		}
 	}
@@ -115,70 +118,87 @@ func (tx *Tx) lock(keys []state.Key, skipLocked bool) ([]state.Key, error) {
 func (tx *Tx) lockRoots(roots []state.Key, skipLocked bool) error {
 	var wanted []any
 	for _, root := range slices.Compact(slices.Sorted(slices.Values(roots))) {
-		if tx.held(root) == nil && tx.store.damaged[root] == nil {
+		if tx.held(root) == nil && tx.store.damaged[root] == nil && (tx.store.away[root] == nil || tx.insists) {
 			wanted = append(wanted, int64(root))
 		}
 	}
 	var rows []rootRow
-	query := `SELECT key, version, indexed, snapshot, due FROM belay_root WHERE key = ?` + tx.store.db.ForUpdate(skipLocked)
+	query := `SELECT key, version, indexed, snapshot, due, size FROM belay_root WHERE key = ?` + tx.store.db.ForUpdate(skipLocked)
 	err := tx.conn.QueryEach(query, wanted, func(scan sqldb.Scan) error {
 		var row rootRow
-		err := scan(&row.key, &row.version, &row.indexed, &row.snapshot, &row.due)
+		err := scan(&row.key, &row.version, &row.indexed, &row.snapshot, &row.due, &row.size)
 		rows = append(rows, row)
 		return err
 	})
 	if err != nil {
 		return err
 	}
-	return tx.load(rows)
+	return tx.load(slices.DeleteFunc(rows, tx.sendsAway))
 }
 
 // load reads whatever the cache lacks of some locked instances.
 func (tx *Tx) load(rows []rootRow) error {
 	s := tx.store
-	var snapshots, tails []any
-	for _, row := range rows {
-		in := s.cache[row.key]
-		if in == nil {
-			in = &Instance{State: state.New(row.key), version: row.snapshot}
+	instances := make([]*Instance, len(rows))
+	for i, row := range rows {
+		if instances[i] = s.cache[row.key]; instances[i] == nil {
+			instances[i] = &Instance{}
+		}
+		instances[i].expect(row)
+		instances[i].lockedIn = s.transactions
+	}
+	damaged, err := tx.replay(instances)
+	for _, in := range instances {
+		if cause := damaged[in.Key()]; cause != nil {
+			s.drop(in) // or a part of it might be saved as the whole
+			s.setAsideInstance(in.Key(), cause)
+		} else if err == nil {
 			s.use(in)
-			if row.snapshot > 0 {
-				snapshots = append(snapshots, int64(row.key))
-			}
-		} else if row.indexed > in.indexed {
-			in.TakeChanges() // another node has indexed them
-		}
-		if row.snapshot > in.snapshot {
-			in.tailBytes = 0
-		}
-		in.saved, in.indexed, in.snapshot, in.due, in.lockedIn = row.version, row.indexed, row.snapshot, row.due, s.transactions
-		if in.version < row.version {
-			tails = append(tails, int64(row.key), in.version)
 		}
 	}
+	return err
+}
+
+// expect takes note of an instance's row, to which replay then brings its state.
+func (in *Instance) expect(row rootRow) {
+	if in.State == nil {
+		in.State, in.version = state.New(row.key), row.snapshot
+	} else if row.indexed > in.indexed {
+		in.TakeChanges() // another node has indexed them
+	}
+	if row.snapshot > in.snapshot {
+		in.tailBytes = 0
+	}
+	in.saved, in.indexed, in.snapshot, in.due = row.version, row.indexed, row.snapshot, row.due
+}
+
+// replay applies the stored records that some instances lack. It gives the error of each whose records are damaged.
+func (r Reader) replay(instances []*Instance) (damaged map[state.Key]error, _ error) {
+	var snapshots, tails []any
+	byKey := map[state.Key]*Instance{}
+	for _, in := range instances {
+		if in.Root() == nil && in.snapshot > 0 {
+			snapshots, byKey[in.Key()] = append(snapshots, int64(in.Key())), in
+		}
+		if in.version < in.saved {
+			tails, byKey[in.Key()] = append(tails, int64(in.Key()), in.version), in
+		}
+	}
+	damaged = map[state.Key]error{}
 	apply := func(scan sqldb.Scan) error {
 		var root state.Key
 		var version int64
 		var records sql.RawBytes
-		if err := scan(&root, &version, &records); err != nil {
+		if err := scan(&root, &version, &records); err != nil || damaged[root] != nil {
 			return err
 		}
-		if err := s.cache[root].applyStored(version, records); err != nil {
-			s.drop(s.cache[root]) // or a part of it might be saved as the whole
-			return s.SetAside(root, err)
-		}
+		damaged[root] = panics.Catch(func() error { return byKey[root].applyStored(version, records) })
 		return nil
 	}
-	if err := tx.conn.QueryEach(`SELECT root, 0, records FROM belay_snapshot WHERE root = ?`, snapshots, apply); err != nil {
-		return err
+	if err := r.conn.QueryEach(`SELECT root, 0, records FROM belay_snapshot WHERE root = ?`, snapshots, apply); err != nil {
+		return nil, err
 	}
-	if err := tx.conn.QueryEach(`SELECT root, version, records FROM belay_history WHERE root = ? AND version > ? ORDER BY version`, tails, apply); err != nil {
-		return err
-	}
-	for _, row := range rows {
-		s.use(s.cache[row.key])
-	}
-	return nil
+	return damaged, r.conn.QueryEach(`SELECT root, version, records FROM belay_history WHERE root = ? AND version > ? ORDER BY version`, tails, apply)
 }
 
 // applyStored applies a row of history or, for version 0, the snapshot.
@@ -196,22 +216,6 @@ func (in *Instance) applyStored(version int64, records []byte) error {
 	}
 	return err
 }
-
-// ErrDamaged marks the error for an instance that cannot be loaded.
-var ErrDamaged = errors.New("the instance is set aside")
-
-// SetAside keeps an instance that cannot run from holding up the others: until
-// the store is opened again, whatever asks for it gets the error that this returns.
-func (s *Store) SetAside(root state.Key, cause error) error {
-	if s.damaged == nil {
-		s.damaged = map[state.Key]error{}
-	}
-	s.damaged[root] = fmt.Errorf("process instance %d: %w: %s", root, ErrDamaged, cause.Error())
-	return s.damaged[root]
-}
-
-// HasSetAside reports whether SetAside has been called.
-func (s *Store) HasSetAside() bool { return len(s.damaged) > 0 }
 
 // Running returns those of the root instances that have not ended.
 func (tx *Tx) Running(roots []state.Key) (map[state.Key]bool, error) {

@@ -25,7 +25,7 @@ func newInstanceRows() instanceRows {
 	subscription := []sqldb.Field{text("topic"), text("process"), integer("key")}
 	return instanceRows{
 		history:        sqldb.Insert("belay_history", integer("root"), integer("version"), blob("records")),
-		roots:          sqldb.Upsert("belay_root", 1, integer("key"), integer("version"), integer("indexed"), integer("behind"), integer("snapshot"), integer("due")),
+		roots:          sqldb.Upsert("belay_root", 1, integer("key"), integer("version"), integer("indexed"), integer("behind"), integer("snapshot"), integer("due"), integer("size")),
 		endedRoots:     sqldb.Delete("belay_root", integer("key")),
 		snapshots:      sqldb.Upsert("belay_snapshot", 1, integer("root"), blob("records")),
 		endedSnapshots: sqldb.Delete("belay_snapshot", integer("root")),
@@ -110,8 +110,9 @@ func (s *Store) flush(c *sqldb.Conn) error {
 // minTailBytes spares small instances a snapshot; their history is read as fast.
 const minTailBytes = 16 << 10
 
+// outgrewSnapshot is false for a large instance whose records mostly still count: a snapshot would only write them again.
 func (in *Instance) outgrewSnapshot() bool {
-	return in.tailBytes > max(minTailBytes, in.snapshotBytes)
+	return in.tailBytes > max(minTailBytes, in.snapshotBytes) && (in.storedBytes() <= largeBytes || in.storedBytes() > 2*in.SnapshotBytes())
 }
 
 func (tx *Tx) gather(in *Instance, index bool) error {
@@ -156,7 +157,7 @@ func (tx *Tx) gather(in *Instance, index bool) error {
 	if in.due.Valid {
 		due = in.due.Int64
 	}
-	s.rows.roots.Add(key, in.version, in.indexed, sqldb.Flag(in.indexed < in.version), in.snapshot, due)
+	s.rows.roots.Add(key, in.version, in.indexed, sqldb.Flag(in.indexed < in.version), in.snapshot, due, int64(in.storedBytes()))
 	return nil
 }
 
@@ -172,7 +173,10 @@ func (tx *Tx) saveAll() error {
 }
 
 // CatchUp saves and indexes all that has been acknowledged, by any node.
-func (tx *Tx) CatchUp() error {
+func (tx *Tx) CatchUp() error { return tx.Insist(tx.TryCatchUp) }
+
+// TryCatchUp is CatchUp that gives ErrAway, rather than load a large instance.
+func (tx *Tx) TryCatchUp() error {
 	behind, err := sqldb.Column[state.Key](tx.conn, `SELECT key FROM belay_root WHERE behind = 1`)
 	if err != nil {
 		return err
@@ -180,7 +184,10 @@ func (tx *Tx) CatchUp() error {
 	for _, in := range tx.store.backlog.members() {
 		behind = append(behind, in.Key())
 	}
-	return tx.index(behind, false)
+	if err = tx.index(behind, false); err == nil && slices.ContainsFunc(behind, func(root state.Key) bool { return tx.store.away[root] != nil }) {
+		return ErrAway
+	}
+	return err
 }
 
 // index saves and indexes the root instances with these keys.

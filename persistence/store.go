@@ -62,8 +62,18 @@ type Store struct {
 	// roots gives the root of the later key blocks that have been looked up.
 	roots map[state.Key]state.Key
 
-	// damaged holds the error of each instance that is set aside.
-	damaged map[state.Key]error
+	// openedAt is the time of the first transaction.
+	openedAt int64
+	// heaviest is the one instance that may keep very large decoded values.
+	heaviest *Instance
+
+	// away holds the instances that other goroutines have, and toLoad those of them that none has begun to load.
+	away      map[state.Key]*Absence
+	toLoad    []*Absence
+	postponed map[state.Key]bool
+	// damaged holds the error of each instance or follow-up that is set aside.
+	damaged    map[state.Key]error
+	unreported []Damage
 
 	// moment is as the last commit left it, which stays true unless the database is shared.
 	moment  Moment
@@ -81,7 +91,7 @@ type Store struct {
 
 // Open opens a store, and creates or migrates it as needed.
 func Open(ctx context.Context, config Config) (*Store, error) {
-	s := &Store{config: config, seams: seam.From(ctx), rows: newInstanceRows(), index: search.NewWriter()}
+	s := &Store{config: config, seams: seam.From(ctx), rows: newInstanceRows(), index: search.NewWriter(), away: map[state.Key]*Absence{}}
 	s.forget()
 	if err := s.connect(ctx); err != nil {
 		return nil, errors.Join(err, s.disconnect())

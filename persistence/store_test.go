@@ -167,16 +167,13 @@ func TestADamagedInstanceIsSetAsideAndOthersLoad(t *testing.T) {
 		check(t, s.Close())
 		s = open(t, config)
 		defer s.Close()
-		tx, err := s.Begin()
-		check(t, err)
-		_, err = tx.TryLock(keys)
-		if tx.Rollback(); !errors.Is(err, ErrDamaged) {
-			t.Fatalf("got %v", err)
-		}
 		commit(t, s, func(tx *Tx) error {
 			locked, err := tx.TryLock(keys)
 			if len(locked) != 1 || locked[0] != keys[1] {
 				t.Fatalf("locked %v of %v", locked, keys)
+			}
+			if _, err := tx.Instance(keys[0]); !errors.Is(err, ErrDamaged) {
+				t.Fatalf("got %v", err)
 			}
 			return err
 		})

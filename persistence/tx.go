@@ -1,11 +1,13 @@
 package persistence
 
 import (
+	"cmp"
 	"database/sql"
 	"errors"
 	"fmt"
 	"time"
 
+	"github.com/belay-bpmn/belay/internal/panics"
 	"github.com/belay-bpmn/belay/internal/sqldb"
 )
 
@@ -19,6 +21,9 @@ type Tx struct {
 	indexed []*Instance
 	// locked holds the names that it has passed to Lock.
 	locked map[string]bool
+	// loaded counts the bytes of the instances that it has loaded, and insists is set during Insist.
+	loaded  int
+	insists bool
 	// Moment is the state of the database when the transaction began.
 	Moment
 }
@@ -36,6 +41,9 @@ type Moment struct {
 // Begin starts a transaction. If its error is a conflict, the store has dropped its caches.
 func (s *Store) Begin() (*Tx, error) {
 	tx, err := s.begin()
+	for errors.Is(err, errReplayAgain) {
+		tx, err = s.begin()
+	}
 	if errors.Is(err, errNoEra) {
 		if err = s.beginSharedEra(); err == nil {
 			tx, err = s.begin()
@@ -52,14 +60,15 @@ func (s *Store) begin() (*Tx, error) {
 	s.transactions++
 	tx := &Tx{Reader: Reader{conn}, store: s}
 	if s.Shared() {
-		err = tx.readShared()
+		err = panics.Catch(tx.readShared)
 	} else {
-		err = tx.readOwn()
+		err = panics.Catch(tx.readOwn)
 	}
 	if err != nil {
 		tx.Rollback()
 		return nil, err
 	}
+	s.openedAt = cmp.Or(s.openedAt, tx.Now)
 	return tx, nil
 }
 
@@ -104,7 +113,7 @@ func (tx *Tx) readOwn() error {
 	if err != nil {
 		return err
 	}
-	return tx.replayJournal()
+	return tx.Insist(tx.replayJournal)
 }
 
 // Pin stores the time at which a controlled clock stands, or that it runs.
@@ -117,13 +126,7 @@ func (tx *Tx) Pin(at sql.NullInt64) error {
 // unless the error is ErrUnknownOutcome.
 func (tx *Tx) Commit() error {
 	s := tx.store
-	var err error
-	if s.Shared() {
-		err = tx.write(tx.changed, false)
-	} else if err = tx.writeJournal(); err == nil {
-		err = tx.trimJournal()
-	}
-	if err != nil {
+	if err := panics.Catch(tx.writeChanges); err != nil {
 		tx.Rollback()
 		return err
 	}
@@ -132,10 +135,28 @@ func (tx *Tx) Commit() error {
 		return err
 	}
 	s.moment = tx.Moment
-	if len(s.backlog.withUnsavedWaits) > 2*s.backlog.count {
-		s.backlog.pruneUnsavedWaits()
+	if err := panics.Catch(tx.tidyMemory); err != nil {
+		s.forget()
+		return fmt.Errorf("%w: %w", ErrUnknownOutcome, err) // so that the caller forgets too, and redoes nothing
 	}
-	s.evict(tx.indexed)
+	return nil
+}
+
+func (tx *Tx) writeChanges() error {
+	if tx.store.Shared() {
+		return tx.write(tx.changed, false)
+	}
+	if err := tx.writeJournal(); err != nil {
+		return err
+	}
+	return tx.trimJournal()
+}
+
+func (tx *Tx) tidyMemory() error {
+	if b := &tx.store.backlog; len(b.withUnsavedWaits) > 2*b.count {
+		b.pruneUnsavedWaits()
+	}
+	tx.store.evict(tx.indexed)
 	return nil
 }
 

@@ -36,6 +36,9 @@ type Sizes struct {
 	ItemsPerStep int
 	// BacklogInstances bounds the instances whose writing the store puts off.
 	BacklogInstances int
+	// AwayBytes is the stored size from which an instance is loaded off the loop, and AwaySteps the work from which a phase is done there.
+	AwayBytes int
+	AwaySteps int64
 	// LockTimeout is how long a transaction waits for another node's.
 	LockTimeout time.Duration
 }
@@ -65,6 +68,9 @@ const (
 	BeforeQueue
 	BeforeRead
 )
+
+// Errand is the key under which the context of a goroutine that works for the loop holds its name.
+type Errand struct{}
 
 type key struct{}
 

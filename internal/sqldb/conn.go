@@ -12,6 +12,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/belay-bpmn/belay/internal/panics"
 	"github.com/belay-bpmn/belay/internal/seam"
 )
 
@@ -102,10 +103,12 @@ func (c *Conn) Commit() error {
 		c.Rollback()
 		return err
 	}
-	err := c.Exec("COMMIT")
-	if err == nil {
-		err = c.announce("COMMIT", true)
-	}
+	err := panics.Catch(func() error {
+		if err := c.Exec("COMMIT"); err != nil {
+			return err
+		}
+		return c.announce("COMMIT", true)
+	})
 	if err != nil {
 		c.Rollback()
 		return commitError(err)
@@ -119,7 +122,7 @@ func (c *Conn) Rollback() {
 	_ = c.Wait() // whatever it did is undone
 	c.ctx, c.failed = context.Background(), nil
 	// SQLite has rolled back by itself after some errors, and then refuses this.
-	if c.conn != nil && c.Exec("ROLLBACK") != nil && c.db.reader != c.db.writer {
+	if c.conn != nil && panics.Catch(func() error { return c.Exec("ROLLBACK") }) != nil && c.db.reader != c.db.writer {
 		c.disconnect()
 	}
 	c.pool <- c
@@ -133,7 +136,7 @@ func (c *Conn) Behind(work func(*Conn) error) {
 	}
 	twin, done := *c, make(chan error, 1)
 	c.behind = done
-	go func() { done <- work(&twin) }()
+	go func() { done <- panics.Catch(func() error { return work(&twin) }) }()
 }
 
 // Wait waits for the work that Behind has started.

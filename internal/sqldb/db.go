@@ -14,6 +14,7 @@ import (
 	"github.com/lib/pq"
 	"modernc.org/sqlite"
 
+	"github.com/belay-bpmn/belay/internal/panics"
 	"github.com/belay-bpmn/belay/internal/seam"
 )
 
@@ -152,11 +153,12 @@ func (db *DB) begin(ctx context.Context, pool chan *Conn, begin string) (*Conn, 
 	if c.isWriter {
 		c.ctx = context.Background()
 	}
-	err := c.start(begin)
+	start := func() error { return c.start(begin) }
+	err := panics.Catch(start)
 	if err != nil && db.Postgres && !IsConflict(err) {
 		// The connection may have been cut while it was idle.
 		c.disconnect()
-		err = c.start(begin)
+		err = panics.Catch(start)
 	}
 	if err != nil {
 		c.Rollback()
@@ -225,4 +227,15 @@ func commitError(err error) error {
 		return err
 	}
 	return fmt.Errorf("%w: %w", ErrUnknownOutcome, err)
+}
+
+// IsBadData reports whether a statement failed because of the values in it or in its rows, and would again.
+func IsBadData(err error) bool {
+	if failure, ok := errors.AsType[*pq.Error](err); ok {
+		class := failure.Code.Class()
+		return class == "22" || class == "23" || class == "54" // a bad value, a constraint, a limit
+	}
+	const corrupt, tooBig, constraint, mismatch = 11, 18, 19, 20
+	failure, ok := errors.AsType[*sqlite.Error](err)
+	return ok && slices.Contains([]int{corrupt, tooBig, constraint, mismatch}, failure.Code()&0xff)
 }

@@ -103,11 +103,16 @@ func isSame(known, read Entity) bool {
 	return true
 }
 
+// SnapshotBytes guesses the length of Snapshot.
+func (s *State) SnapshotBytes() int {
+	const bytesPerEntity = 80
+	return s.variableBytes + bytesPerEntity*s.Size()
+}
+
 // Snapshot is the shortest list of records that rebuilds the live state. Equal
 // states give equal bytes.
 func (s *State) Snapshot() []byte {
-	const bytesPerEntity = 80 // a guess that spares most of the growing
-	c := codec{root: s.key, buf: make([]byte, 0, s.variableBytes+bytesPerEntity*s.Size())}
+	c := codec{root: s.key, buf: make([]byte, 0, s.SnapshotBytes())}
 	c.write(keysUsed, int64(s.lastKey-s.key))
 	if s.Ended() {
 		return c.buf

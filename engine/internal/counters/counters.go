@@ -42,6 +42,7 @@ func add(s, more *api.Stats) {
 	s.JobsCompleted += more.JobsCompleted
 	s.JobsFailed += more.JobsFailed
 	s.JobsTimedOut += more.JobsTimedOut
+	s.SetAside += more.SetAside
 	s.Commits += more.Commits
 	s.Commands += more.Commands
 	s.CommitTime += more.CommitTime

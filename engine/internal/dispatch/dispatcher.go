@@ -87,8 +87,15 @@ func (d *Dispatcher) Forget() {
 		w.staged, w.bytes, w.isFull = nil, 0, false
 	}
 	d.served = nil
-	for _, q := range d.inOrder() {
+	for _, q := range d.queues {
 		q.ready = nil
+	}
+	d.AskAgain()
+}
+
+// AskAgain says that jobs may be on offer which were passed over.
+func (d *Dispatcher) AskAgain() {
+	for _, q := range d.inOrder() {
 		d.askAgain(q)
 	}
 }

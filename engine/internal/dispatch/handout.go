@@ -1,6 +1,7 @@
 package dispatch
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/belay-bpmn/belay/api"
@@ -105,6 +106,9 @@ func (d *Dispatcher) activate(t Tx, w *Worker, key api.Key) (fits bool, err erro
 	}
 	result, err := t.Do(command)
 	w.isFull = api.CodeOf(err) == interpreter.NoRoom
+	if errors.Is(err, persistence.ErrAway) {
+		return true, nil // it is found again when its instance is back
+	}
 	if result.Job == nil {
 		return !w.isFull, refuse.Unless(err)
 	}

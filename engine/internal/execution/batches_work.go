@@ -2,7 +2,6 @@ package execution
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/go-json-experiment/json"
@@ -119,16 +118,22 @@ func (t *Tx) batchStep(f *followUp) (cost int, done bool, err error) {
 	}
 	var work BatchWork
 	if err := json.Unmarshal(row.Work, &work, jsonparts.Lenient); err != nil {
-		return 0, false, fmt.Errorf("batch %d: %w", row.Key, err)
+		return 0, false, refuse.With(api.Internal, "the command of batch %d cannot be read: %v", row.Key, err)
 	}
 	targets, err := t.Store.NextTargets(row, t.stepSize())
 	var outcomes []persistence.Outcome
 	if err == nil {
-		err = t.visit(targets, t.Slice(), func(target api.Key) error {
+		hasTime := t.Slice()
+		err = t.visit(targets, func(target api.Key) (bool, error) {
 			outcome, err := outcomeOf(t.applyTo(target, work))
-			outcomes = append(outcomes, outcome)
-			return err
+			if err == nil {
+				outcomes = append(outcomes, outcome)
+			}
+			return hasTime(), err
 		})
+	}
+	if errors.Is(err, persistence.ErrAway) && len(outcomes) > 0 {
+		err = nil // the next step begins with that one
 	}
 	if err == nil {
 		err = t.Store.FinishItems(row, outcomes, t.Now)
@@ -164,7 +169,7 @@ func (t *Tx) applyTo(target api.Key, work BatchWork) (found bool, err error) {
 // outcomeOf passes on only an error that spoils the transaction.
 func outcomeOf(found bool, err error) (persistence.Outcome, error) {
 	switch {
-	case refuse.Is(err) || errors.Is(err, persistence.ErrDamaged):
+	case refuse.Is(err):
 		return persistence.Outcome{State: search.ItemFailed, Error: err.Error()}, nil
 	case !found:
 		return persistence.Outcome{State: search.ItemSkipped}, err

@@ -2,6 +2,7 @@ package execution
 
 import (
 	"math"
+	"slices"
 	"time"
 
 	"github.com/belay-bpmn/belay/api"
@@ -111,23 +112,35 @@ func (t *Tx) tickInstances() (done int, err error) {
 			return 0, err
 		}
 	}
-	if d.roots, err = t.Store.TryLock(d.roots); err != nil {
-		return 0, err
-	}
-	for hasTime := t.Slice(); len(d.roots) > 0 && hasTime(); d.roots, done = d.roots[1:], done+1 {
-		in, err := t.Instance(d.roots[0])
-		if err != nil {
-			return done, err
-		}
-		result, err := t.Execute(in, interpreter.Tick{})
-		if err == nil && result.Stored == nil {
-			err = t.Store.Rested(in)
+	for hasTime := t.Slice(); len(d.roots) > 0 && (done == 0 || hasTime()); {
+		// Those that are away or in another node's hands are found again by a later look.
+		n := min(len(d.roots), loadedTogether)
+		some, err := t.Store.TryLock(d.roots[:n])
+		for d.roots = d.roots[n:]; len(some) > 0 && err == nil && (done == 0 || hasTime()); some, done = some[1:], done+1 {
+			err = t.tick(some[0])
 		}
 		if err != nil {
 			return done, err
 		}
+		d.roots = slices.Insert(d.roots, 0, some...)
 	}
 	return done, nil
+}
+
+func (t *Tx) tick(root api.Key) error {
+	t.working = work{"process instance", root}
+	in, err := t.Instance(root)
+	var result interpreter.Result
+	if err == nil {
+		result, err = t.Execute(in, interpreter.Tick{})
+	}
+	if err == nil && result.Stored == nil {
+		err = t.Store.Rested(in)
+	}
+	if !Spoils(err) {
+		t.working, err = work{}, nil
+	}
+	return err
 }
 
 // sweep deletes a bounded share of what has expired.
@@ -162,6 +175,9 @@ func (t *Tx) nextDue() (int64, error) {
 // IsBusy reports whether anything is due, or left over from earlier commands.
 func (t *Tx) IsBusy() (bool, error) {
 	d := &t.node.due
+	if t.node.Store.HasAway() || len(t.node.errands.heavy) > 0 {
+		return true, nil
+	}
 	if !t.node.Peers.Possible() && (d.hasFollowUps || d.next > t.Now) {
 		return d.hasFollowUps, nil
 	}

@@ -17,11 +17,10 @@ func (t *Tx) storeEvents() error {
 	}
 	rows := make([][]byte, len(t.events))
 	for i := range t.events {
-		definition, err := t.node.catalog.Definition(t.events[i].Definition)
+		err := t.describe(&t.events[i])
 		if err != nil {
 			return err
 		}
-		history.Describe(&t.events[i], definition.Process)
 		if rows[i], err = json.Marshal(&t.events[i], jsonparts.Lenient); err != nil {
 			return err
 		}
@@ -40,6 +39,10 @@ func logEvent(log *slog.Logger, number int, event *api.Entry) {
 	if event.Type == api.ActionTaken {
 		return
 	}
+	if event.Type == api.WorkSetAside {
+		log.Error("stored work cannot be done; run belay verify", "event", number, "key", event.Key, "error", event.Text)
+		return
+	}
 	f := event.Failure
 	facts := []any{"event", number, "process", event.ProcessID, "instance", event.Instance, "element", f.ElementID, "kind", f.Kind, "error", f.Message}
 	if event.Type == api.IncidentCreated {
@@ -47,4 +50,15 @@ func logEvent(log *slog.Logger, number int, event *api.Entry) {
 	} else {
 		log.Error("a failure ended an instance", facts...)
 	}
+}
+
+func (t *Tx) describe(event *api.Entry) error {
+	if event.Type == api.WorkSetAside {
+		return nil
+	}
+	definition, err := t.node.catalog.Definition(event.Definition)
+	if err == nil {
+		history.Describe(event, definition.Process)
+	}
+	return err
 }

@@ -33,7 +33,7 @@ func (f *faults) add(n *Node, fault instanceFault) bool {
 	earlier, again := f.unraised[fault.root]
 	if earlier.IgnorePolicy {
 		delete(f.unraised, fault.root)
-		n.Log.Error("an instance is set aside until the next start", "error", n.Store.SetAside(fault.root, fault.Fault))
+		_ = n.Store.SetAside(fault.root, "process instance", fault.Fault)
 		return true
 	}
 	f.unraised[fault.root] = interpreter.RaiseFault{Fault: fault.Fault, IgnorePolicy: again}

@@ -2,7 +2,9 @@ package execution
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/go-json-experiment/json"
 
@@ -46,8 +48,10 @@ const (
 	runBatch            followUpKind = "batch"
 )
 
+var followUpKinds = []followUpKind{broadcastSignal, takeBufferedMessage, freeStartSlot, startHandler, runBatch}
+
 // step does a bounded part of a follow-up. It returns about how many commands
-// that took, and whether the follow-up is done.
+// that took, and whether the follow-up is done. With persistence.ErrAway, the rest needs an instance that is away.
 func (t *Tx) step(f *followUp) (cost int, done bool, err error) {
 	switch f.Kind {
 	case broadcastSignal:
@@ -60,8 +64,6 @@ func (t *Tx) step(f *followUp) (cost int, done bool, err error) {
 		done, err = t.passOnStartSlot(f)
 	case startHandler:
 		done, err = true, t.startHandler(f)
-	default:
-		err = fmt.Errorf("follow-up %d is of the unknown kind %q", f.key, f.Kind)
 	}
 	return 1, done, err
 }
@@ -74,10 +76,11 @@ func (t *Tx) later(f *followUp) { t.followUps = append(t.followUps, f) }
 // FollowUp works on the follow-ups that have come up, and stores those that it does not finish.
 func (t *Tx) FollowUp() error {
 	// The first step of each is part of the work that caused it.
-	for budget := t.stepSize() + len(t.followUps); len(t.followUps) > 0; {
+	firsts := len(t.followUps)
+	for budget := t.stepSize() + firsts; len(t.followUps) > 0; {
 		f := t.followUps[0]
 		t.followUps = t.followUps[1:]
-		if budget <= 0 {
+		if firsts--; budget <= 0 || firsts < 0 && t.work > roundWork {
 			if err := t.storeFollowUp(f); err != nil {
 				return err
 			}
@@ -85,6 +88,9 @@ func (t *Tx) FollowUp() error {
 		}
 		cost, done, err := t.step(f)
 		budget -= max(cost, 1)
+		if errors.Is(err, persistence.ErrAway) {
+			done, err = true, t.storeFollowUp(f)
+		}
 		if err != nil {
 			return err
 		}
@@ -123,21 +129,33 @@ func (t *Tx) resumeFollowUps() error {
 		if !found {
 			return err
 		}
-		f := &followUp{key: stored.Key}
-		if err := json.Unmarshal(stored.Work, f); err != nil {
-			return fmt.Errorf("follow-up %d: %w", stored.Key, err)
-		}
-		_, done, err := t.step(f)
-		if err == nil && done {
-			err = t.Store.DeleteFollowUp(f.key)
-		} else if err == nil {
-			err = t.storeFollowUp(f)
-		}
-		if err != nil {
+		t.working = work{"follow-up", stored.Key}
+		if err := t.resume(stored); err != nil {
 			return err
 		}
+		t.working = work{}
 	}
 	return nil
+}
+
+func (t *Tx) resume(stored persistence.FollowUp) error {
+	f, err := readFollowUp(stored)
+	if err != nil {
+		_ = t.node.Store.SetAside(stored.Key, "follow-up", err)
+		return nil
+	}
+	_, done, err := t.step(f)
+	switch {
+	case errors.Is(err, persistence.ErrAway):
+		t.node.await(f.key)
+	case refuse.Is(err):
+		_ = t.node.Store.SetAside(f.key, "follow-up", err)
+	case err != nil:
+		return err
+	case done:
+		return t.Store.DeleteFollowUp(f.key)
+	}
+	return t.storeFollowUp(f)
 }
 
 func (t *Tx) startHandler(f *followUp) error {
@@ -152,17 +170,22 @@ func (t *Tx) startHandler(f *followUp) error {
 	return err
 }
 
-// CheckFollowUp is the persistence.FollowUpReader.
-func CheckFollowUp(stored persistence.FollowUp) (*persistence.StartSlot, error) {
-	var f followUp
-	if err := json.Unmarshal(stored.Work, &f, jsonparts.Lenient); err != nil {
+func readFollowUp(stored persistence.FollowUp) (*followUp, error) {
+	f := &followUp{key: stored.Key}
+	if err := json.Unmarshal(stored.Work, f, jsonparts.Lenient); err != nil {
 		return nil, err
 	}
-	switch f.Kind {
-	case freeStartSlot:
-		return &persistence.StartSlot{Process: f.Process, CorrelationKey: f.CorrelationKey}, nil
-	case broadcastSignal, takeBufferedMessage, startHandler, runBatch:
-		return nil, nil
+	if !slices.Contains(followUpKinds, f.Kind) {
+		return nil, fmt.Errorf("it is of the unknown kind %q", f.Kind)
 	}
-	return nil, fmt.Errorf("it is of the unknown kind %q", f.Kind)
+	return f, nil
+}
+
+// CheckFollowUp is the persistence.FollowUpReader.
+func CheckFollowUp(stored persistence.FollowUp) (*persistence.StartSlot, error) {
+	f, err := readFollowUp(stored)
+	if err != nil || f.Kind != freeStartSlot {
+		return nil, err
+	}
+	return &persistence.StartSlot{Process: f.Process, CorrelationKey: f.CorrelationKey}, nil
 }

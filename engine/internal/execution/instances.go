@@ -15,6 +15,7 @@ import (
 )
 
 // Instance locks the root instance that a key belongs to. Its state has ended if there is none.
+// persistence.ErrAway asks to be called again when the instance is back.
 func (t *Tx) Instance(key api.Key) (*persistence.Instance, error) {
 	in, err := t.Store.Instance(key)
 	if err != nil || in.Linked {
@@ -22,7 +23,7 @@ func (t *Tx) Instance(key api.Key) (*persistence.Instance, error) {
 	}
 	if err := interpreter.Link(in.State, t.node.catalog); err != nil {
 		if errors.Is(err, interpreter.ErrMismatch) {
-			err = t.node.Store.SetAside(in.Key(), err)
+			err = t.node.Store.SetAside(in.Key(), "process instance", err)
 		}
 		return nil, err
 	}
@@ -33,23 +34,20 @@ func (t *Tx) Instance(key api.Key) (*persistence.Instance, error) {
 // loadedTogether shares the cost of the queries among instances, without reading many large ones at once.
 const loadedTogether = 16
 
-// visit calls do for each key, after loading its instance together with those of the next few.
-// It stops early if goOn says so.
-func (t *Tx) visit(keys []api.Key, goOn func() bool, do func(api.Key) error) error {
-	if err := t.Store.Prefetch(keys); err != nil {
-		return err
-	}
+// visit calls do for each key, after loading its instance together with those of the
+// next few. It stops early if do says so.
+func (t *Tx) visit(keys []api.Key, do func(api.Key) (goOn bool, err error)) error {
 	for some := range slices.Chunk(keys, loadedTogether) {
+		if err := t.Store.Prefetch(some); err != nil {
+			return err
+		}
 		if _, err := t.Store.TryLock(some); err != nil {
 			return err
 		}
 		for _, key := range some {
-			if err := do(key); err != nil {
+			if goOn, err := do(key); err != nil || !goOn {
 				return err
 			}
-		}
-		if !goOn() {
-			break
 		}
 	}
 	return nil
@@ -76,7 +74,21 @@ func (t *Tx) execute(in *persistence.Instance, command interpreter.Command) (int
 	if err := t.raiseFault(in); err != nil {
 		return interpreter.Result{}, err
 	}
+	t.node.interpreter.Budget = t.budgetFor(in)
 	result, err := t.node.interpreter.Execute(in.State, command, t.Now)
+	t.work += result.Work
+	if result.IsHeavy {
+		t.node.markHeavy(in.Key())
+	}
+	return t.absorb(in, command, result, err)
+}
+
+// absorb acts on what a command has done to an instance.
+func (t *Tx) absorb(in *persistence.Instance, command interpreter.Command, result interpreter.Result, err error) (interpreter.Result, error) {
+	if errors.Is(err, interpreter.ErrMismatch) {
+		// A stored file that the step needs cannot be read any more.
+		err = &interpreter.Fault{Message: err.Error()}
+	}
 	if err != nil {
 		if fault, ok := errors.AsType[*interpreter.Fault](err); ok {
 			t.fault = &instanceFault{Fault: fault, root: in.Key(), command: command}
@@ -84,6 +96,7 @@ func (t *Tx) execute(in *persistence.Instance, command interpreter.Command) (int
 		return result, err
 	}
 	if result.Stored == nil {
+		t.Store.Reweigh(in)
 		return result, nil
 	}
 	t.Store.Append(in, result.Records, result.Stored)

@@ -2,7 +2,6 @@ package execution
 
 import (
 	"cmp"
-	"errors"
 	"math"
 	"time"
 
@@ -18,23 +17,39 @@ import (
 // key, and that of the first process instance that took it, or 0.
 func (t *Tx) Publish(name, correlationKey, id string, variables api.Variables, timeToLive time.Duration) (message, first api.Key, err error) {
 	stored := &persistence.Message{Topic: persistence.MessageTopic(name, correlationKey), Name: name, ID: id}
-	if err := t.accept(stored, variables, timeToLive); err != nil {
+	// Subscribing takes the same lock, so one of the two always sees the other.
+	if err := t.Store.Lock(string(stored.Topic)); err != nil {
 		return 0, 0, err
 	}
 	// All are found before any is triggered, so that the message does not reach a subscription that it opened.
 	subscribers, err := t.firstSubscribers(stored.Topic)
-	if err != nil {
-		return 0, 0, err
+	for i := 0; i < len(subscribers) && err == nil; i++ {
+		_, err = t.Instance(subscribers[i].Key) // the last moment at which it can wait for one that is away
+		err = refuse.Unless(err)
 	}
+	if err == nil {
+		err = t.accept(stored, variables, timeToLive)
+	}
+	if err == nil {
+		err = t.Store.Insist(func() (err error) {
+			first, err = t.deliver(stored, subscribers, correlationKey, variables)
+			return err
+		})
+	}
+	return stored.Key, first, err
+}
+
+// deliver gives a message to each process that waits for it, and starts the others that it can start.
+func (t *Tx) deliver(stored *persistence.Message, subscribers []persistence.Subscriber, correlationKey string, variables api.Variables) (first api.Key, _ error) {
 	reached := map[string]bool{}
 	for _, subscriber := range subscribers {
 		instance, err := t.deliverToProcess(stored, variables, subscriber)
 		if err != nil {
-			return 0, 0, err
+			return 0, err
 		}
 		reached[subscriber.Process], first = instance != 0, cmp.Or(first, instance)
 	}
-	starts, err := t.node.catalog.StartEvents(bpmn.MessageEvent, name)
+	starts, err := t.node.catalog.StartEvents(bpmn.MessageEvent, stored.Name)
 	for _, event := range starts {
 		if err == nil && !reached[event.Process] {
 			var instance api.Key
@@ -42,15 +57,11 @@ func (t *Tx) Publish(name, correlationKey, id string, variables api.Variables, t
 			first = cmp.Or(first, instance)
 		}
 	}
-	return stored.Key, first, err
+	return first, err
 }
 
 // accept gives a message its key, and buffers it if it is to be kept.
 func (t *Tx) accept(m *persistence.Message, variables api.Variables, timeToLive time.Duration) (err error) {
-	// Subscribing takes the same lock, so one of the two always sees the other.
-	if err := t.Store.Lock(string(m.Topic)); err != nil {
-		return err
-	}
 	if m.ID != "" {
 		if repeated, err := t.Store.IsBuffered(m.Topic, m.ID, t.Now); err != nil {
 			return err
@@ -105,13 +116,8 @@ func (t *Tx) use(m *persistence.Message, process string) error {
 // and reports whether that is all that it can take.
 func (t *Tx) takeBufferedMessage(key api.Key) (done bool, err error) {
 	in, err := t.Instance(key)
-	if errors.Is(err, persistence.ErrDamaged) {
-		// A stored follow-up that fails is tried again, ahead of every timer.
-		t.node.Log.Error("a subscription cannot look for buffered messages", "subscription", key, "error", err)
-		return true, nil
-	}
 	if err != nil {
-		return false, err
+		return refuse.Is(err), refuse.Unless(err)
 	}
 	subscription := state.Find[*state.Subscription](in.State, key)
 	if subscription == nil {
@@ -127,7 +133,8 @@ func (t *Tx) takeBufferedMessage(key api.Key) (done bool, err error) {
 	}
 	variables, err := api.ParseVariables(m.Variables)
 	if err != nil {
-		return false, err
+		_ = t.node.Store.SetAside(m.Key, "buffered message", err)
+		return false, t.use(m, process)
 	}
 	instance, err := t.trigger(interpreter.Trigger{Subscription: key, Variables: variables, MessageKey: m.Key})
 	if instance == 0 {
@@ -174,12 +181,9 @@ func (t *Tx) passOnStartSlot(f *followUp) (done bool, err error) {
 		return false, err
 	}
 	variables, err := api.ParseVariables(m.Variables)
-	if err != nil {
-		return false, err
-	}
 	// The limit may have been lowered since the message was accepted, and nobody is there to be refused.
-	if refusal := CheckSize(variables, t.node.Limits.MaxVariableBytes); refusal != nil {
-		t.node.Log.Error("a buffered message cannot start its process", "message", m.Key, "process", f.Process, "error", refusal)
+	if err = cmp.Or(err, CheckSize(variables, t.node.Limits.MaxVariableBytes)); err != nil {
+		_ = t.node.Store.SetAside(m.Key, "buffered message", err)
 		return false, nil
 	}
 	if err := t.Store.FreeSlot(slot); err != nil {

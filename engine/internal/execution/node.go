@@ -49,6 +49,11 @@ type Node struct {
 	due         dueWork
 	faults      faults
 	chains      chains
+	errands     errands
+	// suspect is the work during which a transaction last failed.
+	suspect work
+	// RunErrand is the loop's. It has another goroutine Run an errand, and then pass it to Tx.Return.
+	RunErrand func(*Errand)
 	// current is the latest transaction; nil if that could not begin.
 	current *Tx
 }
@@ -62,6 +67,7 @@ func New(config Config) *Node {
 		NextBlock: func(root, after api.Key) (api.Key, error) { return n.current.Store.NextBlock(root, after) },
 	})
 	n.due.forget()
+	n.errands.forget()
 	return n
 }
 
@@ -70,18 +76,13 @@ func (n *Node) Forget() {
 	n.catalog.Forget()
 	n.Dispatcher.Forget()
 	n.due.forget()
+	n.errands.forget()
 }
 
 // RestTime is how long nothing is due and no job can be handed out.
 func (n *Node) RestTime() time.Duration {
-	if n.Dispatcher.HasWork() {
+	if n.Dispatcher.HasWork() || len(n.Store.Unreported()) > 0 {
 		return 0
 	}
 	return n.due.restTime(n.Clock)
-}
-
-// GetsPastFault reports whether the latest transaction failed in an instance
-// that the next will suspend or leave alone, so that redoing it is worth while.
-func (n *Node) GetsPastFault() bool {
-	return n.current != nil && n.current.fault != nil && n.faults.add(n, *n.current.fault)
 }

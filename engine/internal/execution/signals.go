@@ -24,14 +24,32 @@ func (t *Tx) broadcastStep(f *followUp) (cost int, done bool, err error) {
 			return 0, false, err
 		}
 	}
-	subscriptions, err := t.Store.TakeItems(f.key, t.stepSize())
-	if err == nil {
-		err = t.visit(subscriptions, func() bool { return true }, func(key api.Key) error {
-			_, err := t.trigger(interpreter.Trigger{Subscription: key, Variables: f.Variables, Chain: t.checked(f.Chain)})
-			return err
-		})
+	subscriptions, err := t.Store.Items(f.key, t.stepSize())
+	if err != nil {
+		return 0, false, err
 	}
-	return len(subscriptions), len(subscriptions) < t.stepSize(), err
+	// Those that are away keep their items, and do not hold up the ones behind them.
+	var reached [][2]api.Key
+	before, isNewRun, wasAway := t.work, true, false
+	err = t.visit(subscriptions, func(key api.Key) (bool, error) {
+		_, err := t.trigger(interpreter.Trigger{Subscription: key, Variables: f.Variables, Chain: t.checked(f.Chain)})
+		if errors.Is(err, persistence.ErrAway) {
+			isNewRun, wasAway = true, true
+			return true, nil
+		}
+		if isNewRun {
+			reached, isNewRun = append(reached, [2]api.Key{key}), false
+		}
+		reached[len(reached)-1][1], cost = key, cost+1
+		return t.work-before < roundWork, err
+	})
+	for i := 0; i < len(reached) && err == nil; i++ {
+		err = t.Store.DeleteItems(f.key, reached[i][0], reached[i][1])
+	}
+	if err == nil && cost == 0 && wasAway {
+		err = persistence.ErrAway
+	}
+	return cost, cost == len(subscriptions) && cost < t.stepSize(), err
 }
 
 // beginBroadcast fixes who gets the signal, so that a subscription which it
@@ -55,12 +73,9 @@ func (t *Tx) beginBroadcast(f *followUp) error {
 }
 
 // trigger delivers a message or a signal, and returns the process instance that
-// took it, or 0 if the subscription has closed.
+// took it, or 0 if the subscription has closed or its instance is set aside.
 func (t *Tx) trigger(command interpreter.Trigger) (api.Key, error) {
 	result, err := t.Do(command)
-	if errors.Is(err, persistence.ErrDamaged) {
-		return 0, nil // one damaged instance must not keep the others from theirs
-	}
 	if err != nil {
 		return 0, refuse.Unless(err)
 	}

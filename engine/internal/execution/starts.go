@@ -1,6 +1,7 @@
 package execution
 
 import (
+	"errors"
 	"fmt"
 	"time"
 
@@ -77,7 +78,11 @@ func (t *Tx) fireStartTimers() (int, error) {
 
 func (t *Tx) fireStartTimer(timer persistence.StartEvent) error {
 	definition, err := t.node.catalog.Definition(timer.Definition)
-	if err != nil {
+	if errors.Is(err, interpreter.ErrMismatch) {
+		_ = t.node.Store.SetAside(timer.Definition, "the start timer of process definition", err)
+		timer.Due.Int64 = t.Now + time.Minute.Milliseconds()
+		return t.Store.Reschedule(timer)
+	} else if err != nil {
 		return err
 	}
 	start := interpreter.Start{Definition: definition, Event: timer.Element}

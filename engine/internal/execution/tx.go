@@ -2,18 +2,21 @@ package execution
 
 import (
 	"database/sql"
+	"errors"
 	"time"
 
 	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/engine/internal/catalog"
 	"github.com/belay-bpmn/belay/engine/internal/dispatch"
 	"github.com/belay-bpmn/belay/expressions"
+	"github.com/belay-bpmn/belay/internal/refuse"
 	"github.com/belay-bpmn/belay/persistence"
 )
 
 // Tx is one transaction: all that is committed together.
 //
-// A method that returns an *api.Error has changed nothing. After any other error the transaction must be rolled back.
+// A method that returns an *api.Error or persistence.ErrAway has changed nothing that
+// matters. After any other error the transaction must be rolled back.
 type Tx struct {
 	node  *Node
 	Store *persistence.Tx
@@ -27,6 +30,11 @@ type Tx struct {
 	counted api.Stats
 	events  []api.Entry
 
+	// HasReturns is set once an instance has come back, and work counts what commands have spent.
+	HasReturns bool
+	work       int64
+	// working is the stored work that is being done, if any.
+	working work
 	// forCaller is set while a caller's request runs, so that a fault can be its answer.
 	forCaller bool
 	// fault is what an instance ran into, and raised holds those whose earlier fault is now an incident.
@@ -92,18 +100,24 @@ func (t *Tx) CatchUp() error {
 	if t.caughtUp {
 		return nil // a search need not see the commands that share its commit
 	}
-	t.caughtUp = true
-	return t.Store.CatchUp()
+	err := t.Store.TryCatchUp()
+	t.caughtUp = err == nil
+	return err
 }
 
 // AfterCommit has an effect leave once the transaction is durable, and never if it is undone.
 func (t *Tx) AfterCommit(effect func()) { t.afterCommit = append(t.afterCommit, effect) }
 
+// Spoils reports whether a transaction must be rolled back after an error.
+func Spoils(err error) bool {
+	return err != nil && !refuse.Is(err) && !errors.Is(err, persistence.ErrAway)
+}
+
 // Serve runs a caller's request. What that causes is left to FollowUp.
 func (t *Tx) Serve(request func(*Tx) error) error {
 	t.forCaller = true
 	err := request(t)
-	t.forCaller = false
+	t.forCaller = t.forCaller && Spoils(err)
 	return err
 }
 
@@ -115,6 +129,10 @@ func (t *Tx) Finish() error {
 	if err := t.FollowUp(); err != nil {
 		return err
 	}
+	if err := t.startErrands(); err != nil {
+		return err
+	}
+	t.reportDamage()
 	return t.storeEvents()
 }
 

@@ -16,6 +16,11 @@
 //
 // Alerts, retention and handlers run beside the loop, as callers like any other.
 //
+// So do errands, which load a large instance or take a heavy step. The loop writes
+// all of the instance, commits, and gives its state away. Until the errand brings it
+// back, requests for that instance are held and due work passes it over. The step's
+// records count only if the stored instance is still as it was taken.
+//
 // # What becomes durable when
 //
 // Each round is one transaction:
@@ -24,14 +29,15 @@
 //  2. run the requests that have arrived meanwhile, each with the first of what it causes;
 //  3. do a bounded share of what is due: timers, left-over steps, follow-ups;
 //  4. lock ready jobs for the workers that wait;
-//  5. store the unfinished follow-ups, and last the events;
+//  5. store the unfinished follow-ups, take instances for errands, and last store the events;
 //  6. commit, which syncs;
-//  7. only now let anything out: counts, ends of instances, log lines and hints,
+//  7. only now let anything out: counts, ends of instances, log lines, hints and errands,
 //     then jobs, then replies.
 //
 // So nobody hears of what a crash could take back. There is no timer to fill a
 // round: the longer a commit takes, the more requests share the next.
 //
 // Whatever goes wrong, the round is rolled back and all that the loop keeps in memory
-// is forgotten. It is then redone without the request at fault, if there is one.
+// is forgotten. It is then redone without the request or the stored work at fault,
+// if there is one. A panic is such an error, wherever it happens.
 package loop

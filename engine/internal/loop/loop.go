@@ -3,6 +3,7 @@ package loop
 import (
 	"context"
 	"log/slog"
+	"sync/atomic"
 	"time"
 
 	"github.com/belay-bpmn/belay/engine/internal/execution"
@@ -33,6 +34,8 @@ type Loop struct {
 	queue *queue
 	// nudge wakes the loop to look at the hints of other nodes.
 	nudge chan struct{}
+	// errands counts the goroutines that work for the loop.
+	errands atomic.Int32
 	// running ends with Stop, and stopped is closed once the loop has ended.
 	running context.Context
 	stop    context.CancelFunc
@@ -42,6 +45,8 @@ type Loop struct {
 	node             *execution.Node
 	workersAreBehind func() bool
 	waiting          []*request
+	// held lists the requests that wait for an instance which is away.
+	held []*request
 	// serving is the request whose function is running, or has failed.
 	serving *request
 	// wasShared is set if the last round had more than one request.
@@ -56,15 +61,17 @@ type Loop struct {
 // Start starts a loop. It first opens one transaction, so that damage to the journal is reported here.
 func Start(ctx context.Context, config Config) (*Loop, error) {
 	l := newLoop(config)
+	l.node.RunErrand = l.runErrand
+	l.running, l.stop = context.WithCancel(context.WithoutCancel(ctx))
 	none := func(*execution.Tx) error { return nil }
 	err := l.attempt(none)
 	for persistence.IsConflict(err) && ctx.Err() == nil {
 		err = l.attempt(none) // another node is deleting a resource
 	}
 	if err != nil {
+		l.stop()
 		return nil, err
 	}
-	l.running, l.stop = context.WithCancel(context.WithoutCancel(ctx))
 	go l.run()
 	return l, nil
 }
@@ -98,6 +105,9 @@ func (l *Loop) run() {
 	for l.collect(); len(l.waiting)+l.queue.len() > 0; l.collect() {
 		l.round(false)
 	}
+	if l.HasErrands() || l.store.HasAway() {
+		_ = l.attempt((*execution.Tx).Abandon) // at worst the step counts as one crash
+	}
 }
 
 // wait returns when there is something to do, or false when the loop is stopped.
@@ -107,7 +117,7 @@ func (l *Loop) wait(timer *time.Timer) bool {
 	if l.pacesStarts() {
 		starts, delay = nil, min(delay, l.clock.Until(l.nextStarts))
 	}
-	if delay <= 0 || len(requests)+len(starts) > 0 {
+	if delay <= 0 || len(l.waiting)+len(requests)+len(starts) > 0 {
 		return l.running.Err() == nil
 	}
 	timer.Reset(delay)

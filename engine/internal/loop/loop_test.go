@@ -102,7 +102,7 @@ func TestAFollowUpForADamagedInstanceDoesNotBlockDueWork(t *testing.T) {
 	l, release := open(t, 100, 1000)
 	release()
 	err := l.Do(t.Context(), Request{}, func(tx *execution.Tx) error {
-		_ = l.store.SetAside(7_000_000, errors.New("damaged for the test"))
+		_ = l.store.SetAside(7_000_000, "process instance", errors.New("damaged for the test"))
 		l.node.Forget() // so that it looks for follow-ups
 		return tx.Store.PutFollowUp(persistence.FollowUp{Key: 1, Work: []byte(`{"kind":"message","subscription":7000001}`)})
 	})

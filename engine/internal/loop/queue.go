@@ -24,6 +24,9 @@ const (
 	leastStarts      = 16
 	startsPause      = 20 * time.Millisecond
 
+	// ownPlaces are kept for the loop's errands.
+	ownPlaces = 2
+
 	brakeDelay     = time.Second
 	maxBrakedBytes = 8 << 10
 )
@@ -43,7 +46,7 @@ type queue struct {
 }
 
 func newQueue(maxQueued, maxBytes int) *queue {
-	return &queue{maxQueued: maxQueued, maxBytes: maxBytes, requests: make(chan *request, maxQueued), starts: make(chan *request, (maxQueued+1)/2)}
+	return &queue{maxQueued: maxQueued, maxBytes: maxBytes, requests: make(chan *request, maxQueued+ownPlaces), starts: make(chan *request, (maxQueued+1)/2)}
 }
 
 func (q *queue) len() int { return len(q.requests) + len(q.starts) }
@@ -57,7 +60,7 @@ func (q *queue) add(r *request) error {
 	if r.Bytes > 0 && share*int(q.queuedBytes.Load()) >= q.maxBytes {
 		return refuse.With(api.ResourceExhausted, "too much data is waiting (the limit MaxQueuedBytes is %d); try again shortly", q.maxBytes)
 	}
-	if share*q.len() < q.maxQueued {
+	if share*q.len() < q.maxQueued || r.isOwn {
 		q.queuedBytes.Add(int64(r.Bytes))
 		select {
 		case line <- r:

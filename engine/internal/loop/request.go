@@ -24,10 +24,12 @@ type Request struct {
 
 type request struct {
 	Request
-	run  func(*execution.Tx) error
-	ctx  context.Context
-	err  error
-	done chan struct{}
+	run func(*execution.Tx) error
+	// isOwn marks a request of an errand, which is never shed.
+	isOwn bool
+	ctx   context.Context
+	err   error
+	done  chan struct{}
 }
 
 func (r *request) reply(err error) {
@@ -37,13 +39,18 @@ func (r *request) reply(err error) {
 
 // Do has the loop call run, and waits for the commit. An *api.Error from run is
 // the caller's answer, and must come before any change; any other error spoils the
-// transaction. What run writes may be read only if Do returns nil.
+// transaction, but for persistence.ErrAway, after which run is called again when an
+// instance is back. What run writes may be read only if Do returns nil.
 func (l *Loop) Do(ctx context.Context, about Request, run func(*execution.Tx) error) error {
+	return l.await(ctx, &request{Request: about, run: run})
+}
+
+func (l *Loop) await(ctx context.Context, r *request) error {
 	l.pause(ctx, seam.BeforeQueue)
 	if l.running.Err() != nil {
 		return refuse.Closed()
 	}
-	r := &request{Request: about, run: run, ctx: ctx, done: make(chan struct{})}
+	r.ctx, r.done = ctx, make(chan struct{})
 	if err := l.queue.add(r); err != nil {
 		l.queue.shed.Add(1)
 		l.queue.brake(r)

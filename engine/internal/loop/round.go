@@ -3,14 +3,13 @@ package loop
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"runtime"
-	"runtime/debug"
 	"slices"
 	"time"
 
 	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/engine/internal/execution"
+	"github.com/belay-bpmn/belay/internal/panics"
 	"github.com/belay-bpmn/belay/internal/refuse"
 	"github.com/belay-bpmn/belay/internal/seam"
 	"github.com/belay-bpmn/belay/interpreter"
@@ -39,11 +38,11 @@ func (l *Loop) round(withOwnWork bool) {
 			l.storeFailed(err)
 			l.replyAll(refuse.With(api.Internal, "the store failed while committing, so the command may or may not have been applied: %v", err))
 			return
+		case l.node.GetsPast(err):
+			l.logFailure(err)
 		case culprit != nil && !persistence.IsConflict(err):
 			l.waiting = slices.DeleteFunc(l.waiting, func(r *request) bool { return r == culprit })
 			culprit.reply(l.explain(err))
-		case l.node.GetsPastFault():
-			l.logFailure(err)
 		case withOwnWork && len(l.waiting) > 0:
 			l.storeFailed(err)
 			withOwnWork = false // the requests may well succeed without it
@@ -61,7 +60,7 @@ func (l *Loop) attempt(fill func(*execution.Tx) error) error {
 	l.serving = nil
 	t, err := l.node.Begin()
 	if err == nil {
-		if err = recovering(t, fill); err != nil {
+		if err = panics.Catch(func() error { return fill(t) }); err != nil {
 			t.Store.Rollback()
 		} else {
 			err = t.Commit(len(l.waiting))
@@ -69,19 +68,15 @@ func (l *Loop) attempt(fill func(*execution.Tx) error) error {
 	}
 	if err != nil {
 		l.node.Forget()
+		l.releaseHeld() // their instances may no longer be away
 		return err
 	}
-	l.Release(t.Announce())
+	// The commit stands, whatever goes wrong now.
+	if err := panics.Catch(func() error { l.Release(t.Announce()); return nil }); err != nil {
+		l.logFailure(err)
+		l.node.Dispatcher.Forget()
+	}
 	return nil
-}
-
-func recovering(t *execution.Tx, fill func(*execution.Tx) error) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = &interpreter.Fault{Message: fmt.Sprint(cause), Stack: debug.Stack()}
-		}
-	}()
-	return fill(t)
 }
 
 // fill does all the work of a transaction.
@@ -119,23 +114,35 @@ func (l *Loop) serve(t *execution.Tx) error {
 	if err := t.Store.Prefetch(keys); err != nil {
 		return err
 	}
-	for _, r := range l.waiting {
+	for i := 0; i < len(l.waiting); i++ {
+		r := l.waiting[i]
 		if r.ctx.Err() != nil {
 			r.err = refuse.Late(r.ctx, "the caller stopped waiting: %v", r.ctx.Err())
 			continue
 		}
 		l.serving = r
-		if r.err = t.Serve(r.run); refuse.Unless(r.err) != nil {
+		if r.err = t.Serve(r.run); execution.Spoils(r.err) {
 			return r.err
 		}
-		// Follow-ups are not the caller's business, so a fault in one becomes an incident.
-		l.serving = nil
+		// Follow-ups are not the caller's business, so a fault of an instance in one becomes an incident.
 		if err := t.FollowUp(); err != nil {
 			return err
+		}
+		l.serving = nil
+		if errors.Is(r.err, persistence.ErrAway) {
+			if r.err = errTooManyHeld; l.hold(r) {
+				l.waiting, i = slices.Delete(l.waiting, i, i+1), i-1
+			}
+		}
+		if t.HasReturns {
+			t.HasReturns = false
+			l.releaseHeld()
 		}
 	}
 	return nil
 }
+
+var errTooManyHeld = refuse.With(api.ResourceExhausted, "the instance is busy with a long step, and too much waits for such instances (MaxQueued, MaxQueuedBytes); try again shortly")
 
 func (l *Loop) replyAll(err error) {
 	l.wasShared = len(l.waiting) > 1
@@ -157,6 +164,8 @@ func (l *Loop) storeFailed(err error) {
 func (l *Loop) logFailure(err error) {
 	if fault, ok := errors.AsType[*interpreter.Fault](err); ok {
 		l.log.Error("engine fault; the command was discarded", "error", fault.Message, "stack", string(fault.Stack))
+	} else if fault, ok := errors.AsType[*panics.Error](err); ok {
+		l.log.Error("engine fault; the transaction was discarded", "error", fault.Message, "stack", string(fault.Stack))
 	} else {
 		l.log.Error("a commit failed", "error", err)
 	}
@@ -168,8 +177,8 @@ func (l *Loop) explain(err error) error {
 	if fault, ok := errors.AsType[*interpreter.Fault](err); ok {
 		return refuse.With(api.Internal, "Belay met a fault of its own, and the command was not applied; please report it: %s", fault.Message)
 	}
-	if errors.Is(err, persistence.ErrDamaged) {
-		return refuse.With(api.Internal, "%v", err)
+	if _, isPanic := errors.AsType[*panics.Error](err); isPanic || errors.Is(err, interpreter.ErrMismatch) {
+		return refuse.With(api.Internal, "the command was not applied: %v", err)
 	}
 	return refuse.With(api.Unavailable, "the store failed, and the command was not applied: %v", err)
 }

@@ -1,0 +1,148 @@
+package execution
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/belay-bpmn/belay/api"
+	"github.com/belay-bpmn/belay/bpmn"
+	"github.com/belay-bpmn/belay/engine/internal/catalog"
+	"github.com/belay-bpmn/belay/internal/panics"
+	"github.com/belay-bpmn/belay/interpreter"
+	"github.com/belay-bpmn/belay/persistence"
+)
+
+// Errand is work on one instance that is done beside the loop. Between Run and
+// Tx.Return it belongs to one goroutine, which reaches the loop only as a caller.
+type Errand struct {
+	config  *Config
+	absence *persistence.Absence
+	// command is run at the time now. Without one the instance is to be loaded.
+	command interpreter.Command
+	now     int64
+
+	result interpreter.Result
+	// fault is what the command ran into, which the loop makes an incident.
+	fault error
+}
+
+// Name tells an errand from the other that may be under way.
+func (e *Errand) Name() string {
+	if e.command == nil {
+		return "load"
+	}
+	return "step"
+}
+
+// Caller is how an errand reaches the loop and the store.
+type Caller struct {
+	Do   func(func(*Tx) error) error
+	Read func(func(persistence.Reader) error) error
+}
+
+// Run does the errand. It may be slow, but ends by itself, within the limits of
+// expressions. After an error the errand has come to nothing, and must still be returned.
+func (e *Errand) Run(caller Caller) error {
+	distant := &distantCatalog{caller: caller, compiled: e.config.Compiled}
+	err := panics.Catch(func() (err error) {
+		if e.command == nil {
+			return e.load(caller, distant)
+		}
+		in, config := e.absence.Instance, e.config
+		stepper := interpreter.New(interpreter.Env{Catalog: distant, Limits: config.Limits, DefaultHandler: config.DefaultHandler, NextBlock: distant.nextBlock})
+		// Decoding large variables must be worth while, since they may have to be decoded for each errand.
+		stepper.Budget.Command = errandWork + int64(in.VariableBytes())
+		e.result, err = stepper.Execute(in.State, e.command, e.now)
+		return err
+	})
+	if _, isFault := errors.AsType[*interpreter.Fault](err); isFault || errors.Is(err, interpreter.ErrMismatch) {
+		e.fault = err
+		return nil
+	}
+	if err != nil {
+		e.absence.Spoil() // the loop or the store was away, which says nothing about the instance
+		return fmt.Errorf("process instance %d: %w", e.absence.Root, err)
+	}
+	return nil
+}
+
+func (e *Errand) load(caller Caller, distant interpreter.Catalog) error {
+	err := caller.Read(func(r persistence.Reader) error { return r.Load(e.absence) })
+	if in := e.absence.Instance; err == nil && in != nil {
+		in.Linked = interpreter.Link(in.State, distant) == nil // if not, the loop finds out why
+	}
+	return err
+}
+
+// distantCatalog is the loop's catalog as an errand sees it. Each question takes a round, so it remembers the answers.
+type distantCatalog struct {
+	caller   Caller
+	compiled *catalog.Compiled
+	answers  map[question]any
+}
+
+type question struct {
+	kind, id string
+	binding  bpmn.Binding
+	key      api.Key
+}
+
+func askOnce[T any](c *distantCatalog, q question, ask func(*catalog.Catalog) (T, error)) (answer T, err error) {
+	if known, ok := c.answers[q]; ok {
+		answer, _ = known.(T)
+		return answer, nil
+	}
+	var found T
+	var mismatch error
+	err = c.caller.Do(func(t *Tx) (err error) {
+		if found, err = ask(t.Catalog()); errors.Is(err, interpreter.ErrMismatch) {
+			mismatch, err = err, nil
+		}
+		return err
+	})
+	if err != nil {
+		return answer, err
+	} else if mismatch != nil {
+		return answer, mismatch
+	}
+	if c.answers == nil {
+		c.answers = map[question]any{}
+	}
+	c.answers[q] = found
+	return found, nil
+}
+
+func (c *distantCatalog) Definition(key api.Key) (*interpreter.Definition, error) {
+	if definition := c.compiled.Cached(key); definition != nil {
+		return definition, nil
+	}
+	return askOnce(c, question{kind: "definition", key: key}, func(c *catalog.Catalog) (*interpreter.Definition, error) { return c.Definition(key) })
+}
+
+func (c *distantCatalog) FindProcessByKey(key api.Key) (*interpreter.Definition, error) {
+	return askOnce(c, question{kind: "key", key: key}, func(c *catalog.Catalog) (*interpreter.Definition, error) { return c.FindProcessByKey(key) })
+}
+
+func (c *distantCatalog) FindProcess(id string, binding bpmn.Binding, from *interpreter.Definition) (*interpreter.Definition, error) {
+	return askOnce(c, question{"process", id, binding, from.Key}, func(c *catalog.Catalog) (*interpreter.Definition, error) { return c.FindProcess(id, binding, from) })
+}
+
+func (c *distantCatalog) FindDecision(id string, binding bpmn.Binding, from *interpreter.Definition) (interpreter.Decision, error) {
+	return askOnce(c, question{"decision", id, binding, from.Key}, func(c *catalog.Catalog) (interpreter.Decision, error) { return c.FindDecision(id, binding, from) })
+}
+
+func (c *distantCatalog) FindForm(id string, binding bpmn.Binding, from *interpreter.Definition) (api.Key, error) {
+	return askOnce(c, question{"form", id, binding, from.Key}, func(c *catalog.Catalog) (api.Key, error) { return c.FindForm(id, binding, from) })
+}
+
+func (c *distantCatalog) FindResource(id string, binding bpmn.Binding, from *interpreter.Definition) (api.Key, error) {
+	return askOnce(c, question{"resource", id, binding, from.Key}, func(c *catalog.Catalog) (api.Key, error) { return c.FindResource(id, binding, from) })
+}
+
+func (c *distantCatalog) nextBlock(root, after api.Key) (api.Key, error) {
+	var block api.Key
+	if err := c.caller.Do(func(t *Tx) (err error) { block, err = t.Store.NextBlock(root, after); return err }); err != nil {
+		return 0, err
+	}
+	return block, nil
+}

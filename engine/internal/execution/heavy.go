@@ -1,0 +1,166 @@
+package execution
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/belay-bpmn/belay/api"
+	"github.com/belay-bpmn/belay/internal/refuse"
+	"github.com/belay-bpmn/belay/internal/state"
+	"github.com/belay-bpmn/belay/interpreter"
+	"github.com/belay-bpmn/belay/persistence"
+)
+
+// No instance may hold up the loop for long. So each command has a budget, and
+// leaves what is beyond it for a Tick. A phase that no budget of the loop can pay
+// for makes its instance heavy: its next Tick is an Errand, as is the loading of a
+// large instance. The instance is away meanwhile, and whatever needs it waits.
+
+const (
+	// roundWork is about 20 ms. It bounds one command, and the generosity of one transaction.
+	roundWork = 400_000
+	// lateWork is for a command that comes when that is spent. Everyday expressions take a hundredth of it.
+	lateWork = 10_000
+	// errandWork is about a quarter of a second, after which the instance's own commands get a turn.
+	errandWork = 5_000_000
+	// mostCrashes is how often a node may die during an instance's heavy step before the instance is suspended.
+	mostCrashes = 3
+)
+
+func (t *Tx) budgetFor(in *persistence.Instance) interpreter.Budget {
+	work := max(roundWork-t.work, lateWork)
+	if t.node.errands.isHeavy[in.Key()] {
+		work = lateWork
+	}
+	return interpreter.Budget{Command: work, Phase: cmp.Or(t.node.Sizes.AwaySteps, work)}
+}
+
+// errands is what the loop knows of the work that is done beside it.
+type errands struct {
+	// heavy lists the instances that wait for their turn at a heavy step.
+	heavy   []api.Key
+	isHeavy map[api.Key]bool
+	// waiting lists the follow-ups that wait for an instance to come back.
+	waiting []api.Key
+	// loading and stepping are the errands under way, which a rollback does not end.
+	// One of each keeps a load from waiting behind steps, and bounds the memory of both.
+	loading, stepping *Errand
+}
+
+func (e *errands) forget() { e.heavy, e.isHeavy, e.waiting = nil, map[api.Key]bool{}, nil }
+
+func (n *Node) markHeavy(root api.Key) {
+	if e := &n.errands; !e.isHeavy[root] {
+		e.heavy, e.isHeavy[root] = append(e.heavy, root), true
+		n.Store.Postpone(root)
+	}
+}
+
+// await has a stored follow-up passed over until an instance comes back.
+func (n *Node) await(followUp api.Key) {
+	n.errands.waiting = append(n.errands.waiting, followUp)
+	n.Store.Postpone(followUp)
+}
+
+// startErrands comes last in a transaction, so that all other work has had its turn at an instance that just came back.
+func (t *Tx) startErrands() error {
+	n, e := t.node, &t.node.errands
+	for tried, count := 0, len(e.heavy); e.stepping == nil && tried < count; tried++ {
+		if taken, err := t.takeHeavy(); err != nil {
+			return err
+		} else if taken {
+			break
+		}
+	}
+	if e.loading != nil {
+		return nil
+	}
+	if absence := n.Store.NextToLoad(); absence != nil {
+		t.send(&e.loading, &Errand{absence: absence})
+	}
+	return nil
+}
+
+func (t *Tx) send(lane **Errand, errand *Errand) {
+	errand.config, errand.now = &t.node.Config, t.Now
+	t.AfterCommit(func() {
+		*lane = errand
+		errand.absence.Begun()
+		t.node.RunErrand(errand)
+	})
+}
+
+// takeHeavy sends the first heavy instance on its errand, and reports whether the next should wait.
+func (t *Tx) takeHeavy() (bool, error) {
+	n, e := t.node, &t.node.errands
+	root := e.heavy[0]
+	in, err := t.Instance(root)
+	if errors.Is(err, persistence.ErrAway) {
+		return true, nil // it has left the cache, and keeps its turn
+	}
+	e.heavy = e.heavy[1:]
+	delete(e.isHeavy, root)
+	n.Store.Resume(root)
+	if err != nil || in.Ended() || in.Suspended() || in.NextTurn() == nil {
+		n.due.next = state.Immediately // its timers were passed over too
+		return false, refuse.Unless(err)
+	}
+	absence, crashes, err := t.Store.TakeAway(in)
+	if err != nil {
+		return false, err
+	}
+	errand := &Errand{absence: absence, command: interpreter.Tick{}}
+	if crashes >= mostCrashes {
+		why := fmt.Sprintf("Belay ended %d times while it took a step of this instance, perhaps for want of memory, so the instance is suspended", crashes)
+		errand.command = interpreter.RaiseFault{Fault: &interpreter.Fault{Element: in.NextTurn().Key}, Why: why, IgnorePolicy: true}
+	}
+	t.send(&e.stepping, errand)
+	return true, nil
+}
+
+// Return takes back the instance of an errand that has run. Whatever has waited for it can then go on.
+func (t *Tx) Return(errand *Errand) error {
+	n, e, root := t.node, &t.node.errands, errand.absence.Root
+	for _, lane := range []**Errand{&e.loading, &e.stepping} {
+		if *lane == errand {
+			*lane = nil
+		}
+	}
+	for _, key := range e.waiting {
+		n.Store.Resume(key)
+	}
+	e.waiting, t.HasReturns, n.due.hasFollowUps, n.due.next, n.due.blockedUntil = nil, true, true, state.Immediately, time.Time{}
+	n.Dispatcher.AskAgain()
+	in, err := t.Store.Return(errand.absence, errand.command != nil)
+	if errand.command == nil {
+		if in != nil && (in.NextAlarm(t.Now) != nil || in.NextTurn() != nil) && !e.isHeavy[root] {
+			n.due.roots = slices.Insert(n.due.roots, 0, root) // before it can be pushed out of the cache again
+		}
+		return err
+	}
+	if err == nil {
+		err = t.Store.ClearTries(root)
+	}
+	if err != nil || in == nil {
+		return err
+	}
+	t.forCaller = false // nobody is there to be told of a fault
+	if _, err := t.absorb(in, errand.command, errand.result, errand.fault); err != nil {
+		return err
+	}
+	if errand.result.Work > roundWork && in.NextTurn() != nil {
+		n.markHeavy(root)
+	}
+	return nil
+}
+
+// Abandon says that the loop stops, so that a heavy step under way does not count as a crash.
+func (t *Tx) Abandon() error {
+	if errand := t.node.errands.stepping; errand != nil {
+		return t.Store.ClearTries(errand.absence.Root)
+	}
+	return nil
+}

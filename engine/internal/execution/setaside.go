@@ -1,0 +1,66 @@
+package execution
+
+import (
+	"errors"
+
+	"github.com/belay-bpmn/belay/api"
+	"github.com/belay-bpmn/belay/bpmn"
+	"github.com/belay-bpmn/belay/internal/panics"
+	"github.com/belay-bpmn/belay/internal/state"
+	"github.com/belay-bpmn/belay/interpreter"
+	"github.com/belay-bpmn/belay/persistence"
+)
+
+// Stored work that cannot be read or done must not stop the rest. An instance
+// that can still be changed is suspended with an incident (faults.go). Anything
+// else is set aside: passed over, and reported by an event and in the log.
+
+// work names the stored work that a transaction is doing.
+type work struct {
+	what string
+	key  api.Key
+}
+
+// GetsPast reports whether the error of the latest transaction lies with one piece
+// of work that the next will suspend or leave alone, so that redoing it is worth while.
+func (n *Node) GetsPast(err error) bool {
+	t := n.current
+	_, isPanic := errors.AsType[*panics.Error](err)
+	switch {
+	case t == nil || t.forCaller:
+		return false
+	case t.fault != nil:
+		return n.faults.add(n, *t.fault)
+	case t.working.key == 0 || !isPanic && !isDamage(err):
+		return false
+	}
+	// It gets a second try, since the cause may have been in memory.
+	if n.suspect != t.working {
+		n.suspect = t.working
+	} else if t.working.what == "process instance" {
+		return n.faults.add(n, instanceFault{Fault: &interpreter.Fault{Message: err.Error()}, root: t.working.key})
+	} else {
+		_ = n.Store.SetAside(t.working.key, t.working.what, err)
+	}
+	return true
+}
+
+func isDamage(err error) bool {
+	return persistence.IsDamage(err) || errors.Is(err, interpreter.ErrMismatch)
+}
+
+// reportDamage makes an event of each thing that has been set aside since the last commit.
+func (t *Tx) reportDamage() {
+	unreported := t.node.Store.Unreported()
+	if len(unreported) == 0 {
+		return
+	}
+	for _, damage := range unreported {
+		t.counted.SetAside++
+		t.events = append(t.events, api.Entry{
+			At: state.TimeOf(t.Now), Type: api.WorkSetAside, Key: damage.Key, Text: damage.Err.Error(),
+			Failure: &api.Failure{Kind: bpmn.FailureUnknown, Message: damage.Err.Error()},
+		})
+	}
+	t.AfterCommit(func() { t.node.Store.Reported(len(unreported)) })
+}

@@ -1,0 +1,63 @@
+package loop
+
+import (
+	"context"
+	"slices"
+
+	"github.com/belay-bpmn/belay/engine/internal/execution"
+	"github.com/belay-bpmn/belay/engine/internal/wake"
+	"github.com/belay-bpmn/belay/internal/seam"
+	"github.com/belay-bpmn/belay/persistence"
+)
+
+// runErrand has another goroutine do an errand, and bring its instance back as a caller would.
+// Stop does not wait for it: it changes nothing but a state that nobody else has.
+func (l *Loop) runErrand(errand *execution.Errand) {
+	ctx := context.WithValue(l.running, seam.Errand{}, errand.Name())
+	do := func(run func(*execution.Tx) error) error {
+		return l.await(ctx, &request{run: run, isOwn: true})
+	}
+	l.errands.Add(1)
+	go func() {
+		defer l.errands.Add(-1)
+		err := errand.Run(execution.Caller{Do: do, Read: func(read func(persistence.Reader) error) error { return l.Read(ctx, read) }})
+		if err != nil && ctx.Err() == nil {
+			l.log.Warn("work on a large instance failed, and is tried again", "error", err)
+			wake.Pause(ctx, failurePause)
+		}
+		// Only a transaction that takes it back frees its place.
+		for do(func(t *execution.Tx) error { return t.Return(errand) }) != nil && wake.Pause(ctx, failurePause/10) {
+			continue
+		}
+	}()
+}
+
+// HasErrands reports whether work is being done beside the loop.
+func (l *Loop) HasErrands() bool { return l.errands.Load() > 0 }
+
+// hold keeps a request until an instance comes back, and reports whether there was room for it.
+// It takes its place in the queue's bounds again.
+func (l *Loop) hold(r *request) bool {
+	if len(l.held) >= l.queue.maxQueued/2 {
+		l.held = slices.DeleteFunc(l.held, func(r *request) bool {
+			if r.ctx.Err() != nil {
+				l.queue.queuedBytes.Add(-int64(r.Bytes))
+			}
+			return r.ctx.Err() != nil
+		})
+	}
+	if len(l.held) > l.queue.maxQueued/2 || 4*int(l.queue.queuedBytes.Load()) >= l.queue.maxBytes && r.Bytes > maxBrakedBytes {
+		return false
+	}
+	l.queue.queuedBytes.Add(int64(r.Bytes))
+	l.held = append(l.held, r)
+	return true
+}
+
+// releaseHeld gives the requests that were held another try.
+func (l *Loop) releaseHeld() {
+	for _, r := range l.held {
+		l.admit(r)
+	}
+	l.held = nil
+}
