@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/labstack/echo/v4"
 
@@ -23,17 +24,20 @@ const (
 
 // guard decides which HTTP requests are answered.
 type guard struct {
-	credentials *access.Credentials
-	origins     *http.CrossOriginProtection
-	hosts       []string
-	anyHost     bool
+	gate *access.Gate
+	// needs is read from the router at the first request, when all routes are there.
+	needs     map[[2]string]access.Need
+	readNeeds sync.Once
+	origins   *http.CrossOriginProtection
+	hosts     []string
+	anyHost   bool
 }
 
 func (s *Server) newGuard(l *listener) *guard {
 	hosts := s.config.AllowedHosts
 	// A public server goes by names that we cannot know, and a page that points its own name at it has no credentials.
 	anyHost := slices.Contains(hosts, "*") || len(hosts) == 0 && !l.isLoopback && s.credentials != nil
-	return &guard{credentials: s.credentials, origins: http.NewCrossOriginProtection(), hosts: hosts, anyHost: anyHost}
+	return &guard{gate: s.credentials, origins: http.NewCrossOriginProtection(), hosts: hosts, anyHost: anyHost}
 }
 
 // admit passes a request on to next, or refuses it.
@@ -51,18 +55,34 @@ func (g *guard) admit(c echo.Context, next echo.HandlerFunc) error {
 	if g.origins.Check(request) != nil {
 		return forbid(c, "a web page from another origin may not use this server")
 	}
-	if g.credentials == nil || route == tokenPath {
+	if g.gate == nil {
 		return next(c)
 	}
-	caller := g.credentials.Check(request.Header.Get(echo.HeaderAuthorization))
-	if caller == nil {
+	return g.admitCaller(c, next)
+}
+
+func (g *guard) admitCaller(c echo.Context, next echo.HandlerFunc) error {
+	request := c.Request()
+	g.readNeeds.Do(func() { g.needs = access.NeedsOf(c.Echo()) })
+	need, isRoute := g.needs[[2]string{request.Method, c.Path()}]
+	if need == access.Public || c.Path() == tokenPath {
+		return next(c)
+	}
+	caller, err := g.gate.Identify(request.Context(), request.RemoteAddr, request.Header.Get(echo.HeaderAuthorization))
+	if err != nil {
 		c.Response().Header().Set(echo.HeaderWWWAuthenticate, `Basic realm="Belay", charset="UTF-8"`)
-		return rest.Problem(c, http.StatusUnauthorized, "UNAUTHORIZED", "this server needs valid Basic or Bearer credentials")
+		return rest.Refuse(c, err)
 	}
-	if caller.ReadOnly && !reads(request.Method, route) {
-		return forbid(c, "%q may only read", caller.Name)
+	if !need.IsDeclared() {
+		if need = access.Owning; isSafe(request.Method) || !isRoute {
+			need = access.Reading
+		}
 	}
-	c.SetRequest(request.WithContext(access.WithCaller(request.Context(), caller)))
+	ctx := access.WithCaller(request.Context(), caller)
+	if err := access.Authorize(ctx, need); err != nil {
+		return rest.Refuse(c, err)
+	}
+	c.SetRequest(request.WithContext(ctx))
 	return next(c)
 }
 
@@ -74,13 +94,6 @@ func isSafe(method string) bool { return method == http.MethodGet || method == h
 
 func isAPI(route string) bool {
 	return strings.HasPrefix(route, "/v2/") || strings.HasPrefix(route, "/belay/")
-}
-
-func reads(method, route string) bool {
-	if isAPI(route) {
-		return rest.Reads(method, route)
-	}
-	return isSafe(method)
 }
 
 // confine keeps other sites from embedding a response, and a deployed file that is opened in a browser from running scripts.

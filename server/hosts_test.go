@@ -10,14 +10,14 @@ import (
 func TestWhichServersAnswerToAnyName(t *testing.T) {
 	for _, c := range []struct {
 		isLoopback  bool
-		credentials *access.Credentials
+		credentials *access.Gate
 		hosts       []string
 		want        bool
 	}{
-		{false, &access.Credentials{}, nil, true},
-		{false, &access.Credentials{}, []string{"belay.test"}, false},
+		{false, &access.Gate{}, nil, true},
+		{false, &access.Gate{}, []string{"belay.test"}, false},
 		{false, nil, nil, false},
-		{true, &access.Credentials{}, nil, false},
+		{true, &access.Gate{}, nil, false},
 		{true, nil, []string{"*"}, true},
 	} {
 		s := &Server{config: Config{AllowedHosts: c.hosts}, credentials: c.credentials}

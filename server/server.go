@@ -24,9 +24,10 @@ import (
 
 // Server is a set of open listeners.
 type Server struct {
-	config      Config
-	log         *slog.Logger
-	credentials *access.Credentials
+	config Config
+	log    *slog.Logger
+	// credentials is nil on a server without any.
+	credentials *access.Gate
 	tls         *tls.Config
 	// A listener that is turned off is nil.
 	http, grpc, pprof *listener
@@ -50,8 +51,11 @@ func Listen(config Config) (_ *Server, err error) {
 		return nil, err
 	}
 	s := &Server{config: config, log: cmp.Or(config.Logger, slog.Default())}
-	if s.credentials, err = config.loadCredentials(); err != nil {
+	if credentials, err := config.loadCredentials(); err != nil {
 		return nil, err
+	} else if credentials != nil {
+		s.credentials = &access.Gate{}
+		s.credentials.Trust(credentials)
 	}
 	if s.tls, err = config.loadTLS(); err != nil {
 		return nil, err
@@ -152,7 +156,7 @@ func (s *Server) run(group *errgroup.Group, l *listener, service service) {
 func (s *Server) grpcService() service {
 	address, limits := s.grpc.Addr().(*net.TCPAddr), s.config.Limits
 	server := grpc.NewServer(s.engine, grpc.Options{
-		Credentials: s.credentials, TLS: s.tls, Host: address.IP.String(), Port: address.Port,
+		Gate: s.credentials, TLS: s.tls, Host: address.IP.String(), Port: address.Port,
 		HandshakeTimeout: limits.HeaderTimeout, IdleTimeout: limits.IdleTimeout, MaxHeaderBytes: limits.MaxHeaderBytes,
 		Requests: s.requests, Answers: s.answers,
 		Ready: s.isReady, Draining: s.draining.Done(), Logger: s.log,

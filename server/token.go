@@ -23,8 +23,9 @@ func (s *Server) issueToken(c echo.Context) error {
 	if request.PostForm.Get("grant_type") != "client_credentials" {
 		return c.JSON(http.StatusBadRequest, tokenRefusal{"unsupported_grant_type"})
 	}
-	token, ok := s.credentials.Exchange(oauthClient(request))
-	if !ok {
+	id, secret := oauthClient(request)
+	token, err := s.credentials.Exchange(request.Context(), request.RemoteAddr, id, secret)
+	if err != nil {
 		return c.JSON(http.StatusUnauthorized, tokenRefusal{"invalid_client"})
 	}
 	return c.JSON(http.StatusOK, tokenGrant{token, "Bearer", int(access.TokenLife.Seconds())})

@@ -9,7 +9,7 @@ import (
 	"strings"
 )
 
-// minSecretLength keeps guessing out of reach, since attempts are not rationed.
+// minSecretLength keeps guessing out of reach, since attempts are only slowed down.
 const minSecretLength = 12
 
 // Credentials are the callers that a server knows.
@@ -26,12 +26,12 @@ type key struct {
 	caller *Caller
 }
 
-// Parse reads entries of the form write:NAME:SECRET or read:NAME:SECRET, with
-// white space between them. A line that begins with # is a comment. Errors give
-// an entry's number and never its text.
+// Parse reads entries of the form ROLES:NAME:SECRET, with white space between
+// them. ROLES lists roles and @groups, with commas between them. A line that
+// begins with # is a comment. Errors give an entry's number and never its text.
 func Parse(text string) (*Credentials, error) {
 	c, number := &Credentials{signers: map[string]signer{}}, 0
-	for line := range strings.Lines(text) {
+	for line := range strings.Lines(strings.TrimPrefix(text, "\ufeff")) {
 		if strings.HasPrefix(strings.TrimSpace(line), "#") {
 			continue
 		}
@@ -49,22 +49,35 @@ func Parse(text string) (*Credentials, error) {
 }
 
 func (c *Credentials) add(entry string) error {
-	role, rest, _ := strings.Cut(entry, ":")
+	roles, rest, _ := strings.Cut(entry, ":")
 	name, secret, _ := strings.Cut(rest, ":")
+	caller, isWellFormed := callerWith(name, roles)
 	switch {
-	case role != "write" && role != "read" || name == "" || secret == "":
-		return errors.New("must have the form write:NAME:SECRET or read:NAME:SECRET")
+	case !isWellFormed || name == "" || secret == "":
+		return fmt.Errorf("must have the form ROLES:NAME:SECRET, where ROLES has one or more of %s and any @groups, with commas between them", strings.Join(roleNames, ", "))
 	case len(secret) < minSecretLength:
 		return fmt.Errorf("has a secret of fewer than %d characters", minSecretLength)
 	case c.Check("Bearer "+secret) != nil:
 		return errors.New("has the same secret as an earlier one")
 	}
-	caller := &Caller{Name: name, ReadOnly: role == "read"}
 	c.addSigner(caller, secret)
 	for _, header := range []string{basic(name, secret), "Bearer " + secret} {
 		c.keys = append(c.keys, key{digest(header), caller})
 	}
 	return nil
+}
+
+func callerWith(name, rolesAndGroups string) (caller *Caller, ok bool) {
+	caller = &Caller{Name: name}
+	for word := range strings.SplitSeq(rolesAndGroups, ",") {
+		if group, isGroup := strings.CutPrefix(word, "@"); isGroup && group != "" {
+			caller.Groups = append(caller.Groups, group)
+		} else if RoleNamed(word) == 0 {
+			return nil, false
+		}
+		caller.Roles |= RoleNamed(word)
+	}
+	return caller, caller.Roles != 0
 }
 
 // Check returns the caller whose Basic or Bearer credentials an Authorization header carries, or nil.

@@ -21,7 +21,7 @@ func TestTokenHoldsOnOtherNodesUntilItExpires(t *testing.T) {
 		const old, next = "write:ann:the-old-secret", "read:ann:the-next-secret"
 		token, _ := parse(t, old).Exchange("ann", "the-old-secret")
 		other := parse(t, next+" "+old)
-		if caller := other.Check("Bearer " + token); caller == nil || *caller != (Caller{Name: "ann"}) {
+		if caller := other.Check("Bearer " + token); caller == nil || caller.Name != "ann" || caller.Roles != Write {
 			t.Errorf("another node sees the caller %v", caller)
 		}
 		if parse(t, next).Check("Bearer "+token) != nil {

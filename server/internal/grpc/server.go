@@ -18,7 +18,6 @@ import (
 	"google.golang.org/grpc/health/grpc_health_v1"
 	"google.golang.org/grpc/keepalive"
 	"google.golang.org/grpc/status"
-	"google.golang.org/grpc/tap"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/belay-bpmn/belay/engine"
@@ -29,8 +28,8 @@ import (
 
 // Options configures a server.
 type Options struct {
-	// Credentials, if not nil, are required for all but the health service.
-	Credentials *access.Credentials
+	// Gate, if not nil, must know the caller of all but the health service.
+	Gate *access.Gate
 	// TLS, if not nil, encrypts the connections.
 	TLS *tls.Config
 	// Host and Port are what the topology names as the one broker.
@@ -71,13 +70,16 @@ type gateway struct {
 	Options
 	engine *engine.Engine
 	codec  encoding.CodecV2
+	// needs has what each call asks of its caller, by its full name.
+	needs map[string]access.Need
 }
 
 // NewServer returns a server for an engine.
 func NewServer(e *engine.Engine, options Options) *grpc.Server {
 	g := &gateway{Options: options, engine: e, codec: mendingCodec{encoding.GetCodecV2("proto")}}
+	g.needs = map[string]access.Need{gatewayPrefix + "EvaluateConditional": access.Working}
 	settings := []grpc.ServerOption{
-		grpc.InTapHandle(g.admit),
+		grpc.InTapHandle(refusePages),
 		grpc.UnaryInterceptor(g.aroundUnary),
 		grpc.StreamInterceptor(g.aroundStream),
 		grpc.ForceServerCodecV2(g.codec),
@@ -102,28 +104,6 @@ func NewServer(e *engine.Engine, options Options) *grpc.Server {
 	return server
 }
 
-// admit decides on a call from its headers, before its message is read.
-func (g *gateway) admit(ctx context.Context, call *tap.Info) (context.Context, error) {
-	// Browsers put an Origin on every POST.
-	if len(call.Header["origin"]) > 0 {
-		return nil, status.Error(codes.PermissionDenied, "web pages may not use the gRPC gateway")
-	}
-	if g.Credentials == nil || strings.HasPrefix(call.FullMethodName, healthPrefix) {
-		return ctx, nil
-	}
-	var caller *access.Caller
-	if headers := call.Header["authorization"]; len(headers) > 0 {
-		caller = g.Credentials.Check(headers[0])
-	}
-	switch {
-	case caller == nil:
-		return nil, status.Error(codes.Unauthenticated, "this server needs valid Basic or Bearer credentials")
-	case caller.ReadOnly && call.FullMethodName != gatewayPrefix+"Topology":
-		return nil, status.Errorf(codes.PermissionDenied, "%q may only read", caller.Name)
-	}
-	return access.WithCaller(ctx, caller), nil
-}
-
 // aroundUnary is for the health service; the gateway's calls go through unary.
 func (g *gateway) aroundUnary(ctx context.Context, request any, call *grpc.UnaryServerInfo, handle grpc.UnaryHandler) (_ any, err error) {
 	defer g.finish(call.FullMethod, time.Now(), &err)
@@ -131,6 +111,11 @@ func (g *gateway) aroundUnary(ctx context.Context, request any, call *grpc.Unary
 }
 
 func (g *gateway) aroundStream(server any, stream grpc.ServerStream, call *grpc.StreamServerInfo, handle grpc.StreamHandler) (err error) {
+	ctx, err := g.admit(stream.Context(), call.FullMethod)
+	if err != nil {
+		return err
+	}
+	stream = admittedStream{stream, ctx}
 	defer g.finish(call.FullMethod, time.Now(), &err)
 	return handle(server, countedStream{stream, g})
 }

@@ -10,6 +10,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/belay-bpmn/belay/internal/room"
+	"github.com/belay-bpmn/belay/server/internal/access"
 )
 
 // service lists the calls. The generated list would read their requests before there is room.
@@ -17,33 +18,40 @@ func (g *gateway) service() *grpc.ServiceDesc {
 	return &grpc.ServiceDesc{
 		ServiceName: strings.Trim(gatewayPrefix, "/"), HandlerType: (*pb.GatewayServer)(nil),
 		Methods: []grpc.MethodDesc{
-			unary(g, "BroadcastSignal", g.BroadcastSignal),
-			unary(g, "CancelProcessInstance", g.CancelProcessInstance),
-			unary(g, "CompleteJob", g.CompleteJob),
-			unary(g, "CreateProcessInstance", g.CreateProcessInstance),
-			unary(g, "CreateProcessInstanceWithResult", g.CreateProcessInstanceWithResult),
-			unary(g, "DeleteResource", g.DeleteResource),
-			unary(g, "DeployProcess", g.DeployProcess),
-			unary(g, "DeployResource", g.DeployResource),
-			unary(g, "EvaluateDecision", g.EvaluateDecision),
-			unary(g, "FailJob", g.FailJob),
-			unary(g, "MigrateProcessInstance", g.MigrateProcessInstance),
-			unary(g, "ModifyProcessInstance", g.ModifyProcessInstance),
-			unary(g, "PublishMessage", g.PublishMessage),
-			unary(g, "ResolveIncident", g.ResolveIncident),
-			unary(g, "SetVariables", g.SetVariables),
-			unary(g, "ThrowError", g.ThrowError),
-			unary(g, "Topology", g.Topology),
-			unary(g, "UpdateJobRetries", g.UpdateJobRetries),
-			unary(g, "UpdateJobTimeout", g.UpdateJobTimeout),
+			unary(g, "BroadcastSignal", access.Working, g.BroadcastSignal),
+			unary(g, "CancelProcessInstance", access.Operating, g.CancelProcessInstance),
+			unary(g, "CompleteJob", access.Working, g.CompleteJob),
+			unary(g, "CreateProcessInstance", access.Working, g.CreateProcessInstance),
+			unary(g, "CreateProcessInstanceWithResult", access.Working, g.CreateProcessInstanceWithResult),
+			unary(g, "DeleteResource", access.Owning, g.DeleteResource),
+			unary(g, "DeployProcess", access.Owning, g.DeployProcess),
+			unary(g, "DeployResource", access.Owning, g.DeployResource),
+			unary(g, "EvaluateDecision", access.Reading, g.EvaluateDecision),
+			unary(g, "FailJob", access.Working, g.FailJob),
+			unary(g, "MigrateProcessInstance", access.Operating, g.MigrateProcessInstance),
+			unary(g, "ModifyProcessInstance", access.Operating, g.ModifyProcessInstance),
+			unary(g, "PublishMessage", access.Working, g.PublishMessage),
+			unary(g, "ResolveIncident", access.Operating, g.ResolveIncident),
+			unary(g, "SetVariables", access.Operating, g.SetVariables),
+			unary(g, "ThrowError", access.Working, g.ThrowError),
+			unary(g, "Topology", access.Connecting, g.Topology),
+			unary(g, "UpdateJobRetries", access.Working, g.UpdateJobRetries),
+			unary(g, "UpdateJobTimeout", access.Working, g.UpdateJobTimeout),
 		},
-		Streams: []grpc.StreamDesc{jobStream("ActivateJobs", g.ActivateJobs), jobStream("StreamActivatedJobs", g.StreamActivatedJobs)},
+		Streams: []grpc.StreamDesc{
+			jobStream(g, "ActivateJobs", access.Working, g.ActivateJobs),
+			jobStream(g, "StreamActivatedJobs", access.Working, g.StreamActivatedJobs),
+		},
 	}
 }
 
-func unary[Request, Response any](g *gateway, name string, handle func(context.Context, *Request) (*Response, error)) grpc.MethodDesc {
+func unary[Request, Response any](g *gateway, name string, need access.Need, handle func(context.Context, *Request) (*Response, error)) grpc.MethodDesc {
 	method := gatewayPrefix + name
+	g.needs[method] = need
 	return grpc.MethodDesc{MethodName: name, Handler: func(_ any, ctx context.Context, uncounted func(any) error, _ grpc.UnaryServerInterceptor) (_ any, err error) {
+		if ctx, err = g.admit(ctx, method); err != nil {
+			return nil, err
+		}
 		defer g.finish(method, time.Now(), &err)
 		request, place := new(Request), g.Requests.Place()
 		defer place.Leave()
@@ -58,7 +66,8 @@ func unary[Request, Response any](g *gateway, name string, handle func(context.C
 }
 
 // jobStream is a call with one request and any number of responses.
-func jobStream[Request, Response any, Stream interface{ Send(*Response) error }](name string, handle func(*Request, Stream) error) grpc.StreamDesc {
+func jobStream[Request, Response any, Stream interface{ Send(*Response) error }](g *gateway, name string, need access.Need, handle func(*Request, Stream) error) grpc.StreamDesc {
+	g.needs[gatewayPrefix+name] = need
 	return grpc.StreamDesc{StreamName: name, ServerStreams: true, Handler: func(_ any, stream grpc.ServerStream) error {
 		request := new(Request)
 		if err := stream.RecvMsg(request); err != nil {

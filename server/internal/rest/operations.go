@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/labstack/echo/v4"
+
+	"github.com/belay-bpmn/belay/server/internal/access"
 )
 
 // operation is one of Camunda's. Its path is written as in camundaRoutes.
@@ -39,7 +41,7 @@ func lackingRoutes() []route {
 		answer := func(_ *service, c echo.Context) error {
 			return Problem(c, http.StatusNotImplemented, "UNIMPLEMENTED", fmt.Sprintf("Belay does not have Camunda's operation %s", o.name))
 		}
-		routes = append(routes, route{o.method, o.path, reads, answer, []string{anyParameter}})
+		routes = append(routes, route{o.method, o.path, reads, access.Connecting, answer, []string{anyParameter}})
 	}
 	return routes
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/belay-bpmn/belay/engine"
 	"github.com/belay-bpmn/belay/internal/refuse"
 	"github.com/belay-bpmn/belay/internal/wire"
+	"github.com/belay-bpmn/belay/server/internal/access"
 )
 
 // Problem answers with an error in the form that Camunda's clients expect.
@@ -38,6 +39,18 @@ var statuses = map[engine.Code]int{
 	engine.DeadlineExceeded:  http.StatusGatewayTimeout,
 }
 
+var refusals = map[access.RefusalKind]wire.Problem{
+	access.Unknown:   {Status: http.StatusUnauthorized, Title: "UNAUTHORIZED"},
+	access.Forbidden: {Status: http.StatusForbidden, Title: "FORBIDDEN"},
+	access.Undecided: {Status: http.StatusServiceUnavailable, Title: string(engine.Unavailable)},
+}
+
+// Refuse answers a request that is not let through.
+func Refuse(c echo.Context, why error) error {
+	p := refusals[access.KindOf(why)]
+	return Problem(c, p.Status, p.Title, why.Error())
+}
+
 func (a *service) answerError(err error, c echo.Context) {
 	if !c.Response().Committed {
 		_ = sendProblem(c, a.problemOf(err, c)) // fails only if the caller has gone
@@ -52,6 +65,11 @@ func (a *service) problemOf(err error, c echo.Context) wire.Problem {
 		if errors.Is(err, echo.ErrNotFound) || errors.Is(err, echo.ErrMethodNotAllowed) {
 			p.Detail = fmt.Sprintf("there is no operation %s %s", request.Method, request.URL.EscapedPath())
 		}
+		return p
+	}
+	if refusal, ok := errors.AsType[*access.Refusal](err); ok {
+		p := refusals[refusal.Kind]
+		p.Detail = refusal.Message
 		return p
 	}
 	code := engine.CodeOf(err)

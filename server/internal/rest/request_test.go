@@ -181,11 +181,8 @@ func TestReads(t *testing.T) {
 	for _, r := range allRoutes()[:len(camundaRoutes)+len(belayRoutes)] {
 		want := r.method == http.MethodGet || strings.HasSuffix(r.path, "/search") || strings.Contains(r.path, "/statistics/") ||
 			r.path == "/v2/expression/evaluation" || r.path == "/v2/decision-definitions/evaluation"
-		if got := Reads(r.method, r.path); got != want {
-			t.Errorf("Reads(%s, %s) = %v", r.method, r.path, got)
+		if got := r.effect == reads; got != want {
+			t.Errorf("%s %s reads: %v", r.method, r.path, got)
 		}
-	}
-	if Reads(http.MethodPost, "/unknown") {
-		t.Error("an unknown route counts as reading")
 	}
 }

@@ -5,7 +5,6 @@ package rest
 import (
 	"log/slog"
 	"slices"
-	"sync"
 
 	"github.com/labstack/echo/v4"
 
@@ -25,7 +24,7 @@ func Mount(e *echo.Echo, eng *engine.Engine, answers *room.Room, logger *slog.Lo
 	a := &service{engine: eng, answers: answers, logger: logger}
 	e.HTTPErrorHandler = a.answerError
 	for _, r := range allRoutes() {
-		e.Add(r.method, r.path, func(c echo.Context) error {
+		r.need.Guards(e.Add(r.method, r.path, func(c echo.Context) error {
 			if err := r.checkURL(c); err != nil {
 				return err
 			}
@@ -33,22 +32,9 @@ func Mount(e *echo.Echo, eng *engine.Engine, answers *room.Room, logger *slog.Lo
 				c.Set(answersKey, answers)
 			}
 			return r.handle(a, c)
-		})
+		}))
 	}
 }
-
-// Reads reports whether a route, named by echo's c.Path(), changes nothing.
-func Reads(method, path string) bool {
-	return readingRoutes()[[2]string{method, path}]
-}
-
-var readingRoutes = sync.OnceValue(func() map[[2]string]bool {
-	reading := map[[2]string]bool{}
-	for _, r := range allRoutes() {
-		reading[[2]string{r.method, r.path}] = r.effect == reads
-	}
-	return reading
-})
 
 func allRoutes() []route {
 	return slices.Concat(camundaRoutes, belayRoutes, lackingRoutes())

@@ -8,11 +8,12 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/belay-bpmn/belay/internal/refuse"
+	"github.com/belay-bpmn/belay/server/internal/access"
 )
 
 type handler func(*service, echo.Context) error
 
-// effect says whether a caller with the read-only role may use a route.
+// effect says whether a route changes anything.
 type effect bool
 
 const reads, writes effect = true, false
@@ -20,18 +21,19 @@ const reads, writes effect = true, false
 type route struct {
 	method, path string
 	effect       effect
+	need         access.Need
 	handle       handler
 	// parameters lists the query parameters that the route takes.
 	parameters []string
 }
 
 func get(path string, handle handler, parameters ...string) route {
-	return route{http.MethodGet, path, reads, handle, parameters}
+	return route{http.MethodGet, path, reads, access.Reading, handle, parameters}
 }
 
 // query is a POST that changes nothing.
 func query(path string, handle handler, parameters ...string) route {
-	return route{http.MethodPost, path, reads, handle, parameters}
+	return route{http.MethodPost, path, reads, access.Reading, handle, parameters}
 }
 
 func post(path string, handle handler) route {
@@ -39,7 +41,13 @@ func post(path string, handle handler) route {
 }
 
 func change(method, path string, handle handler, parameters ...string) route {
-	return route{method, path, writes, handle, parameters}
+	return route{method, path, writes, access.Operating, handle, parameters}
+}
+
+// needs is for a route whose need is not Reading, or Operating if it changes anything.
+func (r route) needs(need access.Need) route {
+	r.need = need
+	return r
 }
 
 func (r *route) checkURL(c echo.Context) error {

@@ -7,16 +7,17 @@ import (
 
 	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/engine"
+	"github.com/belay-bpmn/belay/server/internal/access"
 )
 
 var camundaRoutes = []route{
-	get("/v2/topology", (*service).topology),
-	get("/v2/status", (*service).status),
+	get("/v2/topology", (*service).topology).needs(access.Connecting),
+	get("/v2/status", (*service).status).needs(access.Public),
 	change(http.MethodPut, "/v2/clock", (*service).pinClock),
 	post("/v2/clock/reset", (*service).resetClock),
 
-	post("/v2/deployments", (*service).deploy),
-	post("/v2/resources/:key/deletion", (*service).deleteResource),
+	post("/v2/deployments", (*service).deploy).needs(access.Owning),
+	post("/v2/resources/:key/deletion", (*service).deleteResource).needs(access.Owning),
 	get("/v2/resources/:key", show(source(api.ResourceKind), resourceOf)),
 	get("/v2/resources/:key/content", file(api.ResourceKind, echo.MIMETextPlain)),
 
@@ -27,11 +28,11 @@ var camundaRoutes = []route{
 	query("/v2/process-definitions/:key/statistics/element-instances", (*service).definitionStatistics),
 	query("/v2/process-definitions/statistics/message-subscriptions", search((*engine.Engine).SubscriptionCounts, subscriptionCountOf)),
 
-	post("/v2/process-instances", (*service).createInstance),
+	post("/v2/process-instances", (*service).createInstance).needs(access.Working),
 	post("/v2/process-instances/:key/cancellation", do[cancellation]),
 	post("/v2/process-instances/:key/modification", do[modification]),
 	post("/v2/process-instances/:key/migration", do[migration]),
-	post("/v2/process-instances/:key/deletion", act((*engine.Engine).DeleteInstance)),
+	post("/v2/process-instances/:key/deletion", act((*engine.Engine).DeleteInstance)).needs(access.Owning),
 	post("/v2/process-instances/:key/incident-resolution", (*service).resolveIncidentsOfInstance),
 	query("/v2/process-instances/search", search((*engine.Engine).SearchProcessInstances, processInstanceOf)),
 	get("/v2/process-instances/:key", show((*engine.Engine).ProcessInstance, processInstanceOf)),
@@ -43,7 +44,7 @@ var camundaRoutes = []route{
 	post("/v2/process-instances/cancellation", startBatch[batchCancellation]),
 	post("/v2/process-instances/modification", startBatch[batchModification]),
 	post("/v2/process-instances/migration", startBatch[batchMigration]),
-	post("/v2/process-instances/deletion", startBatch[batchDeletion]),
+	post("/v2/process-instances/deletion", startBatch[batchDeletion]).needs(access.Owning),
 	post("/v2/process-instances/incident-resolution", startBatch[batchResolution]),
 	post("/v2/batch-operations/:key/cancellation", act((*engine.Engine).CancelBatch)),
 	post("/v2/batch-operations/:key/suspension", act((*engine.Engine).SuspendBatch)),
@@ -61,11 +62,11 @@ var camundaRoutes = []route{
 	query("/v2/variables/search", (*service).searchVariables, truncateValues),
 	get("/v2/variables/:key", show((*engine.Engine).Variable, variableOf)),
 
-	post("/v2/jobs/activation", (*service).activateJobs),
-	change(http.MethodPatch, "/v2/jobs/:key", do[jobUpdate]),
-	post("/v2/jobs/:key/completion", do[jobCompletion]),
-	post("/v2/jobs/:key/failure", do[jobFailure]),
-	post("/v2/jobs/:key/error", do[jobError]),
+	post("/v2/jobs/activation", (*service).activateJobs).needs(access.Working),
+	change(http.MethodPatch, "/v2/jobs/:key", do[jobUpdate]).needs(access.Working),
+	post("/v2/jobs/:key/completion", do[jobCompletion]).needs(access.Working),
+	post("/v2/jobs/:key/failure", do[jobFailure]).needs(access.Working),
+	post("/v2/jobs/:key/error", do[jobError]).needs(access.Working),
 	query("/v2/jobs/search", search((*engine.Engine).SearchJobs, jobOf)),
 
 	post("/v2/incidents/:key/resolution", do[resolution]),
@@ -82,17 +83,17 @@ var camundaRoutes = []route{
 	query("/v2/user-tasks/:key/variables/search", taskVariables((*engine.Engine).SearchScopeVariables), truncateValues),
 	query("/v2/user-tasks/:key/effective-variables/search", taskVariables((*engine.Engine).SearchVisibleVariables), truncateValues),
 
-	post("/v2/messages/publication", (*service).publishMessage),
-	post("/v2/messages/correlation", (*service).correlateMessage),
-	post("/v2/signals/broadcast", (*service).broadcastSignal),
-	post("/v2/conditionals/evaluation", (*service).evaluateConditionals),
+	post("/v2/messages/publication", (*service).publishMessage).needs(access.Working),
+	post("/v2/messages/correlation", (*service).correlateMessage).needs(access.Working),
+	post("/v2/signals/broadcast", (*service).broadcastSignal).needs(access.Working),
+	post("/v2/conditionals/evaluation", (*service).evaluateConditionals).needs(access.Working),
 	query("/v2/message-subscriptions/search", search((*engine.Engine).SearchMessageSubscriptions, messageSubscriptionOf)),
 	query("/v2/correlated-message-subscriptions/search", search((*engine.Engine).SearchCorrelatedMessages, correlatedMessageOf)),
 
-	change(http.MethodPost, "/v2/documents", (*service).createDocument, "storeId", "documentId"),
-	change(http.MethodPost, "/v2/documents/batch", (*service).createDocuments, "storeId"),
-	get("/v2/documents/:key", (*service).downloadDocument, "storeId", "contentHash"),
-	change(http.MethodDelete, "/v2/documents/:key", (*service).deleteDocument, "storeId"),
+	change(http.MethodPost, "/v2/documents", (*service).createDocument, "storeId", "documentId").needs(access.Working),
+	change(http.MethodPost, "/v2/documents/batch", (*service).createDocuments, "storeId").needs(access.Working),
+	get("/v2/documents/:key", (*service).downloadDocument, "storeId", "contentHash").needs(access.Fetching),
+	change(http.MethodDelete, "/v2/documents/:key", (*service).deleteDocument, "storeId").needs(access.Owning),
 
 	query("/v2/expression/evaluation", (*service).evaluateExpression),
 	query("/v2/decision-definitions/evaluation", (*service).evaluateDecision),
@@ -111,7 +112,7 @@ var belayRoutes = []route{
 	post("/belay/v1/process-instances/:key/intervention", do[instanceIntervention]),
 	get("/belay/v1/process-instances/:key/position", (*service).position, "limit"),
 	get("/belay/v1/process-instances/:key/history", (*service).history, "after", "limit"),
-	get("/belay/v1/process-instances/:key/result", (*service).result, "requestTimeout"),
+	get("/belay/v1/process-instances/:key/result", (*service).result, "requestTimeout").needs(access.Fetching),
 
 	post("/belay/v1/element-instances/:key/intervention", do[intervention]),
 	post("/belay/v1/element-instances/:key/failure", do[failureReport]),
@@ -127,5 +128,5 @@ var belayRoutes = []route{
 	post("/belay/v1/batches/:key/cancellation", act((*engine.Engine).CancelBatch)),
 
 	get("/belay/v1/events", (*service).events, "after"),
-	get("/belay/v1/openapi.yaml", (*service).description),
+	get("/belay/v1/openapi.yaml", (*service).description).needs(access.Connecting),
 }
