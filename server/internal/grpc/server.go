@@ -77,7 +77,6 @@ type gateway struct {
 // NewServer returns a server for an engine.
 func NewServer(e *engine.Engine, options Options) *grpc.Server {
 	g := &gateway{Options: options, engine: e, codec: mendingCodec{encoding.GetCodecV2("proto")}}
-	g.needs = map[string]access.Need{gatewayPrefix + "EvaluateConditional": access.Working}
 	settings := []grpc.ServerOption{
 		grpc.InTapHandle(refusePages),
 		grpc.UnaryInterceptor(g.aroundUnary),

@@ -15,6 +15,7 @@ import (
 
 // service lists the calls. The generated list would read their requests before there is room.
 func (g *gateway) service() *grpc.ServiceDesc {
+	g.needs = map[string]access.Need{gatewayPrefix + "EvaluateConditional": access.Working} // see newerCall
 	return &grpc.ServiceDesc{
 		ServiceName: strings.Trim(gatewayPrefix, "/"), HandlerType: (*pb.GatewayServer)(nil),
 		Methods: []grpc.MethodDesc{
