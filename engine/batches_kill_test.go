@@ -1,6 +1,7 @@
 package engine_test
 
 import (
+	"context"
 	"flag"
 	"log/slog"
 	"math/rand/v2"
@@ -8,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -21,30 +23,34 @@ var killedBatchSize = flag.Int("batch-size", 1200, "instances in the batch whose
 
 const victimVariable = "BELAY_TEST_VICTIM"
 
-// fuse is the log of an engine that is to die midway through a batch, in which each item gives a line.
-type fuse struct{ lines atomic.Int64 }
-
-func (f *fuse) Write(line []byte) (int, error) {
-	switch n := int(f.lines.Add(1)); n {
-	case *killedBatchSize / 3:
+// dieMidway kills this process at some moment soon after a third of a batch is done.
+func dieMidway() et.Hold {
+	light := sync.OnceFunc(func() {
 		time.AfterFunc(rand.N(10*time.Millisecond), func() {
 			self, _ := os.FindProcess(os.Getpid())
 			_ = self.Kill()
 		})
-	case *killedBatchSize / 2:
-		time.Sleep(time.Hour) // so that the batch cannot end first
+	})
+	return func(ctx context.Context, e *engine.Engine) {
+		page, _ := e.SearchBatches(ctx, engine.Query{}) // the parent's checks would show a failure
+		for _, b := range page.Items {
+			if b.Completed >= b.Total/3 {
+				light()
+			}
+			if b.Completed >= b.Total/2 {
+				<-ctx.Done() // so that the batch cannot end first
+			}
+		}
 	}
-	return len(line), nil
 }
 
 // beVictim runs in a child process until that is killed.
 func beVictim(t *testing.T, settings []string) {
 	config := engine.Config{Folder: settings[1], Database: settings[2], AlertWebhook: settings[3], Logger: slog.New(slog.DiscardHandler)}
-	if settings[0] == "batch" {
-		config.Logger = slog.New(slog.NewTextHandler(&fuse{}, nil))
-	}
 	r := et.Open(t, config)
 	if settings[0] == "batch" {
+		r.Hold = dieMidway()
+		r.Reopen()
 		et.Must(r.StartBatch(t.Context(), engine.NewBatch{Filter: engine.BatchFilter{ProcessID: "p"}, Command: engine.RetryIncident{}}))(t)
 	}
 	time.Sleep(5 * time.Minute)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -118,49 +117,23 @@ func TestBatchesApplyEveryCommand(t *testing.T) {
 	})
 }
 
-// brake is a log that, once it is set, holds up the loop until a request is waiting.
-type brake struct {
-	r     *et.Rig
-	steer atomic.Pointer[func()]
-}
-
-func (b *brake) Write(line []byte) (int, error) {
-	if steer := b.steer.Swap(nil); steer != nil {
-		go (*steer)()
-		for b.r.Stats(b.r.T.Context()).Queued == 0 {
-			time.Sleep(time.Millisecond)
-		}
-	}
-	return len(line), nil
-}
-
-// interrupt starts a batch that raises incidents, and steers it after its first step.
-func (b *brake) interrupt(n engine.NewBatch, steer func(context.Context, engine.Key) error) engine.Key {
-	ctx, steered := b.r.Context(), make(chan error)
-	b.steer.Store(new(func() {
-		page, err := b.r.SearchBatches(ctx, engine.Query{Sort: []engine.Order{{Field: "batchOperationKey", Descending: true}}})
-		if err == nil {
-			err = steer(ctx, page.Items[0].Key)
-		}
-		steered <- err
-	}))
-	key := et.Must(b.r.StartBatch(ctx, n))(b.r.T).Key
-	b.r.Check(<-steered)
+// interrupt starts a batch that HoldBatches stops, and steers it.
+func interrupt(r *et.Rig, n engine.NewBatch, steer func(context.Context, engine.Key) error) engine.Key {
+	key := et.Must(r.StartBatch(r.Context(), n))(r.T).Key
+	r.Check(steer(r.Context(), key))
 	return key
 }
 
 func TestABatchCanBeSuspendedResumedAndCanceled(t *testing.T) {
-	// Far more than a fast machine does in the few milliseconds that one round gives a batch.
-	const total = 4000
+	const total = 100
 	et.OnEachStore(t, func(t *testing.T, r *et.Rig) {
-		brake := &brake{r: r}
-		r.Config.Logger = slog.New(slog.NewTextHandler(brake, nil))
+		r.Hold = et.HoldBatches(total)
 		r.Reopen()
 		r.MustDeploy(guarded("p", "incident"))
 		startTogether(r, "p", total)
 		last := et.Must(r.SearchProcessInstances(r.Context(), engine.Query{Sort: []engine.Order{{Field: "processInstanceKey", Descending: true}}}))(t).Items[0]
 		p := engine.BatchFilter{ProcessID: "p"}
-		key := brake.interrupt(engine.NewBatch{Filter: p, Command: engine.InterveneInstance{Action: "suspend"}}, r.SuspendBatch)
+		key := interrupt(r, engine.NewBatch{Filter: p, Command: engine.InterveneInstance{Action: "suspend"}}, r.SuspendBatch)
 		r.Check(r.Do(r.Context(), engine.Cancel{Instance: last.Key}))
 		r.MustStart("p", nil)
 		paused := batchProgress(r, key)
@@ -169,7 +142,7 @@ func TestABatchCanBeSuspendedResumedAndCanceled(t *testing.T) {
 		r.Check(r.ResumeBatch(r.Context(), key))
 		et.Equal(t, "progress", batchProgress(r, key), fmt.Sprintf("COMPLETED: %d done, 1 skipped, 0 failed of %d", total-1, total))
 
-		key = brake.interrupt(engine.NewBatch{Filter: p, Command: engine.RetryIncident{}}, r.CancelBatch)
+		key = interrupt(r, engine.NewBatch{Filter: p, Command: engine.RetryIncident{}}, r.CancelBatch)
 		et.Equal(t, "resuming a canceled batch", engine.CodeOf(r.ResumeBatch(r.Context(), key)), engine.InvalidState)
 		r.Check(r.Settle(r.Context()))
 		canceled := et.Must(r.Batch(r.Context(), key))(t)

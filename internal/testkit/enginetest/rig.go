@@ -19,6 +19,8 @@ type Rig struct {
 	*engine.Engine
 	T      testing.TB
 	Config engine.Config
+	// Hold applies from the next Reopen.
+	Hold Hold
 }
 
 // Open opens an engine with a controlled clock, and closes it at the end of the test.
@@ -72,7 +74,7 @@ func (r *Rig) Context() context.Context {
 func (r *Rig) Reopen() {
 	r.T.Helper()
 	r.Check(r.Close())
-	r.Engine = Must(engine.Open(r.T.Context(), r.Config))(r.T)
+	r.Engine = Must(OpenHeld(r.T.Context(), r.Config, r.Hold))(r.T)
 }
 
 // Variables parses a JSON object, which is made as by fmt.Sprintf.

@@ -1,12 +1,10 @@
 package rest
 
 import (
-	"bytes"
 	"net/url"
-	"sync"
-	"time"
 
 	"github.com/belay-bpmn/belay/engine"
+	et "github.com/belay-bpmn/belay/internal/testkit/enginetest"
 )
 
 // finished waits for a batch to have had its turns, and shows it.
@@ -50,39 +48,15 @@ func repairInBatches(s *testServer) {
 	s.try("GET /v2/batch-operations/"+refused, "").wantProblem(404, "NOT_FOUND", "/belay/v1/batches/"+refused)
 }
 
-// brake is the engine's log. An incident in testdata/brake.bpmn, which is logged just after
-// its commit, holds up the engine until another command waits. So the batch that caused it
-// is sure to be active when that command comes, but is not acknowledged until then.
-type brake struct{ *testServer }
-
-func (b brake) Write(line []byte) (int, error) {
-	ctx := b.t.Context()
-	for bytes.Contains(line, []byte("=braked")) && b.engine.Stats(ctx).Queued == 0 && ctx.Err() == nil {
-		time.Sleep(time.Millisecond)
-	}
-	return len(line), nil
-}
-
 func cancelBatch(s *testServer) {
-	s.deploy("testdata/brake.bpmn")
-	s.start("braked", `{"n":100000}`)
-	for range 39 {
-		s.start("braked", `{"n":1}`)
+	s.deploy("testdata/idle.bpmn")
+	for range heldItems {
+		s.start("idler", `{}`)
 	}
-	var starting sync.WaitGroup
-	starting.Go(func() {
-		idle := engine.NewBatch{Filter: engine.BatchFilter{JobType: "idle"}, Command: engine.Intervene{Action: "complete"}}
-		if _, err := s.engine.StartBatch(s.t.Context(), idle); err != nil {
-			s.t.Error(err)
-		}
-	})
-	active := func() answer { return s.call("GET /belay/v1/batches?state=ACTIVE", "") }
-	for end := time.Now().Add(time.Minute); active().at("items.#") == "0" && time.Now().Before(end); {
-		time.Sleep(time.Millisecond)
-	}
-	batch := active().want("items.0.total", "40").at("items.0.batchKey")
+	idle := engine.NewBatch{Filter: engine.BatchFilter{JobType: "idle"}, Command: engine.Intervene{Action: "complete"}}
+	et.Must(s.engine.StartBatch(s.t.Context(), idle))(s.t)
+	batch := s.call("GET /belay/v1/batches?state=ACTIVE", "").want("items.0.total", "40").at("items.0.batchKey")
 	s.call("POST /belay/v1/batches/"+batch+"/cancellation", "")
-	starting.Wait()
 	s.finished(batch).want("state", "CANCELED")
 	s.call("GET /belay/v1/batches/"+batch+"/items", "").want("items.0.state", "COMPLETED", "items.39.state", "CANCELED")
 	s.try("POST /belay/v1/batches/"+batch+"/cancellation", "").wantProblem(409, "INVALID_STATE")

@@ -16,7 +16,7 @@ func TestSmokeScript(t *testing.T) {
 
 func TestEveryOperationWithCamundasClient(t *testing.T) {
 	t.Parallel()
-	s := newServer(t)
+	s := newSteerableServer(t)
 	nodetest.Run(t, "testdata/operations.mjs", s.URL)
 	s.wantAllCalled(camundaRoutes)
 }

@@ -22,6 +22,7 @@ import (
 
 	"github.com/belay-bpmn/belay/engine"
 	"github.com/belay-bpmn/belay/internal/room"
+	et "github.com/belay-bpmn/belay/internal/testkit/enginetest"
 	"github.com/belay-bpmn/belay/server/internal/access"
 )
 
@@ -39,10 +40,21 @@ func newServer(t testing.TB) *testServer {
 }
 
 func newServerWith(t testing.TB, config engine.Config) *testServer {
+	return newHeldServer(t, config, nil)
+}
+
+// heldItems is the size of the batches that newSteerableServer stops after their first few items.
+const heldItems = 40
+
+func newSteerableServer(t testing.TB) *testServer {
+	return newHeldServer(t, engine.Config{ControlledClock: true}, et.HoldBatches(heldItems))
+}
+
+func newHeldServer(t testing.TB, config engine.Config, hold et.Hold) *testServer {
 	t.Helper()
 	s, e := &testServer{t: t}, echo.New()
-	config.Logger = slog.New(slog.NewTextHandler(brake{s}, nil))
-	eng, err := engine.Open(t.Context(), config)
+	config.Logger = slog.New(slog.DiscardHandler)
+	eng, err := et.OpenHeld(t.Context(), config, hold)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -19,7 +19,7 @@ func (s *testServer) failedClaim(message string) (instance, element, incident st
 }
 
 func TestEveryRouteOfBelaysOwn(t *testing.T) {
-	s := newServer(t)
+	s := newSteerableServer(t)
 	s.deployClaims()
 	repairByHand(s)
 	followEvents(s)

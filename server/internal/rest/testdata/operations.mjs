@@ -248,23 +248,19 @@ async function batches() {
   assert.deepEqual(await list('searchProcessInstances', filter), []);
 }
 
-// Starts a batch and steers it after its first turn. Until then the test's server holds back the answer to the start.
+// Starts a batch and steers it. The test's server stops a batch of this size after its first few items.
 async function interrupt(operation) {
   const keys = [];
-  for (let i = 0; i < 40; i++) keys.push(await start('braked', { variables: { n: i === 0 ? 100_000 : 1 } }));
-  const started = client.modifyProcessInstancesBatchOperation({
-    filter: { processInstanceKey: { $in: keys } }, moveInstructions: [{ sourceElementId: 'idle', targetElementId: 'brake' }],
+  for (let i = 0; i < 40; i++) keys.push(await start('idler'));
+  const { batchOperationKey } = await client.modifyProcessInstancesBatchOperation({
+    filter: { processInstanceKey: { $in: keys } }, moveInstructions: [{ sourceElementId: 'idle', targetElementId: 'end' }],
   });
-  const active = () => list('searchBatchOperations', { state: 'ACTIVE' });
-  while ((await active()).length === 0) await sleep(5);
-  const [{ batchOperationKey }] = await active();
   await client[operation]({ batchOperationKey });
-  has(await started, { batchOperationKey });
   return { batchOperationKey };
 }
 
 async function steerBatch() {
-  await deploy('brake.bpmn');
+  await deploy('idle.bpmn');
   const suspended = await interrupt('suspendBatchOperation');
   has(await read('getBatchOperation', suspended), { state: 'SUSPENDED', operationsTotalCount: 40, endDate: null });
   await client.resumeBatchOperation(suspended);
