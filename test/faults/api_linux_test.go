@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 
+	"github.com/camunda-community-hub/zeebe-client-go/v8/pkg/pb"
 	"github.com/go-json-experiment/json"
 
 	"github.com/belay-bpmn/belay/internal/client"
@@ -16,11 +17,13 @@ type api struct {
 	*client.Client
 	url  string
 	http *http.Client
+	// gateway is the gRPC API.
+	gateway pb.GatewayClient
 }
 
-func newAPI(url string) *api {
+func newAPI(url string, gateway pb.GatewayClient) *api {
 	transport := &http.Transport{MaxIdleConnsPerHost: 2 * (customerCount + workerCount), IdleConnTimeout: patience}
-	return &api{client.New(client.Server{URL: url}), url, &http.Client{Transport: transport, Timeout: patience}}
+	return &api{client.New(client.Server{URL: url}), url, &http.Client{Transport: transport, Timeout: patience}, gateway}
 }
 
 func (a *api) send(ctx context.Context, method, path, idempotencyKey string, body client.Object, result any) error {

@@ -53,8 +53,8 @@ func (c *cluster) audit(instances []engine.Key) {
 		}
 	}
 	c.compare(shown)
-	c.t.Logf("%d instances; requests: %s; workers dropped %d jobs and answered %d twice",
-		len(instances), c.summary(shown), c.vanished.Load(), c.repeated.Load())
+	c.t.Logf("%d instances; requests: %s; workers took %d jobs over gRPC, dropped %d and answered %d twice",
+		len(instances), c.summary(shown), c.overGRPC.Load(), c.vanished.Load(), c.repeated.Load())
 }
 
 // readStory also counts the tags that a history shows.

@@ -34,6 +34,8 @@ type load struct {
 	waiting            atomic.Int64
 	// vanished and repeated count the jobs that a worker dropped, or answered twice.
 	vanished, repeated atomic.Int64
+	// overGRPC counts the jobs that came that way.
+	overGRPC atomic.Int64
 }
 
 // user is a customer or a worker.
@@ -57,7 +59,7 @@ func startLoad(ctx context.Context, nodes []*node) *load {
 	}
 	for i := range uint64(workerCount) {
 		u := user{l, rand.New(rand.NewPCG(*seed, customerCount+i))}
-		l.workers.Go(u.work)
+		l.workers.Go([workerCount]func(){u.work, u.work, u.work, u.pollByGRPC, u.pollByGRPC, u.streamByGRPC}[i])
 	}
 	return l
 }
@@ -82,13 +84,23 @@ type request struct {
 	isIdempotent bool
 	// idempotencyKey is that header.
 	idempotencyKey string
+	// call takes the place of path and body, if byGRPC is set.
+	call   grpcCall
+	byGRPC bool
+}
+
+func (r request) sendTo(ctx context.Context, a *api, tag string) error {
+	if r.byGRPC {
+		return r.call(ctx, a.gateway, tag)
+	}
+	return a.send(ctx, http.MethodPost, r.path, r.idempotencyKey, r.body(tag), r.result)
 }
 
 // send tries a request as a careful client would, and returns the last outcome.
 func (u user) send(r request) outcome {
 	for mayBeApplied := false; u.ctx.Err() == nil; time.Sleep(retryPause) {
 		n, tag := u.anyNode(), u.newTag()
-		err := n.api().send(u.ctx, http.MethodPost, r.path, r.idempotencyKey, r.body(tag), r.result)
+		err := r.sendTo(u.ctx, n.api(), tag)
 		a := attempt{tag: tag, command: r.command, outcome: outcomeOf(err), mayEcho: mayBeApplied && r.idempotencyKey != ""}
 		if a.command == "" {
 			a.command = tag
@@ -219,6 +231,12 @@ type job struct {
 		Declines bool `json:"declines"`
 		Item     int  `json:"item"`
 	} `json:"variables"`
+	// byGRPC has it answered the way it came.
+	byGRPC bool
+}
+
+func (j job) result(tag string) client.Object {
+	return client.Object{"tag": tag, "result": j.Variables.Item}
 }
 
 func deliveryTag(job engine.Key, worker string) string { return fmt.Sprintf("%d to %s", job, worker) }
@@ -234,19 +252,25 @@ func (u user) work() {
 			time.Sleep(retryPause)
 		}
 		for _, j := range answer.Jobs {
-			tag := deliveryTag(j.Key, worker)
-			u.add(attempt{tag: tag, command: "delivery of job " + tag, outcome: applied})
-			u.do(j)
+			u.take(j, worker)
 		}
 	}
+}
+
+func (u user) take(j job, worker string) {
+	tag := deliveryTag(j.Key, worker)
+	// A stream may get one job again under the same name, so each delivery is a command of its own.
+	u.add(attempt{tag: tag, command: "delivery " + u.newTag() + " of job " + tag, outcome: applied})
+	u.do(j)
 }
 
 func (u user) do(j job) {
 	path := fmt.Sprintf("/v2/jobs/%d/", j.Key)
 	answer := request{command: fmt.Sprint("answer to job ", j.Key), path: path + "completion", body: func(tag string) client.Object {
-		return client.Object{"variables": client.Object{"tag": tag, "result": j.Variables.Item}}
-	}}
+		return client.Object{"variables": j.result(tag)}
+	}, call: j.completeByGRPC, byGRPC: j.byGRPC}
 	if j.Element == "pay" && j.Variables.Declines {
+		answer.call = j.declineByGRPC
 		answer.path, answer.body = path+"error", func(tag string) client.Object { return client.Object{"errorCode": "DECLINED", "errorMessage": tag} }
 	}
 	switch mood := u.random.IntN(100); {
@@ -255,7 +279,7 @@ func (u user) do(j job) {
 	case mood < 6:
 		u.send(request{path: path + "failure", body: func(tag string) client.Object {
 			return client.Object{"retries": j.Retries - 1, "errorMessage": tag, "retryBackOff": 50}
-		}})
+		}, call: j.failByGRPC, byGRPC: j.byGRPC})
 	case mood < 16:
 		u.repeated.Add(1)
 		var twice sync.WaitGroup

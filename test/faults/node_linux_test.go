@@ -13,6 +13,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/camunda-community-hub/zeebe-client-go/v8/pkg/pb"
+
 	"github.com/belay-bpmn/belay/engine"
 )
 
@@ -47,29 +49,37 @@ func startNode(t *testing.T, command ...string) *node {
 	return n
 }
 
-var listening = regexp.MustCompile(`api=http address=(\S+)`)
+var listening = regexp.MustCompile(`api=(http|grpc) address=(\S+)`)
 
 func (n *node) start() {
-	command := exec.Command(n.command[0], append(n.command[1:], "--http=127.0.0.1:0", "--grpc=off")...)
+	command := exec.Command(n.command[0], append(n.command[1:], "--http=127.0.0.1:0", "--grpc=127.0.0.1:0")...)
 	command.Env = []string{}
 	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
 	stderr := must(command.StderrPipe())(n.t)
 	check(n.t, command.Start())
-	address, exited := make(chan string, 1), make(chan struct{})
+	listens, exited := make(chan map[string]string, 1), make(chan struct{})
 	n.process, n.exited = command.Process, exited
 	go func() {
 		defer close(exited)
+		addresses := map[string]string{}
 		for lines := bufio.NewScanner(stderr); lines.Scan(); {
 			if match := listening.FindStringSubmatch(lines.Text()); match != nil {
-				address <- match[1]
+				if addresses[match[1]] = match[2]; len(addresses) == 2 {
+					listens <- addresses
+				}
 			}
 			n.note(lines.Text())
 		}
 		_ = command.Wait() // the log says why
 	}()
 	select {
-	case address := <-address:
-		n.client.Store(newAPI("http://" + address))
+	case addresses := <-listens:
+		connection := must(connectGRPC(addresses["grpc"]))(n.t)
+		go func() {
+			<-exited
+			connection.Close()
+		}()
+		n.client.Store(newAPI("http://"+addresses["http"], pb.NewGatewayClient(connection)))
 	case <-exited:
 		n.t.Fatal("the node did not start")
 	case <-time.After(patience):
