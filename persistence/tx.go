@@ -88,6 +88,7 @@ func (tx *Tx) readShared() error {
 	if _, err := tx.conn.Row(sharedMoment, nil, &tx.Now, &tx.Pinned, &tx.CatalogVersion, &format, &found.origin, &found.firstKey); err != nil {
 		return err
 	}
+	tx.heedWallSeam()
 	// An upgrade waits for this transaction, and this has waited for any upgrade.
 	if format != Format {
 		return fmt.Errorf("the data is now in storage format %d, but this node writes format %d; start a Belay that fits in its place", format, Format)
@@ -100,6 +101,7 @@ func (tx *Tx) readOwn() error {
 	s := tx.store
 	tx.Moment = s.moment
 	tx.Now = time.Now().UnixMilli()
+	tx.heedWallSeam()
 	if s.journal.isReplayed {
 		return nil
 	}
@@ -181,3 +183,9 @@ func (tx *Tx) Lock(name string) error {
 // LockAll waits for the transactions of other nodes, and holds off their next
 // until this one ends. It is for rare work, and comes before any other lock that it needs.
 func (tx *Tx) LockAll() error { return tx.conn.ExcludeWriters() }
+
+func (tx *Tx) heedWallSeam() {
+	if wall := tx.store.seams.Wall; wall != nil {
+		tx.Now = wall().UnixMilli()
+	}
+}

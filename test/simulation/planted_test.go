@@ -1,0 +1,84 @@
+package simulation
+
+import (
+	"flag"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"testing"
+
+	"github.com/go-json-experiment/json"
+)
+
+var plantsBugs = flag.Bool("planted", false, "build an engine with each planted bug, and see that the simulation finds it")
+
+// plantedBug is a change to one place in the product, which only the compiler sees.
+type plantedBug struct {
+	name, file string
+	// place is a regular expression, which change replaces.
+	place, change string
+	// found is the kind of problem that the simulation must report.
+	found string
+}
+
+var plantedBugs = []plantedBug{
+	{"a failed commit is acknowledged", "persistence/tx.go",
+		`(tx\.conn\.Commit\(\); err != nil \{\s+s\.forget\(\)\s+return) err`, `$1 nil`, "lost"},
+	{"a commit of unknown outcome is redone", "engine/internal/loop/round.go",
+		`case errors\.Is\(err, persistence\.ErrUnknownOutcome\):`, `case false:`, "twice"},
+	{"the cache outlives a rollback", "persistence/tx.go",
+		`(tx\.conn\.Rollback\(\))\s+tx\.store\.forget\(\)`, `$1`, "refused|twice"},
+	{"the journal is trimmed too early", "persistence/journal.go",
+		`keep = oldest\.journalID`, `keep = min(oldest.journalID+1, keep)`, "lost|verify"},
+	{"a signal's remaining subscribers are dropped", "engine/internal/execution/signals.go",
+		`reached\[i\]\[1\]\)`, `1<<60)`, "lost"},
+	{"a closed subscription stays in its table", "persistence/save.go",
+		`r\.offers, r\.closed,`, `r.offers,`, "verify"},
+	{"timers are forgotten after a rollback", "engine/internal/execution/due.go",
+		`(func \(d \*dueWork\) lower\(at int64\) \{) .*`, `$1 }`, "stuck"},
+}
+
+// TestPlantedBugsAreFound checks without -planted only that each bug still has its place.
+func TestPlantedBugsAreFound(t *testing.T) {
+	for _, bug := range plantedBugs {
+		t.Run(bug.name, func(t *testing.T) {
+			t.Parallel()
+			overlay := bug.plant(t)
+			if !*plantsBugs {
+				return
+			}
+			output, err := exec.CommandContext(t.Context(), "go", "test", "-vet=off", "-ldflags=-w", "-overlay", overlay, "-run", "^TestSQLite$", "-faults", "20000").CombinedOutput()
+			found := regexp.MustCompile(`(?m)^\s+((?:` + bug.found + `): .*)`).FindSubmatch(output)
+			if err == nil || found == nil {
+				t.Fatalf("expected a problem of the kind %q, but got: %s", bug.found, output)
+			}
+			t.Logf("%s: %s", regexp.MustCompile(`seed \d+ has`).Find(output), found[1])
+		})
+	}
+}
+
+// plant returns the file for the go command's -overlay.
+func (bug plantedBug) plant(t *testing.T) (overlay string) {
+	path, err := filepath.Abs(filepath.Join("../..", bug.file))
+	check(t, err)
+	source, err := os.ReadFile(path)
+	check(t, err)
+	place := regexp.MustCompile(bug.place)
+	if n := len(place.FindAll(source, -1)); n != 1 {
+		t.Fatalf("%s has %d places that match %s; plant the bug anew", bug.file, n, place)
+	}
+	changed, overlay := filepath.Join(t.TempDir(), "planted.go"), filepath.Join(t.TempDir(), "overlay.json")
+	check(t, os.WriteFile(changed, place.ReplaceAll(source, []byte(bug.change)), 0o600))
+	replacements, err := json.Marshal(map[string]map[string]string{"Replace": {path: changed}})
+	check(t, err)
+	check(t, os.WriteFile(overlay, replacements, 0o600))
+	return overlay
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
