@@ -11,6 +11,9 @@ type AssignTask struct {
 	Action string
 }
 
+// TakeOver is the Action of an assignment by which a person takes a task from another. The history says so.
+const TakeOver = "take over"
+
 // Target is the Task.
 func (c AssignTask) Target() Key { return c.Task }
 

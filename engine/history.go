@@ -29,6 +29,15 @@ func (e *Engine) History(ctx context.Context, instance Key, q HistoryQuery) (ent
 	return entries, err
 }
 
+// VariablesAtEnd gives the variables that an element saw when it ended, such as those that a user task was completed with.
+func (e *Engine) VariablesAtEnd(ctx context.Context, element Key) (variables Variables, err error) {
+	err = e.loop.Query(ctx, func(r persistence.Reader) (err error) {
+		variables, err = history.VariablesAtEnd(r, element)
+		return err
+	})
+	return variables, err
+}
+
 // longHistoryBytes is about what a hundred tasks record.
 const longHistoryBytes = 64 << 10
 

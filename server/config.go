@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"regexp"
 	"time"
 
 	"github.com/belay-bpmn/belay/server/internal/access"
@@ -23,6 +24,8 @@ type Config struct {
 	AllowAnonymous bool
 	// AllowedHosts lists the names, besides localhost and IP addresses, under which HTTP is answered. "*" is any.
 	AllowedHosts []string
+	// FormSites lists the origins, such as https://example.com, from which forms may load images and frames.
+	FormSites []string
 	// TLSCert and TLSKey name PEM files. With them every listener speaks only TLS.
 	TLSCert, TLSKey string
 
@@ -64,6 +67,18 @@ func (l *Limits) fill() error {
 	*l = Limits{
 		cmp.Or(l.MaxConnections, d.MaxConnections), cmp.Or(l.MaxHeaderBytes, d.MaxHeaderBytes), cmp.Or(l.HeaderTimeout, d.HeaderTimeout),
 		cmp.Or(l.TransferTimeout, d.TransferTimeout), cmp.Or(l.IdleTimeout, d.IdleTimeout), cmp.Or(l.ShutdownTimeout, d.ShutdownTimeout),
+	}
+	return nil
+}
+
+// origin has no room for anything that would change the content security policy, into which it goes.
+var origin = regexp.MustCompile(`^https?://[a-z0-9.-]+(:[0-9]+)?$`)
+
+func (c Config) checkFormSites() error {
+	for _, site := range c.FormSites {
+		if !origin.MatchString(site) {
+			return fmt.Errorf("the form site %q must be an origin in lower case and without a path, such as https://example.com", site)
+		}
 	}
 	return nil
 }

@@ -25,7 +25,7 @@ func (s *Server) httpHandler() http.Handler {
 	}
 	e.Use(s.countBody)
 	rest.Mount(e, s.engine, s.answers, s.log)
-	console.Mount(e, s.engine, s.log)
+	console.Mount(e, s.engine, s.log, s.config.FormSites)
 	return e
 }
 

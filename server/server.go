@@ -47,7 +47,7 @@ func Listen(config Config) (_ *Server, err error) {
 	if config.HTTP == "" && config.GRPC == "" {
 		return nil, errors.New("there is nothing to serve with both HTTP and gRPC turned off")
 	}
-	if err := config.Limits.fill(); err != nil {
+	if err := cmp.Or(config.Limits.fill(), config.checkFormSites()); err != nil {
 		return nil, err
 	}
 	s := &Server{config: config, log: cmp.Or(config.Logger, slog.Default())}

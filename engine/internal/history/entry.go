@@ -52,6 +52,9 @@ func EntryOf(record state.Record) (entry api.Entry, shows bool) {
 	case *state.UserTask:
 		locate(&entry, entity.Element)
 		entry.Key, entry.Holder = entity.Key, entity.Assignee
+		if entry.Type == api.TaskAssigned && entity.Action == api.TakeOver {
+			entry.Reason = api.TakeOver
+		}
 	case *state.Subscription:
 		locate(&entry, entity.Element)
 		entry.EventID, entry.Name, entry.Value = entity.EventID, entity.Name, entity.CorrelationKey

@@ -146,6 +146,9 @@ func (entry told) workSentence() string {
 	case api.TaskCreated:
 		return "a user task was created" + optional(" for %q", entry.Holder)
 	case api.TaskAssigned:
+		if entry.Reason == api.TakeOver {
+			return fmt.Sprintf("the task was taken over by %q", entry.Holder)
+		}
 		return cmp.Or(optional("the task was assigned to %q", entry.Holder), "the task was unassigned")
 	case api.TaskDenied:
 		return "a listener denied a change to the task"

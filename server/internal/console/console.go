@@ -22,9 +22,13 @@ import (
 //go:embed assets templates
 var files embed.FS
 
-// policy lets a page use only the console's own files. Element templates keep their icons in data: addresses.
-const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; " +
-	"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+// policy lets a page use only the console's own files, and the images and frames of the sites that
+// are allowed for forms. Element templates keep their icons in data: addresses.
+func (c *console) policy() string {
+	own := strings.Join(append([]string{"'self'"}, c.formSites...), " ")
+	return "default-src 'none'; script-src 'self'; style-src 'self'; img-src " + own + " data:; frame-src " + own + "; connect-src 'self'; " +
+		"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+}
 
 // page is what one address shows, and what its forms can do.
 type page struct {
@@ -63,12 +67,14 @@ type console struct {
 	engine   *engine.Engine
 	log      *slog.Logger
 	diagrams diagramCache
+	// formSites are the origins from which forms may load images and frames.
+	formSites []string
 }
 
 // Mount adds the console's pages to a router. The router must check credentials,
 // keep readers from posting, and refuse requests from other origins.
-func Mount(router *echo.Echo, e *engine.Engine, log *slog.Logger) {
-	c := &console{engine: e, log: log}
+func Mount(router *echo.Echo, e *engine.Engine, log *slog.Logger, formSites []string) {
+	c := &console{engine: e, log: log, formSites: formSites}
 	for _, p := range pages {
 		handler := func(context echo.Context) error { return c.serve(context, p) }
 		router.GET(p.path, handler)

@@ -20,7 +20,7 @@ var functions = template.FuncMap{
 
 // templates holds each page's template, together with the parts that all share.
 var templates = sync.OnceValue(func() map[string]*template.Template {
-	shared := template.Must(template.New("layout.html").Funcs(functions).ParseFS(files, "templates/layout.html", "templates/parts.html", "templates/timeline.html"))
+	shared := template.Must(template.New("layout.html").Funcs(functions).ParseFS(files, "templates/layout.html", "templates/parts.html", "templates/timeline.html", "templates/entry.html"))
 	byName := map[string]*template.Template{}
 	for _, p := range append([]page{{template: "error"}}, pages...) {
 		byName[p.template] = template.Must(template.Must(shared.Clone()).ParseFS(files, "templates/"+p.template+".html"))
@@ -43,7 +43,7 @@ func (r *request) render(name string, problem error) error {
 		return err
 	}
 	header := r.http.Response().Header()
-	header.Set("Content-Security-Policy", policy)
+	header.Set("Content-Security-Policy", r.policy())
 	header.Set("Cache-Control", "no-store")
 	header.Set("Referrer-Policy", "same-origin")
 	return r.http.HTMLBlob(cmp.Or(statuses[engine.CodeOf(problem)], http.StatusInternalServerError), html.Bytes())

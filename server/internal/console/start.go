@@ -1,15 +1,29 @@
 package console
 
-import "github.com/belay-bpmn/belay/engine"
+import (
+	"github.com/belay-bpmn/belay/api"
+	"github.com/belay-bpmn/belay/engine"
+	"github.com/belay-bpmn/belay/internal/refuse"
+)
 
-var startActions = actions{"start": startInstance}
+var startActions = actions{"start": withForm(startInstance)}
 
 type startView struct {
 	Version engine.InstanceCount
 	Form    entryForm
+	// Address names the versions of the process and of the form that are shown, so that a deployment meanwhile changes nothing.
+	Address    string
+	BusinessID string
 }
 
 func showStart(r *request) (v startView, err error) {
+	if v, err = r.readStart(); err == nil {
+		r.drawForm(&v.Form)
+	}
+	return v, err
+}
+
+func (r *request) readStart() (v startView, err error) {
 	if _, v.Version, err = r.versions(); err != nil {
 		return v, err
 	}
@@ -17,26 +31,47 @@ func showStart(r *request) (v startView, err error) {
 	if err != nil {
 		return v, err
 	}
-	source, err := r.engine.StartForm(r.ctx, v.Version.DefinitionKey)
-	v.Form = r.readForm(r.Form("start", 0), source.Content)
-	if engine.CodeOf(err) == engine.NotFound {
-		v.Form.Why, err = err.Error(), nil
-	} else if m.StartFormID == "" && m.StartFormKey != "" {
-		v.Form = r.readKeyedForm(v.Form.htmlForm, m.Process, m.StartFormKey)
+	v.Address, v.BusinessID = r.Here("version", v.Version.Version), r.posted.Get("businessId")
+	switch {
+	case r.Query("as") == "json" || m.StartFormID == "" && m.StartFormKey == "":
+		v.Form = r.readForm(nil)
+	case m.StartFormID == "":
+		v.Form = r.readEmbeddedForm(m.Process, m.StartFormKey)
+	default:
+		source, err := r.startForm(v.Version.DefinitionKey, m.StartFormID)
+		if api.CodeOf(err) == api.NotFound {
+			v.Form = r.withoutForm(err.Error())
+		} else if err != nil {
+			return v, err
+		} else {
+			v.Form, v.Address = r.readForm(source.Content), r.Here("version", v.Version.Version, "form", source.Key)
+		}
 	}
-	v.Form.fill(nil)
+	v.Form.input, err = r.formInput(nil, !r.CanWrite)
 	return v, err
 }
 
+// startForm is the version that the address names, or the latest.
+func (r *request) startForm(definition api.Key, id string) (engine.Source, error) {
+	if r.Query("form") == "" {
+		return r.engine.StartForm(r.ctx, definition)
+	}
+	source, err := r.engine.Source(r.ctx, api.FormKind, parseKey(r.Query("form")))
+	if api.CodeOf(err) == api.NotFound || err == nil && source.ID != id {
+		return source, refuse.Invalid("the address names no version of the form %q", id)
+	}
+	return source, err
+}
+
 func startInstance(r *request) (string, error) {
-	v, err := showStart(r)
+	v, err := r.readStart()
 	if err != nil {
 		return "", err
 	}
-	variables, err := r.entered(v.Form)
+	variables, err := r.entered(v.Form, api.DocumentMetadata{ProcessID: v.Version.ProcessID})
 	if err != nil {
 		return "", err
 	}
-	instance, err := r.engine.Start(r.ctx, engine.NewInstance{Definition: v.Version.DefinitionKey, Variables: variables, BusinessID: r.posted.Get("businessId")})
+	instance, err := r.engine.Start(r.ctx, engine.NewInstance{Definition: v.Version.DefinitionKey, Variables: variables, BusinessID: v.BusinessID})
 	return address(instancePath(instance.Key), "done", "start"), err
 }

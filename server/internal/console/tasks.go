@@ -1,120 +1,218 @@
 package console
 
 import (
-	"strings"
+	"cmp"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/go-json-experiment/json"
 
 	"github.com/belay-bpmn/belay/api"
+	"github.com/belay-bpmn/belay/boundary"
+	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/engine"
-	"github.com/belay-bpmn/belay/internal/refuse"
 )
 
-func showTasks(r *request) (listing[engine.UserTask], error) {
-	r.Live = true
-	filter := engine.Filter{engine.Equal("state", "CREATED")}
-	switch r.Query("show") {
-	case "unclaimed":
-		filter = append(filter, engine.Where("assignee", engine.Exists, false))
-	case "completed":
+// task is a user task of either kind: one that the engine manages, or one that is a job.
+// The Key of the second kind is its element's, since each new assignee gets a new job.
+type task struct {
+	engine.UserTask
+	// Job is set for the second kind.
+	Job         api.Key
+	IsSuspended bool
+}
+
+// IsOpen reports whether the task has yet to end.
+func (t task) IsOpen() bool { return t.EndedAt.IsZero() }
+
+const defaultPriority = 50
+
+// taskOfJob reads what a job's headers say of its task.
+func taskOfJob(job engine.Job) task {
+	header := func(name string) string { return job.Headers["io.camunda.zeebe:"+name] }
+	t := task{Job: job.Key, UserTask: engine.UserTask{
+		Key: job.ElementKey, Location: job.Location, State: "CREATED", Assignee: header("assignee"), Priority: defaultPriority,
+		FormKey: parseKey(header("formKey")), CreatedAt: job.CreatedAt, EndedAt: job.EndedAt,
+	}}
+	if job.State == "COMPLETED" {
+		t.State = job.State
+	} else if !t.IsOpen() {
+		t.State = "CANCELED"
+	}
+	// A header that is absent leaves its field empty.
+	_ = json.Unmarshal([]byte(header("candidateUsers")), &t.CandidateUsers)
+	_ = json.Unmarshal([]byte(header("candidateGroups")), &t.CandidateGroups)
+	t.DueDate, _ = boundary.ParseDate(header("dueDate"))
+	t.FollowUpDate, _ = boundary.ParseDate(header("followUpDate"))
+	return t
+}
+
+func taskJobs(conditions ...engine.Condition) engine.Filter {
+	return append(conditions, engine.Equal("type", bpmn.UserTaskJobType), engine.Equal("kind", "BPMN_ELEMENT"))
+}
+
+// taskChoice says which tasks a list has. Searches see to it for the engine's tasks, and passes for jobs.
+type taskChoice struct {
+	isCompleted, isUnclaimed bool
+	assignee, group          string
+	// person, if set, keeps the tasks that are theirs, or are unclaimed and offered to them, their groups or everybody.
+	person string
+	groups []string
+}
+
+func (c taskChoice) filter() engine.Filter {
+	unclaimed := engine.Where("assignee", engine.Exists, false)
+	filter := engine.Filter{engine.In("state", "CREATED", "ASSIGNING", "UPDATING", "COMPLETING")}
+	if c.isCompleted {
 		filter = engine.Filter{engine.Equal("state", "COMPLETED")}
 	}
-	for _, field := range []string{"assignee", "candidateGroup"} {
-		if value := r.Query(field); value != "" {
-			filter = append(filter, engine.Equal(field, value))
-		}
+	if c.isUnclaimed {
+		filter = append(filter, unclaimed)
 	}
-	return newestFirst(r, r.engine.SearchUserTasks, "userTaskKey", filter)
+	if c.assignee != "" {
+		filter = append(filter, engine.Equal("assignee", c.assignee))
+	}
+	if c.group != "" {
+		filter = append(filter, engine.Equal("candidateGroup", c.group))
+	}
+	if c.person == "" {
+		return filter
+	}
+	ways := []engine.Filter{
+		{engine.Equal("assignee", c.person)}, {unclaimed, engine.Equal("candidateUser", c.person)},
+		{unclaimed, engine.Where("candidateUser", engine.Exists, false), engine.Where("candidateGroup", engine.Exists, false)},
+	}
+	if len(c.groups) > 0 {
+		ways = append(ways, engine.Filter{unclaimed, engine.In("candidateGroup", c.groups...)})
+	}
+	return append(filter, engine.Or(ways...))
 }
 
-var taskActions = actions{"claim": claimTask, "release": releaseTask, "begin": startTask, "complete": completeTask}
-
-type taskView struct {
-	engine.UserTask
-	IsOpen        bool
-	Documentation string
-	Variables     []engine.Variable
-	Form          entryForm
+func (c taskChoice) passes(t task) bool {
+	isOffered := len(t.CandidateUsers)+len(t.CandidateGroups) == 0 || slices.Contains(t.CandidateUsers, c.person) ||
+		slices.ContainsFunc(c.groups, func(group string) bool { return slices.Contains(t.CandidateGroups, group) })
+	return (!c.isUnclaimed || t.Assignee == "") && (c.assignee == "" || t.Assignee == c.assignee) &&
+		(c.group == "" || slices.Contains(t.CandidateGroups, c.group)) &&
+		(c.person == "" || t.Assignee == c.person || t.Assignee == "" && isOffered)
 }
 
-func showTask(r *request) (v taskView, err error) {
-	if v.UserTask, err = r.engine.UserTask(r.ctx, r.key()); err != nil {
+func (r *request) taskChoice() taskChoice {
+	show := r.Query("show")
+	c := taskChoice{isCompleted: show == "completed", isUnclaimed: show == "unclaimed", assignee: r.Query("assignee"), group: r.Query("candidateGroup")}
+	if show == "mine" {
+		c.assignee = cmp.Or(c.assignee, r.Actor)
+	}
+	if show == "" && c.assignee == "" && c.group == "" && r.CanWrite {
+		c.person = r.Actor
+	}
+	return c
+}
+
+// maxListedTasks bounds how far a list of tasks goes, and how many jobs it looks through.
+const maxListedTasks = 10_000
+
+type tasksView struct {
+	Items       []task
+	First, Next string
+	Tabs        []link
+	// IsCut is set if there may be tasks that no page of the list reaches.
+	IsCut bool
+}
+
+func showTasks(r *request) (v tasksView, err error) {
+	r.Live, v.Tabs = true, r.taskTabs()
+	from, _ := strconv.Atoi(r.Query("after"))
+	from = min(max(from, 0), maxListedTasks-pageSize)
+	all, isCut, err := r.findTasks(r.taskChoice(), min(from+pageSize+1, maxListedTasks))
+	if err != nil {
 		return v, err
 	}
-	v.IsOpen, r.Live = v.State == "CREATED", v.EndedAt.IsZero()
-	if !v.IsOpen {
-		return v, nil
+	v.Items, v.IsCut = all[min(from, len(all)):min(from+pageSize, len(all))], isCut
+	if from > 0 {
+		v.First = r.Here("after", "")
 	}
-	scopes, err := r.engine.Scopes(r.ctx, v.ElementKey)
-	if err != nil || len(scopes) == 0 {
-		return v, err
+	if next := from + pageSize; next < min(len(all), maxListedTasks) {
+		v.Next = r.Here("after", next)
 	}
-	node := scopes[len(scopes)-1].Node
-	v.Variables, v.Documentation = visible(scopes), node.Documentation
-	var source engine.Source
-	if v.FormKey != 0 {
-		if source, err = r.engine.Source(r.ctx, api.FormKind, v.FormKey); err != nil {
-			return v, err
-		}
-	}
-	v.Form = r.readForm(r.Form("complete", 0), source.Content)
-	switch {
-	case v.ExternalForm != "":
-		v.Form.Why = "it is outside Belay, at " + v.ExternalForm
-	case v.FormKey == 0:
-		model, err := r.model(v.DefinitionKey)
-		if err != nil {
-			return v, err
-		}
-		if drawn := model.Nodes[node.ID]; drawn != nil && drawn.UserTask != nil && drawn.UserTask.FormKey != "" {
-			v.Form = r.readKeyedForm(v.Form.htmlForm, drawn.Process, drawn.UserTask.FormKey)
-		}
-	}
-	values, err := r.fieldValues(v)
-	v.Form.fill(values)
-	return v, err
+	return v, r.addInstances(v.Items)
 }
 
-// fieldValues reads the form's variables in full, since a field sends back what it shows.
-func (r *request) fieldValues(v taskView) ([]engine.Variable, error) {
-	var names []string
-	for _, field := range v.Form.Fields {
-		if field.HasValue() {
-			names = append(names, field.Key)
-		}
+// taskTabs leave the filters behind, which would often contradict them.
+func (r *request) taskTabs() (tabs []link) {
+	names := [][2]string{{"", "For me"}, {"mine", "Mine"}, {"unclaimed", "Unclaimed"}, {"all", "All open"}, {"completed", "Completed"}}
+	if r.Actor == "" || !r.CanWrite {
+		names = [][2]string{{"", "Open"}, {"unclaimed", "Unclaimed"}, {"completed", "Completed"}}
 	}
-	if len(names) == 0 {
-		return nil, nil
+	for _, name := range names {
+		tabs = append(tabs, link{Text: name[1], Address: address("/tasks", "show", name[0]), IsCurrent: r.Query("show") == name[0]})
 	}
-	found, err := r.engine.SearchVisibleVariables(r.ctx, v.ElementKey, first(len(names), engine.In("name", names...)))
+	return tabs
+}
+
+// findTasks gives at least the first few of the chosen tasks of both kinds: the most urgent, or the last completed.
+func (r *request) findTasks(c taskChoice, limit int) (tasks []task, isCut bool, err error) {
+	own, jobs, order := first(limit, c.filter()...), first(maxListedTasks), byUrgency
+	own.Sort, jobs.Filter = []engine.Order{{Field: "priority", Descending: true}, {Field: "dueDate"}}, taskJobs(engine.In("state", openJobStates...))
+	if c.isCompleted {
+		own.Sort, order = []engine.Order{{Field: "completionDate", Descending: true}}, byLatestEnd
+		jobs.Sort, jobs.Filter = []engine.Order{{Field: "endTime", Descending: true}}, taskJobs(engine.Equal("state", "COMPLETED"))
+	}
+	if c.assignee == "" && c.group == "" && c.person == "" && c.isCompleted {
+		jobs.Page.Limit = limit
+	}
+	managed, err := r.engine.SearchUserTasks(r.ctx, own)
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
-	return found.Items, r.engine.CompleteValues(r.ctx, found.Items)
+	for _, t := range managed.Items {
+		tasks = append(tasks, task{UserTask: t})
+	}
+	found, err := r.engine.SearchJobs(r.ctx, jobs)
+	for _, job := range found.Items {
+		if t := taskOfJob(job); c.passes(t) && t.IsOpen() != c.isCompleted {
+			tasks = append(tasks, t)
+		}
+	}
+	slices.SortStableFunc(tasks, order)
+	return tasks, max(len(managed.Items), len(found.Items)) == maxListedTasks, err
 }
 
-func claimTask(r *request) (string, error) {
-	assignee := strings.TrimSpace(r.posted.Get("assignee"))
-	if assignee == "" {
-		return "", refuse.Invalid("say who claims the task")
+var openJobStates = []string{"CREATED", "FAILED", "TIMED_OUT", "RETRIES_UPDATED"}
+
+func byUrgency(a, b task) int {
+	never := time.Date(9999, 12, 31, 0, 0, 0, 0, time.UTC)
+	due := func(t task) time.Time {
+		if t.DueDate.IsZero() {
+			return never
+		}
+		return t.DueDate
 	}
-	return r.Here(), r.engine.Do(r.ctx, engine.AssignTask{Task: r.key(), Assignee: assignee, Claim: true})
+	return cmp.Or(cmp.Compare(b.Priority, a.Priority), due(a).Compare(due(b)), cmp.Compare(a.Key, b.Key))
 }
 
-func releaseTask(r *request) (string, error) {
-	return r.Here(), r.engine.Do(r.ctx, engine.AssignTask{Task: r.key()})
-}
+func byLatestEnd(a, b task) int { return b.EndedAt.Compare(a.EndedAt) }
 
-func startTask(r *request) (string, error) {
-	return r.Here(), r.engine.Do(r.ctx, engine.StartTask{Task: r.key()})
-}
-
-func completeTask(r *request) (string, error) {
-	v, err := showTask(r)
-	if err != nil {
-		return "", err
+// addInstances tells tasks whether they are suspended, and their process's name, which jobs lack.
+func (r *request) addInstances(tasks []task) error {
+	var keys []api.Key
+	for _, t := range tasks {
+		keys = append(keys, t.RootKey, t.InstanceKey)
 	}
-	variables, err := r.entered(v.Form)
-	if err != nil {
-		return "", err
+	if len(keys) == 0 {
+		return nil
 	}
-	return address(instancePath(v.InstanceKey), "done", "complete"), r.engine.Do(r.ctx, engine.CompleteTask{Task: v.Key, Variables: variables})
+	found, err := r.engine.SearchProcessInstances(r.ctx, first(len(keys), engine.In("processInstanceKey", keys...)))
+	for _, instance := range found.Items {
+		for i := range tasks {
+			t := &tasks[i]
+			if instance.Key == t.RootKey {
+				t.IsSuspended = instance.Suspended && t.IsOpen()
+			}
+			if instance.Key == t.InstanceKey {
+				t.ProcessName = instance.ProcessName
+			}
+		}
+	}
+	return err
 }

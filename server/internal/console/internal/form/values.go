@@ -1,131 +1,193 @@
 package form
 
 import (
-	"errors"
-	"fmt"
-	"net/mail"
+	"cmp"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
-	"unicode/utf8"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
+	"github.com/belay-bpmn/belay/expressions"
 )
 
-// HasValue reports whether the field is a control that stands for a variable.
-func (f *Field) HasValue() bool {
-	return f.Control != Heading && f.Control != Prose && f.Control != Unsupported
+var oneLine = strings.NewReplacer("\r", " ", "\n", " ", "\t", " ")
+
+// understand reads a variable as a field does, and gives the text of the field's controls.
+// What does not fit the field counts as empty.
+func (c *component) understand(given value, now time.Time) (v value, shown []string) {
+	text := ""
+	if isPlain(given) {
+		text = display(given)
+	}
+	switch {
+	case c.Type == textField:
+		return oneLine.Replace(text), []string{oneLine.Replace(text)}
+	case c.Type == textArea:
+		return text, []string{text}
+	case c.Type == number:
+		v, _ = c.parseNumber(text)
+		return v, []string{oneLine.Replace(text)}
+	case c.Type == checkbox && given == true:
+		return true, []string{"true"}
+	case c.Type == checkbox:
+		return false, nil
+	case c.Type == dateTime:
+		return c.understandTime(text, now)
+	case c.Type.takesOne() && given != nil && given != "":
+		return given, []string{encode(given)}
+	case c.Type.takesMany():
+		items, _ := given.([]value)
+		return append([]value{}, items...), encodeEach(items)
+	case c.Type == filePicker:
+		return given, encodeEach(references(given))
+	case c.Type == computed:
+		return given, nil
+	}
+	return nil, nil
 }
 
-// First is what a control with a single value shows.
-func (f *Field) First() string {
-	if len(f.Entered) == 0 {
+func encodeEach(items []value) (texts []string) {
+	for _, item := range items {
+		texts = append(texts, encode(item))
+	}
+	return texts
+}
+
+// at is the text of one of a field's controls.
+func at(texts []string, i int) string {
+	if i < len(texts) {
+		return texts[i]
+	}
+	return ""
+}
+
+// parse reads what was typed.
+func (p *part) parse(now time.Time) (value, *Error) {
+	text := at(p.typed, 0)
+	switch {
+	case p.Type == number:
+		return p.parseNumber(text)
+	case p.Type == checkbox:
+		return text == "true", nil
+	case p.Type == dateTime:
+		return p.parseTime(p.typed, now)
+	case p.Type == filePicker:
+		return p.parseFiles(), nil
+	case p.Type.takesOne():
+		return p.parseChoice(text)
+	case p.Type.takesMany():
+		return p.parseChoices()
+	}
+	return text, nil
+}
+
+var numberText = regexp.MustCompile(`^\+?(-?)0*([0-9]*)(?:[.,]([0-9]*))?([eE][-+]?[0-9]{1,3})?$`)
+
+// numberJSON keeps the digits of a number as they were typed. It is empty for text that is no number.
+func numberJSON(text string) string {
+	mantissa, _, _ := strings.Cut(strings.ToLower(text), "e")
+	found := numberText.FindStringSubmatch(strings.TrimSpace(text))
+	if found == nil || !strings.ContainsAny(mantissa, "0123456789") {
 		return ""
 	}
-	return f.Entered[0]
+	return found[1] + strings.TrimSuffix(cmp.Or(found[2], "0")+"."+found[3], ".") + found[4]
 }
 
-// Has reports whether a value is among those entered.
-func (f *Field) Has(value string) bool { return slices.Contains(f.Entered, value) }
-
-// Fill shows a variable's JSON in the field or, if there is none, the field's default.
-func (f *Field) Fill(value jsontext.Value) {
-	if len(value) == 0 {
-		value = f.initial
-	}
-	var text string
-	switch {
-	case len(value) == 0 || value.Kind() == 'n':
-	case f.Control == Checklist && json.Unmarshal(value, &f.Entered) == nil:
-	case json.Unmarshal(value, &text) == nil:
-		f.Entered = []string{text}
+func (c *component) parseNumber(text string) (value, *Error) {
+	switch n, isNumber := asNumber(text); {
+	case strings.TrimSpace(text) == "":
+		return nil, nil
+	case !isNumber:
+		return nil, &Error{Rule: "number", Text: "must be a number, such as 12 or 0.5"}
+	case c.AsText:
+		return numberJSON(text), nil
 	default:
-		f.Entered = []string{string(value)}
+		return n, nil
 	}
 }
 
-// Value checks what was entered, and gives its JSON.
-func (f *Field) Value() (jsontext.Value, error) {
-	value, err := f.value(strings.ReplaceAll(f.First(), "\r\n", "\n"))
-	if err != nil {
-		return nil, fmt.Errorf("%s %w", f.Label, err)
+// asNumber also reads a number that is kept as text.
+func asNumber(v value) (n expressions.Number, isNumber bool) {
+	if text, isText := v.(string); isText {
+		v = decode(numberJSON(text))
 	}
-	return value, nil
+	n, isNumber = v.(expressions.Number)
+	return n, isNumber
 }
 
-func (f *Field) value(text string) (jsontext.Value, error) {
-	switch {
-	case text == "" && f.Required:
-		return nil, errors.New("is required")
-	case f.Control == Checkbox:
-		return json.Marshal(text == "true")
-	case f.Control == Text || f.Control == Lines:
-		return f.text(text)
-	case f.Control == Checklist:
-		return f.chosen(f.Entered)
-	case text == "":
-		return jsontext.Value("null"), nil
-	case f.Control == Number:
-		return f.number(text)
-	case f.Control == Choice:
-		if _, err := f.chosen([]string{text}); err != nil {
-			return nil, err
+// option is something to choose. Its code is the JSON of its value.
+type option struct {
+	label, code string
+	value       value
+}
+
+func (s *Sheet) optionsOf(p *part) (options []option) {
+	if !p.Type.takesOne() && !p.Type.takesMany() {
+		return nil
+	}
+	source := p.Values.constant
+	if p.ValuesKey != "" {
+		source, _, _ = find(s.top.stored, p.ValuesKey)
+	} else if source == nil {
+		source = s.resolve(p.ValuesExpression, s.in(p.scope))
+	}
+	items, _ := source.([]value)
+	for _, item := range items {
+		v, label := item, ""
+		if _, isObject := item.(*object); isObject {
+			v, label = member[value](item, "value"), member[string](item, "label")
 		}
-	default:
-		layout := map[Control]string{Date: time.DateOnly, Time: "15:04"}[f.Control]
-		if _, err := time.Parse(layout, text); err != nil {
-			return nil, fmt.Errorf("must be a %s such as %s", f.Control, layout)
-		}
-	}
-	return json.Marshal(text)
-}
-
-var phoneNumber = regexp.MustCompile(`^\+?[0-9][0-9 ()./-]{4,}$`)
-
-func (f *Field) text(text string) (jsontext.Value, error) {
-	// A pattern that Go cannot compile is left to the browser.
-	pattern, _ := regexp.Compile(f.Pattern)
-	_, notMail := mail.ParseAddress(text)
-	switch length := utf8.RuneCountInString(text); {
-	case text == "":
-	case length < f.MinLength:
-		return nil, fmt.Errorf("must have at least %d characters", f.MinLength)
-	case f.MaxLength > 0 && length > f.MaxLength:
-		return nil, fmt.Errorf("must have at most %d characters", f.MaxLength)
-	case pattern != nil && !pattern.MatchString(text):
-		return nil, fmt.Errorf("must match the pattern %s", f.Pattern)
-	case f.Kind == "email" && notMail != nil:
-		return nil, errors.New("must be an email address")
-	case f.Kind == "phone" && !phoneNumber.MatchString(text):
-		return nil, errors.New("must be a phone number")
-	}
-	return json.Marshal(text)
-}
-
-// number keeps the digits as they were typed. The float is only for the bounds.
-func (f *Field) number(text string) (jsontext.Value, error) {
-	n, err := strconv.ParseFloat(text, 64)
-	switch {
-	case err != nil || !jsontext.Value(text).IsValid():
-		return nil, errors.New("must be a number such as 12 or 0.5")
-	case f.Min != nil && n < *f.Min:
-		return nil, fmt.Errorf("must be at least %v", *f.Min)
-	case f.Max != nil && n > *f.Max:
-		return nil, fmt.Errorf("must be at most %v", *f.Max)
-	case f.asText:
-		return json.Marshal(text)
-	}
-	return jsontext.Value(text), nil
-}
-
-func (f *Field) chosen(values []string) (jsontext.Value, error) {
-	for _, value := range values {
-		if !slices.ContainsFunc(f.Options, func(o Option) bool { return o.Value == value }) {
-			return nil, fmt.Errorf("has no option %q", value)
+		if code := encode(v); v != nil && v != "" && code != "" {
+			options = append(options, option{cmp.Or(label, display(v)), code, decode(code)})
 		}
 	}
-	return json.Marshal(values)
+	return options
+}
+
+func (p *part) offers(code string) bool {
+	return slices.ContainsFunc(p.options, func(o option) bool { return o.code == code })
+}
+
+var notOffered = Error{Rule: "option", Text: "no longer offers what was chosen"}
+
+func (p *part) parseChoice(code string) (value, *Error) {
+	if code != "" && !p.offers(code) {
+		return nil, &notOffered
+	}
+	return decode(code), nil
+}
+
+// parseChoices keeps the variable's order, and those of its items that are not offered but are still ticked.
+func (p *part) parseChoices() (_ value, unreadable *Error) {
+	chosen, left := []value{}, map[string]bool{}
+	for _, code := range p.typed {
+		left[code] = true
+	}
+	take := func(code string) {
+		if left[code] {
+			chosen = append(chosen, decode(code))
+			delete(left, code)
+		}
+	}
+	for _, code := range p.shown {
+		take(code)
+	}
+	for _, o := range p.options {
+		take(o.code)
+	}
+	if len(left) > 0 {
+		unreadable = &notOffered
+	}
+	return chosen, unreadable
+}
+
+// amongOptions leaves out what is not offered, for expressions and rules. The variable keeps it.
+func (p *part) amongOptions(v value) value {
+	if items, isList := v.([]value); isList && p.Type.takesMany() {
+		return slices.DeleteFunc(slices.Clone(items), func(item value) bool { return !p.offers(encode(item)) })
+	}
+	if p.Type.takesOne() && !p.offers(encode(v)) {
+		return nil
+	}
+	return v
 }
