@@ -28,8 +28,8 @@ const (
 	bytesPerStep = 4
 	// weighedBytes is the size from which the decoding of a variable is worth counting.
 	weighedBytes = 4 << 10
-	// hurriedShare divides the limit on steps of an expression that cannot be put off.
-	hurriedShare = 10
+	// HurriedShare divides the limit on steps of an expression that cannot be put off.
+	HurriedShare = 10
 )
 
 // meter counts the work of a command.
@@ -84,7 +84,7 @@ func (x *run) stepLimit() int64 {
 	if x.canPutOff() {
 		return limit
 	}
-	return max(limit/hurriedShare, 1)
+	return max(limit/HurriedShare, 1)
 }
 
 // feel is the surroundings of one evaluation. Pass that evaluation's error to afford.

@@ -2,9 +2,11 @@ package interpreter
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 
 	"github.com/belay-bpmn/belay/api"
+	"github.com/belay-bpmn/belay/expressions"
 	"github.com/belay-bpmn/belay/internal/state"
 )
 
@@ -36,13 +38,27 @@ func (x *run) checkConditions() {
 	slices.SortFunc(due, func(a, b *state.Subscription) int {
 		return cmp.Or(cmp.Compare(a.ElementKey, b.ElementKey), cmp.Compare(a.Key, b.Key))
 	})
-	for _, b := range slices.Compact(due) {
+	due = slices.Compact(due)
+	// They cannot be put off, so they share one limit, which grows a little with their number.
+	const stepsEach = 100
+	limit := x.stepLimit() + stepsEach*int64(len(due)-1)
+	end := x.meter.usage.Steps + limit
+	for _, b := range due {
 		if b.Closed || x.doomed(b.Element) {
 			continue
 		}
-		// A condition that fails or is not a boolean counts as false.
-		event := eventOf(b)
-		if value, _ := x.evaluate(b.Element, event.Event.Condition, "the condition"); value == true {
+		event, env := eventOf(b), x.feel(b.Element)
+		env.Limits.Steps = max(end-x.meter.usage.Steps, 1)
+		// A condition that fails or is not a boolean counts as false, but not one that was never found out.
+		value, err := event.Event.Condition.Evaluate(env)
+		if errors.Is(err, expressions.ErrSteps) || errors.Is(err, expressions.ErrBytes) {
+			failure := badValue("the condition %s of %q, and any after it, could not be checked: those of one change may take %d steps "+
+				"(a tenth of MaxExpressionSteps) and MaxExpressionBytes; they are checked again when their variables change", shown(event.Event.Condition), event.ID, limit)
+			failure.Running = true
+			x.failWithIncident(b.Element, failure)
+			return
+		}
+		if value == true {
 			x.fire(b, nil, repeats(event))
 		}
 	}

@@ -88,7 +88,7 @@ func (t *Tx) fireStartTimer(timer persistence.StartEvent) error {
 	start := interpreter.Start{Definition: definition, Event: timer.Element}
 	firing, fires := boundary.Firing{Due: timer.Due.Int64, Anchor: timer.Anchor, Left: timer.Left}, false
 	if timer.Left != 0 {
-		cycle, err := definition.Process.Nodes[timer.Element].Event.Timer.Evaluate(t.Env(nil))
+		cycle, err := definition.Process.Nodes[timer.Element].Event.Timer.Evaluate(t.hurriedEnv(nil))
 		if err == nil {
 			firing, fires, err = boundary.NextFiring(cycle, firing, t.Now)
 		}
@@ -118,19 +118,32 @@ func (t *Tx) StartByConditions(definition api.Key, variables api.Variables, visi
 	if err != nil {
 		return nil, err
 	}
+	// All are evaluated before any starts, so that a refusal changes nothing. They share one limit.
+	var holding []persistence.StartEvent
+	env, usage := t.hurriedEnv(visible), new(expressions.Usage)
+	limit := env.Limits.Steps
 	for _, event := range events {
 		d, err := t.node.catalog.Definition(event.Definition)
 		if err != nil {
 			return nil, err
 		}
-		// A condition that fails counts as false.
-		if holds, _ := d.Process.Nodes[event.Element].Event.Condition.Evaluate(t.Env(visible)); holds == true {
-			s, err := t.startByEvent(event, variables, nil)
-			if err != nil {
-				return nil, err
-			}
-			started = append(started, s)
+		env.Usage, env.Limits.Steps = usage, max(limit-usage.Steps, 1)
+		// A condition that fails counts as false, but not one that was never found out.
+		holds, err := d.Process.Nodes[event.Element].Event.Condition.Evaluate(env)
+		if errors.Is(err, expressions.ErrSteps) || errors.Is(err, expressions.ErrBytes) {
+			return nil, refuse.Invalid("the condition of %q in the process %q could not be checked: all conditions together may take %d steps (a tenth of MaxExpressionSteps) and MaxExpressionBytes",
+				event.Element, d.Process.ID, limit)
 		}
+		if holds == true {
+			holding = append(holding, event)
+		}
+	}
+	for _, event := range holding {
+		s, err := t.startByEvent(event, variables, nil)
+		if err != nil {
+			return nil, err
+		}
+		started = append(started, s)
 	}
 	return started, nil
 }

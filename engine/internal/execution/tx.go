@@ -10,6 +10,7 @@ import (
 	"github.com/belay-bpmn/belay/engine/internal/dispatch"
 	"github.com/belay-bpmn/belay/expressions"
 	"github.com/belay-bpmn/belay/internal/refuse"
+	"github.com/belay-bpmn/belay/interpreter"
 	"github.com/belay-bpmn/belay/persistence"
 )
 
@@ -72,7 +73,14 @@ func (t *Tx) Pin(at sql.NullInt64) error {
 	return t.Store.Pin(at)
 }
 
-// Env is for an expression that belongs to no instance.
+// hurriedEnv is Env for an evaluation inside the loop.
+func (t *Tx) hurriedEnv(variables expressions.Variables) expressions.Env {
+	env := t.Env(variables)
+	env.Limits.Steps = max(env.Limits.Steps/interpreter.HurriedShare, 1)
+	return env
+}
+
+// Env is for an expression that belongs to no instance, and is evaluated beside the loop.
 func (t *Tx) Env(variables expressions.Variables) expressions.Env {
 	return expressions.Env{Variables: variables, Now: time.UnixMilli(t.Now).UTC(), Limits: t.node.Limits.Expression}
 }
@@ -86,13 +94,13 @@ func (t *Tx) Dispatcher() *dispatch.Dispatcher { return t.node.Dispatcher }
 // Deploy stores files. Their start timers may be due at once.
 func (t *Tx) Deploy(files []catalog.File) (catalog.Deployment, error) {
 	t.node.due.lower(t.Now)
-	return t.node.catalog.Deploy(files, t.Env(nil))
+	return t.node.catalog.Deploy(files, t.hurriedEnv(nil))
 }
 
 // DeleteResource deletes a definition. The start timers of the one before may be due at once.
 func (t *Tx) DeleteResource(key api.Key) error {
 	t.node.due.lower(t.Now)
-	return t.node.catalog.Delete(key, t.Env(nil), t.node.Log)
+	return t.node.catalog.Delete(key, t.hurriedEnv(nil), t.node.Log)
 }
 
 // CatchUp writes all that the store has put off, for a search.
