@@ -21,7 +21,7 @@ func (e *Engine) DeleteInstance(ctx context.Context, key Key) error {
 		return refuse.With(InvalidState, "process instance %d is still running; cancel it first", key)
 	}
 	return e.loop.Do(ctx, loop.Request{}, func(t *execution.Tx) error {
-		found, err := t.Store.DeleteRoot(key)
+		found, err := t.DeleteRoot(key)
 		if err == nil && !found {
 			return refuse.NotFound("no process instance has the key %d", key)
 		}

@@ -50,17 +50,14 @@ func (e *Engine) Variable(ctx context.Context, key Key) (Variable, error) {
 	return found[0], err
 }
 
-// maxWholeValueBytes bounds the memory of one call of CompleteValues.
-const maxWholeValueBytes = 256 << 20
-
 // CompleteValues gives each truncated variable its whole present value.
 func (e *Engine) CompleteValues(ctx context.Context, variables []Variable) error {
 	size := 0
 	for _, v := range variables {
 		size += v.Size
 	}
-	if size > maxWholeValueBytes && len(variables) > 1 {
-		return refuse.Invalid("the whole values take %d bytes, more than the limit of %d; ask for a smaller page", size, maxWholeValueBytes)
+	if size > search.MaxPageBytes && len(variables) > 1 {
+		return refuse.Invalid("the whole values take %d bytes, more than the limit of %d; ask for a smaller page", size, search.MaxPageBytes)
 	}
 	// A search has shown the variables, so their records are saved.
 	return e.loop.Read(ctx, func(r persistence.Reader) error { return history.CompleteValues(r, variables) })

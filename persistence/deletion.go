@@ -1,26 +1,71 @@
 package persistence
 
 import (
+	"github.com/belay-bpmn/belay/internal/sqldb"
 	"github.com/belay-bpmn/belay/internal/state"
 )
 
-// DeleteRoot deletes all that is stored of a root instance that has ended, and
-// reports whether there was one.
-func (tx *Tx) DeleteRoot(root state.Key) (bool, error) {
+// DeleteRoot deletes a root instance that has ended, and reports whether there was one.
+// Nothing shows it from now on. Unless that is done, the caller must see to it that DeleteMore is called until it is.
+func (tx *Tx) DeleteRoot(root state.Key) (found, done bool, err error) {
 	// Replaying a journal that held some of the instance would bring it back.
 	// PostgreSQL has no journal, and indexes an instance as it ends.
 	if s := tx.store; !s.Shared() && (s.HasBacklog() || s.journal.firstID < s.journal.nextID) {
 		if err := tx.CatchUp(); err != nil {
-			return false, err
+			return false, false, err
 		}
 	}
-	found, err := tx.Search().DeleteRoot(root)
-	for _, table := range []string{"belay_history", "belay_key_block", "belay_created"} {
-		if found && err == nil {
-			err = tx.conn.Exec(`DELETE FROM `+table+` WHERE root = ?`, root)
-		}
+	if found, err = tx.Search().LockEnded(root); !found {
+		return false, false, err
 	}
-	return found, err
+	if err := tx.conn.Exec(`DELETE FROM belay_created WHERE root = ?`, root); err != nil {
+		return false, false, err
+	}
+	if done, err = tx.deleteSome(root); done || err != nil {
+		return true, done, err
+	}
+	return true, false, tx.conn.Exec(`INSERT INTO belay_deletion (root) VALUES (?)`, root)
+}
+
+// notDeleted is a condition with a root instance as its argument.
+const notDeleted = `NOT EXISTS (SELECT 1 FROM belay_deletion d WHERE d.root = ?)`
+
+// DeleteMore takes the next step of a deletion, and reports whether it was the last.
+func (tx *Tx) DeleteMore(root state.Key) (done bool, err error) {
+	if done, err = tx.deleteSome(root); !done || err != nil {
+		return false, err
+	}
+	return true, tx.conn.Exec(`DELETE FROM belay_deletion WHERE root = ?`, root)
+}
+
+// historyRowsPerStep and historyBytesPerStep keep a step of deletion to a few milliseconds.
+const historyRowsPerStep, historyBytesPerStep = 1000, 4 << 20
+
+func (tx *Tx) deleteSome(root state.Key) (done bool, err error) {
+	isLarge, err := tx.conn.Row(`SELECT block FROM belay_key_block WHERE root = ? LIMIT 1`, sqldb.Args(root), new(int64))
+	if err != nil {
+		return false, err
+	}
+	if done, err = tx.Search().DeleteSome(root, isLarge); !done || err != nil {
+		return false, err
+	}
+	var last, rows, bytes int64
+	err = tx.conn.Query(`SELECT version, length(records) FROM belay_history WHERE root = ? ORDER BY version LIMIT ?`, sqldb.Args(root, historyRowsPerStep), func(scan sqldb.Scan) error {
+		if bytes >= historyBytesPerStep {
+			return nil
+		}
+		var size int64
+		err := scan(&last, &size)
+		rows, bytes = rows+1, bytes+size
+		return err
+	})
+	if err == nil {
+		err = tx.conn.Exec(`DELETE FROM belay_history WHERE root = ? AND version <= ?`, root, last)
+	}
+	if done = rows < historyRowsPerStep && bytes < historyBytesPerStep; done && isLarge && err == nil {
+		err = tx.conn.Exec(`DELETE FROM belay_key_block WHERE root = ?`, root) // one row for a thousand keys
+	}
+	return done, err
 }
 
 // DeleteDefinition marks a definition as deleted and, for decision requirements,

@@ -124,7 +124,7 @@ func (tx *Tx) gather(in *Instance, index bool) error {
 		in.saved, in.unsaved, in.journaled = in.version, nil, 0
 	}
 	if index {
-		if err := s.index.Add(tx.conn, in.TakeChanges()); err != nil {
+		if err := s.index.Add(tx.conn, in.version, in.TakeChanges()); err != nil {
 			return err
 		}
 		in.indexed = in.version

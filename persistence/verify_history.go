@@ -61,7 +61,8 @@ func (v *verifier) expectFromHistory() error {
 	isSaved := map[state.Key]bool{}
 	err := v.conn.Query(`SELECT h.root, h.version, h.records, coalesce(r.version, 0), coalesce(r.indexed, 0), coalesce(r.behind, 0), coalesce(r.snapshot, 0), r.due,
 			CASE WHEN h.version = r.version THEN (SELECT count(*) FROM belay_key_block k WHERE k.root = h.root) ELSE 0 END
-		FROM belay_history h LEFT JOIN belay_root r ON r.key = h.root ORDER BY h.root, h.version`, nil, func(scan sqldb.Scan) error {
+		FROM belay_history h LEFT JOIN belay_root r ON r.key = h.root
+		WHERE NOT EXISTS (SELECT 1 FROM belay_deletion d WHERE d.root = h.root) ORDER BY h.root, h.version`, nil, func(scan sqldb.Scan) error {
 		var row rootRow
 		var version int64
 		var behind, keyBlocks int

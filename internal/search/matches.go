@@ -1,9 +1,12 @@
 package search
 
 import (
+	"cmp"
+
 	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/internal/refuse"
+	"github.com/belay-bpmn/belay/internal/sqldb"
 	"github.com/belay-bpmn/belay/internal/state"
 )
 
@@ -48,7 +51,7 @@ func asksForElements(f api.BatchFilter) bool {
 
 // Matches lists what passes a filter, in the order of the keys. A filter that tests nothing is refused.
 func (t Tables) Matches(target Target, f api.BatchFilter) ([]Match, error) {
-	if err := t.checkBatchFilter(target, f); err != nil {
+	if err := cmp.Or(t.conn.Enter(sqldb.Searching), t.checkBatchFilter(target, f)); err != nil {
 		return nil, err
 	}
 	filter := ofInstances(f)

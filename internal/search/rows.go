@@ -132,7 +132,8 @@ func (w *Writer) addVariable(v *state.Variable, isNew bool) {
 		r.addTo(w.variables.plain)
 		return
 	}
-	r.text("fingerprint", fingerprint).orNull().number("size", int64(v.Size())).onlyIf(isCut).addTo(w.variables.full)
+	r.text("fingerprint", fingerprint).orNull().number("size", int64(v.Size())).onlyIf(isCut)
+	r.number("version", w.version).onlyIf(isCut).addTo(w.variables.full)
 }
 
 // startOf is as much of a variable's JSON as searches know.

@@ -56,7 +56,7 @@ func addFinished(tb testing.TB, db *sqldb.DB, first, last int) {
 	for w := NewWriter(); first <= last; {
 		write(tb, db, func(c *sqldb.Conn) {
 			for end := min(first+1000, last+1); first < end; first++ {
-				must(tb, w.Add(c, finished(state.Key(first)*state.BlockSize, state.Key(1+first%2))))
+				must(tb, w.Add(c, 1, finished(state.Key(first)*state.BlockSize, state.Key(1+first%2))))
 			}
 			must(tb, w.Flush(c))
 		})
@@ -67,9 +67,9 @@ func TestDeleteRootRemovesItsRowsAndCounts(t *testing.T) {
 	onEachDatabase(t, func(name string, db *sqldb.DB) {
 		addFinished(t, db, 1, 3)
 		write(t, db, func(c *sqldb.Conn) {
-			first, err := On(c).DeleteRoot(1000)
+			first, err := On(c).DeleteSome(1000, false)
 			must(t, err)
-			second, err := On(c).DeleteRoot(1000)
+			second, err := On(c).LockEnded(1000)
 			must(t, err)
 			counts, err := On(c).DefinitionElementCounts(2)
 			must(t, err)

@@ -1,11 +1,13 @@
 package search
 
 import (
+	"database/sql"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/belay-bpmn/belay/api"
+	"github.com/belay-bpmn/belay/internal/refuse"
 	"github.com/belay-bpmn/belay/internal/sqldb"
 	"github.com/belay-bpmn/belay/internal/state"
 )
@@ -43,6 +45,10 @@ func (t Tables) selection(s shape, filter api.Filter) (selection, error) {
 	if err != nil {
 		return selection{}, err
 	}
+	shown, err := t.undeleted(s)
+	if err != nil {
+		return selection{}, err
+	}
 	branches := []Statement{always}
 	if at := ownerTest(tests); at >= 0 {
 		column, owner := tests[at].owner, argument(tests[at].values[0])
@@ -51,7 +57,7 @@ func (t Tables) selection(s shape, filter api.Filter) (selection, error) {
 		branches, err = t.definitionBranches(c.all(slices.DeleteFunc(tests, func(t test) bool { return !isOfDefinition(t) })))
 		tests = rest
 	}
-	return selection{s, and(append(others, Statement{SQL: s.only}, c.all(tests))...), branches}, err
+	return selection{s, and(append(others, Statement{SQL: s.only}, shown, c.all(tests))...), branches}, err
 }
 
 func isOfDefinition(t test) bool { return t.ofDefinition }
@@ -119,7 +125,7 @@ func (t Tables) count(s selection, limit string) (count int, err error) {
 func (k Kind[T]) Get(t Tables, key state.Key) (T, error) {
 	var none T
 	s := k.describe(&none)
-	page, err := k.Search(t, api.Query{Filter: api.Filter{api.Equal(s.fields[0].name, key)}})
+	page, err := k.find(t, api.Query{Filter: api.Filter{api.Equal(s.fields[0].name, key)}})
 	if err != nil {
 		return none, err
 	}
@@ -135,6 +141,32 @@ func notFound(what string, key state.Key) error {
 
 // Search returns a page of results. A fault in the query is an INVALID_ARGUMENT error.
 func (k Kind[T]) Search(t Tables, q api.Query) (api.Page[T], error) {
+	if err := t.conn.Enter(sqldb.Searching); err != nil {
+		return api.Page[T]{}, err
+	}
+	return k.find(t, q)
+}
+
+// MaxPageBytes bounds the text of a page with more than one result.
+const MaxPageBytes = 32 << 20
+
+// weighing adds the size of what it scans to a total.
+type weighing struct {
+	sql.Scanner
+	total *int
+}
+
+func (w weighing) Scan(value any) error {
+	switch text := value.(type) {
+	case string:
+		*w.total += len(text)
+	case []byte:
+		*w.total += len(text)
+	}
+	return w.Scanner.Scan(value)
+}
+
+func (k Kind[T]) find(t Tables, q api.Query) (api.Page[T], error) {
 	page, row := api.Page[T]{Items: []T{}}, new(T)
 	s, err := t.selection(k.describe(row), q.Filter)
 	if err != nil {
@@ -144,7 +176,8 @@ func (k Kind[T]) Search(t Tables, q api.Query) (api.Page[T], error) {
 	if err != nil {
 		return page, err
 	}
-	statement, into := s.page(w)
+	size := 0
+	statement, into := s.page(w, &size)
 	position := make([]any, len(w.order))
 	for i := range position {
 		into = append(into, &position[i])
@@ -153,6 +186,9 @@ func (k Kind[T]) Search(t Tables, q api.Query) (api.Page[T], error) {
 	err = t.conn.Query(statement.SQL, statement.Args, func(scan sqldb.Scan) error {
 		if err := scan(into...); err != nil {
 			return err
+		}
+		if size > MaxPageBytes && first != nil {
+			return refuse.Invalid("the page takes more than %d bytes after %d results, which is the limit; ask for a smaller page", MaxPageBytes, len(page.Items))
 		}
 		if s.finish != nil {
 			s.finish()
@@ -182,13 +218,13 @@ func (k Kind[T]) Search(t Tables, q api.Query) (api.Page[T], error) {
 }
 
 // page selects the shown fields and then the sort values. It finds the keys
-// first, so that only the page's own rows are joined and read in full.
-func (s selection) page(w window) (Statement, []any) {
+// first, so that only the page's own rows are joined and read in full. Scanning adds to size.
+func (s selection) page(w window, size *int) (Statement, []any) {
 	var shown, values, order []string
 	var into []any
 	for _, f := range s.fields {
 		if f.into != nil {
-			shown, into = append(shown, f.sql), append(into, f.into)
+			shown, into = append(shown, f.sql), append(into, weighing{f.into, size})
 		}
 	}
 	for i, term := range w.order {

@@ -90,6 +90,9 @@ func (t Tables) InstanceCounts(processID string) ([]api.InstanceCount, error) {
 // IncidentGroups groups the active incidents that pass a filter, and lists the largest groups first.
 func (t Tables) IncidentGroups(filter api.Filter, limit int) ([]api.IncidentGroup, error) {
 	q := api.Query{Filter: filter, Page: api.Paging{Limit: limit}}.With(api.Equal("state", "ACTIVE"))
+	if err := t.conn.Enter(sqldb.Searching); err != nil {
+		return nil, err
+	}
 	s, err := t.selection(Incidents.describe(new(api.Incident)), q.Filter)
 	if err != nil {
 		return nil, err

@@ -60,7 +60,11 @@ func (t Tables) scopes(element state.Key) ([]any, error) {
 
 // require returns a NOT_FOUND error unless a table has a row with the key.
 func (t Tables) require(table string, key state.Key, what string) error {
-	found, err := t.conn.Row(`SELECT key FROM `+table+` WHERE key = ?`, sqldb.Args(key), new(int64))
+	query := `SELECT key FROM ` + table + ` t WHERE key = ?`
+	if table == "belay_instance" {
+		query += ` AND NOT EXISTS (SELECT 1 FROM belay_deletion d WHERE d.root = coalesce(t.root, t.key))`
+	}
+	found, err := t.conn.Row(query, sqldb.Args(key), new(int64))
 	if err == nil && !found {
 		return notFound(what, key)
 	}

@@ -1,6 +1,8 @@
 package search
 
 import (
+	"strings"
+
 	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/internal/sqldb"
 	"github.com/belay-bpmn/belay/internal/state"
@@ -28,11 +30,11 @@ var outlineColumns = [][2]string{
 	{"belay_evaluation", "key, instance, 0"},
 }
 
-// Outlines shows visit every row that belongs to an entity. visit must not use the connection.
+// Outlines shows visit every row that belongs to an entity, but for those that are being deleted. visit must not use the connection.
 func (t Tables) Outlines(visit func(Outline)) error {
 	for _, columns := range outlineColumns {
-		row := Outline{Table: columns[0]}
-		err := t.conn.Query("SELECT "+columns[1]+" FROM "+row.Table, nil, func(scan sqldb.Scan) error {
+		row, owner := Outline{Table: columns[0]}, strings.Split(columns[1], ", ")[1]
+		err := t.conn.Query("SELECT "+columns[1]+" FROM "+row.Table+" t WHERE NOT EXISTS (SELECT 1 FROM belay_instance i JOIN belay_deletion d ON d.root = coalesce(i.root, i.key) WHERE i.key = t."+owner+")", nil, func(scan sqldb.Scan) error {
 			err := scan(&row.Key, &row.Instance, &row.Value)
 			visit(row)
 			return err

@@ -37,6 +37,8 @@ type Writer struct {
 
 	// root is that of the changes being added, once a called instance has needed it.
 	root state.Key
+	// version is that of the root with those changes.
+	version int64
 
 	tally *tally
 	// all is in the order of writing.
@@ -70,8 +72,8 @@ const maxGathered = 4096
 
 // Add gathers the rows for one root instance's changes, and writes some already
 // if they are very many. Each change must be added exactly once.
-func (w *Writer) Add(c *sqldb.Conn, changes []state.Change) error {
-	w.root = 0
+func (w *Writer) Add(c *sqldb.Conn, version int64, changes []state.Change) error {
+	w.root, w.version = 0, version
 	for ; len(changes) > maxGathered; changes = changes[maxGathered:] {
 		w.gather(changes[:maxGathered])
 		if err := w.Flush(c); err != nil {

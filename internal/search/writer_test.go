@@ -64,7 +64,7 @@ func BenchmarkWriter(b *testing.B) {
 		c, err := db.Write()
 		must(b, err)
 		for end := n + 128; n < end; n++ {
-			must(b, w.Add(c, finished(state.Key(n)*state.BlockSize, 1)))
+			must(b, w.Add(c, 1, finished(state.Key(n)*state.BlockSize, 1)))
 		}
 		must(b, w.Flush(c))
 		must(b, c.Commit())

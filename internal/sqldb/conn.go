@@ -25,6 +25,9 @@ const PlanLife = time.Second
 
 // Conn is a connection inside a transaction. It prepares each statement once.
 type Conn struct {
+	// lanes lists those that the present read has entered.
+	lanes []Lane
+
 	db         *DB
 	isWriter   bool
 	pool       chan *Conn

@@ -19,7 +19,7 @@ import (
 )
 
 // readers is the number of queries that can run beside the commit loop.
-const readers = 4
+const readers = 6
 
 // DB is a database with one connection for writing and a few for reading.
 type DB struct {
@@ -29,6 +29,7 @@ type DB struct {
 	SQL *sql.DB
 
 	writer, reader chan *Conn
+	lanes          lanes
 	writerSetup    []string
 	// server is nil for SQLite.
 	server *server
@@ -45,7 +46,7 @@ func (db *DB) UseSeams(seams seam.Set) {
 }
 
 func newDB(handle *sql.DB, readers int) *DB {
-	db := &DB{SQL: handle, writer: make(chan *Conn, 1)}
+	db := &DB{SQL: handle, writer: make(chan *Conn, 1), lanes: newLanes()}
 	db.writer <- &Conn{db: db, isWriter: true}
 	db.reader = db.writer
 	if readers > 0 {
@@ -125,20 +126,6 @@ func (c *Conn) ExcludeWriters() error {
 		return nil
 	}
 	return c.Exec(LockWriters)
-}
-
-// Read calls read with a connection that sees one moment of the database.
-func (db *DB) Read(ctx context.Context, read func(*Conn) error) error {
-	begin := "BEGIN"
-	if db.Postgres {
-		begin = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
-	}
-	c, err := db.begin(ctx, db.reader, begin)
-	if err != nil {
-		return err
-	}
-	defer c.Rollback()
-	return read(c)
 }
 
 func (db *DB) begin(ctx context.Context, pool chan *Conn, begin string) (*Conn, error) {

@@ -81,6 +81,20 @@ func (v *Variable) Items() ([][]byte, bool) {
 	return v.items, v.isList
 }
 
+// setItem replaces or appends an item of the JSON, and reports whether the value is a list that has a place for it.
+func (v *Variable) setItem(index int, json []byte) bool {
+	if items, ok := v.Items(); !ok || index < 0 || index > len(items) || len(json) == 0 {
+		return false
+	}
+	if index == len(v.items) {
+		v.size += min(1, len(v.items)) // the comma
+		v.items = append(v.items, nil)
+	}
+	v.size += len(json) - len(v.items[index])
+	v.items[index], v.json = json, nil
+	return true
+}
+
 func (v *Variable) key() Key { return v.Key }
 
 func (v *Variable) fields(c *codec) {
@@ -139,18 +153,9 @@ func (i *Item) apply(s *State, _ bool) bool {
 		return false
 	}
 	v := i.Element.Local(i.Name)
-	if v == nil || len(i.JSON) == 0 {
+	if v == nil || !v.setItem(i.Index, i.JSON) {
 		return false
 	}
-	if items, ok := v.Items(); !ok || i.Index < 0 || i.Index > len(items) {
-		return false
-	}
-	if i.Index == len(v.items) {
-		v.size += min(1, len(v.items)) // the comma
-		v.items = append(v.items, nil)
-	}
-	v.size += len(i.JSON) - len(v.items[i.Index])
-	v.items[i.Index], v.json = i.JSON, nil
 	if list, ok := v.decoded.([]expressions.Value); ok {
 		if i.Index == len(list) {
 			list = append(list, nil)

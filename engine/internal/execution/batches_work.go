@@ -148,7 +148,7 @@ func (t *Tx) batchStep(f *followUp) (cost int, done bool, err error) {
 // applyTo reports whether the target was still there.
 func (t *Tx) applyTo(target api.Key, work BatchWork) (found bool, err error) {
 	if work.deletes() {
-		return t.Store.DeleteRoot(target)
+		return t.DeleteRoot(target)
 	}
 	in, err := t.Instance(target)
 	if err != nil {

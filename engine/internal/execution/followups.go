@@ -46,9 +46,10 @@ const (
 	freeStartSlot       followUpKind = "start slot"
 	startHandler        followUpKind = "handler"
 	runBatch            followUpKind = "batch"
+	finishDeletion      followUpKind = "deletion"
 )
 
-var followUpKinds = []followUpKind{broadcastSignal, takeBufferedMessage, freeStartSlot, startHandler, runBatch}
+var followUpKinds = []followUpKind{broadcastSignal, takeBufferedMessage, freeStartSlot, startHandler, runBatch, finishDeletion}
 
 // step does a bounded part of a follow-up. It returns about how many commands
 // that took, and whether the follow-up is done. With persistence.ErrAway, the rest needs an instance that is away.
@@ -58,6 +59,8 @@ func (t *Tx) step(f *followUp) (cost int, done bool, err error) {
 		return t.broadcastStep(f)
 	case runBatch:
 		return t.batchStep(f)
+	case finishDeletion:
+		done, err = t.Store.DeleteMore(f.key)
 	case takeBufferedMessage:
 		done, err = t.takeBufferedMessage(f.Subscription)
 	case freeStartSlot:

@@ -17,26 +17,19 @@ func CompleteValues(r persistence.Reader, variables []api.Variable) error {
 		}
 	}
 	for root, wanted := range byRoot {
-		stored := make(map[api.Key]*state.Variable, len(wanted))
-		for _, v := range wanted {
-			stored[v.Key] = nil
+		lookbacks := make([]*state.Lookback, len(wanted))
+		for i, v := range wanted {
+			lookbacks[i] = &state.Lookback{Variable: v.Key, Scope: v.ScopeKey, Name: v.Name}
 		}
-		_, err := r.Replay(root, func(record state.Record) bool {
-			if v, ok := record.Entity.(*state.Variable); ok {
-				if _, isWanted := stored[v.Key]; isWanted {
-					stored[v.Key] = v
-				}
-			}
-			return true
-		})
-		if err != nil {
+		if err := r.LookBack(root, lookbacks); err != nil {
 			return err
 		}
-		for _, v := range wanted {
-			if stored[v.Key] == nil {
+		for i, v := range wanted {
+			whole := lookbacks[i].JSON
+			if whole == nil {
 				return refuse.NotFound("variable %d has been deleted with its instance", v.Key)
 			}
-			v.Value, v.Size, v.IsTruncated = search.Unescaped(string(stored[v.Key].JSON())), stored[v.Key].Size(), false
+			v.Value, v.Size, v.IsTruncated = search.Unescaped(string(whole)), len(whole), false
 		}
 	}
 	return nil

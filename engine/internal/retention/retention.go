@@ -61,7 +61,7 @@ func (c Cleaner) deleteInstances(ctx context.Context, before int64) error {
 		}
 		done, err := loop.Ask(ctx, c.Loop, loop.Request{StartsWork: true}, func(t *execution.Tx) (done int, err error) {
 			for hasTime := t.Slice(); err == nil && done < len(old) && (done == 0 || hasTime()); done++ {
-				_, err = t.Store.DeleteRoot(old[done].Key)
+				_, err = t.DeleteRoot(old[done].Key)
 			}
 			return done, err
 		})
