@@ -71,7 +71,9 @@ const bytesPerCommand = 2 << 20
 
 func (x *run) canGoOn() bool {
 	inBudget := !x.result.IsHeavy && (x.meter.Command == 0 || x.meter.usage.Steps < x.meter.Command)
-	return inBudget && x.steps < x.Limits.StepsPerCommand && x.writer.Bytes() < bytesPerCommand && !x.state.Suspended()
+	// Scheduling records an element with its payload, so that alone may use up the bytes of every Tick.
+	hasRoom := x.steps == 0 || x.writer.Bytes() < bytesPerCommand
+	return inBudget && hasRoom && x.steps < x.Limits.StepsPerCommand && !x.state.Suspended()
 }
 
 // end records what the command has left unrecorded.
@@ -181,7 +183,7 @@ func (Tick) run(x *run) *Rejection {
 	}
 	for x.canGoOn() && x.state.NextTurn() != nil {
 		x.stopping = true // the left-over steps may be those of a stopping scope
-		for n := 0; n < childrenPerStep && x.state.NextTurn() != nil; n++ {
+		for n := 0; n < childrenPerStep && x.state.NextTurn() != nil && (n == 0 || x.writer.Bytes() < bytesPerCommand); n++ {
 			x.schedule(x.state.NextTurn())
 		}
 		x.work()
