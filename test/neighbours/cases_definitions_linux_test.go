@@ -1,0 +1,68 @@
+package neighbours
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/belay-bpmn/belay/engine"
+)
+
+var definitionCases = []heavyCase{
+	{name: "versions", title: "%s live versions of a 300-task diagram, worked by turns", small: 10, full: 500, run: func(t *trial, n int) {
+		for version := range n {
+			t.deploy(process("p", append(tasks(300), element("task", fmt.Sprint("version", version), ""))...))
+			t.start("p", `{"x":1}`)
+		}
+		t.restart()
+		t.work("work", 20*n)
+	}},
+	{name: "diagram", title: "A diagram of %s tasks, deployed, and then started and shown after a restart", small: 1000, full: 50_000, run: func(t *trial, n int) {
+		t.deploy(process("p", tasks(n)...))
+		t.start("p", `{"x":1}`)
+		t.restart()
+		t.work("work", 1)
+		t.restart()
+		t.get("/instances/" + t.start("p", `{"x":1}`))
+	}},
+	{name: "deployments", title: "%s diagrams of 10,000 tasks at once, half of them through the console", small: 2, full: 24, run: func(t *trial, n int) {
+		steps := tasks(10_000)
+		t.together(n, n, func(i int) error {
+			files, path := []engine.Resource{process(fmt.Sprint("p", i), steps...)}, "/v2/deployments"
+			contentType, body := upload("resources", files)
+			if i%2 == 1 {
+				path = "/deploy"
+				contentType, body = upload("files", files, "do", "deploy")
+			}
+			_, err := t.call(http.MethodPost, path, contentType, body)
+			return err
+		})
+		t.equal("the definitions, with those of the neighbours", t.count("process-definitions", "{}"), n+2)
+	}},
+	{name: "files", title: "One deployment of %s diagrams", small: 100, full: 5000, run: func(t *trial, n int) {
+		files := make([]engine.Resource, n)
+		for i := range files {
+			files[i] = process(fmt.Sprint("p", i), task("work"))
+		}
+		t.deploy(files...)
+		t.equal("the definitions, with those of the neighbours", t.count("process-definitions", "{}"), n+2)
+	}},
+	{name: "form", title: "A form of %s fields, deployed and shown to eight people at once", small: 200, full: 20_000, run: func(t *trial, n int) {
+		form := `{"id":"f","type":"default","components":` + list(n, `{"type":"textfield","id":"f%[1]d","key":"k%[1]d","label":"Field %[1]d"}`) + `}`
+		t.deploy(process("p", userTask("fill", `<zeebe:formDefinition formId="f"/>`)), engine.Resource{Name: "f.form", Content: []byte(form)})
+		t.start("p", "{}")
+		t.readTogether(8, "/tasks/"+keyIn(t.post("/v2/user-tasks/search", "{}"), "userTaskKey"), "fill")
+	}},
+}
+
+// readTogether has so many callers get a path at once, each of whom must find a text in it.
+func (t *trial) readTogether(callers int, path, want string) {
+	t.Helper()
+	t.together(callers, callers, func(int) error {
+		answer, err := t.call(http.MethodGet, path, "", "")
+		if err == nil && !strings.Contains(string(answer), want) {
+			err = fmt.Errorf("%s lacks %q: %.300s", path, want, answer)
+		}
+		return err
+	})
+}

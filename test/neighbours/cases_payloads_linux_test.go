@@ -1,0 +1,78 @@
+package neighbours
+
+import (
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/camunda-community-hub/zeebe-client-go/v8/pkg/pb"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/credentials/insecure"
+	"google.golang.org/grpc/status"
+)
+
+var payloadCases = []heavyCase{
+	{name: "signal", title: "A diagram throws a signal with 4 MB to %s waiting instances", small: 6, full: 300, run: func(t *trial, n int) {
+		t.deploy(process("waiter", signal("wait", "go")), process("thrower", throw("throw", "go", input("copy", "x"))))
+		t.startMany(n, "waiter", "{}")
+		t.start("thrower", `{"x":`+text(4000)+`}`)
+		t.awaitCompleted("waiter", n)
+	}},
+	{name: "timers", title: "%s instances of 2 MB whose timers are due together", small: 8, full: 256, run: func(t *trial, n int) {
+		t.deploy(process("p", timer("pause", "=date and time(due) - now()")))
+		due := time.Now().Add(time.Duration(n) * 50 * time.Millisecond)
+		t.startMany(n, "p", fmt.Sprintf(`{"due":%q,"x":%s}`, due.UTC().Format(time.RFC3339Nano), text(2000)))
+		t.restart()
+		t.awaitCompleted("p", n)
+	}},
+	{name: "publishes", title: "%s publishes of 15 MB at once", small: 4, full: 300, run: func(t *trial, n int) {
+		body := `{"name":"m","variables":{"x":` + text(15_000) + `}}`
+		t.together(n, n, func(int) error { return t.tryPost("/v2/messages/publication", body) })
+	}},
+	{name: "grpc", title: "%s publishes of 15 MB at once over gRPC", small: 4, full: 100, run: func(t *trial, n int) {
+		conn := must(grpc.NewClient(t.nodes[0].grpc, grpc.WithTransportCredentials(insecure.NewCredentials())))(t)
+		defer conn.Close()
+		request := &pb.PublishMessageRequest{Name: "m", Variables: `{"x":` + text(15_000) + `}`}
+		t.together(n, n, func(int) (err error) {
+			for again := true; again; again = status.Code(err) == codes.ResourceExhausted {
+				_, err = pb.NewGatewayClient(conn).PublishMessage(t.ctx, request)
+			}
+			return err
+		})
+	}},
+	{name: "decoded", title: "%s starts, each with a 15 MB list that `count(x)` reads", small: 1, full: 6, run: func(t *trial, n int) {
+		t.deploy(process("p", script("count", "found", "count(x)"), task("work")))
+		variables := `{"x":` + list(1_150_000, `{"a":%d}`) + `}`
+		for range n {
+			t.start("p", variables)
+		}
+		t.work("work", n)
+		t.awaitCompleted("p", n)
+	}},
+	{name: "buffered", title: "%s buffered messages of 1 MB, which one instance takes in a loop", small: 8, full: 200, run: func(t *trial, n int) {
+		t.deploy(process("p", while("taken < n", message("wait", "m"), script("count", "taken", "taken + 1"))...))
+		body := `{"name":"m","correlationKey":"k","timeToLive":3600000,"variables":{"x":` + text(1000) + `}}`
+		t.together(n, 4, func(int) error { return t.tryPost("/v2/messages/publication", body) })
+		t.equal("the messages taken", t.result(t.start("p", fmt.Sprintf(`{"key":"k","taken":0,"n":%d}`, n)), "taken"), fmt.Sprint(n))
+	}},
+	{name: "message", title: "A message of 4 MB that starts %s processes", small: 1, full: 100, run: func(t *trial, n int) {
+		for i := range n {
+			t.deploy(process(fmt.Sprint("p", i), message("start", "m"), task("work")))
+		}
+		t.post("/v2/messages/publication", `{"name":"m","variables":{"x":`+text(4000)+`}}`)
+		t.work("work", n)
+	}},
+	{name: "jobs", title: "%s workers at once who each get a job of 3 MB", small: 16, full: 300, run: func(t *trial, n int) {
+		t.deploy(process("p", each(task("work"))))
+		t.start("p", fmt.Sprintf(`{"n":%d,"x":%s}`, n, text(3000)))
+		t.together(n, n, func(int) error {
+			for {
+				answer, err := t.call(http.MethodPost, "/v2/jobs/activation", jsonType, `{"type":"work","timeout":3600000,"maxJobsToActivate":1,"requestTimeout":1000}`)
+				if err != nil || len(answer) > 3_000_000 {
+					return err
+				}
+			}
+		})
+	}},
+}
