@@ -184,7 +184,7 @@ func (x *run) startHandler(e *state.Element, failure *state.Failure) {
 		}
 	}
 	if note.Reason == "" {
-		if called := must(x.Catalog.FindProcess(note.Target, bpmn.Binding{Type: bpmn.BindLatest}, nil)); called == nil || called.Process.Root.Start == nil {
+		if called := must(x.Catalog.FindProcess(note.Target, bpmn.Binding{Type: bpmn.BindLatest}, x.definition(e))); called == nil || called.Process.Root.Start == nil {
 			note.Reason = "not started: no process with this id and a none start event is deployed"
 		} else {
 			x.result.Handlers = append(x.result.Handlers, HandlerStart{note.Target, caught})
