@@ -21,7 +21,8 @@ func (tx *Tx) DueRoots(now int64, limit int) ([]state.Key, error) {
 
 // Rested says that an instance which was due had nothing to do, so that its due time is corrected.
 func (tx *Tx) Rested(in *Instance) error {
-	if in.Ended() {
+	// The row must not run ahead of the history. Saving corrects a due time that has passed.
+	if in.Ended() || in.saved < in.version {
 		return nil
 	}
 	in.due = dueOf(in)
