@@ -23,8 +23,8 @@ func (c *client) audit() {
 	}
 	// Past every lock, even one that a pinned clock or one that was set ahead has given.
 	c.wait(2*time.Minute + longestLock)
-	for c.mendFixedInstances() || c.doChores() {
-		c.rest(time.Second)
+	for c.mendFixedInstances() || c.doChores(time.Second) {
+		continue
 	}
 	c.balance(c.readFacts())
 	before := c.wall()
@@ -103,7 +103,7 @@ func (c *client) checkProgress(old time.Time) {
 	var given []*api.ActivatedJob
 	for _, job := range ready {
 		for !slices.ContainsFunc(given, func(g *api.ActivatedJob) bool { return g.Key == job.Key }) {
-			more := c.activate(engine.JobRequest{Type: job.Type, Worker: cmp.Or(job.ReservedFor, "ann"), Timeout: time.Hour, Max: 1000}, 0)
+			more := c.activate(engine.JobRequest{Type: job.Type, Worker: cmp.Or(job.ReservedFor, "ann"), Timeout: time.Hour, Max: 1000}, time.Second)
 			if given = append(given, more...); len(more) == 0 {
 				c.problem("stuck: job %d is ready, but no worker gets it", job.Key)
 				break

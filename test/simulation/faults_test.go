@@ -41,6 +41,7 @@ var faults = []fault{
 	}},
 	{"commit lost", 4, func(s seam.Statement) bool { return s.SQL == "COMMIT" && !s.IsDone }, fail},
 	{"commit applied, answer lost", 4, func(s seam.Statement) bool { return s.IsDone }, fail},
+	{"panic", 4, func(seam.Statement) bool { return true }, func(*process) error { panic(errInjected) }},
 	{"crash", 1, func(seam.Statement) bool { return true }, func(p *process) error {
 		p.crashedAt = p.step
 		p.stop()

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"log/slog"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/belay-bpmn/belay/engine"
@@ -29,6 +30,8 @@ type process struct {
 	stopped    chan struct{}
 	// heard takes the hints of the other node.
 	heard func(string)
+	// errands holds the turn in which each began, by its context.
+	errands sync.Map
 	saboteur
 }
 
@@ -69,7 +72,7 @@ func (p *process) stop() {
 func (p *process) seams() seam.Set {
 	// Work takes no time under synctest. A clock that moves as it is read makes slices of work end.
 	tick, drift := pick(p.dice, 0, 0, 300*time.Microsecond, 2*time.Millisecond), time.Duration(0)
-	return seam.Set{
+	set := seam.Set{
 		Clock: func() time.Time {
 			if p.isStormy {
 				drift += tick
@@ -80,20 +83,27 @@ func (p *process) seams() seam.Set {
 			p.yield(p.name + " loop") // in place of the sleep after a conflict, which would end out of turn
 			return 0
 		},
-		Pause: func(ctx context.Context, at seam.Point) {
-			if c, ok := ctx.Value(clientKey{}).(*client); ok {
-				p.yield(c.name)
-			} else {
-				p.yield(fmt.Sprint(p.name, " at point ", at))
-			}
-		},
-		Wall: p.wall, Statement: p.statement, Hints: p,
+		Pause: p.pause, Wall: p.wall, Statement: p.statement, Hints: p,
 		Sizes: seam.Sizes{
 			RequestsPerRound: pick(p.dice, 1, 3, 0, 0), StepsPerCommand: pick(p.dice, 3, 20, 0), ItemsPerStep: pick(p.dice, 1, 3, 0),
-			BacklogInstances: pick(p.dice, 2, 8, 0),
+			BacklogInstances: pick(p.dice, 2, 8, 0), AwayBytes: pick(p.dice, 1, 2000, 0, 0), AwaySteps: pick[int64](p.dice, 1, 30, 0, 0),
 			// Whoever holds a lock is waiting for its turn, so waiting for it is of no use.
 			LockTimeout: time.Millisecond,
 		},
+	}
+	p.tracef("%s starts with %+v", p.name, set.Sizes)
+	return set
+}
+
+func (p *process) pause(ctx context.Context, at seam.Point) {
+	if c, ok := ctx.Value(clientKey{}).(*client); ok {
+		p.yield(c.name)
+	} else if kind := ctx.Value(seam.Errand{}); kind != nil {
+		// One that tries again to bring its instance back may meet the next of its kind.
+		since, _ := p.errands.LoadOrStore(ctx, p.step)
+		p.yield(fmt.Sprint(p.name, " errand ", kind, " ", since))
+	} else {
+		p.yield(fmt.Sprint(p.name, " at point ", at))
 	}
 }
 
@@ -134,6 +144,10 @@ func (l watchfulLog) Handle(_ context.Context, record slog.Record) error {
 	if strings.Contains(text, " event=") {
 		return nil // what has become of an instance
 	}
+	// Only the loop logs errors, so it is its turn. A stack holds addresses, which no seed fixes.
+	line, _, _ := strings.Cut(text, " stack=")
+	line, _, _ = strings.Cut(line, "\n")
+	l.tracef("  log: %s", line)
 	// A node whose turn never comes looks like one that is frozen while it holds a lock.
 	if !isInjected(text) && !strings.Contains(text, "lock timeout") {
 		l.problem("error: the engine logged, in turn %d: %s", l.step, text)

@@ -32,7 +32,7 @@ var operations = []operation{
 	{"throw error", 2, withJob(throwError)},
 	{"update job", 1, withJob(updateJob)},
 	{"release job", 1, withJob(releaseJob)},
-	{"do chores", 4, func(c *client) { c.doChores() }},
+	{"do chores", 4, func(c *client) { c.doChores(pick(c.dice, 0, 5*c.pace)) }},
 
 	{"assign task", 2, at(hasTask, assignTask)},
 	{"update task", 1, at(hasTask, updateTask)},

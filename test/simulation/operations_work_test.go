@@ -103,8 +103,8 @@ func releaseJob(c *client, job *api.ActivatedJob) {
 }
 
 // doChores reports whether there were any.
-func (c *client) doChores() bool {
-	jobs := c.activate(c.jobRequest(chore), 0)
+func (c *client) doChores(wait time.Duration) bool {
+	jobs := c.activate(c.jobRequest(chore), wait)
 	for _, job := range jobs {
 		completeJob(c, job)
 	}

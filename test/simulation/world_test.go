@@ -84,7 +84,7 @@ func (w *world) run() {
 			c.audit()
 		}
 	})
-	for w.running > 0 {
+	for w.running > 0 || len(w.parked) > 0 {
 		w.giveTurn(w.dice)
 		w.endLongCalls()
 		if w.isStormy {
