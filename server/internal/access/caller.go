@@ -49,6 +49,3 @@ func May(ctx context.Context, need Need) bool {
 	caller := CallerOf(ctx)
 	return caller == nil || caller.may(need)
 }
-
-// CanWrite reports whether the caller may repair and change instances.
-func CanWrite(ctx context.Context) bool { return May(ctx, Operating) }

@@ -43,7 +43,8 @@ func (g *Gate) check(ctx context.Context, authorization string) (*Caller, error)
 			return caller, nil
 		}
 	}
-	if scheme, token, _ := strings.Cut(authorization, " "); g.Provider != nil && strings.EqualFold(scheme, "Bearer") {
+	scheme, token, _ := strings.Cut(authorization, " ")
+	if isJWT := strings.Count(token, ".") == 2; g.Provider != nil && isJWT && strings.EqualFold(scheme, "Bearer") {
 		return g.Provider(ctx, strings.TrimSpace(token))
 	}
 	return nil, ErrUnknown

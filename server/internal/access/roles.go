@@ -46,8 +46,8 @@ const (
 	// Connecting is met by any role.
 	Connecting Need = "use this server"
 	Reading    Need = "read this"
-	// Fetching is reading what a job or an instance that one has started refers to.
-	Fetching Need = "fetch documents and results"
+	// Fetching is reading a document, which a job may refer to.
+	Fetching Need = "fetch documents"
 	// Working is taking and answering jobs, starting instances, and sending messages and signals.
 	Working     Need = "take jobs, start instances or send messages"
 	SeeingTasks Need = "see tasks"
@@ -95,9 +95,6 @@ func NeedsOf(router *echo.Echo) map[[2]string]Need {
 	return needs
 }
 
-// IsDeclared is false for the need of a route that was added without Guards.
-func (n Need) IsDeclared() bool { return n == Public || rolesFor[n] != 0 }
-
 // Refusal is why a request is not let through.
 type Refusal struct {
 	Kind    RefusalKind
@@ -118,3 +115,6 @@ const (
 	// Undecided is for credentials that cannot be checked now.
 	Undecided
 )
+
+// IsDeclared is false for the need of a route that was added without Guards.
+func (n Need) IsDeclared() bool { return n == Public || rolesFor[n] != 0 }

@@ -55,5 +55,5 @@ func CheckTask(ctx context.Context, t engine.UserTask, need Need) error {
 
 // NoSuchTask is the same for a task that does not exist and for somebody else's.
 func NoSuchTask(key engine.Key) error {
-	return refuse.NotFound("you have no user task with the key %d", key)
+	return refuse.NotFound("you have no user task with the key %d; if you had, somebody else has it now", key)
 }

@@ -81,7 +81,10 @@ func (r *request) Tabs(parameter string, choices ...string) (tabs []link) {
 // Sections is the main menu.
 func (r *request) Sections() []link {
 	sections := []link{{"Overview", "/", true}, {"Tasks", "/tasks", false}, {"Messages", "/publish", false}, {"Batches", "/batches", false}}
-	if r.CanWrite {
+	if !r.MaySee("/") {
+		return []link{{"Tasks", "/tasks", true}}
+	}
+	if r.MayPost("/deploy") {
 		sections = append(sections, link{"Deploy", "/deploy", false})
 	}
 	for i := 1; i < len(sections); i++ {

@@ -17,6 +17,7 @@ import (
 
 	"github.com/belay-bpmn/belay/bpmn/diagram"
 	"github.com/belay-bpmn/belay/engine"
+	"github.com/belay-bpmn/belay/server/internal/access"
 )
 
 //go:embed assets templates
@@ -45,6 +46,7 @@ func view[V any](show func(*request) (V, error)) func(*request) (any, error) {
 	return func(r *request) (any, error) { return show(r) }
 }
 
+// pages are for Reading and Operating, unless roles.go says otherwise.
 var pages = []page{
 	{"/", "overview", view(showOverview), nil},
 	{"/find", "find", view(showFound), nil},
@@ -71,18 +73,18 @@ type console struct {
 	formSites []string
 }
 
-// Mount adds the console's pages to a router. The router must check credentials,
-// keep readers from posting, and refuse requests from other origins.
+// Mount adds the console's pages to a router. The router must hold callers
+// to each route's need, and refuse requests from other origins.
 func Mount(router *echo.Echo, e *engine.Engine, log *slog.Logger, formSites []string) {
 	c := &console{engine: e, log: log, formSites: formSites}
 	for _, p := range pages {
 		handler := func(context echo.Context) error { return c.serve(context, p) }
-		router.GET(p.path, handler)
+		needsOf(p.path).see.Guards(router.GET(p.path, handler))
 		if p.actions != nil {
-			router.POST(p.path, handler)
+			needsOf(p.path).post.Guards(router.POST(p.path, handler))
 		}
 	}
-	router.GET("/assets/:name", serveAsset)
+	access.Public.Guards(router.GET("/assets/:name", serveAsset)) // a Notice needs them
 }
 
 var assetTypes = map[string]string{".css": "text/css; charset=utf-8", ".js": "text/javascript; charset=utf-8", ".svg": "image/svg+xml"}

@@ -25,8 +25,9 @@ type request struct {
 	posted  url.Values
 	Problem error
 
-	Now      time.Time
-	Actor    string
+	Now   time.Time
+	Actor string
+	// CanWrite is set if the caller may post this page's forms.
 	CanWrite bool
 	// Live has the page fetch itself again and again.
 	Live bool
@@ -43,7 +44,7 @@ func (e elsewhere) Error() string { return "see " + string(e) }
 
 func (c *console) serve(context echo.Context, p page) (err error) {
 	ctx := context.Request().Context()
-	r := &request{console: c, http: context, ctx: ctx, query: context.QueryParams(), Actor: access.Actor(ctx), CanWrite: access.CanWrite(ctx)}
+	r := &request{console: c, http: context, ctx: ctx, query: context.QueryParams(), Actor: access.Actor(ctx), CanWrite: access.May(ctx, needsOf(p.path).post)}
 	if context.Request().Method == http.MethodPost {
 		var next string
 		if next, r.Problem = r.act(p); r.Problem == nil && next != stay {

@@ -4,6 +4,7 @@ import (
 	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/engine"
 	"github.com/belay-bpmn/belay/internal/refuse"
+	"github.com/belay-bpmn/belay/server/internal/access"
 )
 
 var startActions = actions{"start": withForm(startInstance)}
@@ -23,7 +24,20 @@ func showStart(r *request) (v startView, err error) {
 	return v, err
 }
 
-func (r *request) readStart() (v startView, err error) {
+// readStart gives the role tasks nothing but a form to start with, and does not tell it what else is deployed.
+func (r *request) readStart() (startView, error) {
+	v, err := r.readAnyStart()
+	hasNoForm := err == nil && v.Form.form == nil
+	if !access.May(r.ctx, access.Reading) && (hasNoForm || api.CodeOf(err) == api.NotFound || api.CodeOf(err) == api.InvalidArgument) {
+		return startView{}, refuse.NotFound("there is no start form at this address")
+	}
+	if hasNoForm && !access.May(r.ctx, access.Operating) {
+		r.CanWrite = false
+	}
+	return v, err
+}
+
+func (r *request) readAnyStart() (v startView, err error) {
 	if _, v.Version, err = r.versions(); err != nil {
 		return v, err
 	}
@@ -68,10 +82,16 @@ func startInstance(r *request) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	if !r.CanWrite || r.posted.Has("variables") && !access.May(r.ctx, access.Operating) {
+		return "", refuse.Invalid("the role tasks starts an instance only by its start form")
+	}
 	variables, err := r.entered(v.Form, api.DocumentMetadata{ProcessID: v.Version.ProcessID})
 	if err != nil {
 		return "", err
 	}
 	instance, err := r.engine.Start(r.ctx, engine.NewInstance{Definition: v.Version.DefinitionKey, Variables: variables, BusinessID: v.BusinessID})
+	if !r.MaySee("/instances/:key") {
+		return address("/tasks", "done", "start"), err
+	}
 	return address(instancePath(instance.Key), "done", "start"), err
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/engine"
+	"github.com/belay-bpmn/belay/server/internal/access"
 )
 
 type taskView struct {
@@ -92,7 +93,11 @@ func (r *request) readTask() (v taskView, err error) {
 			err = jobErr
 		}
 	}
+	if api.CodeOf(err) == api.NotFound && !access.May(r.ctx, access.Reading) || err == nil && !access.SeesTask(r.ctx, found[0].UserTask) {
+		return v, access.NoSuchTask(r.key())
+	}
 	if err == nil {
+		r.CanWrite = r.CanWrite && access.DoesTask(r.ctx, found[0].UserTask)
 		err = r.addInstances(found)
 	}
 	if v.task, v.Person = found[0], r.Actor; err != nil {

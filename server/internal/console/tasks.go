@@ -12,6 +12,7 @@ import (
 	"github.com/belay-bpmn/belay/boundary"
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/engine"
+	"github.com/belay-bpmn/belay/server/internal/access"
 )
 
 // task is a user task of either kind: one that the engine manages, or one that is a job.
@@ -104,7 +105,7 @@ func (r *request) taskChoice() taskChoice {
 		c.assignee = cmp.Or(c.assignee, r.Actor)
 	}
 	if show == "" && c.assignee == "" && c.group == "" && r.CanWrite {
-		c.person = r.Actor
+		c.person, c.groups = r.Actor, access.Groups(r.ctx)
 	}
 	return c
 }
@@ -112,12 +113,16 @@ func (r *request) taskChoice() taskChoice {
 // maxListedTasks bounds how far a list of tasks goes, and how many jobs it looks through.
 const maxListedTasks = 10_000
 
+const maxStartForms = 200
+
 type tasksView struct {
 	Items       []task
 	First, Next string
 	Tabs        []link
 	// IsCut is set if there may be tasks that no page of the list reaches.
 	IsCut bool
+	// StartForms are for those who have no other way to them.
+	StartForms []engine.ProcessDefinition
 }
 
 func showTasks(r *request) (v tasksView, err error) {
@@ -134,6 +139,12 @@ func showTasks(r *request) (v tasksView, err error) {
 	}
 	if next := from + pageSize; next < min(len(all), maxListedTasks) {
 		v.Next = r.Here("after", next)
+	}
+	if !r.MaySee("/") {
+		found, err := r.engine.SearchProcessDefinitions(r.ctx, first(maxStartForms, engine.Equal("isLatestVersion", true), engine.Equal("hasStartForm", true)))
+		if v.StartForms = found.Items; err != nil {
+			return v, err
+		}
 	}
 	return v, r.addInstances(v.Items)
 }
@@ -152,13 +163,13 @@ func (r *request) taskTabs() (tabs []link) {
 
 // findTasks gives at least the first few of the chosen tasks of both kinds: the most urgent, or the last completed.
 func (r *request) findTasks(c taskChoice, limit int) (tasks []task, isCut bool, err error) {
-	own, jobs, order := first(limit, c.filter()...), first(maxListedTasks), byUrgency
+	own, jobs, order := first(limit, append(c.filter(), access.TaskFilter(r.ctx)...)...), first(maxListedTasks), byUrgency
 	own.Sort, jobs.Filter = []engine.Order{{Field: "priority", Descending: true}, {Field: "dueDate"}}, taskJobs(engine.In("state", openJobStates...))
 	if c.isCompleted {
 		own.Sort, order = []engine.Order{{Field: "completionDate", Descending: true}}, byLatestEnd
 		jobs.Sort, jobs.Filter = []engine.Order{{Field: "endTime", Descending: true}}, taskJobs(engine.Equal("state", "COMPLETED"))
 	}
-	if c.assignee == "" && c.group == "" && c.person == "" && c.isCompleted {
+	if c.assignee == "" && c.group == "" && c.person == "" && c.isCompleted && access.May(r.ctx, access.Reading) {
 		jobs.Page.Limit = limit
 	}
 	managed, err := r.engine.SearchUserTasks(r.ctx, own)
@@ -170,7 +181,7 @@ func (r *request) findTasks(c taskChoice, limit int) (tasks []task, isCut bool, 
 	}
 	found, err := r.engine.SearchJobs(r.ctx, jobs)
 	for _, job := range found.Items {
-		if t := taskOfJob(job); c.passes(t) && t.IsOpen() != c.isCompleted {
+		if t := taskOfJob(job); c.passes(t) && access.SeesTask(r.ctx, t.UserTask) && t.IsOpen() != c.isCompleted {
 			tasks = append(tasks, t)
 		}
 	}

@@ -32,6 +32,8 @@ func (r *request) readIdleTask() (taskView, error) {
 	switch own, job := v.token.Task, v.token.Job; {
 	case err != nil:
 		return v, err
+	case !r.CanWrite:
+		return v, refuse.With(api.InvalidState, "this task is neither assigned nor offered to you")
 	case !v.IsOpen():
 		return v, refuse.With(api.InvalidState, "the task is already %s", words(v.State))
 	case !v.IsIdle():

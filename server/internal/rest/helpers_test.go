@@ -61,7 +61,7 @@ func newHeldServer(t testing.TB, config engine.Config, hold et.Hold) *testServer
 	s.engine = eng
 	e.Use(func(next echo.HandlerFunc) echo.HandlerFunc {
 		return func(c echo.Context) error {
-			c.SetRequest(c.Request().WithContext(access.WithCaller(c.Request().Context(), &access.Caller{Name: "ann"})))
+			c.SetRequest(c.Request().WithContext(access.WithCaller(c.Request().Context(), &access.Caller{Name: "ann", Roles: access.Write})))
 			c.Response().Before(func() {
 				if c.Response().Status < http.StatusMultipleChoices {
 					s.succeeded.Store(c.Request().Method+" "+c.Path(), true)

@@ -28,6 +28,9 @@ func Mount(e *echo.Echo, eng *engine.Engine, answers *room.Room, logger *slog.Lo
 			if err := r.checkURL(c); err != nil {
 				return err
 			}
+			if err := a.keepToOwnTasks(c, r.need); err != nil {
+				return err
+			}
 			if r.effect == reads {
 				c.Set(answersKey, answers)
 			}

@@ -41,6 +41,9 @@ func taskVariables(run func(*engine.Engine, context.Context, engine.Key, engine.
 			return err
 		}
 		task, err := findByPath(a, c, (*engine.Engine).UserTask)
+		if err == nil {
+			err = checkVariablesAreOwn(c.Request().Context(), task)
+		}
 		if err != nil {
 			return err
 		}
