@@ -30,6 +30,7 @@ func (e *Engine) History(ctx context.Context, instance Key, q HistoryQuery) (ent
 }
 
 // VariablesAtEnd gives the variables that an element saw when it ended, such as those that a user task was completed with.
+// Until it ends, they are those of now, with any result that it has yet to write.
 func (e *Engine) VariablesAtEnd(ctx context.Context, element Key) (variables Variables, err error) {
 	err = e.loop.Query(ctx, func(r persistence.Reader) (err error) {
 		variables, err = history.VariablesAtEnd(r, element)

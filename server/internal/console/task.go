@@ -165,9 +165,9 @@ const (
 	variablesPage     = 1000
 )
 
-// taskVariables gives the whole values for the task's form: those of now or, once it has ended, those that it left.
+// taskVariables gives the whole values for the task's form: those of now or, from its completion on, those that it left.
 func (r *request) taskVariables(v *taskView) (variables api.Variables, err error) {
-	if v.token.Key == 0 {
+	if !v.IsOpen() || v.State == "COMPLETING" {
 		variables, err = r.engine.VariablesAtEnd(r.ctx, v.ElementKey)
 		for _, pair := range variables[:min(len(variables), maxShownVariables)] {
 			v.Variables = append(v.Variables, engine.Variable{Name: pair.Name, Value: string(pair.JSON)})

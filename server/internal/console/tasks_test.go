@@ -235,3 +235,19 @@ func TestFormsLoadOnlyFromAllowedSites(t *testing.T) {
 	_, err := server.Listen(server.Config{HTTP: "127.0.0.1:0", FormSites: []string{"https://a.example; script-src *"}})
 	servertest.Contains(t, fmt.Sprint(err), "must be an origin")
 }
+
+func TestDoingATaskDoesNotEndASuspension(t *testing.T) {
+	for name, kind := range taskKinds {
+		t.Run(name, func(t *testing.T) {
+			kim, _ := team(t, engine.Config{})
+			kim.deployTask(noteField, kind)
+			instance := kim.start("p", `{"note":"seen"}`)
+			kim.check(kim.Engine.Do(t.Context(), api.InterveneInstance{Instance: instance, Action: "suspend"}))
+			task := kim.firstTask().shows("is suspended")
+			servertest.Contains(t, (&site{Server: kim.Server, t: t, secret: servertest.ViewerSecret}).firstTask().html, `value="seen" readonly`)
+			kim.post(task, "do", "complete", "f:note", "entered").status(http.StatusOK).shows("The task is completed")
+			servertest.Equal(t, "it is suspended", servertest.Must(kim.Engine.ProcessInstance(t.Context(), instance))(t).Suspended, true)
+			servertest.Contains(t, kim.get(task.Request.URL.Path).html, `value="entered"`)
+		})
+	}
+}
