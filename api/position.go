@@ -71,10 +71,14 @@ type TokenIncident struct {
 	Kind    bpmn.FailureKind
 	Type    ErrorType
 	Message string
+	// Suspends is set if the failure has suspended the instance, which then resumes when the incident is resolved.
+	Suspends bool
 }
 
 // Wait is a message, signal, condition, timer or time limit that an element waits for.
 type Wait struct {
+	// Key is that of the subscription.
+	Key  Key
 	Kind SubscriptionKind
 	// EventID is the catch event; empty for a time limit.
 	EventID              string

@@ -3,8 +3,10 @@ package engine
 import (
 	"cmp"
 	"context"
+	"maps"
 	"time"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/engine/internal/copies"
 	"github.com/belay-bpmn/belay/engine/internal/execution"
 	"github.com/belay-bpmn/belay/engine/internal/history"
@@ -20,44 +22,58 @@ import (
 // states. A change to a user task, or to its variables, also waits for the
 // task's listeners; if one denies it, the error is InvalidState.
 func (e *Engine) Do(ctx context.Context, command Command) error {
-	pending, err := e.submit(ctx, command)
-	if err != nil || pending.change == 0 {
-		return err
+	_, err := e.DoIf(ctx, api.Premise{}, command)
+	return err
+}
+
+// DoIf is Do for a person's decision. It applies the command only if what they saw still
+// holds, and otherwise the error is InvalidState. It also says whether a retry has failed again.
+func (e *Engine) DoIf(ctx context.Context, premise api.Premise, command Command) (api.Outcome, error) {
+	done, err := e.submit(ctx, premise, command)
+	if err != nil || done.change == 0 {
+		return done.Outcome, err
 	}
-	return e.awaitTaskChange(ctx, pending.task, pending.change)
+	return done.Outcome, e.awaitTaskChange(ctx, done.task, done.change)
 }
 
 // Begin is Do that does not wait for task listeners, for a caller who is also their worker.
 func (e *Engine) Begin(ctx context.Context, command Command) error {
-	_, err := e.submit(ctx, command)
+	_, err := e.submit(ctx, api.Premise{}, command)
 	return err
 }
 
-// taskChange is the change to a user task that a command has left to listeners. Without one, its number is 0.
-type taskChange struct {
+// submitted is what came of a command, and the change to a user task that it has
+// left to listeners. Without such a change, its number is 0.
+type submitted struct {
+	api.Outcome
 	task   Key
 	change int
 }
 
-func (e *Engine) submit(ctx context.Context, command Command) (taskChange, error) {
+func (e *Engine) submit(ctx context.Context, premise api.Premise, command Command) (submitted, error) {
 	command, bytes, err := copies.In(command)
 	if err != nil || command == nil {
-		return taskChange{}, cmp.Or(err, refuse.Invalid("the command is nil"))
+		return submitted{}, cmp.Or(err, refuse.Invalid("the command is nil"))
 	}
 	key := command.Target()
-	return loop.Ask(ctx, e.loop, loop.Request{Key: key, Bytes: bytes}, func(t *execution.Tx) (taskChange, error) {
+	premise.Variables = maps.Clone(premise.Variables)
+	return loop.Ask(ctx, e.loop, loop.Request{Key: key, Bytes: bytes}, func(t *execution.Tx) (submitted, error) {
 		in, err := t.Instance(key)
+		if err == nil {
+			err = inspect.CheckPremise(in.State, premise)
+		}
 		if err != nil {
-			return taskChange{}, err
+			return submitted{}, err
 		}
 		task := key
 		if _, sets := command.(SetVariables); sets {
 			task = inspect.TaskThatAsks(in.State, key)
 		}
-		if _, err := t.Execute(in, command); err != nil {
-			return taskChange{}, err
+		result, err := t.Execute(in, command)
+		if err != nil {
+			return submitted{}, err
 		}
-		return taskChange{task, inspect.PendingChange(in.State, task)}, nil
+		return submitted{api.Outcome{FailedAgain: inspect.IncidentOf(result.FailedAgain)}, task, inspect.PendingChange(in.State, task)}, nil
 	})
 }
 

@@ -34,6 +34,9 @@ type Scope struct {
 	Variables []Variable
 	// More is set if it has more variables than are shown.
 	More bool
+	// Held is the result of the element's work while a failure, such as that of belay.ensure, keeps it from
+	// being taken over. Writing one of these names from the element corrects the result. They have no keys.
+	Held []Variable
 }
 
 // Scopes shows active elements of one root instance, each after the scopes
@@ -45,7 +48,7 @@ func (e *Engine) Scopes(ctx context.Context, element Key, others ...Key) ([]Scop
 		for _, key := range keys {
 			at := len(scopes)
 			for found := s.Element(key); found != nil && !seen[found.Key]; found = found.FlowScope() {
-				scope := Scope{Key: found.Key, Node: inspect.NodeOf(found), Iteration: found.Index}
+				scope := Scope{Key: found.Key, Node: inspect.NodeOf(found), Iteration: found.Index, Held: inspect.HeldResult(found)}
 				scope.Variables, scope.More = inspect.OwnVariables(s, found)
 				seen[found.Key], scopes = true, slices.Insert(scopes, at, scope)
 			}

@@ -7,6 +7,7 @@ import (
 	"github.com/belay-bpmn/belay/engine/internal/execution"
 	"github.com/belay-bpmn/belay/engine/internal/loop"
 	"github.com/belay-bpmn/belay/internal/refuse"
+	"github.com/belay-bpmn/belay/interpreter"
 )
 
 // Message is a message for whatever waits for its name and correlation key.
@@ -51,6 +52,22 @@ func (e *Engine) Correlate(ctx context.Context, m Message) (Correlation, error) 
 		err = refuse.NotFound("nothing waits for a message named %q with the correlation key %q", m.Name, m.CorrelationKey)
 	}
 	return correlation, err
+}
+
+// Deliver is Correlate for the one open subscription with this key, however many others wait for the same
+// name and correlation key. It starts no instance.
+func (e *Engine) Deliver(ctx context.Context, subscription Key, variables Variables) error {
+	variables, err := e.take(variables)
+	if err != nil {
+		return err
+	}
+	return e.loop.Do(ctx, loop.Request{Key: subscription, Bytes: variables.Size()}, func(t *execution.Tx) error {
+		message, err := t.Store.NextKey()
+		if err == nil {
+			_, err = t.Do(interpreter.Trigger{Subscription: subscription, Variables: variables, MessageKey: message})
+		}
+		return err
+	})
 }
 
 // Broadcast sends a signal to every subscription that is open now, and to every

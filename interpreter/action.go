@@ -38,8 +38,15 @@ func (x *run) act(e *state.Element, r remedy) {
 	x.note(e, &note)
 	x.touch(e)
 	switch r.Action {
-	case bpmn.ActionIncident, bpmn.ActionSuspend:
+	case bpmn.ActionIncident:
 		x.raise(e, r)
+	case bpmn.ActionSuspend:
+		// A policy suspends because of a failure, which somebody must answer. A person only pauses.
+		if r.byPolicy() {
+			x.raise(e, r)
+		} else {
+			x.suspend()
+		}
 	case bpmn.ActionContinue:
 		if !r.byPolicy() && e.Incident != nil {
 			x.resolve(e.Incident)
@@ -181,8 +188,15 @@ func (x *run) onIntervene(c api.Intervene) *Rejection {
 	if rejection := x.checkIntervention(e, &r); rejection != nil {
 		return rejection
 	}
+	var inputs state.Variables
+	if c.Action == bpmn.ActionRestart || c.Action == bpmn.ActionReoffer || c.Action == bpmn.ActionReallocate {
+		if inputs, rejection = x.inputsAfter(e, c.Variables, false); rejection != nil {
+			return rejection
+		}
+	}
 	if c.Action != bpmn.ActionComplete && c.Action != bpmn.ActionThrow {
 		x.correct(e, c.Variables, false)
+		x.setLocals(e, inputs)
 	}
 	if c.Action != bpmn.ActionIncident && c.Action != bpmn.ActionSuspend && c.Action != bpmn.ActionContinue {
 		x.closeIncident(e)
@@ -204,7 +218,10 @@ func (x *run) checkIntervention(e *state.Element, r *remedy) *Rejection {
 	if reason := whyNotNow(e, r.Action); reason != "" {
 		return reject(InvalidState, "element instance %d (%s): %s", e.Key, e.ID, reason)
 	}
-	needsFailure := r.Action == bpmn.ActionIncident || r.Action == bpmn.ActionSuspend || r.Action == bpmn.ActionThrow
+	if r.Action == bpmn.ActionSuspend && x.state.Suspended() {
+		return reject(InvalidState, "process instance %d is already suspended", x.state.Key())
+	}
+	needsFailure := r.Action == bpmn.ActionIncident || r.Action == bpmn.ActionThrow
 	if r.Failure == nil && needsFailure {
 		r.Failure = x.operatorFailure(e, r.Note)
 	}
@@ -232,7 +249,9 @@ func (x *run) onInterveneInstance(c api.InterveneInstance) *Rejection {
 		x.terminateWithoutWaiting()
 		return nil
 	}
-	if _, rejection := x.liveInstance(c.Instance); rejection != nil {
+	// An instance may have been suspended while it was being terminated.
+	isResumed := c.Action == api.ActionResume && c.Instance == x.state.Key() && x.state.Suspended()
+	if _, rejection := x.liveInstance(c.Instance); rejection != nil && !isResumed {
 		return rejection
 	}
 	root := x.state.Root()
@@ -249,7 +268,6 @@ func (x *run) onInterveneInstance(c api.InterveneInstance) *Rejection {
 		if x.state.Suspended() {
 			return reject(InvalidState, "process instance %d is already suspended", root.Key)
 		}
-		r.Failure = x.operatorFailure(root, r.Note)
 	case bpmn.ActionCompensate:
 		if root.Process.Undoing {
 			return reject(InvalidState, "process instance %d is already being compensated", root.Key)

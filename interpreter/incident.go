@@ -1,6 +1,8 @@
 package interpreter
 
 import (
+	"slices"
+
 	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/internal/state"
@@ -31,12 +33,22 @@ func (x *run) raise(e *state.Element, r remedy) {
 		}
 	}
 	x.writer.Record(state.IncidentCreated, incident)
+	if x.result.FailedAgain == nil && x.wasRetried(e) {
+		x.result.FailedAgain = incident
+	}
 	if suspends {
 		x.suspend()
 	}
 	if r.byPolicy() {
 		x.startHandler(e, r.Failure)
 	}
+}
+
+func (x *run) wasRetried(e *state.Element) bool {
+	return slices.ContainsFunc(x.retried, func(old *state.Element) bool {
+		// A join that was stuck is tried again as a new element.
+		return old == e || old.Stuck && old.Node == e.Node && old.ScopeKey == e.ScopeKey
+	})
 }
 
 func (x *run) endIncident(incident *state.Incident) {
@@ -60,6 +72,7 @@ func (x *run) closeIncident(e *state.Element) {
 func (x *run) resolve(incident *state.Incident) {
 	e := incident.Element
 	x.closeIncident(e)
+	x.retried = append(x.retried, e)
 	if scope := e.FlowScope(); scope != nil && scope.Hops > 0 {
 		scope.Hops = 0
 		x.touch(scope)
@@ -112,15 +125,22 @@ func (x *run) onRetryIncident(c api.RetryIncident) *Rejection {
 		return reject(InvalidArgument, "retries must be at least 1, but is %d", c.Retries)
 	}
 	incident, rejection := x.openIncident(c.Incident)
-	if rejection == nil {
-		rejection = x.needRoom(incident.Element, c.Variables, false)
-	}
 	if rejection != nil {
 		return rejection
 	}
-	x.note(incident.Element, &state.Note{Action: api.ActionRetry, Actor: actor(c.Actor), Reason: clipped(c.Reason)})
-	x.correct(incident.Element, c.Variables, false)
+	e := incident.Element
+	keepsInputs := correctsAnInput(e, c.Variables)
+	inputs, rejection := x.inputsAfter(e, c.Variables, keepsInputs)
+	if rejection != nil {
+		return rejection
+	}
+	x.note(e, &state.Note{Action: api.ActionRetry, Actor: actor(c.Actor), Reason: clipped(c.Reason)})
+	x.correct(e, c.Variables, false)
+	x.setLocals(e, inputs)
 	x.retry(incident, c.Retries)
+	if keepsInputs && e.Phase == state.Activating {
+		x.activateAsMapped(e)
+	}
 	return nil
 }
 

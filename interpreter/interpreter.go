@@ -84,6 +84,8 @@ type Result struct {
 	Stored []byte
 	// Job is the job that ActivateJob locked.
 	Job *api.ActivatedJob
+	// FailedAgain is the first incident that was raised for a step which the command tried again.
+	FailedAgain *state.Incident
 	// Signals and Handlers are work for other instances. The caller must store
 	// them in the same commit as the records.
 	Signals  []Signal

@@ -75,6 +75,9 @@ func (d *driver) answerIncident(retried map[state.Key]bool) Command {
 			return api.Intervene{Element: e.Key, Action: bpmn.ActionFail}
 		}
 	}
+	if d.live.Suspended() {
+		return api.InterveneInstance{Instance: d.live.Key(), Action: api.ActionResume}
+	}
 	return nil
 }
 

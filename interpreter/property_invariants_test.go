@@ -28,7 +28,7 @@ func checkState(s *state.State) error {
 			return fmt.Errorf("%s: %s", fault, describe(e))
 		}
 	}
-	if s.Suspended() != (suspenders > 0) {
+	if !s.Suspended() && suspenders > 0 {
 		return fmt.Errorf("suspended is %t, with %d incidents that suspend", s.Suspended(), suspenders)
 	}
 	return nil

@@ -27,6 +27,9 @@ type run struct {
 	// sound holds scopes that doomed has found going, with all those around them, since one last stopped.
 	sound map[*state.Element]bool
 
+	// retried holds the elements whose incidents the command has resolved.
+	retried []*state.Element
+
 	stale  []*state.Element
 	hopped []*state.Element
 	// isTick says that nobody gave the command, and setDueTimer that it has set a timer that is already due.
@@ -42,7 +45,7 @@ func (x *run) begin(s *state.State, now int64, budget Budget) {
 	x.agenda, x.stale, x.hopped = emptied(x.agenda), emptied(x.stale), emptied(x.hopped)
 	x.writes, x.unchecked = emptied(x.writes), emptied(x.unchecked)
 	x.next, x.steps, x.current, x.stopping, x.sound = 0, 0, 0, false, nil
-	x.isTick, x.setDueTimer = false, false
+	x.isTick, x.setDueTimer, x.retried = false, false, nil
 }
 
 func emptied[T any](list []T) []T {

@@ -7,6 +7,8 @@ import (
 
 // A suspended instance takes no steps, so whatever reaches it meanwhile waits
 // as a left-over step. Its jobs are not offered and its alarms do not ring.
+//
+// A policy's suspension lasts as long as its incident. A person's has no incident, and lasts until it is resumed.
 
 func (x *run) suspend() {
 	root := x.state.Root()
@@ -88,4 +90,5 @@ func (x *run) resumeAndRetry() {
 			x.retry(incident, 0)
 		}
 	}
+	x.resume()
 }

@@ -60,10 +60,10 @@ func readReport(f *fields, subject *node) action {
 	}
 }
 
-// readIntervene takes the incident by which an operator pauses something as expected.
+// readIntervene takes the incident that an operator raises as expected.
 func readIntervene(f *fields, subject *node) action {
 	intervene, chosen := f.intervention(subject), engine.Action(f.text(f.get("action")))
-	if chosen != bpmn.ActionSuspend && chosen != bpmn.ActionIncident {
+	if chosen != bpmn.ActionIncident {
 		return intervene
 	}
 	return func(r *run) error {

@@ -78,13 +78,19 @@ func tokenOf(e *state.Element) api.Token {
 	if task := e.Task; task != nil {
 		token.Task = &api.TokenTask{Key: task.Key, State: task.State, Assignee: task.Assignee, Started: task.Started}
 	}
-	if incident := e.Incident; incident != nil {
-		token.Incident = &api.TokenIncident{Key: incident.Key, Kind: incident.Kind, Type: incident.Type, Message: incident.Message}
-	}
+	token.Incident = IncidentOf(e.Incident)
 	for _, b := range e.Subscriptions {
-		token.Waits = append(token.Waits, api.Wait{Kind: b.Kind, EventID: b.EventID, Name: b.Name, CorrelationKey: b.CorrelationKey, Due: state.TimeOf(b.Due)})
+		token.Waits = append(token.Waits, api.Wait{Key: b.Key, Kind: b.Kind, EventID: b.EventID, Name: b.Name, CorrelationKey: b.CorrelationKey, Due: state.TimeOf(b.Due)})
 	}
 	return token
+}
+
+// IncidentOf describes an incident, which may be nil.
+func IncidentOf(incident *state.Incident) *api.TokenIncident {
+	if incident == nil {
+		return nil
+	}
+	return &api.TokenIncident{Key: incident.Key, Kind: incident.Kind, Type: incident.Type, Message: incident.Message, Suspends: incident.Suspends}
 }
 
 // The bounds on what one Scope shows.
@@ -105,4 +111,15 @@ func OwnVariables(s *state.State, e *state.Element) (shown []api.Variable, more 
 		})
 	}
 	return shown, false
+}
+
+// HeldResult shows the first variables of a result that an element has not been able to take over.
+func HeldResult(e *state.Element) (shown []search.Variable) {
+	for _, pair := range e.Payload[:min(len(e.Payload), maxScopeVariables)] {
+		shown = append(shown, search.Variable{
+			InstanceKey: e.Instance.Key, ScopeKey: e.Key, Name: pair.Name, Size: len(pair.JSON), IsTruncated: len(pair.JSON) > maxScopeValue,
+			Value: strings.ToValidUTF8(string(pair.JSON[:min(len(pair.JSON), maxScopeValue)]), ""),
+		})
+	}
+	return shown
 }

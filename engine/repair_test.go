@@ -1,0 +1,124 @@
+package engine_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/belay-bpmn/belay/api"
+	"github.com/belay-bpmn/belay/engine"
+	et "github.com/belay-bpmn/belay/internal/testkit/enginetest"
+)
+
+// inputs makes input mappings from sources and their targets.
+func inputs(pairs ...string) (xml string) {
+	for i := 0; i < len(pairs); i += 2 {
+		xml += fmt.Sprintf(`<zeebe:input source="=%s" target="%s"/>`, pairs[i], pairs[i+1])
+	}
+	return "<zeebe:ioMapping>" + xml + "</zeebe:ioMapping>"
+}
+
+func property(name, value string) string {
+	return fmt.Sprintf(`<zeebe:properties><zeebe:property name="%s" value="%s"/></zeebe:properties>`, name, value)
+}
+
+// lastToken is that of the one task of an instance.
+func lastToken(r *et.Rig, instance engine.Key) api.Token {
+	r.T.Helper()
+	tokens := et.Must(r.Position(r.Context(), instance, 0))(r.T).Tokens
+	return tokens[len(tokens)-1]
+}
+
+func TestACorrectionReachesTheInputsOfTheWork(t *testing.T) {
+	r := et.Open(t, engine.Config{})
+	r.MustDeploy(et.Process("p", et.Task("work", inputs(
+		"postcode", "zip", "zip + town", "label", "n + extra", "n", "town", "to.town", "postcode", "to.zip", "to.name", "who", "assert(limit, limit > 0)", "most"))))
+	for corrected, want := range map[string]string{
+		`{}`:                         `A AT 3 {"town":"T","zip":"A"} Kim`,
+		`{"postcode":"B"}`:           `B BT 3 {"town":"T","zip":"B"} Kim`,
+		`{"zip":"C"}`:                `C CT 3 {"town":"T","zip":"A"} Kim`,
+		`{"postcode":"B","zip":"C"}`: `C CT 3 {"town":"T","zip":"B"} Kim`,
+		`{"extra":5}`:                `A AT 6 {"town":"T","zip":"A"} Kim`,
+	} {
+		for _, action := range []engine.Action{api.ActionRetry, "reoffer"} {
+			instance := r.MustStart("p", r.Variables(`{"postcode":"A","town":"T","n":1,"extra":2,"limit":1,"to":{"name":"Kim"}}`))
+			r.Check(r.Do(r.Context(), engine.FailJob{Job: r.Take("work").Key}))
+			token := lastToken(r, instance)
+			repair := func(variables string) error {
+				if action == api.ActionRetry {
+					return r.Do(r.Context(), engine.RetryIncident{Incident: token.Incident.Key, Variables: r.Variables("%s", variables)})
+				}
+				return r.Do(r.Context(), engine.Intervene{Element: token.Key, Action: action, Variables: r.Variables("%s", variables)})
+			}
+			et.Equal(t, "a correction with which a mapping fails", engine.CodeOf(repair(`{"limit":0}`)), engine.InvalidState)
+			r.Check(repair(corrected))
+			job := r.Take("work")
+			got := fmt.Sprintf("%s %s %s %s %s", job.Variables.Get("zip"), job.Variables.Get("label"), job.Variables.Get("n"), job.Variables.Get("to"), job.Variables.Get("who"))
+			et.Equal(t, fmt.Sprint(action, " with ", corrected), strings.ReplaceAll(got, `"`, ""), strings.ReplaceAll(want, `"`, ""))
+		}
+	}
+}
+
+func TestARetrySaysThatItFailedAgainAndKeepsACorrectedInput(t *testing.T) {
+	r := et.Open(t, engine.Config{})
+	r.MustDeploy(et.Process("p", et.Task("work", inputs("postcode", "zip"), property("belay.require", "=string length(zip) = 2"))))
+	instance := r.MustStart("p", r.Variables(`{"postcode":"A"}`))
+	retry := func(variables string) *api.TokenIncident {
+		command := engine.RetryIncident{Incident: lastToken(r, instance).Incident.Key, Variables: r.Variables("%s", variables)}
+		return et.Must(r.DoIf(r.Context(), api.Premise{}, command))(t).FailedAgain
+	}
+	for _, wrong := range []string{`{"psotcode":"AB"}`, `{"zip":"ABC"}`} {
+		again := retry(wrong)
+		et.Equal(t, "the new incident", *again, *lastToken(r, instance).Incident)
+	}
+	et.Equal(t, "an incident after the repair", retry(`{"zip":"AB"}`), nil)
+	et.Equal(t, "zip", string(r.Take("work").Variables.Get("zip")), `"AB"`)
+}
+
+func TestACommandIsRefusedIfItsPremiseNoLongerHolds(t *testing.T) {
+	et.OnEachStore(t, func(t *testing.T, r *et.Rig) {
+		r.MustDeploy(et.Process("p", et.Task("work")))
+		instance := r.MustStart("p", r.Variables(`{"status":"held"}`))
+		save := func(seen string) engine.Code {
+			premise := api.Premise{Element: instance, Variables: map[string]string{"status": seen}, Local: true}
+			_, err := r.DoIf(r.Context(), premise, engine.SetVariables{Element: instance, Variables: r.Variables(`{"status":"shipped"}`)})
+			return engine.CodeOf(err)
+		}
+		held := api.Digest([]byte(` "h\u0065ld"`))
+		et.Equal(t, "adding what exists", save(""), engine.InvalidState)
+		et.Equal(t, "changing what was seen", save(held), "")
+		et.Equal(t, "changing what has changed", save(held), engine.InvalidState)
+
+		seen := lastToken(r, instance)
+		job := r.Take("work")
+		_, err := r.DoIf(r.Context(), api.Premise{Element: seen.Key, Standing: seen.Standing()}, engine.Intervene{Element: seen.Key, Action: "complete"})
+		et.Equal(t, "completing what a worker has taken", engine.CodeOf(err), engine.InvalidState)
+		r.Complete(job)
+	})
+}
+
+func TestOnlyResumeEndsAPersonsSuspension(t *testing.T) {
+	r := et.Open(t, engine.Config{})
+	r.MustDeploy(et.Process("p", et.Task("work")))
+	instance := r.MustStart("p", nil)
+	r.Check(r.Do(r.Context(), engine.FailJob{Job: r.Take("work").Key}))
+	failed := lastToken(r, instance)
+	r.Check(r.Do(r.Context(), engine.Intervene{Element: failed.Key, Action: "suspend"}))
+	r.Check(r.Do(r.Context(), engine.RetryIncident{Incident: failed.Incident.Key}))
+	r.Reopen()
+	found := et.Must(r.ProcessInstance(r.Context(), instance))(t)
+	et.Equal(t, "suspended, with an incident, jobs", fmt.Sprint(found.Suspended, found.HasIncident, len(r.Ready("work"))), "true false 0")
+	r.Check(r.Do(r.Context(), engine.InterveneInstance{Instance: instance, Action: api.ActionResume}))
+	r.Take("work")
+}
+
+func TestAMessageIsDeliveredToOneSubscription(t *testing.T) {
+	r := et.Open(t, engine.Config{})
+	r.MustDeploy(et.Process("p", et.Message("wait", "paid"), et.Task("work")))
+	r.MustStart("p", r.Variables(`{"key":"k"}`))
+	second := r.MustStart("p", r.Variables(`{"key":"k"}`))
+	subscription := lastToken(r, second).Waits[0].Key
+	r.Check(r.Deliver(r.Context(), subscription, nil))
+	et.Equal(t, "the instance that went on", r.Take("work").Instance, second)
+	et.Equal(t, "a second delivery", engine.CodeOf(r.Deliver(r.Context(), subscription, nil)), engine.NotFound)
+}
