@@ -23,9 +23,9 @@ type InstanceCount struct {
 	ProcessID, ProcessName string
 	Version                int
 	Deleted                bool
-	// Running includes WithIncident.
-	Running, WithIncident int
-	Completed, Terminated int
+	// Running includes WithIncident, and Suspended, which counts only root instances.
+	Running, WithIncident, Suspended int
+	Completed, Terminated            int
 }
 
 // SubscriptionCount counts the open message subscriptions of one process definition, and the instances that have them.
@@ -47,7 +47,9 @@ type ReadyJobs struct {
 
 // IncidentGroup is the active incidents that have one cause.
 type IncidentGroup struct {
-	ProcessID, ElementID, FailureKind, Message string
+	ProcessID, ElementID, FailureKind string
+	// Cause is the CauseOf each member's message. Message is that message if all have the same, and otherwise the Cause.
+	Cause, Message string
 	// ElementName, ErrorType and JobType are those of some member.
 	ElementName, ErrorType, JobType string
 	Count                           int
@@ -60,6 +62,6 @@ type IncidentGroup struct {
 func (g IncidentGroup) Filter() Filter {
 	return Filter{
 		Equal("state", "ACTIVE"), Equal("processDefinitionId", g.ProcessID), Equal("elementId", g.ElementID),
-		Equal("failureKind", g.FailureKind), Equal("errorMessage", g.Message),
+		Equal("failureKind", g.FailureKind), Equal("cause", g.Cause),
 	}
 }

@@ -27,13 +27,16 @@ type NewBatch struct {
 	// Command is applied to each match, whose key takes the place of its own:
 	//   - RetryIncident to open incidents;
 	//   - Intervene and ReportFailure to active elements;
-	//   - InterveneInstance to the roots of running instances;
+	//   - InterveneInstance to the roots of running instances: suspend to those that are not suspended, and resume to those that are;
 	//   - Modify and Migrate to running instances, and Cancel to those that are roots.
 	Command Command
 	// Delete, instead of a Command, deletes the finished root instances that match.
 	Delete bool
-	// DryRun only counts the matches: the Batch has a Total, and no key.
+	// DryRun only counts the matches: the Batch has a Total and Counted, and no key.
 	DryRun bool
+	// Counted, from a dry run, keeps the batch to exactly the matches of that. What has
+	// come to match since is left alone, and what no longer matches is skipped.
+	Counted string
 }
 
 // itemsPerLoad keeps the storing of a large batch's items from holding up other requests.
@@ -47,7 +50,7 @@ func (e *Engine) StartBatch(ctx context.Context, n NewBatch) (Batch, error) {
 	if err != nil || n.Delete == (command != nil) {
 		return Batch{}, cmp.Or(err, refuse.Invalid("a batch needs either a command or to delete"))
 	}
-	work, row, target, err := execution.PlanBatch(command)
+	work, row, target, err := execution.PlanBatch(command, n.Filter)
 	if err == nil {
 		err = e.loop.Do(ctx, loop.Request{}, work.Check)
 	}
@@ -59,22 +62,37 @@ func (e *Engine) StartBatch(ctx context.Context, n NewBatch) (Batch, error) {
 		matches, err = r.Search().Matches(target, n.Filter)
 		return err
 	})
-	row.Total = len(matches)
-	for from := 0; err == nil && !n.DryRun && (from == 0 || from < len(matches)); from += itemsPerLoad {
-		before, some := row, matches[from:min(from+itemsPerLoad, len(matches))]
-		row, err = loop.Ask(ctx, e.loop, loop.Request{}, func(t *execution.Tx) (persistence.Batch, error) {
-			after := before
-			err := t.AddBatchItems(&after, from, some)
-			return after, err
-		})
+	gone := 0
+	if err == nil && n.Counted != "" {
+		matches, gone, err = execution.KeepCounted(target, n.Counted, matches)
+	}
+	if row.Total = len(matches); err == nil && !n.DryRun {
+		row, err = e.storeBatch(ctx, row, matches, gone)
 	}
 	if err != nil {
 		return Batch{}, err
 	}
-	return Batch{
-		Key: row.Key, Type: row.Type, Action: row.Action, Actor: row.Actor, State: row.State.String(), Total: row.Total,
+	batch := Batch{
+		Key: row.Key, Type: row.Type, Action: row.Action, Actor: row.Actor, State: row.State.String(), Total: row.Total, Skipped: row.Skipped,
 		StartedAt: state.TimeOf(row.Started), EndedAt: state.TimeOf(row.Ended.Int64),
-	}, nil
+	}
+	execution.DescribeBatch(&batch, row.Work)
+	if n.DryRun {
+		batch.Counted = execution.PackMatches(target, matches[gone:])
+	}
+	return batch, nil
+}
+
+func (e *Engine) storeBatch(ctx context.Context, row persistence.Batch, matches []search.Match, gone int) (_ persistence.Batch, err error) {
+	for from := 0; err == nil && (from == 0 || from < len(matches)); from += itemsPerLoad {
+		before, some := row, matches[from:min(from+itemsPerLoad, len(matches))]
+		row, err = loop.Ask(ctx, e.loop, loop.Request{}, func(t *execution.Tx) (persistence.Batch, error) {
+			after := before
+			err := t.AddBatchItems(&after, from, some, gone)
+			return after, err
+		})
+	}
+	return row, err
 }
 
 // CancelBatch ends a batch. What it has done stays done.
@@ -106,8 +124,16 @@ func readBatches[A, T any](ctx context.Context, e *Engine, read func(search.Tabl
 }
 
 // Batch finds a batch, with its progress.
-func (e *Engine) Batch(ctx context.Context, key Key) (Batch, error) {
-	return readBatches(ctx, e, search.Batches.Get, key)
+func (e *Engine) Batch(ctx context.Context, key Key) (batch Batch, err error) {
+	err = e.loop.Read(ctx, func(r persistence.Reader) (err error) {
+		if batch, err = search.Batches.Get(r.Search(), key); err != nil {
+			return err
+		}
+		work, err := r.BatchWork(key)
+		execution.DescribeBatch(&batch, work)
+		return err
+	})
+	return batch, err
 }
 
 // SearchBatches searches for batches.

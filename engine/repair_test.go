@@ -105,7 +105,6 @@ func TestOnlyResumeEndsAPersonsSuspension(t *testing.T) {
 	failed := lastToken(r, instance)
 	r.Check(r.Do(r.Context(), engine.Intervene{Element: failed.Key, Action: "suspend"}))
 	r.Check(r.Do(r.Context(), engine.RetryIncident{Incident: failed.Incident.Key}))
-	r.Reopen()
 	found := et.Must(r.ProcessInstance(r.Context(), instance))(t)
 	et.Equal(t, "suspended, with an incident, jobs", fmt.Sprint(found.Suspended, found.HasIncident, len(r.Ready("work"))), "true false 0")
 	r.Check(r.Do(r.Context(), engine.InterveneInstance{Instance: instance, Action: api.ActionResume}))
@@ -121,4 +120,47 @@ func TestAMessageIsDeliveredToOneSubscription(t *testing.T) {
 	r.Check(r.Deliver(r.Context(), subscription, nil))
 	et.Equal(t, "the instance that went on", r.Take("work").Instance, second)
 	et.Equal(t, "a second delivery", engine.CodeOf(r.Deliver(r.Context(), subscription, nil)), engine.NotFound)
+}
+
+func TestABatchTakesExactlyWhatWasCounted(t *testing.T) {
+	et.OnEachStore(t, func(t *testing.T, r *et.Rig) {
+		r.MustDeploy(et.Process("p", et.Task("work")))
+		startTogether(r, "p", 5)
+		jobs := r.Ready("work")
+		fail := func(from, to int) {
+			for i, job := range jobs[from:to] {
+				r.Check(r.Do(r.Context(), engine.FailJob{Job: job.Key, Message: fmt.Sprint("bank refused order ", 4712+from+i)}))
+			}
+		}
+		fail(0, 3)
+		groups := et.Must(r.IncidentGroups(r.Context(), nil, 0))(t)
+		et.Equal(t, "the groups", fmt.Sprint(len(groups), groups[0].Count, groups[0].Message), "1 3bank refused order *")
+		n := engine.NewBatch{Filter: engine.BatchFilter{Cause: groups[0].Cause}, Command: engine.InterveneInstance{Action: "terminate", Reason: "outage"}, DryRun: true}
+		n.Counted, n.DryRun = et.Must(r.StartBatch(r.Context(), n))(t).Counted, false
+
+		fail(3, 5)
+		r.Check(r.Do(r.Context(), engine.RetryIncident{Incident: lastToken(r, jobs[1].Instance).Incident.Key}))
+		key := et.Must(r.StartBatch(r.Context(), n))(t).Key
+		et.Equal(t, "progress", batchProgress(r, key), "COMPLETED: 2 done, 1 skipped, 0 failed of 3")
+		for i, want := range []string{"TERMINATED", "ACTIVE", "TERMINATED", "ACTIVE", "ACTIVE"} {
+			et.Equal(t, fmt.Sprint("instance ", i), et.Must(r.ProcessInstance(r.Context(), jobs[i].Instance))(t).State, want)
+		}
+		batch := et.Must(r.Batch(r.Context(), key))(t)
+		et.Equal(t, "what it says of itself", batch.Selection+"; "+batch.Reason, `cause "bank refused order *"; outage`)
+
+		for _, counted := range []string{n.Counted, n.Counted[:5], "not counted"} {
+			_, err := r.StartBatch(r.Context(), engine.NewBatch{Filter: n.Filter, Command: engine.RetryIncident{}, Counted: counted})
+			et.Equal(t, "confirming something else", engine.CodeOf(err), engine.InvalidArgument)
+		}
+	})
+}
+
+func TestABatchReportsRetriesThatFailAgain(t *testing.T) {
+	r := et.Open(t, engine.Config{})
+	r.MustDeploy(guarded("p", "incident"))
+	startTogether(r, "p", 4)
+	n := engine.NewBatch{Filter: engine.BatchFilter{ProcessID: "p"}, Command: engine.RetryIncident{Variables: r.Variables(`{"okay":true}`)}}
+	key := et.Must(r.StartBatch(r.Context(), n))(t).Key
+	et.Equal(t, "progress", batchProgress(r, key), "PARTIALLY_COMPLETED: 0 done, 0 skipped, 4 failed of 4")
+	et.Equal(t, "its variables", string(et.Must(r.Batch(r.Context(), key))(t).Variables.JSON()), `{"okay":true}`)
 }

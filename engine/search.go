@@ -51,7 +51,7 @@ func (e *Engine) Job(ctx context.Context, key Key) (Job, error) {
 }
 
 // SearchIncidents searches for incidents. Beside Camunda's fields there are failureKind,
-// errorCode, jobType and enclosingKey, which finds those at or inside an element
+// errorCode, cause, jobType and enclosingKey, which finds those at or inside an element
 // or instance, called instances included.
 func (e *Engine) SearchIncidents(ctx context.Context, q Query) (Page[Incident], error) {
 	return lookUp(ctx, e, search.Incidents.Search, q)

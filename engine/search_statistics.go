@@ -33,7 +33,7 @@ func (e *Engine) InstanceCounts(ctx context.Context, processID string) ([]Instan
 }
 
 // IncidentGroups groups the active incidents that pass a filter by process,
-// element, kind and message. It lists the largest first; a limit of 0 is 100.
+// element, kind and cause. It lists the largest first; a limit of 0 is 100.
 func (e *Engine) IncidentGroups(ctx context.Context, filter Filter, limit int) ([]IncidentGroup, error) {
 	return lookUp(ctx, e, func(t search.Tables, filter Filter) ([]IncidentGroup, error) { return t.IncidentGroups(filter, limit) }, filter)
 }

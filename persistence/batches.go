@@ -102,8 +102,18 @@ func (tx *Tx) FinishItems(b *Batch, outcomes []Outcome, at int64) error {
 	return nil
 }
 
-// loadingMillis is far longer than any batch takes to store its items.
-const loadingMillis = 3_600_000
+// loadingMillis is far longer than the time between two steps of storing a batch's items, each of which renews its start.
+const loadingMillis = 30_000
+
+// IsAbandoned reports whether ExpireUnaccepted may have begun to delete a batch that is loading.
+// It allows for that having read the time a little later.
+func (tx *Tx) IsAbandoned(b *Batch) bool { return b.Started <= tx.Now-loadingMillis*2/3 }
+
+// BatchWork reads the Work of a batch.
+func (r Reader) BatchWork(key state.Key) (work []byte, err error) {
+	_, err = r.conn.Row(`SELECT work FROM belay_batch WHERE key = ?`, sqldb.Args(key), &work)
+	return work, err
+}
 
 // ExpireUnaccepted deletes up to limit rows of batches whose node died while it stored their items.
 func (tx *Tx) ExpireUnaccepted(_ int64, limit int) (int, error) {

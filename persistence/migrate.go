@@ -108,7 +108,9 @@ func (m migration) upgradeFrom(found int64) (err error) {
 	}
 	for format := found + 1; format <= Format && err == nil; format++ {
 		if err = m.runFiles(format); err == nil && format == 2 {
-			err = m.fingerprintVariables()
+			if err = m.fingerprintVariables(); err == nil {
+				err = m.findCauses()
+			}
 		}
 	}
 	if err != nil {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -30,31 +29,31 @@ type batchRequest struct {
 // batchFlags choose what a batch acts on.
 type batchFlags struct {
 	incidentFlags
-	version       uint
-	instances     []string
-	after, before time.Time
+	version   uint
+	instances []string
+	started   period
 }
 
 func (f *batchFlags) addFlags(cmd *cobra.Command) {
-	flags, formats := cmd.Flags(), []string{time.RFC3339, time.DateOnly}
+	flags := cmd.Flags()
 	f.incidentFlags.addFlags(cmd)
 	flags.StringVar(&f.Assignee, "assignee", "", "only user tasks that this `person` has")
 	flags.StringVar(&f.Message, "message", "", "only incidents with just this `message`")
+	flags.StringVar(&f.Cause, "cause", "", "only incidents with this `message`, whatever its numbers, ids and times")
 	flags.UintVar(&f.version, "process-version", 0, "only in version `N` of the process")
 	flags.StringSliceVar(&f.instances, "instance", nil, "only in the instances with these `keys`")
-	flags.TimeVar(&f.after, "started-after", time.Time{}, formats, "only in instances started after this `time`, such as 2030-01-01T09:00:00Z")
-	flags.TimeVar(&f.before, "started-before", time.Time{}, formats, "only in instances started before this `time`")
+	f.started.addFlags(cmd, "started")
 }
 
 // filter refuses a flag that was given no value: an unset shell variable must not widen a batch.
 func (f *batchFlags) filter(cmd *cobra.Command) (wire.BatchFilter, error) {
 	filter := wire.BatchFilter(f.incidentFlags)
-	for _, name := range []string{"process", "element", "job-type", "kind", "assignee", "message", "instance"} {
+	for _, name := range []string{"process", "element", "job-type", "kind", "assignee", "message", "cause", "instance"} {
 		if flag := cmd.Flag(name); flag.Changed && (flag.Value.String() == "" || name == "instance" && len(f.instances) == 0) {
 			return filter, fmt.Errorf("--%s is empty; give it a value, or leave it out", name)
 		}
 	}
-	filter.Version, filter.StartedAfter, filter.StartedBefore = int(f.version), wire.DateOf(f.after), wire.DateOf(f.before)
+	filter.Version, filter.StartedAfter, filter.StartedBefore = int(f.version), wire.DateOf(f.started.after), wire.DateOf(f.started.before)
 	if len(f.instances) > 0 {
 		keys := make([]wire.Key, len(f.instances))
 		for i, text := range f.instances {
@@ -75,7 +74,7 @@ func newBatchRunCommand() *cobra.Command {
 		Short: "Apply an action to everything that matches",
 		Long: "Count what matches, ask, and then apply an action to each match. The action is retry, for open\n" +
 			"incidents, or one of those of belay intervene. The batch runs on the server, and goes on without\n" +
-			"this command. The exit status is 1 if any match refuses the action.",
+			"this command. The exit status is 1 if any match refuses the action, or fails again at once.",
 		Example:           "  belay batches run retry --process trip-booking --kind timeout",
 		Args:              exactly(1),
 		ValidArgsFunction: byPosition(oneOf(append([]bpmn.Action{"retry"}, interventionActions...)...)),
@@ -103,7 +102,9 @@ func newBatchRunCommand() *cobra.Command {
 		if !*yes && !o.confirm(effect) {
 			return errors.New("nothing was done; answer y, or give --yes")
 		}
-		request.DryRun = false
+		if request.DryRun = false; !*yes {
+			request.Counted = batch.value.Counted
+		}
 		if err := o.Post(o.ctx, batchesPath, request, &batch); err != nil {
 			return err
 		}

@@ -18,6 +18,13 @@ func (b batchRow) counts() string {
 	return fmt.Sprintf("%d of %d done, %d skipped, %d failed", b.Completed, b.Total, b.Skipped, b.Failed)
 }
 
+func (b batchRow) variables() string {
+	if len(b.Variables) == 0 {
+		return ""
+	}
+	return clip(string(b.Variables.JSON()))
+}
+
 func (b batchRow) cells() []string {
 	return []string{b.Key.String(), b.Action, b.state(), b.counts(), localTime(b.Started), b.Actor}
 }
@@ -37,7 +44,12 @@ func (o *operator) watch(key string) error {
 	if err != nil {
 		return err
 	}
-	if err := o.show(batch, func() { say(o.out, "Batch %s is %s: %s.", key, batch.value.state(), batch.value.counts()) }); err != nil {
+	if err := o.show(batch, func() {
+		say(o.out, "Batch %s is %s: %s.", key, batch.value.state(), batch.value.counts())
+		if b := batch.value; b.Selection != "" {
+			say(o.out, "It acts on %s%s%s.", b.Selection, after("; variables: ", b.variables()), after("; reason: ", b.Reason))
+		}
+	}); err != nil {
 		return err
 	}
 	switch {

@@ -117,48 +117,34 @@ func newRetryCommand() *cobra.Command {
 		if err := checkKeys(keys...); err != nil {
 			return err
 		}
-		request := wire.Retry{Variables: variables, Retries: int32(min(*retries, math.MaxInt32)), Reason: *reason}
-		var retried []string
-		var failures error
-		for _, key := range keys {
-			err := o.Post(o.ctx, "/belay/v1/incidents/"+key+"/retry", request, nil)
-			if client.Status(err) == http.StatusNotFound {
-				err = fmt.Errorf("%w; belay incidents list shows the open ones", err)
-			}
-			failures = errors.Join(failures, err)
-			if err == nil {
-				retried = append(retried, key)
-			} else if client.Status(err) != http.StatusNotFound && client.Status(err) != http.StatusConflict {
-				break // the others would fare no better
-			}
-		}
-		failures = errors.Join(failures, o.show(client.Object{"retried": retried}, func() {
-			for _, key := range retried {
-				say(o.out, "Retried incident %s.", key)
-			}
-		}))
-		for _, key := range retried {
-			if err := noteRepeatedFailure(o, key); err != nil {
-				return errors.Join(failures, err)
-			}
-		}
-		return failures
+		return o.retry(keys, wire.Retry{Variables: variables, Retries: int32(min(*retries, math.MaxInt32)), Reason: *reason})
 	})
 }
 
-// noteRepeatedFailure tells if a retried element has an incident again, as it has at once when an expression or a decision still fails.
-func noteRepeatedFailure(o *operator, key string) error {
-	var retried incidentRow
-	var open []incidentRow
-	err := o.Get(o.ctx, "/v2/incidents/"+key, &retried)
-	if err == nil {
-		open, err = list[incidentRow](o, listing{path: "/v2/incidents/search", newestBy: "creationTime", filter: client.Object{"state": "ACTIVE", "elementInstanceKey": retried.Element}})
+// retry fails if a step has an incident again, as it has at once when an expression or a decision still fails.
+func (o *operator) retry(keys []string, request wire.Retry) (failures error) {
+	var retried []string
+	failedAgain := map[string]wire.FailedAgain{}
+	for _, key := range keys {
+		var again wire.FailedAgain
+		err := o.Post(o.ctx, "/belay/v1/incidents/"+key+"/retry", request, &again)
+		if client.Status(err) == http.StatusNotFound {
+			err = fmt.Errorf("%w; belay incidents list shows the open ones", err)
+		}
+		failures = errors.Join(failures, err)
+		if err == nil {
+			retried = append(retried, key)
+		} else if client.Status(err) != http.StatusNotFound && client.Status(err) != http.StatusConflict {
+			break // the others would fare no better
+		}
+		if again.Incident != 0 {
+			failedAgain[key] = again
+			failures = errors.Join(failures, fmt.Errorf("the step of incident %s has failed again, with incident %s: %s", key, again.Incident, again.Message))
+		}
 	}
-	if err != nil {
-		return fmt.Errorf("incident %s was retried, but the outcome could not be read: %w", key, err)
-	}
-	for _, incident := range open {
-		say(o.notes, "The step of incident %s has failed again, with incident %s: %s", key, incident.Key, incident.Message)
-	}
-	return nil
+	return errors.Join(failures, o.show(client.Object{"retried": retried, "failedAgain": failedAgain}, func() {
+		for _, key := range retried {
+			say(o.out, "Retried incident %s.", key)
+		}
+	}))
 }

@@ -242,7 +242,7 @@ func TestARetryThatFailsAtOnceSaysSo(t *testing.T) {
 	s.succeeds(`start loan-approval --variables '{"creditScore":750,"amount":5000}'`)
 	var incidents []incidentRow
 	s.read("incidents list", &incidents)
-	s.succeeds("retry "+incidents[0].Key.String(), "has failed again", "UNIQUE")
+	s.fails("retry "+incidents[0].Key.String(), "has failed again", "UNIQUE")
 
 	s.succeeds("deploy " + examplesFolder + "loan-approval/loan-risk.dmn")
 	s.read("incidents list", &incidents)

@@ -151,7 +151,7 @@ func ReadAnswer(status int, body []byte, result any) error {
 		}
 		return problem
 	}
-	if result == nil {
+	if result == nil || status == http.StatusNoContent {
 		return nil
 	}
 	if err := json.Unmarshal(body, result); err != nil {

@@ -2,6 +2,7 @@ package search
 
 import (
 	"cmp"
+	"fmt"
 
 	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/bpmn"
@@ -23,6 +24,9 @@ const (
 	RunningRoots
 	FinishedRoots
 	RootsAbove
+	// These are the RootsAbove that can be resumed, and those that can be suspended.
+	SuspendedRootsAbove
+	UnsuspendedRootsAbove
 )
 
 // Match is the key of a target, with its instance and the root of that.
@@ -43,7 +47,9 @@ func ofInstances(f api.BatchFilter) api.Filter {
 	return filter
 }
 
-func asksForIncidents(f api.BatchFilter) bool { return f.Kind != "" || f.Message != "" }
+func asksForIncidents(f api.BatchFilter) bool {
+	return f.Kind != "" || f.Message != "" || f.Cause != ""
+}
 
 func asksForElements(f api.BatchFilter) bool {
 	return asksForIncidents(f) || f.ElementID != "" || f.JobType != "" || f.Assignee != ""
@@ -75,6 +81,9 @@ func (t Tables) Matches(target Target, f api.BatchFilter) ([]Match, error) {
 		columns = "found.key, i.key"
 	case RootsAbove:
 		columns = root + ", " + root
+	case SuspendedRootsAbove, UnsuspendedRootsAbove:
+		columns = root + ", " + root
+		only = fmt.Sprintf(" AND (SELECT suspended FROM belay_instance WHERE key = %s) = %d", root, sqldb.Flag(target == SuspendedRootsAbove))
 	case RunningRoots, FinishedRoots:
 		only = " AND i.root IS NULL"
 	}
@@ -118,6 +127,7 @@ func places(f api.BatchFilter, ofIncidents bool, instances Statement) Statement 
 		table, element = "belay_incident", "x.element"
 		add("x.kind = %s", string(f.Kind))
 		add("x.message = %s", f.Message)
+		add("x.cause = %s", api.CauseOf(f.Cause))
 		add("x.job_type = %s", f.JobType)
 		add("EXISTS (SELECT 1 FROM belay_node n WHERE n.key = x.node AND n.id = %s)", f.ElementID)
 	} else {

@@ -77,13 +77,14 @@ func (t Tables) InstanceCounts(processID string) ([]api.InstanceCount, error) {
 		wanted = and(wanted, compose("d.id = %s", argument(processID)))
 	}
 	return collect(t, compose(`SELECT d.key, d.id, d.name, d.version, d.deleted, coalesce(sum(active), 0), coalesce(max(failing.instances), 0),
-			coalesce(sum(completed), 0), coalesce(sum(terminated), 0)
+			coalesce(max(paused.instances), 0), coalesce(sum(completed), 0), coalesce(sum(terminated), 0)
 		FROM belay_definition d LEFT JOIN belay_tally ON owner = d.key AND node = d.key
 		LEFT JOIN (SELECT i.definition, count(*) AS instances FROM (SELECT DISTINCT instance FROM belay_blocked) b CROSS JOIN belay_instance i
 			WHERE i.key = b.instance GROUP BY i.definition) failing ON failing.definition = d.key
+		LEFT JOIN (SELECT definition, count(*) AS instances FROM belay_instance WHERE suspended = 1 GROUP BY definition) paused ON paused.definition = d.key
 		WHERE %s GROUP BY d.key ORDER BY d.id, d.version DESC`, wanted),
 		func(c *api.InstanceCount) []any {
-			return []any{&c.DefinitionKey, &c.ProcessID, &c.ProcessName, &c.Version, &c.Deleted, &c.Running, &c.WithIncident, &c.Completed, &c.Terminated}
+			return []any{&c.DefinitionKey, &c.ProcessID, &c.ProcessName, &c.Version, &c.Deleted, &c.Running, &c.WithIncident, &c.Suspended, &c.Completed, &c.Terminated}
 		})
 }
 
@@ -101,12 +102,13 @@ func (t Tables) IncidentGroups(filter api.Filter, limit int) ([]api.IncidentGrou
 	if err != nil {
 		return nil, err
 	}
-	members := s.union("d.id AS process, n.id, t.kind, t.message, n.name, t.type, t.job_type, t.key, t.created", always, "")
-	return collect(t, compose(`SELECT process, id, kind, message, max(name), max(type), coalesce(max(job_type), ''), count(*), min(key), min(created), max(created)
-		FROM (%s) members GROUP BY process, id, kind, message ORDER BY count(*) DESC, min(key) LIMIT %s`, members, plain("%d", w.limit)),
+	members := s.union("d.id AS process, n.id, t.kind, t.cause, t.message, n.name, t.type, t.job_type, t.key, t.created", always, "")
+	return collect(t, compose(`SELECT process, id, kind, cause, CASE WHEN min(message) = max(message) THEN min(message) ELSE cause END,
+			max(name), max(type), coalesce(max(job_type), ''), count(*), min(key), min(created), max(created)
+		FROM (%s) members GROUP BY process, id, kind, cause ORDER BY count(*) DESC, min(key) LIMIT %s`, members, plain("%d", w.limit)),
 		func(g *api.IncidentGroup) []any {
 			return []any{
-				&g.ProcessID, &g.ElementID, &g.FailureKind, &g.Message, &g.ElementName, &g.ErrorType, &g.JobType,
+				&g.ProcessID, &g.ElementID, &g.FailureKind, &g.Cause, &g.Message, &g.ElementName, &g.ErrorType, &g.JobType,
 				&g.Count, &g.FirstKey, timeScanner(&g.FirstAt), timeScanner(&g.LastAt),
 			}
 		})

@@ -107,6 +107,7 @@ var Incidents = Kind[api.Incident]{func(v *api.Incident) shape {
 		text("failureKind", "t.kind", &v.FailureKind),
 		text("errorCode", "t.code", &v.ErrorCode).optional(),
 		text("errorMessage", "t.message", &v.Message),
+		text("cause", "t.cause", nil),
 		key("jobKey", "t.job", &v.JobKey).optional(),
 		text("jobType", "t.job_type", &v.JobType).optional(),
 		date("creationTime", "t.created", &v.CreatedAt),

@@ -24,6 +24,12 @@ type Retry struct {
 	Reason    string        `json:"reason,omitzero"`
 }
 
+// FailedAgain is the answer to a command that has tried a step again, if that failed at once.
+type FailedAgain struct {
+	Incident Key    `json:"incidentKey"`
+	Message  string `json:"errorMessage"`
+}
+
 // BatchFilter chooses what a batch acts on.
 type BatchFilter struct {
 	ProcessID     string           `json:"processDefinitionId,omitzero"`
@@ -36,12 +42,15 @@ type BatchFilter struct {
 	Assignee      string           `json:"assignee,omitzero"`
 	Kind          bpmn.FailureKind `json:"failureKind,omitzero"`
 	Message       string           `json:"errorMessage,omitzero"`
+	Cause         string           `json:"cause,omitzero"`
 }
 
 // BatchTargets is the part of a request for a batch that all actions have.
 type BatchTargets struct {
 	Filter BatchFilter `json:"filter"`
 	DryRun bool        `json:"dryRun"`
+	// Counted is that of a dry run.
+	Counted string `json:"counted,omitzero"`
 }
 
 // Batch is a batch and its progress.
@@ -56,6 +65,11 @@ type Batch struct {
 	Failed    int    `json:"failed"`
 	Started   Date   `json:"startDate,omitzero"`
 	Ended     Date   `json:"endDate,omitzero"`
+
+	Selection string        `json:"selection,omitzero"`
+	Variables api.Variables `json:"variables,omitzero"`
+	Reason    string        `json:"reason,omitzero"`
+	Counted   string        `json:"counted,omitzero"`
 }
 
 // BatchItem is what became of one of a batch's matches.

@@ -72,6 +72,7 @@ type IncidentGroup struct {
 	Kind        string `json:"failureKind"`
 	Type        string `json:"errorType"`
 	Message     string `json:"errorMessage"`
+	Cause       string `json:"cause"`
 	JobType     string `json:"jobType,omitzero"`
 	Count       int    `json:"count"`
 	FirstKey    Key    `json:"firstIncidentKey"`

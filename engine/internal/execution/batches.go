@@ -12,18 +12,38 @@ import (
 
 // AddBatchItems stores some of a new batch's matches, from a position on. The first call
 // stores the batch, and only the one that completes its Total makes it visible and active.
-func (t *Tx) AddBatchItems(row *persistence.Batch, from int, matches []search.Match) error {
+// The first gone of all its matches are skipped at once.
+func (t *Tx) AddBatchItems(row *persistence.Batch, from int, matches []search.Match, gone int) (err error) {
 	if from == 0 {
 		row.State, row.Started = search.BatchLoading, t.Store.Now
-		if err := t.Store.AddBatch(row); err != nil {
-			return err
-		}
+		err = t.Store.AddBatch(row)
+	} else {
+		err = t.goOnLoading(row)
 	}
-	if err := t.Store.AddItems(row, from, matches); err != nil || from+len(matches) < row.Total {
+	if err == nil {
+		err = t.Store.AddItems(row, from, matches)
+	}
+	if skipped := min(gone-from, len(matches)); err == nil && skipped > 0 {
+		err = t.Store.FinishItems(row, slices.Repeat([]persistence.Outcome{{State: search.ItemSkipped}}, skipped), t.Now)
+	}
+	if err != nil || from+len(matches) < row.Total {
 		return err
 	}
 	row.Started = t.Now
 	return t.moveBatch(row, search.BatchActive)
+}
+
+// goOnLoading shows that the batch's node is alive, so that the batch is not deleted as abandoned.
+func (t *Tx) goOnLoading(row *persistence.Batch) error {
+	stored, err := t.Store.Batch(row.Key)
+	if err != nil {
+		return err
+	}
+	if stored == nil || t.Store.IsAbandoned(stored) {
+		return refuse.With(api.Unavailable, "storing the batch was held up for too long, so it was not started; try again")
+	}
+	row.Started = t.Store.Now
+	return t.Store.SaveBatch(row)
 }
 
 // SteerBatch takes a batch from one of some states to another. verb names that for the refusal.

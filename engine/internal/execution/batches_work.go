@@ -3,6 +3,7 @@ package execution
 import (
 	"errors"
 	"slices"
+	"strconv"
 
 	"github.com/go-json-experiment/json"
 
@@ -15,7 +16,7 @@ import (
 	"github.com/belay-bpmn/belay/persistence"
 )
 
-// BatchWork is a batch's command; at most one field is set, and with none the batch deletes.
+// BatchWork is a batch's command; at most one of the commands is set, and with none the batch deletes.
 //
 // Its JSON is stored, with the Go names of the commands' fields; testdata/stored-json.txt pins them.
 type BatchWork struct {
@@ -26,10 +27,13 @@ type BatchWork struct {
 	Cancel    *api.Cancel            `json:"cancel"`
 	Modify    *api.Modify            `json:"modify"`
 	Migrate   *api.Migrate           `json:"migrate"`
+	// Selection is the batch's filter, in words.
+	Selection string `json:"selection"`
 }
 
 // PlanBatch says how to store a batch that applies a command, or deletes if that is nil, and what it acts on.
-func PlanBatch(command api.Command) (w BatchWork, row persistence.Batch, target search.Target, err error) {
+func PlanBatch(command api.Command, filter api.BatchFilter) (w BatchWork, row persistence.Batch, target search.Target, err error) {
+	w.Selection = filter.String()
 	is := func(operation string, action bpmn.Action, actor string, t search.Target) {
 		row.Type, row.Action, row.Actor, target = operation, string(action), actor, t
 	}
@@ -47,7 +51,7 @@ func PlanBatch(command api.Command) (w BatchWork, row persistence.Batch, target 
 		is("REPORT_FAILURE", "report failure", c.Actor, search.ActiveElements)
 	case api.InterveneInstance:
 		w.Instance = &c
-		is("INTERVENE_PROCESS_INSTANCE", c.Action, c.Actor, search.RootsAbove)
+		is("INTERVENE_PROCESS_INSTANCE", c.Action, c.Actor, rootsFor(c.Action))
 	case api.Cancel:
 		w.Cancel = &c
 		is("CANCEL_PROCESS_INSTANCE", api.ActionCancel, c.Actor, search.RunningRoots)
@@ -62,6 +66,33 @@ func PlanBatch(command api.Command) (w BatchWork, row persistence.Batch, target 
 	}
 	row.Work, err = json.Marshal(w, json.OmitZeroStructFields(true), jsonparts.Lenient)
 	return w, row, target, err
+}
+
+func rootsFor(action bpmn.Action) search.Target {
+	switch action {
+	case api.ActionResume:
+		return search.SuspendedRootsAbove
+	case bpmn.ActionSuspend:
+		return search.UnsuspendedRootsAbove
+	}
+	return search.RootsAbove
+}
+
+// DescribeBatch adds what a batch's stored work says of it.
+func DescribeBatch(b *api.Batch, stored []byte) {
+	var w BatchWork
+	_ = json.Unmarshal(stored, &w, jsonparts.Lenient) // damage is reported when the batch has its turn
+	b.Selection = w.Selection
+	switch {
+	case w.Retry != nil:
+		b.Variables, b.Reason = w.Retry.Variables, w.Retry.Reason
+	case w.Intervene != nil:
+		b.Variables, b.Reason = w.Intervene.Variables, w.Intervene.Reason
+	case w.Report != nil:
+		b.Reason = w.Report.Message
+	case w.Instance != nil:
+		b.Reason = w.Instance.Reason
+	}
 }
 
 // addressed gives the command for one match.
@@ -90,7 +121,7 @@ func (w BatchWork) addressed(key api.Key) api.Command {
 	return *w.Migrate
 }
 
-func (w BatchWork) deletes() bool { return w == BatchWork{} }
+func (w BatchWork) deletes() bool { return w == BatchWork{Selection: w.Selection} }
 
 // Check refuses a command that every match would refuse.
 func (w BatchWork) Check(t *Tx) error {
@@ -162,12 +193,28 @@ func (t *Tx) applyTo(target api.Key, work BatchWork) (found bool, err error) {
 	if incident != nil && work.Retry == nil {
 		target = incident.ElementKey
 	}
-	_, err = t.Execute(in, work.addressed(target))
+	result, err := t.Execute(in, work.addressed(target))
+	if again := result.FailedAgain; again != nil {
+		return true, &failedAgain{again.Key, again.Message}
+	}
 	return true, err
+}
+
+// failedAgain is the outcome of an item whose step was tried again, and has a new incident.
+type failedAgain struct {
+	incident api.Key
+	message  string
+}
+
+func (f *failedAgain) Error() string {
+	return "it has failed again, with incident " + strconv.FormatInt(int64(f.incident), 10) + ": " + f.message
 }
 
 // outcomeOf passes on only an error that spoils the transaction.
 func outcomeOf(found bool, err error) (persistence.Outcome, error) {
+	if again, ok := errors.AsType[*failedAgain](err); ok {
+		return persistence.Outcome{State: search.ItemFailed, Error: again.Error()}, nil
+	}
 	switch {
 	case refuse.Is(err):
 		return persistence.Outcome{State: search.ItemFailed, Error: err.Error()}, nil

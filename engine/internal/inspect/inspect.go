@@ -114,9 +114,9 @@ func OwnVariables(s *state.State, e *state.Element) (shown []api.Variable, more 
 }
 
 // HeldResult shows the first variables of a result that an element has not been able to take over.
-func HeldResult(e *state.Element) (shown []search.Variable) {
+func HeldResult(e *state.Element) (shown []api.Variable) {
 	for _, pair := range e.Payload[:min(len(e.Payload), maxScopeVariables)] {
-		shown = append(shown, search.Variable{
+		shown = append(shown, api.Variable{
 			InstanceKey: e.Instance.Key, ScopeKey: e.Key, Name: pair.Name, Size: len(pair.JSON), IsTruncated: len(pair.JSON) > maxScopeValue,
 			Value: strings.ToValidUTF8(string(pair.JSON[:min(len(pair.JSON), maxScopeValue)]), ""),
 		})

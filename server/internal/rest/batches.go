@@ -25,7 +25,7 @@ type batchRequest struct {
 func batchFilterOf(f wire.BatchFilter) engine.BatchFilter {
 	filter := engine.BatchFilter{
 		ProcessID: f.ProcessID, Version: f.Version, StartedAfter: f.StartedAfter.Time(), StartedBefore: f.StartedBefore.Time(),
-		ElementID: f.ElementID, JobType: f.JobType, Assignee: f.Assignee, Kind: f.Kind, Message: f.Message,
+		ElementID: f.ElementID, JobType: f.JobType, Assignee: f.Assignee, Kind: f.Kind, Message: f.Message, Cause: f.Cause,
 	}
 	if f.Instances != nil {
 		filter.Instances = convert(*f.Instances, key.Given)
@@ -57,11 +57,12 @@ func (r batchRequest) command(actor string) (engine.Command, error) {
 
 func batchOf(b engine.Batch) wire.Batch {
 	if b.Key == 0 {
-		return wire.Batch{Action: b.Action, State: "DRY_RUN", Total: b.Total}
+		return wire.Batch{Action: b.Action, State: "DRY_RUN", Total: b.Total, Counted: b.Counted}
 	}
 	return wire.Batch{
 		Key: key(b.Key), Action: b.Action, Actor: b.Actor, State: b.State,
 		Total: b.Total, Completed: b.Completed, Skipped: b.Skipped, Failed: b.Failed, Started: dateOf(b.StartedAt), Ended: dateOf(b.EndedAt),
+		Selection: b.Selection, Variables: b.Variables, Reason: b.Reason,
 	}
 }
 
@@ -75,7 +76,7 @@ func (a *service) createBatch(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	started, err := a.engine.StartBatch(ctx, engine.NewBatch{Filter: batchFilterOf(r.Filter), Command: command, DryRun: r.DryRun})
+	started, err := a.engine.StartBatch(ctx, engine.NewBatch{Filter: batchFilterOf(r.Filter), Command: command, DryRun: r.DryRun, Counted: r.Counted})
 	if err != nil {
 		return err
 	}

@@ -26,7 +26,7 @@ func (a *service) incidentGroups(c echo.Context) error {
 	}
 	return reply(c, wire.Items[wire.IncidentGroup]{Items: convert(groups, func(g engine.IncidentGroup) wire.IncidentGroup {
 		return wire.IncidentGroup{
-			ProcessID: g.ProcessID, ElementID: g.ElementID, ElementName: g.ElementName, Kind: g.FailureKind, Type: g.ErrorType, Message: g.Message,
+			ProcessID: g.ProcessID, ElementID: g.ElementID, ElementName: g.ElementName, Kind: g.FailureKind, Type: g.ErrorType, Message: g.Message, Cause: g.Cause,
 			JobType: g.JobType, Count: g.Count, FirstKey: key(g.FirstKey), First: dateOf(g.FirstAt), Last: dateOf(g.LastAt),
 		}
 	})})

@@ -166,13 +166,18 @@ paths:
                 retries: {$ref: "#/components/schemas/Retries"}
                 reason: {$ref: "#/components/schemas/Reason"}
       responses:
+        "200":
+          description: The step was tried again, and has failed again at once. This is its new incident.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/FailedAgain"}
         "204": {$ref: "#/components/responses/Done"}
         default: {$ref: "#/components/responses/Problem"}
 
   /incidents/groups:
     get:
       operationId: groupIncidents
-      summary: Count open incidents by process, element, kind and message
+      summary: Count open incidents by process, element, kind and cause
       parameters:
         - $ref: "#/components/parameters/Limit"
         - {name: processDefinitionId, in: query, schema: {type: string}}
@@ -198,7 +203,7 @@ paths:
       description: >-
         The matches are fixed at once. Each gets the action exactly once, between other work and also after a restart.
         retry is for open incidents; suspend, resume, compensate and terminate are for the roots of the matching
-        instances; report (a failure) and the other actions are for active elements. Beside filter, action and dryRun,
+        instances; report (a failure) and the other actions are for active elements. Beside filter, action, dryRun and counted,
         the body may hold the fields that the action's request for one target has, and no others.
       requestBody:
         required: true
@@ -214,6 +219,7 @@ paths:
                   type: string
                   enum: [retry, report, resume, incident, continue, restart, reoffer, reallocate, complete, fail, throw, suspend, compensate, terminate]
                 dryRun: {type: boolean, description: Only count the matches.}
+                counted: {type: string, description: "That of a dry run. The batch takes exactly its matches, and skips those that no longer match."}
                 variables: {$ref: "#/components/schemas/Variables"}
                 retries: {$ref: "#/components/schemas/Retries"}
                 assignee: {type: string}
@@ -454,16 +460,24 @@ components:
         reason: {type: string}
         target: {type: string, description: "The catch event, the new assignee or the handler process."}
 
+    FailedAgain:
+      type: object
+      required: [incidentKey, errorMessage]
+      properties:
+        incidentKey: {$ref: "#/components/schemas/Key"}
+        errorMessage: {type: string}
+
     IncidentGroup:
       type: object
-      required: [processDefinitionId, elementId, failureKind, errorType, errorMessage, count, firstIncidentKey, firstTime, lastTime]
+      required: [processDefinitionId, elementId, failureKind, errorType, errorMessage, cause, count, firstIncidentKey, firstTime, lastTime]
       properties:
         processDefinitionId: {type: string}
         elementId: {type: string}
         elementName: {type: string}
         failureKind: {$ref: "#/components/schemas/FailureKind"}
         errorType: {type: string}
-        errorMessage: {type: string}
+        errorMessage: {type: string, description: "The message if all members have the same, and otherwise the cause."}
+        cause: {type: string, description: "The message with a * for its numbers, ids and times."}
         jobType: {type: string}
         count: {type: integer}
         firstIncidentKey: {$ref: "#/components/schemas/Key"}
@@ -474,7 +488,7 @@ components:
       type: object
       description: >-
         All that is given must hold, and something must be. An action for elements needs one of elementId, jobType,
-        assignee, failureKind and errorMessage; the last two are those of an open incident.
+        assignee, failureKind, errorMessage and cause; the last three are those of an open incident.
       additionalProperties: false
       properties:
         processDefinitionId: {type: string}
@@ -487,6 +501,7 @@ components:
         assignee: {type: string}
         failureKind: {$ref: "#/components/schemas/FailureKind"}
         errorMessage: {type: string}
+        cause: {type: string, description: "A group's cause, or the message of any of its members."}
 
     Batch:
       type: object
@@ -500,7 +515,11 @@ components:
         total: {type: integer}
         completed: {type: integer}
         skipped: {type: integer, description: The matches that were gone by their turn.}
-        failed: {type: integer, description: The matches that refused the action.}
+        failed: {type: integer, description: "The matches that refused the action, or failed again at once."}
+        selection: {type: string, description: "The filter, in words. A list of batches leaves out this, variables and reason."}
+        variables: {$ref: "#/components/schemas/Variables"}
+        reason: {$ref: "#/components/schemas/Reason"}
+        counted: {type: string, description: Stands for the matches of a dry run.}
         startDate: {$ref: "#/components/schemas/Time"}
         endDate: {$ref: "#/components/schemas/Time"}
 

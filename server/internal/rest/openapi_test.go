@@ -124,6 +124,7 @@ func TestTheDescriptionHasEveryField(t *testing.T) {
 		reflect.TypeFor[wire.Batch]():           named("Batch"),
 		reflect.TypeFor[wire.BatchFilter]():     named("BatchFilter"),
 		reflect.TypeFor[wire.Token]():           named("Token"),
+		reflect.TypeFor[wire.FailedAgain]():     named("FailedAgain"),
 		reflect.TypeFor[wire.IncidentGroup]():   named("IncidentGroup"),
 		reflect.TypeFor[intervention]():         body("/element-instances/{key}/intervention"),
 		reflect.TypeFor[instanceIntervention](): body("/process-instances/{key}/intervention"),

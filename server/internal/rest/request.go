@@ -17,6 +17,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/labstack/echo/v4"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/engine"
 	"github.com/belay-bpmn/belay/internal/refuse"
 	"github.com/belay-bpmn/belay/internal/wire"
@@ -40,7 +41,12 @@ func do[R commandRequest](a *service, c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return replyNothing(c, a.engine.Do(ctx, command))
+	outcome, err := a.engine.DoIf(ctx, api.Premise{}, command)
+	// Camunda's own resolution of an incident has no answer.
+	if _, isRetry := command.(engine.RetryIncident); isRetry && outcome.FailedAgain != nil {
+		return reply(c, wire.FailedAgain{Incident: key(outcome.FailedAgain.Key), Message: outcome.FailedAgain.Message})
+	}
+	return replyNothing(c, err)
 }
 
 // act is the handler for a method of the engine that takes only the key in the path.

@@ -1,0 +1,20 @@
+package api
+
+import "regexp"
+
+var (
+	// varying is a word with a digit in it, such as a number, an id or a time, or an e-mail address.
+	varying = regexp.MustCompile(`[\w.+-]+@[\w-]+(?:\.[\w-]+)+|-?(?:\w+[-.:+])*[A-Za-z_]*\d\w*(?:[-.:+]\w+)*`)
+	// dateWords are those that stand beside the numbers of a time.
+	dateWords = regexp.MustCompile(`\b(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun|(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day|` +
+		`Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?|Sep(?:tember)?|(?:Octo|Novem|Decem)ber|Oct|Nov|Dec),? +)+\*|\* [AP]M\b`)
+	starRuns = regexp.MustCompile(`\*(?:[ ,]+\*)+`)
+)
+
+// CauseOf is a failure's message with a * for its numbers, ids and times, so that the failures of one
+// outage have one cause. The cause of a cause is itself.
+//
+// Causes are stored for searches, so a change here needs a new storage format.
+func CauseOf(message string) string {
+	return starRuns.ReplaceAllString(dateWords.ReplaceAllString(varying.ReplaceAllString(message, "*"), "*"), "*")
+}
