@@ -18,13 +18,32 @@ func (r *request) Path() string { return r.http.Request().URL.EscapedPath() }
 // Here is the page's address with some parameters changed, given as names and values.
 // A change starts again at the first page of a list.
 func (r *request) Here(changes ...any) string {
-	query := maps.Clone(r.query)
-	query.Del("done")
+	query := r.lasting()
 	if len(changes) > 0 {
 		query.Del("after")
 	}
 	return withQuery(r.Path(), query, changes)
 }
+
+// lasting is the page's parameters without those of its notice.
+func (r *request) lasting() url.Values {
+	query := maps.Clone(r.query)
+	query.Del("done")
+	query.Del("at")
+	return query
+}
+
+// Others gives the parameters that a form must carry along, if it has fields for those that are named.
+func (r *request) Others(fields ...string) url.Values {
+	query := r.lasting()
+	for _, name := range append(fields, "after") {
+		query.Del(name)
+	}
+	return query
+}
+
+// Again is the address at which the page refreshes itself.
+func (r *request) Again() string { return withQuery(r.Path(), r.query, nil) }
 
 // address is a path with parameters, given as names and values. Empty ones are left out.
 func address(path string, parameters ...any) string { return withQuery(path, url.Values{}, parameters) }
@@ -45,25 +64,11 @@ func withQuery(path string, query url.Values, changes []any) string {
 
 func instancePath(key engine.Key) string { return fmt.Sprint("/instances/", key) }
 
-func processPath(id string) string { return "/processes/" + url.PathEscape(id) }
-
-// notices are by the parameter "done". The texts are fixed, so that a link cannot put words in the console's mouth.
-var notices = map[string]string{
-	"retry": "The step is being tried again.", "save": "The variables are saved.",
-	"apply": "The action has been applied.", "start": "The instance has started.", "deploy": "The files are deployed.",
-	"complete": "The task is completed.", "delivered": "The message has reached this instance.",
-	"kept": "Nothing waits for that message now. It is kept for its time to live.",
-
-	failedAgain: "The step was tried again, and has failed again.",
+func incidentPath(instance, incident engine.Key) string {
+	return address(instancePath(instance), "incident", incident)
 }
 
-const failedAgain = "again"
-
-// Notice says what has just been done.
-func (r *request) Notice() string { return notices[r.Query("done")] }
-
-// IsNoticeBad reports whether what has been done did not help.
-func (r *request) IsNoticeBad() bool { return r.Query("done") == failedAgain }
+func processPath(id string) string { return "/processes/" + url.PathEscape(id) }
 
 type link struct {
 	Text, Address string
@@ -80,7 +85,7 @@ func (r *request) Tabs(parameter string, choices ...string) (tabs []link) {
 
 // Sections is the main menu.
 func (r *request) Sections() []link {
-	sections := []link{{"Overview", "/", true}, {"Tasks", "/tasks", false}, {"Messages", "/publish", false}, {"Batches", "/batches", false}}
+	sections := []link{{"Overview", "/", true}, {"Instances", "/instances", false}, {"Tasks", "/tasks", false}, {"Messages", "/publish", false}, {"Batches", "/batches", false}}
 	if !r.MaySee("/") {
 		return []link{{"Tasks", "/tasks", true}}
 	}

@@ -3,6 +3,10 @@
 // A page is a function that gathers a view from the engine, and a template of
 // the same name. Its forms post to the page's own address and name an action;
 // one that succeeds redirects, and one that fails shows the page again.
+//
+// Three rules hold on every page. A form says what its person saw, and the engine
+// refuses it if that has changed (editor.go). What is typed lasts until it has been
+// applied (assets/drafts.js). A form is sent without leaving its page (assets/send.js).
 package console
 
 import (
@@ -52,17 +56,20 @@ var pages = []page{
 	{"/find", "find", view(showFound), nil},
 	{"/processes/:id", "process", view(showProcess), nil},
 	{"/processes/:id/start", "start", view(showStart), startActions},
+	{"/instances", "instances", view(showInstances), nil},
+	{"/instances/:key/incidents", "incidents", view(showIncidents), nil},
 	{"/instances/:key", "instance", view(showInstance), actions{"retry": retryIncident, "save": saveVariables}},
 	{"/instances/:key/repair", "repair", view(showInstanceRepair), actions{"apply": repairInstance}},
 	{"/elements/:key/repair", "repair", view(showElementRepair), actions{"apply": repairElement}},
 	{"/variables/:key", "variable", view(showVariable), actions{"save": saveVariables}},
+	{"/scopes/:key/variables", "variable", view(showScope), actions{"save": saveVariables}},
 	{"/repair", "repair", view(showGroupRepair), actions{"apply": repairGroup}},
 	{"/batches", "batches", view(showBatches), nil},
 	{"/batches/:key", "batch", view(showBatch), actions{"cancel": cancelBatch}},
 	{"/tasks", "tasks", view(showTasks), nil},
 	{"/tasks/:key", "task", view(showTask), taskActions},
 	{"/deploy", "deploy", view(showDeploy), actions{"deploy": deploy}},
-	{"/publish", "publish", view(showPublish), actions{"publish": publish}},
+	{"/publish", "publish", view(showPublish), actions{"publish": publish, "deliver": deliver}},
 }
 
 type console struct {

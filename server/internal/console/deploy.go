@@ -4,7 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"mime/multipart"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/bpmn/diagram"
@@ -19,6 +22,8 @@ type deployView struct {
 	// Deployed lists the definitions that the address names.
 	Deployed []api.Definition
 	Files    []fileView
+	// LeftOut counts the files that came with them, and are of no kind to deploy.
+	LeftOut int
 }
 
 // fileView is a file's problems, and the planes of its diagram that have any.
@@ -33,7 +38,14 @@ func (r *request) uploads() (resources []engine.Resource, err error) {
 	if upload == nil || len(upload.File["files"]) == 0 {
 		return nil, refuse.Invalid("choose at least one file")
 	}
-	for _, header := range upload.File["files"] {
+	// As in a folder, files of other kinds are left out. On their own they get the engine's answer.
+	headers := slices.DeleteFunc(slices.Clone(upload.File["files"]), func(h *multipart.FileHeader) bool {
+		return !engine.IsResource(h.Filename) || strings.HasPrefix(h.Filename, ".")
+	})
+	if len(headers) == 0 {
+		headers = upload.File["files"]
+	}
+	for _, header := range headers {
 		file, err := header.Open()
 		if err != nil {
 			return nil, err
@@ -57,7 +69,7 @@ func deploy(r *request) (string, error) {
 	for _, d := range deployment.Definitions {
 		r.query.Add(string(d.Kind), fmt.Sprint(d.Key))
 	}
-	return r.Here("done", "deploy"), err
+	return r.Here("done", "deploy", "left", len(r.http.Request().MultipartForm.File["files"])-len(resources)), err
 }
 
 func showDeploy(r *request) (v deployView, err error) {
@@ -66,6 +78,7 @@ func showDeploy(r *request) (v deployView, err error) {
 		r.Problem = refuse.Invalid("nothing was deployed: the files have %s", plural(len(refusal.Problems.Errors()), "error"))
 		return deployView{Files: filesWith(refusal.Problems, resources)}, err
 	}
+	v.LeftOut, _ = strconv.Atoi(r.Query("left"))
 	var resources []engine.Resource
 	for _, kind := range []api.DefinitionKind{api.ProcessKind, api.DecisionKind, api.FormKind, api.ResourceKind} {
 		for _, key := range r.query[string(kind)] {

@@ -2,31 +2,41 @@ package console
 
 import (
 	"cmp"
+	"fmt"
+	"slices"
 	"strings"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/engine"
 )
 
-// showFound lists the instances that have a business id or a caller, or that a key belongs to.
-// If there is only one, it goes there.
+// showFound lists the instances that have a business id, or that a key belongs to. If there is only one, it goes there.
 func showFound(r *request) (found listing[engine.ProcessInstance], err error) {
-	text := strings.TrimSpace(r.Query("q"))
-	condition := engine.Equal("businessId", text)
-	if caller := r.Query("caller"); caller != "" {
-		condition = engine.Equal("parentProcessInstanceKey", caller)
+	if incident, err := r.engine.Incident(r.ctx, parseKey(r.Query("incident"))); err == nil {
+		return found, elsewhere(incidentPath(incident.InstanceKey, incident.Key))
 	}
-	if found, err = newestFirst(r, r.engine.SearchProcessInstances, "processInstanceKey", engine.Filter{condition}); err != nil {
+	text := strings.TrimSpace(r.Query("q"))
+	// What is copied from JSON or from a log brings its punctuation.
+	bare := strings.Trim(text, " \t\"'`“”,;.:()[]")
+	byID := engine.Filter{api.Or(engine.Filter{engine.Equal("businessId", text)}, engine.Filter{engine.Equal("businessId", bare)})}
+	if found, err = newestFirst(r, r.engine.SearchProcessInstances, "processInstanceKey", byID); err != nil {
 		return found, err
 	}
-	if key := parseKey(cmp.Or(r.Query("key"), text)); key != 0 {
-		if instance, err := r.engine.ProcessInstance(r.ctx, r.instanceOf(key)); err == nil {
-			found.Items = append(found.Items, instance)
-		}
+	key := parseKey(strings.ReplaceAll(bare, ",", ""))
+	if _, err := r.engine.Batch(r.ctx, key); err == nil && len(found.Items) == 0 {
+		return found, elsewhere(fmt.Sprint("/batches/", key))
 	}
-	if len(found.Items) == 1 && found.First == "" {
-		return found, elsewhere(instancePath(found.Items[0].Key))
+	owner, err := r.engine.ProcessInstance(r.ctx, r.instanceOf(key))
+	if err == nil && !slices.ContainsFunc(found.Items, func(i engine.ProcessInstance) bool { return i.Key == owner.Key }) {
+		found.Items = append(found.Items, owner)
 	}
-	return found, nil
+	if len(found.Items) != 1 || found.First != "" {
+		return found, nil
+	}
+	if _, err := r.engine.Incident(r.ctx, key); err == nil {
+		return found, elsewhere(incidentPath(found.Items[0].Key, key))
+	}
+	return found, elsewhere(instancePath(found.Items[0].Key))
 }
 
 // instanceOf tries each kind of key that an alert or a worker's log may show. What is not found has the key 0.

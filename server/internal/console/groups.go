@@ -3,11 +3,12 @@ package console
 import (
 	"cmp"
 	"fmt"
+	"net/url"
 	"slices"
 	"strconv"
-	"time"
 
 	"github.com/belay-bpmn/belay/api"
+	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/engine"
 	"github.com/belay-bpmn/belay/internal/refuse"
 )
@@ -50,10 +51,10 @@ func (r *request) incidentsLike(key engine.Key) (group, error) {
 		return group{}, err
 	}
 	g := group{
-		filter: engine.BatchFilter{ProcessID: like.ProcessID, ElementID: like.ElementID, Kind: engine.FailureKind(like.FailureKind), Message: like.Message},
+		filter: engine.BatchFilter{ProcessID: like.ProcessID, ElementID: like.ElementID, Kind: engine.FailureKind(like.FailureKind), Cause: api.CauseOf(like.Message)},
 		title:  "Repair the incidents at " + cmp.Or(like.ElementName, like.ElementID), back: link{Text: like.ProcessID, Address: processPath(like.ProcessID)},
 	}
-	cause := engine.IncidentGroup{ProcessID: like.ProcessID, ElementID: like.ElementID, FailureKind: like.FailureKind, Message: like.Message}
+	cause := engine.IncidentGroup{ProcessID: like.ProcessID, ElementID: like.ElementID, FailureKind: like.FailureKind, Cause: g.filter.Cause}
 	found, err := r.engine.SearchIncidents(r.ctx, first(sampleSize, cause.Filter()...))
 	for _, incident := range found.Items {
 		g.sample = append(g.sample, incident.Location)
@@ -69,6 +70,15 @@ func (r *request) runningIn(process, element string) (g group, err error) {
 		}
 		process += " version " + version
 	}
+	if g.filter.Where, err = r.narrowing(); err != nil {
+		return g, err
+	}
+	if state := r.chosenState(); state.name != "active" {
+		g.filter.Where = append(g.filter.Where, state.filter...)
+	}
+	if len(g.filter.Where) > 0 {
+		process += " that pass the filter"
+	}
 	g.title, g.isInstances = "Act on all running instances of "+process, element == ""
 	if g.isInstances {
 		return g, nil
@@ -83,19 +93,49 @@ func (r *request) runningIn(process, element string) (g group, err error) {
 }
 
 // batch makes the batch for an action. One that concerns whole instances reaches each of them once.
-func (r *request) batch(g group, action engine.Action, startedBefore int64) (batch engine.NewBatch, noun string, err error) {
-	batch.Filter = g.filter
-	batch.Filter.StartedBefore = time.UnixMilli(startedBefore)
+func (r *request) batch(g group, action engine.Action, variables engine.Variables) (batch engine.NewBatch, noun string) {
 	if slices.Contains(api.InstanceActions, action) {
-		batch.Command = r.instanceCommand(action, 0)
-		return batch, "instance", nil
+		return engine.NewBatch{Filter: g.filter, Command: r.instanceCommand(action, 0)}, "instance"
 	}
 	noun = "element"
 	if action == api.ActionRetry || g.filter.Kind != "" {
 		noun = "incident"
 	}
-	batch.Command, err = r.command(action, 0, 0)
-	return batch, noun, err
+	return engine.NewBatch{Filter: g.filter, Command: r.command(action, 0, 0, variables)}, noun
+}
+
+// countFor counts the matches of an action.
+func (r *request) countFor(g group, action engine.Action) (engine.Batch, string, error) {
+	// The count must not depend on what has been typed, which may be faulty.
+	batch, noun := (&request{posted: url.Values{"reason": {"counted"}}}).batch(g, action, nil)
+	batch.DryRun = true
+	counted, err := r.engine.StartBatch(r.ctx, batch)
+	return counted, noun, err
+}
+
+// addGroup takes what applies to a sample of a group's elements, or to any of its instances.
+func (o *offers) addGroup(r *request, g group) error {
+	for _, member := range g.sample {
+		if remedies, err := r.engine.Remedies(r.ctx, member.ElementKey); err == nil {
+			o.addElement(remedies)
+		} else if engine.CodeOf(err) != engine.NotFound {
+			return err
+		}
+	}
+	if !g.isInstances {
+		return nil
+	}
+	// Each running instance takes one of these two.
+	for _, action := range []engine.Action{api.ActionResume, bpmn.ActionSuspend} {
+		counted, _, err := r.countFor(g, action)
+		if err != nil {
+			return err
+		}
+		if counted.Total > 0 {
+			o.actions = append(o.actions, action, bpmn.ActionCompensate, bpmn.ActionTerminate)
+		}
+	}
+	return nil
 }
 
 func showGroupRepair(r *request) (v repairView, err error) {
@@ -103,29 +143,15 @@ func showGroupRepair(r *request) (v repairView, err error) {
 	if err != nil {
 		return v, err
 	}
-	v = repairView{Title: g.title, Message: g.filter.Message, Back: g.back, StartedBefore: r.Now.UnixMilli() + 1}
-	if g.isInstances {
-		v.actions = slices.Clone(api.InstanceActions)
+	v = repairView{Title: g.title, Message: g.filter.Cause, Back: g.back}
+	if err := v.addGroup(r, g); err != nil {
+		return v, err
 	}
-	for _, member := range g.sample {
-		if remedies, err := r.engine.Remedies(r.ctx, member.ElementKey); err == nil {
-			v.addElement(remedies)
-		} else if engine.CodeOf(err) != engine.NotFound {
-			return v, err
-		}
-	}
-	v.choose(r)
-	if len(v.Choices) == 0 {
+	if v.choose(r); v.Chosen.Name == "" {
 		return v, nil
 	}
-	// The count must not depend on what has been typed, which may be faulty.
-	batch, noun, _ := (&request{}).batch(g, v.Chosen.Name, v.StartedBefore)
-	batch.DryRun = true
-	counted, err := r.engine.StartBatch(r.ctx, batch)
-	v.Count, v.Noun = counted.Total, noun
-	if v.Count == 0 && g.isInstances {
-		v.Choices = nil
-	}
+	counted, noun, err := r.countFor(g, v.Chosen.Name)
+	v.Count, v.Counted, v.Noun = counted.Total, counted.Counted, noun
 	return v, err
 }
 
@@ -134,13 +160,13 @@ func repairGroup(r *request) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	startedBefore, err := strconv.ParseInt(r.posted.Get("startedBefore"), 10, 64)
-	if err != nil {
-		return "", refuse.Invalid("confirm the count first")
-	}
-	batch, _, err := r.batch(g, r.postedAction(), startedBefore)
+	variables, err := r.typedVariables()
 	if err != nil {
 		return "", err
+	}
+	batch, _ := r.batch(g, r.postedAction(), variables)
+	if batch.Counted = r.posted.Get("counted"); batch.Counted == "" {
+		return "", refuse.Invalid("confirm the count first")
 	}
 	started, err := r.engine.StartBatch(r.ctx, batch)
 	return fmt.Sprint("/batches/", started.Key), err

@@ -12,7 +12,7 @@ import (
 
 // These bound the lists of an instance's page, so that its cost does not follow the instance's size.
 const (
-	maxIncidents = 3
+	maxScopes    = 3
 	maxTokens    = 12
 	maxChildren  = 10
 	maxVariables = 100
@@ -25,24 +25,16 @@ type instanceView struct {
 	Children  []engine.ProcessInstance
 	Picture   picture
 	Incidents []incidentView
-	// IncidentCount and TokenCount are those of the whole instance, of which the lists may show a part.
-	IncidentCount, TokenCount int
-	Tokens                    []tokenView
-	MoreTokens                bool
-	Scopes                    []engine.Scope
-	Timeline                  timeline
+	// The counts are those of the whole instance, of which the lists may show a part. CalledIncidents are among its incidents.
+	IncidentCount               total
+	CalledIncidents, TokenCount int
+	HasChildren, MoreChildren   bool
+	Tokens                      []tokenView
+	MoreTokens                  bool
+	Scopes                      []engine.Scope
+	Timeline                    timeline
 	// Passes says how often the selected element has been passed.
 	Passes string
-}
-
-type incidentView struct {
-	engine.Incident
-	Variables []engine.Variable
-}
-
-// IsOfDecision reports whether another version of a decision might repair the incident.
-func (i incidentView) IsOfDecision() bool {
-	return i.ErrorType == string(api.DecisionEvaluationError)
 }
 
 type tokenView struct {
@@ -60,7 +52,7 @@ func showInstance(r *request) (v *instanceView, err error) {
 	if v.Model, err = r.model(v.DefinitionKey); err != nil {
 		return nil, err
 	}
-	for _, gather := range []func(*request) error{v.findTokens, v.findIncidents, v.findVariables, v.findChildren, v.findTimeline, v.draw} {
+	for _, gather := range []func(*request) error{v.findTokens, v.findChildren, v.findIncidents, v.findVariables, v.findTimeline, v.draw} {
 		if err := gather(r); err != nil {
 			return nil, err
 		}
@@ -114,69 +106,81 @@ func (t tokenView) JobStatus() string {
 	return "waits for a worker"
 }
 
-func (v *instanceView) findIncidents(r *request) error {
-	if !v.HasIncident {
-		return nil
-	}
-	query := first(maxIncidents, engine.Equal("state", "ACTIVE"), engine.Equal("processInstanceKey", v.Key))
-	found, err := r.engine.SearchIncidents(r.ctx, query)
-	if err == nil && len(found.Items) == 0 {
-		found, err = r.engine.SearchIncidents(r.ctx, first(maxIncidents, engine.Equal("state", "ACTIVE"), engine.Equal("enclosingKey", v.Key)))
-	}
-	for _, incident := range found.Items {
-		scopes, err := r.engine.Scopes(r.ctx, incident.ElementKey)
-		if err != nil {
-			return err
-		}
-		v.Incidents = append(v.Incidents, incidentView{incident, visible(scopes)})
-	}
-	return err
-}
-
 func (v *instanceView) findVariables(r *request) (err error) {
 	if !v.IsActive() {
-		found, err := r.engine.SearchVariables(r.ctx, first(maxVariables, engine.Equal("scopeKey", v.Key)))
+		found, err := r.engine.SearchVariables(r.ctx, first(maxVariables+1, engine.Equal("scopeKey", v.Key)))
 		root := api.Node{ID: v.Model.Root.ID, Name: v.Model.Root.Name, Kind: v.Model.Root.Kind}
-		v.Scopes = []engine.Scope{{Key: v.Key, Node: root, Variables: found.Items, More: len(found.Items) == maxVariables}}
+		v.Scopes = []engine.Scope{{Key: v.Key, Node: root, Variables: found.Items[:min(len(found.Items), maxVariables)], More: len(found.Items) > maxVariables}}
 		return err
 	}
 	var elements []engine.Key
 	for _, token := range v.Tokens {
 		// Of many iterations, only the first few.
-		if selected := r.Query("element"); len(elements) < maxIncidents && (selected == "" || selected == token.Node.ID) {
+		if selected := r.Query("element"); len(elements) < maxScopes && (selected == "" || selected == token.Node.ID) {
 			elements = append(elements, token.Key)
 		}
 	}
 	v.Scopes, err = r.engine.Scopes(r.ctx, v.Key, elements...)
-	v.Scopes = slices.DeleteFunc(v.Scopes, func(s engine.Scope) bool { return s.Key != v.Key && len(s.Variables) == 0 })
+	v.Scopes = slices.DeleteFunc(v.Scopes, func(s engine.Scope) bool { return s.Key != v.Key && len(s.Variables)+len(s.Held) == 0 })
 	return err
 }
 
+// findChildren puts first those with an incident. If a call activity is selected, it keeps to the instances of that.
 func (v *instanceView) findChildren(r *request) error {
-	found, err := r.engine.SearchProcessInstances(r.ctx, first(maxChildren+1, engine.Equal("parentProcessInstanceKey", v.Key)))
-	v.Children = found.Items
-	return err
+	called := engine.Equal("parentProcessInstanceKey", v.Key)
+	some, err := r.engine.SearchProcessInstances(r.ctx, first(1, called))
+	if v.HasChildren = len(some.Items) > 0; !v.HasChildren {
+		return err
+	}
+	filters := []engine.Filter{{called, engine.Equal("hasIncident", true)}, {called, engine.Equal("hasIncident", false)}}
+	for _, filter := range filters {
+		if node := v.Model.Nodes[r.Query("element")]; node != nil && node.Kind == bpmn.CallActivity {
+			if filter, err = r.calledBy(v.Key, node.ID, filter); err != nil {
+				return err
+			}
+		}
+		found, err := r.engine.SearchProcessInstances(r.ctx, first(maxChildren+1, filter...))
+		if err != nil {
+			return err
+		}
+		v.Children = append(v.Children, found.Items...)
+	}
+	v.Children, v.MoreChildren = v.Children[:min(len(v.Children), maxChildren)], len(v.Children) > maxChildren
+	return nil
 }
 
-// HasMoreChildren reports whether Children may be only a part.
-func (v *instanceView) HasMoreChildren() bool { return len(v.Children) > maxChildren }
+// calledBy narrows a filter to the instances that the latest passes of a call activity have started.
+func (r *request) calledBy(instance engine.Key, element string, filter engine.Filter) (engine.Filter, error) {
+	const passes = 1000
+	query := first(passes, engine.Equal("processInstanceKey", instance), engine.Equal("elementId", element))
+	query.Sort = []api.Order{{Field: "elementInstanceKey", Descending: true}}
+	calls, err := r.engine.SearchElementInstances(r.ctx, query)
+	keys := []engine.Key{0} // which no element has, so that no passes match nothing
+	for _, call := range calls.Items {
+		keys = append(keys, call.ElementKey)
+	}
+	return append(filter, engine.In("parentElementInstanceKey", keys...)), err
+}
 
 func (v *instanceView) draw(r *request) error {
 	counts, err := r.engine.InstanceElementCounts(r.ctx, v.Key)
 	if err != nil {
 		return err
 	}
-	marks, completed := map[string]diagram.Mark{}, map[string]bool{}
+	marks, completed, inside := map[string]diagram.Mark{}, map[string]bool{}, map[string]int{}
 	for _, c := range counts {
 		completed[c.ElementID] = c.Completed > 0
+		for node := v.Model.Nodes[c.ElementID]; node != nil && node.Parent != nil; node = node.Parent {
+			inside[node.Parent.ID] += c.Incidents
+		}
 	}
 	for _, c := range counts {
 		node := v.Model.Nodes[c.ElementID]
-		v.IncidentCount, v.TokenCount = v.IncidentCount+c.Incidents, v.TokenCount+c.Active+c.Incidents
+		v.TokenCount += c.Active + c.Incidents
 		marks[c.ElementID] = diagram.Mark{
 			Visited: true, Active: c.Active, Incidents: c.Incidents, Terminated: c.Canceled > 0 && c.Completed+c.Active+c.Incidents == 0,
 			Compensated: node != nil && node.Handler != nil && completed[node.Handler.ID],
-			Tooltip:     fmt.Sprintf("%s active, %s with an incident, %s completed, %s terminated", count(c.Active), count(c.Incidents), count(c.Completed), count(c.Canceled)),
+			Tooltip:     passes(c, inside[c.ElementID]),
 		}
 	}
 	v.Passes = marks[r.Query("element")].Tooltip
@@ -188,47 +192,13 @@ func (v *instanceView) draw(r *request) error {
 	return err
 }
 
-func retryIncident(r *request) (string, error) {
-	variables, err := r.editedVariables()
-	if err != nil {
-		return "", err
+// passes says how often an element has been passed. inside counts the incidents in a subprocess.
+func passes(c api.ElementCount, inside int) string {
+	failed := count(c.Incidents) + " with an incident"
+	if inside > 0 && c.Incidents > 0 {
+		failed += ", " + plural(inside, "incident") + " inside"
+	} else if inside > 0 {
+		failed = plural(inside, "incident") + " inside"
 	}
-	incident, err := r.engine.Incident(r.ctx, r.subject())
-	if err != nil {
-		return "", err
-	}
-	if err := r.engine.Do(r.ctx, engine.RetryIncident{Incident: incident.Key, Variables: variables, Actor: r.Actor, Reason: r.posted.Get("reason")}); err != nil {
-		return "", err
-	}
-	return r.Here("done", r.noticeAfterRetry(incident.ElementKey, "retry")), nil
-}
-
-// noticeAfterRetry keeps a retry from looking like a repair: an expression or a decision fails again within the command.
-func (r *request) noticeAfterRetry(element engine.Key, otherwise string) string {
-	if remedies, err := r.engine.Remedies(r.ctx, element); err == nil && remedies.Incident != nil {
-		return failedAgain
-	}
-	return otherwise
-}
-
-func saveVariables(r *request) (string, error) {
-	variables, err := r.editedVariables()
-	if err == nil && len(variables) > 0 {
-		err = r.engine.Do(r.ctx, engine.SetVariables{Element: r.subject(), Variables: variables, Local: true})
-	}
-	return r.Here("done", "save"), err
-}
-
-type variableView struct {
-	engine.Variable
-	IsActive bool
-}
-
-func showVariable(r *request) (v variableView, err error) {
-	if v.Variable, err = r.engine.Variable(r.ctx, r.key()); err != nil {
-		return v, err
-	}
-	scopes, err := r.engine.Scopes(r.ctx, v.ScopeKey)
-	v.IsActive = len(scopes) > 0
-	return v, err
+	return fmt.Sprintf("%s active, %s, %s completed, %s terminated", count(c.Active), failed, count(c.Completed), count(c.Canceled))
 }

@@ -3,12 +3,14 @@ package console
 import (
 	"cmp"
 	"slices"
+	"strconv"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/engine"
 )
 
-// maxGroups bounds the groups of incidents on a page.
-const maxGroups = 30
+// groupsPerStep is how many groups of incidents a page shows at first.
+const groupsPerStep = 30
 
 type overviewView struct {
 	Total     engine.InstanceCount
@@ -23,16 +25,24 @@ type groupsView struct {
 	Page   *request
 	Groups []engine.IncidentGroup
 	// Names has the names of processes, on a page that shows several.
-	Names     map[string]string
-	Incidents int
-	IsCut     bool
+	Names map[string]string
+	// Incidents also counts those in the groups that are not shown. More is the address that shows more of them.
+	Incidents total
+	More      string
 }
 
 func (r *request) incidentGroups(filter ...engine.Condition) (groupsView, error) {
-	groups, err := r.engine.IncidentGroups(r.ctx, filter, maxGroups)
-	v := groupsView{Page: r, Groups: groups, IsCut: len(groups) == maxGroups}
+	asked, _ := strconv.Atoi(r.Query("groups"))
+	shown := min(max(asked, groupsPerStep), api.MaxLimit-1)
+	groups, err := r.engine.IncidentGroups(r.ctx, filter, shown+1)
+	v := groupsView{Page: r, Groups: groups[:min(shown, len(groups))]}
 	for _, group := range groups {
-		v.Incidents += group.Count
+		v.Incidents.N += group.Count
+	}
+	if len(groups) > shown {
+		var all total
+		all, err = countOf(r, r.engine.SearchIncidents, append(filter, engine.Equal("state", "ACTIVE")))
+		v.Incidents, v.More = total{max(all.N, v.Incidents.N), all.HasMore}, r.Here("groups", 4*shown)
 	}
 	return v, err
 }
@@ -69,6 +79,7 @@ func showOverview(r *request) (v overviewView, err error) {
 func addCounts(sum *engine.InstanceCount, more engine.InstanceCount) {
 	sum.Running += more.Running
 	sum.WithIncident += more.WithIncident
+	sum.Suspended += more.Suspended
 	sum.Completed += more.Completed
 	sum.Terminated += more.Terminated
 }

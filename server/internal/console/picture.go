@@ -67,6 +67,19 @@ func (m model) Label(id string) string {
 	return id
 }
 
+// within lists an element's id, and those of all that it contains.
+func (m model) within(id string) []string {
+	ids := []string{id}
+	for _, node := range m.Nodes {
+		for around := node.Parent; around != nil; around = around.Parent {
+			if around.ID == id {
+				ids = append(ids, node.ID)
+			}
+		}
+	}
+	return ids
+}
+
 // picture is one plane of a diagram, with links to the others.
 type picture struct {
 	ID     string

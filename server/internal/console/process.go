@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"net/url"
 	"strconv"
-	"strings"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/bpmn/diagram"
 	"github.com/belay-bpmn/belay/engine"
 	"github.com/belay-bpmn/belay/internal/refuse"
@@ -14,15 +14,19 @@ import (
 type processView struct {
 	Model model
 	// Versions has the latest first, and Shown is the one in the picture.
-	Versions  []engine.InstanceCount
-	Shown     engine.InstanceCount
-	Picture   picture
+	Versions []api.InstanceCount
+	Shown    api.InstanceCount
+	// Running counts the instances of all the versions that the page is about.
+	Running int
+	Picture picture
+	// Undrawn has the elements of other versions that hold tokens, and that the picture lacks.
+	Undrawn   []link
 	Groups    groupsView
-	States    []link
-	Instances listing[engine.ProcessInstance]
+	Instances instanceList
 }
 
-// versions lists those of the process in the path, and picks the one that the address names, or the latest.
+// versions lists those of the process in the path, and picks the one that the address names, or else
+// the latest that has not been deleted.
 func (r *request) versions() (versions []engine.InstanceCount, chosen engine.InstanceCount, err error) {
 	id := r.http.Param("id")
 	if unescaped, err := url.PathUnescape(id); err == nil {
@@ -31,16 +35,20 @@ func (r *request) versions() (versions []engine.InstanceCount, chosen engine.Ins
 	if versions, err = r.engine.InstanceCounts(r.ctx, id); err != nil {
 		return nil, chosen, err
 	}
+	wanted := r.Query("version")
 	for _, version := range versions {
-		if wanted := r.Query("version"); wanted == "" || wanted == strconv.Itoa(version.Version) {
+		if wanted == "" && !version.Deleted || wanted == strconv.Itoa(version.Version) {
 			return versions, version, nil
 		}
+	}
+	if wanted == "" && len(versions) > 0 {
+		return versions, versions[0], nil
 	}
 	return nil, chosen, refuse.NotFound("the process %q has not been deployed, or not in that version", id)
 }
 
-func showProcess(r *request) (v processView, err error) {
-	r.Live = true
+func showProcess(r *request) (v *processView, err error) {
+	r.Live, v = true, &processView{}
 	if v.Versions, v.Shown, err = r.versions(); err != nil {
 		return v, err
 	}
@@ -50,28 +58,28 @@ func showProcess(r *request) (v processView, err error) {
 	// Without a version the page is about all of them, drawn on the latest.
 	covered, scope := v.Versions, engine.Equal("processDefinitionId", v.Shown.ProcessID)
 	if r.Query("version") != "" {
-		covered, scope = []engine.InstanceCount{v.Shown}, engine.Equal("processDefinitionKey", v.Shown.DefinitionKey)
+		covered, scope = []api.InstanceCount{v.Shown}, engine.Equal("processDefinitionKey", v.Shown.DefinitionKey)
 	}
-	marks, err := r.processMarks(covered)
+	marks, err := v.findTokens(r, covered)
 	if err != nil {
 		return v, err
 	}
-	v.Picture, v.States = r.draw(v.Model, marks, processLegend), r.stateLinks(covered)
-	incidents := engine.Filter{scope}
+	counts, incidents := sumOf(covered), engine.Filter{scope}
 	if element := r.Query("element"); element != "" {
 		if marks[element].Active+marks[element].Incidents == 0 {
-			return v, nil // a search would go through all elements of all running instances to find that out
+			counts = api.InstanceCount{} // a search would go through all elements of all running instances to find that out
 		}
-		incidents = append(incidents, engine.Equal("elementId", element))
+		incidents = append(incidents, engine.In("elementId", v.Model.within(element)...))
 	}
+	v.Picture, v.Running = r.draw(v.Model, marks, processLegend), counts.Running
 	if v.Groups, err = r.incidentGroups(incidents...); err != nil {
 		return v, err
 	}
-	v.Instances, err = newestFirst(r, r.engine.SearchProcessInstances, "startDate", append(r.instanceFilter(), scope))
+	v.Instances, err = r.instances(engine.Filter{scope}, counts)
 	return v, err
 }
 
-func (r *request) processMarks(versions []engine.InstanceCount) (map[string]diagram.Mark, error) {
+func (v *processView) findTokens(r *request, versions []api.InstanceCount) (map[string]diagram.Mark, error) {
 	marks := map[string]diagram.Mark{}
 	for _, version := range versions {
 		if version.Running == 0 {
@@ -84,43 +92,20 @@ func (r *request) processMarks(versions []engine.InstanceCount) (map[string]diag
 		for _, c := range counts {
 			mark := marks[c.ElementID]
 			marks[c.ElementID] = diagram.Mark{Active: mark.Active + c.Active, Incidents: mark.Incidents + c.Incidents}
+			if tokens := c.Active + c.Incidents; tokens > 0 && v.Model.Nodes[c.ElementID] == nil {
+				other, err := r.model(version.DefinitionKey)
+				if err != nil {
+					return nil, err
+				}
+				text := fmt.Sprintf("%s at %s in v%d", plural(tokens, "token"), other.Label(c.ElementID), version.Version)
+				v.Undrawn = append(v.Undrawn, link{Text: text, Address: r.Here("version", version.Version, "element", c.ElementID)})
+			}
 		}
 	}
 	return marks, nil
 }
 
-func (r *request) stateLinks(versions []engine.InstanceCount) (links []link) {
-	var sum engine.InstanceCount
-	for _, version := range versions {
-		addCounts(&sum, version)
-	}
-	add := func(state, text string, n int) {
-		address := r.Here("state", state)
-		if state == "completed" || state == "terminated" {
-			address = r.Here("state", state, "element", "") // an instance that has ended is at no element
-		}
-		links = append(links, link{fmt.Sprint(text, " ", count(n)), address, r.Query("state") == state})
-	}
-	add("", "All", sum.Running+sum.Completed+sum.Terminated)
-	add("failed", "With incident", sum.WithIncident)
-	add("active", "Running", sum.Running)
-	add("completed", "Completed", sum.Completed)
-	add("terminated", "Terminated", sum.Terminated)
-	return links
-}
-
-func (r *request) instanceFilter() (filter engine.Filter) {
-	if state := r.Query("state"); state == "failed" {
-		filter = append(filter, engine.Equal("hasIncident", true))
-	} else if state != "" {
-		filter = append(filter, engine.Equal("state", strings.ToUpper(state)))
-	}
-	if element := r.Query("element"); element != "" {
-		filter = append(filter, engine.Equal("state", "ACTIVE"), engine.Equal("elementId", element), engine.Equal("elementInstanceState", "ACTIVE"))
-	}
-	if name := r.Query("variable"); name != "" {
-		// People leave the quotes off text.
-		filter = append(filter, engine.HasVariable("variables", name, engine.OneOf, r.Query("value"), strconv.Quote(r.Query("value"))))
-	}
-	return filter
+// GroupAddress is that of the page which acts on all the running instances that pass this page's filters.
+func (r *request) GroupAddress(process string) string {
+	return withQuery("/repair", r.lasting(), []any{"process", process, "after", "", "plane", "", "groups", ""})
 }

@@ -1,17 +1,48 @@
 package console
 
 import (
+	"cmp"
 	"strconv"
 	"time"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/engine"
 	"github.com/belay-bpmn/belay/internal/refuse"
 )
 
-// showPublish lists some of the messages that instances wait for.
-func showPublish(r *request) (listing[engine.MessageSubscription], error) {
+type publishView struct {
+	// Awaited has some of the messages that instances wait for.
+	Awaited listing[api.MessageSubscription]
+	// For is the one of them that the address names. The form then reaches that alone.
+	For *api.MessageSubscription
+}
+
+func showPublish(r *request) (v publishView, err error) {
 	r.Live = true
-	return newestFirst(r, r.engine.SearchMessageSubscriptions, "messageSubscriptionKey", engine.Filter{engine.Equal("messageSubscriptionState", "CREATED")})
+	if key := r.Query("for"); key != "" {
+		found, err := r.engine.SearchMessageSubscriptions(r.ctx, first(1, engine.Equal("messageSubscriptionKey", parseKey(key))))
+		if len(found.Items) == 0 {
+			return v, cmp.Or(err, refuse.NotFound("nothing waits for that message any longer"))
+		}
+		v.For = &found.Items[0]
+	}
+	v.Awaited, err = newestFirst(r, r.engine.SearchMessageSubscriptions, "messageSubscriptionKey", engine.Filter{engine.Equal("messageSubscriptionState", "CREATED")})
+	return v, err
+}
+
+func deliver(r *request) (string, error) {
+	v, err := showPublish(r)
+	if err != nil || v.For == nil {
+		return "", cmp.Or(err, refuse.Invalid("choose a message that is awaited"))
+	}
+	variables, err := r.typedVariables()
+	if err == nil {
+		err = r.engine.Deliver(r.ctx, v.For.Key, variables)
+	}
+	if engine.CodeOf(err) == engine.NotFound {
+		err = refuse.NotFound("instance %d no longer waits for that message", v.For.InstanceKey)
+	}
+	return address(instancePath(v.For.InstanceKey), "done", "delivered"), err
 }
 
 func publish(r *request) (string, error) {
@@ -31,5 +62,5 @@ func publish(r *request) (string, error) {
 	if correlation.Instance == 0 {
 		return address("/publish", "done", "kept"), err
 	}
-	return address(instancePath(correlation.Instance), "done", "delivered"), err
+	return address(instancePath(correlation.Instance), "done", "published"), err
 }

@@ -21,19 +21,29 @@ type repairView struct {
 	// Count is the number of Noun that Chosen would apply to.
 	Count int
 	Noun  string
-	// StartedBefore keeps a batch to the instances that there were at the count. It is in Unix milliseconds.
-	StartedBefore int64
+	// Counted keeps a batch to the matches that Count counts.
+	Counted string
+	// Element, its Standing and the Rows of its variables are set if the page is for one element.
+	Element  engine.Key
+	Standing string
+	Rows     []editorRow
+	// Lapsed is the action that was asked for, if it does not apply.
+	Lapsed string
 }
 
-// choose lists the offers, and picks the one that was posted, the one in the address, or the mildest.
+// choose lists the offers, and picks the one that was posted or that the address names. It never
+// puts another in the place of that; only if none is asked for, it picks the mildest.
 func (v *repairView) choose(r *request) {
 	wanted := cmp.Or(r.postedAction(), engine.Action(r.Query("action")))
 	for _, c := range choices {
-		if slices.Contains(v.actions, c.Name) {
+		switch {
+		case slices.Contains(v.actions, c.Name):
 			v.Choices = append(v.Choices, c)
-			if len(v.Choices) == 1 || c.Name == wanted {
+			if c.Name == wanted || wanted == "" && len(v.Choices) == 1 {
 				v.Chosen = c
 			}
+		case c.Name == wanted:
+			v.Lapsed = c.Label
 		}
 	}
 }
@@ -53,29 +63,50 @@ func showElementRepair(r *request) (repairView, error) {
 	}
 	v.addElement(remedies)
 	v.choose(r)
-	return v, nil
+	scopes, err := r.engine.Scopes(r.ctx, remedies.Key)
+	v.Element, v.Standing, v.Rows = remedies.Key, remedies.Standing(), rowsOf(scopes...)
+	return v, err
 }
 
 func repairElement(r *request) (string, error) {
-	remedies, err := r.engine.Remedies(r.ctx, r.key())
+	instance, notice, err := r.repair(r.key(), r.postedAction())
+	return address(instancePath(instance), "done", notice), err
+}
+
+// repair applies an action to an element, if that and the edited variables are still as the form showed them.
+func (r *request) repair(element engine.Key, action engine.Action) (instance engine.Key, notice string, _ error) {
+	remedies, err := r.engine.Remedies(r.ctx, element)
+	if engine.CodeOf(err) == engine.NotFound {
+		return 0, "", refuse.NotFound("the step has ended meanwhile")
+	} else if err != nil {
+		return 0, "", err
+	}
+	var incident engine.Key
+	if remedies.Incident != nil {
+		incident = remedies.Incident.Key
+	} else if action == api.ActionRetry {
+		return 0, "", refuse.With(api.InvalidState, "the incident has been resolved meanwhile, and the step now %s", remedies.Standing())
+	}
+	variables, premise, err := r.editedVariables(element)
+	if r.posted.Has("variables") {
+		variables, err = r.typedVariables()
+	}
 	if err != nil {
-		return "", err
+		return 0, "", err
 	}
-	if r.postedAction() == api.ActionRetry && remedies.Incident == nil {
-		return "", refuse.Invalid("the incident has been resolved meanwhile")
+	premise.Standing = r.posted.Get("standing")
+	outcome, err := r.engine.DoIf(r.ctx, premise, r.command(action, element, incident, variables))
+	return remedies.Instance, noticeOf(action, outcome), err
+}
+
+func noticeOf(action engine.Action, outcome api.Outcome) string {
+	switch {
+	case outcome.FailedAgain != nil:
+		return failedAgain
+	case action == api.ActionRetry:
+		return "retry"
 	}
-	command, err := r.command(r.postedAction(), remedies.Key, cmp.Or(remedies.Incident, &api.TokenIncident{}).Key)
-	if err != nil {
-		return "", err
-	}
-	if err := r.engine.Do(r.ctx, command); err != nil {
-		return "", err
-	}
-	notice := "apply"
-	if r.postedAction() == api.ActionRetry {
-		notice = r.noticeAfterRetry(remedies.Key, notice)
-	}
-	return address(instancePath(remedies.Instance), "done", notice), nil
+	return "apply"
 }
 
 func showInstanceRepair(r *request) (repairView, error) {
@@ -96,5 +127,6 @@ func showInstanceRepair(r *request) (repairView, error) {
 }
 
 func repairInstance(r *request) (string, error) {
-	return address(instancePath(r.key()), "done", "apply"), r.engine.Do(r.ctx, r.instanceCommand(r.postedAction(), r.key()))
+	outcome, err := r.engine.DoIf(r.ctx, api.Premise{}, r.instanceCommand(r.postedAction(), r.key()))
+	return address(instancePath(r.key()), "done", noticeOf(r.postedAction(), outcome)), err
 }

@@ -32,6 +32,8 @@ type request struct {
 	// Live has the page fetch itself again and again.
 	Live bool
 	View any
+	// hasFailedSince is set by a page that shows an incident which is newer than its notice.
+	hasFailedSince bool
 }
 
 // stay is the address by which an action has its page shown again, with what was typed.
@@ -45,13 +47,14 @@ func (e elsewhere) Error() string { return "see " + string(e) }
 func (c *console) serve(context echo.Context, p page) (err error) {
 	ctx := context.Request().Context()
 	r := &request{console: c, http: context, ctx: ctx, query: context.QueryParams(), Actor: access.Actor(ctx), CanWrite: access.May(ctx, needsOf(p.path).post)}
-	if context.Request().Method == http.MethodPost {
+	r.Now, err = c.engine.Now(ctx)
+	if err == nil && context.Request().Method == http.MethodPost {
 		var next string
 		if next, r.Problem = r.act(p); r.Problem == nil && next != stay {
-			return context.Redirect(http.StatusSeeOther, next)
+			return r.goTo(r.dated(next))
 		}
 	}
-	if r.Now, err = c.engine.Now(ctx); err == nil {
+	if err == nil {
 		r.View, err = p.show(r)
 	}
 	if context.Response().Committed { // the page has sent a file instead
@@ -64,8 +67,20 @@ func (c *console) serve(context echo.Context, p page) (err error) {
 		r.Live, r.View = false, err
 		return r.render("error", err)
 	}
-	r.Live = r.Live && r.Problem == nil
+	r.Live = r.Live && (r.Problem == nil || r.isScripted())
 	return r.render(p.template, r.Problem)
+}
+
+// isScripted reports whether send.js has sent the form, and stays on its page until it has the answer.
+func (r *request) isScripted() bool { return r.http.Request().Header.Get("Belay-Sent-By") == "script" }
+
+// goTo answers an action that has succeeded. A script must learn that before the next page is asked for, which may fail.
+func (r *request) goTo(next string) error {
+	if !r.isScripted() {
+		return r.http.Redirect(http.StatusSeeOther, next)
+	}
+	r.http.Response().Header().Set("Location", next)
+	return r.http.NoContent(http.StatusNoContent)
 }
 
 func (r *request) act(p page) (string, error) {

@@ -51,16 +51,20 @@ func lookOf(entry *engine.Entry) (l look, isNotable bool) {
 
 func (v *instanceView) findTimeline(r *request) error {
 	isLong, err := r.engine.HasLongHistory(r.ctx, v.RootKey)
+	var elements []string
+	if selected := r.Query("element"); selected != "" {
+		elements = v.Model.within(selected)
+	}
 	switch {
 	case err != nil:
 	case !isLong || r.Query("history") == "whole":
 		r.Live = r.Live && !isLong
-		v.Timeline, err = r.history(v.Key)
-	case r.Query("show") == "failures" || r.Query("element") != "":
+		v.Timeline, err = r.history(v.Key, elements)
+	case r.Query("show") == "failures" || elements != nil:
 		// No index finds one element among many steps. Its counts stand in for them.
-		v.Timeline, err = summary(r, r.engine.SearchIncidents, "incidentKey", incidentMoment)
+		v.Timeline, err = summary(r, r.engine.SearchIncidents, "incidentKey", elements, incidentMoment)
 	default:
-		v.Timeline, err = summary(r, r.engine.SearchElementInstances, "elementInstanceKey", stepMoment)
+		v.Timeline, err = summary(r, r.engine.SearchElementInstances, "elementInstanceKey", nil, stepMoment)
 	}
 	previous := ""
 	for i, m := range v.Timeline.Items {
@@ -72,13 +76,13 @@ func (v *instanceView) findTimeline(r *request) error {
 }
 
 // history reads twice: to find where the page begins, and then only the page.
-func (r *request) history(instance engine.Key) (t timeline, err error) {
+func (r *request) history(instance engine.Key, elements []string) (t timeline, err error) {
 	below, _ := strconv.Atoi(r.Query("after"))
-	show, element := r.Query("show"), r.Query("element")
+	show := r.Query("show")
 	keep := func(entry *engine.Entry) bool {
 		l, isNotable := lookOf(entry)
 		isFailure := l.tone == "bad" || l.tone == "warn" || entry.Type == api.IncidentClosed
-		return entry.Instance == instance && (below == 0 || entry.Number < below) && (element == "" || entry.ElementID == element) &&
+		return entry.Instance == instance && (below == 0 || entry.Number < below) && (elements == nil || slices.Contains(elements, entry.ElementID)) &&
 			(show == "all" || isNotable && (show != "failures" || isFailure))
 	}
 	var numbers []int
@@ -121,10 +125,10 @@ func entryMoment(entry *engine.Entry) moment {
 }
 
 // summary makes a timeline from a search, whose cost does not follow the length of the history.
-func summary[T any](r *request, search searchFor[T], keyField string, describe func(T) moment) (timeline, error) {
+func summary[T any](r *request, search searchFor[T], keyField string, elements []string, describe func(T) moment) (timeline, error) {
 	filter := engine.Filter{engine.Equal("processInstanceKey", r.key())}
-	if element := r.Query("element"); element != "" {
-		filter = append(filter, engine.Equal("elementId", element))
+	if elements != nil {
+		filter = append(filter, engine.In("elementId", elements...))
 	}
 	found, err := newestFirst(r, search, keyField, filter)
 	t := timeline{listing[moment]{First: found.First, Next: found.Next}, true}

@@ -51,20 +51,30 @@ const commands = {
   ArrowUp: svg => pan(svg, 0, -60), ArrowDown: svg => pan(svg, 0, 60),
 };
 
-function followDrags(svg) {
-  let last, dragged = false;
-  svg.addEventListener('pointerdown', event => { last = event; dragged = false; });
+const distance = (a, b) => Math.hypot(a.clientX - b.clientX, a.clientY - b.clientY);
+
+// One pointer pans. Two pinch: the diagram follows the point between them, and grows with their distance.
+function followPointers(svg) {
+  const pressed = new Map();
+  svg.addEventListener('pointerdown', event => {
+    if (event.isPrimary) pressed.clear();
+    pressed.set(event.pointerId, event);
+  });
   svg.addEventListener('pointermove', event => {
+    const last = pressed.get(event.pointerId), other = [...pressed.values()].find(pointer => pointer !== last);
     if (event.buttons !== 1 || !last) return;
-    const right = last.clientX - event.clientX, down = last.clientY - event.clientY;
-    if (!dragged && Math.hypot(right, down) < dragPixels) return;
+    if (!other && distance(last, event) < dragPixels) return;
     // With the pointer captured, the drag ends in no click on an element.
     svg.setPointerCapture(event.pointerId);
-    dragged = true;
-    last = event;
-    pan(svg, right, down);
+    pressed.set(event.pointerId, event);
+    pan(svg, (last.clientX - event.clientX) / pressed.size, (last.clientY - event.clientY) / pressed.size);
+    if (other && distance(last, other) > 0 && distance(event, other) > 0) {
+      zoom(svg, distance(event, other) / distance(last, other), { clientX: (event.clientX + other.clientX) / 2, clientY: (event.clientY + other.clientY) / 2 });
+    }
   });
-  svg.addEventListener('pointerup', () => { last = null; });
+  for (const end of ['pointerup', 'pointercancel']) svg.addEventListener(end, event => pressed.delete(event.pointerId));
+  // Otherwise the browser takes an upright pinch for scrolling.
+  svg.addEventListener('touchmove', event => event.touches.length > 1 && event.cancelable && event.preventDefault(), { passive: false });
   svg.addEventListener('dragstart', event => event.preventDefault());
 }
 
@@ -73,7 +83,7 @@ function prepare(svg) {
   frames.set(svg, { x, y, width, height });
   const kept = JSON.parse(sessionStorage.getItem(storageKey(svg)));
   if (kept) show(svg, ...kept); else fit(svg);
-  followDrags(svg);
+  followPointers(svg);
   // The plain wheel is left to scroll the page. A pinch arrives with ctrlKey.
   svg.addEventListener('wheel', event => {
     if (!event.ctrlKey && !event.metaKey) return;

@@ -4,32 +4,29 @@ const restMillis = 2000;
 const longestRestMillis = 30000;
 
 const main = document.querySelector('main');
-const offline = document.getElementById('offline');
-let timer, fetching = false, failures = 0;
+const offline = document.getElementById('offline'), paused = document.getElementById('paused');
+// An answer that was asked for before the page last changed would be a step back.
+let timer, fetching = false, failures = 0, changedAt = 0;
 
-// A form that somebody is filling in stays as it is, with the keys that it names.
-const inUse = 'form[data-edited], form:has(:is(input, textarea, select):focus)';
-const holdsWork = node => node instanceof Element && (node.matches(inUse) || node.querySelector(inUse));
-
-// The reader, not the server, decides how a diagram is framed.
-const isReaders = (element, name) => name === 'viewBox' && element.matches('.canvas > svg');
+// The reader, not the server, decides how a diagram is framed and what is unfolded. Typing is put back by drafts.js.
+const isReaders = (element, name) => name === 'open' || name === 'viewBox' && element.matches('.canvas > svg');
 
 function updateAttributes(old, fresh) {
   for (const name of old.getAttributeNames()) {
-    if (!fresh.hasAttribute(name)) old.removeAttribute(name);
+    if (!fresh.hasAttribute(name) && !isReaders(old, name)) old.removeAttribute(name);
   }
   for (const { name, value } of fresh.attributes) {
     if (old.getAttribute(name) !== value && !isReaders(old, name)) old.setAttribute(name, value);
   }
 }
 
-const identity = node => node.nodeName + '#' + (node.getAttribute?.('id') ?? '');
+const identity = node => node.nodeName + '#' + (node.getAttribute?.('id') ?? node.dataset?.draft ?? '');
 
 function update(old, fresh) {
   if (old.isEqualNode(fresh)) return;
   if (!(old instanceof Element)) {
     old.nodeValue = fresh.nodeValue;
-  } else if (!old.matches(inUse)) {
+  } else {
     updateAttributes(old, fresh);
     updateChildren(old, fresh);
   }
@@ -39,9 +36,7 @@ function update(old, fresh) {
 function updateChildren(parent, fresh) {
   const unused = Map.groupBy(parent.childNodes, identity);
   const pairs = [...fresh.childNodes].map(node => [unused.get(identity(node))?.shift(), node]);
-  for (const node of [...unused.values()].flat()) {
-    if (!holdsWork(node)) node.remove();
-  }
+  for (const node of [...unused.values()].flat()) node.remove();
   let nextElement = null;
   for (const [old, node] of pairs.toReversed()) {
     if (old) update(old, node);
@@ -59,6 +54,15 @@ function updateChildren(parent, fresh) {
   }
 }
 
+function show(page) {
+  for (const id of ['main', 'notice']) update(document.getElementById(id), page.getElementById(id));
+  document.title = page.title;
+  changedAt = performance.now();
+  document.dispatchEvent(new Event('refreshed'));
+}
+
+const isSelecting = () => getSelection().type === 'Range' && !document.activeElement.matches('input, textarea');
+
 async function refresh() {
   fetching = true;
   const began = performance.now();
@@ -67,13 +71,8 @@ async function refresh() {
     if (!response.ok) throw new Error(response.statusText);
     const page = new DOMParser().parseFromString(await response.text(), 'text/html');
     // Text that is being selected or clicked must not move.
-    if (getSelection().type !== 'Range' && !main.matches(':active') || document.activeElement.matches('input, textarea')) {
-      const fresh = page.querySelector('main');
-      updateAttributes(main, fresh);
-      updateChildren(main, fresh);
-      document.title = page.title;
-      document.dispatchEvent(new Event('refreshed'));
-    }
+    paused.hidden = !isSelecting();
+    if (paused.hidden && !main.matches(':active') && !document.body.ariaBusy && began > changedAt) show(page);
     failures = 0;
   } catch {
     failures++;
@@ -90,5 +89,13 @@ function schedule(millis) {
 }
 
 document.addEventListener('visibilitychange', () => schedule(0));
-document.addEventListener('input', event => event.target.form?.setAttribute('data-edited', ''));
+document.addEventListener('selectionchange', () => {
+  if (paused.hidden || isSelecting()) return;
+  paused.hidden = true;
+  schedule(0);
+});
+document.addEventListener('served', event => {
+  show(event.detail);
+  schedule(restMillis);
+});
 schedule(restMillis / 2);

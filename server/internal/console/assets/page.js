@@ -1,20 +1,24 @@
-// Conveniences. Every form also works without them.
+// What every page has: its keys, its address and its scroll position.
 
 // The notice of what was just done is no part of an address to share.
 const address = new URL(location);
-if (address.searchParams.has('done')) {
+const hasNotice = address.searchParams.has('done');
+if (hasNotice) {
   address.searchParams.delete('done');
+  address.searchParams.delete('at');
   history.replaceState(null, '', address);
 }
 
-// A double click must not start two instances.
-document.addEventListener('submit', event => {
-  if (event.target.hasAttribute('aria-busy')) event.preventDefault();
-  event.target.setAttribute('aria-busy', 'true');
-});
-addEventListener('pageshow', () => {
-  for (const form of document.querySelectorAll('form[aria-busy]')) form.removeAttribute('aria-busy');
-});
+// Back must show the present. A page from the browser's memory has values and counts that are no longer true.
+addEventListener('pageshow', event => event.persisted && location.reload());
+
+// Filtering, paging and selecting load the same page anew, and leave the reader where they were.
+addEventListener('pagehide', () => sessionStorage.setItem('scroll', JSON.stringify([location.pathname, scrollY])));
+const [path, top] = JSON.parse(sessionStorage.getItem('scroll')) ?? [];
+if (path === location.pathname && !hasNotice && performance.getEntriesByType('navigation')[0]?.type === 'navigate') {
+  document.body.style.minHeight = `calc(100vh + ${top}px)`;
+  scrollTo(0, top);
+}
 
 document.addEventListener('keydown', event => {
   if (event.key === 'Enter' && (event.ctrlKey || event.metaKey)) {
@@ -24,20 +28,3 @@ document.addEventListener('keydown', event => {
     document.getElementById('find').focus();
   }
 });
-
-// Files may be dropped anywhere on the page that deploys them.
-const drop = document.querySelector('.drop');
-if (drop) {
-  document.addEventListener('dragover', event => {
-    event.preventDefault();
-    drop.classList.add('over');
-  });
-  document.addEventListener('dragleave', () => drop.classList.remove('over'));
-  document.addEventListener('drop', event => {
-    event.preventDefault();
-    drop.classList.remove('over');
-    const input = drop.querySelector('input');
-    input.files = event.dataTransfer.files;
-    input.form.requestSubmit();
-  });
-}

@@ -1,0 +1,74 @@
+// Sends forms without leaving the page, so that a server which is away or hangs takes nothing with it.
+// It tells other scripts by the events sending, applied and refused. Every form also works without it.
+
+const patienceMillis = 3000;
+
+const sending = document.getElementById('sending'), sent = document.getElementById('sent');
+let underWay;
+
+const announce = (name, detail) => document.dispatchEvent(new CustomEvent(name, { detail }));
+
+function complain(text) {
+  const banner = Object.assign(document.createElement('div'), { className: 'banner bad', role: 'alert' });
+  banner.append(Object.assign(document.createElement('span'), { textContent: text }));
+  document.getElementById('problem').replaceChildren(banner);
+}
+
+async function post(form, submitter) {
+  const fields = new FormData(form, submitter);
+  const target = new URL(form.getAttribute('action') ?? location.pathname + location.search, location.origin);
+  const body = form.enctype === 'multipart/form-data' ? fields : new URLSearchParams(fields);
+  const response = await fetch(target, { method: 'POST', body, headers: { 'Belay-Sent-By': 'script' }, signal: underWay.signal });
+  return { response, text: await response.text() };
+}
+
+function showRefusal(form, response, text) {
+  const page = new DOMParser().parseFromString(text, 'text/html');
+  if (!page.getElementById('problem')) return complain(`That did not work: ${response.status} ${response.statusText}. ${text.slice(0, 300)}`);
+  // A Camunda form has a script of its own, which must begin anew with the page that names its errors.
+  if (form.id === 'entry' && response.status < 500) return form.submit();
+  document.getElementById('problem').replaceChildren(...page.getElementById('problem').childNodes);
+  // A server in trouble has nothing better to show than the page that is there.
+  if (response.status >= 500) return;
+  announce('served', page);
+  announce('refused', form);
+}
+
+// send gives the address to go to, if the form was applied.
+async function send(form, submitter) {
+  try {
+    const { response, text } = await post(form, submitter);
+    if (response.status === 204) return response.headers.get('Location');
+    showRefusal(form, response, text);
+  } catch {
+    complain('No answer came from the server, so this may or may not have been done. What you typed is still here.');
+  }
+}
+
+document.addEventListener('submit', async event => {
+  const form = event.target;
+  if (form.method !== 'post' || event.defaultPrevented) return;
+  event.preventDefault();
+  // A double click must not start two instances.
+  if (underWay) return;
+  underWay = new AbortController();
+  document.body.setAttribute('aria-busy', 'true');
+  document.getElementById('problem').replaceChildren();
+  announce('sending', form);
+  const timer = setTimeout(() => { sending.hidden = false; }, patienceMillis);
+  const next = await send(form, event.submitter);
+  clearTimeout(timer);
+  sending.hidden = true;
+  if (next) {
+    announce('applied', form);
+    sent.querySelector('a').href = next;
+    setTimeout(() => { sent.hidden = false; }, patienceMillis);
+    location.assign(next);
+  } else {
+    underWay = null;
+    document.body.removeAttribute('aria-busy');
+  }
+});
+
+sending.querySelector('button').addEventListener('click', () => underWay?.abort());
+document.addEventListener('keydown', event => event.key === 'Escape' && underWay?.abort());
