@@ -34,10 +34,10 @@ func dieMidway() et.Hold {
 	return func(ctx context.Context, e *engine.Engine) {
 		page, _ := e.SearchBatches(ctx, engine.Query{}) // the parent's checks would show a failure
 		for _, b := range page.Items {
-			if b.Completed >= b.Total/3 {
+			if b.Failed >= b.Total/3 {
 				light()
 			}
-			if b.Completed >= b.Total/2 {
+			if b.Failed >= b.Total/2 {
 				<-ctx.Done() // so that the batch cannot end first
 			}
 		}
@@ -106,7 +106,7 @@ func killMidway(t *testing.T, config engine.Config) {
 	r.Reopen()
 	r.Check(r.Settle(t.Context()))
 	batch := et.Must(r.SearchBatches(t.Context(), engine.Query{}))(t).Items[0]
-	et.Equal(t, "items completed", batch.Completed, total)
+	et.Equal(t, "items that failed again", batch.Failed, total)
 	// Each retry fails again, so it gives three events.
 	events, retried := hook.mustHave(r, 2*total), map[engine.Key]bool{}
 	et.Equal(t, "events", len(events), 3*total)

@@ -110,10 +110,11 @@ func TestBatchesApplyEveryCommand(t *testing.T) {
 		et.Equal(t, "instances left", et.Must(r.SearchProcessInstances(r.Context(), engine.Query{}))(t).Total, 0)
 
 		r.MustStart("q", nil)
-		key := et.Must(r.StartBatch(r.Context(), engine.NewBatch{Filter: q, Command: engine.InterveneInstance{Action: "resume"}}))(t).Key
+		mustRunBatch(r, engine.NewBatch{Filter: q, Command: engine.InterveneInstance{Action: "resume"}}, 0)
+		key := et.Must(r.StartBatch(r.Context(), engine.NewBatch{Filter: engine.BatchFilter{ElementID: "a"}, Command: engine.Intervene{Action: "restart"}}))(t).Key
 		et.Equal(t, "progress", batchProgress(r, key), "PARTIALLY_COMPLETED: 0 done, 0 skipped, 1 failed of 1")
 		item := et.Must(r.SearchBatchItems(r.Context(), engine.Query{}.With(engine.Equal("batchOperationKey", key), engine.Equal("state", "FAILED"))))(t).Items[0]
-		et.Equal(t, "error", item.Error, fmt.Sprintf("process instance %d is not suspended", item.Key))
+		et.Equal(t, "error", item.Error, fmt.Sprintf("element instance %d (a): restart does not apply: nobody has taken the work", item.Key))
 	})
 }
 
@@ -148,7 +149,7 @@ func TestABatchCanBeSuspendedResumedAndCanceled(t *testing.T) {
 		canceled := et.Must(r.Batch(r.Context(), key))(t)
 		left := et.Must(r.SearchBatchItems(r.Context(), engine.Query{}.With(engine.Equal("state", "CANCELED"))))(t).Total
 		et.Equal(t, "items are left", left > 0, true)
-		et.Equal(t, "canceled items", left, canceled.Total-canceled.Completed)
+		et.Equal(t, "canceled items", left, canceled.Total-canceled.Completed-canceled.Failed)
 	})
 }
 
@@ -158,7 +159,8 @@ func TestTwoNodesShareABatch(t *testing.T) {
 	a, b := et.Open(t, config), et.Open(t, config)
 	a.MustDeploy(guarded("p", "incident"))
 	startTogether(a, "p", total)
-	mustRunBatch(b, engine.NewBatch{Filter: engine.BatchFilter{ProcessID: "p"}, Command: engine.RetryIncident{}}, total)
+	key := et.Must(b.StartBatch(b.Context(), engine.NewBatch{Filter: engine.BatchFilter{ProcessID: "p"}, Command: engine.RetryIncident{}}))(t).Key
+	et.Equal(t, "progress", batchProgress(b, key), fmt.Sprintf("PARTIALLY_COMPLETED: 0 done, 0 skipped, %d failed of %[1]d", total))
 	// Each instance has failed twice, with two events, and was retried once.
 	et.Equal(t, "events", et.Must(a.LastEvent(a.Context()))(t), 5*total)
 }

@@ -59,13 +59,34 @@ func labelOf(f *figure) label {
 		l.at = point{b.centre().x, b.y + labelPadding}
 		return l
 	case f.kind.isActivity():
-		return centred(f.name, b, labelPadding, false)
+		return activityLabel(f)
 	case f.blackBox:
 		return centred(f.name, b, 0, f.vertical)
 	case f.kind == pool || f.kind == lane:
 		return centred(f.name, f.header(), 0, !f.vertical)
 	}
 	return outerLabel(f)
+}
+
+// activityLabel is centred, unless that would put it under the icon in the corner. It then goes below that, and shrinks to fit.
+func activityLabel(f *figure) label {
+	const iconRight, iconBottom, smallestFontSize = 26, 24, 8
+	b := f.bounds
+	l := centred(f.name, b, labelPadding, false)
+	isCovered := false
+	for i, line := range l.lines {
+		// The letters begin a little below the top of their line.
+		top := l.at.y + (float64(i)*lineSpacing+0.25)*l.size
+		isCovered = isCovered || top < b.y+iconBottom && l.at.x-textWidth(line, l.size)/2 < b.x+iconRight
+	}
+	if !isCovered || taskIcons[f.tag] == "" {
+		return l
+	}
+	for l.height() > b.h-iconBottom && l.size > smallestFontSize {
+		l = wrap(f.name, b.w-2*labelPadding, l.size-1)
+	}
+	l.at = point{b.centre().x, b.y + iconBottom - 1}
+	return l
 }
 
 func (f *figure) header() box {

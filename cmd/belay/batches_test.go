@@ -43,6 +43,36 @@ func TestABatchIsCountedAndConfirmedBeforeItRuns(t *testing.T) {
 	s.fails("batches cancel "+batches[1].Key.String(), "cannot be canceled")
 }
 
+// answerAfter is a person who takes their time to say yes.
+type answerAfter func()
+
+func (meanwhile answerAfter) Read(p []byte) (int, error) {
+	meanwhile()
+	return copy(p, "y\n"), nil
+}
+
+func TestABatchTakesOnlyWhatWasConfirmed(t *testing.T) {
+	s := newSite(t, server.Config{})
+	s.failPayments(1, "order 4712 refused")
+	s.failPayments(1, "order 4713 refused")
+	s.succeeds("incidents groups", "order * refused")
+	var out transcript
+	root := newRootCommand()
+	root.SetArgs(shellWords("batches run terminate --cause 'order 1 refused' --reason outage"))
+	root.SetIn(answerAfter(func() { s.failPayments(3, "order 4714 refused") }))
+	root.SetOut(&out)
+	root.SetErr(&out)
+	if execute(t.Context(), root) != 0 || !strings.Contains(out.String(), "2 of 2 done") || !strings.Contains(out.String(), `"order * refused"; reason: outage`) {
+		t.Fatal(out.String())
+	}
+	for flags, want := range map[string]int{"--ended-after 2020-01-01": 2, "--started-after 2020-01-01 --started-before 2999-01-01": 5, "--started-before 2020-01-01": 0, "--business-id none": 0} {
+		var instances []instanceRow
+		if s.read("instances list "+flags, &instances); len(instances) != want {
+			t.Errorf("%s: got %d instances, want %d", flags, len(instances), want)
+		}
+	}
+}
+
 func TestABatchCanBeCanceled(t *testing.T) {
 	s := newSite(t, server.Config{})
 	s.succeeds("deploy " + paymentFile)

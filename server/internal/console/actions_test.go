@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"testing"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/engine"
 	"github.com/belay-bpmn/belay/server/internal/servertest"
 )
@@ -17,15 +18,15 @@ func TestEditAndRetryChangesOnlyWhatWasEdited(t *testing.T) {
 	page := s.get("/instances/", key)
 	retry := func(card string) response {
 		return s.post(page, "do", "retry", "subject", page.field("subject"), "reason", "new card",
-			"name", "card", "value", card, "was", `"old"`, "name", "n", "value", "1", "was", "1", "name", "", "value", "", "was", "")
+			"name", "card", "value", card, "was", api.Digest([]byte(`"old"`)), "name", "n", "value", "1", "was", api.Digest([]byte("1")), "name", "", "value", "", "was", "")
 	}
 	refused := retry("no quotes").status(http.StatusBadRequest).shows("the value of card is not JSON", "no quotes")
 	servertest.Equal(t, "the reason", refused.field("reason"), "new card")
 
-	s.post(page, "do", "save", "subject", key, "name", "n", "value", "2", "was", "1").shows("The variables are saved")
-	retry(`"new"`).shows("being tried again", "worker applied retry", "new card").lacks("Incident at")
+	s.post(page, "do", "save", "subject", key, "name", "n", "value", "2", "was", api.Digest([]byte("1"))).shows("The variables are saved")
+	retry(`"new"`).shows("was retried", "worker applied retry", "new card").lacks("Incident at")
 	servertest.Contains(t, string(s.take("charge", 1)[0].Variables.JSON()), `"card":"new"`, `"n":2`)
-	retry(`"new"`).status(http.StatusNotFound).shows("That did not work")
+	retry(`"new"`).status(http.StatusConflict).shows("resolved meanwhile")
 }
 
 func TestADecisionFailsAgainUntilItIsCorrected(t *testing.T) {
@@ -56,7 +57,7 @@ func TestEachOfferedInterventionIsAccepted(t *testing.T) {
 		if action == "throw" {
 			fields = append(fields, "errorCode", page.match(`<option value="([^"]+)"`))
 		}
-		s.post(page, fields...).shows("has been applied", "worker applied "+action, "because")
+		s.post(page, fields...).shows("worker applied "+action, "because")
 		_ = s.Engine.Do(t.Context(), engine.Cancel{Instance: key}) // some actions have ended it already
 	}
 }
@@ -67,6 +68,7 @@ func TestOnlyWhatAppliesIsOffered(t *testing.T) {
 	key := s.start("pay", "")
 	element := s.get(s.get("/instances/", key).link("Actions")).shows("Offer again", "Report a failure").lacks("Retry", "Restart", "Throw")
 	s.post(element, "do", "apply", "action", "restart").status(http.StatusConflict).shows("nobody has taken the work")
+	s.post(element, "do", "apply", "action", "retry").status(http.StatusConflict).shows("Retry does not apply now").lacks("It applies to")
 	s.post(element, "do", "apply", "action", "report", "reason", "bank is down").shows("Incident at charge", "bank is down")
 	s.post(s.get(element.Request.URL.Path).shows("Continue"), "do", "apply", "action", "continue").lacks("Incident at")
 
@@ -83,7 +85,7 @@ func TestAGroupIsCountedConfirmedAndFollowed(t *testing.T) {
 		s.fail("charge", message)
 	}
 	apply := func(page response, fields ...any) response {
-		done := s.post(page, append(fields, "do", "apply", "action", page.field("action"), "startedBefore", page.field("startedBefore"))...)
+		done := s.post(page, append(fields, "do", "apply", "action", page.field("action"), "counted", page.field("counted"))...)
 		s.check(s.Engine.Settle(t.Context()))
 		return done
 	}

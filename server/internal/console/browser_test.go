@@ -8,15 +8,32 @@ import (
 
 	"github.com/belay-bpmn/belay/engine"
 	"github.com/belay-bpmn/belay/internal/testkit/nodetest"
+	"github.com/belay-bpmn/belay/internal/testkit/pgtest"
 	"github.com/belay-bpmn/belay/server"
 	"github.com/belay-bpmn/belay/server/internal/servertest"
 )
 
-func TestRepairInABrowser(t *testing.T) {
+func installedChromium(t *testing.T) string {
 	chromium, err := exec.LookPath("chromium")
 	if err != nil {
 		t.Skip("chromium is not installed")
 	}
+	return chromium
+}
+
+func TestTheRulesOfEveryPageInABrowser(t *testing.T) {
+	chromium := installedChromium(t)
+	try := func(t *testing.T, config engine.Config) {
+		t.Parallel()
+		s := servertest.Start(t, config, server.Config{})
+		servertest.Contains(t, nodetest.Run(t, "testdata/trust.mjs", chromium, s.URL(), t.TempDir()), "OK: a phone")
+	}
+	t.Run("SQLite", func(t *testing.T) { try(t, engine.Config{Folder: t.TempDir()}) })
+	t.Run("PostgreSQL", func(t *testing.T) { try(t, engine.Config{Database: pgtest.Database(t)}) })
+}
+
+func TestRepairInABrowser(t *testing.T) {
+	chromium := installedChromium(t)
 	s := servertest.Start(t, engine.Config{}, server.Config{Credentials: servertest.Credentials})
 	file := filepath.Join(t.TempDir(), "refund.bpmn")
 	diagram := servertest.Diagram("refund",

@@ -27,7 +27,8 @@ func TestAnEmptyServerExplainsItself(t *testing.T) {
 	s.get("/batches").shows("no batches yet")
 	s.get("/publish").shows("No instance waits for a message")
 	s.get("/find?q=12").shows("Nothing was found")
-	for _, address := range []string{"/instances/5", "/instances/x", "/processes/none", "/tasks/5", "/batches/5", "/variables/5", "/elements/5/repair", "/repair?like=5"} {
+	for _, address := range []string{"/instances/5", "/instances/x", "/processes/none", "/tasks/5", "/batches/5", "/variables/5", "/elements/5/repair", "/repair?like=5",
+		"/instances/5/incidents", "/scopes/5/variables", "/publish?for=5"} {
 		s.send(http.MethodGet, address, "", nil).status(http.StatusNotFound).shows("This page cannot be shown")
 	}
 	s.post(s.get("/deploy"), "do", "nothing").status(http.StatusBadRequest)
@@ -79,7 +80,7 @@ func TestInstanceShowsWaitsCallsAndCompensation(t *testing.T) {
 	publish := s.get(page.link("Publish it"))
 	s.post(publish, "do", "publish", "message", "other", "key", "typed").status(http.StatusNotFound)
 	s.post(publish, "do", "publish", "message", "other", "minutes", "5").shows("It is kept")
-	s.post(publish, "do", "publish", "message", publish.field("message"), "key", publish.field("key")).shows("has reached this instance", `"Await payment" completed`)
+	s.post(publish, "do", "deliver").shows("has reached this instance", `"Await payment" completed`)
 
 	shipment := s.start("bulk-shipment", "")
 	s.complete("plan-shipment")
@@ -114,7 +115,7 @@ func TestALongHistoryIsSummarised(t *testing.T) {
 	s.get("/").shows("Over 1,000 jobs")
 
 	variable := s.get(page.link("Open all"))
-	s.post(variable, "do", "save", "subject", variable.field("subject"), "name", "items", "value", "[42]", "was", "").shows("saved", "[42]")
+	s.post(variable, "do", "save", "subject", variable.field("subject"), "name", "items", "value", "[42]", "was", variable.field("was")).shows("saved", "[42]")
 }
 
 func TestRefusedFilesHaveTheirErrorsOnTheDiagram(t *testing.T) {
@@ -145,6 +146,7 @@ func everyPage(s *site, name string) []string {
 		"/", "/processes/p", "/processes/p/start", "/tasks", s.get("/tasks").match(`href="(/tasks/\d+)"`), deployed.Request.URL.RequestURI(),
 		fmt.Sprint("/instances/", failed, "?show=all"), fmt.Sprint("/instances/", failed, "/repair"), fmt.Sprint("/elements/", job.Element, "/repair"),
 		"/repair?process=p&element=work", "/batches", fmt.Sprint("/batches/", batch.Key), fmt.Sprint("/variables/", variable.Key),
+		"/instances", fmt.Sprint("/instances/", failed, "/incidents"), fmt.Sprint("/scopes/", failed, "/variables"),
 		"/find?q=" + url.QueryEscape(name), "/processes/p?element=" + url.QueryEscape(name),
 	}
 }

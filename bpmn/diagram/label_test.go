@@ -1,0 +1,14 @@
+package diagram
+
+import "testing"
+
+func TestATasksLabelKeepsClearOfItsIcon(t *testing.T) {
+	task := &figure{tag: "serviceTask", bounds: box{0, 0, 100, 80}, name: "Charge card"}
+	if l := activityLabel(task); l.at.y+l.height()/2 != 40 {
+		t.Errorf("a short label is not centred: %+v", l)
+	}
+	task.name = "Reconcile the outstanding invoices with the statement of the bank"
+	if l := activityLabel(task); l.at.y < 23 || l.at.y+l.height() > 80 {
+		t.Errorf("a long label is not between the icon and the lower edge: %+v", l)
+	}
+}
