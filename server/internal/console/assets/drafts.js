@@ -6,10 +6,12 @@
 
 const fields = ':is(input:not([type=hidden], [type=file]), textarea, select)';
 const unsent = document.getElementById('unsent');
+// Somebody else may sign in at this tab.
+const shelf = `drafts of ${document.body.dataset.person}`;
 
 // Each has the value, the field's label and the page on which it was typed. That of a variable also has the
 // digest of the value that was shown at first, and the one with which it is sent.
-const drafts = new Map(JSON.parse(sessionStorage.getItem('drafts')));
+const drafts = new Map(JSON.parse(sessionStorage.getItem(shelf)));
 
 const fieldsIn = parent => [...parent.querySelectorAll(`[data-draft] ${fields}`)];
 const ownerOf = field => field.closest('[data-draft]');
@@ -47,9 +49,9 @@ function show() {
 
 function store() {
   try {
-    sessionStorage.setItem('drafts', JSON.stringify([...drafts]));
+    sessionStorage.setItem(shelf, JSON.stringify([...drafts]));
   } catch {
-    sessionStorage.removeItem('drafts'); // too large to store, so they last only as long as this page
+    sessionStorage.removeItem(shelf); // too large to store, so they last only as long as this page
   }
 }
 

@@ -8,9 +8,9 @@ let underWay;
 
 const announce = (name, detail) => document.dispatchEvent(new CustomEvent(name, { detail }));
 
-function complain(text) {
+function complain(text, ...links) {
   const banner = Object.assign(document.createElement('div'), { className: 'banner bad', role: 'alert' });
-  banner.append(Object.assign(document.createElement('span'), { textContent: text }));
+  banner.append(Object.assign(document.createElement('span'), { textContent: text }), ...links);
   document.getElementById('problem').replaceChildren(banner);
 }
 
@@ -24,7 +24,12 @@ async function post(form, submitter) {
 
 function showRefusal(form, response, text) {
   const page = new DOMParser().parseFromString(text, 'text/html');
-  if (!page.getElementById('problem')) return complain(`That did not work: ${response.status} ${response.statusText}. ${text.slice(0, 300)}`);
+  if (!page.getElementById('problem')) {
+    // This is a proxy's answer, or a Notice, whose link leads to signing in again.
+    const links = [...page.querySelectorAll('main a[target]')];
+    for (const link of links) link.remove();
+    return complain(`That did not work (${response.status}): ${(page.querySelector('main') ?? page.body).textContent.trim().slice(0, 300)}`, ...links);
+  }
   // A Camunda form has a script of its own, which must begin anew with the page that names its errors.
   if (form.id === 'entry' && response.status < 500) return form.submit();
   document.getElementById('problem').replaceChildren(...page.getElementById('problem').childNodes);
@@ -47,7 +52,7 @@ async function send(form, submitter) {
 
 document.addEventListener('submit', async event => {
   const form = event.target;
-  if (form.method !== 'post' || event.defaultPrevented) return;
+  if (!form.matches('main form[method=post]') || event.defaultPrevented) return;
   event.preventDefault();
   // A double click must not start two instances.
   if (underWay) return;
