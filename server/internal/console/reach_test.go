@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/belay-bpmn/belay/engine"
+	"github.com/belay-bpmn/belay/server"
 	"github.com/belay-bpmn/belay/server/internal/servertest"
 )
 
@@ -21,7 +22,7 @@ func TestAllVersionsMeansAllOfThem(t *testing.T) {
 		newest = s.Deploy(t, "pay", fmt.Sprint("step", i))
 	}
 	page := s.get("/processes/pay").shows("25 tokens at charge in v1", "Act on all running").lacks("Older")
-	s.get(page.link("v2")).shows("step0")
+	servertest.Contains(t, s.get(page.link("v2")).html, `data-element-id="step0"`)
 	odd := s.get("/processes/pay?variable=odd&value=true").shows("All 12", "Running 12", "Completed 0")
 	s.get(odd.link("Act on all running")).shows("Suspend all 12")
 
@@ -30,7 +31,7 @@ func TestAllVersionsMeansAllOfThem(t *testing.T) {
 }
 
 func TestInstancesAreFoundByTimeAndBusinessID(t *testing.T) {
-	s := open(t)
+	s := &site{Server: servertest.Start(t, engine.Config{ControlledClock: true}, server.Config{}), t: t}
 	s.Deploy(t, "pay", "charge")
 	for day := 1; day <= 3; day++ {
 		s.check(s.Engine.PinClock(t.Context(), time.Date(2031, 1, day, 12, 0, 0, 0, time.UTC)))

@@ -55,7 +55,7 @@ try {
   assert.equal(await frame(), zoomed);
   const amount = page.locator('.alarm').getByLabel('Value of amount');
   await amount.fill('4');
-  const changed = await context.request.put(`/v2/element-instances/${instance.split('/').pop()}/variables`, { data: { variables: { note: 'from elsewhere' } } });
+  const changed = await context.request.put(`/v2/element-instances/${new URL(instance).pathname.split('/').pop()}/variables`, { data: { variables: { note: 'from elsewhere' } } });
   assert.ok(changed.ok());
   await page.locator('#variables').getByLabel('Value of note').waitFor();
   await page.keyboard.type('0');
