@@ -114,7 +114,7 @@ func TestBatchesApplyEveryCommand(t *testing.T) {
 		key := et.Must(r.StartBatch(r.Context(), engine.NewBatch{Filter: engine.BatchFilter{ElementID: "a"}, Command: engine.Intervene{Action: "restart"}}))(t).Key
 		et.Equal(t, "progress", batchProgress(r, key), "PARTIALLY_COMPLETED: 0 done, 0 skipped, 1 failed of 1")
 		item := et.Must(r.SearchBatchItems(r.Context(), engine.Query{}.With(engine.Equal("batchOperationKey", key), engine.Equal("state", "FAILED"))))(t).Items[0]
-		et.Equal(t, "error", item.Error, fmt.Sprintf("element instance %d (a): restart does not apply: nobody has taken the work", item.Key))
+		et.Equal(t, "error", item.Error, fmt.Sprintf("element instance %d (a): restart does not apply: nobody has taken the work yet; use reoffer", item.Key))
 	})
 }
 
