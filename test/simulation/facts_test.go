@@ -152,7 +152,7 @@ func readBatches(c *client, f *facts) {
 		c.began = b.StartedAt.Add(-c.clockSteps)
 		for _, item := range items.Items {
 			var outcome error
-			if item.State != "COMPLETED" {
+			if item.State != "COMPLETED" && !strings.Contains(item.Error, "has failed again") {
 				outcome = &api.Error{Code: api.InvalidState, Message: item.State}
 			}
 			if b.Action == "delete" {

@@ -52,6 +52,10 @@ func trigger(c *client, t target) {
 	carried := variables(`{%q:1}`, c.tag)
 	switch wait := pick(c.dice, t.Waits...); wait.Kind {
 	case api.ForMessage:
+		if c.oneIn(3) {
+			err = tell(c, func(e *engine.Engine, ctx context.Context) error { return e.Deliver(ctx, wait.Key, carried) })
+			break
+		}
 		m := engine.Message{Name: wait.Name, CorrelationKey: wait.CorrelationKey, Variables: carried, TimeToLive: pick(c.dice, 0, 30*time.Second)}
 		_, err = ask(c, with(pick(c.dice, (*engine.Engine).Publish, (*engine.Engine).Correlate), m))
 	case api.ForSignal:

@@ -37,6 +37,15 @@ func intervene(c *client, t target) {
 	c.act(t, api.Intervene{Element: t.Key, Action: pick(c.dice, bpmn.Actions...), Assignee: "bob", Actor: c.tag})
 }
 
+// interveneAsSeen is refused if the element has changed hands since the client looked.
+func interveneAsSeen(c *client, t target) {
+	command := api.Intervene{Element: t.Key, Action: pick(c.dice, bpmn.Actions...), Assignee: "bob", Actor: c.tag}
+	_, err := ask(c, func(e *engine.Engine, ctx context.Context) (api.Outcome, error) {
+		return e.DoIf(ctx, api.Premise{Element: t.Key, Standing: t.Standing()}, command)
+	})
+	c.expect(err, exactly, t.root, factAction, c.tag, t.root)
+}
+
 func interveneInInstance(c *client, t target) {
 	c.act(t, api.InterveneInstance{Instance: t.root, Action: pick(c.dice, api.InstanceActions...), Actor: c.tag})
 }
@@ -101,6 +110,10 @@ func startBatch(c *client, t target) {
 		n.Command = c.modification(t)
 	default:
 		n.Command = c.migration(t)
+	}
+	if n.DryRun = c.oneIn(2); n.DryRun {
+		counted, _ := ask(c, with((*engine.Engine).StartBatch, n)) // without a count, the batch takes what matches
+		n.Counted, n.DryRun = counted.Counted, false
 	}
 	batch, err := ask(c, with((*engine.Engine).StartBatch, n))
 	if c.expect(err, exactly, 0, factBatch, c.tag); err == nil {

@@ -49,6 +49,7 @@ var operations = []operation{
 	{"retry incident", 3, at(hasIncident, retryIncident)},
 	{"report failure", 2, at(anyToken, reportFailure)},
 	{"intervene", 4, at(anyToken, intervene)},
+	{"intervene as seen", 1, at(anyToken, interveneAsSeen)},
 	{"intervene in instance", 2, at(anyToken, interveneInInstance)},
 	{"cancel", 3, at(anyToken, cancel)},
 	{"modify", 2, at(anyToken, modify)},
