@@ -79,7 +79,7 @@ func activityLabel(f *figure) label {
 		top := l.at.y + (float64(i)*lineSpacing+0.25)*l.size
 		isCovered = isCovered || top < b.y+iconBottom && l.at.x-textWidth(line, l.size)/2 < b.x+iconRight
 	}
-	if !isCovered || taskIcons[f.tag] == "" {
+	if !isCovered || taskIcons[f.tag] == "" && f.image == "" {
 		return l
 	}
 	for l.height() > b.h-iconBottom && l.size > smallestFontSize {

@@ -3,7 +3,7 @@ package diagram
 import "testing"
 
 func TestATasksLabelKeepsClearOfItsIcon(t *testing.T) {
-	task := &figure{tag: "serviceTask", bounds: box{0, 0, 100, 80}, name: "Charge card"}
+	task := &figure{element: &element{tag: "serviceTask", name: "Charge card"}, bounds: box{0, 0, 100, 80}}
 	if l := activityLabel(task); l.at.y+l.height()/2 != 40 {
 		t.Errorf("a short label is not centred: %+v", l)
 	}
