@@ -1,9 +1,6 @@
 package bpmn
 
 import (
-	"slices"
-	"strings"
-
 	"github.com/beevik/etree"
 
 	"github.com/belay-bpmn/belay/internal/xmldoc"
@@ -28,7 +25,6 @@ func (r *reader) advise(n *Node) {
 			r.warn(e, "has %s=%q, but an activity always takes and gives one token; use a parallel gateway", quantity, clip(count))
 		}
 	}
-	r.adviseConnector(n)
 	r.adviseUnused(e)
 }
 
@@ -82,22 +78,6 @@ func reachable(scope *Node) map[*Node]bool {
 		}
 	}
 	return reached
-}
-
-// connectorPrefixes begin the job types of Camunda's own connectors.
-var connectorPrefixes = []string{"io.camunda:", "io.camunda.agenticai:"}
-
-func (r *reader) adviseConnector(n *Node) {
-	if inbound := n.Properties["inbound.type"]; inbound != "" {
-		r.warn(r.source[n], "is the inbound connector %q, which Belay does not include; run a program that triggers it through the API", clip(inbound))
-	}
-	if n.Job == nil {
-		return
-	}
-	jobType, _ := n.Job.Type.Literal()
-	if slices.ContainsFunc(connectorPrefixes, func(prefix string) bool { return strings.HasPrefix(jobType, prefix) }) {
-		r.warn(r.source[n], "is a connector task, which Belay does not include; run a worker for the job type %q", clip(jobType))
-	}
 }
 
 // adviseUnused warns of the zeebe: settings of e that nothing has read: those

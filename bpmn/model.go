@@ -93,6 +93,9 @@ type Node struct {
 	// Listeners holds the execution listeners and the task listeners, by event.
 	Listeners map[ListenerEvent][]*Job
 
+	// Webhook is set if the node is a webhook connector.
+	Webhook *Webhook
+
 	Documentation string
 	// Properties holds every zeebe:property as written.
 	Properties map[string]string
@@ -161,6 +164,8 @@ type Job struct {
 	Headers map[string]string
 	// Resources holds the zeebe:linkedResource entries.
 	Resources []LinkedResource
+	// Connector is set if the job is that of a REST or message connector task.
+	Connector *Connector
 }
 
 // LinkedResource names a deployed file that a job's worker needs.

@@ -32,6 +32,26 @@ type Problem struct {
 	ElementName string `json:"elementName,omitempty"`
 	Warning     bool   `json:"warning"`
 	Message     string `json:"message"`
+
+	withConnectors change
+}
+
+// change is what becomes of a warning where Belay runs the connectors itself.
+type change uint8
+
+const (
+	isMoot change = iota + 1
+	isError
+)
+
+// WithConnectors returns the problems as they are where Belay runs the connectors:
+// without the warnings that it does not, and with the connectors' faults as errors.
+func (ps Problems) WithConnectors() Problems {
+	ps = slices.DeleteFunc(slices.Clone(ps), func(p Problem) bool { return p.withConnectors == isMoot })
+	for i, p := range ps {
+		ps[i].Warning = p.Warning && p.withConnectors != isError
+	}
+	return ps
 }
 
 // String formats p as one line that is safe to print to a terminal.

@@ -61,7 +61,7 @@ func (r *reader) readProcess(e *etree.Element) *Process {
 	p.ID, p.Name = p.Root.ID, p.Root.Name
 	flows := r.flowsByScope(p)
 	connect := func(n *Node) { r.connect(n, flows[n]) }
-	for _, pass := range []func(*Node){connect, r.linkHandlers, r.readPolicy, r.validate, r.advise} {
+	for _, pass := range []func(*Node){connect, r.linkHandlers, r.readPolicy, r.validate, r.readConnectors, r.advise} {
 		for n := range p.All() {
 			pass(n)
 		}

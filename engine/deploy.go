@@ -68,10 +68,21 @@ func (e *Engine) Deploy(ctx context.Context, resources ...Resource) (Deployment,
 		return Deployment{}, refuse.Invalid("the deployment has %d bytes, but the limit is %d (MaxRequestBytes)", size, limit)
 	}
 	files, problems := parse(resources)
+	usesConnectors := e.usesConnectors.Load()
+	if usesConnectors {
+		problems = problems.WithConnectors()
+	}
 	if problems.HasErrors() {
 		return Deployment{}, &DeployError{problems}
 	}
 	return loop.Ask(ctx, e.loop, loop.Request{StartsWork: true, Bytes: size}, func(t *execution.Tx) (Deployment, error) {
+		if usesConnectors {
+			if taken, err := t.Catalog().CheckWebhooks(files); err != nil {
+				return Deployment{}, err
+			} else if len(taken) > 0 {
+				return Deployment{}, &DeployError{taken}
+			}
+		}
 		stored, err := t.Deploy(files)
 		if stored.Problems != nil {
 			err = &DeployError{stored.Problems}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/belay-bpmn/belay/engine/internal/alerts"
@@ -33,6 +34,8 @@ type Engine struct {
 	counters *counters.Counters
 	events   *events.Feed
 	handlers handlers.Set
+
+	usesConnectors atomic.Bool
 
 	// draining ends with Drain or Close.
 	draining context.Context

@@ -63,7 +63,7 @@ func Handle[In, Out any](e *Engine, config HandlerConfig, do func(context.Contex
 			return nil, refuse.Invalid("the handler for %q must take and return a struct or a map, whose members are variables, but has %s", config.Type, t)
 		}
 	}
-	return e.startHandler(config, handlers.VariablesToFetch(reflect.TypeFor[In]()), func(ctx context.Context, job *ActivatedJob) (Command, error) {
+	return e.HandleJobs(config, handlers.VariablesToFetch(reflect.TypeFor[In]()), func(ctx context.Context, job *ActivatedJob) (Command, error) {
 		var in In
 		if err := DecodeVariables(job.Variables, &in); err != nil {
 			return nil, err
@@ -80,7 +80,10 @@ func Handle[In, Out any](e *Engine, config HandlerConfig, do func(context.Contex
 	})
 }
 
-func (e *Engine) startHandler(config HandlerConfig, fetch []string, call func(context.Context, *ActivatedJob) (Command, error)) (*Handler, error) {
+// HandleJobs is Handle for a function that gets the job, with the variables named in fetch
+// or else all, and returns the command that answers it. If the function changes the job's lock, it
+// sets the job's Deadline to match before it first uses the context.
+func (e *Engine) HandleJobs(config HandlerConfig, fetch []string, call func(context.Context, *ActivatedJob) (Command, error)) (*Handler, error) {
 	request := JobRequest{
 		Type: config.Type, Worker: cmp.Or(config.Worker, "go"), Timeout: cmp.Or(config.Timeout, 5*time.Minute), Max: cmp.Or(config.Concurrency, 64), Fetch: fetch,
 	}

@@ -111,6 +111,9 @@ func (m migration) upgradeFrom(found int64) (err error) {
 			if err = m.fingerprintVariables(); err == nil {
 				err = m.findCauses()
 			}
+			if err == nil {
+				err = m.findWebhooks()
+			}
 		}
 	}
 	if err != nil {

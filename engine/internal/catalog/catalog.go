@@ -55,6 +55,7 @@ func (c *Catalog) Forget() {
 }
 
 func (c *Catalog) clear() {
+	c.compiled.webhooks.Clear()
 	c.choices, c.current, c.starts = map[persistence.Choice]api.Key{}, map[api.Key]*persistence.Definition{}, map[startName][]persistence.StartEvent{}
 }
 

@@ -3,6 +3,7 @@ package catalog
 import (
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/bpmn"
@@ -19,6 +20,8 @@ type Compiled struct {
 	processes cache[*interpreter.Definition]
 	// models holds decision models, by the key of their file.
 	models cache[*decisionModel]
+	// webhooks holds a []api.Webhook for each path. Only the Catalog changes it.
+	webhooks sync.Map
 }
 
 func (c *Compiled) clear() {

@@ -95,6 +95,9 @@ func (c *Catalog) addDefinition(p *part, starts []persistence.StartEvent) error 
 	if err := c.tx.Search().AddProcess(p.Key, p.process); err != nil {
 		return err
 	}
+	if err := c.tx.AddWebhooks(p.Key, p.process); err != nil {
+		return err
+	}
 	return c.setStartEvents(p.ID, p.Key, starts)
 }
 

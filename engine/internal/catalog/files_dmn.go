@@ -19,7 +19,10 @@ func readDMN(resource File, all []File) ([]part, bpmn.Problems) {
 	model, found := dmn.Read(resource.Name, resource.Content, others...)
 	problems := make(bpmn.Problems, len(found))
 	for i, problem := range found {
-		problems[i] = bpmn.Problem(problem)
+		problems[i] = bpmn.Problem{
+			File: problem.File, Line: problem.Line, ElementType: problem.ElementType, ElementID: problem.ElementID, ElementName: problem.ElementName,
+			Warning: problem.Warning, Message: problem.Message,
+		}
 	}
 	if model == nil {
 		return nil, problems

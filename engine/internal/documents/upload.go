@@ -49,7 +49,7 @@ func Write(ctx context.Context, l *loop.Loop, content io.Reader, limit int) (*Up
 	for isLast := false; !isLast; {
 		// Each piece has memory of its own: the loop may still read one that we have stopped waiting for.
 		var piece bytes.Buffer
-		n, err := piece.ReadFrom(io.LimitReader(content, pieceBytes))
+		n, err := piece.ReadFrom(io.LimitReader(content, min(pieceBytes-1, int64(limit)-u.size)+1))
 		u.size, isLast = u.size+n, n < pieceBytes
 		switch {
 		case err != nil:

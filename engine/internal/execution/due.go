@@ -149,7 +149,7 @@ func (t *Tx) sweep() error {
 		return nil
 	}
 	more := false
-	for _, expire := range []func(now int64, limit int) (int, error){t.Store.ExpireMessages, t.Store.ExpireCreated, t.Store.ExpireUnaccepted, t.Store.ExpireDocuments} {
+	for _, expire := range []func(now int64, limit int) (int, error){t.Store.ExpireMessages, t.Store.ExpireCreated, t.Store.ExpireUnaccepted, t.Store.ExpirePublished, t.Store.ExpireDocuments} {
 		n, err := expire(t.Now, itemsPerStep)
 		if err != nil {
 			return err
