@@ -24,6 +24,7 @@ func (s *Server) httpHandler() http.Handler {
 		e.POST(tokenPath, s.issueToken)
 	}
 	e.Use(s.countBody)
+	s.mountWebhooks(e)
 	rest.Mount(e, s.engine, s.answers, s.log)
 	console.Mount(e, s.engine, s.log, s.config.FormSites)
 	return e

@@ -32,6 +32,9 @@ type Server struct {
 	// A listener that is turned off is nil.
 	http, grpc, pprof *listener
 
+	// webhooks is nil unless SetWebhooks has been called.
+	webhooks http.Handler
+
 	// These are set by Serve. draining ends when the server begins to shut down.
 	engine   *engine.Engine
 	metrics  *metrics

@@ -20,7 +20,7 @@ type checkReport struct {
 }
 
 func newCheckCommand() *cobra.Command {
-	var strict, asJSON bool
+	var strict, withConnectors, asJSON bool
 	cmd := &cobra.Command{
 		Use:   "check FILE|DIR...",
 		Short: "Find the problems in diagrams, decisions and forms",
@@ -28,7 +28,7 @@ func newCheckCommand() *cobra.Command {
 			"A folder is searched with all below it. The exit status is 1 if there are errors.",
 		Args: needs("the files or folders to check"),
 		RunE: func(cmd *cobra.Command, paths []string) error {
-			report, err := checkFiles(paths)
+			report, err := checkFiles(paths, withConnectors)
 			if err != nil {
 				return err
 			}
@@ -44,11 +44,12 @@ func newCheckCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().BoolVar(&strict, "strict", false, "exit with status 1 on warnings too")
+	cmd.Flags().BoolVar(&withConnectors, "connectors", false, "check as for a server that is started with --connectors")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the problems as JSON")
 	return cmd
 }
 
-func checkFiles(paths []string) (checkReport, error) {
+func checkFiles(paths []string, withConnectors bool) (checkReport, error) {
 	found, err := findResources(paths)
 	if err != nil {
 		return checkReport{}, err
@@ -69,6 +70,9 @@ func checkFiles(paths []string) (checkReport, error) {
 		} else {
 			report.Problems = append(report.Problems, loader.Check(files[0], named)...)
 		}
+	}
+	if withConnectors {
+		report.Problems = report.Problems.WithConnectors()
 	}
 	report.Errors, report.Warnings = len(report.Problems.Errors()), len(report.Problems.Warnings())
 	return report, nil

@@ -65,6 +65,7 @@ func addPlanFlags(flags *pflag.FlagSet, plan *trial.Plan) {
 	flags.StringArrayVar(&plan.Return, "return", nil, "`NAME=JSON`: a task returns these variables, or an event brings them")
 	flags.StringArrayVar(&plan.Fail, "fail", nil, "`NAME[=TIMES[:KIND]]`: a job fails, always or so many times")
 	flags.StringArrayVar(&plan.Throw, "throw", nil, "`NAME=CODE`: a job throws a BPMN error")
+	flags.StringArrayVar(&plan.Respond, "respond", nil, "`NAME=STATUS[:BODY]`: a REST connector's call gets this response")
 	flags.StringArrayVar(&plan.Hang, "hang", nil, "the task `NAME` is taken and never answered")
 	flags.StringArrayVar(&plan.Ignore, "ignore", nil, "the task `NAME` is never taken, or the event never comes")
 	flags.StringArrayVar(&plan.Choose, "choose", nil, "the event `NAME` happens first, or the ad-hoc activity is picked")

@@ -47,6 +47,9 @@ func serve(ctx context.Context, options serveOptions) error {
 	}
 	log := options.engine.Logger
 	log.Info("starting", "version", version(), describeStore(options.engine), "console", cmp.Or(listening.URL(), "off"))
+	if err := startConnectors(eng, listening, options); err != nil {
+		return errors.Join(err, eng.Close())
+	}
 	if options.demo {
 		if err := startDemo(ctx, eng, options, listening.URL()); err != nil {
 			return errors.Join(err, eng.Close())

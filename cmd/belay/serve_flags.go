@@ -19,6 +19,7 @@ import (
 type serveOptions struct {
 	engine              engine.Config
 	server              server.Config
+	connectors          connectorOptions
 	demo                bool
 	credentialsFile     string
 	alertSecretFile     string
@@ -37,6 +38,8 @@ func (o *serveOptions) addFlags(flags *pflag.FlagSet) {
 	flags.DurationVar(&o.engine.Retain, "retain", 0, "delete instances this long after they end, such as 720h; by default never")
 	flags.StringVar(&o.engine.AlertWebhook, "alert-webhook", "", "post failures and incidents to this `URL`")
 	flags.StringVar(&o.alertSecretFile, "alert-secret-file", "", "sign alerts with the secret in this `file`, instead of BELAY_ALERT_SECRET")
+
+	o.connectors.addFlags(flags)
 
 	flags.StringVar(&o.credentialsFile, "credentials-file", "", "require the credentials listed in this `file`")
 	flags.BoolVar(&o.server.AllowAnonymous, "allow-anonymous", false, "listen beyond loopback even without credentials")
@@ -93,6 +96,9 @@ func (o *serveOptions) complete(cmd *cobra.Command) (err error) {
 	case o.engine.Database == "" && o.engine.Folder == "":
 		// The engine would run in memory, and an unset shell variable would cost all data.
 		return errors.New("--data must name a folder")
+	}
+	if err := o.connectors.check(cmd.Flags()); err != nil {
+		return err
 	}
 	for _, address := range []*string{&o.server.HTTP, &o.server.GRPC, &o.server.Pprof} {
 		if *address == "off" {

@@ -28,7 +28,7 @@ var verbs = map[string]func(f *fields, subject *node) action{
 	"deploy": readDeploy, "start": readStart, "cancel": readCancel, "set": readSet,
 	"modify": readModify, "migrate": readMigrate, "activate": readActivate,
 
-	"take": readTake, "complete": readComplete, "fail": readFail, "throw": readThrow, "updateJob": readUpdateJob,
+	"take": readTake, "complete": readComplete, "fail": readFail, "throw": readThrow, "respond": readRespond, "updateJob": readUpdateJob,
 
 	"assign": readAssign, "claim": readClaim, "unassign": readUnassign, "startTask": readStartTask, "updateTask": readUpdateTask,
 

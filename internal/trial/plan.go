@@ -10,6 +10,7 @@ import (
 
 	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/bpmn"
+	"github.com/belay-bpmn/belay/connectors"
 	"github.com/belay-bpmn/belay/engine"
 	"github.com/belay-bpmn/belay/internal/project"
 	"github.com/belay-bpmn/belay/internal/sandbox"
@@ -19,7 +20,7 @@ import (
 // Plan says what is to go otherwise than well. Each item has the form of the
 // flag of belay run with the field's name; see docs/running-diagrams.md.
 type Plan struct {
-	Return, Fail, Throw, Hang, Ignore, Choose, Report, Intervene []string
+	Return, Fail, Throw, Respond, Hang, Ignore, Choose, Report, Intervene []string
 }
 
 type flag string
@@ -28,6 +29,7 @@ const (
 	flagReturn    flag = "return"
 	flagFail      flag = "fail"
 	flagThrow     flag = "throw"
+	flagRespond   flag = "respond"
 	flagHang      flag = "hang"
 	flagIgnore    flag = "ignore"
 	flagChoose    flag = "choose"
@@ -47,6 +49,7 @@ type rule struct {
 	limit, used int
 
 	variables engine.Variables
+	response  connectors.Response
 	kind      engine.FailureKind
 	action    engine.Action
 	// argument is an error code or an assignee.
@@ -64,7 +67,7 @@ func (p Plan) rules(files []*project.File) (rules, error) {
 		flag  flag
 		texts []string
 	}{
-		{flagReturn, p.Return}, {flagFail, p.Fail}, {flagThrow, p.Throw}, {flagHang, p.Hang},
+		{flagReturn, p.Return}, {flagFail, p.Fail}, {flagThrow, p.Throw}, {flagRespond, p.Respond}, {flagHang, p.Hang},
 		{flagIgnore, p.Ignore}, {flagChoose, p.Choose}, {flagReport, p.Report}, {flagIntervene, p.Intervene},
 	} {
 		for _, text := range group.texts {
@@ -113,6 +116,12 @@ func (r *rule) read(value string) (err error) {
 		r.argument = value
 		if value == "" {
 			return errors.New("expected an error code, as in TASK=CODE")
+		}
+	case flagRespond:
+		status, body, _ := strings.Cut(value, ":")
+		r.response.Body = []byte(body)
+		if r.response.Status, _ = strconv.Atoi(status); r.response.Status < 200 || r.response.Status > 599 {
+			return errors.New(`expected a status from 200 to 599, as in TASK=402 or TASK='200:{"id": 7}'`)
 		}
 	case flagReport:
 		r.limit = 1
@@ -192,19 +201,25 @@ func (all rules) use(s subject, flags ...flag) *rule {
 	return r
 }
 
-// result gives the variables to return: those of each rule in turn, and then always the last.
-func (all rules) result(s subject) engine.Variables {
-	var chosen *rule
+// inTurn uses each rule of a flag in turn, and then always the last. It is nil if none names the subject.
+func (all rules) inTurn(s subject, f flag) (chosen *rule) {
 	for _, r := range all {
-		if r.flag == flagReturn && r.names(s) && (chosen == nil || chosen.used > 0) {
+		if r.flag == f && r.names(s) && (chosen == nil || chosen.used > 0) {
 			chosen = r
 		}
 	}
-	if chosen == nil {
-		return nil
+	if chosen != nil {
+		chosen.used++
 	}
-	chosen.used++
-	return chosen.variables
+	return chosen
+}
+
+// result gives the variables to return.
+func (all rules) result(s subject) engine.Variables {
+	if r := all.inTurn(s, flagReturn); r != nil {
+		return r.variables
+	}
+	return nil
 }
 
 func (all rules) unused() (texts []string) {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/bpmn"
+	"github.com/belay-bpmn/belay/connectors"
 	"github.com/belay-bpmn/belay/engine"
 	"github.com/belay-bpmn/belay/internal/sandbox"
 )
@@ -68,6 +69,12 @@ func (t *trial) answerJob(token api.Token) error {
 	job, s := token.Job, t.subjectOf(token)
 	r := t.rules.use(s, flagFail, flagThrow, flagHang, flagIgnore)
 	switch {
+	case r == nil && t.rules.next(s, flagRespond) != nil:
+		answer, err := connectors.Answer(t.ctx, t.engine, job.Key, t.rules.inTurn(s, flagRespond).response)
+		if err != nil {
+			return unlessGone(err)
+		}
+		return t.do(answer)
 	case r == nil:
 		result := engine.CompleteJob{Job: job.Key, Variables: t.rules.result(s)}
 		if job.Kind == api.AdHocJob && t.once(token.Key, "activate") {
@@ -159,7 +166,7 @@ func (t *trial) disturb() error {
 			continue
 		}
 		waits := r.action == api.ActionRetry || r.action == api.ActionResume || token.Children > 0 || token.Node.Kind == bpmn.ProcessScope ||
-			t.rules.next(s, flagFail, flagThrow, flagHang, flagIgnore) != nil
+			t.rules.next(s, flagFail, flagThrow, flagRespond, flagHang, flagIgnore) != nil
 		if token.Incident != nil || !waits {
 			return t.intervene(r, token)
 		}

@@ -1,6 +1,7 @@
 package neighbours
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"time"
@@ -10,6 +11,8 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/grpc/status"
+
+	"github.com/belay-bpmn/belay/engine"
 )
 
 var payloadCases = []heavyCase{
@@ -29,6 +32,19 @@ var payloadCases = []heavyCase{
 	{name: "publishes", title: "%s publishes of 15 MB at once", small: 4, full: 300, run: func(t *trial, n int) {
 		body := `{"name":"m","variables":{"x":` + text(15_000) + `}}`
 		t.together(n, n, func(int) error { return t.tryPost("/v2/messages/publication", body) })
+	}},
+	{name: "documents", title: "%s documents of 20 MB that are uploaded, downloaded and deleted at once", small: 1, full: 50, run: func(t *trial, n int) {
+		content := []byte(text(20_000))
+		contentType, body := upload("file", []engine.Resource{{Name: "large.txt", Content: content}})
+		t.together(n, n, func(i int) error {
+			_, stored := t.call(http.MethodPost, fmt.Sprint("/v2/documents?documentId=", i), contentType, body)
+			got, read := t.call(http.MethodGet, fmt.Sprint("/v2/documents/", i), "", "")
+			_, deleted := t.call(http.MethodDelete, fmt.Sprint("/v2/documents/", i), "", "")
+			if read == nil && len(got) != len(content) {
+				read = fmt.Errorf("the document has %d bytes", len(got))
+			}
+			return cmp.Or(stored, read, deleted)
+		})
 	}},
 	{name: "grpc", title: "%s publishes of 15 MB at once over gRPC", small: 4, full: 100, run: func(t *trial, n int) {
 		conn := must(grpc.NewClient(t.nodes[0].grpc, grpc.WithTransportCredentials(insecure.NewCredentials())))(t)

@@ -1,0 +1,144 @@
+package rest
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"mime"
+	"net/http"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/text/encoding/htmlindex"
+
+	"github.com/belay-bpmn/belay/api"
+	"github.com/belay-bpmn/belay/connectors/internal/feel"
+	"github.com/belay-bpmn/belay/connectors/internal/outcome"
+	"github.com/belay-bpmn/belay/engine"
+	"github.com/belay-bpmn/belay/expressions"
+)
+
+// Read gives the result of a response, or the failure that its status stands for.
+func (c *Client) Read(ctx context.Context, call *Call, response *http.Response) (*feel.Context, error) {
+	format := strings.ToUpper(call.text("documentReturnFormat", "choice"))
+	isError := response.StatusCode >= http.StatusBadRequest
+	if !isError && (format == "DOCUMENT" || format == "" && call.flag("storeResponse")) {
+		return c.store(ctx, call, response)
+	}
+	text, err := c.readText(call, response)
+	if err != nil {
+		return nil, err
+	}
+	if isError {
+		message := "the call was answered with " + response.Status
+		if len(text) > 0 {
+			message += ": " + strings.ToValidUTF8(string(text), "\uFFFD")
+		}
+		return nil, &outcome.Failure{
+			Code: strconv.Itoa(response.StatusCode), Message: message,
+			Response: describe(call, response, feel.ParseBody(text)), RetryAfter: retryAfter(response.Header, call.Env.Now),
+		}
+	}
+	if format == "TEXT" {
+		return describe(call, response, strings.ToValidUTF8(string(text), "\uFFFD")), nil
+	}
+	return describe(call, response, feel.ParseBody(text)), nil
+}
+
+func (c *Client) readText(call *Call, response *http.Response) ([]byte, error) {
+	var content []byte
+	var err error
+	if response.ContentLength <= int64(c.MaxResponseBytes) {
+		content, err = io.ReadAll(io.LimitReader(response.Body, int64(c.MaxResponseBytes)+1))
+	}
+	switch {
+	case err != nil || response.Body == http.NoBody:
+		return nil, err
+	case max(int64(len(content)), response.ContentLength) > int64(c.MaxResponseBytes):
+		return nil, inputError{fmt.Errorf("the response, with the status %d, is larger than the limit of %d bytes (MaxResponseBytes); store it as a document",
+			response.StatusCode, c.MaxResponseBytes)}
+	}
+	_, parameters, _ := mime.ParseMediaType(response.Header.Get("Content-Type"))
+	if name := cmp.Or(call.text("documentReturnFormat", "encoding"), parameters["charset"]); name != "" && !strings.EqualFold(name, "utf-8") {
+		if encoding, err := htmlindex.Get(name); err == nil {
+			return encoding.NewDecoder().Bytes(content)
+		}
+	}
+	return bytes.TrimPrefix(content, []byte("\uFEFF")), nil
+}
+
+func (c *Client) store(ctx context.Context, call *Call, response *http.Response) (*feel.Context, error) {
+	metadata := api.DocumentMetadata{ProcessID: call.ProcessID, Instance: call.Instance}
+	if mediaType, parameters, err := mime.ParseMediaType(call.Secrets.Mask(response.Header.Get("Content-Type"))); err == nil {
+		metadata.ContentType = mime.FormatMediaType(mediaType, parameters)
+	}
+	if _, parameters, _ := mime.ParseMediaType(response.Header.Get("Content-Disposition")); parameters["filename"] != "" {
+		metadata.FileName = path.Base(call.Secrets.Mask(parameters["filename"]))
+	}
+	d, err := c.Engine.CreateDocument(ctx, "", metadata, call.Secrets.MaskFile(response.Body))
+	switch {
+	case err != nil && engine.CodeOf(err) != engine.InvalidArgument:
+		return nil, engineFailure(err)
+	case errors.Unwrap(err) != nil:
+		return nil, errors.Unwrap(err) // the response broke off
+	case err != nil:
+		return nil, inputError{err}
+	}
+	result := describe(call, response, nil)
+	reference, err := feel.Reference(d)
+	result.Set("document", reference)
+	return result, err
+}
+
+func describe(call *Call, response *http.Response, body feel.Value) *feel.Context {
+	headers := feel.Object()
+	for _, name := range slices.Sorted(maps.Keys(response.Header)) {
+		var values []feel.Value
+		for _, value := range response.Header[name] {
+			values = append(values, strings.ToValidUTF8(value, "\uFFFD"))
+		}
+		value := feel.Value(values)
+		if len(values) == 1 {
+			value = values[0]
+		}
+		headers.Set(name, value)
+		for _, e := range []*expressions.Expression{call.Settings.Result.Expression, call.Settings.OnError} {
+			addSpellings(headers, name, value, e)
+		}
+	}
+	_, reason, _ := strings.Cut(response.Status, " ")
+	return feel.Object(feel.Is("status", feel.Number(response.StatusCode)), feel.Is("headers", headers), feel.Is("body", body), feel.Is("reason", reason))
+}
+
+// addSpellings lets an expression find a header by the name that it uses. On Camunda
+// that is the server's spelling, which net/http does not keep.
+func addSpellings(headers *feel.Context, name string, value feel.Value, e *expressions.Expression) {
+	if e == nil || !strings.Contains(e.Source(), "headers") {
+		return
+	}
+	for source := e.Source(); len(source) >= len(name); source = source[1:] {
+		if strings.EqualFold(source[:len(name)], name) {
+			headers.Set(source[:len(name)], value)
+		}
+	}
+}
+
+// longestRetryAfter keeps a server from putting a job off for good.
+const longestRetryAfter = 24 * time.Hour
+
+func retryAfter(header http.Header, now time.Time) time.Duration {
+	var wait time.Duration
+	if seconds, err := strconv.ParseUint(header.Get("Retry-After"), 10, 32); err == nil || errors.Is(err, strconv.ErrRange) {
+		wait = time.Duration(seconds) * time.Second
+	} else if at, err := http.ParseTime(header.Get("Retry-After")); err == nil {
+		wait = at.Sub(now)
+	}
+	return min(max(wait, 0), longestRetryAfter)
+}

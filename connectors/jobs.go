@@ -1,0 +1,130 @@
+package connectors
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/belay-bpmn/belay/api"
+	"github.com/belay-bpmn/belay/bpmn"
+	"github.com/belay-bpmn/belay/connectors/internal/egress"
+	"github.com/belay-bpmn/belay/connectors/internal/feel"
+	"github.com/belay-bpmn/belay/connectors/internal/outcome"
+	"github.com/belay-bpmn/belay/connectors/internal/rest"
+	"github.com/belay-bpmn/belay/connectors/internal/secrets"
+	"github.com/belay-bpmn/belay/engine"
+)
+
+const (
+	// defaultLock is Camunda's jobTimeout.
+	defaultLock = 5 * time.Minute
+	// concurrency leaves room for other calls while several hosts are slow.
+	concurrency = 8 * egress.CallsPerHost
+)
+
+// task is a job, with what its diagram and its variables say.
+type task struct {
+	outcome.Job
+	inputs   *feel.Context
+	mentions *secrets.Inputs
+}
+
+func (c *Connectors) handle(jobType string, inputs []string, do func(context.Context, *task) (*feel.Context, error)) error {
+	config := engine.HandlerConfig{Type: jobType, Worker: "belay-connectors", Concurrency: concurrency, Timeout: defaultLock, RetryDelay: time.Second}
+	handler, err := c.engine.HandleJobs(config, inputs, func(ctx context.Context, job *engine.ActivatedJob) (engine.Command, error) {
+		// ctx is left unused until the lock is settled, since its first use fixes its deadline.
+		t, err := c.newTask(context.Background(), job, time.Now())
+		if err == nil {
+			err = c.setLock(context.Background(), t)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if t.Settings.Fault != "" {
+			return t.Incident(fmt.Errorf("the connector %s", t.Settings.Fault)), nil
+		}
+		result, err := do(ctx, t)
+		if busy, isBusy := errors.AsType[*rest.Busy](err); isBusy {
+			return engine.FailJob{Job: job.Key, Retries: job.Retries, Backoff: busy.Delay, Message: busy.Error()}, ctx.Err()
+		}
+		if err != nil && ctx.Err() != nil {
+			return nil, ctx.Err() // a shutdown or belay.timeout, neither of which is the connector's failure
+		}
+		t.Env.Now = time.Now().UTC()
+		return t.Answer(result, err), nil
+	})
+	if err == nil {
+		c.handlers = append(c.handlers, handler)
+	}
+	return err
+}
+
+func (c *Connectors) newTask(ctx context.Context, job *engine.ActivatedJob, now time.Time) (*task, error) {
+	element, err := c.diagrams.Element(ctx, job.Definition, job.ElementID)
+	if err != nil {
+		return nil, err
+	}
+	t := &task{mentions: element.Secrets, Job: outcome.Job{
+		ActivatedJob: job, Node: element.Node, Secrets: &secrets.Use{Source: c.secrets}, Env: feel.Env(c.engine.Limits(), now, nil),
+	}}
+	if job.Kind == api.ElementJob && element.Job != nil {
+		t.Settings = element.Job.Connector
+	}
+	if t.Settings == nil {
+		t.Settings = &bpmn.Connector{}
+		if job.Headers["resultVariable"]+job.Headers["resultExpression"]+job.Headers["errorExpression"] != "" {
+			t.Settings.Fault = "has a result or an error expression, which Belay reads only on a task whose job type is plain text"
+		}
+	}
+	t.inputs, err = feel.FromVariables(job.Variables)
+	return t, err
+}
+
+// setLock applies the jobTimeout.
+func (c *Connectors) setLock(ctx context.Context, t *task) error {
+	lock := t.Settings.JobTimeout
+	if lock == 0 {
+		return nil
+	}
+	if err := c.engine.Do(ctx, engine.UpdateJob{Job: t.Key, Timeout: &lock}); err != nil {
+		return err
+	}
+	if t.Node.Policy.Timeout == nil {
+		t.Deadline = t.Deadline.Add(lock - defaultLock)
+		return nil
+	}
+	stored, err := c.engine.Job(ctx, t.Key) // only the engine knows which of the two ends first
+	t.Deadline = stored.Deadline
+	return err
+}
+
+// call does the job of a REST connector.
+func (c *Connectors) call(ctx context.Context, t *task) (*feel.Context, error) {
+	inputs, err := c.withSecrets(ctx, t)
+	if err != nil {
+		return nil, err
+	}
+	// The call fails while the job is still ours. If the lock ran out instead, it would be repeated for ever.
+	return c.rest.Do(ctx, &rest.Call{Job: &t.Job, Inputs: inputs, Limit: cmp.Or(t.Settings.JobTimeout, defaultLock) / 10 * 9})
+}
+
+func (c *Connectors) withSecrets(ctx context.Context, t *task) (feel.Value, error) {
+	if t.mentions == nil {
+		return t.inputs, nil
+	}
+	var inner, outer engine.Variables
+	if names := t.mentions.Reads(); len(names) > 0 {
+		var err error
+		if inner, outer, err = c.engine.VisibleVariables(ctx, t.Element, names...); err != nil {
+			return nil, &outcome.Failure{Code: string(engine.CodeOf(err)), Message: err.Error()}
+		}
+	}
+	inside, err := feel.FromVariables(inner)
+	outside, outsideErr := feel.FromVariables(outer)
+	if err := cmp.Or(err, outsideErr); err != nil {
+		return nil, err
+	}
+	return t.mentions.Fill(t.Secrets, t.inputs, inside, outside, t.Env)
+}
