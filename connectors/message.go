@@ -26,9 +26,11 @@ func (c *Connectors) send(ctx context.Context, t *task) (*feel.Context, error) {
 	if err != nil {
 		return nil, err
 	}
-	isCorrelation := strings.EqualFold(feel.TextAt(t.inputs, "correlationType", "type"), "correlate")
-	// The element's key outlasts retries, and the event tells its listeners from its own job.
-	sent, err := c.engine.PublishOnce(ctx, fmt.Sprint("connector/", t.Element, "/", t.Event), m, isCorrelation)
+	deliver, isCorrelation := c.engine.Publish, strings.EqualFold(feel.TextAt(t.inputs, "correlationType", "type"), "correlate")
+	if isCorrelation {
+		deliver = c.engine.Correlate
+	}
+	sent, err := deliver(ctx, m)
 	if code := engine.CodeOf(err); code == engine.InvalidArgument {
 		return nil, err
 	} else if err != nil {
@@ -45,6 +47,8 @@ func (t *task) message() (m engine.Message, err error) {
 	m = engine.Message{
 		Name: feel.TextAt(t.inputs, "messageName"), CorrelationKey: feel.TextAt(t.inputs, "correlationKey"),
 		ID: feel.TextAt(t.inputs, "correlationType", "messageId"), TimeToLive: defaultTimeToLive,
+		// The element's key outlasts retries, and the event tells its listeners from its own job.
+		IdempotencyKey: fmt.Sprint("connector/", t.Element, "/", t.Event),
 	}
 	if tenant := feel.TextAt(t.inputs, "tenantId"); tenant != "" && tenant != defaultTenant {
 		return m, fmt.Errorf("the input tenantId is %q, but Belay has only the tenant %s", tenant, defaultTenant)

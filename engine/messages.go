@@ -20,6 +20,8 @@ type Message struct {
 	TimeToLive time.Duration
 	// ID, if not empty, has a repeat refused while this message is kept.
 	ID string
+	// IdempotencyKey makes a repeat within 24 hours give the first result, and send nothing.
+	IdempotencyKey string
 }
 
 // Correlation says where a message went.
@@ -31,6 +33,20 @@ type Correlation struct {
 
 // Publish sends a message to one waiting instance of each process, or starts one.
 func (e *Engine) Publish(ctx context.Context, m Message) (Correlation, error) {
+	return e.publish(ctx, m, false)
+}
+
+// Correlate is Publish for a message that is never kept. If nothing takes it, the error is NotFound.
+func (e *Engine) Correlate(ctx context.Context, m Message) (Correlation, error) {
+	m.TimeToLive, m.ID = 0, ""
+	correlation, err := e.publish(ctx, m, true)
+	if err == nil && correlation.Instance == 0 {
+		err = refuse.NotFound("nothing waits for a message named %q with the correlation key %q", m.Name, m.CorrelationKey)
+	}
+	return correlation, err
+}
+
+func (e *Engine) publish(ctx context.Context, m Message, mustBeTaken bool) (Correlation, error) {
 	if m.Name == "" {
 		return Correlation{}, refuse.Invalid("a message needs a name")
 	}
@@ -39,19 +55,15 @@ func (e *Engine) Publish(ctx context.Context, m Message) (Correlation, error) {
 		return Correlation{}, err
 	}
 	return loop.Ask(ctx, e.loop, loop.Request{Bytes: variables.Size()}, func(t *execution.Tx) (c Correlation, err error) {
+		if c.Message, c.Instance, err = t.PublishedBefore(m.IdempotencyKey); c.Message != 0 || err != nil {
+			return c, err
+		}
 		c.Message, c.Instance, err = t.Publish(m.Name, m.CorrelationKey, m.ID, variables, m.TimeToLive)
-		return c, err
+		if err != nil || mustBeTaken && c.Instance == 0 {
+			return c, err
+		}
+		return c, t.RememberPublished(m.IdempotencyKey, c.Message, c.Instance)
 	})
-}
-
-// Correlate is Publish for a message that is never kept. If nothing takes it, the error is NotFound.
-func (e *Engine) Correlate(ctx context.Context, m Message) (Correlation, error) {
-	m.TimeToLive, m.ID = 0, ""
-	correlation, err := e.Publish(ctx, m)
-	if err == nil && correlation.Instance == 0 {
-		err = refuse.NotFound("nothing waits for a message named %q with the correlation key %q", m.Name, m.CorrelationKey)
-	}
-	return correlation, err
 }
 
 // Deliver is Correlate for the one open subscription with this key, however many others wait for the same

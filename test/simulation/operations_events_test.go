@@ -24,7 +24,7 @@ func (c *client) publish(name, key, process string) {
 		c.expect(send(), exactly, 0, factReceived, process, c.tag)
 		return
 	}
-	m.ID = c.tag
+	*pick(c.dice, &m.ID, &m.IdempotencyKey) = c.tag
 	c.expect(untilAnswered(send), exactly, 0, factReceived, process, c.tag)
 }
 
