@@ -2,8 +2,6 @@ package console
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"fmt"
 	"time"
 
 	"github.com/belay-bpmn/belay/api"
@@ -42,7 +40,7 @@ func (r *request) readForm(content []byte) entryForm {
 	if err == nil {
 		f.form, err = form.Read(text)
 	}
-	if f.Digest = fmt.Sprintf("%x", sha256.Sum256(text)); err != nil {
+	if f.Digest = api.Digest(text); err != nil {
 		f.form, f.Why = nil, err.Error()
 	}
 	return f
@@ -119,6 +117,21 @@ func (r *request) entered(f entryForm, origin api.DocumentMetadata) (api.Variabl
 	}
 	_, variables, err = r.submit(f)
 	return variables, err
+}
+
+// digestsOf is for a premise. A field writes its whole object or list, which must not undo a change to another member.
+func (f entryForm) digestsOf(written api.Variables) map[string]string {
+	digests := map[string]string{}
+	for _, pair := range written {
+		if f.form == nil || !f.form.Mentions(pair.Name) {
+			continue // it was typed as JSON
+		}
+		digests[pair.Name] = ""
+		if read := f.input.Variables.Get(pair.Name); read != nil {
+			digests[pair.Name] = api.Digest(read)
+		}
+	}
+	return digests
 }
 
 func (r *request) submit(f entryForm) (*form.Sheet, api.Variables, error) {

@@ -29,7 +29,7 @@ func TestAFormIsFilledInInABrowser(t *testing.T) {
 	contract := servertest.Must(s.Engine.CreateDocument(t.Context(), "", api.DocumentMetadata{FileName: "contract.png", ContentType: "image/png"}, picture))(t)
 	s.start("p", strings.Replace(string(read("internal/form/testdata/order.json")), "{", `{"contract":[`+string(servertest.Must(json.Marshal(contract))(t))+`],`, 1))
 
-	nodetest.Run(t, "testdata/entry.mjs", chromium, s.URL(), kimSecret, leeSecret, os.Getenv("BELAY_SCREENSHOTS"))
+	nodetest.Run(t, "testdata/entry.mjs", chromium, s.URL(), kimSecret, leeSecret, samSecret, os.Getenv("BELAY_SCREENSHOTS"))
 
 	variables := s.take("ship", 1)[0].Variables
 	servertest.Contains(t, string(variables.JSON()), `"customer":{"id":7,"name":"Kim Lee","address":{"zip":"AB-12","street":"Main Street"}`,

@@ -18,6 +18,8 @@ type taskView struct {
 	// token is the task's element while that is active.
 	token api.Token
 	node  *bpmn.Node
+	// overwritten has the digests of the variables that a completion replaces, as they were read.
+	overwritten map[string]string
 
 	Form      entryForm
 	Variables []engine.Variable

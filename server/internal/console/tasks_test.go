@@ -14,11 +14,11 @@ import (
 	"github.com/belay-bpmn/belay/server/internal/servertest"
 )
 
-const kimSecret, leeSecret = "kim-secret-123456", "lee-secret-123456"
+const kimSecret, leeSecret, samSecret = "kim-secret-123456", "lee-secret-123456", "sam-secret-123456"
 
 // team opens a server, and gives what Kim and Lee see of it.
 func team(t *testing.T, config engine.Config) (kim, lee *site) {
-	s := servertest.Start(t, config, server.Config{Credentials: servertest.Credentials + " write:kim:" + kimSecret + " write:lee:" + leeSecret})
+	s := servertest.Start(t, config, server.Config{Credentials: servertest.Credentials + " write:kim:" + kimSecret + " write:lee:" + leeSecret + " tasks:sam:" + samSecret})
 	return &site{Server: s, t: t, secret: kimSecret}, &site{Server: s, t: t, secret: leeSecret}
 }
 

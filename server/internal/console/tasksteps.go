@@ -55,7 +55,8 @@ func (r *request) change(v taskView, command engine.Command) error {
 		ctx, cancel = context.WithTimeout(ctx, listenerPatience)
 		defer cancel()
 	}
-	return r.engine.Do(ctx, command)
+	_, err := r.engine.DoIf(ctx, api.Premise{Element: v.ElementKey, Standing: v.token.Standing(), Variables: v.overwritten}, command)
+	return err
 }
 
 // afterTaskStep does not count it as a failure that listeners take their time.
@@ -129,10 +130,11 @@ func completeTask(r *request) (string, error) {
 		return "", err
 	}
 	variables, err := r.entered(v.Form, api.DocumentMetadata{ProcessID: v.ProcessID, Instance: v.InstanceKey})
+	overwritten := v.Form.digestsOf(variables)
 	if err == nil && v.Assignee != v.Person {
 		v, err = r.claimToComplete(v)
 	}
-	if err == nil && v.Job != 0 {
+	if v.overwritten = overwritten; err == nil && v.Job != 0 {
 		err = r.change(v, api.CompleteJob{Job: v.Job, Variables: variables})
 	} else if err == nil {
 		err = r.change(v, api.CompleteTask{Task: v.Key, Variables: variables})

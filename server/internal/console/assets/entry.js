@@ -7,12 +7,12 @@ const patienceMillis = 60000;
 
 const work = document.getElementById('work');
 const form = document.getElementById('entry');
-const refusedPost = document.querySelector('.banner.bad:not([hidden])');
+const problem = document.getElementById('problem');
 const trouble = Object.assign(document.createElement('div'), { className: 'banner bad', role: 'alert', hidden: true });
 document.querySelector('main').before(trouble);
 
-// An answer is used only if nothing has been typed since its question.
-let edits = 0, timer, isAsking = false;
+// An answer is used only if nothing has been typed or sent since its question.
+let edits = 0, editsWhenSent, timer, isAsking = false;
 // The buttons that were pressed and wait for their turn.
 const pressed = [];
 
@@ -30,7 +30,7 @@ function applyStyles() {
 }
 
 const identity = node => [node.nodeName, node.getAttribute?.('id'), node.getAttribute?.('type')].join(' ');
-const isPersons = name => ['style', 'open', 'aria-busy', 'data-asking'].includes(name);
+const isPersons = name => ['style', 'open', 'data-asking'].includes(name);
 
 function update(old, fresh) {
   if (!(old instanceof Element)) {
@@ -81,7 +81,7 @@ function show(fresh, button) {
 
 function tell(text) {
   if (trouble.textContent !== text) trouble.textContent = text;
-  trouble.hidden = !text;
+  trouble.hidden = !text || problem.textContent.includes(text);
 }
 
 async function post(name, value) {
@@ -90,7 +90,7 @@ async function post(name, value) {
   body.set(name, value);
   const response = await fetch(form.getAttribute('action'), { method: 'POST', body, signal: AbortSignal.timeout(patienceMillis) });
   const page = new DOMParser().parseFromString(await response.text(), 'text/html');
-  const refusal = page.querySelector('.banner[role=alert], main')?.textContent.trim();
+  const refusal = page.querySelector('#problem .banner, main p')?.textContent.trim();
   return response.ok && page.getElementById('work') ? { fresh: page.getElementById('work') } : { refusal: refusal || response.statusText };
 }
 
@@ -105,7 +105,7 @@ async function ask() {
       for (const input of picked) input.value = '';
       tell(refusal);
       trouble.dataset.lasts = press || picked.length ? 'true' : '';
-    } else if (asked === edits) {
+    } else if (asked === edits && !document.body.ariaBusy) {
       show(fresh, press?.button);
       if (press || !trouble.dataset.lasts) tell('');
     } else if (press?.name === 'edit') {
@@ -116,16 +116,16 @@ async function ask() {
     trouble.dataset.lasts = '';
   }
   isAsking = false;
-  if (pressed.length > 0 || asked !== edits) {
+  if ((pressed.length > 0 || asked !== edits) && !document.body.ariaBusy) {
     schedule(typingRestMillis);
   } else {
     work.removeAttribute('data-asking');
-    if (form.dataset.follows === 'task' || !trouble.hidden) timer = setTimeout(watch, Math.max(watchMillis, 10 * (performance.now() - began)));
+    if (form.dataset.follows === 'task' || !trouble.hidden || document.body.ariaBusy) timer = setTimeout(watch, Math.max(watchMillis, 10 * (performance.now() - began)));
   }
 }
 
 function watch() {
-  if (form.hasAttribute('aria-busy')) timer = setTimeout(watch, watchMillis);
+  if (document.body.ariaBusy) timer = setTimeout(watch, watchMillis);
   else if (!document.hidden) ask();
 }
 
@@ -139,7 +139,7 @@ function schedule(millis) {
 form.addEventListener('input', () => {
   edits++;
   // The refusal of the last post is about what has now been changed.
-  refusedPost?.remove();
+  problem.replaceChildren();
   schedule(typingRestMillis);
 });
 
@@ -157,13 +157,22 @@ form.addEventListener('submit', event => {
   const unfinished = [...form.elements].find(control => control.validity?.badInput);
   if (unfinished) {
     event.preventDefault();
-    event.stopPropagation();
     unfinished.reportValidity();
   }
 });
 
+// send.js sends the form itself, and hands over the page if that was refused or has to wait.
+document.addEventListener('sending', () => { editsWhenSent = ++edits; });
+document.addEventListener('entry-served', ({ detail: page }) => {
+  if (page.getElementById('work') && edits === editsWhenSent) {
+    show(page.getElementById('work'));
+    document.getElementById('form-errors')?.focus();
+  }
+  edits++;
+  schedule(typingRestMillis);
+});
+
 document.addEventListener('visibilitychange', () => document.hidden || schedule(0));
 applyStyles();
-document.getElementById('form-errors')?.focus();
 // The first answer has the times in the browser's zone.
 schedule(0);

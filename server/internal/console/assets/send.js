@@ -30,11 +30,11 @@ function showRefusal(form, response, text) {
     for (const link of links) link.remove();
     return complain(`That did not work (${response.status}): ${(page.querySelector('main') ?? page.body).textContent.trim().slice(0, 300)}`, ...links);
   }
-  // A Camunda form has a script of its own, which must begin anew with the page that names its errors.
-  if (form.id === 'entry' && response.status < 500) return form.submit();
   document.getElementById('problem').replaceChildren(...page.getElementById('problem').childNodes);
   // A server in trouble has nothing better to show than the page that is there.
   if (response.status >= 500) return;
+  // A Camunda form has a script of its own, which knows what to keep.
+  if (form.id === 'entry') return announce('entry-served', page);
   announce('served', page);
   announce('refused', form);
 }

@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { chromium } from 'playwright-core';
 
-const [executablePath, baseURL, kimSecret, leeSecret, screenshots] = process.argv.slice(2);
+const [executablePath, baseURL, kimSecret, leeSecret, samSecret, screenshots] = process.argv.slice(2);
 const browser = await chromium.launch({
   executablePath,
   args: ['--disable-gpu', '--disable-quic', '--no-first-run', '--disable-background-networking', '--disable-component-update', '--disable-sync'],
@@ -11,7 +11,7 @@ const complaints = [];
 async function openTask(username, password, options) {
   const context = await browser.newContext({ baseURL, httpCredentials: { username, password }, timezoneId: 'Europe/Oslo', ...options });
   // Chromium reports a breach of the content security policy here too.
-  context.on('console', message => message.text().includes('status of 400') || complaints.push(message.text()));
+  context.on('console', message => /status of 40[04]/.test(message.text()) || complaints.push(message.text()));
   context.on('weberror', error => complaints.push(String(error.error())));
   await context.route(url => url.origin !== baseURL, route => {
     complaints.push('a request to ' + route.request().url());
@@ -27,6 +27,11 @@ async function openTask(username, password, options) {
 const photograph = (page, name) => screenshots && page.screenshot({ path: `${screenshots}/${name}.png`, fullPage: true });
 
 try {
+  const first = await openTask('sam', samSecret);
+  await first.getByLabel('E-mail').fill('sam@example.com');
+  await first.getByRole('button', { name: 'Claim' }).click();
+  await first.getByText('Claimed', { exact: true }).waitFor();
+
   const page = await openTask('kim', kimSecret);
   const role = (role, name) => page.getByRole(role, { name, exact: true });
   const settled = () => page.locator('#work:not([data-asking])').waitFor();
@@ -55,9 +60,16 @@ try {
   await page.getByLabel('Scans').setInputFiles({ name: 'scan.pdf', mimeType: 'application/pdf', buffer: Buffer.from('a scan') });
   await role('checkbox', 'scan.pdf').waitFor();
   await role('textbox', 'Postcode').fill('!!');
-  await role('button', 'Claim').click();
+  await page.getByText('sam has this task').click();
+  await role('button', 'Take over from sam').click();
   await role('button', 'Start work').click();
   await page.getByText('Started', { exact: true }).waitFor();
+
+  // Sam has only the role tasks, and so may no longer see the task.
+  await first.getByRole('button', { name: 'Complete' }).click();
+  await first.locator('#problem').getByText('somebody else has it now').waitFor();
+  assert.equal(await first.getByLabel('E-mail').inputValue(), 'sam@example.com');
+  await first.close();
 
   // All errors show at once, and each goes as it is corrected.
   await role('button', 'Complete').click();
