@@ -52,7 +52,8 @@ func (x *run) startAdHoc(e *state.Element) *state.Failure {
 	return nil
 }
 
-func isActivatable(node *bpmn.Node) bool {
+// IsActivatable reports whether a path in an ad-hoc subprocess can begin at this child of it.
+func IsActivatable(node *bpmn.Node) bool {
 	return len(node.Incoming) == 0 && !node.ForCompensation && node.Kind != bpmn.BoundaryEvent && node.Kind != bpmn.EventSubprocess
 }
 
@@ -60,7 +61,7 @@ func isActivatable(node *bpmn.Node) bool {
 func describeActivatable(adHoc *bpmn.Node) []expressions.Value {
 	elements := []expressions.Value{}
 	for _, node := range adHoc.Children {
-		if !isActivatable(node) {
+		if !IsActivatable(node) {
 			continue
 		}
 		properties := expressions.NewContext()
@@ -85,7 +86,7 @@ func describeActivatable(adHoc *bpmn.Node) []expressions.Value {
 func checkActivatable(e *state.Element, activations []api.AdHocActivation) *Rejection {
 	for _, activation := range activations {
 		node := e.Node.Process.Nodes[activation.ElementID]
-		if node == nil || node.Parent != e.Node || !isActivatable(node) {
+		if node == nil || node.Parent != e.Node || !IsActivatable(node) {
 			return reject(NotFound, "expected %q to be an element of the ad-hoc subprocess %q that has no incoming flow, but it is not",
 				activation.ElementID, e.ID)
 		}

@@ -9,6 +9,7 @@ import (
 
 // reference evaluates which deployed thing an element means, and which version of it.
 func (x *run) reference(e *state.Element, id *expressions.Expression, binding bpmn.Binding, what string) (string, bpmn.Binding, *state.Failure) {
+	x.show(e, id)
 	name, failure := x.name(e, id, what)
 	if failure == nil {
 		binding, failure = x.bind(e, binding)

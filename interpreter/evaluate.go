@@ -44,6 +44,7 @@ func (x *run) evaluate(variables expressions.Variables, expression *expressions.
 	if expression == nil {
 		return nil, nil
 	}
+	x.show(variables, expression)
 	env := x.feel(variables)
 	value, err := expression.Evaluate(env)
 	if err = x.afford(env, err); err != nil {

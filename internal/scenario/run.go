@@ -249,7 +249,7 @@ func (r *run) review() error {
 			return errors.New("the store holds instances from before this scenario; give each scenario an empty one")
 		}
 		reached[element], reached[flow] = true, true
-		if entry.Type == api.IncidentCreated && !r.expected[entry.Key] && err == nil {
+		if entry.Type == api.IncidentCreated && !r.expected[entry.Key] && !r.allowsIncidents && err == nil {
 			err = errorAt(r.steps[len(r.steps)-1].line, "%s had an incident that no step expects: %s (%s): %s",
 				entry.ElementID, entry.Failure.ErrorType, entry.Failure.Kind, entry.Failure.Message)
 		}

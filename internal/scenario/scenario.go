@@ -33,6 +33,8 @@ type Scenario struct {
 	defaultHandler string
 	limits         engine.Limits
 	steps          []step
+	// allowsIncidents lets an incident pass that no step expects.
+	allowsIncidents bool
 
 	mentions []mention
 	// jobNames lists the names that steps give to jobs.
@@ -105,6 +107,7 @@ func (r *reader) readScenario(document *node) {
 	r.deploy, r.deploysOwn = r.paths(deploy), deploy == nil
 	r.clock = cmp.Or(r.moment(f.get("clock")).at(sandbox.Epoch), sandbox.Epoch)
 	r.defaultHandler = r.text(f.get("defaultHandler"))
+	r.allowsIncidents = r.flag(f.get("allowIncidents"))
 	limits, steps := r.fields(f.get("limits"), ""), f.get("steps")
 	for field, value := range reflect.ValueOf(&r.limits).Elem().Fields() {
 		value.SetInt(int64(r.count(limits.get(field.Name))))
