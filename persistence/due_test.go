@@ -1,9 +1,11 @@
 package persistence
 
 import (
+	"errors"
 	"testing"
 
 	"github.com/belay-bpmn/belay/api"
+	"github.com/belay-bpmn/belay/internal/seam"
 	"github.com/belay-bpmn/belay/internal/sqldb"
 	"github.com/belay-bpmn/belay/internal/state"
 )
@@ -38,4 +40,16 @@ func TestADueTimeIsNotCorrectedAheadOfTheHistory(t *testing.T) {
 		}
 		return err
 	})
+}
+
+func TestNothingStaysPostponedWhenATransactionCannotBegin(t *testing.T) {
+	var failure error
+	s, err := Open(seam.With(t.Context(), seam.Set{Statement: func(seam.Statement) error { return failure }}), Config{Folder: t.TempDir()})
+	check(t, err)
+	defer func() { check(t, s.Close()) }()
+	s.Postpone(1)
+	failure = errors.New("the database is away")
+	if _, err := s.Begin(); err == nil || s.passesOver(1) {
+		t.Errorf("Begin gave %v, and the key is passed over: %t", err, s.passesOver(1))
+	}
 }

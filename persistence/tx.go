@@ -55,6 +55,7 @@ func (s *Store) Begin() (*Tx, error) {
 func (s *Store) begin() (*Tx, error) {
 	conn, err := s.db.Write()
 	if err != nil {
+		clear(s.postponed) // the caller forgets, and would never resume them
 		return nil, err
 	}
 	s.transactions++
