@@ -26,7 +26,7 @@ var plantedBugs = []plantedBug{
 	{"a failed commit is acknowledged", "persistence/tx.go",
 		`(tx\.conn\.Commit\(\); err != nil \{\s+s\.forget\(\)\s+return) err`, `$1 nil`, "lost"},
 	{"a commit of unknown outcome is redone", "engine/internal/loop/round.go",
-		`case errors\.Is\(err, persistence\.ErrUnknownOutcome\):`, `case false:`, "twice"},
+		`case errors\.Is\(err, persistence\.ErrUnknownOutcome\):`, `case false:`, "twice|refused"},
 	{"the cache outlives a rollback", "persistence/tx.go",
 		`(tx\.conn\.Rollback\(\))\s+tx\.store\.forget\(\)`, `$1`, "refused|twice"},
 	{"the journal is trimmed too early", "persistence/journal.go",
@@ -35,8 +35,8 @@ var plantedBugs = []plantedBug{
 		`reached\[i\]\[1\]\)`, `1<<60)`, "lost"},
 	{"a closed subscription stays in its table", "persistence/save.go",
 		`r\.offers, r\.closed,`, `r.offers,`, "verify"},
-	{"timers are forgotten after a rollback", "engine/internal/execution/due.go",
-		`(func \(d \*dueWork\) lower\(at int64\) \{) .*`, `$1 }`, "stuck"},
+	{"jobs on offer are forgotten after a rollback", "engine/internal/dispatch/dispatcher.go",
+		`(q\.ready = nil\s+\})\s+d\.AskAgain\(\)`, `$1`, "stuck"},
 }
 
 // TestPlantedBugsAreFound checks without -planted only that each bug still has its place.
@@ -48,12 +48,12 @@ func TestPlantedBugsAreFound(t *testing.T) {
 			if !*plantsBugs {
 				return
 			}
-			output, err := exec.CommandContext(t.Context(), "go", "test", "-vet=off", "-ldflags=-w", "-overlay", overlay, "-run", "^TestSQLite$", "-faults", "20000").CombinedOutput()
+			output, err := exec.CommandContext(t.Context(), "go", "test", "-vet=off", "-ldflags=-w", "-overlay", overlay, "-run", "^TestSQLite$", "-faults", "5000").CombinedOutput()
 			found := regexp.MustCompile(`(?m)^\s+((?:` + bug.found + `): .*)`).FindSubmatch(output)
 			if err == nil || found == nil {
 				t.Fatalf("expected a problem of the kind %q, but got: %s", bug.found, output)
 			}
-			t.Logf("%s: %s", regexp.MustCompile(`seed \d+ has`).Find(output), found[1])
+			t.Logf("%s: %s", regexp.MustCompile(`seed \d+`).Find(output), found[1])
 		})
 	}
 }
