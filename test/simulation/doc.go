@@ -1,5 +1,7 @@
 // Package simulation runs whole engines, with clients and faults, so that one
-// seed fixes all that happens. docs/guarantees.md says how to run it.
+// seed fixes all that happens. A longer run than the usual few seeds:
+//
+//	go test ./test/simulation -run 'TestSQLite$' -v -timeout 1h -faults 100000
 //
 // The engines are real, and are used through their public API. Time is that of
 // testing/synctest. Each goroutine stops at a point of package seam before it

@@ -59,7 +59,7 @@ func simulate(t *testing.T, seed uint64, store func(*testing.T) engine.Config) *
 	return &w.report
 }
 
-// simulateFaults runs one seed after another, and returns the commands that were acknowledged, by operation.
+// simulateFaults runs one seed after another, until enough faults have struck or one fails.
 func simulateFaults(t *testing.T, usualFaults int, store func(*testing.T) engine.Config) {
 	if *faultCount > 0 {
 		usualFaults = *faultCount
