@@ -2,14 +2,11 @@ package server
 
 import (
 	"cmp"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
 	"regexp"
 	"time"
-
-	"github.com/belay-bpmn/belay/server/internal/access"
 )
 
 // Config configures a server.
@@ -17,22 +14,39 @@ type Config struct {
 	// HTTP, GRPC and Pprof are the addresses to listen on. An empty one is not served.
 	HTTP, GRPC, Pprof string
 
-	// Credentials lists the callers, each as write:NAME:SECRET or read:NAME:SECRET,
-	// with white space between them. If it is empty, anybody may do anything.
+	// Credentials lists the callers, each as ROLES:NAME:SECRET, with white space
+	// between them. Without it, its file or OIDC, anybody may do anything.
 	Credentials string
+	// CredentialsFile names a file that holds them instead. It is read again when it changes.
+	CredentialsFile string
+	OIDC            OIDC
 	// AllowAnonymous allows listening beyond loopback without Credentials.
 	AllowAnonymous bool
 	// AllowedHosts lists the names, besides localhost and IP addresses, under which HTTP is answered. "*" is any.
 	AllowedHosts []string
 	// FormSites lists the origins, such as https://example.com, from which forms may load images and frames.
 	FormSites []string
-	// TLSCert and TLSKey name PEM files. With them every listener speaks only TLS.
+	// TLSCert and TLSKey name PEM files, which are read again when they change. With them every listener speaks only TLS.
 	TLSCert, TLSKey string
 
 	// Limits bounds connections. A zero field takes its default.
 	Limits Limits
 	// Logger is slog.Default() if nil.
 	Logger *slog.Logger
+}
+
+// OIDC names an identity provider whose tokens every API accepts, and through which the console signs in.
+type OIDC struct {
+	// Issuer is the provider's URL, and Audience what its access tokens must be meant for.
+	Issuer, Audience string
+	// ClientID, by default the Audience, and ClientSecret are the console's at the provider.
+	ClientID, ClientSecret string
+	// Scopes are asked for beside openid; by default profile.
+	Scopes []string
+	// PublicURL is the server's address in a browser, if a proxy makes that differ.
+	PublicURL string
+	// These are by default preferred_username, roles and groups. Dots lead into objects.
+	NameClaim, RolesClaim, GroupsClaim string
 }
 
 // Limits bounds connections. None of them ends a long poll or a stream whose client is listening.
@@ -81,25 +95,4 @@ func (c Config) checkFormSites() error {
 		}
 	}
 	return nil
-}
-
-func (c Config) loadCredentials() (*access.Credentials, error) {
-	if c.Credentials == "" {
-		return nil, nil
-	}
-	return access.Parse(c.Credentials)
-}
-
-func (c Config) loadTLS() (*tls.Config, error) {
-	if c.TLSCert == "" && c.TLSKey == "" {
-		return nil, nil
-	}
-	if c.TLSCert == "" || c.TLSKey == "" {
-		return nil, errors.New("TLS needs both a certificate and its key")
-	}
-	certificate, err := tls.LoadX509KeyPair(c.TLSCert, c.TLSKey)
-	if err != nil {
-		return nil, fmt.Errorf("loading the TLS certificate and its key: %w", err)
-	}
-	return &tls.Config{Certificates: []tls.Certificate{certificate}}, nil
 }

@@ -7,11 +7,9 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/labstack/echo/v4"
 
-	"github.com/belay-bpmn/belay/server/internal/access"
 	"github.com/belay-bpmn/belay/server/internal/rest"
 )
 
@@ -24,20 +22,25 @@ const (
 
 // guard decides which HTTP requests are answered.
 type guard struct {
-	gate *access.Gate
-	// needs is read from the router at the first request, when all routes are there.
-	needs     map[[2]string]access.Need
-	readNeeds sync.Once
-	origins   *http.CrossOriginProtection
-	hosts     []string
-	anyHost   bool
+	// callers is nil on a server without credentials.
+	callers *callers
+	origins *http.CrossOriginProtection
+	hosts   []string
+	anyHost bool
 }
 
 func (s *Server) newGuard(l *listener) *guard {
 	hosts := s.config.AllowedHosts
 	// A public server goes by names that we cannot know, and a page that points its own name at it has no credentials.
-	anyHost := slices.Contains(hosts, "*") || len(hosts) == 0 && !l.isLoopback && s.credentials != nil
-	return &guard{gate: s.credentials, origins: http.NewCrossOriginProtection(), hosts: hosts, anyHost: anyHost}
+	anyHost := slices.Contains(hosts, "*") || len(hosts) == 0 && !l.isLoopback && s.gate != nil
+	if public, err := url.Parse(s.config.OIDC.PublicURL); err == nil && public.Host != "" {
+		hosts = append(slices.Clone(hosts), public.Host)
+	}
+	g := &guard{origins: http.NewCrossOriginProtection(), hosts: hosts, anyHost: anyHost}
+	if s.gate != nil {
+		g.callers = &callers{gate: s.gate, desk: s.desk}
+	}
+	return g
 }
 
 // admit passes a request on to next, or refuses it.
@@ -55,35 +58,10 @@ func (g *guard) admit(c echo.Context, next echo.HandlerFunc) error {
 	if g.origins.Check(request) != nil {
 		return forbid(c, "a web page from another origin may not use this server")
 	}
-	if g.gate == nil {
+	if g.callers == nil {
 		return next(c)
 	}
-	return g.admitCaller(c, next)
-}
-
-func (g *guard) admitCaller(c echo.Context, next echo.HandlerFunc) error {
-	request := c.Request()
-	g.readNeeds.Do(func() { g.needs = access.NeedsOf(c.Echo()) })
-	need, isRoute := g.needs[[2]string{request.Method, c.Path()}]
-	if need == access.Public || c.Path() == tokenPath {
-		return next(c)
-	}
-	caller, err := g.gate.Identify(request.Context(), request.RemoteAddr, request.Header.Get(echo.HeaderAuthorization))
-	if err != nil {
-		c.Response().Header().Set(echo.HeaderWWWAuthenticate, `Basic realm="Belay", charset="UTF-8"`)
-		return rest.Refuse(c, err)
-	}
-	if !need.IsDeclared() {
-		if need = access.Owning; isSafe(request.Method) || !isRoute {
-			need = access.Reading
-		}
-	}
-	ctx := access.WithCaller(request.Context(), caller)
-	if err := access.Authorize(ctx, need); err != nil {
-		return rest.Refuse(c, err)
-	}
-	c.SetRequest(request.WithContext(ctx))
-	return next(c)
+	return g.callers.admit(c, next)
 }
 
 func forbid(c echo.Context, format string, args ...any) error {

@@ -52,17 +52,21 @@ func TestWebPagesCannotUseALocalServer(t *testing.T) {
 
 func TestCredentialsOnEveryListener(t *testing.T) {
 	var log logBuffer
-	s := Start(t, engine.Config{}, server.Config{
-		Credentials: Credentials, Pprof: "127.0.0.1:0", Logger: slog.New(slog.NewTextHandler(&log, &slog.HandlerOptions{Level: slog.LevelDebug})),
-	})
-	s.Deploy(t, "p")
-	gateway := s.Gateway(t)
+	start := func() (_ *Server, _ pb.GatewayClient, profiler string) {
+		s := Start(t, engine.Config{}, server.Config{
+			Credentials: Credentials, Pprof: "127.0.0.1:0", Logger: slog.New(slog.NewTextHandler(&log, &slog.HandlerOptions{Level: slog.LevelDebug})),
+		})
+		s.Deploy(t, "p")
+		call(t, "GET", s.URL()+"/healthz", "") // by then every listener is logged
+		addresses := regexp.MustCompile(`api=pprof address=(\S+)`).FindAllStringSubmatch(log.String(), -1)
+		return s, s.Gateway(t), "http://" + addresses[len(addresses)-1][1] + "/debug/pprof/goroutine"
+	}
+	s, _, _ := start()
 	Equal(t, "gRPC health", Must(healthpb.NewHealthClient(s.Dial(t)).Check(t.Context(), &healthpb.HealthCheckRequest{}))(t).Status, "SERVING")
 	for path, want := range map[string]int{"/healthz": 200, "/readyz": 200, "/v2/status": 204, "/": 401, "/v2/nothing": 401} {
 		Equal(t, path+" without credentials", call(t, "GET", s.URL()+path, "").status, want)
 	}
 	Contains(t, call(t, "GET", s.URL(), "").header.Get("WWW-Authenticate"), "Basic realm")
-	profiler := "http://" + regexp.MustCompile(`api=pprof address=(\S+)`).FindStringSubmatch(log.String())[1] + "/debug/pprof/goroutine"
 
 	const nobody, viewer, worker = "[401 401 401 401 Unauthenticated Unauthenticated Unauthenticated]",
 		"[200 200 200 403 OK PermissionDenied PermissionDenied]", "[200 200 200 200 OK OK InvalidArgument]"
@@ -71,6 +75,7 @@ func TestCredentialsOnEveryListener(t *testing.T) {
 		basic("viewer", ViewerSecret): viewer, "Bearer " + ViewerSecret: viewer,
 		basic("worker", WorkerSecret): worker, "bearer  " + WorkerSecret: worker,
 	} {
+		s, gateway, profiler := start() // one that wrong secrets have not slowed down yet
 		ctx := metadata.AppendToOutgoingContext(t.Context(), "authorization", authorization)
 		_, readErr := gateway.Topology(ctx, &pb.TopologyRequest{})
 		_, writeErr := gateway.CreateProcessInstance(ctx, &pb.CreateProcessInstanceRequest{BpmnProcessId: "p"})

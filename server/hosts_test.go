@@ -20,7 +20,7 @@ func TestWhichServersAnswerToAnyName(t *testing.T) {
 		{true, &access.Gate{}, nil, false},
 		{true, nil, []string{"*"}, true},
 	} {
-		s := &Server{config: Config{AllowedHosts: c.hosts}, credentials: c.credentials}
+		s := &Server{config: Config{AllowedHosts: c.hosts}, gate: c.credentials}
 		if got := s.newGuard(&listener{isLoopback: c.isLoopback}).knowsHost("other.test"); got != c.want {
 			t.Errorf("%+v: got %v", c, got)
 		}

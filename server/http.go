@@ -11,17 +11,21 @@ import (
 
 	"github.com/labstack/echo/v4"
 
+	"github.com/belay-bpmn/belay/server/internal/access"
 	"github.com/belay-bpmn/belay/server/internal/console"
 	"github.com/belay-bpmn/belay/server/internal/rest"
 )
 
-func (s *Server) httpHandler() http.Handler {
+func (s *Server) httpHandler() *echo.Echo {
 	e := s.newEcho(s.http)
-	e.GET(healthPath, func(c echo.Context) error { return c.String(http.StatusOK, "ok\n") })
-	e.GET(readyPath, s.readiness)
-	e.GET("/metrics", echo.WrapHandler(s.metrics.handler()))
-	if s.credentials != nil {
-		e.POST(tokenPath, s.issueToken)
+	access.Public.Guards(e.GET(healthPath, func(c echo.Context) error { return c.String(http.StatusOK, "ok\n") }))
+	access.Public.Guards(e.GET(readyPath, s.readiness))
+	access.Reading.Guards(e.GET("/metrics", echo.WrapHandler(s.metrics.handler())))
+	if s.desk != nil {
+		s.desk.Mount(e)
+	}
+	if s.gate != nil && s.gate.HasSecrets() {
+		access.Public.Guards(e.POST(tokenPath, s.issueToken))
 	}
 	e.Use(s.countBody)
 	s.mountWebhooks(e)
@@ -33,7 +37,7 @@ func (s *Server) httpHandler() http.Handler {
 func (s *Server) pprofHandler() http.Handler {
 	e := s.newEcho(s.pprof)
 	for path, handler := range map[string]http.HandlerFunc{"*": pprof.Index, "profile": pprof.Profile, "trace": pprof.Trace} {
-		e.GET("/debug/pprof/"+path, echo.WrapHandler(handler))
+		access.Reading.Guards(e.GET("/debug/pprof/"+path, echo.WrapHandler(handler)))
 	}
 	return e
 }

@@ -34,9 +34,9 @@ func (s *Server) listen(api, address string) (*listener, error) {
 	isLoopback := resolved.IP.IsLoopback()
 	switch {
 	case isLoopback:
-	case s.credentials == nil && !s.config.AllowAnonymous:
-		return nil, fmt.Errorf("--%s %s would let other machines in without credentials: set BELAY_CREDENTIALS or --credentials-file, or say --allow-anonymous", api, address)
-	case s.credentials == nil:
+	case s.gate == nil && !s.config.AllowAnonymous:
+		return nil, fmt.Errorf("--%s %s would let other machines in without credentials: set BELAY_CREDENTIALS, --credentials-file or --oidc-issuer, or say --allow-anonymous", api, address)
+	case s.gate == nil:
 		s.log.Warn("anybody who can reach this address may do anything", "api", api)
 	case s.tls == nil:
 		s.log.Warn("without TLS, credentials cross the network in the clear", "api", api)

@@ -20,15 +20,18 @@ import (
 	"github.com/belay-bpmn/belay/internal/room"
 	"github.com/belay-bpmn/belay/server/internal/access"
 	"github.com/belay-bpmn/belay/server/internal/grpc"
+	"github.com/belay-bpmn/belay/server/internal/signin"
 )
 
 // Server is a set of open listeners.
 type Server struct {
 	config Config
 	log    *slog.Logger
-	// credentials is nil on a server without any.
-	credentials *access.Gate
-	tls         *tls.Config
+	// gate is nil on a server without credentials, and provider without OIDC.
+	gate     *access.Gate
+	provider *signin.Provider
+	watched  []*watched
+	tls      *tls.Config
 	// A listener that is turned off is nil.
 	http, grpc, pprof *listener
 
@@ -39,6 +42,7 @@ type Server struct {
 	engine   *engine.Engine
 	metrics  *metrics
 	draining context.Context
+	desk     *signin.Desk
 	// requests and answers bound the large ones that are in memory.
 	requests, answers *room.Room
 
@@ -54,13 +58,7 @@ func Listen(config Config) (_ *Server, err error) {
 		return nil, err
 	}
 	s := &Server{config: config, log: cmp.Or(config.Logger, slog.Default())}
-	if credentials, err := config.loadCredentials(); err != nil {
-		return nil, err
-	} else if credentials != nil {
-		s.credentials = &access.Gate{}
-		s.credentials.Trust(credentials)
-	}
-	if s.tls, err = config.loadTLS(); err != nil {
+	if err := cmp.Or(s.openGate(), s.loadTLS()); err != nil {
 		return nil, err
 	}
 	s.http, err = s.listen("http", config.HTTP)
@@ -113,6 +111,13 @@ func (s *Server) Serve(ctx context.Context, e *engine.Engine) error {
 	// The wait for room counts as a part of the time for sending.
 	memory, patience := e.Limits().MemoryBytes, s.config.Limits.TransferTimeout/2
 	s.requests, s.answers = room.New(memory, patience), room.New(memory, patience)
+	for _, files := range s.watched {
+		go files.follow(draining, s.log)
+	}
+	if s.provider != nil {
+		s.desk = signin.NewDesk(s.provider, e)
+		go s.provider.Greet()
+	}
 	if s.grpc != nil {
 		s.run(group, s.grpc, s.grpcService())
 	}
@@ -136,7 +141,7 @@ type service struct {
 }
 
 func (s *Server) run(group *errgroup.Group, l *listener, service service) {
-	s.log.Info("listening", "api", l.api, "address", l.Addr().String(), "tls", s.tls != nil, "credentials", s.credentials != nil)
+	s.log.Info("listening", "api", l.api, "address", l.Addr().String(), "tls", s.tls != nil, "credentials", s.gate != nil)
 	group.Go(func() error {
 		err := service.serve(l)
 		if s.draining.Err() != nil {
@@ -159,7 +164,7 @@ func (s *Server) run(group *errgroup.Group, l *listener, service service) {
 func (s *Server) grpcService() service {
 	address, limits := s.grpc.Addr().(*net.TCPAddr), s.config.Limits
 	server := grpc.NewServer(s.engine, grpc.Options{
-		Gate: s.credentials, TLS: s.tls, Host: address.IP.String(), Port: address.Port,
+		Gate: s.gate, TLS: s.tls, Host: address.IP.String(), Port: address.Port,
 		HandshakeTimeout: limits.HeaderTimeout, IdleTimeout: limits.IdleTimeout, MaxHeaderBytes: limits.MaxHeaderBytes,
 		Requests: s.requests, Answers: s.answers,
 		Ready: s.isReady, Draining: s.draining.Done(), Logger: s.log,

@@ -24,7 +24,7 @@ func (s *Server) issueToken(c echo.Context) error {
 		return c.JSON(http.StatusBadRequest, tokenRefusal{"unsupported_grant_type"})
 	}
 	id, secret := oauthClient(request)
-	token, err := s.credentials.Exchange(request.Context(), request.RemoteAddr, id, secret)
+	token, err := s.gate.Exchange(request.Context(), request.RemoteAddr, id, secret)
 	if err != nil {
 		return c.JSON(http.StatusUnauthorized, tokenRefusal{"invalid_client"})
 	}

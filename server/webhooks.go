@@ -14,7 +14,7 @@ import (
 func (s *Server) SetWebhooks(handler http.Handler) { s.webhooks = handler }
 
 // RequiresCredentials reports whether callers of the APIs must say who they are.
-func (s *Server) RequiresCredentials() bool { return s.credentials != nil }
+func (s *Server) RequiresCredentials() bool { return s.gate != nil }
 
 func (s *Server) mountWebhooks(e *echo.Echo) {
 	answer := func(c echo.Context) error {

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net/url"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -60,6 +61,9 @@ func serverURL(address string, schemes []string) (string, error) {
 	return parsed.Scheme + "://" + parsed.Host + strings.TrimSuffix(strings.TrimRight(parsed.EscapedPath(), "/"), "/v2"), nil
 }
 
+// listedRoles is how an entry of a server's list begins.
+var listedRoles = regexp.MustCompile(`^((read|worker|tasks|operate|write|@[^,:]+),?)+:`)
+
 // authorization makes a header from NAME:SECRET, from a bearer token, or from a
 // server's own list, of which it takes the first entry that may write.
 func authorization(credentials string) string {
@@ -72,12 +76,14 @@ func authorization(credentials string) string {
 	if len(entries) == 0 {
 		return ""
 	}
-	entry := entries[max(slices.IndexFunc(entries, func(e string) bool { return strings.HasPrefix(e, "write:") }), 0)]
-	role, rest, isBasic := strings.Cut(entry, ":")
-	if !isBasic {
+	mayWrite := func(entry string) bool {
+		return slices.Contains(strings.Split(strings.TrimSuffix(listedRoles.FindString(entry), ":"), ","), "write")
+	}
+	entry := entries[max(slices.IndexFunc(entries, mayWrite), 0)]
+	if !strings.Contains(entry, ":") {
 		return "Bearer " + entry
 	}
-	if (role == "write" || role == "read") && strings.Contains(rest, ":") {
+	if rest := listedRoles.ReplaceAllString(entry, ""); strings.Contains(rest, ":") {
 		entry = rest
 	}
 	return "Basic " + base64.StdEncoding.EncodeToString([]byte(entry))

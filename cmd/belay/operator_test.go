@@ -298,7 +298,7 @@ func TestTheShellIsOfferedLiveValues(t *testing.T) {
 }
 
 func TestCommandsUseCredentialsAndAnAuthority(t *testing.T) {
-	const list = "# the team\nread:eve:only-for-reading write:ada:with:colons-inside\n"
+	const list = "# the team\nread:eve:only-for-reading tasks,@sales,write:ada:with:colons-inside\n"
 	s := newSite(t, server.Config{Credentials: list})
 	s.fails("instances list", "BELAY_CREDENTIALS")
 	for _, credentials := range []string{list, "ada:with:colons-inside"} {

@@ -19,7 +19,7 @@ func newServeCommand() *cobra.Command {
 		Short: "Serve the console, and Camunda 8's REST and gRPC APIs",
 		Long: "Serve the console, and Camunda 8's REST and gRPC APIs, until interrupted.\n\n" +
 			"To require credentials, set BELAY_CREDENTIALS or give --credentials-file. Each entry is\n" +
-			"write:NAME:SECRET or read:NAME:SECRET, with white space between them.",
+			"ROLES:NAME:SECRET, with white space between them. The roles are write, operate, read, worker and tasks.",
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if err := options.complete(cmd); err != nil {

@@ -21,7 +21,7 @@ type serveOptions struct {
 	server              server.Config
 	connectors          connectorOptions
 	demo                bool
-	credentialsFile     string
+	oidcSecretFile      string
 	alertSecretFile     string
 	logFormat, logLevel string
 }
@@ -41,7 +41,8 @@ func (o *serveOptions) addFlags(flags *pflag.FlagSet) {
 
 	o.connectors.addFlags(flags)
 
-	flags.StringVar(&o.credentialsFile, "credentials-file", "", "require the credentials listed in this `file`")
+	flags.StringVar(&o.server.CredentialsFile, "credentials-file", "", "require the credentials listed in this `file`")
+	o.addOIDCFlags(flags)
 	flags.BoolVar(&o.server.AllowAnonymous, "allow-anonymous", false, "listen beyond loopback even without credentials")
 	flags.StringSliceVar(&o.server.AllowedHosts, "allowed-hosts", nil, "host `names` to answer to, besides localhost and IP addresses")
 	flags.StringVar(&o.server.TLSCert, "tls-cert", "", "speak TLS, with the certificate chain in this PEM `file`")
@@ -52,6 +53,19 @@ func (o *serveOptions) addFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&o.server.Pprof, "pprof", "off", "`address` for Go's profiler, or off")
 	addEngineLimitFlags(flags, &o.engine.Limits)
 	addConnectionLimitFlags(flags, &o.server.Limits)
+}
+
+func (o *serveOptions) addOIDCFlags(flags *pflag.FlagSet) {
+	c := &o.server.OIDC
+	flags.StringVar(&c.Issuer, "oidc-issuer", "", "accept the tokens of the OpenID provider at this `URL`, and sign in through it")
+	flags.StringVar(&c.Audience, "oidc-audience", "", "`name` that those tokens must be meant for")
+	flags.StringVar(&c.ClientID, "oidc-client-id", "", "`id` of the console's client at the provider; by default the audience")
+	flags.StringVar(&o.oidcSecretFile, "oidc-client-secret-file", "", "`file` with that client's secret, instead of BELAY_OIDC_CLIENT_SECRET")
+	flags.StringSliceVar(&c.Scopes, "oidc-scopes", nil, "`scopes` that the console asks for beside openid; by default profile")
+	flags.StringVar(&c.NameClaim, "oidc-name-claim", "", "`claim` with a caller's name; by default preferred_username")
+	flags.StringVar(&c.RolesClaim, "oidc-roles-claim", "", "`claim` with a caller's roles; by default roles")
+	flags.StringVar(&c.GroupsClaim, "oidc-groups-claim", "", "`claim` with a caller's groups; by default groups")
+	flags.StringVar(&c.PublicURL, "public-url", "", "the server's `URL` in a browser, for signing in behind a proxy")
 }
 
 func addEngineLimitFlags(flags *pflag.FlagSet, l *engine.Limits) {
@@ -105,7 +119,8 @@ func (o *serveOptions) complete(cmd *cobra.Command) (err error) {
 			*address = ""
 		}
 	}
-	if o.server.Credentials, err = readSecret("BELAY_CREDENTIALS", o.credentialsFile); err != nil {
+	o.server.Credentials = os.Getenv("BELAY_CREDENTIALS") // the server reads their file itself, since it follows it
+	if o.server.OIDC.ClientSecret, err = readSecret("BELAY_OIDC_CLIENT_SECRET", o.oidcSecretFile); err != nil {
 		return err
 	}
 	if o.engine.AlertSecret, err = readSecret("BELAY_ALERT_SECRET", o.alertSecretFile); err != nil {

@@ -51,11 +51,15 @@ func TestServeUsage(t *testing.T) {
 }
 
 func serveManual(t *testing.T) string {
-	text, err := os.ReadFile("../../docs/server.md")
-	if err != nil {
-		t.Fatal(err)
+	manual := ""
+	for _, page := range []string{"server.md", "access.md"} {
+		text, err := os.ReadFile("../../docs/" + page)
+		if err != nil {
+			t.Fatal(err)
+		}
+		manual += string(text)
 	}
-	return string(text)
+	return manual
 }
 
 // serveCommand is belay serve as a process of its own, on free ports.
@@ -205,7 +209,7 @@ func TestServeRefusals(t *testing.T) {
 		"valid PostgreSQL URL": {"--database=postgres://ann:" + serveSecret + "@127.0.0.1:port/x"},
 		"must name a folder":   {"--data="},
 		"reading the file":     {"--credentials-file=write:ann:" + serveSecret},
-		"is empty":             {"--credentials-file=" + os.DevNull},
+		"have no entry":        {"--credentials-file=" + os.DevNull},
 		"must be at least":     {"--memory-bytes=1024"},
 		"text or json":         {"--log-format=xml"},
 	} {

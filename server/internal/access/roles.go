@@ -115,6 +115,3 @@ const (
 	// Undecided is for credentials that cannot be checked now.
 	Undecided
 )
-
-// IsDeclared is false for the need of a route that was added without Guards.
-func (n Need) IsDeclared() bool { return n == Public || rolesFor[n] != 0 }

@@ -94,5 +94,19 @@ func doTask[R commandRequest](a *service, c echo.Context) error {
 		assignment.Action = api.TakeOver
 		command = assignment
 	}
-	return replyNothing(c, a.engine.Do(ctx, command))
+	return replyNothing(c, a.doWhileWith(ctx, task, command))
+}
+
+// doWhileWith applies a command only if the task is still with whom it was found.
+func (a *service) doWhileWith(ctx context.Context, task api.UserTask, command engine.Command) error {
+	remedies, err := a.engine.Remedies(ctx, task.ElementKey)
+	if err != nil {
+		return err
+	}
+	token := remedies.Token
+	if token.Task == nil || token.Task.Key != task.Key || token.Task.Assignee != task.Assignee {
+		return refuse.With(engine.InvalidState, "user task %d has just changed; look at it again", task.Key)
+	}
+	_, err = a.engine.DoIf(ctx, api.Premise{Element: task.ElementKey, Standing: token.Standing()}, command)
+	return err
 }

@@ -1,0 +1,165 @@
+package server_test
+
+import (
+	"fmt"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/belay-bpmn/belay/api"
+	"github.com/belay-bpmn/belay/engine"
+	"github.com/belay-bpmn/belay/server"
+	. "github.com/belay-bpmn/belay/server/internal/servertest"
+)
+
+// office has a task of each kind for each way of assigning one. Ann is in the group sales.
+type office struct {
+	*Server
+	t *testing.T
+	// tasks has the keys by the tasks' ids. Those of jobs begin with job-.
+	tasks map[string]engine.Key
+}
+
+var assignments = map[string]string{
+	"anns": `assignee="ann"`, "offered": `candidateUsers="ann,bob"`, "sales": `candidateGroups="sales"`, "anybodys": ``,
+	"taken": `assignee="bob" candidateGroups="sales"`, "bobs": `assignee="bob"`, "legal": `candidateGroups="legal" candidateUsers="bob"`,
+}
+
+var annSees = []string{"anns", "anybodys", "offered", "sales", "taken"}
+
+func newOffice(t *testing.T) *office {
+	credentials := credentialsOf("tasks,@sales:ann", "tasks,read:auditor")
+	o := &office{Start(t, engine.Config{}, server.Config{Credentials: credentials}), t, map[string]engine.Key{}}
+	for name, assignment := range assignments {
+		if assignment != "" {
+			assignment = `<zeebe:assignmentDefinition ` + assignment + `/>`
+		}
+		for id, kind := range map[string]string{name: `<zeebe:userTask/>`, "job-" + name: ``} {
+			o.Deploy(t, "p-"+id, fmt.Sprintf(`<userTask id=%q><extensionElements>%s%s</extensionElements></userTask>`, id, kind, assignment), "later")
+			document := Must(o.Engine.CreateDocument(t.Context(), "of-"+id, api.DocumentMetadata{}, strings.NewReader("content of "+id)))(t)
+			variables := Must(api.ParseVariables(Must(json.Marshal(map[string]any{"secret": "data of " + id, "file": document}))(t)))(t)
+			Must(o.Engine.Start(t.Context(), engine.NewInstance{ProcessID: "p-" + id, Variables: variables}))(t)
+		}
+	}
+	for _, task := range Must(o.Engine.SearchUserTasks(t.Context(), engine.Query{}))(t).Items {
+		o.tasks[task.ElementID] = task.Key
+	}
+	for _, job := range Must(o.Engine.SearchJobs(t.Context(), engine.Query{}))(t).Items {
+		o.tasks[job.ElementID] = job.ElementKey
+	}
+	return o
+}
+
+// as makes a request. KEY in the path stands for the task's.
+func (o *office) as(name, method, path, task, body string) answer {
+	o.t.Helper()
+	contentType := "application/json"
+	if !strings.HasPrefix(path, "/v2/") && !strings.HasPrefix(path, "/belay/") {
+		contentType = "application/x-www-form-urlencoded"
+	}
+	return call(o.t, method, o.URL()+strings.ReplaceAll(path, "KEY", fmt.Sprint(o.tasks[task])), body, "Authorization", bearerOf(name), "Content-Type", contentType)
+}
+
+func matches(pattern, text string) (found []string) {
+	for _, match := range regexp.MustCompile(pattern).FindAllStringSubmatch(text, -1) {
+		found = append(found, match[1])
+	}
+	slices.Sort(found)
+	return found
+}
+
+func TestTasksRoleFindsOnlyItsOwn(t *testing.T) {
+	o := newOffice(t)
+	search := func(name, filter string) []string {
+		return matches(`"elementId":"(.*?)"`, o.as(name, "POST", "/v2/user-tasks/search", "", `{"filter":`+filter+`}`).body)
+	}
+	Equal(t, "a search", search("ann", `{}`), annSees)
+	Equal(t, "a search for another's", search("ann", `{"assignee":"bob"}`), "[taken]")
+	Equal(t, "a search by a reader", len(search("auditor", `{}`)), len(assignments))
+	Contains(t, o.as("ann", "POST", "/v2/user-tasks/search", "", "{}").body, `"totalItems":5`)
+	for query, want := range map[string]string{
+		"": "[anns anybodys offered sales]", "?show=all": fmt.Sprint(annSees), "?assignee=bob": "[taken]", "?candidateGroup=legal": "[]",
+	} {
+		page := o.as("ann", "GET", "/tasks"+query, "", "").body
+		Equal(t, "the list "+query, matches(`href="/tasks/\d+">(\w+)<`, page), want)
+		Equal(t, "the jobs in the list "+query, matches(`href="/tasks/\d+">job-(\w+)<`, page), want)
+		Equal(t, "links to what is forbidden", matches(`(?:href|action)="(/(?:instances|find|repair|publish|batches))`, page), "[]")
+	}
+
+	const byVariable = `{"processInstanceVariables":[{"name":"secret","value":"\"data of anns\""}]}`
+	Equal(t, "a search by a variable", search("ann", byVariable), "[anns]")
+	Equal(t, "completing", o.as("ann", "POST", "/v2/user-tasks/KEY/completion", "anns", "{}").status, 204)
+	Equal(t, "that search once the task has ended", search("ann", byVariable), "[]")
+	Equal(t, "its variables then", o.as("ann", "POST", "/v2/user-tasks/KEY/effective-variables/search", "anns", "{}").status, 403)
+}
+
+func TestTasksRoleReadsOnlyItsOwn(t *testing.T) {
+	o := newOffice(t)
+	for id := range o.tasks {
+		want, routes := 404, []string{"GET /tasks/KEY", "GET /tasks/KEY?document=of-" + id}
+		if slices.Contains(annSees, strings.TrimPrefix(id, "job-")) {
+			want = 200
+		}
+		if !strings.HasPrefix(id, "job-") {
+			routes = append(routes, "GET /v2/user-tasks/KEY", "POST /v2/user-tasks/KEY/variables/search", "POST /v2/user-tasks/KEY/effective-variables/search")
+		}
+		for _, route := range routes {
+			method, path, _ := strings.Cut(route, " ")
+			got := o.as("ann", method, path, id, "")
+			Equal(t, route+" of "+id, got.status, want)
+			Equal(t, route+" tells of "+id, want == 404 && strings.Contains(got.body, " of "+id), false)
+		}
+	}
+	Equal(t, "another's form", o.as("ann", "GET", "/v2/user-tasks/KEY/form", "bobs", "").status, 404)
+	Equal(t, "another's document by way of one's own task", o.as("ann", "GET", "/tasks/KEY?document=of-bobs", "anns", "").status, 404)
+	Equal(t, "a document by itself", o.as("ann", "GET", "/v2/documents/of-bobs", "", "").status, 403)
+}
+
+func TestTasksRoleDoesOnlyItsOwn(t *testing.T) {
+	o := newOffice(t)
+	const complete, assign = "/v2/user-tasks/KEY/completion", "/v2/user-tasks/KEY/assignment"
+	for _, c := range []struct {
+		name, method, path, task, body string
+		want                           int
+	}{
+		{"ann", "POST", complete, "bobs", "{}", 404},
+		{"ann", "POST", assign, "legal", `{"assignee":"ann"}`, 404},
+		{"ann", "POST", "/tasks/KEY", "legal", "do=complete", 404},
+		{"ann", "POST", "/tasks/KEY", "job-bobs", "do=takeover&from=bob", 404},
+		{"auditor", "POST", complete, "legal", "{}", 403},
+		{"auditor", "POST", "/tasks/KEY", "legal", "do=complete", 409},
+		{"ann", "POST", assign, "sales", `{"assignee":"bob"}`, 403},
+		{"ann", "POST", complete, "taken", "{}", 409},
+		{"ann", "DELETE", "/v2/user-tasks/KEY/assignee", "taken", "", 409},
+		{"ann", "POST", assign, "taken", `{"assignee":"ann","allowOverride":false}`, 409},
+		{"ann", "POST", assign, "taken", `{"assignee":"ann"}`, 204},
+		{"ann", "POST", "/belay/v1/user-tasks/KEY/start", "taken", "{}", 204},
+		{"ann", "POST", complete, "taken", "{}", 204},
+		{"ann", "POST", "/tasks/KEY", "sales", "do=complete", 200},
+		{"ann", "POST", "/tasks/KEY", "job-offered", "do=complete", 200},
+	} {
+		Equal(t, fmt.Sprint(c), o.as(c.name, c.method, c.path, c.task, c.body).status, c.want)
+	}
+	Equal(t, "completed", matches(`href="/tasks/\d+">(.*?)<`, o.as("auditor", "GET", "/tasks?show=completed", "", "").body), "[job-offered sales taken]")
+}
+
+func TestTasksRoleStartsOnlyByAForm(t *testing.T) {
+	o := &office{Start(t, engine.Config{}, server.Config{Credentials: credentialsOf("tasks:ann")}), t, nil}
+	form := `{"id":"ask","type":"default","components":[{"id":"days","type":"number","key":"days","label":"Days"}]}`
+	Must(o.Engine.Deploy(t.Context(), engine.Resource{Name: "ask.form", Content: []byte(form)}))(t)
+	o.Deploy(t, "leave", `<startEvent id="start"><extensionElements><zeebe:formDefinition formId="ask"/></extensionElements></startEvent>`)
+	o.Deploy(t, "payout")
+	Equal(t, "offered", matches(`href="/processes/(\w+)/start"`, o.as("ann", "GET", "/", "", "").body), "[leave]")
+	post := url.Values{"do": {"start"}, "variables": {`{"approved":true}`}}.Encode()
+	for _, path := range []string{"/processes/payout/start", "/processes/absent/start", "/processes/leave/start?as=json"} {
+		Contains(t, o.as("ann", "GET", path, "", "").body, "here is no start form")
+		Equal(t, path, o.as("ann", "POST", path, "", post).status, 404)
+	}
+	Equal(t, "JSON in place of the form", o.as("ann", "POST", "/processes/leave/start", "", post).status, 400)
+	Equal(t, "by the form", o.as("ann", "POST", "/processes/leave/start", "", "do=start").status, 200)
+	Equal(t, "instances", o.Engine.Stats(t.Context()).InstancesStarted, 1)
+}
