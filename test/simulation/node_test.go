@@ -74,6 +74,7 @@ func (p *process) seams() seam.Set {
 	tick, drift := pick(p.dice, 0, 0, 300*time.Microsecond, 2*time.Millisecond), time.Duration(0)
 	set := seam.Set{
 		Clock: func() time.Time {
+			drift++ // no real clock stands still
 			if p.isStormy {
 				drift += tick
 			}
