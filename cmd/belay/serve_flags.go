@@ -45,6 +45,7 @@ func (o *serveOptions) addFlags(flags *pflag.FlagSet) {
 	o.addOIDCFlags(flags)
 	flags.BoolVar(&o.server.AllowAnonymous, "allow-anonymous", false, "listen beyond loopback even without credentials")
 	flags.StringSliceVar(&o.server.AllowedHosts, "allowed-hosts", nil, "host `names` to answer to, besides localhost and IP addresses")
+	flags.StringSliceVar(&o.server.FormSites, "form-sites", nil, "`origins`, such as https://example.com, from which forms may load images and frames")
 	flags.StringVar(&o.server.TLSCert, "tls-cert", "", "speak TLS, with the certificate chain in this PEM `file`")
 	flags.StringVar(&o.server.TLSKey, "tls-key", "", "PEM `file` with the certificate's key")
 
