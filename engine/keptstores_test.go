@@ -83,6 +83,7 @@ func finishKept(t *testing.T, format int, config engine.Config) {
 	adHoc := found(r, r.SearchElementInstances, engine.Equal("elementId", "choices"))[0]
 	r.Check(r.Do(ctx, engine.ActivateAdHoc{Element: adHoc.ElementKey, Activate: []api.AdHocActivation{{ElementID: "extra"}}}))
 	for _, incident := range found(r, r.SearchIncidents, engine.Equal("state", "ACTIVE")) {
+		et.Equal(t, "found by its cause", len(found(r, r.SearchIncidents, engine.Equal("cause", api.CauseOf(incident.Message)))) > 0, true)
 		r.Check(r.Do(ctx, engine.RetryIncident{Incident: incident.Key, Variables: r.Variables(`{"ready": true}`)}))
 	}
 	et.Must(r.Correlate(ctx, engine.Message{Name: "letter", CorrelationKey: "awaited"}))(t)

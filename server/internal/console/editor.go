@@ -26,7 +26,7 @@ type editorRow struct {
 	Name, Value, Was string
 	// Draft is the same for one variable in all the forms that show it.
 	Draft string
-	// Scope says where the variable lives, in a list that has several scopes.
+	// Scope says where the variable lives, unless the list has the variables of only one scope.
 	Scope string
 	// Typed is what a refused form held, and IsOutdated says that the variable has changed since that was shown.
 	Typed      string
@@ -59,7 +59,7 @@ func rowsOf(scopes ...engine.Scope) (rows []editorRow) {
 			add(scope.Held, "the held result")
 		}
 		label := ""
-		if len(scopes) > 1 {
+		if len(scopes) > 1 || len(scope.Held) > 0 {
 			label = scopeName(scope)
 		}
 		add(scope.Variables, label)

@@ -3,7 +3,6 @@ package console
 import (
 	"fmt"
 	"net/url"
-	"slices"
 	"strings"
 
 	"github.com/belay-bpmn/belay/engine"
@@ -53,15 +52,3 @@ func (r *request) typedList(field string) (names []string) {
 	return names
 }
 
-// visible lists the variables that the last of some nested scopes sees, its own first.
-func visible(scopes []engine.Scope) (variables []engine.Variable) {
-	seen := map[string]bool{}
-	for _, scope := range slices.Backward(scopes) {
-		for _, v := range scope.Variables {
-			if !seen[v.Name] {
-				seen[v.Name], variables = true, append(variables, v)
-			}
-		}
-	}
-	return variables
-}

@@ -126,7 +126,7 @@ const rules = {
     await call('POST', `/v2/jobs/${job.jobKey}/failure`, { retries: 0 });
 
     await page.goto(`/instances/${key}`);
-    assert.match(await card().innerText(), /zip\s+in send[^]*postcode\s+in post/);
+    assert.match(await card().innerText(), /In send\s+zip[^]*In post\s+postcode/);
     await page.route('**/instances/*', route => route.abort());
     await refused('Save and retry', 'No answer came');
     await page.route('**/instances/*', () => {});
