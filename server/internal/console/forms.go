@@ -51,4 +51,3 @@ func (r *request) typedList(field string) (names []string) {
 	}
 	return names
 }
-
