@@ -212,7 +212,7 @@ func TestVerifyNamesEachDamage(t *testing.T) {
 			{"belay_history", f("UPDATE belay_history SET records = 'junk' WHERE root = %d", s.ended), f("damaged: history at version 1: instance %d", s.ended)},
 			{"belay_history", f("DELETE FROM belay_history WHERE root = %d", s.sleeping), f("orphaned: root row of instance %d", s.sleeping)},
 			{"belay_root", f("DELETE FROM belay_root WHERE key = %d", s.working), f("missing: root row of instance %d", s.working)},
-			{"belay_root", f("INSERT INTO belay_root VALUES (%d, 1, 1, 0, 0, NULL)", s.ended), f("orphaned: root row of instance %d", s.ended)},
+			{"belay_root", f("INSERT INTO belay_root VALUES (%d, 1, 1, 0, 0, NULL, 0)", s.ended), f("orphaned: root row of instance %d", s.ended)},
 			{"belay_root", "UPDATE belay_root SET version = version + 1", f("missing: root row of instance %d", s.working)},
 			{"belay_root", "UPDATE belay_root SET indexed = 0", f("damaged: root row of instance %d", s.working)},
 			{"belay_root", "UPDATE belay_root SET due = NULL", f("missing: due time of instance %d", s.sleeping)},
