@@ -72,10 +72,13 @@ func (x *run) work() {
 // its records stay in memory until they are committed.
 const bytesPerCommand = 2 << 20
 
+// recordsPerCommand ends a command early whose steps start or stop many children, since most records become rows.
+const recordsPerCommand = 5000
+
 func (x *run) canGoOn() bool {
 	inBudget := !x.result.IsHeavy && (x.meter.Command == 0 || x.meter.usage.Steps < x.meter.Command)
 	// Scheduling records an element with its payload, so that alone may use up the bytes of every Tick.
-	hasRoom := x.steps == 0 || x.writer.Bytes() < bytesPerCommand
+	hasRoom := x.steps == 0 || x.writer.Bytes() < bytesPerCommand && x.writer.Count() < recordsPerCommand
 	return inBudget && hasRoom && x.steps < x.Limits.StepsPerCommand && !x.state.Suspended()
 }
 

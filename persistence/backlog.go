@@ -2,6 +2,7 @@ package persistence
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/belay-bpmn/belay/internal/state"
 )
@@ -11,6 +12,8 @@ import (
 const (
 	maxBacklogBytes     = 4 << 20
 	maxBacklogInstances = 4096
+	// maxChanges is the rows of one instance that are indexed in about 20 ms.
+	maxChanges = 4096
 	// writtenTogether is the number of instances that make a bulk write worth its pages.
 	writtenTogether = 48
 )
@@ -23,6 +26,8 @@ type backlog struct {
 	// bytes counts all records ever appended; an instance's age is measured in it.
 	bytes int64
 	ended []*Instance
+	// muchChanged lists the instances with more than maxChanges.
+	muchChanged []*Instance
 	// withUnsavedWaits lists the instances whose offers or subscriptions may differ from the tables.
 	withUnsavedWaits []*Instance
 	// withUnsavedSubscriptions lists those of them for which that is true of a subscription.
@@ -50,6 +55,8 @@ func (s *Store) addToBacklog(in *Instance, size int) {
 	b.bytes += int64(size)
 	if in.Ended() && !s.Shared() {
 		b.ended = append(b.ended, in)
+	} else if !in.Ended() && in.Changes() > maxChanges && !slices.Contains(b.muchChanged, in) {
+		b.muchChanged = append(b.muchChanged, in)
 	}
 }
 
@@ -95,7 +102,7 @@ func (s *Store) HasBacklog() bool { return s.backlog.count > 0 }
 
 // NeedsTidying reports whether enough has gathered for Tidy.
 func (s *Store) NeedsTidying() bool {
-	return len(s.backlog.ended) >= writtenTogether || s.backlog.isOverfull(s.backlogLimit())
+	return len(s.backlog.ended) >= writtenTogether || len(s.backlog.muchChanged) > 0 || s.backlog.isOverfull(s.backlogLimit())
 }
 
 // Tidy works off the instances that have ended and, if the backlog is too long,
@@ -106,6 +113,12 @@ func (tx *Tx) Tidy(all bool) error {
 	for _, in := range b.ended {
 		roots = append(roots, in.Key())
 	}
+	for _, in := range b.muchChanged {
+		if in.inBacklog {
+			roots = append(roots, in.Key())
+		}
+	}
+	b.muchChanged = nil
 	clear(b.ended)
 	b.ended = b.ended[:0]
 	if limit := tx.store.backlogLimit(); all || b.isOverfull(limit) {

@@ -1,21 +1,30 @@
 package room
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"io"
+	"sync"
 	"time"
 )
 
 // lease is how long a sender keeps its room before all has arrived. One that is slower goes on
-// uncounted: it takes memory only slowly, and a few that stall must not keep everybody out.
+// uncounted until then: it takes memory only slowly, and a few that stall must not keep everybody out.
 const lease = 2 * time.Second
 
 // TakeToRead is Take for what has yet to arrive. Call arrived once it has.
-func (p *Place) TakeToRead(ctx context.Context, bytes int) (arrived func() bool, err error) {
+func (p *Place) TakeToRead(ctx context.Context, bytes int) (arrived func() error, err error) {
 	if err := p.Take(ctx, bytes); err != nil {
 		return nil, err
 	}
-	return time.AfterFunc(lease, p.Leave).Stop, nil
+	expiry := time.AfterFunc(lease, p.Leave)
+	return sync.OnceValue(func() error {
+		if expiry.Stop() {
+			return nil
+		}
+		return p.Take(ctx, bytes)
+	}), nil
 }
 
 // Reader reads from a source only what the place has room for. size is
@@ -33,7 +42,7 @@ type reader struct {
 	source io.Reader
 	// size is taken once free is used up, which sets arrived.
 	size, free int
-	arrived    func() bool
+	arrived    func() error
 }
 
 func (r *reader) Read(into []byte) (n int, err error) {
@@ -47,8 +56,8 @@ func (r *reader) Read(into []byte) (n int, err error) {
 			return 0, err
 		}
 	}
-	if n, err = r.source.Read(into); err != nil {
-		r.arrived()
+	if n, err = r.source.Read(into); errors.Is(err, io.EOF) {
+		err = cmp.Or(r.arrived(), err)
 	}
 	return n, err
 }

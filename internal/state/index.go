@@ -89,3 +89,6 @@ func (q *alarmQueue) Pop() any {
 	(*q)[last], *q = nil, (*q)[:last]
 	return a
 }
+
+// Changes is the length of what TakeChanges would give.
+func (s *State) Changes() int { return len(s.changes) }

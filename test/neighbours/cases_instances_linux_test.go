@@ -75,12 +75,14 @@ var instanceCases = []heavyCase{
 		}
 		t.awaitActive(instances[4], n-n/10)
 	}},
-	{name: "suspension", title: "Suspending and resuming %s iterations", small: 2000, full: 100_000, run: func(t *trial, n int) {
+	{name: "suspension", title: "Suspending and resuming %s iterations", small: 5000, full: 100_000, run: func(t *trial, n int) {
 		instance := t.wide(n)
 		t.post("/belay/v1/process-instances/"+instance+"/intervention", `{"action":"suspend"}`)
 		t.equal("the job while suspended", keyIn(t.post("/v2/jobs/activation", `{"type":"work","timeout":1000,"maxJobsToActivate":1,"requestTimeout":-1}`), "jobKey"), "")
 		t.post("/belay/v1/process-instances/"+instance+"/intervention", `{"action":"resume"}`)
-		t.work("work", 10)
+		for left := n; left > 0; {
+			left -= len(t.take("work", 1000))
+		}
 	}},
 	{name: "migration", title: "Migrating %s iterations", small: 2000, full: 100_000, run: func(t *trial, n int) {
 		instance := t.wide(n)
@@ -98,7 +100,7 @@ var instanceCases = []heavyCase{
 	}},
 	{name: "called", title: "A batch deletes an instance that called %s others, across a restart", small: 300, full: 20_000, run: func(t *trial, n int) {
 		t.deploy(process("child"))
-		instance := t.finished(n, call("work", "child"))
+		instance := t.finished(n, call("work", "child", false))
 		t.post("/v2/process-instances/deletion", `{"filter":{"processDefinitionId":"p"}}`)
 		t.until(func() bool { return t.count("process-instances", `{"processDefinitionId":"p"}`) == 0 })
 		t.equal("the called instances left", t.count("process-instances", `{"processDefinitionId":"child"}`), 0)

@@ -47,7 +47,7 @@ var loopCases = []heavyCase{
 	{name: "recursion", title: "A process that calls itself twice, 40 deep, with 10 kB", lowered: fewBytes, run: func(t *trial, _ int) {
 		stop := step{ID: "deep", XML: `<exclusiveGateway id="deep" default="deep-left"/>`,
 			Beside: `<sequenceFlow id="stop" sourceRef="deep" targetRef="end"><conditionExpression>=depth = 40</conditionExpression></sequenceFlow>`}
-		t.deploy(process("p", script("count", "depth", "depth + 1"), stop, call("left", "p"), call("right", "p")))
+		t.deploy(process("p", script("count", "depth", "depth + 1"), stop, call("left", "p", true), call("right", "p", true)))
 		t.start("p", `{"depth":0,"x":`+text(10)+`}`)
 		t.awaitIncident("MaxLoopBytes")
 	}},

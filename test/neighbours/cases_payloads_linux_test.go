@@ -10,7 +10,10 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/credentials/insecure"
+	"google.golang.org/grpc/encoding"
+	"google.golang.org/grpc/mem"
 	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/proto"
 
 	"github.com/belay-bpmn/belay/engine"
 )
@@ -46,13 +49,13 @@ var payloadCases = []heavyCase{
 			return cmp.Or(stored, read, deleted)
 		})
 	}},
-	{name: "grpc", title: "%s publishes of 15 MB at once over gRPC", small: 4, full: 100, run: func(t *trial, n int) {
+	{name: "grpc", title: "%s publishes of 15 MB at once over gRPC", small: 4, full: 300, run: func(t *trial, n int) {
 		conn := must(grpc.NewClient(t.nodes[0].grpc, grpc.WithTransportCredentials(insecure.NewCredentials())))(t)
 		defer conn.Close()
-		request := &pb.PublishMessageRequest{Name: "m", Variables: `{"x":` + text(15_000) + `}`}
+		request := encoded{encoding.GetCodecV2("proto"), must(proto.Marshal(&pb.PublishMessageRequest{Name: "m", Variables: `{"x":` + text(15_000) + `}`}))(t)}
 		t.together(n, n, func(int) (err error) {
 			for again := true; again; again = status.Code(err) == codes.ResourceExhausted {
-				_, err = pb.NewGatewayClient(conn).PublishMessage(t.ctx, request)
+				_, err = pb.NewGatewayClient(conn).PublishMessage(t.ctx, nil, grpc.ForceCodecV2(request))
 			}
 			return err
 		})
@@ -72,13 +75,6 @@ var payloadCases = []heavyCase{
 		t.together(n, 4, func(int) error { return t.tryPost("/v2/messages/publication", body) })
 		t.equal("the messages taken", t.result(t.start("p", fmt.Sprintf(`{"key":"k","taken":0,"n":%d}`, n)), "taken"), fmt.Sprint(n))
 	}},
-	{name: "message", title: "A message of 4 MB that starts %s processes", small: 1, full: 100, run: func(t *trial, n int) {
-		for i := range n {
-			t.deploy(process(fmt.Sprint("p", i), message("start", "m"), task("work")))
-		}
-		t.post("/v2/messages/publication", `{"name":"m","variables":{"x":`+text(4000)+`}}`)
-		t.work("work", n)
-	}},
 	{name: "jobs", title: "%s workers at once who each get a job of 3 MB", small: 16, full: 300, run: func(t *trial, n int) {
 		t.deploy(process("p", each(task("work"))))
 		t.start("p", fmt.Sprintf(`{"n":%d,"x":%s}`, n, text(3000)))
@@ -92,3 +88,11 @@ var payloadCases = []heavyCase{
 		})
 	}},
 }
+
+// encoded sends the same bytes as every request, which spares the server's cores the encoding.
+type encoded struct {
+	encoding.CodecV2
+	request mem.SliceBuffer
+}
+
+func (e encoded) Marshal(any) (mem.BufferSlice, error) { return mem.BufferSlice{e.request}, nil }

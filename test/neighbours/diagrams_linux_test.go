@@ -38,8 +38,9 @@ func userTask(id, more string) step {
 	return element("userTask", id, extensions("<zeebe:userTask/>"+more))
 }
 
-func call(id, called string) step {
-	return element("callActivity", id, extensions(fmt.Sprintf(`<zeebe:calledElement processId=%q propagateAllChildVariables="false"/>`, called)))
+// call passes on all variables, or none.
+func call(id, called string, passes bool) step {
+	return element("callActivity", id, extensions(fmt.Sprintf(`<zeebe:calledElement processId=%q propagateAllParentVariables="%t" propagateAllChildVariables="false"/>`, called, passes)))
 }
 
 // throw sends a signal. more is XML for its extension elements.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"mime/multipart"
+	"net"
 	"net/http"
 	"strings"
 	"sync/atomic"
@@ -42,7 +43,7 @@ func newTrial(tb testing.TB, flags []string, twoNodes bool) *trial {
 	must(belay())(tb)
 	timed, cancel := context.WithTimeout(tb.Context(), *timeCap)
 	tb.Cleanup(cancel)
-	t := &trial{TB: tb, http: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 512}}}
+	t := &trial{TB: tb, http: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 512, DialContext: dial}}}
 	t.ctx, t.fail = context.WithCancelCause(timed)
 	for len(t.nodes) == 0 || twoNodes && len(t.nodes) == 1 {
 		n := &node{t: tb, flags: flags, fail: t.fail}
@@ -51,6 +52,15 @@ func newTrial(tb testing.TB, flags []string, twoNodes bool) *trial {
 		t.nodes = append(t.nodes, n)
 	}
 	return t
+}
+
+// dial keeps send buffers small. Hundreds of callers would otherwise hold both cores for a second to fill theirs.
+func dial(ctx context.Context, network, address string) (net.Conn, error) {
+	conn, err := new(net.Dialer).DialContext(ctx, network, address)
+	if err != nil {
+		return nil, err
+	}
+	return conn, conn.(*net.TCPConn).SetWriteBuffer(128 << 10)
 }
 
 // restart has the server forget all that it keeps in memory.
@@ -99,7 +109,7 @@ func (t *trial) send(n *node, method, path, contentType, body string) ([]byte, e
 func (t *trial) call(method, path, contentType, body string) ([]byte, error) {
 	for {
 		answer, err := t.send(t.nodes[int(t.turn.Add(1))%len(t.nodes)], method, path, contentType, body)
-		if client.Status(err) != http.StatusServiceUnavailable || !strings.Contains(err.Error(), "try again shortly") {
+		if t.ctx.Err() != nil || client.Status(err) != http.StatusServiceUnavailable || !strings.Contains(err.Error(), "try again shortly") {
 			return answer, err
 		}
 		time.Sleep(200 * time.Millisecond)

@@ -117,7 +117,7 @@ func (l *Loop) wait(timer *time.Timer) bool {
 	if l.pacesStarts() {
 		starts, delay = nil, min(delay, l.clock.Until(l.nextStarts))
 	}
-	if delay <= 0 || len(l.waiting)+len(requests)+len(starts) > 0 {
+	if delay <= 0 || len(l.waiting)+len(requests)+len(starts)+len(l.queue.large) > 0 {
 		return l.running.Err() == nil
 	}
 	timer.Reset(delay)
@@ -125,6 +125,8 @@ func (l *Loop) wait(timer *time.Timer) bool {
 	case r := <-requests:
 		l.admit(r)
 	case r := <-starts:
+		l.admit(r)
+	case r := <-l.queue.large:
 		l.admit(r)
 	case <-timer.C:
 	case <-l.nudge:

@@ -75,12 +75,13 @@ func TestAFullQueueShedsNewWorkFirst(t *testing.T) {
 func TestQueuedBytesAreBounded(t *testing.T) {
 	l, release := open(t, 100, 1000)
 	large := enqueue(t, l, Request{Bytes: 1000})
-	if err := l.Do(t.Context(), Request{Bytes: 1}, nothing); api.CodeOf(err) != api.ResourceExhausted || !strings.Contains(err.Error(), "MaxQueuedBytes") {
+	if err := l.Do(t.Context(), Request{Bytes: 11}, nothing); api.CodeOf(err) != api.ResourceExhausted || !strings.Contains(err.Error(), "MaxQueuedBytes") {
 		t.Errorf("with the queue full: %v", err)
 	}
+	enqueue(t, l, Request{Bytes: 10}) // what is within its share of the bytes still gets in
 	release()
 	<-large.done
-	if err := l.Do(t.Context(), Request{Bytes: 1}, nothing); err != nil {
+	if err := l.Do(t.Context(), Request{Bytes: 11}, nothing); err != nil {
 		t.Errorf("with the queue empty again: %v", err)
 	}
 }

@@ -17,7 +17,8 @@ import (
 const (
 	maxRequestsPerRound = 1024
 	// maxBytesPerRound bounds what a round takes in, and so the time for which it holds up the next.
-	maxBytesPerRound = 8 << 20
+	maxBytesPerRound = 4 << 20
+	largeBytes       = 256 << 10
 	// While starts are paced, requestsPerStart other requests earn one its place,
 	// and leastStarts more get one after each startsPause.
 	requestsPerStart = 6
@@ -35,8 +36,9 @@ const (
 type queue struct {
 	maxQueued, maxBytes int
 
-	requests, starts chan *request
-	queuedBytes      atomic.Int64
+	// large has a line of its own, so that nobody waits behind a burst of such requests.
+	requests, starts, large chan *request
+	queuedBytes             atomic.Int64
 	// braked counts the refusals that are held back.
 	braked atomic.Int64
 	// fullAt is when a request was last shed for want of places, in Unix milliseconds.
@@ -46,10 +48,13 @@ type queue struct {
 }
 
 func newQueue(maxQueued, maxBytes int) *queue {
-	return &queue{maxQueued: maxQueued, maxBytes: maxBytes, requests: make(chan *request, maxQueued+ownPlaces), starts: make(chan *request, (maxQueued+1)/2)}
+	return &queue{
+		maxQueued: maxQueued, maxBytes: maxBytes,
+		requests: make(chan *request, maxQueued+ownPlaces), starts: make(chan *request, (maxQueued+1)/2), large: make(chan *request, maxBytes/largeBytes+1),
+	}
 }
 
-func (q *queue) len() int { return len(q.requests) + len(q.starts) }
+func (q *queue) len() int { return len(q.requests) + len(q.starts) + len(q.large) }
 
 // add queues a request, or refuses it.
 func (q *queue) add(r *request) error {
@@ -57,7 +62,11 @@ func (q *queue) add(r *request) error {
 	if r.StartsWork {
 		line, share = q.starts, 2
 	}
-	if r.Bytes > 0 && share*int(q.queuedBytes.Load()) >= q.maxBytes {
+	if r.Bytes >= largeBytes {
+		line = q.large
+	}
+	// MaxQueued alone keeps the small ones to a few megabytes.
+	if r.Bytes > min(maxBrakedBytes, q.maxBytes/q.maxQueued) && share*int(q.queuedBytes.Load()) >= q.maxBytes {
 		return refuse.With(api.ResourceExhausted, "too much data is waiting (the limit MaxQueuedBytes is %d); try again shortly", q.maxBytes)
 	}
 	if share*q.len() < q.maxQueued || r.isOwn {
@@ -91,9 +100,13 @@ func (l *Loop) admit(r *request) {
 
 // collect takes a round's share of the requests that are waiting.
 func (l *Loop) collect() {
-	bytes := 0
+	bytes, ofLarge := 0, 0
 	for _, r := range l.waiting {
-		bytes += r.Bytes
+		if r.Bytes >= largeBytes {
+			ofLarge += r.Bytes // they leave the others their share
+		} else {
+			bytes += r.Bytes
+		}
 	}
 	take := func(line chan *request, most, mostBytes int) {
 		for n := min(len(line), most); n > 0 && bytes < mostBytes; n-- {
@@ -112,6 +125,8 @@ func (l *Loop) collect() {
 		}
 	}
 	take(l.queue.starts, starts, max(maxBytesPerRound, bytes+1))
+	bytes = ofLarge
+	take(l.queue.large, most, maxBytesPerRound/2)
 }
 
 // pacesStarts reports whether more starts arrive than the rounds can take, while workers are behind.

@@ -114,7 +114,7 @@ func showInstanceRepair(r *request) (repairView, error) {
 	if err != nil {
 		return repairView{}, err
 	}
-	position, err := r.engine.Position(r.ctx, r.key(), 0)
+	position, err := r.engine.Position(r.ctx, r.key(), 1)
 	v := repairView{Title: fmt.Sprintf("Act on %s %d", activeName(remedies.Node), remedies.Key), Back: backTo(remedies.Instance), Count: 1, Noun: "instance"}
 	v.actions = slices.DeleteFunc(remedies.Actions, func(a engine.Action) bool {
 		return !slices.Contains(api.InstanceActions, a) || a == bpmn.ActionSuspend && position.Suspended

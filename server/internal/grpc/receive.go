@@ -71,19 +71,27 @@ func (g *gateway) readMessage(ctx context.Context, place *room.Place, stream wir
 	if size > int64(g.mostReadBytes()) {
 		return nil, g.tooLarge()
 	}
-	if size > room.FreeBytes {
-		arrived, err := place.TakeToRead(ctx, int(size))
-		if err != nil {
-			return nil, err
-		}
-		defer arrived()
-	}
-	data, err := stream.Read(int(size))
+	data, err := readCounted(ctx, place, stream, int(size))
 	if err != nil || !isCompressed {
 		return data, err
 	}
 	defer data.Free()
 	return g.decompress(ctx, place, stream.RecvCompress(), data)
+}
+
+func readCounted(ctx context.Context, place *room.Place, stream wireStream, size int) (mem.BufferSlice, error) {
+	if size <= room.FreeBytes {
+		return stream.Read(size)
+	}
+	arrived, err := place.TakeToRead(ctx, size)
+	if err != nil {
+		return nil, err
+	}
+	data, err := stream.Read(size)
+	if err != nil {
+		return nil, err
+	}
+	return data, arrived()
 }
 
 func (g *gateway) decompress(ctx context.Context, place *room.Place, name string, data mem.BufferSlice) (mem.BufferSlice, error) {
