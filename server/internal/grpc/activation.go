@@ -89,6 +89,7 @@ var jobKinds = [...]int64{api.ElementJob: 0, api.ExecutionListenerJob: 1, api.Ta
 // A number of listenerEvents is always sent, because an absent field would read as ASSIGNING.
 var listenerEvents = map[string]int64{
 	"ASSIGNING": 0, "CANCELING": 1, "COMPLETING": 2, "CREATING": 3, "END": 4, "START": 5, "UNSPECIFIED": 6, "UPDATING": 7,
+	"CANCEL": 6, // the protocol of 8.9 has no name for it
 }
 
 func userTaskProperties(job *engine.ActivatedJob) (w encoded) {

@@ -8,6 +8,7 @@ import (
 	"google.golang.org/protobuf/types/known/emptypb"
 
 	"github.com/belay-bpmn/belay/engine"
+	et "github.com/belay-bpmn/belay/internal/testkit/enginetest"
 	. "github.com/belay-bpmn/belay/server/internal/servertest"
 )
 
@@ -21,6 +22,16 @@ func TestCreationWithInstructionsAndTags(t *testing.T) {
 	Equal(t, "the job's tags", newerOf(job)[18], "[x y]")
 	r.complete(job, "")
 	Equal(t, "tokens after the terminating element", len(r.tokens(created.ProcessInstanceKey)), 0)
+}
+
+func TestACancelListenerIsNotTakenForAnother(t *testing.T) {
+	r := newRig(t, engine.Config{})
+	diagram := et.Process("p", et.Step{ID: "start", XML: `<extensionElements><zeebe:executionListeners><zeebe:executionListener eventType="cancel" type="tidy"/>` +
+		`</zeebe:executionListeners></extensionElements><startEvent id="start"/>`}, et.Task("work"))
+	Must(r.DeployResource(t.Context(), &pb.DeployResourceRequest{Resources: []*pb.Resource{{Name: diagram.Name, Content: diagram.Content}}}))(t)
+	Must(r.CancelProcessInstance(t.Context(), &pb.CancelProcessInstanceRequest{ProcessInstanceKey: r.create("p", "")}))(t)
+	job := r.take("tidy")
+	Equal(t, "kind and event", []any{newerOf(job)[16], newerOf(job)[17]}, "[[1] [6]]")
 }
 
 func TestTaskListenerCorrectsAndDenies(t *testing.T) {
