@@ -1,6 +1,8 @@
 package engine_test
 
 import (
+	"bytes"
+	"database/sql"
 	"os"
 	"path/filepath"
 	"strings"
@@ -56,7 +58,10 @@ func TestSearchFindsTheVariablesOfFormat1ByValue(t *testing.T) {
 			const insert = `INSERT INTO variable (key, instance, scope, name, value) SELECT key + 900 + $1, key, key, $2, $3 FROM instance ORDER BY key LIMIT 1`
 			et.Must(tables.Exec(insert, i, "from-"+v[0], v[1]))(t)
 		}
-		wantFoundByValue(t, et.Open(t, config))
+		long := storeEscapedVariable(t, tables)
+		r := et.Open(t, config)
+		wantFoundByValue(t, r)
+		et.Equal(t, "long variables", searched(t, r.SearchVariables, `{"filter":{"value":%q}}`, long).Total, 1)
 	}
 	t.Run("SQLite", func(t *testing.T) {
 		config := engine.Config{Folder: t.TempDir()}
@@ -68,6 +73,27 @@ func TestSearchFindsTheVariablesOfFormat1ByValue(t *testing.T) {
 		et.Must(openTables(t, config).Exec(string(readKept(t, 1, keptPostgreSQL))))(t)
 		upgrade(t, config)
 	})
+}
+
+// storeEscapedVariable gives an ended instance of format 1 a variable that only its escapes make too long for its row.
+// It returns the value without them.
+func storeEscapedVariable(t *testing.T, tables *sql.DB) string {
+	escaped, standIn := `"`+strings.Repeat(`\u00fc`, 2000)+`"`, `"`+strings.Repeat("x", 12000)+`"`
+	// Records hold their keys as distances from the root's, and so fit any instance.
+	source := et.Open(t, engine.Config{Folder: t.TempDir()})
+	source.MustDeploy(et.Process("p"))
+	from := source.MustStart("p", source.Variables(`{"long":%s}`, standIn))
+	distance := searched(t, source.SearchVariables, `{}`).Items[0].Key - from
+	source.Check(source.Close())
+	var records []byte
+	var root engine.Key
+	source.Check(openTables(t, source.Config).QueryRow(`SELECT records FROM belay_history`).Scan(&records))
+	source.Check(tables.QueryRow(`SELECT min(key) FROM instance WHERE ended IS NOT NULL AND root IS NULL`).Scan(&root))
+	et.Must(tables.Exec(`INSERT INTO history (root, version, records) VALUES ($1, 1000, $2)`, root, bytes.ReplaceAll(records, []byte(standIn), []byte(escaped))))(t)
+	et.Must(tables.Exec(`DELETE FROM variable WHERE key = $1`, root+distance))(t)
+	const insert = `INSERT INTO variable (key, instance, scope, name, value, size) VALUES ($1, $2, $2, 'long', $3, $4)`
+	et.Must(tables.Exec(insert, root+distance, root, escaped[:8191], len(escaped)))(t)
+	return `"` + strings.Repeat("ü", 2000) + `"`
 }
 
 func TestSubscriptionCounts(t *testing.T) {

@@ -139,9 +139,19 @@ func (w *Writer) addVariable(v *state.Variable, isNew bool) {
 // startOf is as much of a variable's JSON as searches know.
 func startOf(v *state.Variable) string {
 	if v.Size() > MaxValueBytes {
-		return strings.ToValidUTF8(string(v.Prefix(MaxValueBytes)), "") // the cut may have split a character
+		return StartOf(v.Prefix)
 	}
 	return string(v.JSON())
+}
+
+// StartOf is startOf for a long value, of which prefix gives the first bytes.
+func StartOf(prefix func(bytes int) []byte) string {
+	start := string(prefix(MaxValueBytes))
+	if Unescaped(start) != start {
+		// Format 1 kept needless escapes, which make text up to six times as long.
+		start = Unescaped(string(prefix(6 * MaxValueBytes)))
+	}
+	return strings.ToValidUTF8(start[:min(len(start), MaxValueBytes)], "") // the cut may have split a character
 }
 
 // place adds the columns that say where something is.
