@@ -95,6 +95,8 @@ type Entry struct {
 	Reason        string `json:"reason,omitzero"`
 	// Target is the catch event, the new assignee or the handler process.
 	Target string `json:"target,omitzero"`
+	// Command is the number that a command got in the application's transaction.
+	Command int64 `json:"command,omitzero"`
 }
 
 // Failure is something that went wrong at an element.

@@ -53,6 +53,8 @@ type TokenJob struct {
 	Retries int
 	// Worker holds the job, and ReservedFor is the only one who may take it.
 	Worker, ReservedFor string
+	// Held says which setting of its type keeps it from being handed out now, if any.
+	Held string
 	// Until is the end of its lock or backoff.
 	Until time.Time
 }

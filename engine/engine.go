@@ -94,7 +94,7 @@ func (e *Engine) startBackground(ctx context.Context) *sync.WaitGroup {
 	}
 	start(func() {
 		e.peers.Exchange(ctx, func(h peers.Hint) {
-			if h.All || len(h.JobTypes) > 0 || len(e.waiters.Roots()) > 0 {
+			if h.All || h.Inbox || len(h.JobTypes) > 0 || len(e.waiters.Roots()) > 0 {
 				e.loop.Nudge()
 			}
 		})

@@ -58,6 +58,13 @@ func (h *Handler) Stop() { h.running.Stop() }
 // A *BusinessError throws a BPMN error. Any other error, or a panic, fails the
 // job and takes one from its retries. A job may be run more than once.
 func Handle[In, Out any](e *Engine, config HandlerConfig, do func(context.Context, In) (Out, error)) (*Handler, error) {
+	return handle[In, Out](e, config, func(ctx context.Context, job *ActivatedJob, in In) (Command, error) {
+		out, err := do(ctx, in)
+		return answerOf(job, &out, err)
+	})
+}
+
+func handle[In, Out any](e *Engine, config HandlerConfig, call func(context.Context, *ActivatedJob, In) (Command, error)) (*Handler, error) {
 	for _, t := range []reflect.Type{reflect.TypeFor[In](), reflect.TypeFor[Out]()} {
 		if !handlers.HoldsVariables(t) {
 			return nil, refuse.Invalid("the handler for %q must take and return a struct or a map, whose members are variables, but has %s", config.Type, t)
@@ -68,16 +75,20 @@ func Handle[In, Out any](e *Engine, config HandlerConfig, do func(context.Contex
 		if err := DecodeVariables(job.Variables, &in); err != nil {
 			return nil, err
 		}
-		out, err := do(ctx, in)
-		if thrown, ok := errors.AsType[*BusinessError](err); ok {
-			variables, err := VariablesOf(thrown.Variables)
-			return ThrowError{Job: job.Key, Code: thrown.Code, Message: thrown.Message, Variables: variables}, err
-		} else if err != nil {
-			return nil, err
-		}
-		variables, err := VariablesOf(&out)
-		return CompleteJob{Job: job.Key, Variables: variables}, err
+		return call(ctx, job, in)
 	})
+}
+
+// answerOf is the command for what a handler's function has returned.
+func answerOf(job *ActivatedJob, out any, err error) (Command, error) {
+	if thrown, ok := errors.AsType[*BusinessError](err); ok {
+		variables, err := VariablesOf(thrown.Variables)
+		return ThrowError{Job: job.Key, Code: thrown.Code, Message: thrown.Message, Variables: variables}, err
+	} else if err != nil {
+		return nil, err
+	}
+	variables, err := VariablesOf(out)
+	return CompleteJob{Job: job.Key, Variables: variables}, err
 }
 
 // HandleJobs is Handle for a function that gets the job, with the variables named in fetch

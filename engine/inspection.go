@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/belay-bpmn/belay/api"
+	"github.com/belay-bpmn/belay/engine/internal/execution"
 	"github.com/belay-bpmn/belay/engine/internal/inspect"
 	"github.com/belay-bpmn/belay/engine/internal/loop"
 	"github.com/belay-bpmn/belay/internal/state"
@@ -14,7 +15,7 @@ import (
 
 // Position shows up to limit active elements of a process instance, with those of the instances that it called.
 func (e *Engine) Position(ctx context.Context, instance Key, limit int) (api.Position, error) {
-	return loop.Inspect(ctx, e.loop, instance, func(s *state.State) (api.Position, error) { return inspect.Position(s, instance, orAll(limit)), nil })
+	return loop.Ask(ctx, e.loop, loop.Request{Key: instance}, func(t *execution.Tx) (api.Position, error) { return t.Position(instance, orAll(limit)) })
 }
 
 // orAll reads a caller's limit.

@@ -67,13 +67,8 @@ func (e *Engine) start(ctx context.Context, n NewInstance, waiter *waiters.Waite
 		return Instance{}, err
 	}
 	return loop.Ask(ctx, e.loop, loop.Request{StartsWork: true, Bytes: bytes}, func(t *execution.Tx) (Instance, error) {
-		started, err := t.StartedBefore(n.IdempotencyKey)
-		if err == nil && started.Instance == nil {
-			command := interpreter.Start{Variables: n.Variables, Before: n.StartBefore, StopAfter: n.TerminateAfter, Tags: n.Tags, BusinessID: n.BusinessID}
-			if command.Definition, err = t.Catalog().Process(n.Definition, n.ProcessID, n.Version); err == nil {
-				started, err = t.Start(command, n.IdempotencyKey)
-			}
-		}
+		command := interpreter.Start{Variables: n.Variables, Before: n.StartBefore, StopAfter: n.TerminateAfter, Tags: n.Tags, BusinessID: n.BusinessID}
+		started, err := t.StartOnce(n.Definition, n.ProcessID, n.Version, command, n.IdempotencyKey)
 		if err != nil {
 			return Instance{}, err
 		}

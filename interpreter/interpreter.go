@@ -68,6 +68,8 @@ type Limits struct {
 // Env is the world around the instances.
 type Env struct {
 	Catalog Catalog
+	// Gates may be nil, where job types have no settings.
+	Gates Gates
 	// NextBlock gives the instance with key root a further block of keys, which
 	// must be above after.
 	NextBlock func(root, after state.Key) (state.Key, error)

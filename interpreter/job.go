@@ -104,7 +104,7 @@ func (x *run) recordJob(intent state.Intent, job *state.Job) {
 // offer makes a job ready, unless an incident or a suspension holds it back.
 func (x *run) offer(job *state.Job, intent state.Intent) {
 	e := job.Element
-	job.State, job.Due, job.Limit = api.JobReady, 0, 0
+	job.State, job.Due, job.Limit, job.IsParked = api.JobReady, 0, 0, false
 	if x.state.Suspended() {
 		job.State = api.JobPaused
 	} else if e.Incident != nil {
@@ -118,7 +118,7 @@ func (x *run) offer(job *state.Job, intent state.Intent) {
 
 // withhold takes a job off offer, into the given state.
 func (x *run) withhold(job *state.Job, to api.JobState, due int64, intent state.Intent) {
-	job.State, job.Due = to, due
+	job.State, job.Due, job.IsParked = to, due, false
 	x.recordJob(intent, job)
 	if job.PickupMillis > 0 {
 		x.setPickup(job.Element, 0)
@@ -163,7 +163,7 @@ func (c ActivateJob) run(x *run) *Rejection {
 	if c.Room > 0 && delivery.Size > c.Room {
 		return &Rejection{Code: NoRoom, Message: "the batch is full"}
 	}
-	job.Worker = c.Worker
+	job.Worker, job.Host = c.Worker, calledHost(job)
 	job.Attempts++
 	if job.TimeoutMillis > 0 {
 		job.Limit = later(x.now, job.TimeoutMillis)
@@ -242,6 +242,7 @@ func (x *run) jobDue(job *state.Job) {
 	}
 	job.Unsure = true
 	if job.TimeoutMillis == 0 {
+		x.reportAttempt(job)
 		x.offer(job, state.JobTimedOut)
 		return
 	}

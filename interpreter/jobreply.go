@@ -47,6 +47,11 @@ func (x *run) onCompleteJob(c api.CompleteJob) *Rejection {
 	if rejection != nil {
 		return rejection
 	}
+	x.completeJob(job, c)
+	return nil
+}
+
+func (x *run) completeJob(job *state.Job, c api.CompleteJob) {
 	e := job.Element
 	job.Denied, job.DeniedReason = c.Denied, c.DeniedReason
 	x.withhold(job, api.JobEnded, 0, state.JobCompleted)
@@ -60,7 +65,6 @@ func (x *run) onCompleteJob(c api.CompleteJob) *Rejection {
 	case api.AdHocJob:
 		x.takeAdHocResult(e, c)
 	}
-	return nil
 }
 
 func (x *run) checkResult(c api.CompleteJob, job *state.Job) *Rejection {
@@ -97,6 +101,7 @@ func (x *run) onFailJob(c api.FailJob) *Rejection {
 
 // attemptFailed schedules a job's next attempt or, if no retries are left, fails its element.
 func (x *run) attemptFailed(job *state.Job, intent state.Intent, retries int, backoffMillis int64, failure *state.Failure) {
+	retries, backoffMillis = x.spare(job, retries, backoffMillis)
 	job.Retries, job.ErrorCode, job.ErrorMessage = max(retries, 0), "", failure.Message
 	job.Failures++
 	if retries > 0 {

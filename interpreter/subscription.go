@@ -219,6 +219,7 @@ func (x *run) timeDue(b *state.Subscription) {
 	e := b.Element
 	switch {
 	case x.terminateIfDoomed(e):
+	case x.extendsPickup(b):
 	case b.Kind.IsLimit():
 		b.Triggered, b.Closed = true, true
 		x.recordSubscription(state.SubscriptionTriggered, b)

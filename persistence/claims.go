@@ -13,7 +13,7 @@ func (tx *Tx) ReadyJobs(jobType, worker string) (jobs []state.Key, areAll bool, 
 		limit = 512 // other nodes make a long list go stale
 	}
 	limit += len(tx.store.damaged)
-	jobs, err = tx.Offers(jobType, worker, limit)
+	jobs, err = tx.Offers(jobType, worker, 0, limit)
 	return jobs, len(jobs) < limit, err
 }
 

@@ -6,6 +6,7 @@ import (
 	"embed"
 	"fmt"
 	"io/fs"
+	"strings"
 
 	"github.com/belay-bpmn/belay/internal/sqldb"
 )
@@ -124,6 +125,9 @@ func (m migration) upgradeFrom(found int64) (err error) {
 
 func (m migration) runFiles(format int64) error {
 	return eachMigration(format, func(statements string) error {
+		if strings.HasPrefix(statements, "-- PostgreSQL only.\n") && !m.db.Postgres {
+			return nil
+		}
 		if format == 1 {
 			statements = withPrefixes(statements)
 		}

@@ -164,7 +164,7 @@ func (a *audit) expectWaits() {
 	for entity := range a.waits {
 		switch e := entity.(type) {
 		case *state.Job:
-			a.count(offerRows.describe(e.Key, sqldb.Indexable(e.Type), sqldb.Indexable(e.ReservedFor)), 1)
+			a.count(offerRows.describe(e.Key, sqldb.Indexable(laneOf(e)), sqldb.Indexable(e.ReservedFor)), 1)
 		case *state.Subscription:
 			a.count(subscriptionRows.describe(e.Key, TopicOf(e), e.ProcessID), 1)
 		}

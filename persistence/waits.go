@@ -49,14 +49,18 @@ func markListed(entity state.Entity) {
 	if mark, wanted := listing(entity); mark != nil {
 		mark.Listed = wanted
 		if wanted {
-			mark.ListedAs = processOf(entity)
+			mark.ListedAs = listedAs(entity)
 		}
 	}
 }
 
-func processOf(entity state.Entity) string {
-	if b, ok := entity.(*state.Subscription); ok {
-		return b.ProcessID
+// listedAs is the part of a row that can change: a subscription's process, or the host that a job is parked for.
+func listedAs(entity state.Entity) string {
+	switch entity := entity.(type) {
+	case *state.Subscription:
+		return entity.ProcessID
+	case *state.Job:
+		return entity.ParkedFor()
 	}
 	return ""
 }
@@ -99,12 +103,12 @@ func (b *backlog) setNoted(entity state.Entity, noted bool) {
 func (s *Store) gatherWaits(in *Instance) {
 	for _, entity := range in.waits {
 		mark, wanted := listing(entity)
-		moved := mark.ListedAs != processOf(entity) // by a migration
+		moved := mark.ListedAs != listedAs(entity)
 		if mark.Listed && (!wanted || moved) {
 			addWait(s.rows.takenOffers, s.rows.closed, entity, mark.ListedAs)
 		}
 		if wanted && (!mark.Listed || moved) {
-			addWait(s.rows.offers, s.rows.subscriptions, entity, processOf(entity))
+			addWait(s.rows.offers, s.rows.subscriptions, entity, listedAs(entity))
 		}
 		s.backlog.setNoted(entity, false)
 		markListed(entity)
@@ -112,12 +116,12 @@ func (s *Store) gatherWaits(in *Instance) {
 	in.waits = nil
 }
 
-func addWait(jobs, subscriptions *sqldb.Bulk, entity state.Entity, process string) {
+func addWait(jobs, subscriptions *sqldb.Bulk, entity state.Entity, place string) {
 	switch entity := entity.(type) {
 	case *state.Job:
-		jobs.Add(sqldb.Indexable(entity.Type), sqldb.Indexable(entity.ReservedFor), int64(entity.Key))
+		jobs.Add(sqldb.Indexable(Lane(entity.Type, place)), sqldb.Indexable(entity.ReservedFor), int64(entity.Key))
 	case *state.Subscription:
-		subscriptions.Add(string(TopicOf(entity)), process, int64(entity.Key))
+		subscriptions.Add(string(TopicOf(entity)), place, int64(entity.Key))
 	}
 }
 
@@ -162,18 +166,18 @@ func (b *backlog) pruneUnsavedWaits() {
 	})
 }
 
-// Offers lists jobs of a type that are ready and reserved for this worker, or
-// for none if it is empty. Those of older instances come first.
-func (tx *Tx) Offers(jobType, worker string, limit int) ([]state.Key, error) {
+// Offers lists jobs of a Lane that are ready and reserved for this worker, or
+// for none if it is empty. It begins after a key, and those of older instances come first.
+func (tx *Tx) Offers(lane, worker string, after state.Key, limit int) ([]state.Key, error) {
 	err := tx.saveWaits(func(entity state.Entity) bool {
 		job, ok := entity.(*state.Job)
-		return ok && job.Type == jobType && job.ReservedFor == worker
+		return ok && (job.Type == lane || job.Host != "") && job.ReservedFor == worker
 	})
 	if err != nil {
 		return nil, err
 	}
-	return sqldb.Column[state.Key](tx.conn, `SELECT key FROM belay_offer WHERE type = ? AND worker = ? ORDER BY key LIMIT ?`,
-		sqldb.Indexable(jobType), sqldb.Indexable(worker), limit)
+	return sqldb.Column[state.Key](tx.conn, `SELECT key FROM belay_offer WHERE type = ? AND worker = ? AND key > ? ORDER BY key LIMIT ?`,
+		sqldb.Indexable(lane), sqldb.Indexable(worker), after, limit)
 }
 
 // OfferedTypes returns those of the job types that a saved job is ready for.

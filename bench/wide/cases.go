@@ -45,6 +45,9 @@ var cases = []benchCase{
 	{name: "beside-waiting", title: "Full load beside 100,000 waiting instances", run: loadBesideWaiting},
 	{name: "overload-2", title: "Twice the capacity on offer", run: func(t *trial, _ int) { overload(t, 2) }},
 	{name: "overload", title: "Ten times the capacity on offer", run: func(t *trial, _ int) { overload(t, 10) }},
+	{name: "outage", title: "A service that is down for a minute", run: outage, notVia: notViaServer},
+	{name: "breaker", title: "Full load with closed circuit breakers", run: breakerUnderLoad, notVia: notViaServer},
+	{name: "transactions", title: "Starts in the application's transactions", run: startsInTransactions, notVia: notViaServer},
 	{name: "idle", title: "Idle with 1,000 workers and 1,000 timers", run: idle},
 	{name: "start-up", title: "Start-up of the commands", run: startUp, notVia: []string{viaLibrary, viaGRPC}},
 }

@@ -29,6 +29,7 @@ type trial struct {
 	driver driver
 	// pid is the process in which the engine runs, and postgresPID that of its database server, if it has one.
 	pid, postgresPID int
+	database         string
 	background       sync.WaitGroup
 
 	began    time.Time
@@ -89,7 +90,7 @@ func (t *trial) newStore(config *engine.Config) (remove func() error, _ error) {
 	if config.Database, err = server.NewDatabase(); err != nil {
 		return nil, errors.Join(err, server.Close())
 	}
-	t.postgresPID = server.PID()
+	t.postgresPID, t.database = server.PID(), config.Database
 	return server.Close, nil
 }
 

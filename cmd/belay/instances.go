@@ -96,7 +96,8 @@ func tokenCells(t wire.Token) []string {
 	case t.Incident != nil:
 		waits = append(waits, fmt.Sprintf("incident %s: %s", t.Incident.Key, t.Incident.Message))
 	case t.Job != nil:
-		waits = append(waits, fmt.Sprintf("job %s, %s%s, retries %d", t.Job.Type, t.Job.State, after(" until ", localTime(t.Job.Until)), t.Job.Retries))
+		waits = append(waits, fmt.Sprintf("job %s, %s%s, retries %d", t.Job.Type, t.Job.State, after(" until ", localTime(t.Job.Until)), t.Job.Retries)+
+			after("; held, because ", t.Job.Held))
 	case t.Task != nil:
 		waits = append(waits, fmt.Sprintf("user task %s, assigned to %s", t.Task.Key, cmp.Or(t.Task.Assignee, "nobody")))
 	case t.Children > 0:

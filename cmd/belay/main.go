@@ -55,7 +55,7 @@ func newRootCommand() *cobra.Command {
 	addGroup(root, "Work with files:", newCheckCommand(), newRunCommand(), newTestCommand(), newEvalCommand(), newDiagramCommand())
 	addGroup(root, "Run a server:", newServeCommand(), newBackupCommand(), newCopyCommand(), newVerifyCommand())
 	addGroup(root, "Operate a running server:", newDeployCommand(), newStartCommand(), newInstancesCommand(), newHistoryCommand(), newIncidentsCommand(),
-		newRetryCommand(), newInterveneCommand(), newBatchesCommand(), newPublishCommand(), newWorkerCommand(), newBenchCommand())
+		newRetryCommand(), newInterveneCommand(), newBatchesCommand(), newJobsCommand(), newPublishCommand(), newWorkerCommand(), newBenchCommand())
 	root.AddCommand(newVersionCommand())
 	return root
 }

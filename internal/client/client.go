@@ -62,12 +62,21 @@ func (c *Client) Get(ctx context.Context, path string, result any) error {
 
 // Post sends a request as JSON, and reads the answer into result unless that is nil.
 func (c *Client) Post(ctx context.Context, path string, request, result any) error {
+	return c.sendJSON(ctx, http.MethodPost, path, request, result)
+}
+
+// Put replaces what is at a path.
+func (c *Client) Put(ctx context.Context, path string, request any) error {
+	return c.sendJSON(ctx, http.MethodPut, path, request, nil)
+}
+
+func (c *Client) sendJSON(ctx context.Context, method, path string, request, result any) error {
 	// A failed program's last words need not be UTF-8.
 	body, err := json.Marshal(request, jsontext.AllowInvalidUTF8(true))
 	if err != nil {
 		return err
 	}
-	return c.send(ctx, http.MethodPost, path, "application/json", body, result)
+	return c.send(ctx, method, path, "application/json", body, result)
 }
 
 // Deploy deploys files together.

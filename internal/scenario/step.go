@@ -29,6 +29,7 @@ var verbs = map[string]func(f *fields, subject *node) action{
 	"modify": readModify, "migrate": readMigrate, "activate": readActivate,
 
 	"take": readTake, "complete": readComplete, "fail": readFail, "throw": readThrow, "respond": readRespond, "updateJob": readUpdateJob,
+	"jobType": readJobType,
 
 	"assign": readAssign, "claim": readClaim, "unassign": readUnassign, "startTask": readStartTask, "updateTask": readUpdateTask,
 

@@ -16,7 +16,7 @@ type Job struct {
 	Last    Intent
 	Retries int
 	// Attempts counts how often a worker has taken the job, and Failures how
-	// many retries it has used.
+	// many of its attempts have failed.
 	Attempts, Failures int
 	Kind               api.JobKind
 	// Event is set for a listener's job.
@@ -39,6 +39,12 @@ type Job struct {
 	ErrorMessage string
 	// Unsure is set once an attempt has timed out, since it may have taken effect.
 	Unsure bool
+	// Host is the one that a job of the REST connector calls, as of when it was last parked or handed out.
+	// IsParked is set while it is ready, and waits in that host's own lane.
+	Host     string
+	IsParked bool
+	// WasReprieved is set once it has been left its last retry in case of an outage.
+	WasReprieved bool
 	// Denied and DeniedReason are a task listener's answer.
 	Denied       bool
 	DeniedReason string
@@ -47,6 +53,14 @@ type Job struct {
 
 	Listing Listing
 	alarm   alarm
+}
+
+// ParkedFor is the host in whose lane the job waits, if it does.
+func (j *Job) ParkedFor() string {
+	if j.IsParked {
+		return j.Host
+	}
+	return ""
 }
 
 func (j *Job) key() Key { return j.Key }
@@ -76,6 +90,9 @@ func (j *Job) fields(c *codec) {
 	number(c, 22, &j.TimeoutMillis)
 	number(c, 23, &j.PickupMillis)
 	c.time(24, &j.Limit)
+	text(c, 25, &j.Host)
+	c.flag(26, &j.IsParked)
+	c.flag(27, &j.WasReprieved)
 }
 
 func (j *Job) apply(s *State, _ bool) bool {

@@ -97,7 +97,7 @@ func (h *header) marks() *header { return h }
 // Listing is the store's note on a job or subscription, which it lists in a
 // table for others to find. It is no part of the records.
 type Listing struct {
-	// Listed says that there is a row, under the process id ListedAs.
+	// Listed says that there is a row, under the process id or host ListedAs.
 	Listed   bool
 	ListedAs string
 	// Noted says that the store knows that the row may have to change.

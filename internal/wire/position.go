@@ -40,6 +40,7 @@ type TokenJob struct {
 	Worker      string `json:"worker,omitzero"`
 	ReservedFor string `json:"reservedFor,omitzero"`
 	Until       Date   `json:"until,omitzero"`
+	Held        string `json:"held,omitzero"`
 }
 
 // TokenTask is the user task of a Token.

@@ -29,6 +29,7 @@ func (c *cluster) audit(instances []engine.Key) {
 	e := must(engine.Open(c.t.Context(), config))(c.t)
 	defer e.Close()
 	shown, ticks, tickets := map[string]int{}, 0, map[string][]string{}
+	transfers := map[string]int{}
 	for _, key := range instances {
 		history := must(e.History(c.t.Context(), key, engine.HistoryQuery{}))(c.t)
 		s := readStory(history, shown)
@@ -37,6 +38,8 @@ func (c *cluster) audit(instances []engine.Key) {
 		switch s.process {
 		case "ticks":
 			ticks++
+		case "transfer":
+			transfers[s.values["account"][0]]++
 		case "tickets":
 			order := s.values["order"][0]
 			tickets[order] = append(tickets[order], s.values["number"]...)
@@ -51,6 +54,9 @@ func (c *cluster) audit(instances []engine.Key) {
 		if !slices.Equal(numbers, []string{"0", "1"}) {
 			c.find("the tickets of %s started instances for %v", order, numbers)
 		}
+	}
+	if c.books != nil {
+		c.books.balance(transfers)
 	}
 	c.compare(shown)
 	c.t.Logf("%d instances; requests: %s; workers took %d jobs over gRPC, dropped %d and answered %d twice",
@@ -84,12 +90,13 @@ func readStory(history []engine.Entry, shown map[string]int) story {
 
 func (c *cluster) checkStory(s story) {
 	want := map[string][]string{
-		"saga":    {"reserve", "book", "pay"},
-		"timers":  {"nap", "wake", "doze"},
-		"letters": {"first-letter", "second-letter"},
-		"tickets": {"serve"},
-		"parcels": slices.Repeat([]string{"pack"}, parcelCount),
-		"crowd":   slices.Repeat([]string{"listen"}, crowdCount),
+		"saga":     {"reserve", "book", "pay"},
+		"timers":   {"nap", "wake", "doze"},
+		"letters":  {"first-letter", "second-letter"},
+		"tickets":  {"serve"},
+		"transfer": {"credit"},
+		"parcels":  slices.Repeat([]string{"pack"}, parcelCount),
+		"crowd":    slices.Repeat([]string{"listen"}, crowdCount),
 	}[s.process]
 	if slices.Contains(s.values["declines"], "true") {
 		want = []string{"reserve", "book", "unbook", "unreserve"}

@@ -25,6 +25,7 @@ type cluster struct {
 	// postgres is nil for SQLite. Each node reaches it through a proxy of its own.
 	postgres *pgtest.Server
 	proxies  []*pgtest.Proxy
+	books    *books
 }
 
 // smallCache makes instances leave the cache, so that they are read again.
@@ -48,6 +49,9 @@ func startCluster(t *testing.T, program string, onPostgres bool) *cluster {
 	nodes[0].deploy("load.bpmn")
 	c.load = startLoad(t.Context(), nodes)
 	t.Cleanup(c.stop)
+	if onPostgres {
+		c.books = c.openBooks()
+	}
 	c.awaitProgress("the start", c.nodes...)
 	return c
 }

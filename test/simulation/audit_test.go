@@ -23,6 +23,7 @@ func (c *client) audit() {
 	}
 	// Past every lock, even one that a pinned clock or one that was set ahead has given.
 	c.wait(2*time.Minute + longestLock)
+	c.liftJobSettings()
 	for c.mendFixedInstances() || c.doChores(time.Second) {
 		continue
 	}

@@ -35,7 +35,8 @@ type known struct {
 	// listeners holds the instances that hear each signal.
 	listeners []api.Key
 	// jobs holds those that workers have been given.
-	jobs []*api.ActivatedJob
+	jobs        []*api.ActivatedJob
+	completions []committedCompletion
 	// keys holds the new keys that answers have had.
 	keys []api.Key
 	tags int

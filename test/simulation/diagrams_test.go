@@ -20,6 +20,7 @@ const clearsTag = `<zeebe:ioMapping><zeebe:output source="=null" target="tag"/><
 // Each gets the variable tag.
 var fixedDiagrams = []engine.Resource{
 	et.Process("letter", et.Message("start", "letter"), et.Task(chore)),
+	et.Process("booking", et.Message("booked", "booked")),
 	et.Process("bell", et.Signal("start", "ring")),
 	et.Process("ticker", et.Timer("start", "R4/PT20S")),
 	et.Process("sensor", et.Step{ID: "start", XML: `<startEvent id="start"><conditionalEventDefinition><condition>=tag != null</condition></conditionalEventDefinition></startEvent>`}),
@@ -62,5 +63,5 @@ func (c *client) prepare() bool {
 		listener, err = ask(c, with((*engine.Engine).Start, engine.NewInstance{ProcessID: "listener"}))
 		c.listeners = append(c.listeners, listener.Key)
 	}
-	return c.succeeded(err) && c.succeeded(tell(c, (*engine.Engine).Settle))
+	return c.succeeded(err) && c.limitChores() && c.succeeded(tell(c, (*engine.Engine).Settle))
 }

@@ -48,7 +48,7 @@ var everything = engine.Query{Page: engine.Paging{Limit: 10_000}}
 
 func (c *client) readFacts() *facts {
 	f := &facts{counts: map[string]int{}, roots: map[api.Key]bool{}}
-	for _, read := range []func(*client, *facts){readBatches, readInstances, readDefinitions} {
+	for _, read := range []func(*client, *facts){readBatches, readInstances, readDefinitions, readCompletions} {
 		read(c, f)
 	}
 	return f

@@ -16,6 +16,7 @@ type operation struct {
 var operations = []operation{
 	{"start", 12, start},
 	{"start until answered", 3, startUntilAnswered},
+	{"start in a transaction", 3, startInTransaction},
 	{"run", 1, runInstance},
 	{"await", 1, withKey(roots, await)},
 	{"deploy", 1, func(c *client) { _ = c.deploy(c.Uint64N(3)) }},
@@ -32,6 +33,9 @@ var operations = []operation{
 	{"throw error", 2, withJob(throwError)},
 	{"update job", 1, withJob(updateJob)},
 	{"release job", 1, withJob(releaseJob)},
+	{"complete in a transaction", 4, withJob(completeInTransaction)},
+	{"change job settings", 1, changeJobSettings},
+	{"check the limit on chores", 2, checkChoreLimit},
 	{"do chores", 4, func(c *client) { c.doChores(pick(c.dice, 0, 5*c.pace)) }},
 
 	{"assign task", 2, at(hasTask, assignTask)},

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/belay-bpmn/belay/api"
+	"github.com/belay-bpmn/belay/engine/internal/gates"
 	"github.com/belay-bpmn/belay/internal/seam"
 	"github.com/belay-bpmn/belay/internal/state"
 )
@@ -24,6 +25,8 @@ type Dispatcher struct {
 	queues map[queueName]*queue
 	// busy lists the queues that may be able to hand out a job.
 	busy []*queue
+	// held lists the queues that rest because of their type's settings.
+	held []*queue
 	// served lists the workers that have jobs in the present transaction.
 	served []*Worker
 	// holders gives the stream that holds each job.
@@ -33,6 +36,7 @@ type Dispatcher struct {
 	// behind is the queue whose workers last took some jobs and had no room for the rest, at behindAt.
 	behind   *queue
 	behindAt time.Time
+	outcomes map[gates.Name]*outcomes
 }
 
 // New is a dispatcher without workers.
@@ -50,10 +54,25 @@ type queue struct {
 	complete bool
 	workers  []*Worker
 	isBusy   bool
+	// askedAt is when a worker last came.
+	askedAt time.Time
+	// heldUntil is when a queue that rests is looked at again.
+	heldUntil int64
+	// hasParked says that hosts may have jobs in lanes of their own, which take turns.
+	hasParked bool
+	turn      int
 }
 
 // hasJobs reports whether jobs may be on offer.
-func (q *queue) hasJobs() bool { return len(q.ready) > 0 || !q.complete }
+func (q *queue) hasJobs() bool { return len(q.ready) > 0 || !q.complete || q.hasParked }
+
+// room is the number of jobs that the queue's workers can take now.
+func (q *queue) room() (room int) {
+	for _, w := range q.workers {
+		room += w.room()
+	}
+	return room
+}
 
 type holder struct {
 	*Worker
@@ -129,6 +148,7 @@ func (d *Dispatcher) Add(w *Worker, askStore bool) {
 		d.sweep()
 	}
 	w.window = cmp.Or(w.Max, minWindow)
+	now := d.clock()
 	// Jobs reserved for this worker come first, since no other can take them.
 	for _, name := range slices.Compact([]queueName{{w.Type, w.Lock.Worker}, {w.Type, ""}}) {
 		q := d.queues[name]
@@ -140,7 +160,7 @@ func (d *Dispatcher) Add(w *Worker, askStore bool) {
 			q.prune() // before growing, so that polls which timed out do not pile up
 		}
 		q.workers, w.queues = append(q.workers, w), append(w.queues, q)
-		q.complete = q.complete && !askStore
+		q.complete, q.askedAt = q.complete && !askStore, now
 		d.wake(q)
 	}
 }
@@ -156,8 +176,12 @@ func (d *Dispatcher) sweep() {
 			delete(d.queues, name)
 		}
 	}
+	d.held = slices.DeleteFunc(d.held, func(q *queue) bool { return len(q.workers) == 0 })
 	d.sweepAt = max(1024, 2*len(d.queues))
 }
+
+// Answered says that a job's worker is done with it, although its answer has yet to be applied.
+func (d *Dispatcher) Answered(job api.Key) { d.letGo(job) }
 
 // letGo frees the place that a job has in a stream's window.
 func (d *Dispatcher) letGo(job api.Key) {
@@ -181,8 +205,9 @@ func (d *Dispatcher) letGo(job api.Key) {
 func (d *Dispatcher) JobChanged(intent state.Intent, job *state.Job) (isOffered bool) {
 	if job.State != api.JobLocked {
 		d.letGo(job.Key)
+		d.countOutcome(intent, job)
 	}
-	if job.State != api.JobReady || intent == state.JobRetriesUpdated {
+	if job.State != api.JobReady || job.IsParked || intent == state.JobRetriesUpdated {
 		return false
 	}
 	if q := d.queues[queueName{job.Type, job.ReservedFor}]; q != nil {

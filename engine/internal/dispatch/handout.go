@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/belay-bpmn/belay/api"
+	"github.com/belay-bpmn/belay/engine/internal/gates"
 	"github.com/belay-bpmn/belay/internal/refuse"
 	"github.com/belay-bpmn/belay/interpreter"
 	"github.com/belay-bpmn/belay/persistence"
@@ -14,11 +15,15 @@ import (
 type Tx struct {
 	Store *persistence.Tx
 	// Do runs a command on the instance that it names.
-	Do func(api.Command) (interpreter.Result, error)
+	Do    func(api.Command) (interpreter.Result, error)
+	Gates *gates.Set
+	// Now is the engine's time, in Unix milliseconds.
+	Now int64
 }
 
 // Dispatch locks ready jobs for waiting workers, in the commit that made them ready.
 func (d *Dispatcher) Dispatch(t Tx) error {
+	d.release(func(q *queue) bool { return q.heldUntil <= t.Now })
 	for budget := maxJobsPerRound; len(d.busy) > 0 && budget > 0; {
 		q := d.busy[0]
 		d.busy, q.isBusy = d.busy[1:], false
@@ -34,25 +39,34 @@ func (d *Dispatcher) Dispatch(t Tx) error {
 // serve offers a queue's first jobs to its workers, and returns how many it tried.
 func (d *Dispatcher) serve(t Tx, q *queue) (int, error) {
 	q.prune()
-	room := 0
-	for _, w := range q.workers {
-		room += w.room()
-	}
-	if room == 0 {
+	switch room := q.room(); {
+	case room == 0:
 		return 0, nil
+	case t.Gates.Covers(q.jobType):
+		return d.serveGated(t, q)
+	default:
+		return d.serveListed(t, q, room)
 	}
+}
+
+// takeListed takes up to most jobs from a queue's list, and gives those that this node may hand out.
+func (d *Dispatcher) takeListed(t Tx, q *queue, most int) (keys []api.Key, taken int, err error) {
 	if len(q.ready) == 0 && !q.complete {
-		var err error
 		if q.ready, q.complete, err = t.Store.ReadyJobs(q.jobType, q.worker); err != nil {
-			return 0, err
+			return nil, 0, err
 		}
 	}
-	n := min(room, len(q.ready), maxJobsPerRound)
-	keys, err := t.Store.Claim(q.ready[:n])
+	taken = min(most, len(q.ready), maxJobsPerRound)
+	keys, err = t.Store.Claim(q.ready[:taken])
+	q.ready = q.ready[taken:]
+	return keys, taken, err
+}
+
+func (d *Dispatcher) serveListed(t Tx, q *queue, most int) (int, error) {
+	keys, n, err := d.takeListed(t, q, most)
 	if err != nil {
 		return 0, err
 	}
-	q.ready = q.ready[n:]
 	// What other nodes have locked is found again at the next hint or look. Looking now would spin.
 	blocked := len(keys) == 0 && len(q.ready) == 0
 	keys, err = d.handOut(t, q, keys)

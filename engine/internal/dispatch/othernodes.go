@@ -20,8 +20,14 @@ func (d *Dispatcher) FindJobs(store *persistence.Tx, types []string, all bool) (
 		// One query, where asking for each type would keep an idle node with many workers busy.
 		types, err = store.OfferedTypes(types)
 	}
+	d.AskFor(types)
+	return err
+}
+
+// AskFor has the store asked for the jobs of some types.
+func (d *Dispatcher) AskFor(types []string) {
 	if len(types) == 0 {
-		return err
+		return
 	}
 	slices.Sort(types)
 	for _, q := range d.inOrder() {
@@ -29,7 +35,6 @@ func (d *Dispatcher) FindJobs(store *persistence.Tx, types []string, all bool) (
 			d.askAgain(q)
 		}
 	}
-	return err
 }
 
 // FindAnswers frees the places of jobs that were answered on another node.

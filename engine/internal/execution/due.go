@@ -61,16 +61,27 @@ func (d *dueWork) restTime(clock seam.Clock) time.Duration {
 		return 0
 	case d.next <= d.now:
 		rest = min(rest, clock.Until(d.blockedUntil))
-	case d.next != never && !d.isPinned:
-		ahead := time.Duration(min(d.next-d.now, longestRest.Milliseconds())) * time.Millisecond
-		rest = min(rest, ahead-clock.Since(d.readAt))
+	default:
+		rest = min(rest, d.until(d.next, clock))
 	}
 	return rest
+}
+
+// until is how long to rest for a time of the engine's clock.
+func (d *dueWork) until(at int64, clock seam.Clock) time.Duration {
+	if at == never || d.isPinned {
+		return never
+	}
+	return time.Duration(min(at-d.now, longestRest.Milliseconds()))*time.Millisecond - clock.Since(d.readAt)
 }
 
 // DoDueWork does a bounded share of the work that no caller asks for.
 func (t *Tx) DoDueWork() error {
 	if err := t.followHints(); err != nil {
+		return err
+	}
+	// Before the timers, since a completion that waits there may have come in time.
+	if err := t.drainInbox(); err != nil {
 		return err
 	}
 	if err := t.sweep(); err != nil {
@@ -149,7 +160,10 @@ func (t *Tx) sweep() error {
 		return nil
 	}
 	more := false
-	for _, expire := range []func(now int64, limit int) (int, error){t.Store.ExpireMessages, t.Store.ExpireCreated, t.Store.ExpireUnaccepted, t.Store.ExpirePublished, t.Store.ExpireDocuments} {
+	for _, expire := range []func(now int64, limit int) (int, error){
+		t.Store.ExpireMessages, t.Store.ExpireCreated, t.Store.ExpireUnaccepted, t.Store.ExpirePublished, t.Store.ExpireDocuments,
+		t.Store.ExpireCompletions, t.Store.ExpireJobGates,
+	} {
 		n, err := expire(t.Now, itemsPerStep)
 		if err != nil {
 			return err
@@ -180,6 +194,10 @@ func (t *Tx) IsBusy() (bool, error) {
 	}
 	if !t.node.Peers.Possible() && (d.hasFollowUps || d.next > t.Now) {
 		return d.hasFollowUps, nil
+	}
+	if busy, err := t.Store.HasInbox(); busy || err != nil {
+		t.node.inbox.resume()
+		return true, err
 	}
 	if busy, err := t.Store.HasFollowUps(); busy || err != nil {
 		d.hasFollowUps = true

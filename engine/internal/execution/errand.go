@@ -49,7 +49,7 @@ func (e *Errand) Run(caller Caller) error {
 			return e.load(caller, distant)
 		}
 		in, config := e.absence.Instance, e.config
-		stepper := interpreter.New(interpreter.Env{Catalog: distant, Limits: config.Limits, DefaultHandler: config.DefaultHandler, NextBlock: distant.nextBlock})
+		stepper := interpreter.New(interpreter.Env{Catalog: distant, Gates: distantGates{caller}, Limits: config.Limits, DefaultHandler: config.DefaultHandler, NextBlock: distant.nextBlock})
 		// Decoding large variables must be worth while, since they may have to be decoded for each errand.
 		stepper.Budget.Command = errandWork + int64(in.VariableBytes())
 		e.result, err = stepper.Execute(in.State, e.command, e.now)

@@ -36,13 +36,22 @@ func (t *Tx) storeEvents() error {
 }
 
 func logEvent(log *slog.Logger, number int, event *api.Entry) {
-	if event.Type == api.ActionTaken {
-		return
-	}
-	if event.Type == api.WorkSetAside {
+	switch event.Type {
+	case api.ActionTaken:
+	case api.WorkSetAside:
 		log.Error("stored work cannot be done; run belay verify", "event", number, "key", event.Key, "error", event.Text)
-		return
+	case api.CommandRefused:
+		log.Error("a command from an application's transaction was refused", "event", number, "command", event.Command, "error", event.Text)
+	case api.BreakerOpened:
+		log.Warn("a circuit breaker has opened", "event", number, "jobType", event.Name, "host", event.Target)
+	case api.BreakerClosed:
+		log.Info("a circuit breaker has closed", "event", number, "jobType", event.Name, "host", event.Target)
+	default:
+		logFailure(log, number, event)
 	}
+}
+
+func logFailure(log *slog.Logger, number int, event *api.Entry) {
 	f := event.Failure
 	facts := []any{"event", number, "process", event.ProcessID, "instance", event.Instance, "element", f.ElementID, "kind", f.Kind, "error", f.Message}
 	if event.Type == api.IncidentCreated {
@@ -53,8 +62,8 @@ func logEvent(log *slog.Logger, number int, event *api.Entry) {
 }
 
 func (t *Tx) describe(event *api.Entry) error {
-	if event.Type == api.WorkSetAside {
-		return nil
+	if event.Definition == 0 {
+		return nil // it belongs to no instance
 	}
 	definition, err := t.node.catalog.Definition(event.Definition)
 	if err == nil {

@@ -134,6 +134,7 @@ func (t *Tx) Return(errand *Errand) error {
 	}
 	e.waiting, t.HasReturns, n.due.hasFollowUps, n.due.next, n.due.blockedUntil = nil, true, true, state.Immediately, time.Time{}
 	n.Dispatcher.AskAgain()
+	n.inbox.resume()
 	in, err := t.Store.Return(errand.absence, errand.command != nil)
 	if errand.command == nil {
 		if in != nil && (in.NextAlarm(t.Now) != nil || in.NextTurn() != nil) && !e.isHeavy[root] {

@@ -106,6 +106,9 @@ func (t *Tx) absorb(in *persistence.Instance, command interpreter.Command, resul
 	for _, record := range result.Records {
 		t.observe(record)
 	}
+	if err := t.node.gates.Observe(result.Records); err != nil {
+		return result, err
+	}
 	t.countChain(result)
 	for _, signal := range result.Signals {
 		t.later(&followUp{Kind: broadcastSignal, Name: signal.Name, Variables: signal.Variables, Chain: signal.Chain})

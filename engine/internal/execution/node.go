@@ -13,6 +13,7 @@ import (
 	"github.com/belay-bpmn/belay/engine/internal/catalog"
 	"github.com/belay-bpmn/belay/engine/internal/counters"
 	"github.com/belay-bpmn/belay/engine/internal/dispatch"
+	"github.com/belay-bpmn/belay/engine/internal/gates"
 	"github.com/belay-bpmn/belay/engine/internal/peers"
 	"github.com/belay-bpmn/belay/engine/internal/waiters"
 	"github.com/belay-bpmn/belay/engine/internal/wake"
@@ -47,6 +48,8 @@ type Node struct {
 	catalog     *catalog.Catalog
 	interpreter *interpreter.Interpreter
 	due         dueWork
+	inbox       inbox
+	gates       *gates.Set
 	faults      faults
 	chains      chains
 	errands     errands
@@ -62,12 +65,14 @@ type Node struct {
 func New(config Config) *Node {
 	config.Limits.StepsPerCommand = cmp.Or(config.Sizes.StepsPerCommand, config.Limits.StepsPerCommand)
 	n := &Node{Config: config, catalog: catalog.New(config.Compiled)}
+	n.gates = n.newGates()
 	n.interpreter = interpreter.New(interpreter.Env{
-		Catalog: n.catalog, Limits: n.Limits, DefaultHandler: n.DefaultHandler,
+		Catalog: n.catalog, Gates: n.gates, Limits: n.Limits, DefaultHandler: n.DefaultHandler,
 		NextBlock: func(root, after api.Key) (api.Key, error) { return n.current.Store.NextBlock(root, after) },
 	})
 	n.due.forget()
 	n.errands.forget()
+	n.inbox.resume()
 	return n
 }
 
@@ -77,6 +82,8 @@ func (n *Node) Forget() {
 	n.Dispatcher.Forget()
 	n.due.forget()
 	n.errands.forget()
+	n.inbox.resume()
+	n.gates.Forget()
 }
 
 // RestTime is how long nothing is due and no job can be handed out.
@@ -84,5 +91,5 @@ func (n *Node) RestTime() time.Duration {
 	if n.Dispatcher.HasWork() || len(n.Store.Unreported()) > 0 {
 		return 0
 	}
-	return n.due.restTime(n.Clock)
+	return min(n.due.restTime(n.Clock), n.due.until(n.Dispatcher.HeldUntil(), n.Clock), n.inbox.restTime(n.Clock))
 }

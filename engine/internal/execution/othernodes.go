@@ -1,6 +1,9 @@
 package execution
 
-import "github.com/belay-bpmn/belay/internal/state"
+import (
+	"github.com/belay-bpmn/belay/bpmn"
+	"github.com/belay-bpmn/belay/internal/state"
+)
 
 // followHints looks for what other nodes may have done.
 func (t *Tx) followHints() error {
@@ -9,7 +12,14 @@ func (t *Tx) followHints() error {
 	if err := n.Dispatcher.FindJobs(t.Store, h.JobTypes, h.All); err != nil {
 		return err
 	}
+	if h.Inbox {
+		t.WatchInbox()
+	}
 	if h.All {
+		n.inbox.resume()
+		if n.gates.Covers(bpmn.RESTConnector) { // whose parked jobs are not on offer under its own name
+			n.Dispatcher.AskFor([]string{bpmn.RESTConnector})
+		}
 		n.due.next, n.due.hasFollowUps = state.Immediately, true
 		if err := n.Dispatcher.FindAnswers(t.Store); err != nil {
 			return err

@@ -24,8 +24,8 @@ type Started struct {
 
 const idempotencyWindow = 24 * time.Hour
 
-// StartedBefore finds the instance that an idempotency key has started. It is the zero value if there is none.
-func (t *Tx) StartedBefore(idempotencyKey string) (s Started, err error) {
+// startedBefore finds the instance that an idempotency key has started. It is the zero value if there is none.
+func (t *Tx) startedBefore(idempotencyKey string) (s Started, err error) {
 	if idempotencyKey == "" {
 		return s, nil
 	}
@@ -37,6 +37,18 @@ func (t *Tx) StartedBefore(idempotencyKey string) (s Started, err error) {
 		s.Instance, err = t.Instance(root)
 	}
 	return s, err
+}
+
+// StartOnce starts the definition with a key, or else a version of a process, unless the idempotency key has started an instance.
+func (t *Tx) StartOnce(key api.Key, process string, version int, command interpreter.Start, idempotencyKey string) (Started, error) {
+	started, err := t.startedBefore(idempotencyKey)
+	if err != nil || started.Instance != nil {
+		return started, err
+	}
+	if command.Definition, err = t.node.catalog.Process(key, process, version); err != nil {
+		return started, err
+	}
+	return t.Start(command, idempotencyKey)
 }
 
 // Start starts a root instance, and remembers its idempotency key unless that is empty.

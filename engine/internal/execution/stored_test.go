@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/belay-bpmn/belay/api"
+	"github.com/belay-bpmn/belay/engine/internal/gates"
 )
 
 // storedFields lists the JSON names below a type, each with the kind of its value.
@@ -41,6 +42,7 @@ func TestStoredJSONKeepsItsNames(t *testing.T) {
 	var lines []string
 	for _, stored := range []reflect.Type{
 		reflect.TypeFor[BatchWork](), reflect.TypeFor[followUp](), reflect.TypeFor[api.Entry](), reflect.TypeFor[api.DecisionReport](),
+		reflect.TypeFor[InboxCommand](), reflect.TypeFor[api.JobSettings](), reflect.TypeFor[gates.Memory](),
 	} {
 		lines = append(lines, storedFields(stored.Name(), stored)...)
 	}

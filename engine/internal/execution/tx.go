@@ -54,6 +54,12 @@ func (n *Node) Begin() (*Tx, error) {
 	n.current = &Tx{node: n, Store: stored}
 	n.current.readClock()
 	n.catalog.Begin(stored)
+	if isChanged, err := n.gates.Begin(stored, &n.current.Now); err != nil {
+		stored.Rollback()
+		return nil, err
+	} else if isChanged {
+		n.Dispatcher.AskAgain()
+	}
 	return n.current, nil
 }
 
@@ -70,6 +76,9 @@ func (t *Tx) readClock() {
 // Pin stops the engine's clock at a time, or lets it run if that is not valid.
 func (t *Tx) Pin(at sql.NullInt64) error {
 	defer t.readClock()
+	if t.node.gates.IsUsed() {
+		t.node.Dispatcher.AskAgain() // the clock may go back
+	}
 	return t.Store.Pin(at)
 }
 
@@ -131,13 +140,16 @@ func (t *Tx) Serve(request func(*Tx) error) error {
 
 // Finish is the last of a transaction's work. It locks ready jobs for the workers that wait.
 func (t *Tx) Finish() error {
-	if err := t.node.Dispatcher.Dispatch(dispatch.Tx{Store: t.Store, Do: t.Do}); err != nil {
+	if err := t.node.Dispatcher.Dispatch(dispatch.Tx{Store: t.Store, Do: t.Do, Gates: t.node.gates, Now: t.Now}); err != nil {
 		return err
 	}
 	if err := t.FollowUp(); err != nil {
 		return err
 	}
 	if err := t.startErrands(); err != nil {
+		return err
+	}
+	if err := t.node.gates.Save(); err != nil {
 		return err
 	}
 	t.reportDamage()

@@ -32,7 +32,7 @@ type Config struct {
 	RetryDelay, Grace time.Duration
 	// Stream passes jobs to send until the context ends. It reports whether calling it again may give more.
 	Stream func(ctx context.Context, send func(*api.ActivatedJob) error) (again bool)
-	// Call does a job, and gives the command that answers it.
+	// Call does a job, and gives the command that answers it, or nil if it has answered by itself.
 	Call func(context.Context, *api.ActivatedJob) (api.Command, error)
 }
 

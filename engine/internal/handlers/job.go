@@ -17,7 +17,9 @@ func (h *Handler) runJob(job *api.ActivatedJob) {
 	ctx := &jobContext{handler: h, job: job}
 	defer ctx.end()
 	answer, err := h.attempt(ctx)
-	if err == nil {
+	if err == nil && answer == nil {
+		return
+	} else if err == nil {
 		// An answer that is refused, such as a BPMN error from a listener, is a failure like any other.
 		if err = h.answer(answer); err == nil || api.CodeOf(err) != api.InvalidArgument && api.CodeOf(err) != api.InvalidState {
 			h.logLost(job, err)

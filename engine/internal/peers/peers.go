@@ -29,7 +29,9 @@ type Hint struct {
 	From     uint32   `json:"from"`
 	JobTypes []string `json:"jobTypes,omitzero"`
 	Ended    bool     `json:"ended,omitzero"`
-	All      bool     `json:"all,omitzero"`
+	// Inbox comes from applications: see persistence/inbox.go.
+	Inbox bool `json:"inbox,omitzero"`
+	All   bool `json:"all,omitzero"`
 }
 
 func (h *Hint) merge(other Hint) {
@@ -38,6 +40,7 @@ func (h *Hint) merge(other Hint) {
 			h.JobTypes = append(h.JobTypes, jobType)
 		}
 	}
+	h.Inbox = h.Inbox || other.Inbox
 	h.Ended, h.All = h.Ended || other.Ended, h.All || other.All || len(h.JobTypes) > maxHintedTypes
 }
 

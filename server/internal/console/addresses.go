@@ -85,7 +85,7 @@ func (r *request) Tabs(parameter string, choices ...string) (tabs []link) {
 
 // Sections is the main menu.
 func (r *request) Sections() []link {
-	sections := []link{{"Overview", "/", true}, {"Instances", "/instances", false}, {"Tasks", "/tasks", false}, {"Messages", "/publish", false}, {"Batches", "/batches", false}}
+	sections := []link{{"Overview", "/", true}, {"Instances", "/instances", false}, {"Tasks", "/tasks", false}, {"Jobs", "/jobs", false}, {"Messages", "/publish", false}, {"Batches", "/batches", false}}
 	if !r.MaySee("/") {
 		return []link{{"Tasks", "/tasks", true}}
 	}

@@ -66,6 +66,8 @@ var pages = []page{
 	{"/repair", "repair", view(showGroupRepair), actions{"apply": repairGroup}},
 	{"/batches", "batches", view(showBatches), nil},
 	{"/batches/:key", "batch", view(showBatch), actions{"cancel": cancelBatch}},
+	{"/jobs", "jobtypes", view(showJobTypes), nil},
+	{"/jobs/type", "jobtype", view(showJobType), jobTypeActions},
 	{"/tasks", "tasks", view(showTasks), nil},
 	{"/tasks/:key", "task", view(showTask), taskActions},
 	{"/deploy", "deploy", view(showDeploy), actions{"deploy": deploy}},

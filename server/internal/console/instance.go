@@ -100,6 +100,9 @@ func (t tokenView) JobStatus() string {
 	case api.JobPaused:
 		return "waits for the instance to resume"
 	}
+	if t.Job.Held != "" {
+		return "waits, because " + t.Job.Held
+	}
 	if t.Job.ReservedFor != "" {
 		return "waits for the worker " + t.Job.ReservedFor
 	}

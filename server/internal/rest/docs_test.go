@@ -19,10 +19,12 @@ func TestTheManualListsTheRoutes(t *testing.T) {
 			listed = append(listed, o[1]+" /v2"+row[1]+o[2])
 		}
 	}
-	for _, row := range regexp.MustCompile("(?m)^\\| `(GET|POST) (.*?)` \\|").FindAllStringSubmatch(page, -1) {
+	for _, row := range regexp.MustCompile("(?m)^\\| `(GET|POST|PUT) (.*?)` \\|").FindAllStringSubmatch(page, -1) {
 		listed = append(listed, row[1]+" /belay/v1"+row[2])
 	}
-	served := convert(slices.Concat(camundaRoutes, belayRoutes), func(r route) string { return r.method + " " + strings.Replace(r.path, ":key", "{key}", 1) })
+	served := convert(slices.Concat(camundaRoutes, belayRoutes), func(r route) string {
+		return r.method + " " + regexp.MustCompile(`:(\w+)`).ReplaceAllString(r.path, "{$1}")
+	})
 	slices.Sort(listed)
 	slices.Sort(served)
 	if !slices.Equal(listed, served) {

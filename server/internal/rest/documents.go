@@ -12,14 +12,16 @@ import (
 	"github.com/belay-bpmn/belay/internal/refuse"
 )
 
-// documentID undoes the escapes that echo leaves in a parameter if the path has unusual ones.
-func documentID(c echo.Context) string {
-	id := c.Param("key")
+// pathText undoes the escapes that echo leaves in a parameter if the path has unusual ones.
+func pathText(c echo.Context, name string) string {
+	text := c.Param(name)
 	if c.Request().URL.RawPath != "" {
-		id, _ = url.PathUnescape(id) // net/http has accepted the path
+		text, _ = url.PathUnescape(text) // net/http has accepted the path
 	}
-	return id
+	return text
 }
+
+func documentID(c echo.Context) string { return pathText(c, "key") }
 
 func (a *service) downloadDocument(c echo.Context) error {
 	d, content, err := a.engine.OpenDocument(c.Request().Context(), documentID(c))

@@ -290,6 +290,53 @@ paths:
         "204": {$ref: "#/components/responses/Done"}
         default: {$ref: "#/components/responses/Problem"}
 
+  /job-types:
+    get:
+      operationId: listJobTypes
+      summary: List the job types that have jobs, workers or settings, each followed by its hosts
+      responses:
+        "200":
+          description: The job types.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [items]
+                properties:
+                  items: {type: array, items: {$ref: "#/components/schemas/JobType"}}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /job-types/{type}:
+    get:
+      operationId: getJobType
+      summary: Get a job type's settings, backlog and breaker
+      parameters: [$ref: "#/components/parameters/JobType", $ref: "#/components/parameters/Host"]
+      responses:
+        "200":
+          description: The job type, also if it has never been used.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/JobType"}
+        default: {$ref: "#/components/responses/Problem"}
+    put:
+      operationId: setJobSettings
+      summary: Replace a job type's settings
+      parameters: [$ref: "#/components/parameters/JobType", $ref: "#/components/parameters/Host"]
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                paused: {type: boolean, description: No job is handed out.}
+                maxActive: {type: integer, minimum: 0, maximum: 10000, description: The most jobs that workers hold at once.}
+                perSecond: {type: integer, minimum: 0, maximum: 1000000, description: The most jobs that are handed out in a second.}
+                breakAfter: {type: integer, minimum: 0, maximum: 1000, description: "The number of different jobs, from 2, that open the circuit breaker by failing in a row."}
+                breakFor: {type: integer, minimum: 0, maximum: 86400000, description: The milliseconds between tries while it is open; 30000 by default.}
+      responses:
+        "204": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Problem"}
+
   /events:
     get:
       operationId: followEvents
@@ -324,6 +371,8 @@ components:
 
   parameters:
     Key: {name: key, in: path, required: true, schema: {$ref: "#/components/schemas/Key"}}
+    JobType: {name: type, in: path, required: true, schema: {type: string}}
+    Host: {name: host, in: query, description: "For the REST connector's type, only the jobs that call this host.", schema: {type: string}}
     Limit: {name: limit, in: query, schema: {type: integer, minimum: 0, maximum: 10000, default: 1000}}
     State: {name: state, in: query, description: Only those in this state., schema: {type: string}}
     Cursor: {name: after, in: query, description: The endCursor of the page before., schema: {type: string}}
@@ -384,6 +433,7 @@ components:
             state: {type: string, enum: [ready, locked, backing off, blocked, paused, ended]}
             retries: {type: integer}
             worker: {type: string}
+            held: {type: string, description: Which setting of its type keeps it from being handed out now.}
             reservedFor: {type: string, description: The only worker that may take the job.}
             until: {$ref: "#/components/schemas/Time"}
         userTask:
@@ -459,6 +509,28 @@ components:
         actor: {type: string, description: The person who chose the action.}
         reason: {type: string}
         target: {type: string, description: "The catch event, the new assignee or the handler process."}
+        command: {type: integer, description: The number that a refused command got in the application's transaction.}
+
+    JobType:
+      type: object
+      required: [type, paused, maxActive, perSecond, breakAfter, breakFor, backlog, active, workers, attempts, failures]
+      properties:
+        type: {type: string}
+        host: {type: string}
+        paused: {type: boolean}
+        maxActive: {type: integer}
+        perSecond: {type: integer}
+        breakAfter: {type: integer}
+        breakFor: {type: integer}
+        inherited: {type: boolean, description: The host has the limits and the breaker of its type.}
+        backlog: {type: integer, description: "The jobs that wait for a worker; for a host, those that have been held back."}
+        waitingSince: {$ref: "#/components/schemas/Time"}
+        active: {type: integer, description: The jobs that workers hold. For a host they are counted only under maxActive.}
+        workers: {type: integer, description: Those that this node has seen in the last minute.}
+        attempts: {type: integer, description: Those that ended on this node in the last one to two minutes.}
+        failures: {type: integer, description: Those of the attempts that failed or timed out.}
+        breaker: {type: string, enum: [closed, open, recovering]}
+        held: {type: string, description: Why no job is handed out now.}
 
     FailedAgain:
       type: object

@@ -66,13 +66,18 @@ func checkAgainstDescription(request *http.Request, got answer) {
 		return
 	}
 	document := described(got.t)
-	item := document.Paths.Value(keyInPath.ReplaceAllString(path, "/{key}"))
+	template := keyInPath.ReplaceAllString(path, "/{key}")
+	jobType, isJobType := strings.CutPrefix(path, "/job-types/")
+	if isJobType {
+		template = "/job-types/{type}"
+	}
+	item := document.Paths.Value(template)
 	if item == nil || item.GetOperation(request.Method) == nil {
 		got.t.Fatalf("%s %s is not described", request.Method, path)
 	}
 	request.Body, _ = request.GetBody()
 	input := &openapi3filter.RequestValidationInput{
-		Request: request, PathParams: map[string]string{"key": strings.TrimPrefix(keyInPath.FindString(path), "/")},
+		Request: request, PathParams: map[string]string{"key": strings.TrimPrefix(keyInPath.FindString(path), "/"), "type": jobType},
 		Route:   &routers.Route{Spec: document, PathItem: item, Method: request.Method, Operation: item.GetOperation(request.Method)},
 		Options: &openapi3filter.Options{AuthenticationFunc: openapi3filter.NoopAuthenticationFunc},
 	}
@@ -104,7 +109,7 @@ func TestTheDescriptionHasTheRoutesAndTheirParameters(t *testing.T) {
 					names = append(names, parameter.Value.Name)
 				}
 			}
-			got[method+" /belay/v1"+strings.Replace(path, "{key}", ":key", 1)] = slices.Sorted(slices.Values(names))
+			got[method+" /belay/v1"+strings.NewReplacer("{", ":", "}", "").Replace(path)] = slices.Sorted(slices.Values(names))
 		}
 	}
 	if !reflect.DeepEqual(got, want) {

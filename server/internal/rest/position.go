@@ -38,7 +38,7 @@ func tokenOf(t api.Token) wire.Token {
 	if j := t.Job; j != nil {
 		view.Job = &wire.TokenJob{
 			Key: key(j.Key), Type: j.Type, Kind: j.Kind.String(), State: j.State.String(),
-			Retries: j.Retries, Worker: j.Worker, ReservedFor: j.ReservedFor, Until: dateOf(j.Until),
+			Retries: j.Retries, Worker: j.Worker, ReservedFor: j.ReservedFor, Until: dateOf(j.Until), Held: j.Held,
 		}
 	}
 	if task := t.Task; task != nil {

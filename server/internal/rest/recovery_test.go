@@ -20,6 +20,7 @@ func (s *testServer) failedClaim(message string) (instance, element, incident st
 
 func TestEveryRouteOfBelaysOwn(t *testing.T) {
 	s := newSteerableServer(t)
+	steerJobTypes(s)
 	s.deployClaims()
 	repairByHand(s)
 	followEvents(s)

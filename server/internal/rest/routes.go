@@ -127,6 +127,10 @@ var belayRoutes = []route{
 	get("/belay/v1/batches/:key/items", (*service).listBatchItems, listParameters...),
 	post("/belay/v1/batches/:key/cancellation", act((*engine.Engine).CancelBatch)),
 
+	get("/belay/v1/job-types", (*service).listJobTypes),
+	get("/belay/v1/job-types/:type", (*service).showJobType, "host"),
+	change(http.MethodPut, "/belay/v1/job-types/:type", (*service).setJobType, "host"),
+
 	get("/belay/v1/events", (*service).events, "after"),
 	get("/belay/v1/openapi.yaml", (*service).description).needs(access.Connecting),
 }

@@ -1,0 +1,199 @@
+package execution
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/belay-bpmn/belay/api"
+	"github.com/belay-bpmn/belay/bpmn"
+	"github.com/belay-bpmn/belay/internal/jsonparts"
+	"github.com/belay-bpmn/belay/internal/panics"
+	"github.com/belay-bpmn/belay/internal/refuse"
+	"github.com/belay-bpmn/belay/internal/seam"
+	"github.com/belay-bpmn/belay/internal/state"
+	"github.com/belay-bpmn/belay/internal/text/excerpt"
+	"github.com/belay-bpmn/belay/interpreter"
+	"github.com/belay-bpmn/belay/persistence"
+)
+
+// InboxCommand is what belay_start, belay_publish or belay_complete has stored. Keep the names.
+type InboxCommand struct {
+	Kind string `json:"kind"`
+	// Name is the process's id or the message's name, and ID the idempotency key or the message's id.
+	Name           string   `json:"name"`
+	ID             string   `json:"id"`
+	Version        int      `json:"version"`
+	BusinessID     string   `json:"businessId"`
+	Tags           []string `json:"tags"`
+	CorrelationKey string   `json:"correlationKey"`
+	TimeToLive     int64    `json:"timeToLive"`
+	Job            api.Key  `json:"job"`
+}
+
+const (
+	// Applications notify at most every 50 ms. After each notification a node
+	// therefore looks every inboxPoll, for inboxWatch.
+	inboxPoll, inboxWatch = 10 * time.Millisecond, 150 * time.Millisecond
+	// maxRefusedCharacters bounds the variables that the event of a refusal keeps.
+	maxRefusedCharacters = 64 << 10
+)
+
+// inbox is what the loop knows of the commands that applications have committed.
+type inbox struct {
+	// lookAt is the time of the next look, if willLook is set.
+	willLook           bool
+	lookAt, watchUntil time.Time
+	// waiting lists the applications' transactions whose next command needs an instance that is away.
+	waiting []int64
+	// suspect is the command that last spoiled a transaction through no fault of the
+	// store's. It gets a second try, after which cause is set and it is refused.
+	suspect int64
+	cause   error
+}
+
+// resume has all of the inbox looked at in the next round.
+func (i *inbox) resume() { i.willLook, i.lookAt, i.waiting = true, time.Time{}, nil }
+
+func (i *inbox) restTime(clock seam.Clock) time.Duration {
+	if !i.willLook {
+		return never
+	}
+	return max(clock.Until(i.lookAt), 0)
+}
+
+// WatchInbox says that applications are committing commands.
+func (t *Tx) WatchInbox() {
+	i := &t.node.inbox
+	i.willLook, i.lookAt, i.watchUntil = true, time.Time{}, t.node.Clock().Add(inboxWatch)
+}
+
+// drainInbox applies a bounded share of the inbox.
+func (t *Tx) drainInbox() error {
+	i := &t.node.inbox
+	if i.restTime(t.node.Clock) > 0 {
+		return nil
+	}
+	if i.willLook = t.node.Store.Shared(); !i.willLook {
+		return nil
+	}
+	rows, isTaken, err := t.Store.ReadInbox(t.stepSize(), i.waiting)
+	if len(rows) > 0 && err == nil {
+		return t.applyInbox(rows) // and the next round looks again
+	}
+	now := t.node.Clock()
+	i.willLook, i.lookAt = isTaken || now.Before(i.watchUntil), now.Add(inboxPoll)
+	return err
+}
+
+func (t *Tx) applyInbox(rows []persistence.InboxRow) error {
+	i := &t.node.inbox
+	commands, damage := make([]InboxCommand, len(rows)), make([]error, len(rows))
+	var jobs []api.Key
+	for n, row := range rows {
+		if damage[n] = json.Unmarshal(row.Command, &commands[n], jsonparts.Lenient); commands[n].Job > 0 {
+			jobs = append(jobs, commands[n].Job)
+		}
+	}
+	if err := t.Store.Prefetch(jobs); err != nil {
+		return err
+	}
+	var done []int64
+	for n, hasTime := 0, t.Slice(); n < len(rows) && (n == 0 || hasTime()); n++ {
+		row := rows[n]
+		if slices.Contains(i.waiting, row.Transaction) {
+			continue
+		}
+		switch err := t.applyOrReport(row, commands[n], damage[n]); {
+		case errors.Is(err, persistence.ErrAway):
+			i.waiting = append(i.waiting, row.Transaction)
+		case err != nil:
+			return err
+		default:
+			done = append(done, row.Number)
+		}
+	}
+	return t.Store.DeleteFromInbox(done)
+}
+
+// applyOrReport applies a command with the first of what it causes, or makes an event of its refusal.
+func (t *Tx) applyOrReport(row persistence.InboxRow, c InboxCommand, damage error) error {
+	i := &t.node.inbox
+	if i.suspect == row.Number && i.cause != nil {
+		damage = i.cause
+	}
+	if damage != nil {
+		return t.reportRefusal(row, c, damage)
+	}
+	err := panics.Catch(func() error {
+		err := t.applyCommand(c, row.Variables)
+		if refuse.Is(err) {
+			err = t.reportRefusal(row, c, err)
+		}
+		if err == nil {
+			err = t.FollowUp()
+		}
+		return err
+	})
+	if _, isPanic := errors.AsType[*panics.Error](err); isPanic || isDamage(err) {
+		if i.cause = nil; i.suspect == row.Number {
+			i.cause = err
+		}
+		i.suspect = row.Number
+	}
+	return err
+}
+
+func (t *Tx) applyCommand(c InboxCommand, text []byte) error {
+	variables, err := api.ParseVariables(text)
+	if err != nil {
+		return refuse.Invalid("%v", err)
+	}
+	switch c.Kind {
+	case "start":
+		_, err = t.StartOnce(0, c.Name, c.Version, interpreter.Start{Variables: variables, Tags: c.Tags, BusinessID: c.BusinessID}, c.ID)
+	case "publish":
+		if err = CheckSize(variables, t.node.Limits.MaxVariableBytes); err == nil {
+			_, _, err = t.Publish(c.Name, c.CorrelationKey, c.ID, variables, time.Duration(c.TimeToLive)*time.Millisecond)
+		}
+	case "complete":
+		_, err = t.Do(interpreter.CompleteCommitted{Job: c.Job, Variables: variables})
+	default:
+		err = refuse.Invalid("the command is of the unknown kind %q", c.Kind)
+	}
+	return err
+}
+
+// reportRefusal makes an event of a command whose caller is no longer there to be refused.
+func (t *Tx) reportRefusal(row persistence.InboxRow, c InboxCommand, cause error) error {
+	event := api.Entry{
+		At: state.TimeOf(t.Now), Type: api.CommandRefused, Key: c.Job, Name: c.Name, Command: row.Number,
+		Value: excerpt.Clip(maxRefusedCharacters, string(row.Variables)), Reason: string(row.Command),
+		Text:    fmt.Sprintf("belay_%s was committed as command %d, and then refused: %v", c.Kind, row.Number, cause),
+		Failure: &api.Failure{Kind: bpmn.FailureUnknown, Code: string(api.CodeOf(cause)), Message: cause.Error()},
+	}
+	if c.Job != 0 {
+		if err := t.stopRefusedJob(c.Job, event.Text); err != nil {
+			return err
+		}
+	}
+	t.events = append(t.events, event)
+	return nil
+}
+
+// stopRefusedJob fails a job that is still there although its completion was refused.
+// Its work is done, so a worker must not get it again unless a person says so.
+func (t *Tx) stopRefusedJob(job api.Key, why string) error {
+	in, err := t.Instance(job)
+	if err != nil || state.Find[*state.Job](in.State, job) == nil {
+		return refuse.Unless(err)
+	}
+	_, err = t.Execute(in, interpreter.AbandonJob{Job: job, Message: why + "; what the application wrote with it stands"})
+	if err = refuse.Unless(err); err != nil {
+		return err
+	}
+	return t.Store.ForgetCompletion(job)
+}
