@@ -64,6 +64,7 @@ var operations = []operation{
 	{"start deleting batch", 1, withKey(ended, startDeletingBatch)},
 	{"steer batch", 2, withKey(latestBatch, steerBatch)},
 
+	{"keep document", 1, keepDocument},
 	{"pin clock", 1, pinClock},
 	{"restart", 1, restart},
 	{"verify", 1, verifyNowAndThen},
