@@ -88,7 +88,7 @@ type Entry struct {
 	// Failure is what failed; at the end of an instance, what ended it.
 	Failure *Failure    `json:"failure,omitzero"`
 	Action  bpmn.Action `json:"action,omitzero"`
-	// Policy and PolicyElement name the property that chose the action, and Actor the person who did.
+	// Policy and PolicyElement name the property that chose the action, if no person did. Actor is the person or client whose deed an entry is.
 	Policy        string `json:"policy,omitzero"`
 	PolicyElement string `json:"policyElementId,omitzero"`
 	Actor         string `json:"actor,omitzero"`

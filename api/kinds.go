@@ -109,6 +109,8 @@ const (
 	ActionCancel  bpmn.Action = "cancel"
 	ActionModify  bpmn.Action = "modify"
 	ActionMigrate bpmn.Action = "migrate"
+	// ActionActivate is a named caller's choice of the elements of an ad-hoc subprocess.
+	ActionActivate bpmn.Action = "activate"
 )
 
 // InstanceActions lists the interventions on a whole instance.

@@ -16,6 +16,8 @@ type ProcessDefinition struct {
 	// State is ACTIVE or DELETED.
 	State      string
 	DeployedAt time.Time
+	// DeployedBy is the actor of its deployment, if that had one.
+	DeployedBy string
 }
 
 // DecisionRequirements is one deployed version of a DMN file.

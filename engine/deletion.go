@@ -24,6 +24,8 @@ func (e *Engine) DeleteInstance(ctx context.Context, key Key) error {
 		found, err := t.DeleteRoot(key)
 		if err == nil && !found {
 			return refuse.NotFound("no process instance has the key %d", key)
+		} else if err == nil {
+			t.LogDeed("deleted an instance", "instance", key)
 		}
 		return err
 	})
@@ -35,5 +37,11 @@ func (e *Engine) DeleteInstance(ctx context.Context, key Key) error {
 // The history of finished instances stays readable.
 // Other nodes that share the database pause while this is done.
 func (e *Engine) DeleteResource(ctx context.Context, key Key) error {
-	return e.loop.Do(ctx, loop.Request{}, func(t *execution.Tx) error { return t.DeleteResource(key) })
+	return e.loop.Do(ctx, loop.Request{}, func(t *execution.Tx) error {
+		err := t.DeleteResource(key)
+		if err == nil {
+			t.LogDeed("deleted a definition", "key", key)
+		}
+		return err
+	})
 }

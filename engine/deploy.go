@@ -86,6 +86,9 @@ func (e *Engine) Deploy(ctx context.Context, resources ...Resource) (Deployment,
 		stored, err := t.Deploy(files)
 		if stored.Problems != nil {
 			err = &DeployError{stored.Problems}
+		} else if err == nil && t.Actor() != "" {
+			t.LogDeed("deployed", "deployment", stored.Key, "files", len(files))
+			err = t.Store.SignDeployment(stored.Key, t.Actor())
 		}
 		deployment := Deployment{Key: stored.Key, Warnings: problems}
 		for _, d := range stored.Definitions {

@@ -30,9 +30,6 @@ func (r remedy) cause() *state.Failure {
 	return nil
 }
 
-// actor names the person behind a command, also when callers are anonymous.
-func actor(name string) string { return cmp.Or(name, "operator") }
-
 func (x *run) act(e *state.Element, r remedy) {
 	note := r.Note
 	x.note(e, &note)
@@ -175,7 +172,7 @@ func (x *run) onIntervene(c api.Intervene) *Rejection {
 		return rejection
 	}
 	r := remedy{
-		Note:      state.Note{Failure: e.Deferred, Action: c.Action, Actor: actor(c.Actor), Reason: clipped(c.Reason)},
+		Note:      state.Note{Failure: e.Deferred, Action: c.Action, Actor: x.actor(c.Actor), Reason: clipped(c.Reason)},
 		variables: c.Variables, candidateUsers: c.CandidateUsers, candidateGroups: c.CandidateGroups, errorCode: c.ErrorCode, skipped: c.Skipped,
 	}
 	if c.Action == bpmn.ActionReallocate {
@@ -245,7 +242,7 @@ func (x *run) operatorFailure(e *state.Element, note state.Note) *state.Failure 
 
 func (x *run) onInterveneInstance(c api.InterveneInstance) *Rejection {
 	if e := x.state.Element(c.Instance); e != nil && e.Process != nil && c.Action == bpmn.ActionTerminate && x.doomed(e) {
-		x.note(x.state.Root(), &state.Note{Action: c.Action, Actor: actor(c.Actor), Reason: clipped(c.Reason)})
+		x.note(x.state.Root(), &state.Note{Action: c.Action, Actor: x.actor(c.Actor), Reason: clipped(c.Reason)})
 		x.terminateWithoutWaiting()
 		return nil
 	}
@@ -255,7 +252,7 @@ func (x *run) onInterveneInstance(c api.InterveneInstance) *Rejection {
 		return rejection
 	}
 	root := x.state.Root()
-	r := remedy{Note: state.Note{Action: c.Action, Actor: actor(c.Actor), Reason: clipped(c.Reason)}}
+	r := remedy{Note: state.Note{Action: c.Action, Actor: x.actor(c.Actor), Reason: clipped(c.Reason)}}
 	switch c.Action {
 	case api.ActionResume:
 		if !x.state.Suspended() {

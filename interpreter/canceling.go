@@ -29,7 +29,7 @@ func (x *run) passCanceling(c api.Intervene, e *state.Element) *Rejection {
 		return reject(InvalidState, "element instance %d (%s) is being terminated and waits for a canceling listener; "+
 			"only complete and terminate apply, which go on without it", e.Key, e.ID)
 	}
-	note := &state.Note{Action: c.Action, Actor: actor(c.Actor), Reason: clipped(c.Reason)}
+	note := &state.Note{Action: c.Action, Actor: x.actor(c.Actor), Reason: clipped(c.Reason)}
 	if e.Incident != nil {
 		failure := e.Incident.Failure
 		note.Failure = &failure

@@ -9,8 +9,8 @@ import (
 // or one of those below, which only the engine gives.
 type Command = api.Command
 
-// do checks a command and then starts it. It returns a rejection only while it has changed nothing.
-func (x *run) do(command Command) *Rejection {
+// apply checks a command and then starts it. It returns a rejection only while it has changed nothing.
+func (x *run) apply(command Command) *Rejection {
 	switch c := command.(type) {
 	case interface{ run(*run) *Rejection }:
 		return c.run(x)

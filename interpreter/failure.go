@@ -207,7 +207,7 @@ func (x *run) onReportFailure(c api.ReportFailure) *Rejection {
 	case e.Deferred != nil || e.Incident != nil:
 		return reject(InvalidState, "element instance %d (%s) has already failed; answer that failure first", e.Key, e.ID)
 	}
-	x.fail(e, &state.Failure{Kind: kind, Type: api.UnknownError, Message: clipped(c.Message), Running: true, Reporter: actor(c.Actor)})
+	x.fail(e, &state.Failure{Kind: kind, Type: api.UnknownError, Message: clipped(c.Message), Running: true, Reporter: x.actor(c.Actor)})
 	return nil
 }
 

@@ -115,7 +115,7 @@ func (x *run) onResolveIncident(c api.ResolveIncident) *Rejection {
 	if lacksRetries(incident) {
 		return reject(InvalidState, "job %d has no retries left; give it some before resolving incident %d", incident.Element.Job.Key, c.Incident)
 	}
-	x.note(incident.Element, &state.Note{Action: api.ActionResolve, Actor: actor(c.Actor)})
+	x.note(incident.Element, &state.Note{Action: api.ActionResolve, Actor: x.actor(c.Actor)})
 	x.resolve(incident)
 	return nil
 }
@@ -134,7 +134,7 @@ func (x *run) onRetryIncident(c api.RetryIncident) *Rejection {
 	if rejection != nil {
 		return rejection
 	}
-	x.note(e, &state.Note{Action: api.ActionRetry, Actor: actor(c.Actor), Reason: clipped(c.Reason)})
+	x.note(e, &state.Note{Action: api.ActionRetry, Actor: x.actor(c.Actor), Reason: clipped(c.Reason)})
 	x.correct(e, c.Variables, false)
 	x.setLocals(e, inputs)
 	x.retry(incident, c.Retries)

@@ -63,7 +63,7 @@ func (c migration) run(x *run) *Rejection {
 	if rejection != nil {
 		return rejection
 	}
-	x.note(instance, &state.Note{Action: api.ActionMigrate, Actor: actor(c.Actor),
+	x.note(instance, &state.Note{Action: api.ActionMigrate, Actor: x.actor(c.Actor),
 		Target: fmt.Sprintf("%s version %d", c.target.Process.ID, c.target.Version)})
 	if process := instance.Process; process.StartKey != "" {
 		if process.StartedAs = StartedAsAfter(process, c.target); process.StartedAs == "" {

@@ -33,7 +33,7 @@ func (x *run) onModify(c api.Modify) *Rejection {
 	if rejection := x.needRoomForNew(added); rejection != nil {
 		return rejection
 	}
-	x.note(instance, &state.Note{Action: api.ActionModify, Actor: actor(c.Actor),
+	x.note(instance, &state.Note{Action: api.ActionModify, Actor: x.actor(c.Actor),
 		Reason: fmt.Sprintf("%d activated, %d terminated", len(activations), len(terminations))})
 	for _, activation := range activations {
 		x.activateAt(instance, activation)

@@ -185,7 +185,7 @@ func (x *run) interruptScope(scope, successor *state.Element, unwinding bool) {
 func (x *run) onCancel(c api.Cancel) *Rejection {
 	// As on Zeebe, canceling a second time gives up the instance's cancel listeners.
 	if root := x.state.Element(c.Instance); root != nil && root.Scope == nil && awaitsCanceling(root) {
-		x.note(root, &state.Note{Action: api.ActionCancel, Actor: actor(c.Actor)})
+		x.note(root, &state.Note{Action: api.ActionCancel, Actor: x.actor(c.Actor)})
 		x.terminateWithoutWaiting()
 		return nil
 	}
@@ -196,7 +196,7 @@ func (x *run) onCancel(c api.Cancel) *Rejection {
 	if e.Scope != nil {
 		return reject(InvalidState, "process instance %d was called by another; cancel its root, %d", c.Instance, x.state.Key())
 	}
-	x.note(e, &state.Note{Action: api.ActionCancel, Actor: actor(c.Actor)})
+	x.note(e, &state.Note{Action: api.ActionCancel, Actor: x.actor(c.Actor)})
 	x.terminateRoot(nil)
 	return nil
 }

@@ -74,7 +74,7 @@ func formatTime(millis int64) string { return time.UnixMilli(millis).UTC().Forma
 // changeTask begins a change that the task's listeners get to see first.
 func (x *run) changeTask(task *state.UserTask, to api.TaskState, proposed state.TaskAttributes, action string) {
 	task.State, task.Proposed, task.Action, task.Element.Listener = to, &proposed, action, 0
-	task.Changes++
+	task.Changes, task.Actor = task.Changes+1, x.writer.Signer()
 	x.touch(task.Element)
 	x.writer.Record(state.TaskChanging, task)
 }

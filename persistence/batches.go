@@ -47,11 +47,11 @@ func (tx *Tx) AddItems(b *Batch, from int, matches []search.Match) error {
 	return rows.Flush(tx.conn)
 }
 
-// Batch locks and reads a batch, all but its Type, Action and Actor; nil if there is none.
+// Batch locks and reads a batch, all but its Type and Action; nil if there is none.
 func (tx *Tx) Batch(key state.Key) (*Batch, error) {
 	b := &Batch{Key: key}
-	found, err := tx.conn.Row(`SELECT work, state, first_item, total, completed, skipped, failed, started, ended FROM belay_batch WHERE key = ?`+tx.store.db.ForUpdate(false),
-		sqldb.Args(key), &b.Work, &b.State, &b.firstItem, &b.Total, &b.Completed, &b.Skipped, &b.Failed, &b.Started, &b.Ended)
+	found, err := tx.conn.Row(`SELECT actor, work, state, first_item, total, completed, skipped, failed, started, ended FROM belay_batch WHERE key = ?`+tx.store.db.ForUpdate(false),
+		sqldb.Args(key), &b.Actor, &b.Work, &b.State, &b.firstItem, &b.Total, &b.Completed, &b.Skipped, &b.Failed, &b.Started, &b.Ended)
 	if !found || err != nil {
 		return nil, err
 	}

@@ -17,6 +17,8 @@ type Message struct {
 	ID        string
 	Expires   int64
 	Variables []byte
+	// Actor is who has published it, if that is known.
+	Actor string
 }
 
 // IsBuffered reports whether a message with this id is in the buffer.
@@ -28,8 +30,8 @@ func (tx *Tx) IsBuffered(topic Topic, id string, now int64) (bool, error) {
 
 // Buffer stores a message, and sets its position. The caller holds the topic's lock.
 func (tx *Tx) Buffer(m *Message) (err error) {
-	m.Position, err = tx.conn.Insert(`INSERT INTO belay_message (key, topic, name, id, expires, variables) VALUES (?, ?, ?, ?, ?, ?)`, "position",
-		m.Key, m.Topic, sqldb.Indexable(m.Name), sqldb.Indexable(m.ID), m.Expires, m.Variables)
+	m.Position, err = tx.conn.Insert(`INSERT INTO belay_message (key, topic, name, id, expires, variables, actor) VALUES (?, ?, ?, ?, ?, ?, ?)`, "position",
+		m.Key, m.Topic, sqldb.Indexable(m.Name), sqldb.Indexable(m.ID), m.Expires, m.Variables, sqldb.Indexable(m.Actor))
 	return err
 }
 
@@ -42,10 +44,10 @@ func (tx *Tx) UseMessage(position int64, process string) error {
 func (tx *Tx) NextMessage(topic Topic, process string, now int64) (*Message, error) {
 	s, cursor := tx.store, [2]string{string(topic), process}
 	m := &Message{Topic: topic}
-	found, err := tx.conn.Row(`SELECT position, key, variables FROM belay_message m
+	found, err := tx.conn.Row(`SELECT position, key, variables, actor FROM belay_message m
 		WHERE topic = ? AND position > ? AND expires > ?
 		AND NOT EXISTS (SELECT 1 FROM belay_message_use u WHERE u.position = m.position AND u.process = ?)
-		ORDER BY position LIMIT 1`, sqldb.Args(topic, s.cursors[cursor], now, process), &m.Position, &m.Key, &m.Variables)
+		ORDER BY position LIMIT 1`, sqldb.Args(topic, s.cursors[cursor], now, process), &m.Position, &m.Key, &m.Variables, &m.Actor)
 	if !found {
 		return nil, err
 	}
@@ -117,8 +119,8 @@ func (tx *Tx) LeaveLine(slot StartSlot) (*Message, error) {
 	if !found {
 		return nil, err
 	}
-	if _, err := tx.conn.Row(`SELECT key, topic, name, expires, variables FROM belay_message WHERE position = ?`,
-		sqldb.Args(m.Position), &m.Key, &m.Topic, &m.Name, &m.Expires, &m.Variables); err != nil {
+	if _, err := tx.conn.Row(`SELECT key, topic, name, expires, variables, actor FROM belay_message WHERE position = ?`,
+		sqldb.Args(m.Position), &m.Key, &m.Topic, &m.Name, &m.Expires, &m.Variables, &m.Actor); err != nil {
 		return nil, err
 	}
 	return m, tx.conn.Exec(`DELETE FROM belay_start_line WHERE process = ? AND correlation_key = ? AND position = ?`, slot.args(m.Position)...)

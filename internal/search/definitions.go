@@ -23,6 +23,7 @@ var ProcessDefinitions = Kind[api.ProcessDefinition]{func(v *api.ProcessDefiniti
 			enum("state", "t.deleted", &v.State, []string{"ACTIVE", "DELETED"}, "DRAINING"),
 			flag("isDeleted", "t.deleted", nil),
 			date("deploymentDate", "t.deployed", &v.DeployedAt),
+			text("", "t.deployed_by", &v.DeployedBy),
 			tenant(),
 		},
 	}

@@ -18,6 +18,8 @@ type codec struct {
 	// Keys and times are stored as distances from these, which makes them short.
 	root Key
 	now  int64
+	// actor is who made the records at hand.
+	actor string
 	// spare is an element that was read and not needed, which the next may be read into.
 	spare *Element
 }

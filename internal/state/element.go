@@ -165,6 +165,8 @@ type Process struct {
 	// StartKey is the correlation key of the message that started the instance,
 	// and StartedAs the process that no other message with that key may start meanwhile.
 	StartKey, StartedAs string
+	// StartedBy is the actor who started a root, directly or by a message or signal.
+	StartedBy string
 	// IsHandler is set on a root that was started to handle a failure.
 	IsHandler bool
 	// StopAfter lists the elements after which the instance is terminated.
@@ -294,6 +296,7 @@ func (p *Process) fields(c *codec) {
 		p.Chain = nil // other instances may share it
 	}
 	nested(c, 13, &p.Chain)
+	text(c, 14, &p.StartedBy)
 }
 
 func (e *Element) apply(s *State, isNew bool) bool {

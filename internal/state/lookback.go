@@ -70,6 +70,8 @@ func readEntities(root Key, records []byte, visit func(Entity)) error {
 		intent := Intent(c.buf[0])
 		if c.buf = c.buf[1:]; intent == timeSet || intent == keysUsed {
 			c.varint(0)
+		} else if intent == actorSet {
+			c.take()
 		} else if entity := c.blank(intent); entity == nil {
 			c.fail()
 		} else {

@@ -77,6 +77,8 @@ type Record struct {
 	Intent Intent
 	At     int64
 	Entity Entity
+	// Actor is who gave the command, on the records that it made itself.
+	Actor string
 }
 
 // Entity is *Element, *Job, *UserTask, *Subscription, *Incident, *Variable,

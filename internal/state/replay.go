@@ -19,7 +19,9 @@ func (s *State) Replay(records []byte, visit func(Record)) error {
 		c.buf = c.buf[1:]
 		switch intent {
 		case timeSet:
-			c.now = c.varint(0)
+			c.now, c.actor = c.varint(0), ""
+		case actorSet:
+			c.actor = c.string("")
 		case keysUsed:
 			s.lastKey = s.key + Key(c.varint(0))
 		default:
@@ -31,7 +33,7 @@ func (s *State) Replay(records []byte, visit func(Record)) error {
 			highest = max(highest, entity.key())
 			s.noteReplayed(entity)
 			if visit != nil {
-				visit(Record{intent, c.now, entity})
+				visit(Record{intent, c.now, entity, c.actor})
 			}
 		}
 		if c.broken {

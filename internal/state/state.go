@@ -232,6 +232,9 @@ func (s *State) apply(intent Intent, entity Entity, isNew bool) bool {
 
 // Writer records the changes of one command. It can be used again for the next.
 type Writer struct {
+	// Actor is who gives the commands; see Sign.
+	Actor, signer string
+
 	state   *State
 	codec   codec
 	records []Record
@@ -261,11 +264,12 @@ func (w *Writer) NextKey(nextBlock func(after Key) Key) Key {
 
 // Record stores the entity's present value and applies it to the state.
 func (w *Writer) Record(intent Intent, entity Entity) {
+	w.codec.sign(w.signer)
 	w.codec.entity(intent, entity)
 	if !w.state.apply(intent, entity, w.state.known(entity) == nil) {
 		panic(fmt.Sprintf("record %d of %T %d does not fit the state", intent, entity, entity.key()))
 	}
-	w.records = append(w.records, Record{intent, w.codec.now, entity})
+	w.records = append(w.records, Record{intent, w.codec.now, entity, w.signer})
 }
 
 // Count is the number of records so far.

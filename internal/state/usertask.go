@@ -26,8 +26,8 @@ type UserTask struct {
 	Proposed *TaskAttributes
 	// Changes counts the changes that have been proposed.
 	Changes int
-	// Action is the caller's name for the change under way.
-	Action string
+	// Action is the caller's name for the change under way, and Actor who asked for it.
+	Action, Actor string
 	// SetsLocals says that the variables of the update under way, which wait in
 	// the element's Payload, are to stay in the task's scope.
 	SetsLocals   bool
@@ -61,6 +61,7 @@ func (t *UserTask) fields(c *codec) {
 	number(c, 20, &t.PickupMillis)
 	number(c, 21, &t.Changes)
 	c.flag(22, &t.SetsLocals)
+	text(c, 23, &t.Actor)
 }
 
 func (a *TaskAttributes) fields(c *codec) {

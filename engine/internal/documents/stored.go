@@ -71,6 +71,7 @@ func Delete(ctx context.Context, l *loop.Loop, id string) error {
 		if err != nil {
 			return 0, err
 		}
+		t.LogDeed("deleted a document", "id", id)
 		if left, err := t.Store.DeleteDocument(row.Key); !left {
 			return 0, err
 		}

@@ -1,6 +1,7 @@
 package execution
 
 import (
+	"cmp"
 	"database/sql"
 	"slices"
 
@@ -15,7 +16,7 @@ import (
 // The first gone of all its matches are skipped at once.
 func (t *Tx) AddBatchItems(row *persistence.Batch, from int, matches []search.Match, gone int) (err error) {
 	if from == 0 {
-		row.State, row.Started = search.BatchLoading, t.Store.Now
+		row.State, row.Started, row.Actor = search.BatchLoading, t.Store.Now, cmp.Or(row.Actor, t.Actor())
 		err = t.Store.AddBatch(row)
 	} else {
 		err = t.goOnLoading(row)

@@ -151,6 +151,7 @@ func (t *Tx) batchStep(f *followUp) (cost int, done bool, err error) {
 	if err := json.Unmarshal(row.Work, &work, jsonparts.Lenient); err != nil {
 		return 0, false, refuse.With(api.Internal, "the command of batch %d cannot be read: %v", row.Key, err)
 	}
+	defer t.ActAs(t.ActAs(row.Actor))
 	targets, err := t.Store.NextTargets(row, t.stepSize())
 	var outcomes []persistence.Outcome
 	if err == nil {

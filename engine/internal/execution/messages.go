@@ -16,7 +16,7 @@ import (
 // Publish sends a message, which is kept for timeToLive. It returns the message's
 // key, and that of the first process instance that took it, or 0.
 func (t *Tx) Publish(name, correlationKey, id string, variables api.Variables, timeToLive time.Duration) (message, first api.Key, err error) {
-	stored := &persistence.Message{Topic: persistence.MessageTopic(name, correlationKey), Name: name, ID: id}
+	stored := &persistence.Message{Topic: persistence.MessageTopic(name, correlationKey), Name: name, ID: id, Actor: t.Actor()}
 	// Subscribing takes the same lock, so one of the two always sees the other.
 	if err := t.Store.Lock(string(stored.Topic)); err != nil {
 		return 0, 0, err
@@ -136,6 +136,7 @@ func (t *Tx) takeBufferedMessage(key api.Key) (done bool, err error) {
 		_ = t.node.Store.SetAside(m.Key, "buffered message", err)
 		return false, t.use(m, process)
 	}
+	defer t.ActAs(t.ActAs(m.Actor))
 	instance, err := t.trigger(interpreter.Trigger{Subscription: key, Variables: variables, MessageKey: m.Key})
 	if instance == 0 {
 		return true, err
@@ -189,6 +190,7 @@ func (t *Tx) passOnStartSlot(f *followUp) (done bool, err error) {
 	if err := t.Store.FreeSlot(slot); err != nil {
 		return false, err
 	}
+	defer t.ActAs(t.ActAs(m.Actor))
 	_, err = t.startByMessage(*event, m, f.CorrelationKey, variables)
 	return true, err
 }

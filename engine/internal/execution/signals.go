@@ -13,7 +13,7 @@ import (
 
 // Broadcast sends a signal, and returns its key.
 func (t *Tx) Broadcast(name string, variables api.Variables) (api.Key, error) {
-	f := &followUp{Kind: broadcastSignal, Name: name, Variables: variables}
+	f := &followUp{Kind: broadcastSignal, Name: name, Variables: variables, actor: t.Actor()}
 	t.later(f)
 	return t.keyOf(f)
 }

@@ -36,7 +36,7 @@ func EntryOf(record state.Record) (entry api.Entry, shows bool) {
 	if entry.Type == "" {
 		return entry, false
 	}
-	entry.At = state.TimeOf(record.At)
+	entry.At, entry.Actor = state.TimeOf(record.At), actorOf(record)
 	switch entity := record.Entity.(type) {
 	case *state.Element:
 		locate(&entry, entity)
@@ -81,6 +81,21 @@ func EntryOf(record state.Record) (entry api.Entry, shows bool) {
 		entry.Policy, entry.PolicyElement, entry.Target = entity.Policy, entity.PolicyElement, entity.Target
 	}
 	return entry, true
+}
+
+// actorOf names an actor only for what they have done themselves. A note has its own.
+func actorOf(record state.Record) string {
+	switch record.Intent {
+	case state.ElementActivated:
+		if process := record.Entity.(*state.Element).Process; process != nil {
+			return process.StartedBy
+		}
+	case state.TaskAssigned, state.TaskUpdated, state.TaskCompleted:
+		return record.Entity.(*state.UserTask).Actor // a listener's answer may be what has made the change
+	case state.TaskStarted, state.VariableSet, state.SubscriptionTriggered, state.JobRetriesUpdated, state.JobCompleted:
+		return record.Actor
+	}
+	return ""
 }
 
 func locate(entry *api.Entry, e *state.Element) {

@@ -20,6 +20,9 @@ func Describe(entry *api.Entry, process *bpmn.Process) {
 	entry.ProcessID = process.ID
 	entry.ElementID, entry.ElementName, entry.ElementKind = node.ID, node.Name, node.Kind
 	entry.Text = told{entry}.sentence(process)
+	if entry.Type != api.ActionTaken && (entry.Reason != api.TakeOver || entry.Actor != entry.Holder) {
+		entry.Text += optional(", by %s", entry.Actor)
+	}
 }
 
 // told is an entry that is being put into words.

@@ -121,7 +121,7 @@ func (l *Loop) serve(t *execution.Tx) error {
 			continue
 		}
 		l.serving = r
-		if r.err = t.Serve(r.run); execution.Spoils(r.err) {
+		if r.err = t.ServeFor(r.ctx, r.run); execution.Spoils(r.err) {
 			return r.err
 		}
 		// Follow-ups are not the caller's business, so a fault of an instance in one becomes an incident.

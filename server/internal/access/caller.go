@@ -4,7 +4,11 @@
 // calling, and Authorize, which HTTP and gRPC share, compares the two.
 package access
 
-import "context"
+import (
+	"context"
+
+	"github.com/belay-bpmn/belay/engine"
+)
 
 // Caller is somebody whose credentials the server has accepted.
 type Caller struct {
@@ -17,9 +21,9 @@ type Caller struct {
 
 type callerKey struct{}
 
-// WithCaller returns a context for a request that caller has made.
+// WithCaller returns a context for a request that caller has made. The engine takes the actor from it.
 func WithCaller(ctx context.Context, caller *Caller) context.Context {
-	return context.WithValue(ctx, callerKey{}, caller)
+	return context.WithValue(engine.WithActor(ctx, caller.Name), callerKey{}, caller)
 }
 
 // CallerOf is nil on a server without credentials, and on a Public route.

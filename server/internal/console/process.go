@@ -16,6 +16,8 @@ type processView struct {
 	// Versions has the latest first, and Shown is the one in the picture.
 	Versions []api.InstanceCount
 	Shown    api.InstanceCount
+	// Definition says who has deployed the one that is shown.
+	Definition api.ProcessDefinition
 	// Running counts the instances of all the versions that the page is about.
 	Running int
 	Picture picture
@@ -53,6 +55,9 @@ func showProcess(r *request) (v *processView, err error) {
 		return v, err
 	}
 	if v.Model, err = r.model(v.Shown.DefinitionKey); err != nil {
+		return v, err
+	}
+	if v.Definition, err = r.engine.ProcessDefinition(r.ctx, v.Shown.DefinitionKey); err != nil {
 		return v, err
 	}
 	// Without a version the page is about all of them, drawn on the latest.

@@ -46,7 +46,7 @@ func lookOf(entry *engine.Entry) (l look, isNotable bool) {
 		return look{"play", "busy"}, true
 	}
 	l, isNotable = looks[entry.Type]
-	return cmp.Or(l, look{"dot", "quiet"}), isNotable
+	return cmp.Or(l, look{"dot", "quiet"}), isNotable || entry.Actor != ""
 }
 
 func (v *instanceView) findTimeline(r *request) error {

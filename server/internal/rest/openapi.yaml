@@ -506,7 +506,7 @@ components:
         action: {type: string}
         policy: {type: string, description: The property that chose the action.}
         policyElementId: {type: string, description: The element that has that property.}
-        actor: {type: string, description: The person who chose the action.}
+        actor: {type: string, description: The person or client who did it.}
         reason: {type: string}
         target: {type: string, description: "The catch event, the new assignee or the handler process."}
         command: {type: integer, description: The number that a refused command got in the application's transaction.}

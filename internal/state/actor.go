@@ -1,0 +1,22 @@
+package state
+
+// actorSet says who made the records that follow, up to the next one or the next command.
+const actorSet Intent = 3
+
+// Sign has the records from now on name the Actor, or nobody.
+func (w *Writer) Sign(on bool) {
+	if w.signer = ""; on {
+		w.signer = w.Actor
+	}
+}
+
+// Signer is whom a record would name now.
+func (w *Writer) Signer() string { return w.signer }
+
+// sign comes before each record, and stores only a change.
+func (c *codec) sign(actor string) {
+	if c.actor != actor {
+		c.buf = append(c.buf, byte(actorSet))
+		c.actor = c.string(actor)
+	}
+}
