@@ -48,7 +48,12 @@ func (e *Engine) EvaluateDecision(ctx context.Context, r DecisionRequest) (Decis
 	if err != nil {
 		return DecisionResult{}, err
 	}
-	requirements, report, err := e.compiled.Evaluate(decision, env, func(read func(persistence.Reader) error) error { return e.loop.Read(ctx, read) })
+	var requirements persistence.Definition
+	var report api.DecisionReport
+	err = e.turns.evaluate(ctx, env, func(env expressions.Env) (err error) {
+		requirements, report, err = e.compiled.Evaluate(decision, env, func(read func(persistence.Reader) error) error { return e.loop.Read(ctx, read) })
+		return err
+	})
 	return DecisionResult{key, catalog.Describe(*decision), catalog.Describe(requirements), report}, err
 }
 
@@ -61,15 +66,29 @@ type ExpressionResult struct {
 
 // EvaluateExpression evaluates FEEL, with or without a leading "=", by the engine's clock and limits.
 func (e *Engine) EvaluateExpression(ctx context.Context, source string, variables Variables) (ExpressionResult, error) {
-	var result ExpressionResult
-	expression, err := expressions.Compile(strings.TrimPrefix(strings.TrimSpace(source), "="))
+	var expression *expressions.Expression
+	err := e.turns.compute(ctx, len(source), func() (err error) {
+		if expression, err = expressions.Compile(strings.TrimPrefix(strings.TrimSpace(source), "=")); err != nil {
+			return refuse.Invalid("the expression is not valid FEEL: %v", err)
+		}
+		return nil
+	})
 	if err != nil {
-		return result, refuse.Invalid("the expression is not valid FEEL: %v", err)
+		return ExpressionResult{}, err
 	}
 	env, err := e.standaloneEnv(ctx, variables, func(*execution.Tx) error { return nil })
 	if err != nil {
-		return result, err
+		return ExpressionResult{}, err
 	}
+	var result ExpressionResult
+	err = e.turns.evaluate(ctx, env, func(env expressions.Env) (err error) {
+		result, err = resultOf(expression, env)
+		return err
+	})
+	return result, err
+}
+
+func resultOf(expression *expressions.Expression, env expressions.Env) (result ExpressionResult, _ error) {
 	value, err := expression.Evaluate(env)
 	if err == nil {
 		result.Value, err = expressions.ToJSON(value)
@@ -88,7 +107,11 @@ func (e *Engine) EvaluateExpression(ctx context.Context, source string, variable
 // standaloneEnv is for an evaluation that runs outside the loop, where a slow
 // one holds up nobody. prepare does what needs the loop.
 func (e *Engine) standaloneEnv(ctx context.Context, variables Variables, prepare func(*execution.Tx) error) (expressions.Env, error) {
-	_, visible, err := e.takeForExpressions(variables)
+	var visible *expressions.Context
+	err := e.turns.compute(ctx, variables.Size(), func() (err error) {
+		_, visible, err = e.takeForExpressions(variables)
+		return err
+	})
 	if err != nil {
 		return expressions.Env{}, err
 	}

@@ -34,6 +34,7 @@ type Engine struct {
 	counters *counters.Counters
 	events   *events.Feed
 	handlers handlers.Set
+	turns    turns
 
 	usesConnectors atomic.Bool
 
@@ -52,7 +53,8 @@ func Open(ctx context.Context, config Config) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &Engine{config: config, compiled: new(catalog.Compiled), waiters: new(waiters.Set), peers: peers.New(store), counters: new(counters.Counters)}
+	e := &Engine{config: config, compiled: &catalog.Compiled{MemoryBytes: config.Limits.MemoryBytes}, waiters: new(waiters.Set), peers: peers.New(store), counters: new(counters.Counters)}
+	e.turns = newTurns(config.Limits.MemoryBytes)
 	seams, newEvents, limits := seam.From(ctx), new(wake.Broadcast), &config.Limits
 	node := execution.New(execution.Config{
 		Store: store, Compiled: e.compiled, Dispatcher: dispatch.New(seams.Clock, limits.MaxJobBytes),

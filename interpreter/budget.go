@@ -70,6 +70,22 @@ func (x *run) canPutOff() bool {
 	return x.meter.phase != nil && x.meter.phaseRecords == x.writer.Count()
 }
 
+// ErrNotYet is from a catalog that would take too long to answer.
+var ErrNotYet = errors.New("the definition is not at hand")
+
+// find asks the catalog, and puts the phase off rather than wait for it.
+func find[T any](x *run, ask func(Catalog) (T, error)) T {
+	if x.Hurried == nil || !x.canPutOff() {
+		return must(ask(x.Catalog))
+	}
+	found, err := ask(x.Hurried)
+	if errors.Is(err, ErrNotYet) {
+		x.result.IsHeavy = true
+		panic(putOff{})
+	}
+	return must(found, err)
+}
+
 // stepsLeft is what the budget leaves to the present phase.
 func (x *run) stepsLeft() int64 {
 	if m := &x.meter; m.Phase > 0 && x.canPutOff() {

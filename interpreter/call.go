@@ -20,7 +20,7 @@ func (x *run) startCall(e *state.Element) *state.Failure {
 	if failure != nil {
 		return failure
 	}
-	called := must(x.Catalog.FindProcess(id, binding, x.definition(e)))
+	called := find(x, func(c Catalog) (*Definition, error) { return c.FindProcess(id, binding, x.definition(e)) })
 	depth := e.Instance.Process.Depth + 1
 	switch {
 	case called == nil:

@@ -68,6 +68,8 @@ type Limits struct {
 // Env is the world around the instances.
 type Env struct {
 	Catalog Catalog
+	// Hurried, if not nil, is the Catalog for a phase that can be put off. It may give ErrNotYet.
+	Hurried Catalog
 	// Gates may be nil, where job types have no settings.
 	Gates Gates
 	// NextBlock gives the instance with key root a further block of keys, which

@@ -22,7 +22,7 @@ func (x *run) runDecision(e *state.Element) *state.Failure {
 	if failure != nil {
 		return failure
 	}
-	decision := must(x.Catalog.FindDecision(id, binding, x.definition(e)))
+	decision := find(x, func(c Catalog) (Decision, error) { return c.FindDecision(id, binding, x.definition(e)) })
 	if decision == nil {
 		return missing(api.CalledDecisionError, "decision", id, binding)
 	}

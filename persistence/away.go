@@ -56,8 +56,22 @@ func (tx *Tx) sendsAway(row rootRow) bool {
 		s.leaveBacklog(cached) // the row says whether it is behind
 		s.drop(cached)
 	}
-	s.away[row.key] = &Absence{Root: row.key}
-	s.toLoad = append(s.toLoad, s.away[row.key])
+	s.listForLoading(row.key)
+	return true
+}
+
+func (s *Store) listForLoading(root state.Key) {
+	s.away[root] = &Absence{Root: root}
+	s.toLoad = append(s.toLoad, s.away[root])
+}
+
+// SendAway has an instance loaded again elsewhere, and reports whether that is possible.
+func (tx *Tx) SendAway(in *Instance) bool {
+	if tx.insists || in.inBacklog {
+		return false
+	}
+	tx.store.drop(in)
+	tx.store.listForLoading(in.Key())
 	return true
 }
 

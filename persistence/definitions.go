@@ -99,6 +99,12 @@ func (r Reader) File(key state.Key) (content []byte, err error) {
 	return content, err
 }
 
+// FileSize is the length of File.
+func (r Reader) FileSize(key state.Key) (size int, err error) {
+	_, err = r.conn.Row(`SELECT length(content) FROM belay_file WHERE key = ?`, sqldb.Args(key), &size)
+	return size, err
+}
+
 // ChangeCatalog comes before any change to the definitions. It makes such
 // changes take turns, and tells every node to forget what it knows.
 func (tx *Tx) ChangeCatalog() error {

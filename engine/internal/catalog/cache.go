@@ -18,17 +18,18 @@ type weighed[V any] struct {
 	weight int
 }
 
-func (c *cache[V]) clear() {
+func (c *cache[V]) remove(key api.Key) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	c.byKey, c.weight = nil, 0
+	c.weight -= c.byKey[key].weight
+	delete(c.byKey, key)
 }
 
 // add first brings the others down to a total weight of limit.
 func (c *cache[V]) add(key api.Key, value V, weight, limit int) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	// Random ones go. Those in use come back, at the price of reading one file.
+	// Random ones go, so that misses grow gradually when more are used by turns than fit.
 	for key, old := range c.byKey {
 		if c.weight <= limit {
 			break

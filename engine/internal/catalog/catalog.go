@@ -17,10 +17,17 @@ const maxCachedChoices = 10_000
 // the answers until any node deploys or deletes something. It is the
 // interpreter.Catalog, and only the loop may use it.
 type Catalog struct {
+	*knowledge
+	// hurried shares the knowledge; see Hurried.
+	hurried *Catalog
+}
+
+type knowledge struct {
 	compiled *Compiled
-	// tx is the present transaction, and isChanged says that it has deployed or deleted.
-	tx        *persistence.Tx
-	isChanged bool
+	// tx is the present transaction, which has compiled so many bytes, and deployed the processes and files in added.
+	tx            *persistence.Tx
+	compiledBytes int
+	added         []api.Key
 
 	version int64
 	choices map[persistence.Choice]api.Key
@@ -35,21 +42,24 @@ type startName struct {
 
 // New is a catalog that adds to compiled what it reads.
 func New(compiled *Compiled) *Catalog {
-	c := &Catalog{compiled: compiled}
+	hurried := &Catalog{knowledge: &knowledge{compiled: compiled}}
+	hurried.hurried = hurried
+	c := &Catalog{hurried.knowledge, hurried}
 	c.clear()
 	return c
 }
 
 // Begin has the catalog answer from a new transaction.
 func (c *Catalog) Begin(tx *persistence.Tx) {
-	c.tx, c.isChanged = tx, false
+	c.tx, c.compiledBytes, c.added = tx, 0, nil
 	c.sync(tx.CatalogVersion)
 }
 
 // Forget follows a rollback.
 func (c *Catalog) Forget() {
-	if c.isChanged {
-		c.compiled.clear()
+	for _, key := range c.added {
+		c.compiled.processes.remove(key)
+		c.compiled.models.remove(key)
 	}
 	c.clear()
 }
@@ -114,7 +124,17 @@ func (c *Catalog) StartEvents(event bpmn.EventType, name string) ([]persistence.
 }
 
 func (c *Catalog) Definition(key api.Key) (*interpreter.Definition, error) {
-	return c.compiled.Process(c.tx.Reader, key)
+	if d := c.compiled.Cached(key); d != nil {
+		return d, nil
+	}
+	row, err := c.tx.Definition(key)
+	if row == nil || row.Kind != persistence.ProcessKind {
+		return nil, err
+	}
+	if err := c.afford(row); err != nil {
+		return nil, err
+	}
+	return c.compiled.compile(c.tx.Reader, row)
 }
 
 // undeleted is the definition with this key; nil if there is none, or it has been deleted.
@@ -156,7 +176,12 @@ func (c *Catalog) FindDecision(id string, binding bpmn.Binding, from *interprete
 	if row == nil {
 		return nil, err
 	}
-	model, err := c.compiled.model(c.tx.Reader, row)
+	model := c.compiled.models.get(row.File)
+	if model == nil {
+		if err = c.afford(row); err == nil {
+			model, err = c.compiled.model(c.tx.Reader, row)
+		}
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"sync"
 
+	"golang.org/x/sync/singleflight"
+
 	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/expressions/dmn"
@@ -12,11 +14,17 @@ import (
 	"github.com/belay-bpmn/belay/persistence"
 )
 
-// maxCachedNodes bounds the compiled processes in memory, by their elements.
-const maxCachedNodes = 50_000
+// The memory of what is compiled is estimated from its elements, and from the bytes of its XML.
+const bytesPerNode, bytesPerByte = 500, 3
 
 // Compiled holds what has been compiled from deployed files. Any goroutine may use it.
 type Compiled struct {
+	// MemoryBytes is the budget, of which processes may take a quarter, and decision models a sixteenth.
+	MemoryBytes int
+	// unreadable holds the keys of stored files that could not be compiled.
+	unreadable sync.Map
+	compiling  singleflight.Group
+
 	processes cache[*interpreter.Definition]
 	// models holds decision models, by the key of their file.
 	models cache[*decisionModel]
@@ -24,13 +32,9 @@ type Compiled struct {
 	webhooks sync.Map
 }
 
-func (c *Compiled) clear() {
-	c.processes.clear()
-	c.models.clear()
-}
-
-func (c *Compiled) add(d *interpreter.Definition) {
-	c.processes.add(d.Key, d, len(d.Process.Nodes), maxCachedNodes)
+// add is given the process's share of its file.
+func (c *Compiled) add(d *interpreter.Definition, fileBytes int) {
+	c.processes.add(d.Key, d, bytesPerNode*len(d.Process.Nodes)+bytesPerByte*fileBytes, c.MemoryBytes/4)
 }
 
 // Cached is Process without the store; nil if the process is not in memory.
@@ -38,24 +42,37 @@ func (c *Compiled) Cached(key api.Key) *interpreter.Definition { return c.proces
 
 // Process finds a process definition, deleted or not; nil if there is none.
 func (c *Compiled) Process(r persistence.Reader, key api.Key) (*interpreter.Definition, error) {
-	d := c.Cached(key)
-	if d != nil {
+	if d := c.Cached(key); d != nil {
 		return d, nil
 	}
 	row, err := r.Definition(key)
 	if row == nil || row.Kind != persistence.ProcessKind {
 		return nil, err
 	}
+	return c.compile(r, row)
+}
+
+// once shares the reading of a stored file among those who want it at the same time.
+func once[T any](c *Compiled, file api.Key, read func() T) T {
+	result, _, _ := c.compiling.Do(fmt.Sprint(file), func() (any, error) { return read(), nil })
+	return result.(T)
+}
+
+func (c *Compiled) compile(r persistence.Reader, row *persistence.Definition) (*interpreter.Definition, error) {
 	content, err := r.File(row.File)
 	if err != nil {
 		return nil, err
 	}
 	// The file was accepted once. A check added since must not strand its instances.
-	if file, _ := bpmn.Read(row.FileName, content); file != nil {
+	file := once(c, row.File, func() *bpmn.File {
+		file, _ := bpmn.Read(row.FileName, content)
+		return file
+	})
+	if file != nil {
 		for _, process := range file.Processes {
 			if process.ID == row.ID {
-				d = compiled(row, process)
-				c.add(d)
+				d := compiled(row, process)
+				c.add(d, len(content)/len(file.Processes))
 				return d, nil
 			}
 		}
@@ -66,9 +83,6 @@ func (c *Compiled) Process(r persistence.Reader, key api.Key) (*interpreter.Defi
 func compiled(row *persistence.Definition, process *bpmn.Process) *interpreter.Definition {
 	return &interpreter.Definition{Key: row.Key, Deployment: row.Deployment, Version: row.Version, Process: process}
 }
-
-// maxCachedModelBytes bounds the compiled decision models in memory, by the size of their files.
-const maxCachedModelBytes = 16 << 20
 
 // decisionModel is a deployed DMN file.
 type decisionModel struct {
@@ -89,7 +103,7 @@ func (c *Compiled) addModel(model *dmn.Model, file api.Key, size int, deployed [
 			m.decisions[d.ID] = d
 		}
 	}
-	c.models.add(file, m, size, maxCachedModelBytes)
+	c.models.add(file, m, bytesPerByte*size, c.MemoryBytes/16)
 	return m
 }
 
@@ -119,7 +133,10 @@ func (c *Compiled) model(r persistence.Reader, decision *persistence.Definition)
 			own = files[len(files)-1]
 		}
 	}
-	model, _ := dmn.Read(own.Name, own.Data, files...)
+	model := once(c, decision.File, func() *dmn.Model {
+		model, _ := dmn.Read(own.Name, own.Data, files...)
+		return model
+	})
 	if model == nil || model.Decision(decision.ID) == nil {
 		return nil, fmt.Errorf("%w: the stored file %s no longer holds the decision %q", interpreter.ErrMismatch, decision.FileName, decision.ID)
 	}

@@ -46,7 +46,7 @@ func (c *Catalog) Deploy(files []File, env expressions.Env) (d Deployment, err e
 		}
 		for _, p := range file.parts {
 			p.File, p.FileName, p.Checksum, p.Deployment, p.DeployedAt = fileKey, file.Name, file.checksum, d.Key, env.Now.UnixMilli()
-			if err := c.addDefinition(&p, starts[p.ID]); err != nil {
+			if err := c.addDefinition(&p, len(file.Content)/len(file.parts), starts[p.ID]); err != nil {
 				return d, err
 			}
 			d.Definitions = append(d.Definitions, p.Definition)
@@ -55,6 +55,7 @@ func (c *Catalog) Deploy(files []File, env expressions.Env) (d Deployment, err e
 	}
 	for i, file := range files {
 		if model := file.model(); model != nil {
+			c.added = append(c.added, fileKeys[i])
 			c.compiled.addModel(model, fileKeys[i], len(file.Content), d.Definitions)
 		}
 	}
@@ -63,7 +64,6 @@ func (c *Catalog) Deploy(files []File, env expressions.Env) (d Deployment, err e
 
 // change comes before any change to the definitions.
 func (c *Catalog) change() error {
-	c.isChanged = true
 	err := c.tx.ChangeCatalog()
 	c.sync(c.tx.CatalogVersion)
 	return err
@@ -87,11 +87,12 @@ func (c *Catalog) unchanged(files []File) ([]persistence.Definition, error) {
 	return definitions, nil
 }
 
-func (c *Catalog) addDefinition(p *part, starts []persistence.StartEvent) error {
+func (c *Catalog) addDefinition(p *part, bytes int, starts []persistence.StartEvent) error {
 	if err := c.tx.AddDefinition(&p.Definition); err != nil || p.process == nil {
 		return err
 	}
-	c.compiled.add(compiled(&p.Definition, p.process))
+	c.added = append(c.added, p.Key)
+	c.compiled.add(compiled(&p.Definition, p.process), bytes)
 	if err := c.tx.Search().AddProcess(p.Key, p.process); err != nil {
 		return err
 	}

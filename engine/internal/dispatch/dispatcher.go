@@ -18,6 +18,9 @@ import (
 // Its lists of jobs are only hints. The instance has the last word, so a job
 // that is listed twice, or has gone, costs a look and nothing more.
 type Dispatcher struct {
+	// handedBytes is the size of the jobs of the present round.
+	handedBytes int
+
 	clock seam.Clock
 	// maxJobBytes bounds one delivery.
 	maxJobBytes int

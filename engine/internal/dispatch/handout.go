@@ -21,10 +21,14 @@ type Tx struct {
 	Now int64
 }
 
+// maxBytesPerRound paces large jobs, each of which its worker's goroutine then copies and encodes.
+const maxBytesPerRound = 4 << 20
+
 // Dispatch locks ready jobs for waiting workers, in the commit that made them ready.
 func (d *Dispatcher) Dispatch(t Tx) error {
 	d.release(func(q *queue) bool { return q.heldUntil <= t.Now })
-	for budget := maxJobsPerRound; len(d.busy) > 0 && budget > 0; {
+	d.handedBytes = 0
+	for budget := maxJobsPerRound; len(d.busy) > 0 && budget > 0 && d.handedBytes < maxBytesPerRound; {
 		q := d.busy[0]
 		d.busy, q.isBusy = d.busy[1:], false
 		tried, err := d.serve(t, q)
@@ -86,7 +90,7 @@ func (d *Dispatcher) serveListed(t Tx, q *queue, most int) (int, error) {
 // A long poll takes all that it can, which saves requests; streams take one each.
 func (d *Dispatcher) handOut(t Tx, q *queue, keys []api.Key) ([]api.Key, error) {
 	next := 0
-	for passed := 0; len(keys) > 0 && passed < len(q.workers); {
+	for passed := 0; len(keys) > 0 && passed < len(q.workers) && d.handedBytes < maxBytesPerRound; {
 		w := q.workers[next]
 		hasRoom := w.room() > 0
 		passed++
@@ -130,6 +134,7 @@ func (d *Dispatcher) activate(t Tx, w *Worker, key api.Key) (fits bool, err erro
 		d.served = append(d.served, w)
 	}
 	w.staged, w.bytes = append(w.staged, result.Job), w.bytes+result.Job.Size
+	d.handedBytes += result.Job.Size
 	if w.IsStream {
 		d.letGo(key) // another node may have timed it out
 		d.holders[key] = holder{w, d.clock()}

@@ -21,7 +21,13 @@ func (t *Tx) Instance(key api.Key) (*persistence.Instance, error) {
 	if err != nil || in.Linked {
 		return in, err
 	}
-	if err := interpreter.Link(in.State, t.node.catalog); err != nil {
+	if err = interpreter.Link(in.State, t.node.catalog.Hurried()); errors.Is(err, interpreter.ErrNotYet) {
+		if t.Store.SendAway(in) {
+			return nil, persistence.ErrAway // its definition is compiled on the way
+		}
+		err = interpreter.Link(in.State, t.node.catalog)
+	}
+	if err != nil {
 		if errors.Is(err, interpreter.ErrMismatch) {
 			err = t.node.Store.SetAside(in.Key(), "process instance", err)
 		}

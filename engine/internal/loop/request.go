@@ -2,8 +2,10 @@ package loop
 
 import (
 	"context"
+	"errors"
 
 	"github.com/belay-bpmn/belay/api"
+	"github.com/belay-bpmn/belay/engine/internal/catalog"
 	"github.com/belay-bpmn/belay/engine/internal/execution"
 	"github.com/belay-bpmn/belay/internal/refuse"
 	"github.com/belay-bpmn/belay/internal/seam"
@@ -45,7 +47,24 @@ func (l *Loop) Do(ctx context.Context, about Request, run func(*execution.Tx) er
 	return l.await(ctx, &request{Request: about, run: run})
 }
 
+// await also compiles each definition that the request finds to be cold, and then asks again.
 func (l *Loop) await(ctx context.Context, r *request) error {
+	for {
+		err := l.awaitOnce(ctx, r)
+		if err == nil {
+			return nil
+		}
+		cold, isCold := errors.AsType[*catalog.Cold](err)
+		if !isCold {
+			return err
+		}
+		if err := l.Read(ctx, cold.Warm); err != nil {
+			return err
+		}
+	}
+}
+
+func (l *Loop) awaitOnce(ctx context.Context, r *request) error {
 	l.pause(ctx, seam.BeforeQueue)
 	if l.running.Err() != nil {
 		return refuse.Closed()

@@ -1,0 +1,73 @@
+package catalog
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/belay-bpmn/belay/api"
+	"github.com/belay-bpmn/belay/internal/refuse"
+	"github.com/belay-bpmn/belay/interpreter"
+	"github.com/belay-bpmn/belay/persistence"
+)
+
+// Compiling a large file would hold up the loop. Whoever can wait asks the catalog
+// through Hurried, and gets a *Cold error instead, on which another goroutine calls Warm.
+
+// bytesPerTransaction of XML are compiled in about 10 ms.
+const bytesPerTransaction = 128 << 10
+
+// Cold says that a definition must be compiled first. Nothing has been changed.
+type Cold struct {
+	definition *persistence.Definition
+	compiled   *Compiled
+}
+
+func (c *Cold) Error() string {
+	return fmt.Sprintf("definition %d is not compiled yet", c.definition.Key)
+}
+
+// Unwrap makes it a refusal to the loop, and a reason to put a step off to the interpreter.
+func (c *Cold) Unwrap() []error {
+	return []error{&api.Error{Code: api.Unavailable, Message: c.Error()}, interpreter.ErrNotYet}
+}
+
+// Warm compiles the definition, on any goroutine.
+func (c *Cold) Warm(r persistence.Reader) (err error) {
+	if c.definition.Kind == persistence.ProcessKind {
+		_, err = c.compiled.Process(r, c.definition.Key)
+	} else {
+		_, err = c.compiled.model(r, c.definition)
+	}
+	if errors.Is(err, interpreter.ErrMismatch) {
+		c.compiled.unreadable.Store(c.definition.File, true) // the loop knows what to do about that
+		return nil
+	}
+	return err
+}
+
+// Hurried is the same catalog, but for its *Cold errors.
+func (c *Catalog) Hurried() *Catalog { return c.hurried }
+
+// CheckWarm gives the *Cold error, if any, that Process would give in a hurry. Only a caller's request may return it.
+func (c *Catalog) CheckWarm(key api.Key, id string, version int) error {
+	if _, err := c.hurried.Process(key, id, version); err != nil && (errors.Is(err, interpreter.ErrNotYet) || !refuse.Is(err)) {
+		return err
+	}
+	return nil
+}
+
+// afford decides whether the transaction compiles a definition that is not in memory.
+func (c *Catalog) afford(definition *persistence.Definition) error {
+	if _, isUnreadable := c.compiled.unreadable.Load(definition.File); c != c.hurried || isUnreadable {
+		return nil
+	}
+	size, err := c.tx.FileSize(definition.File)
+	if err != nil {
+		return err
+	}
+	if c.compiledBytes+size > bytesPerTransaction {
+		return &Cold{definition, c.compiled}
+	}
+	c.compiledBytes += size
+	return nil
+}
