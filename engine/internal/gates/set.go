@@ -10,6 +10,7 @@ import (
 
 	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/bpmn"
+	"github.com/belay-bpmn/belay/internal/panics"
 	"github.com/belay-bpmn/belay/interpreter"
 	"github.com/belay-bpmn/belay/persistence"
 )
@@ -44,7 +45,7 @@ func (s *Set) Begin(tx *persistence.Tx, now *int64) (isChanged bool, _ error) {
 		return false, nil
 	}
 	wasUsed := s.IsUsed()
-	err := s.readRules()
+	err := panics.Catch(s.readRules) // the loop catches panics only once a transaction has begun
 	return wasUsed || s.IsUsed(), err
 }
 
