@@ -68,7 +68,7 @@ func (t *Tx) moveBatch(row *persistence.Batch, to search.BatchState) error {
 		return err
 	}
 	// With the batch's own key, it replaces one that has not yet noticed a suspension.
-	return t.storeFollowUp(&followUp{key: row.Key, Kind: runBatch})
+	return t.storeNew(&followUp{key: row.Key, Kind: runBatch})
 }
 
 func (t *Tx) setBatchState(row *persistence.Batch, to search.BatchState) {

@@ -29,7 +29,10 @@ const (
 // Slice starts a bounded piece of work. The function that it returns reports whether there is time for more.
 func (t *Tx) Slice() (hasTime func() bool) {
 	start := t.node.Clock()
-	return func() bool { return t.node.Clock.Since(start) < workSlice }
+	return func() bool {
+		// Further work might reach what has been created.
+		return t.node.Clock.Since(start) < workSlice && (!t.node.isCareful || len(t.created) == 0)
+	}
 }
 
 // dueWork is what the loop knows of the work that no caller asks for.
@@ -139,6 +142,9 @@ func (t *Tx) tickInstances() (done int, err error) {
 }
 
 func (t *Tx) tick(root api.Key) error {
+	if t.node.isCareful && t.hasCreated(root) {
+		return nil
+	}
 	t.working = work{"process instance", root}
 	in, err := t.Instance(root)
 	var result interpreter.Result

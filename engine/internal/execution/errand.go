@@ -69,7 +69,7 @@ func (e *Errand) Run(caller Caller) error {
 func (e *Errand) load(caller Caller, distant interpreter.Catalog) error {
 	err := caller.Read(func(r persistence.Reader) error { return r.Load(e.absence) })
 	if in := e.absence.Instance; err == nil && in != nil {
-		in.Linked = interpreter.Link(in.State, distant) == nil // if not, the loop finds out why
+		in.Linked = panics.Catch(func() error { return interpreter.Link(in.State, distant) }) == nil // if not, the loop finds out why
 	}
 	return err
 }

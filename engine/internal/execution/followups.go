@@ -44,6 +44,7 @@ type followUpKind string
 
 const (
 	broadcastSignal     followUpKind = "signal"
+	startBySignal       followUpKind = "signal start"
 	takeBufferedMessage followUpKind = "message"
 	freeStartSlot       followUpKind = "start slot"
 	startHandler        followUpKind = "handler"
@@ -51,7 +52,7 @@ const (
 	finishDeletion      followUpKind = "deletion"
 )
 
-var followUpKinds = []followUpKind{broadcastSignal, takeBufferedMessage, freeStartSlot, startHandler, runBatch, finishDeletion}
+var followUpKinds = []followUpKind{broadcastSignal, startBySignal, takeBufferedMessage, freeStartSlot, startHandler, runBatch, finishDeletion}
 
 // step does a bounded part of a follow-up. It returns about how many commands
 // that took, and whether the follow-up is done. With persistence.ErrAway, the rest needs an instance that is away.
@@ -68,6 +69,8 @@ func (t *Tx) step(f *followUp) (cost int, done bool, err error) {
 		done, err = t.takeBufferedMessage(f.Subscription)
 	case freeStartSlot:
 		done, err = t.passOnStartSlot(f)
+	case startBySignal:
+		done, err = true, t.startBySignal(f)
 	case startHandler:
 		done, err = true, t.startHandler(f)
 	}
@@ -86,20 +89,22 @@ func (t *Tx) FollowUp() error {
 	for budget := t.stepSize() + firsts; len(t.followUps) > 0; {
 		f := t.followUps[0]
 		t.followUps = t.followUps[1:]
-		if firsts--; budget <= 0 || firsts < 0 && t.work > roundWork {
-			if err := t.storeFollowUp(f); err != nil {
+		if firsts--; budget <= 0 || firsts < 0 && t.work > roundWork || t.node.isCareful {
+			if err := t.storeNew(f); err != nil {
 				return err
 			}
 			continue
 		}
+		t.working = newFollowUp
 		cost, done, err := t.step(f)
 		budget -= max(cost, 1)
-		if errors.Is(err, persistence.ErrAway) {
-			done, err = true, t.storeFollowUp(f)
+		if err != nil && !Spoils(err) {
+			done, err = true, t.storeNew(f) // to wait for its instance, or to be set aside
 		}
 		if err != nil {
 			return err
 		}
+		t.working = work{}
 		if !done {
 			t.later(f)
 		}
@@ -112,6 +117,13 @@ func (t *Tx) keyOf(f *followUp) (key api.Key, err error) {
 		f.key, err = t.Store.NextKey()
 	}
 	return f.key, err
+}
+
+// storeNew leaves a follow-up that this transaction has caused to later ones.
+func (t *Tx) storeNew(f *followUp) error {
+	err := t.storeFollowUp(f)
+	t.created = append(t.created, f.key)
+	return err
 }
 
 func (t *Tx) storeFollowUp(f *followUp) error {
@@ -132,7 +144,7 @@ func (t *Tx) resumeFollowUps() error {
 	for hasTime := t.Slice(); t.node.due.hasFollowUps && hasTime(); {
 		stored, found, err := t.Store.NextFollowUp()
 		t.node.due.hasFollowUps = found
-		if !found {
+		if !found || t.hasCreated(stored.Key) {
 			return err
 		}
 		t.working = work{"follow-up", stored.Key}

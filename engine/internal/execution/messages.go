@@ -117,7 +117,7 @@ func (t *Tx) use(m *persistence.Message, process string) error {
 func (t *Tx) takeBufferedMessage(key api.Key) (done bool, err error) {
 	in, err := t.Instance(key)
 	if err != nil {
-		return refuse.Is(err), refuse.Unless(err)
+		return false, err
 	}
 	subscription := state.Find[*state.Subscription](in.State, key)
 	if subscription == nil {

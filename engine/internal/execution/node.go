@@ -55,6 +55,8 @@ type Node struct {
 	errands     errands
 	// suspect is the work during which a transaction last failed.
 	suspect work
+	// isCareful has the next transaction store what it causes, and leave the doing to a later one.
+	isCareful bool
 	// RunErrand is the loop's. It has another goroutine Run an errand, and then pass it to Tx.Return.
 	RunErrand func(*Errand)
 	// current is the latest transaction; nil if that could not begin.

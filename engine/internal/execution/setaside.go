@@ -2,6 +2,7 @@ package execution
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/bpmn"
@@ -14,12 +15,20 @@ import (
 // Stored work that cannot be read or done must not stop the rest. An instance
 // that can still be changed is suspended with an incident (faults.go). Anything
 // else is set aside: passed over, and reported by an event and in the log.
+//
+// Both go by a key, and what a transaction has created has another when that is
+// redone. So such work is first committed as it is, and then fails under a key that lasts.
 
 // work names the stored work that a transaction is doing.
 type work struct {
 	what string
 	key  api.Key
 }
+
+// newFollowUp stands for any follow-up that is done in the transaction that caused it.
+var newFollowUp = work{what: "new follow-up"}
+
+func (t *Tx) hasCreated(key api.Key) bool { return slices.Contains(t.created, key) }
 
 // GetsPast reports whether the error of the latest transaction lies with one piece
 // of work that the next will suspend or leave alone, so that redoing it is worth while.
@@ -29,10 +38,14 @@ func (n *Node) GetsPast(err error) bool {
 	switch {
 	case t == nil || t.forCaller:
 		return false
-	case t.fault != nil:
+	case t.fault != nil && !t.hasCreated(t.fault.root):
 		return n.faults.add(n, *t.fault)
-	case t.working.key == 0 || !isPanic && !isDamage(err):
+	case t.fault == nil && (t.working == work{} || !isPanic && !isDamage(err)):
 		return false
+	case t.fault != nil || t.working == newFollowUp || t.hasCreated(t.working.key):
+		wasCareful := n.isCareful
+		n.isCareful = true
+		return !wasCareful
 	}
 	// It gets a second try, since the cause may have been in memory.
 	if n.suspect != t.working {
@@ -55,6 +68,7 @@ func (t *Tx) reportDamage() {
 	if len(unreported) == 0 {
 		return
 	}
+	t.node.Dispatcher.AskAgain() // for the jobs behind those of such an instance
 	for _, damage := range unreported {
 		t.counted.SetAside++
 		t.events = append(t.events, api.Entry{

@@ -64,12 +64,29 @@ func (t *Tx) beginBroadcast(f *followUp) error {
 		return err
 	}
 	starts, err := t.node.catalog.StartEvents(bpmn.SignalEvent, f.Name)
-	for _, event := range starts {
-		if err == nil {
-			_, err = t.startByEvent(event, f.Variables, t.checked(f.Chain))
+	for i := 0; i < len(starts) && err == nil; i++ {
+		_, err = t.startByEvent(starts[i], f.Variables, t.checked(f.Chain))
+		if errors.Is(err, interpreter.ErrMismatch) || refuse.Is(err) {
+			// It is set aside alone, so that all others get the signal.
+			err = t.storeNew(&followUp{Kind: startBySignal, Name: f.Name, Process: starts[i].Process, Variables: f.Variables, Chain: f.Chain})
 		}
 	}
-	return refuse.Unless(err)
+	return err
+}
+
+// startBySignal starts the one process that a broadcast could not.
+func (t *Tx) startBySignal(f *followUp) error {
+	starts, err := t.node.catalog.StartEvents(bpmn.SignalEvent, f.Name)
+	for _, event := range starts {
+		if event.Process == f.Process {
+			_, err = t.startByEvent(event, f.Variables, t.checked(f.Chain))
+			break
+		}
+	}
+	if errors.Is(err, interpreter.ErrMismatch) {
+		return refuse.With(api.Internal, "the signal %q cannot start the process %q: %v", f.Name, f.Process, err)
+	}
+	return err
 }
 
 // trigger delivers a message or a signal, and returns the process instance that

@@ -64,7 +64,9 @@ func (t *Tx) startNew(command interpreter.Start) (Started, error) {
 	in, err := t.Store.NewInstance()
 	if err == nil {
 		command.Fault = t.startFault(command.Definition.Key)
-		_, err = t.Execute(in, command)
+		if _, err = t.Execute(in, command); err == nil {
+			t.created = append(t.created, in.Key())
+		}
 	}
 	return Started{in, command.Definition}, err
 }

@@ -36,6 +36,8 @@ type Tx struct {
 	work       int64
 	// working is the stored work that is being done, if any.
 	working work
+	// created lists the instances and stored follow-ups that a rollback would take back, with their keys.
+	created []api.Key
 	// forCaller is set while a caller's request runs, so that a fault can be its answer.
 	forCaller bool
 	// fault is what an instance ran into, and raised holds those whose earlier fault is now an incident.
@@ -166,6 +168,7 @@ func (t *Tx) Commit(requests int) error {
 
 // Announce lets out what has waited for the commit. It returns the jobs whose workers have gone meanwhile.
 func (t *Tx) Announce() []*api.ActivatedJob {
+	t.node.isCareful = false
 	t.node.Counters.Add(&t.counted)
 	for _, effect := range t.afterCommit {
 		effect()
