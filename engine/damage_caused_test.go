@@ -86,6 +86,19 @@ func TestAPanicInWhatATimerCausesStopsNoTimer(t *testing.T) {
 	})
 }
 
+func TestAFailureGetsItsIncidentAlthoughItsHandlerCannotBeRead(t *testing.T) {
+	onEachQuietStore(t, func(ctx context.Context, t *testing.T, r *et.Rig) {
+		r.Config.DefaultHandler = "damaged"
+		r.MustDeploy(et.Process("damaged"), et.Process("failing", et.Timer("wait", "PT1H"), et.Timer("fail", "=missing")))
+		damage(r, damageFile)
+		instance := r.MustStart("failing", nil)
+		r.Check(r.PinClock(ctx, time.Now().Add(2*time.Hour)))
+		r.Check(r.Settle(ctx))
+		et.Equal(t, "whether it has an incident", et.Must(r.ProcessInstance(ctx, instance))(t).HasIncident, true)
+		et.Equal(t, "what is set aside", r.Stats(ctx).SetAside, 0)
+	})
+}
+
 // On PostgreSQL what a transaction creates has another key each time that it is redone.
 func TestWorkThatFailsWhereItIsCreatedIsNotRedoneForEver(t *testing.T) {
 	t.Run("batch", func(t *testing.T) {

@@ -2,6 +2,7 @@ package interpreter
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 
 	"github.com/belay-bpmn/belay/api"
@@ -184,7 +185,10 @@ func (x *run) startHandler(e *state.Element, failure *state.Failure) {
 		}
 	}
 	if note.Reason == "" {
-		if called := must(x.Catalog.FindProcess(note.Target, bpmn.Binding{Type: bpmn.BindLatest}, x.definition(e))); called == nil || called.Process.Root.Start == nil {
+		called, err := x.Catalog.FindProcess(note.Target, bpmn.Binding{Type: bpmn.BindLatest}, x.definition(e))
+		if errors.Is(err, ErrMismatch) {
+			note.Reason = "not started: " + err.Error() // the failure itself must still be answered
+		} else if must(called, err) == nil || called.Process.Root.Start == nil {
 			note.Reason = "not started: no process with this id and a none start event is deployed"
 		} else {
 			x.result.Handlers = append(x.result.Handlers, HandlerStart{note.Target, caught})
