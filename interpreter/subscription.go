@@ -46,7 +46,8 @@ func catchers(e *state.Element, node *bpmn.Node) []*bpmn.Node {
 // planOpening evaluates the subscriptions that open with the element's work.
 func (x *run) planOpening(e *state.Element) (planned []*state.Subscription, failure *state.Failure) {
 	// A scope subscribes after its start event, whose mappings may supply a correlation key.
-	startEventWill := e.Node.Start != nil && e.Role != state.Body && !e.Fulfilled
+	// A process always has one, though its Start is nil if only events start it.
+	startEventWill := (e.Node.Start != nil || e.Process != nil) && e.Role != state.Body && !e.Fulfilled
 	if !startEventWill {
 		if planned, failure = x.plan(e, catchers(e, e.Node)); failure != nil {
 			return nil, failure
