@@ -52,7 +52,7 @@ func newRootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
-	addGroup(root, "Work with files:", newCheckCommand(), newRunCommand(), newTestCommand(), newEvalCommand(), newDiagramCommand())
+	addGroup(root, "Work with files:", newCheckCommand(), newRunCommand(), newTestCommand(), newExploreCommand(), newEvalCommand(), newDiagramCommand())
 	addGroup(root, "Run a server:", newServeCommand(), newBackupCommand(), newCopyCommand(), newVerifyCommand())
 	addGroup(root, "Operate a running server:", newDeployCommand(), newStartCommand(), newInstancesCommand(), newHistoryCommand(), newIncidentsCommand(),
 		newRetryCommand(), newInterveneCommand(), newBatchesCommand(), newJobsCommand(), newPublishCommand(), newWorkerCommand(), newBenchCommand())
