@@ -163,7 +163,7 @@ func (d *driver) finish() (stop string) {
 	for moves := 0; moves < 200; {
 		d.Check(d.Settle(d.Context()))
 		var tokens []api.Token
-		for _, in := range et.Must(d.SearchProcessInstances(d.Context(), engine.Query{Filter: engine.Filter{engine.Equal("state", "ACTIVE")}}))(d.T).Items {
+		for _, in := range et.Must(d.SearchProcessInstances(d.Context(), engine.Query{Filter: engine.Filter{api.Equal("state", "ACTIVE")}}))(d.T).Items {
 			tokens = append(tokens, et.Must(sandbox.Tokens(d.Context(), d.Engine, []sandbox.Instance{{Key: in.Key, State: sandbox.Active}}))(d.T)...)
 		}
 		if len(tokens) == 0 {
@@ -213,7 +213,7 @@ func (d *driver) move(tokens []api.Token) (stop string) {
 		d.Check(d.PinClock(d.Context(), due))
 		return ""
 	}
-	open := et.Must(d.SearchMessageSubscriptions(d.Context(), engine.Query{Filter: engine.Filter{engine.Equal("messageSubscriptionState", "CREATED")}}))(d.T).Items
+	open := et.Must(d.SearchMessageSubscriptions(d.Context(), engine.Query{Filter: engine.Filter{api.Equal("messageSubscriptionState", "CREATED")}}))(d.T).Items
 	if len(open) == 0 {
 		return fmt.Sprint("it waits at ", tokens[len(tokens)-1].Node.ID)
 	}

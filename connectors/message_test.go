@@ -4,6 +4,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/engine"
 	et "github.com/belay-bpmn/belay/internal/testkit/enginetest"
@@ -41,5 +42,5 @@ func TestAJobThatRunsTwiceSendsOnce(t *testing.T) {
 }
 
 func (r *rig) count(process string) int {
-	return len(et.Must(r.SearchProcessInstances(r.Context(), engine.Query{Filter: engine.Filter{engine.Equal("processDefinitionId", process)}}))(r.T).Items)
+	return len(et.Must(r.SearchProcessInstances(r.Context(), engine.Query{Filter: engine.Filter{api.Equal("processDefinitionId", process)}}))(r.T).Items)
 }

@@ -68,7 +68,7 @@ func TestBatchFiltersChooseTheirMatches(t *testing.T) {
 			{filter{Assignee: "bob"}, reoffer, 0},
 			{filter{JobType: "each"}, suspend, 1},
 			{filter{StartedAfter: start.Add(time.Minute)}, suspend, 1},
-			{filter{Where: engine.Filter{engine.Equal("hasIncident", true)}}, engine.Cancel{}, 2},
+			{filter{Where: engine.Filter{api.Equal("hasIncident", true)}}, engine.Cancel{}, 2},
 			{filter{ProcessID: "p"}, engine.Cancel{}, 2},
 			{filter{}, retry, refused},
 			{filter{Where: null.Filter}, retry, refused},
@@ -113,7 +113,7 @@ func TestBatchesApplyEveryCommand(t *testing.T) {
 		mustRunBatch(r, engine.NewBatch{Filter: q, Command: engine.InterveneInstance{Action: "resume"}}, 0)
 		key := et.Must(r.StartBatch(r.Context(), engine.NewBatch{Filter: engine.BatchFilter{ElementID: "a"}, Command: engine.Intervene{Action: "restart"}}))(t).Key
 		et.Equal(t, "progress", batchProgress(r, key), "PARTIALLY_COMPLETED: 0 done, 0 skipped, 1 failed of 1")
-		item := et.Must(r.SearchBatchItems(r.Context(), engine.Query{}.With(engine.Equal("batchOperationKey", key), engine.Equal("state", "FAILED"))))(t).Items[0]
+		item := et.Must(r.SearchBatchItems(r.Context(), engine.Query{}.With(api.Equal("batchOperationKey", key), api.Equal("state", "FAILED"))))(t).Items[0]
 		et.Equal(t, "error", item.Error, fmt.Sprintf("element instance %d (a): restart does not apply: nobody has taken the work yet; use reoffer", item.Key))
 	})
 }
@@ -147,7 +147,7 @@ func TestABatchCanBeSuspendedResumedAndCanceled(t *testing.T) {
 		et.Equal(t, "resuming a canceled batch", engine.CodeOf(r.ResumeBatch(r.Context(), key)), engine.InvalidState)
 		r.Check(r.Settle(r.Context()))
 		canceled := et.Must(r.Batch(r.Context(), key))(t)
-		left := et.Must(r.SearchBatchItems(r.Context(), engine.Query{}.With(engine.Equal("state", "CANCELED"))))(t).Total
+		left := et.Must(r.SearchBatchItems(r.Context(), engine.Query{}.With(api.Equal("state", "CANCELED"))))(t).Total
 		et.Equal(t, "items are left", left > 0, true)
 		et.Equal(t, "canceled items", left, canceled.Total-canceled.Completed-canceled.Failed)
 	})

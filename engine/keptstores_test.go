@@ -71,19 +71,19 @@ func finishKept(t *testing.T, format int, config engine.Config) {
 	et.Equal(t, "there are running instances", wantSound(t, config).Running > 0, true)
 	kept := instancesByProcess(r)
 	et.Equal(t, "instance of the idempotency key", et.Must(r.Start(ctx, keptIdempotentStart))(t).Key, kept["ended"].Key)
-	task := found(r, r.SearchUserTasks, engine.Equal("processDefinitionId", "asking"))[0]
+	task := found(r, r.SearchUserTasks, api.Equal("processDefinitionId", "asking"))[0]
 	et.Equal(t, "task", fmt.Sprint(task.Assignee, " ", task.Started), "ada true")
 	et.Equal(t, "form", string(et.Must(r.Source(ctx, api.FormKind, task.FormKey))(t).Content), keptForm)
 	et.Equal(t, "jobs on offer in spite of a lock or a backoff", len(r.Ready("held"))+len(r.Ready("later")), 0)
 
 	r.Check(r.Do(ctx, engine.CompleteTask{Task: task.Key}))
-	r.Check(r.Do(ctx, engine.CompleteJob{Job: found(r, r.SearchJobs, engine.Equal("type", "held"))[0].Key}))
+	r.Check(r.Do(ctx, engine.CompleteJob{Job: found(r, r.SearchJobs, api.Equal("type", "held"))[0].Key}))
 	r.Check(r.Do(ctx, engine.InterveneInstance{Instance: kept["suspended"].Key, Action: "resume"}))
 	r.Check(r.Do(ctx, engine.SetVariables{Element: kept["conditional"].Key, Variables: r.Variables(`{"ready": true}`)}))
-	adHoc := found(r, r.SearchElementInstances, engine.Equal("elementId", "choices"))[0]
+	adHoc := found(r, r.SearchElementInstances, api.Equal("elementId", "choices"))[0]
 	r.Check(r.Do(ctx, engine.ActivateAdHoc{Element: adHoc.ElementKey, Activate: []api.AdHocActivation{{ElementID: "extra"}}}))
-	for _, incident := range found(r, r.SearchIncidents, engine.Equal("state", "ACTIVE")) {
-		et.Equal(t, "found by its cause", len(found(r, r.SearchIncidents, engine.Equal("cause", api.CauseOf(incident.Message)))) > 0, true)
+	for _, incident := range found(r, r.SearchIncidents, api.Equal("state", "ACTIVE")) {
+		et.Equal(t, "found by its cause", len(found(r, r.SearchIncidents, api.Equal("cause", api.CauseOf(incident.Message)))) > 0, true)
 		r.Check(r.Do(ctx, engine.RetryIncident{Incident: incident.Key, Variables: r.Variables(`{"ready": true}`)}))
 	}
 	et.Must(r.Correlate(ctx, engine.Message{Name: "letter", CorrelationKey: "awaited"}))(t)
@@ -162,7 +162,7 @@ func checkKeptOutcomes(r *et.Rig, undone map[string]string) {
 			r.T.Errorf("the result of %s lacks %.50s: %.200s", process, part, result)
 		}
 	}
-	et.Equal(r.T, "instances that the two tickets started", len(found(r, r.SearchProcessInstances, engine.Equal("processDefinitionId", "tickets"))), 2)
+	et.Equal(r.T, "instances that the two tickets started", len(found(r, r.SearchProcessInstances, api.Equal("processDefinitionId", "tickets"))), 2)
 	et.Equal(r.T, "evaluations", len(found(r, r.SearchDecisionInstances)), 2)
 	et.Equal(r.T, "state of the batch", batch.State, "COMPLETED")
 	told := ""

@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/engine"
 	et "github.com/belay-bpmn/belay/internal/testkit/enginetest"
 	"github.com/belay-bpmn/belay/internal/testkit/pgtest"
@@ -106,7 +107,7 @@ func fillKept(r *et.Rig) {
 	}
 
 	taskOf := func(process string) engine.Key {
-		return found(r, r.SearchUserTasks, engine.Equal("processInstanceKey", r.MustStart(process, nil)))[0].Key
+		return found(r, r.SearchUserTasks, api.Equal("processInstanceKey", r.MustStart(process, nil)))[0].Key
 	}
 	do(engine.StartTask{Task: taskOf("asking")})
 	do(engine.CompleteTask{Task: taskOf("listening"), Variables: r.Variables(`{"verdict": "yes"}`)})

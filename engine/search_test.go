@@ -106,7 +106,7 @@ func TestSearchFindsTheRowsOfALargeMigratedInstance(t *testing.T) {
 		jobs := r.Ready("each")
 		r.Complete(jobs[:5]...)
 		printed[[]engine.ElementCount](t, "counts", "[{each 295 0 5 0} {start 0 0 1 0}]")(r.InstanceElementCounts(ctx, instance))
-		item := engine.Query{}.With(engine.Equal("name", "item"))
+		item := engine.Query{}.With(api.Equal("name", "item"))
 		et.Equal(t, "nearest", et.Must(r.SearchVisibleVariables(ctx, jobs[299].Element, item))(t).Items[0].Value, "1")
 		et.Equal(t, "all scopes", et.Must(r.SearchScopeVariables(ctx, jobs[299].Element, item))(t).Total, 2)
 		cut := searched(t, r.SearchVariables, `{"filter":{"scopeKey":"%d","isTruncated":true}}`, instance).Items[0]
@@ -188,8 +188,8 @@ func everyField[T any](search func(context.Context, engine.Query) (engine.Page[T
 			q.Page.After = page.EndCursor
 			et.Equal(t, "after the last by "+field, len(et.Must(search(t.Context(), q))(t).Items), 0)
 		}
-		for _, field := range listed(engine.Query{}.With(engine.Equal("colour", 1))) {
-			for _, c := range []engine.Condition{engine.Equal(field, 1), engine.Where(field, engine.Exists, true)} {
+		for _, field := range listed(engine.Query{}.With(api.Equal("colour", 1))) {
+			for _, c := range []engine.Condition{api.Equal(field, 1), api.Where(field, api.Exists, true)} {
 				if _, err := search(t.Context(), engine.Query{}.With(c)); err != nil && engine.CodeOf(err) != engine.InvalidArgument {
 					t.Errorf("%s: %v", field, err)
 				}
@@ -204,6 +204,6 @@ func TestConditionsOnTagsCanBeAlternatives(t *testing.T) {
 	for _, tags := range [][]string{{"a"}, {"a", "b"}, {"c"}, nil} {
 		et.Must(r.Start(t.Context(), engine.NewInstance{ProcessID: "p", Tags: tags}))(t)
 	}
-	either := engine.Or(engine.Filter{engine.Tagged("a", "b")}, engine.Filter{engine.Tagged("c")})
+	either := api.Or(engine.Filter{api.Tagged("a", "b")}, engine.Filter{api.Tagged("c")})
 	et.Equal(t, "matches", et.Must(r.SearchProcessInstances(t.Context(), engine.Query{Filter: engine.Filter{either}}))(t).Total, 2)
 }

@@ -192,7 +192,7 @@ func TestAnInstanceWithManyChangesIsIndexedWhole(t *testing.T) {
 		// One command ends them all, so that their rows are written in several parts.
 		r.Check(r.Do(r.Context(), engine.Cancel{Instance: r.Take("each").Instance}))
 		r.Check(r.Settle(r.Context()))
-		canceled := et.Must(r.SearchJobs(r.Context(), engine.Query{Filter: engine.Filter{engine.Equal("state", "CANCELED")}}))(t)
+		canceled := et.Must(r.SearchJobs(r.Context(), engine.Query{Filter: engine.Filter{api.Equal("state", "CANCELED")}}))(t)
 		et.Equal(t, "canceled jobs", canceled.Total, items)
 		if r.Check(r.Close()); r.Config.Folder != "" || r.Config.Database != "" {
 			wantSound(t, r.Config)

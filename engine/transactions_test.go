@@ -153,7 +153,7 @@ func TestOnlyOneTransactionCompletesAJob(t *testing.T) {
 	a.Check(first.Commit())
 	et.Equal(t, "the second", engine.CodeOf(<-outcome), engine.AlreadyExists)
 	ship := a.Take("ship")
-	et.Equal(t, "open incidents", et.Must(a.SearchIncidents(a.Context(), engine.Query{Filter: engine.Filter{engine.Equal("state", "ACTIVE")}}))(t).Total, 0)
+	et.Equal(t, "open incidents", et.Must(a.SearchIncidents(a.Context(), engine.Query{Filter: engine.Filter{api.Equal("state", "ACTIVE")}}))(t).Total, 0)
 
 	// It is remembered for as long as its instance runs, and no longer.
 	for _, want := range []int{1, 0} {

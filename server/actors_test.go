@@ -85,7 +85,7 @@ func TestActorOutlastsAListenerAndReachesBatches(t *testing.T) {
 	Equal(t, "completing", s.Engine.Begin(ann, engine.CompleteTask{Task: task}), nil)
 	job := Must(s.Engine.SearchJobs(ann, engine.Query{}))(t).Items[0].Key
 	Equal(t, "the listener", s.Engine.Do(robot, engine.CompleteJob{Job: job}), nil)
-	choice := Must(s.Engine.SearchElementInstances(ann, engine.Query{Filter: engine.Filter{engine.Equal("elementId", "choose")}}))(t).Items[0].ElementKey
+	choice := Must(s.Engine.SearchElementInstances(ann, engine.Query{Filter: engine.Filter{api.Equal("elementId", "choose")}}))(t).Items[0].ElementKey
 	Equal(t, "activating", s.Engine.Do(ann, api.ActivateAdHoc{Element: choice, Activate: []api.AdHocActivation{{ElementID: "ask"}}}), nil)
 	batch := Must(s.Engine.StartBatch(ann, engine.NewBatch{Filter: engine.BatchFilter{ProcessID: "p"}, Command: engine.Cancel{}}))(t)
 	Equal(t, "the batch's actor", batch.Actor, "ann")

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/engine"
 )
 
@@ -69,7 +70,7 @@ func (l library) giveUp(ctx context.Context, job engine.Key) error {
 }
 
 func (l library) search(ctx context.Context, state string) (int, error) {
-	page, err := l.engine.SearchProcessInstances(ctx, engine.Query{Filter: engine.Filter{engine.Equal("state", state)}})
+	page, err := l.engine.SearchProcessInstances(ctx, engine.Query{Filter: engine.Filter{api.Equal("state", state)}})
 	return page.Total, refusal(err)
 }
 

@@ -42,7 +42,7 @@ func InstancesAfter(ctx context.Context, e *engine.Engine, cursor *string, most 
 
 // Variables gives the own variables of an instance or an element, also of one that has ended.
 func Variables(ctx context.Context, e *engine.Engine, scope engine.Key) (engine.Variables, error) {
-	found, err := all(ctx, e.SearchVariables, new(string), math.MaxInt, engine.Equal("scopeKey", scope))
+	found, err := all(ctx, e.SearchVariables, new(string), math.MaxInt, api.Equal("scopeKey", scope))
 	if err == nil {
 		err = e.CompleteValues(ctx, found)
 	}

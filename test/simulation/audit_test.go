@@ -63,7 +63,7 @@ func (c *client) instances(conditions ...engine.Condition) []engine.ProcessInsta
 // endLoops keeps the random diagrams from going round for ever, through timers that are due at once.
 func (c *client) endLoops() {
 	for isLooping := true; isLooping && !c.isOver; {
-		page, err := ask(c, with((*engine.Engine).SearchVariables, everything.With(engine.Equal("name", "again"), engine.Equal("value", "true"))))
+		page, err := ask(c, with((*engine.Engine).SearchVariables, everything.With(api.Equal("name", "again"), api.Equal("value", "true"))))
 		c.succeeded(err)
 		isLooping = false
 		for _, v := range page.Items {
@@ -74,7 +74,7 @@ func (c *client) endLoops() {
 
 // mendFixedInstances answers the incidents that panics have left, and reports whether there were any.
 func (c *client) mendFixedInstances() (found bool) {
-	page, err := ask(c, with((*engine.Engine).SearchIncidents, everything.With(engine.Equal("state", "ACTIVE"))))
+	page, err := ask(c, with((*engine.Engine).SearchIncidents, everything.With(api.Equal("state", "ACTIVE"))))
 	c.succeeded(err)
 	for _, incident := range page.Items {
 		if !isRandom(incident.ProcessID) {

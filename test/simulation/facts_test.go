@@ -147,7 +147,7 @@ func readBatches(c *client, f *facts) {
 		case "ACTIVE":
 			c.problem("stuck: batch %d is still active", b.Key)
 		}
-		items, err := ask(c, with((*engine.Engine).SearchBatchItems, everything.With(engine.Equal("batchOperationKey", b.Key))))
+		items, err := ask(c, with((*engine.Engine).SearchBatchItems, everything.With(api.Equal("batchOperationKey", b.Key))))
 		c.succeeded(err)
 		c.began = b.StartedAt.Add(-c.clockSteps)
 		for _, item := range items.Items {

@@ -89,7 +89,7 @@ func await(c *client, root api.Key) {
 
 // discover finds the instances whose starts went unanswered, and those of handlers.
 func discover(c *client) {
-	page, _ := ask(c, with((*engine.Engine).SearchProcessInstances, engine.Query{}.With(engine.Equal("state", "ACTIVE"))))
+	page, _ := ask(c, with((*engine.Engine).SearchProcessInstances, engine.Query{}.With(api.Equal("state", "ACTIVE"))))
 	for _, in := range page.Items {
 		if isRandom(in.ProcessID) {
 			c.learn(in.RootKey)

@@ -15,6 +15,7 @@ import (
 	"github.com/belay-bpmn/belay/connectors/internal/secrets"
 	"github.com/belay-bpmn/belay/engine"
 	"github.com/belay-bpmn/belay/expressions"
+	"github.com/belay-bpmn/belay/internal/text/excerpt"
 )
 
 // Failure is an error that uses one retry. Any other error is taken for a fault of the inputs, and uses all.
@@ -79,10 +80,7 @@ func (j *Job) Incident(err error) engine.FailJob {
 	return engine.FailJob{Job: j.Key, Message: clip(j.Secrets.Mask(err.Error()))}
 }
 
-func clip(message string) string {
-	const most = 6000
-	return fmt.Sprintf("%.*s", most, message)
-}
+func clip(message string) string { return excerpt.Clip(6000, message) }
 
 func describe(err error, f *Failure) *feel.Context {
 	// The names of Camunda's exceptions, which error expressions compare with.

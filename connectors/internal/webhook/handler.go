@@ -107,7 +107,7 @@ func (x *exchange) stillAwaited(all []api.Webhook) (awaited []api.Webhook, _ err
 			definitions[i] = peer.Definition
 		}
 		query := engine.Query{Filter: engine.Filter{
-			engine.In("processDefinitionKey", definitions...), engine.Equal("messageName", w.Message), engine.Equal("messageSubscriptionState", "CREATED"),
+			api.In("processDefinitionKey", definitions...), api.Equal("messageName", w.Message), api.Equal("messageSubscriptionState", "CREATED"),
 		}}
 		query.Page.Limit = 1
 		open, err := x.Engine.SearchMessageSubscriptions(x.ctx, query)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/engine"
 	"github.com/belay-bpmn/belay/internal/refuse"
 )
@@ -21,15 +22,15 @@ func TaskFilter(ctx context.Context) engine.Filter {
 	if May(ctx, Reading) {
 		return nil
 	}
-	c, lacks := CallerOf(ctx), func(field string) engine.Condition { return engine.Where(field, engine.Exists, false) }
+	c, lacks := CallerOf(ctx), func(field string) engine.Condition { return api.Where(field, api.Exists, false) }
 	ways := []engine.Filter{
-		{engine.Equal("assignee", c.Name)}, {engine.Equal("candidateUser", c.Name)},
+		{api.Equal("assignee", c.Name)}, {api.Equal("candidateUser", c.Name)},
 		{lacks("assignee"), lacks("candidateUser"), lacks("candidateGroup")},
 	}
 	if len(c.Groups) > 0 {
-		ways = append(ways, engine.Filter{engine.In("candidateGroup", c.Groups...)})
+		ways = append(ways, engine.Filter{api.In("candidateGroup", c.Groups...)})
 	}
-	return engine.Filter{engine.Or(ways...)}
+	return engine.Filter{api.Or(ways...)}
 }
 
 // SeesTask reports whether the caller may see a task.

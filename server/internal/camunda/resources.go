@@ -20,7 +20,7 @@ func DeleteResource(ctx context.Context, e *engine.Engine, key engine.Key, delet
 	if err := e.DeleteResource(ctx, key); err != nil {
 		return nil, err
 	}
-	instances := engine.BatchFilter{Where: engine.Filter{engine.Equal("processDefinitionKey", key)}}
+	instances := engine.BatchFilter{Where: engine.Filter{api.Equal("processDefinitionKey", key)}}
 	batch, err := e.StartBatch(ctx, engine.NewBatch{Filter: instances, Delete: true})
 	if err != nil {
 		// The cause's code could claim that nothing has changed.

@@ -1,6 +1,9 @@
 package console
 
-import "github.com/belay-bpmn/belay/engine"
+import (
+	"github.com/belay-bpmn/belay/api"
+	"github.com/belay-bpmn/belay/engine"
+)
 
 func showBatches(r *request) (listing[engine.Batch], error) {
 	r.Live = true
@@ -18,9 +21,9 @@ func showBatch(r *request) (v batchView, err error) {
 		return v, err
 	}
 	v.Done, r.Live = v.Completed+v.Skipped+v.Failed, v.EndedAt.IsZero()
-	filter := engine.Filter{engine.Equal("batchOperationKey", v.Key)}
+	filter := engine.Filter{api.Equal("batchOperationKey", v.Key)}
 	if v.Failed > 0 {
-		filter = append(filter, engine.Equal("state", "FAILED"))
+		filter = append(filter, api.Equal("state", "FAILED"))
 	}
 	v.Items, err = newestFirst(r, r.engine.SearchBatchItems, "position", filter)
 	return v, err

@@ -18,7 +18,7 @@ func showFound(r *request) (found listing[engine.ProcessInstance], err error) {
 	text := strings.TrimSpace(r.Query("q"))
 	// What is copied from JSON or from a log brings its punctuation.
 	bare := strings.Trim(text, " \t\"'`“”,;.:()[]")
-	byID := engine.Filter{api.Or(engine.Filter{engine.Equal("businessId", text)}, engine.Filter{engine.Equal("businessId", bare)})}
+	byID := engine.Filter{api.Or(engine.Filter{api.Equal("businessId", text)}, engine.Filter{api.Equal("businessId", bare)})}
 	if found, err = newestFirst(r, r.engine.SearchProcessInstances, "processInstanceKey", byID); err != nil {
 		return found, err
 	}

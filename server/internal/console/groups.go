@@ -33,7 +33,7 @@ func (r *request) group() (group, error) {
 		return r.incidentsLike(parseKey(r.Query("like")))
 	case r.Query("assignee") != "":
 		g := group{filter: engine.BatchFilter{Assignee: r.Query("assignee")}, title: "Act on the tasks of " + r.Query("assignee"), back: link{Text: "Tasks", Address: "/tasks"}}
-		found, err := r.engine.SearchUserTasks(r.ctx, first(sampleSize, engine.Equal("state", "CREATED"), engine.Equal("assignee", g.filter.Assignee)))
+		found, err := r.engine.SearchUserTasks(r.ctx, first(sampleSize, api.Equal("state", "CREATED"), api.Equal("assignee", g.filter.Assignee)))
 		for _, task := range found.Items {
 			g.sample = append(g.sample, task.Location)
 		}
@@ -83,8 +83,8 @@ func (r *request) runningIn(process, element string) (g group, err error) {
 	if g.isInstances {
 		return g, nil
 	}
-	found, err := r.engine.SearchElementInstances(r.ctx, first(sampleSize, engine.Equal("state", "ACTIVE"),
-		engine.Equal("processDefinitionId", g.filter.ProcessID), engine.Equal("elementId", element), engine.Where("type", engine.Neq, "MULTI_INSTANCE_BODY")))
+	found, err := r.engine.SearchElementInstances(r.ctx, first(sampleSize, api.Equal("state", "ACTIVE"),
+		api.Equal("processDefinitionId", g.filter.ProcessID), api.Equal("elementId", element), api.Where("type", api.Neq, "MULTI_INSTANCE_BODY")))
 	for _, active := range found.Items {
 		g.sample, element = append(g.sample, active.Location), cmp.Or(active.ElementName, element)
 	}

@@ -28,7 +28,7 @@ func (i incidentView) Standing() string {
 }
 
 func openIncidents(field string, key engine.Key) engine.Filter {
-	return engine.Filter{engine.Equal("state", "ACTIVE"), engine.Equal(field, key)}
+	return engine.Filter{api.Equal("state", "ACTIVE"), api.Equal(field, key)}
 }
 
 // findIncidents follows findChildren. It puts first the incident, or those of the element, that the address names.
@@ -45,17 +45,17 @@ func (v *instanceView) findIncidents(r *request) (err error) {
 	v.CalledIncidents = v.IncidentCount.N - own.N
 	filters := []engine.Filter{all}
 	if element := r.Query("element"); element != "" {
-		filters = slices.Insert(filters, 0, slices.Concat(all, engine.Filter{engine.In("elementId", v.Model.within(element)...)}))
+		filters = slices.Insert(filters, 0, slices.Concat(all, engine.Filter{api.In("elementId", v.Model.within(element)...)}))
 	}
 	if key := parseKey(r.Query("incident")); key != 0 {
-		filters = slices.Insert(filters, 0, slices.Concat(all, engine.Filter{engine.Equal("incidentKey", key)}))
+		filters = slices.Insert(filters, 0, slices.Concat(all, engine.Filter{api.Equal("incidentKey", key)}))
 	}
 	for i := 0; err == nil && i < len(filters); i++ {
 		err = v.addIncidents(r, filters[i])
 	}
 	if at := r.doneAt(); err == nil && !at.IsZero() {
 		var since total
-		since, err = countOf(r, r.engine.SearchIncidents, append(all, engine.Where("creationTime", api.Gte, at)))
+		since, err = countOf(r, r.engine.SearchIncidents, append(all, api.Where("creationTime", api.Gte, at)))
 		r.hasFailedSince = since.N > 0
 	}
 	return err

@@ -111,7 +111,7 @@ func (t tokenView) JobStatus() string {
 
 func (v *instanceView) findVariables(r *request) (err error) {
 	if !v.IsActive() {
-		found, err := r.engine.SearchVariables(r.ctx, first(maxVariables+1, engine.Equal("scopeKey", v.Key)))
+		found, err := r.engine.SearchVariables(r.ctx, first(maxVariables+1, api.Equal("scopeKey", v.Key)))
 		root := api.Node{ID: v.Model.Root.ID, Name: v.Model.Root.Name, Kind: v.Model.Root.Kind}
 		v.Scopes = []engine.Scope{{Key: v.Key, Node: root, Variables: found.Items[:min(len(found.Items), maxVariables)], More: len(found.Items) > maxVariables}}
 		return err
@@ -130,12 +130,12 @@ func (v *instanceView) findVariables(r *request) (err error) {
 
 // findChildren puts first those with an incident. If a call activity is selected, it keeps to the instances of that.
 func (v *instanceView) findChildren(r *request) error {
-	called := engine.Equal("parentProcessInstanceKey", v.Key)
+	called := api.Equal("parentProcessInstanceKey", v.Key)
 	some, err := r.engine.SearchProcessInstances(r.ctx, first(1, called))
 	if v.HasChildren = len(some.Items) > 0; !v.HasChildren {
 		return err
 	}
-	filters := []engine.Filter{{called, engine.Equal("hasIncident", true)}, {called, engine.Equal("hasIncident", false)}}
+	filters := []engine.Filter{{called, api.Equal("hasIncident", true)}, {called, api.Equal("hasIncident", false)}}
 	for _, filter := range filters {
 		if node := v.Model.Nodes[r.Query("element")]; node != nil && node.Kind == bpmn.CallActivity {
 			if filter, err = r.calledBy(v.Key, node.ID, filter); err != nil {
@@ -155,14 +155,14 @@ func (v *instanceView) findChildren(r *request) error {
 // calledBy narrows a filter to the instances that the latest passes of a call activity have started.
 func (r *request) calledBy(instance engine.Key, element string, filter engine.Filter) (engine.Filter, error) {
 	const passes = 1000
-	query := first(passes, engine.Equal("processInstanceKey", instance), engine.Equal("elementId", element))
+	query := first(passes, api.Equal("processInstanceKey", instance), api.Equal("elementId", element))
 	query.Sort = []api.Order{{Field: "elementInstanceKey", Descending: true}}
 	calls, err := r.engine.SearchElementInstances(r.ctx, query)
 	keys := []engine.Key{0} // which no element has, so that no passes match nothing
 	for _, call := range calls.Items {
 		keys = append(keys, call.ElementKey)
 	}
-	return append(filter, engine.In("parentElementInstanceKey", keys...)), err
+	return append(filter, api.In("parentElementInstanceKey", keys...)), err
 }
 
 func (v *instanceView) draw(r *request) error {

@@ -27,11 +27,11 @@ type instanceState struct {
 
 var instanceStates = []instanceState{
 	{"", "All", nil, func(c api.InstanceCount) int { return c.Running + c.Completed + c.Terminated }},
-	{"failed", "With incident", engine.Filter{engine.Equal("hasIncident", true)}, func(c api.InstanceCount) int { return c.WithIncident }},
-	{"suspended", "Suspended", engine.Filter{engine.Equal("isSuspended", true)}, func(c api.InstanceCount) int { return c.Suspended }},
-	{"active", "Running", engine.Filter{engine.Equal("state", "ACTIVE")}, func(c api.InstanceCount) int { return c.Running }},
-	{"completed", "Completed", engine.Filter{engine.Equal("state", "COMPLETED")}, func(c api.InstanceCount) int { return c.Completed }},
-	{"terminated", "Terminated", engine.Filter{engine.Equal("state", "TERMINATED")}, func(c api.InstanceCount) int { return c.Terminated }},
+	{"failed", "With incident", engine.Filter{api.Equal("hasIncident", true)}, func(c api.InstanceCount) int { return c.WithIncident }},
+	{"suspended", "Suspended", engine.Filter{api.Equal("isSuspended", true)}, func(c api.InstanceCount) int { return c.Suspended }},
+	{"active", "Running", engine.Filter{api.Equal("state", "ACTIVE")}, func(c api.InstanceCount) int { return c.Running }},
+	{"completed", "Completed", engine.Filter{api.Equal("state", "COMPLETED")}, func(c api.InstanceCount) int { return c.Completed }},
+	{"terminated", "Terminated", engine.Filter{api.Equal("state", "TERMINATED")}, func(c api.InstanceCount) int { return c.Terminated }},
 }
 
 // hasEnded reports whether the state has instances that have ended, of which there may be many.
@@ -53,7 +53,7 @@ var timeFields = []struct {
 func (r *request) narrowing() (filter engine.Filter, _ error) {
 	for _, p := range [][2]string{{"businessId", "businessId"}, {"caller", "parentProcessInstanceKey"}, {"call", "parentElementInstanceKey"}} {
 		if value := strings.TrimSpace(r.Query(p[0])); value != "" {
-			filter = append(filter, engine.Equal(p[1], value))
+			filter = append(filter, api.Equal(p[1], value))
 		}
 	}
 	for _, bound := range timeFields {
@@ -62,7 +62,7 @@ func (r *request) narrowing() (filter engine.Filter, _ error) {
 			if err != nil {
 				return nil, refuse.Invalid("%q is not a time such as 2030-01-31T09:00", text)
 			}
-			filter = append(filter, engine.Where(bound.field, bound.operator, at))
+			filter = append(filter, api.Where(bound.field, bound.operator, at))
 		}
 	}
 	if name := strings.TrimSpace(r.Query("variable")); name != "" {
@@ -87,7 +87,7 @@ func (r *request) instances(scope engine.Filter, counts api.InstanceCount) (list
 	list.Page = r
 	narrowing, err := r.narrowing()
 	if element := r.Query("element"); element != "" {
-		narrowing = append(narrowing, engine.Equal("state", "ACTIVE"), engine.Equal("elementId", element), engine.Equal("elementInstanceState", "ACTIVE"))
+		narrowing = append(narrowing, api.Equal("state", "ACTIVE"), api.Equal("elementId", element), api.Equal("elementInstanceState", "ACTIVE"))
 	}
 	chosen := r.chosenState()
 	for _, state := range instanceStates {

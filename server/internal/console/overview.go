@@ -41,7 +41,7 @@ func (r *request) incidentGroups(filter ...engine.Condition) (groupsView, error)
 	}
 	if len(groups) > shown {
 		var all total
-		all, err = countOf(r, r.engine.SearchIncidents, append(filter, engine.Equal("state", "ACTIVE")))
+		all, err = countOf(r, r.engine.SearchIncidents, append(filter, api.Equal("state", "ACTIVE")))
 		v.Incidents, v.More = total{max(all.N, v.Incidents.N), all.HasMore}, r.Here("groups", 4*shown)
 	}
 	return v, err

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/engine"
 	"github.com/belay-bpmn/belay/internal/testkit/pgtest"
 	"github.com/belay-bpmn/belay/server"
@@ -141,7 +142,7 @@ func everyPage(s *site, name string) []string {
 	job := s.fail("work", name)
 	batch := servertest.Must(s.Engine.StartBatch(s.t.Context(), engine.NewBatch{Filter: engine.BatchFilter{ElementID: "work"}, Command: engine.Intervene{Action: "incident", Actor: name, Reason: name}}))(s.t)
 	s.check(s.Engine.Settle(s.t.Context()))
-	variable := servertest.Must(s.Engine.SearchVariables(s.t.Context(), engine.Query{Filter: engine.Filter{engine.Equal("name", "v")}}))(s.t).Items[0]
+	variable := servertest.Must(s.Engine.SearchVariables(s.t.Context(), engine.Query{Filter: engine.Filter{api.Equal("name", "v")}}))(s.t).Items[0]
 	return []string{
 		"/", "/processes/p", "/processes/p/start", "/tasks", s.get("/tasks").match(`href="(/tasks/\d+)"`), deployed.Request.URL.RequestURI(),
 		fmt.Sprint("/instances/", failed, "?show=all"), fmt.Sprint("/instances/", failed, "/repair"), fmt.Sprint("/elements/", job.Element, "/repair"),

@@ -61,9 +61,9 @@ func showProcess(r *request) (v *processView, err error) {
 		return v, err
 	}
 	// Without a version the page is about all of them, drawn on the latest.
-	covered, scope := v.Versions, engine.Equal("processDefinitionId", v.Shown.ProcessID)
+	covered, scope := v.Versions, api.Equal("processDefinitionId", v.Shown.ProcessID)
 	if r.Query("version") != "" {
-		covered, scope = []api.InstanceCount{v.Shown}, engine.Equal("processDefinitionKey", v.Shown.DefinitionKey)
+		covered, scope = []api.InstanceCount{v.Shown}, api.Equal("processDefinitionKey", v.Shown.DefinitionKey)
 	}
 	marks, err := v.findTokens(r, covered)
 	if err != nil {
@@ -74,7 +74,7 @@ func showProcess(r *request) (v *processView, err error) {
 		if marks[element].Active+marks[element].Incidents == 0 {
 			counts = api.InstanceCount{} // a search would go through all elements of all running instances to find that out
 		}
-		incidents = append(incidents, engine.In("elementId", v.Model.within(element)...))
+		incidents = append(incidents, api.In("elementId", v.Model.within(element)...))
 	}
 	v.Picture, v.Running = r.draw(v.Model, marks, processLegend), counts.Running
 	if v.Groups, err = r.incidentGroups(incidents...); err != nil {

@@ -20,13 +20,13 @@ type publishView struct {
 func showPublish(r *request) (v publishView, err error) {
 	r.Live = true
 	if key := r.Query("for"); key != "" {
-		found, err := r.engine.SearchMessageSubscriptions(r.ctx, first(1, engine.Equal("messageSubscriptionKey", parseKey(key))))
+		found, err := r.engine.SearchMessageSubscriptions(r.ctx, first(1, api.Equal("messageSubscriptionKey", parseKey(key))))
 		if len(found.Items) == 0 {
 			return v, cmp.Or(err, refuse.NotFound("nothing waits for that message any longer"))
 		}
 		v.For = &found.Items[0]
 	}
-	v.Awaited, err = newestFirst(r, r.engine.SearchMessageSubscriptions, "messageSubscriptionKey", engine.Filter{engine.Equal("messageSubscriptionState", "CREATED")})
+	v.Awaited, err = newestFirst(r, r.engine.SearchMessageSubscriptions, "messageSubscriptionKey", engine.Filter{api.Equal("messageSubscriptionState", "CREATED")})
 	return v, err
 }
 

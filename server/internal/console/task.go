@@ -88,7 +88,7 @@ func (r *request) readTask() (v taskView, err error) {
 	found := make([]task, 1)
 	found[0].UserTask, err = r.engine.UserTask(r.ctx, r.key())
 	if api.CodeOf(err) == api.NotFound {
-		jobs, jobErr := r.latestJobs(taskJobs(engine.Equal("elementInstanceKey", r.key())))
+		jobs, jobErr := r.latestJobs(taskJobs(api.Equal("elementInstanceKey", r.key())))
 		if len(jobs) > 0 {
 			found[0], err = taskOfJob(jobs[0]), nil
 		} else if jobErr != nil {
@@ -125,7 +125,7 @@ func (r *request) latestJobs(filter engine.Filter) ([]engine.Job, error) {
 }
 
 func (r *request) latestDenial(element api.Key) (*engine.Job, error) {
-	jobs, err := r.latestJobs(engine.Filter{engine.Equal("elementInstanceKey", element), engine.Equal("kind", "TASK_LISTENER")})
+	jobs, err := r.latestJobs(engine.Filter{api.Equal("elementInstanceKey", element), api.Equal("kind", "TASK_LISTENER")})
 	if len(jobs) == 0 || !jobs[0].IsDenied {
 		return nil, err
 	}

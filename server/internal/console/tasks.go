@@ -50,7 +50,7 @@ func taskOfJob(job engine.Job) task {
 }
 
 func taskJobs(conditions ...engine.Condition) engine.Filter {
-	return append(conditions, engine.Equal("type", bpmn.UserTaskJobType), engine.Equal("kind", "BPMN_ELEMENT"))
+	return append(conditions, api.Equal("type", bpmn.UserTaskJobType), api.Equal("kind", "BPMN_ELEMENT"))
 }
 
 // taskChoice says which tasks a list has. Searches see to it for the engine's tasks, and passes for jobs.
@@ -63,31 +63,31 @@ type taskChoice struct {
 }
 
 func (c taskChoice) filter() engine.Filter {
-	unclaimed := engine.Where("assignee", engine.Exists, false)
-	filter := engine.Filter{engine.In("state", "CREATED", "ASSIGNING", "UPDATING", "COMPLETING")}
+	unclaimed := api.Where("assignee", api.Exists, false)
+	filter := engine.Filter{api.In("state", "CREATED", "ASSIGNING", "UPDATING", "COMPLETING")}
 	if c.isCompleted {
-		filter = engine.Filter{engine.Equal("state", "COMPLETED")}
+		filter = engine.Filter{api.Equal("state", "COMPLETED")}
 	}
 	if c.isUnclaimed {
 		filter = append(filter, unclaimed)
 	}
 	if c.assignee != "" {
-		filter = append(filter, engine.Equal("assignee", c.assignee))
+		filter = append(filter, api.Equal("assignee", c.assignee))
 	}
 	if c.group != "" {
-		filter = append(filter, engine.Equal("candidateGroup", c.group))
+		filter = append(filter, api.Equal("candidateGroup", c.group))
 	}
 	if c.person == "" {
 		return filter
 	}
 	ways := []engine.Filter{
-		{engine.Equal("assignee", c.person)}, {unclaimed, engine.Equal("candidateUser", c.person)},
-		{unclaimed, engine.Where("candidateUser", engine.Exists, false), engine.Where("candidateGroup", engine.Exists, false)},
+		{api.Equal("assignee", c.person)}, {unclaimed, api.Equal("candidateUser", c.person)},
+		{unclaimed, api.Where("candidateUser", api.Exists, false), api.Where("candidateGroup", api.Exists, false)},
 	}
 	if len(c.groups) > 0 {
-		ways = append(ways, engine.Filter{unclaimed, engine.In("candidateGroup", c.groups...)})
+		ways = append(ways, engine.Filter{unclaimed, api.In("candidateGroup", c.groups...)})
 	}
-	return append(filter, engine.Or(ways...))
+	return append(filter, api.Or(ways...))
 }
 
 func (c taskChoice) passes(t task) bool {
@@ -141,7 +141,7 @@ func showTasks(r *request) (v tasksView, err error) {
 		v.Next = r.Here("after", next)
 	}
 	if !r.MaySee("/") {
-		found, err := r.engine.SearchProcessDefinitions(r.ctx, first(maxStartForms, engine.Equal("isLatestVersion", true), engine.Equal("hasStartForm", true)))
+		found, err := r.engine.SearchProcessDefinitions(r.ctx, first(maxStartForms, api.Equal("isLatestVersion", true), api.Equal("hasStartForm", true)))
 		if v.StartForms = found.Items; err != nil {
 			return v, err
 		}
@@ -164,10 +164,10 @@ func (r *request) taskTabs() (tabs []link) {
 // findTasks gives at least the first few of the chosen tasks of both kinds: the most urgent, or the last completed.
 func (r *request) findTasks(c taskChoice, limit int) (tasks []task, isCut bool, err error) {
 	own, jobs, order := first(limit, append(c.filter(), access.TaskFilter(r.ctx)...)...), first(maxListedTasks), byUrgency
-	own.Sort, jobs.Filter = []engine.Order{{Field: "priority", Descending: true}, {Field: "dueDate"}}, taskJobs(engine.In("state", openJobStates...))
+	own.Sort, jobs.Filter = []engine.Order{{Field: "priority", Descending: true}, {Field: "dueDate"}}, taskJobs(api.In("state", openJobStates...))
 	if c.isCompleted {
 		own.Sort, order = []engine.Order{{Field: "completionDate", Descending: true}}, byLatestEnd
-		jobs.Sort, jobs.Filter = []engine.Order{{Field: "endTime", Descending: true}}, taskJobs(engine.Equal("state", "COMPLETED"))
+		jobs.Sort, jobs.Filter = []engine.Order{{Field: "endTime", Descending: true}}, taskJobs(api.Equal("state", "COMPLETED"))
 	}
 	if c.assignee == "" && c.group == "" && c.person == "" && c.isCompleted && access.May(r.ctx, access.Reading) {
 		jobs.Page.Limit = limit
@@ -213,7 +213,7 @@ func (r *request) addInstances(tasks []task) error {
 	if len(keys) == 0 {
 		return nil
 	}
-	found, err := r.engine.SearchProcessInstances(r.ctx, first(len(keys), engine.In("processInstanceKey", keys...)))
+	found, err := r.engine.SearchProcessInstances(r.ctx, first(len(keys), api.In("processInstanceKey", keys...)))
 	for _, instance := range found.Items {
 		for i := range tasks {
 			t := &tasks[i]

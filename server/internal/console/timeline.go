@@ -126,9 +126,9 @@ func entryMoment(entry *engine.Entry) moment {
 
 // summary makes a timeline from a search, whose cost does not follow the length of the history.
 func summary[T any](r *request, search searchFor[T], keyField string, elements []string, describe func(T) moment) (timeline, error) {
-	filter := engine.Filter{engine.Equal("processInstanceKey", r.key())}
+	filter := engine.Filter{api.Equal("processInstanceKey", r.key())}
 	if elements != nil {
-		filter = append(filter, engine.In("elementId", elements...))
+		filter = append(filter, api.In("elementId", elements...))
 	}
 	found, err := newestFirst(r, search, keyField, filter)
 	t := timeline{listing[moment]{First: found.First, Next: found.Next}, true}

@@ -41,9 +41,9 @@ func showVariable(r *request) (variablesView, error) {
 
 // showScope pages through all the variables of a scope.
 func showScope(r *request) (variablesView, error) {
-	filter := engine.Filter{engine.Equal("scopeKey", r.key())}
+	filter := engine.Filter{api.Equal("scopeKey", r.key())}
 	if name := r.Query("name"); name != "" {
-		filter = append(filter, engine.Where("name", api.Like, "*"+name+"*"))
+		filter = append(filter, api.Where("name", api.Like, "*"+name+"*"))
 	}
 	list, err := sortedBy(r, r.engine.SearchVariables, api.Order{Field: "name"}, filter)
 	if err != nil {

@@ -88,7 +88,7 @@ var listParameters = []string{"state", "after", "limit"}
 // listQuery is the search that the listParameters ask for.
 func listQuery(c echo.Context) (q engine.Query, err error) {
 	if states, ok := c.QueryParams()["state"]; ok {
-		q.Filter = engine.Filter{engine.In("state", states...)}
+		q.Filter = engine.Filter{api.In("state", states...)}
 	}
 	q.Page.After = c.QueryParam("after")
 	q.Page.Limit, err = limitParameter(c)
@@ -123,7 +123,7 @@ func (a *service) listBatchItems(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	found, err := a.engine.SearchBatchItems(c.Request().Context(), q.With(engine.Equal("batchOperationKey", owner.Key)))
+	found, err := a.engine.SearchBatchItems(c.Request().Context(), q.With(api.Equal("batchOperationKey", owner.Key)))
 	if err != nil {
 		return err
 	}

@@ -147,7 +147,7 @@ func findBatchOperation(e *engine.Engine, ctx context.Context, wanted engine.Key
 
 func ofCamundaBatches[T any](run searcher[T]) searcher[T] {
 	return func(e *engine.Engine, ctx context.Context, q engine.Query) (engine.Page[T], error) {
-		return run(e, ctx, q.With(engine.In("operationType", camundaBatchTypes...)))
+		return run(e, ctx, q.With(api.In("operationType", camundaBatchTypes...)))
 	}
 }
 

@@ -3,6 +3,7 @@ package rest
 import (
 	"github.com/labstack/echo/v4"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/engine"
 	"github.com/belay-bpmn/belay/internal/wire"
 )
@@ -17,7 +18,7 @@ func (a *service) incidentGroups(c echo.Context) error {
 	var filter engine.Filter
 	for _, field := range incidentGroupFilters {
 		if values, ok := c.QueryParams()[field]; ok {
-			filter = append(filter, engine.In(field, values...))
+			filter = append(filter, api.In(field, values...))
 		}
 	}
 	groups, err := a.engine.IncidentGroups(c.Request().Context(), filter, limit)
@@ -44,7 +45,7 @@ func incidentsIn[T any](find finder[T]) handler {
 		if _, err := find(a.engine, ctx, owner); err != nil {
 			return err
 		}
-		found, err := a.engine.SearchIncidents(ctx, q.With(engine.Equal("enclosingKey", owner)))
+		found, err := a.engine.SearchIncidents(ctx, q.With(api.Equal("enclosingKey", owner)))
 		if err != nil {
 			return err
 		}
