@@ -67,7 +67,11 @@ func (e *Engine) Deploy(ctx context.Context, resources ...Resource) (Deployment,
 	if limit := e.config.Limits.MaxRequestBytes; size > limit {
 		return Deployment{}, refuse.Invalid("the deployment has %d bytes, but the limit is %d (MaxRequestBytes)", size, limit)
 	}
-	files, problems := parse(resources)
+	var files []catalog.File
+	var problems Problems
+	if err := e.turns.compute(ctx, size, func() error { files, problems = parse(resources); return nil }); err != nil {
+		return Deployment{}, err
+	}
 	usesConnectors := e.usesConnectors.Load()
 	if usesConnectors {
 		problems = problems.WithConnectors()

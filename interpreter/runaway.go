@@ -70,7 +70,7 @@ func circles(scope *state.Element) bool {
 
 // countRunaway carries the counts over to the next command, or ends them if the instance rests.
 func (x *run) countRunaway(hasSteps bool) {
-	resting, isCircling := !hasSteps && !(x.setDueTimer && x.state.NextAlarm(x.now) != nil), false
+	resting, isCircling := !hasSteps && (!x.setDueTimer || x.state.NextAlarm(x.now) == nil), false
 	for _, scope := range x.hopped {
 		if resting {
 			scope.Hops = 0

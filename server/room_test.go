@@ -34,7 +34,10 @@ func TestLargeRequestsWaitForRoomAndSmallerOnesDoNot(t *testing.T) {
 	}
 	overHTTP := func(size int, wrap func(io.Reader) io.Reader) int {
 		body := wrap(strings.NewReader(`{"name":"m","variables":` + variables(size) + `}`))
-		response := servertest.Must(http.Post(s.URL()+"/v2/messages/publication", "application/json", body))(t)
+		response, err := http.Post(s.URL()+"/v2/messages/publication", "application/json", body)
+		if err != nil {
+			t.Fatal(err)
+		}
 		defer response.Body.Close()
 		return response.StatusCode
 	}

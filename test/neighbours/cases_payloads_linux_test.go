@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/camunda-community-hub/zeebe-client-go/v8/pkg/pb"
@@ -74,6 +75,18 @@ var payloadCases = []heavyCase{
 		body := `{"name":"m","correlationKey":"k","timeToLive":3600000,"variables":{"x":` + text(1000) + `}}`
 		t.together(n, 4, func(int) error { return t.tryPost("/v2/messages/publication", body) })
 		t.equal("the messages taken", t.result(t.start("p", fmt.Sprintf(`{"key":"k","taken":0,"n":%d}`, n)), "taken"), fmt.Sprint(n))
+	}},
+	{name: "starts", title: "A signal of 3 MB that starts %s processes, and such a message, which is refused", small: 7, full: 100, run: func(t *trial, n int) {
+		for i := range n {
+			t.deploy(process(fmt.Sprint("s", i), signal("start", "s"), task("work")), process(fmt.Sprint("m", i), message("start", "m")))
+		}
+		variables := `"variables":{"x":` + text(3000) + `}}`
+		if err := t.tryPost("/v2/messages/publication", `{"name":"m",`+variables); err == nil || !strings.Contains(err.Error(), "MaxVariableBytes") {
+			t.Fatalf("the message was not refused by name: %v", err)
+		}
+		t.post("/v2/signals/broadcast", `{"signalName":"s",`+variables)
+		t.work("work", n)
+		t.equal("the instances", t.count("process-instances", `{"processDefinitionId":{"$like":"s*"}}`), n)
 	}},
 	{name: "jobs", title: "%s workers at once who each get a job of 3 MB", small: 16, full: 300, run: func(t *trial, n int) {
 		t.deploy(process("p", each(task("work"))))

@@ -95,7 +95,7 @@ func askOnce[T any](c *distantCatalog, q question, ask func(*catalog.Catalog) (T
 	var found T
 	var mismatch error
 	err = c.caller.Do(func(t *Tx) (err error) {
-		if found, err = ask(t.Catalog()); errors.Is(err, interpreter.ErrMismatch) {
+		if found, err = ask(t.Catalog().Hurried()); errors.Is(err, interpreter.ErrMismatch) {
 			mismatch, err = err, nil
 		}
 		return err

@@ -28,6 +28,9 @@ func (t *Tx) Publish(name, correlationKey, id string, variables api.Variables, t
 		err = refuse.Unless(err)
 	}
 	if err == nil {
+		err = t.checkCopies(name, len(subscribers), variables)
+	}
+	if err == nil {
 		err = t.accept(stored, variables, timeToLive)
 	}
 	if err == nil {
@@ -37,6 +40,16 @@ func (t *Tx) Publish(name, correlationKey, id string, variables api.Variables, t
 		})
 	}
 	return stored.Key, first, err
+}
+
+// checkCopies refuses a message that is too large for the number of processes that it may reach, since all get it in one commit.
+func (t *Tx) checkCopies(name string, subscribers int, variables api.Variables) error {
+	starts, err := t.node.catalog.StartEvents(bpmn.MessageEvent, name)
+	if processes, most := subscribers+len(starts), t.node.Limits.MaxVariableBytes/4; err == nil && processes > 2 && (processes-1)*variables.Size() > most {
+		return refuse.Invalid("the message has %d bytes of variables for each of %d processes, but the limit for its further copies is %d (a quarter of MaxVariableBytes); "+
+			"send less, such as a document's reference", variables.Size(), processes, most)
+	}
+	return err
 }
 
 // deliver gives a message to each process that waits for it, and starts the others that it can start.
@@ -131,6 +144,7 @@ func (t *Tx) takeBufferedMessage(key api.Key) (done bool, err error) {
 	if m == nil {
 		return true, err
 	}
+	t.work += int64(len(m.Variables)) / 4 // it is read even if it changes nothing
 	variables, err := api.ParseVariables(m.Variables)
 	if err != nil {
 		_ = t.node.Store.SetAside(m.Key, "buffered message", err)

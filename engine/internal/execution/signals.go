@@ -20,9 +20,12 @@ func (t *Tx) Broadcast(name string, variables api.Variables) (api.Key, error) {
 
 func (t *Tx) broadcastStep(f *followUp) (cost int, done bool, err error) {
 	if !f.Begun {
-		if err := t.beginBroadcast(f); err != nil {
-			return 0, false, err
-		}
+		err = t.beginBroadcast(f)
+	} else if f.Process != "" {
+		err = t.startNextProcesses(f)
+	}
+	if err != nil || f.Process != "" {
+		return 1, false, err
 	}
 	subscriptions, err := t.Store.Items(f.key, t.stepSize())
 	if err != nil {
@@ -63,8 +66,22 @@ func (t *Tx) beginBroadcast(f *followUp) error {
 	if err := t.Store.ListSubscribers(key, persistence.SignalTopic(f.Name)); err != nil {
 		return err
 	}
+	return t.startNextProcesses(f)
+}
+
+// startNextProcesses starts a step's share of the processes, in the order of their ids. The follow-up's Process is the next, if any is left.
+func (t *Tx) startNextProcesses(f *followUp) error {
 	starts, err := t.node.catalog.StartEvents(bpmn.SignalEvent, f.Name)
+	from, before := f.Process, t.work
+	f.Process = ""
 	for i := 0; i < len(starts) && err == nil; i++ {
+		if starts[i].Process < from {
+			continue
+		}
+		if t.work-before > roundWork && starts[i].Process != starts[i-1].Process {
+			f.Process = starts[i].Process
+			break
+		}
 		_, err = t.startByEvent(starts[i], f.Variables, t.checked(f.Chain))
 		if errors.Is(err, interpreter.ErrMismatch) || refuse.Is(err) {
 			// It is set aside alone, so that all others get the signal.
