@@ -13,8 +13,8 @@ func (c ResolveIncident) Target() Key { return c.Incident }
 
 // RetryIncident writes variables from the element's scope, gives its job
 // retries, and resolves the incident. Retries 0 restores the diagram's number
-// if none are left. An input mapping that reads one of the variables is
-// evaluated again, unless its target is among them too.
+// if none are left. An input mapping that reads one of the variables, or one that
+// was set while the incident was open, is evaluated again, unless its target is such a variable too.
 type RetryIncident struct {
 	Incident  Key
 	Variables Variables

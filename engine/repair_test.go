@@ -1,6 +1,7 @@
 package engine_test
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"testing"
@@ -57,6 +58,43 @@ func TestACorrectionReachesTheInputsOfTheWork(t *testing.T) {
 			et.Equal(t, fmt.Sprint(action, " with ", corrected), strings.ReplaceAll(got, `"`, ""), strings.ReplaceAll(want, `"`, ""))
 		}
 	}
+}
+
+func TestACorrectionThatWasSavedFirstReachesTheInputs(t *testing.T) {
+	et.OnEachStore(t, func(t *testing.T, r *et.Rig) {
+		r.MustDeploy(et.Process("p", et.Task("work", inputs("postcode", "zip", "town", "town", "zip + town + note", "label"))))
+		for _, c := range []struct{ early, outer, local, given, want string }{
+			{outer: `{"postcode":"B"}`, want: "B T BT."},
+			{outer: `{"town":"U"}`, want: "A U AU."},
+			{outer: `{"postcode":"B"}`, given: `{"note":"!"}`, want: "B T BT!"},
+			{outer: `{"postcode":"B"}`, local: `{"zip":"C"}`, want: "C T CT."},
+			{outer: `{"postcode":"B"}`, given: `{"zip":"C"}`, want: "C T CT."},
+			{local: `{"zip":"C"}`, given: `{"postcode":"B"}`, want: "C T CT."},
+			{early: `{"postcode":"B"}`, want: "A T AT."},
+		} {
+			variables := func(json string) engine.Variables { return r.Variables("%s", cmp.Or(json, "{}")) }
+			instance := r.MustStart("p", variables(`{"postcode":"A","town":"T","note":"."}`))
+			r.Check(r.Do(r.Context(), engine.SetVariables{Element: instance, Variables: variables(c.early)}))
+			r.Check(r.Do(r.Context(), engine.FailJob{Job: r.Take("work").Key}))
+			token := lastToken(r, instance)
+			r.Check(r.Do(r.Context(), engine.SetVariables{Element: instance, Variables: variables(c.outer)}))
+			r.Check(r.Do(r.Context(), engine.SetVariables{Element: token.Key, Variables: variables(c.local), Local: true}))
+			r.Check(r.Do(r.Context(), engine.RetryIncident{Incident: token.Incident.Key, Variables: variables(c.given)}))
+			got := r.Take("work").Variables
+			et.Equal(t, fmt.Sprintf("%+v", c), strings.ReplaceAll(fmt.Sprintf("%s %s %s", got.Get("zip"), got.Get("town"), got.Get("label")), `"`, ""), c.want)
+		}
+	})
+}
+
+func TestACorrectionReachesTheInputsPastAStartListener(t *testing.T) {
+	r := et.Open(t, engine.Config{})
+	r.MustDeploy(et.Process("p", et.Task("work", inputs("postcode", "zip"),
+		`<zeebe:executionListeners><zeebe:executionListener eventType="start" type="check"/></zeebe:executionListeners>`)))
+	instance := r.MustStart("p", r.Variables(`{"postcode":"A"}`))
+	r.Check(r.Do(r.Context(), engine.FailJob{Job: r.Take("check").Key}))
+	r.Check(r.Do(r.Context(), engine.RetryIncident{Incident: lastToken(r, instance).Incident.Key, Variables: r.Variables(`{"postcode":"B"}`)}))
+	r.Complete(r.Take("check"))
+	et.Equal(t, "zip", string(r.Take("work").Variables.Get("zip")), `"B"`)
 }
 
 func TestARetrySaysThatItFailedAgainAndKeepsACorrectedInput(t *testing.T) {

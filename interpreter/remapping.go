@@ -11,7 +11,8 @@ import (
 
 // A person's correction must reach the work that is done again. So the input
 // mappings that read a corrected variable are evaluated again, and a corrected
-// target is not overwritten.
+// target is not overwritten. A variable is corrected if it comes with the repair,
+// or if a person has set it while the element's incident was open.
 
 // hasInputs reports whether an element has applied its input mappings, and its work is still to be done.
 func hasInputs(e *state.Element) bool {
@@ -25,21 +26,46 @@ func writesTo(mappings []bpmn.Mapping, name string) bool {
 	return slices.ContainsFunc(mappings, func(m bpmn.Mapping) bool { return m.Target[0] == name })
 }
 
-// correctsAnInput reports whether variables replace something that an input mapping has written.
-func correctsAnInput(e *state.Element, variables state.Variables) bool {
-	return hasInputs(e) && slices.ContainsFunc(variables, func(pair state.Pair) bool { return writesTo(e.Node.Inputs, pair.Name) })
+// isSavedFor reports whether a person has set a variable since an element's incident was raised.
+func isSavedFor(e *state.Element, v *state.Variable) bool {
+	return v != nil && e.Incident != nil && v.CorrectedAt >= e.Incident.Key
+}
+
+// readsSaved reports whether an input mapping finds such a variable under a name.
+func readsSaved(e *state.Element, name string) bool {
+	if !writesTo(e.Node.Inputs, name) {
+		return isSavedFor(e, e.Visible(name))
+	}
+	// The element's own variable is the mapping's result, which hides what it read.
+	return e.FlowScope() != nil && isSavedFor(e, e.FlowScope().Visible(name))
+}
+
+// withSavedTargets adds to the variables of a repair the targets of input mappings that were corrected before it.
+func withSavedTargets(e *state.Element, given state.Variables) state.Variables {
+	corrected := slices.Clip(given)
+	for _, mapping := range e.Node.Inputs {
+		if v := e.Local(mapping.Target[0]); isSavedFor(e, v) && corrected.Get(v.Name) == nil {
+			corrected = append(corrected, state.Pair{Name: v.Name, JSON: v.JSON()})
+		}
+	}
+	return corrected
+}
+
+// correctsAnInput reports whether a repair with these variables has replaced something that an input mapping has written.
+func correctsAnInput(e *state.Element, given state.Variables) bool {
+	return hasInputs(e) && slices.ContainsFunc(withSavedTargets(e, given), func(pair state.Pair) bool { return writesTo(e.Node.Inputs, pair.Name) })
 }
 
 // inputsAfter gives the local variables that follow from a correction, and checks that there is room for both.
-// It changes nothing. An element that has not begun its work needs none unless it keeps its inputs, since it maps them all afresh.
-func (x *run) inputsAfter(e *state.Element, corrected state.Variables, keepsInputs bool) (inputs state.Variables, _ *Rejection) {
-	if len(corrected) > 0 && hasInputs(e) && (e.Phase == state.Waiting || keepsInputs) {
+// It changes nothing. An element that has begun neither its work nor a listener's job needs none unless it keeps its inputs, since it maps them all afresh.
+func (x *run) inputsAfter(e *state.Element, given state.Variables, keepsInputs bool) (inputs state.Variables, _ *Rejection) {
+	if hasInputs(e) && (e.Phase == state.Waiting || e.Job != nil || keepsInputs) {
 		var failure *state.Failure
-		if inputs, failure = x.mapAgain(e, corrected); failure != nil {
+		if inputs, failure = x.mapAgain(e, withSavedTargets(e, given)); failure != nil {
 			return nil, reject(InvalidState, "element instance %d (%s): with these variables, %s", e.Key, e.ID, failure.Message)
 		}
 	}
-	return inputs, x.needRoom(e, slices.Concat(corrected, inputs), false)
+	return inputs, x.needRoom(e, slices.Concat(given, inputs), false)
 }
 
 func (x *run) mapAgain(e *state.Element, corrected state.Variables) (state.Variables, *state.Failure) {
@@ -48,10 +74,11 @@ func (x *run) mapAgain(e *state.Element, corrected state.Variables) (state.Varia
 		_, isMapped := results.Get(name)
 		return isMapped || corrected.Get(name) != nil
 	}
+	isNew := func(name string) bool { return isChanged(name) || readsSaved(e, name) }
 	for i, mapping := range e.Node.Inputs {
 		name, path := mapping.Target[0], mapping.Target[1:]
 		// A later mapping to the same variable has the last word, as it had before.
-		if corrected.Get(name) != nil || !isChanged(name) && !slices.ContainsFunc(mapping.Source.Names(), isChanged) {
+		if corrected.Get(name) != nil || !isChanged(name) && !slices.ContainsFunc(mapping.Source.Names(), isNew) {
 			continue
 		}
 		value, failure := x.evaluate(beforeMapping{e, i, corrected, results}, mapping.Source, "the input mapping")

@@ -12,7 +12,10 @@ import (
 var jsonNull = []byte("null")
 
 // setLocal writes one variable in the element's own scope.
-func (x *run) setLocal(e *state.Element, name string, json []byte) {
+func (x *run) setLocal(e *state.Element, name string, json []byte) { x.setMarked(e, name, json, 0) }
+
+// setMarked is setLocal with a value for state.Variable.CorrectedAt.
+func (x *run) setMarked(e *state.Element, name string, json []byte, correctedAt state.Key) {
 	v := e.Local(name)
 	created := v == nil
 	if created {
@@ -22,6 +25,7 @@ func (x *run) setLocal(e *state.Element, name string, json []byte) {
 		return
 	}
 	v.Set(json)
+	v.CorrectedAt = correctedAt
 	x.writer.Record(state.VariableSet, v)
 	x.wrote(e, name, created)
 }
@@ -44,12 +48,15 @@ func (x *run) setItem(e *state.Element, name string, index int, json []byte) {
 // holds its name, and otherwise to the process instance.
 func (x *run) propagate(e *state.Element, variables state.Variables) {
 	for _, pair := range variables {
-		holder := e.Instance
-		if v := e.Visible(pair.Name); v != nil {
-			holder = v.Element
-		}
-		x.setLocal(holder, pair.Name, pair.JSON)
+		x.setLocal(holderOf(e, pair.Name), pair.Name, pair.JSON)
 	}
+}
+
+func holderOf(e *state.Element, name string) *state.Element {
+	if v := e.Visible(name); v != nil {
+		return v.Element
+	}
+	return e.Instance
 }
 
 // write stores variables as locals of e or from e outward, if the instance has room for them.
@@ -142,9 +149,11 @@ func (x *run) correct(e *state.Element, variables state.Variables, local bool) {
 			rest = append(rest, pair)
 		}
 	}
-	if local {
-		x.setLocals(e, rest)
-	} else {
-		x.propagate(e, rest)
+	for _, pair := range rest {
+		holder := e
+		if !local {
+			holder = holderOf(e, pair.Name)
+		}
+		x.setMarked(holder, pair.Name, pair.JSON, x.writer.LastKey())
 	}
 }

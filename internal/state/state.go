@@ -262,6 +262,9 @@ func (w *Writer) NextKey(nextBlock func(after Key) Key) Key {
 	return s.lastKey
 }
 
+// LastKey is the latest key that the instance has handed out.
+func (w *Writer) LastKey() Key { return w.state.lastKey }
+
 // Record stores the entity's present value and applies it to the state.
 func (w *Writer) Record(intent Intent, entity Entity) {
 	w.codec.sign(w.signer)

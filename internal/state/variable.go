@@ -18,6 +18,9 @@ type Variable struct {
 	// Hidden marks the engine's own data, which expressions, workers and
 	// searches do not see.
 	Hidden bool
+	// CorrectedAt is set if a person gave this value. It is the instance's latest key
+	// at that time, so it tells which incidents came before the correction.
+	CorrectedAt Key
 
 	// json is nil while items has changes that it lacks.
 	json []byte
@@ -110,6 +113,7 @@ func (v *Variable) fields(c *codec) {
 	if c.reading {
 		v.Set(json)
 	}
+	c.key(6, &v.CorrectedAt)
 }
 
 func (v *Variable) apply(s *State, isNew bool) bool {
