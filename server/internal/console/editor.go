@@ -16,7 +16,9 @@ import (
 // editor is a list of variables. Only the changed ones are written, and only if they are still as they were shown.
 type editor struct {
 	// ID is that of its form.
-	ID       string
+	ID string
+	// Home is the scope in which a new variable is made.
+	Home     engine.Key
 	Rows     []editorRow
 	ReadOnly bool
 }
@@ -67,6 +69,15 @@ func rowsOf(scopes ...engine.Scope) (rows []editorRow) {
 	return rows
 }
 
+// keysOf tells drafts.js from which scopes a repair reads.
+func keysOf(scopes []engine.Scope) string {
+	var keys []string
+	for _, scope := range scopes {
+		keys = append(keys, fmt.Sprint(scope.Key))
+	}
+	return strings.Join(keys, " ")
+}
+
 func scopeName(scope engine.Scope) string {
 	if scope.Iteration > 0 {
 		return fmt.Sprintf("%s, iteration %s", activeName(scope.Node), count(scope.Iteration))
@@ -78,8 +89,8 @@ func scopeName(scope engine.Scope) string {
 func readOnly(rows []editorRow) editor { return editor{Rows: rows, ReadOnly: true} }
 
 // Editor lists variables for editing, with an empty row for a new one.
-func (f htmlForm) Editor(rows []editorRow) editor {
-	e := editor{ID: f.ID, Rows: slices.Clone(rows)}
+func (f htmlForm) Editor(rows []editorRow, home engine.Key) editor {
+	e := editor{ID: f.ID, Home: home, Rows: slices.Clone(rows)}
 	for _, typed := range editedRows(f.typed) {
 		if at := slices.IndexFunc(rows, func(row editorRow) bool { return row.Name == typed.Name && row.Large == nil }); at >= 0 {
 			e.Rows[at].Typed, e.Rows[at].IsOutdated = typed.Value, typed.Was != rows[at].Was

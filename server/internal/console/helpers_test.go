@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/belay-bpmn/belay/engine"
+	"github.com/belay-bpmn/belay/internal/testkit/pgtest"
 	"github.com/belay-bpmn/belay/server"
 	"github.com/belay-bpmn/belay/server/internal/servertest"
 )
@@ -27,8 +28,15 @@ type site struct {
 	secret string
 }
 
-func open(t testing.TB) *site {
-	return &site{servertest.Start(t, engine.Config{}, server.Config{Credentials: servertest.Credentials}), t, servertest.WorkerSecret}
+func open(t testing.TB) *site { return openOn(t, engine.Config{}) }
+
+func onEachStore(t *testing.T, test func(*testing.T, engine.Config)) {
+	t.Run("SQLite", func(t *testing.T) { test(t, engine.Config{}) })
+	t.Run("PostgreSQL", func(t *testing.T) { test(t, engine.Config{Database: pgtest.Database(t)}) })
+}
+
+func openOn(t testing.TB, config engine.Config) *site {
+	return &site{servertest.Start(t, config, server.Config{Credentials: servertest.Credentials}), t, servertest.WorkerSecret}
 }
 
 // response is a page, after any redirects.

@@ -12,7 +12,8 @@ const maxIncidents = 3
 
 type incidentView struct {
 	engine.Incident
-	Rows []editorRow
+	Rows   []editorRow
+	Scopes string
 	// Resumes is set if the failure has suspended the instance.
 	Resumes bool
 }
@@ -71,7 +72,7 @@ func (v *instanceView) addIncidents(r *request, filter engine.Filter) error {
 		if err != nil {
 			return err
 		}
-		view := incidentView{Incident: incident, Rows: rowsOf(scopes...)}
+		view := incidentView{Incident: incident, Rows: rowsOf(scopes...), Scopes: keysOf(scopes)}
 		if v.Suspended {
 			remedies, _ := r.engine.Remedies(r.ctx, incident.ElementKey) // if the element has just ended, so has the incident
 			view.Resumes = remedies.Incident != nil && remedies.Incident.Suspends

@@ -23,10 +23,10 @@ type repairView struct {
 	Noun  string
 	// Counted keeps a batch to the matches that Count counts.
 	Counted string
-	// Element, its Standing and the Rows of its variables are set if the page is for one element.
-	Element  engine.Key
-	Standing string
-	Rows     []editorRow
+	// Element, its Instance, Standing and Scopes, and the Rows of its variables are set if the page is for one element.
+	Element, Instance engine.Key
+	Standing, Scopes  string
+	Rows              []editorRow
 	// Lapsed is the action that was asked for, if it does not apply.
 	Lapsed string
 }
@@ -65,6 +65,7 @@ func showElementRepair(r *request) (repairView, error) {
 	v.choose(r)
 	scopes, err := r.engine.Scopes(r.ctx, remedies.Key)
 	v.Element, v.Standing, v.Rows = remedies.Key, remedies.Standing(), rowsOf(scopes...)
+	v.Instance, v.Scopes = remedies.Instance, keysOf(scopes)
 	return v, err
 }
 

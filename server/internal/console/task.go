@@ -88,15 +88,17 @@ func (r *request) readTask() (v taskView, err error) {
 	found := make([]task, 1)
 	found[0].UserTask, err = r.engine.UserTask(r.ctx, r.key())
 	if api.CodeOf(err) == api.NotFound {
-		jobs, jobErr := r.latestJobs(taskJobs(api.Equal("elementInstanceKey", r.key())))
+		jobs, jobErr := r.latestJobs(1, taskJobs(api.Equal("elementInstanceKey", r.key())))
 		if len(jobs) > 0 {
 			found[0], err = taskOfJob(jobs[0]), nil
 		} else if jobErr != nil {
 			err = jobErr
 		}
 	}
-	if api.CodeOf(err) == api.NotFound && !access.May(r.ctx, access.Reading) || err == nil && !access.SeesTask(r.ctx, found[0].UserTask) {
+	if api.CodeOf(err) == api.NotFound && !access.May(r.ctx, access.Reading) {
 		return v, access.NoSuchTask(r.key())
+	} else if err == nil && !access.SeesTask(r.ctx, found[0].UserTask) {
+		return v, r.refuseUnseen(found[0])
 	}
 	if err == nil {
 		r.CanWrite = r.CanWrite && access.DoesTask(r.ctx, found[0].UserTask)
@@ -117,15 +119,15 @@ func (r *request) readTask() (v taskView, err error) {
 	return v, err
 }
 
-func (r *request) latestJobs(filter engine.Filter) ([]engine.Job, error) {
-	query := first(1, filter...)
+func (r *request) latestJobs(limit int, filter engine.Filter) ([]engine.Job, error) {
+	query := first(limit, filter...)
 	query.Sort = []engine.Order{{Field: "jobKey", Descending: true}}
 	found, err := r.engine.SearchJobs(r.ctx, query)
 	return found.Items, err
 }
 
 func (r *request) latestDenial(element api.Key) (*engine.Job, error) {
-	jobs, err := r.latestJobs(engine.Filter{api.Equal("elementInstanceKey", element), api.Equal("kind", "TASK_LISTENER")})
+	jobs, err := r.latestJobs(1, engine.Filter{api.Equal("elementInstanceKey", element), api.Equal("kind", "TASK_LISTENER")})
 	if len(jobs) == 0 || !jobs[0].IsDenied {
 		return nil, err
 	}

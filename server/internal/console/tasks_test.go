@@ -4,12 +4,12 @@ import (
 	"fmt"
 	"net/http"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/engine"
-	"github.com/belay-bpmn/belay/internal/testkit/pgtest"
 	"github.com/belay-bpmn/belay/server"
 	"github.com/belay-bpmn/belay/server/internal/servertest"
 )
@@ -18,7 +18,7 @@ const kimSecret, leeSecret, samSecret = "kim-secret-123456", "lee-secret-123456"
 
 // team opens a server, and gives what Kim and Lee see of it.
 func team(t *testing.T, config engine.Config) (kim, lee *site) {
-	s := servertest.Start(t, config, server.Config{Credentials: servertest.Credentials + " write:kim:" + kimSecret + " write:lee:" + leeSecret + " tasks:sam:" + samSecret})
+	s := servertest.Start(t, config, server.Config{Credentials: servertest.Credentials + " write:kim:" + kimSecret + " write:lee:" + leeSecret + " tasks,@sales,@audit:sam:" + samSecret})
 	return &site{Server: s, t: t, secret: kimSecret}, &site{Server: s, t: t, secret: leeSecret}
 }
 
@@ -90,6 +90,27 @@ func TestOnlyItsAssigneeCompletesATask(t *testing.T) {
 	}
 }
 
+func TestOnlyWhoLostATaskLearnsWhoTookIt(t *testing.T) {
+	for name, kind := range taskKinds {
+		t.Run(name, func(t *testing.T) {
+			kim, lee := team(t, engine.Config{})
+			sam := &site{Server: kim.Server, t: t, secret: samSecret}
+			kim.deployTask(noteField, kind)
+			kim.start("p", "")
+			task := sam.firstTask()
+			sam.post(task, "do", "claim").status(http.StatusOK)
+			kim.post(task, "do", "takeover", "from", "sam").status(http.StatusOK)
+			lee.post(task, "do", "takeover", "from", "kim").status(http.StatusOK)
+			sam.post(task, "do", "complete", "f:note", "x").status(http.StatusNotFound).shows("taken over from you by kim", "Go to your tasks").lacks("lee")
+
+			kim.start("p", "")
+			other := sam.firstTask()
+			kim.post(other, "do", "claim").status(http.StatusOK)
+			sam.post(other, "do", "complete", "mine", "sam").status(http.StatusNotFound).shows("you have no user task").lacks("kim")
+		})
+	}
+}
+
 func TestCompletingClaimsAndShowsWhatWasEntered(t *testing.T) {
 	const overwrite = `<scriptTask id="later"><extensionElements><zeebe:script expression="=&quot;later&quot;" resultVariable="note"/></extensionElements></scriptTask>`
 	const mapping = `<zeebe:ioMapping><zeebe:output source="=note" target="copy"/></zeebe:ioMapping>`
@@ -118,8 +139,7 @@ func TestWithoutCredentialsAPersonGivesTheirName(t *testing.T) {
 }
 
 func TestTheListHasOwnAndOfferedTasksByUrgency(t *testing.T) {
-	t.Run("SQLite", func(t *testing.T) { testTaskList(t, engine.Config{}) })
-	t.Run("PostgreSQL", func(t *testing.T) { testTaskList(t, engine.Config{Database: pgtest.Database(t)}) })
+	onEachStore(t, testTaskList)
 }
 
 func testTaskList(t *testing.T, config engine.Config) {
@@ -136,12 +156,7 @@ func testTaskList(t *testing.T, config engine.Config) {
 	}
 	paused := add("mine", `<zeebe:assignmentDefinition assignee="kim"/>`)
 	add("urgent", `<zeebe:userTask/><zeebe:priorityDefinition priority="90"/>`)
-	listed := func(address string) (ids []string) {
-		for _, found := range regexp.MustCompile(`href="/tasks/\d+">([^<]*)`).FindAllStringSubmatch(kim.get(address).html, -1) {
-			ids = append(ids, found[1])
-		}
-		return ids
-	}
+	listed := kim.listedTasks
 	servertest.Equal(t, "Kim's list", fmt.Sprint(listed("/tasks")), "[urgent due-job due-managed mine]")
 	mine := kim.get(kim.get("/tasks").link("Mine")).shows("mine").lacks("urgent")
 	servertest.Equal(t, "the unclaimed tasks", len(listed(mine.link("Unclaimed"))), 5)
@@ -155,6 +170,36 @@ func testTaskList(t *testing.T, config engine.Config) {
 		kim.start("mine", "")
 	}
 	servertest.Equal(t, "the second page", fmt.Sprint(listed(kim.get("/tasks").link("Next"))), "[mine]")
+}
+
+func (s *site) listedTasks(address string) (names []string) {
+	for _, found := range regexp.MustCompile(`href="/tasks/\d+">([^<]*)`).FindAllStringSubmatch(s.get(address).html, -1) {
+		names = append(names, found[1])
+	}
+	return names
+}
+
+func TestTheListHasWhatIsOfferedToAPersonsGroups(t *testing.T) {
+	onEachStore(t, func(t *testing.T, config engine.Config) {
+		kim, _ := team(t, config)
+		for _, name := range []string{"managed", "job"} {
+			for _, task := range [][2]string{{"audit", `candidateGroups="legal,audit"`}, {"sales", `candidateGroups="sales"`},
+				{"legal", `candidateGroups="legal"`}, {"lees", `candidateGroups="sales" assignee="lee"`}} {
+				id := task[0] + "-" + name
+				kim.Deploy(t, id, `<userTask id="ask" name="`+id+`"><extensionElements>`+taskKinds[name]+`<zeebe:assignmentDefinition `+task[1]+`/></extensionElements></userTask>`)
+				kim.start(id, "")
+			}
+		}
+		sam := &site{Server: kim.Server, t: t, secret: samSecret}
+		for address, want := range map[string]string{
+			"/tasks":                      "[audit-job audit-managed sales-job sales-managed]",
+			"/tasks?show=all":             "[audit-job audit-managed lees-job lees-managed sales-job sales-managed]",
+			"/tasks?candidateGroup=legal": "[audit-job audit-managed]",
+		} {
+			servertest.Equal(t, address, fmt.Sprint(slices.Sorted(slices.Values(sam.listedTasks(address)))), want)
+		}
+		servertest.Equal(t, "the list of somebody in no group", len(kim.listedTasks("/tasks")), 0)
+	})
 }
 
 func TestATaskSaysWhichListenerItWaitsFor(t *testing.T) {

@@ -9,7 +9,7 @@ const unsent = document.getElementById('unsent');
 // Somebody else may sign in at this tab.
 const shelf = `drafts of ${document.body.dataset.person}`;
 
-// Each has the value, the field's label and the page on which it was typed. That of a variable also has the
+// Each has the value, the field's label, and the page and any scope's form in which it was typed. That of a variable also has the
 // digest of the value that was shown at first, and the one with which it is sent.
 const drafts = new Map(JSON.parse(sessionStorage.getItem(shelf)));
 
@@ -63,7 +63,7 @@ function forget(keys) {
 document.addEventListener('input', ({ target: field }) => {
   if (!field.matches(`[data-draft] ${fields}`)) return;
   const key = keyOf(field), value = field[propertyOf(field)], { was } = ownerOf(field).dataset;
-  drafts.set(key, { first: was, was, ...drafts.get(key), value, label: labelOf(field), path: location.pathname });
+  drafts.set(key, { first: was, was, ...drafts.get(key), value, label: labelOf(field), path: location.pathname, scope: field.form?.dataset.scope });
   forget(value === servedValue(field) ? [key] : []);
   show();
 });
@@ -74,6 +74,15 @@ document.addEventListener('click', ({ target }) => {
   else return;
   show();
 });
+
+// A repair must not go ahead without a correction that it has no field for, such as one to a variable that an inner one hides.
+document.addEventListener('submit', event => {
+  const form = event.target, scopes = form.dataset.scopes?.split(' ') ?? [], own = new Set(fieldsIn(form).map(keyOf));
+  const [, left] = [...drafts].find(([key, draft]) => scopes.includes(draft.scope) && !own.has(key)) ?? [];
+  if (!left) return;
+  event.preventDefault();
+  document.dispatchEvent(new CustomEvent('withheld', { detail: left }));
+}, { capture: true });
 
 // A refresh may take the form away while it is being sent, so its keys are noted beforehand.
 const beingSent = new WeakMap();

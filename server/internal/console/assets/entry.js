@@ -9,12 +9,42 @@ const work = document.getElementById('work');
 const form = document.getElementById('entry');
 const problem = document.getElementById('problem');
 const trouble = Object.assign(document.createElement('div'), { className: 'banner bad', role: 'alert', hidden: true });
+const restored = document.getElementById('restored');
 document.querySelector('main').before(trouble);
 
 // An answer is used only if nothing has been typed or sent since its question.
 let edits = 0, editsWhenSent, timer, isAsking = false;
 // The buttons that were pressed and wait for their turn.
 const pressed = [];
+
+// The draft is the whole form as it would be posted, so it also says which fields were touched and what they showed before.
+// At the next visit it is posted in the form's place, and the form takes no input until the answer has put it back.
+const shelf = `entry of ${document.body.dataset.person} at ${location.pathname}${form.elements.variables ? ' as JSON' : ''}`;
+let returning = JSON.parse(sessionStorage.getItem(shelf)), hasDraft = Boolean(returning);
+form.inert = hasDraft;
+
+function keepDraft() {
+  sessionStorage.removeItem(shelf);
+  if (!hasDraft || !form.dataset.follows) return;
+  try {
+    sessionStorage.setItem(shelf, JSON.stringify([...new FormData(form)].filter(([, value]) => typeof value === 'string')));
+  } catch {
+    // It is too large to store, so it lasts only as long as this page.
+  }
+}
+
+function dropDraft() {
+  hasDraft = false;
+  restored.hidden = true;
+  keepDraft();
+}
+
+function fieldsToPost() {
+  if (!returning) return new FormData(form);
+  const fields = new FormData();
+  for (const [name, value] of returning) fields.append(name, value);
+  return fields;
+}
 
 // The policy of the page allows no styles in its text, so those of HTML views are applied from here.
 // Each sheet is parsed before it is put into its scope, which it therefore cannot close.
@@ -71,6 +101,10 @@ function show(fresh, button) {
   const container = button?.parentElement?.closest('fieldset, .card');
   update(work, fresh);
   applyStyles();
+  restored.hidden = !form.dataset.follows || restored.hidden && !returning;
+  returning = null;
+  if (button?.value === 'reset') dropDraft();
+  else keepDraft();
   const controls = 'input:not([type=hidden], [readonly], :disabled), textarea, select, button:not([hidden]), summary';
   if (button?.value.startsWith('add ')) {
     [...container.querySelectorAll(':scope > .item')].at(-1)?.querySelector(controls)?.focus();
@@ -85,7 +119,7 @@ function tell(text) {
 }
 
 async function post(name, value) {
-  const body = new FormData(form);
+  const body = fieldsToPost();
   body.set('zone', Intl.DateTimeFormat().resolvedOptions().timeZone);
   body.set(name, value);
   const response = await fetch(form.getAttribute('action'), { method: 'POST', body, signal: AbortSignal.timeout(patienceMillis) });
@@ -95,7 +129,7 @@ async function post(name, value) {
 }
 
 async function ask() {
-  if (isAsking || !form.dataset.follows) return;
+  if (isAsking || !form.dataset.follows && !returning) return;
   isAsking = true;
   const asked = edits, press = pressed.shift(), began = performance.now();
   const picked = [...form.querySelectorAll('input[type=file]')].filter(input => input.value);
@@ -104,6 +138,7 @@ async function ask() {
     if (refusal) {
       for (const input of picked) input.value = '';
       tell(refusal);
+      restored.hidden &&= !returning; // so that a draft which is refused can be discarded
       trouble.dataset.lasts = press || picked.length ? 'true' : '';
     } else if (asked === edits && !document.body.ariaBusy) {
       show(fresh, press?.button);
@@ -131,13 +166,15 @@ function watch() {
 
 function schedule(millis) {
   clearTimeout(timer);
-  if (!form.dataset.follows) return work.removeAttribute('data-asking');
+  if (!form.dataset.follows && !returning) return work.removeAttribute('data-asking');
   work.setAttribute('data-asking', '');
   timer = setTimeout(ask, millis);
 }
 
 form.addEventListener('input', () => {
   edits++;
+  hasDraft = true;
+  keepDraft();
   // The refusal of the last post is about what has now been changed.
   problem.replaceChildren();
   schedule(typingRestMillis);
@@ -148,6 +185,7 @@ form.addEventListener('click', event => {
   const button = event.target.closest('button[name]');
   if (!button) return;
   event.preventDefault();
+  hasDraft ||= /^(add|remove) /.test(button.value);
   pressed.push({ button, name: button.name, value: button.value });
   schedule(0);
 });
@@ -170,6 +208,12 @@ document.addEventListener('entry-served', ({ detail: page }) => {
   }
   edits++;
   schedule(typingRestMillis);
+});
+
+document.addEventListener('applied', dropDraft);
+restored.querySelector('button').addEventListener('click', () => {
+  dropDraft();
+  location.reload();
 });
 
 document.addEventListener('visibilitychange', () => document.hidden || schedule(0));

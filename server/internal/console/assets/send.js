@@ -75,5 +75,10 @@ document.addEventListener('submit', async event => {
   }
 });
 
+document.addEventListener('withheld', ({ detail: { label, value, path } }) => {
+  const links = path === location.pathname ? [] : [Object.assign(document.createElement('a'), { href: path, textContent: 'Go there' })];
+  complain(`Nothing was sent, since this form would leave out what you typed under Variables (${label}: ${value.slice(0, 80)}). Save or undo that first.`, ...links);
+});
+
 sending.querySelector('button').addEventListener('click', () => underWay?.abort());
 document.addEventListener('keydown', event => event.key === 'Escape' && underWay?.abort());

@@ -60,6 +60,13 @@ try {
   await page.getByLabel('Scans').setInputFiles({ name: 'scan.pdf', mimeType: 'application/pdf', buffer: Buffer.from('a scan') });
   await role('checkbox', 'scan.pdf').waitFor();
   await role('textbox', 'Postcode').fill('!!');
+
+  // All of that, with its rows and its file, lasts through a visit to another page.
+  await page.getByRole('link', { name: 'Tasks' }).first().click();
+  await page.waitForURL('/tasks');
+  await page.goBack();
+  await page.getByText('You typed into this form earlier').waitFor();
+  assert.equal(await role('textbox', 'Postcode').inputValue(), '!!');
   await page.getByText('sam has this task').click();
   await role('button', 'Take over from sam').click();
   await role('button', 'Start work').click();
@@ -67,7 +74,7 @@ try {
 
   // Sam has only the role tasks, and so may no longer see the task.
   await first.getByRole('button', { name: 'Complete' }).click();
-  await first.locator('#problem').getByText('somebody else has it now').waitFor();
+  await first.locator('#problem').getByText('taken over from you by kim').waitFor();
   assert.equal(await first.getByLabel('E-mail').inputValue(), 'sam@example.com');
   await first.close();
 

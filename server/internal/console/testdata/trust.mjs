@@ -152,6 +152,50 @@ const rules = {
     await page.locator('#notice .warn').getByText('A step has failed since').waitFor();
   },
 
+  async 'a retry leaves out no correction'() {
+    await deploy('mail', task('stamp', '<zeebe:ioMapping><zeebe:input source="=postcode" target="zip"/><zeebe:input source="=town" target="town"/></zeebe:ioMapping>'));
+    const key = await start('mail', { postcode: 'old', town: 'Old' });
+    await fail('stamp');
+    await page.goto(`/instances/${key}`);
+    await valueOf('postcode', variables()).fill('"new"');
+    await valueOf('town', variables()).fill('"New"');
+    await refused('Save and retry', 'Save or undo that first');
+    await apply('Save', variables());
+    await variables().getByLabel('Name of a new variable').fill('express');
+    await valueOf('the new variable', variables()).fill('true');
+    await apply('Save and retry');
+    assert.deepEqual((await take('stamp'))[0].variables, { postcode: 'new', zip: 'new', town: 'New', express: true });
+    assert.equal(await variables().getByLabel('Name of a new variable').inputValue(), '');
+  },
+
+  async 'what is typed to start an instance or do a task lasts until it is sent or discarded'() {
+    await deploy('ask', '<userTask id="answer"><extensionElements><zeebe:userTask/></extensionElements></userTask>');
+    const json = page.getByLabel('Variables'), address = '/processes/ask/start';
+    const comeBack = async (path, text) => {
+      await page.goto('/jobs');
+      await page.goto(path);
+      await page.locator('#work:not([data-asking]) #entry:not([inert])').waitFor();
+      assert.equal(await json.inputValue(), text);
+    };
+    await page.goto(address);
+    await json.fill('{"wrong": 1}');
+    await comeBack(address, '{"wrong": 1}');
+    await apply('Discard it');
+    await comeBack(address, '');
+    await json.fill('{"right": 1}');
+    await comeBack(address, '{"right": 1}');
+    await apply('Start');
+    await follow('A user task');
+    const path = new URL(page.url()).pathname;
+    await json.fill('{"late": 1}');
+    await comeBack(address, '');
+    await call('POST', `/v2/user-tasks/${path.split('/').at(-1)}/completion`, {});
+    await comeBack(path, '{"late": 1}');
+    await sees('has not been sent');
+    await follow('See how it ended');
+    await sees('This task is completed');
+  },
+
   async 'a batch takes what was counted, and a suspension is a pause'() {
     await deploy('pay', task('charge'));
     await startMany(5, 'pay');
