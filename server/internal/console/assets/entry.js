@@ -19,7 +19,7 @@ const pressed = [];
 
 // The draft is the whole form as it would be posted, so it also says which fields were touched and what they showed before.
 // At the next visit it is posted in the form's place, and the form takes no input until the answer has put it back.
-const shelf = `entry of ${document.body.dataset.person} at ${location.pathname}${form.elements.variables ? ' as JSON' : ''}`;
+const shelf = `entry of ${document.body.dataset.person} at ${location.pathname} as ${new URLSearchParams(location.search).get('as') ?? 'form'}`;
 let returning = JSON.parse(sessionStorage.getItem(shelf)), hasDraft = Boolean(returning);
 form.inert = hasDraft;
 
