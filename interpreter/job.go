@@ -148,6 +148,10 @@ func (c ActivateJob) run(x *run) *Rejection {
 	if job == nil || job.State != api.JobReady || job.ReservedFor != "" && job.ReservedFor != c.Worker {
 		return reject(NotFound, "job %d is not on offer", c.Job)
 	}
+	if x.state.Suspended() {
+		x.withhold(job, api.JobPaused, 0, state.JobUpdated) // alignJobs has not come to it yet
+		return nil
+	}
 	e := job.Element
 	if x.terminateIfDoomed(e) {
 		return nil

@@ -168,6 +168,7 @@ func (x *run) liveInstance(key state.Key) (*state.Element, *Rejection) {
 func (Tick) run(x *run) *Rejection {
 	if x.isTick = true; !x.state.Ended() {
 		x.result.Chain = x.state.Root().Process.Chain
+		x.alignJobs()
 	}
 	// Alarms go first, and can use half the budget, so that a boundary timer
 	// still interrupts a long stretch of left-over steps.

@@ -17,11 +17,34 @@ func (x *run) suspend() {
 	}
 	root.Process.Suspended, root.Process.SuspendedAt = true, x.now
 	x.touch(root)
-	for e := range root.Tree() {
-		if job := e.Job; job != nil && job.State == api.JobReady {
-			job.State = api.JobPaused
-			x.recordJob(state.JobUpdated, job)
+	x.alignJobs()
+}
+
+// jobsPerCommand are paused or offered in a few milliseconds.
+const jobsPerCommand = 2000
+
+// alignJobs pauses the ready jobs of a suspended instance, or offers the paused ones of another.
+// It does a command's share; the state is due until Ticks have done the rest.
+func (x *run) alignJobs() {
+	left := jobsPerCommand
+	for e := range x.state.Root().Tree() {
+		if left == 0 || !x.state.HasJobsToAlign() {
+			return
 		}
+		switch job := e.Job; {
+		case job == nil:
+			continue
+		case x.state.Suspended() && job.State == api.JobReady:
+			job.State = api.JobPaused
+		case x.state.Suspended() || job.State != api.JobPaused:
+			continue
+		case e.Incident != nil && !e.Incident.Suspends:
+			job.State = api.JobBlocked
+		default:
+			job.State = api.JobReady
+		}
+		left--
+		x.recordJob(state.JobUpdated, e.Job)
 	}
 }
 
@@ -41,19 +64,12 @@ func (x *run) resume() {
 				x.recordSubscription(state.SubscriptionUpdated, b)
 			}
 		}
-		switch job := e.Job; {
-		case job == nil:
-		case job.State == api.JobPaused:
-			job.State = api.JobReady
-			if e.Incident != nil && !e.Incident.Suspends {
-				job.State = api.JobBlocked
-			}
-			x.recordJob(state.JobUpdated, job)
-		case job.State == api.JobLocked && job.Limit != 0:
+		if job := e.Job; job != nil && job.State == api.JobLocked && job.Limit != 0 {
 			job.Due, job.Limit = job.Due+pause, job.Limit+pause
 			x.recordJob(state.JobUpdated, job)
 		}
 	}
+	x.alignJobs()
 }
 
 // suspenders lists the open incidents that keep the instance suspended.

@@ -53,6 +53,8 @@ type Job struct {
 
 	Listing Listing
 	alarm   alarm
+	// isReady and isPaused say how the state has counted the job.
+	isReady, isPaused bool
 }
 
 // ParkedFor is the host in whose lane the job waits, if it does.
@@ -101,9 +103,28 @@ func (j *Job) apply(s *State, _ bool) bool {
 	}
 	s.alarms.set(&j.alarm, j, j.Due, j.State == api.JobLocked || j.State == api.JobBackingOff)
 	j.Element.Job = j
+	recount(&s.readyJobs, &j.isReady, j.State == api.JobReady)
+	recount(&s.pausedJobs, &j.isPaused, j.State == api.JobPaused)
 	if j.State == api.JobEnded {
 		j.Element.Job = nil
 		delete(s.entities, j.Key)
 	}
 	return true
+}
+
+func recount(count *int, isCounted *bool, counts bool) {
+	if *isCounted {
+		*count--
+	}
+	if *isCounted = counts; counts {
+		*count++
+	}
+}
+
+// HasJobsToAlign reports whether a suspension has yet to pause some jobs, or its end to offer some again.
+func (s *State) HasJobsToAlign() bool {
+	if s.Suspended() {
+		return s.readyJobs > 0
+	}
+	return s.pausedJobs > 0
 }

@@ -29,6 +29,9 @@ const BlockSize Key = api.KeysPerBlock
 
 // State is a root instance with everything below it.
 type State struct {
+	// readyJobs and pausedJobs count those in these states.
+	readyJobs, pausedJobs int
+
 	key      Key
 	lastKey  Key
 	minKey   Key
@@ -117,6 +120,8 @@ const Immediately int64 = -1 << 62
 // steps, a timer, a time limit, or the end of a lock or a backoff.
 func (s *State) Due() (at int64, ok bool) {
 	switch {
+	case s.HasJobsToAlign():
+		return Immediately, true
 	case s.Suspended():
 		return 0, false
 	case len(s.backlog) > 0:
