@@ -22,8 +22,9 @@ func newTestCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "test [PATH...]",
 		Short: "Run the scenarios that test your diagrams",
-		Long: "Run the scenarios in files named *.scenario.yaml, in memory and on a virtual clock,\n" +
-			"and report what no scenario reached. A folder is searched with all below it.",
+		Long: "Run the scenarios in files named *.scenario.yaml, and Camunda's tests in *.test.json,\n" +
+			"in memory and on a virtual clock, and report what no scenario reached.\n" +
+			"A folder is searched with all below it.",
 		Example: "  belay test fixtures/examples --html report.html",
 		RunE: func(cmd *cobra.Command, paths []string) error {
 			if len(paths) == 0 {

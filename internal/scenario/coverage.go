@@ -47,7 +47,9 @@ func Cover(results []Result) []Coverage {
 	}
 	var coverage []Coverage
 	for file, ids := range reached {
-		coverage = append(coverage, cover(file, ids))
+		if len(file.Processes) > 0 { // a mock has none
+			coverage = append(coverage, cover(file, ids))
+		}
 	}
 	slices.SortFunc(coverage, func(a, b Coverage) int { return strings.Compare(a.File, b.File) })
 	return coverage

@@ -26,6 +26,8 @@ var expectations = []struct {
 	{"active", expectActive}, {"joining", expectJoining}, {"jobs", expectJobs}, {"tasks", expectTasks}, {"waiting", expectWaiting},
 	{"path", expectPath}, {"order", expectOrder}, {"reached", expectReached}, {"never", expectNever}, {"counts", expectCounts},
 	{"completed", expectCompleted}, {"terminated", expectTerminated}, {"compensated", expectCompensated}, {"history", expectHistory},
+	{"hasIncident", expectHasIncident}, {"elements", expectElements}, {"onlyActive", expectOnlyActive}, {"sequence", expectSequence},
+	{"message", expectMessage}, {"task", expectTask}, {"decision", expectDecision},
 }
 
 func readExpect(step *fields, subject *node) action {
@@ -38,9 +40,9 @@ func readExpect(step *fields, subject *node) action {
 			checks = append(checks, func(r *run) error { return placed(f.lineOf(expectation.key), verify(r, scope.instance)) })
 		}
 	}
-	if cmp.Or(f.get("variables"), f.get("absent")) != nil {
+	if cmp.Or(f.get("variables"), f.get("absent"), f.get("present")) != nil {
 		checks = append(checks, f.expectScope(scope))
-	} else if scope.name != "" || scope.iteration+scope.nth > 0 {
+	} else if scope.isGiven() || scope.iteration+scope.nth > 0 {
 		f.fail(subject, "scope, iteration and nth say whose variables are meant, but no variables are expected")
 	}
 	f.done("expect")
@@ -139,15 +141,19 @@ func onPosition(verify func(*run, sandbox.Instance, api.Position) error) check {
 	}
 }
 
-const suspended = "suspended"
+// The states of an instance beside those of package sandbox. Every instance is started.
+const (
+	suspended = "suspended"
+	started   = "started"
+)
 
 func expectState(f *reader, n *node) check {
-	want := f.oneOf(n, "the state of an instance", sandbox.Active, suspended, sandbox.Completed, sandbox.Terminated)
+	want := f.oneOf(n, "the state of an instance", sandbox.Active, suspended, sandbox.Completed, sandbox.Terminated, started)
 	return onPosition(func(_ *run, instance sandbox.Instance, position api.Position) error {
 		if position.Suspended {
 			instance.State = suspended
 		}
-		if instance.State != want {
+		if instance.State != want && want != started {
 			return fmt.Errorf("expected %s to be %s, but it is %s", instance.ProcessID, want, instance.State)
 		}
 		return nil

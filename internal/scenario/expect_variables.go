@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"bytes"
+	"fmt"
 	"slices"
 
 	"github.com/belay-bpmn/belay/api"
@@ -26,9 +27,9 @@ func (f *fields) expectScope(scope selector) action {
 	}
 }
 
-// scopeKey prefers an active element to one that has ended.
+// scopeKey prefers an active element to one that has completed, and that to one that was terminated.
 func (r *run) scopeKey(s selector) (engine.Key, error) {
-	if s.name == "" {
+	if !s.isGiven() {
 		instance, err := r.instance(s.instance)
 		return instance.Key, err
 	}
@@ -36,16 +37,21 @@ func (r *run) scopeKey(s selector) (engine.Key, error) {
 	if err == nil {
 		return token.Key, nil
 	}
-	if entry, found := r.latest(s, func(e engine.Entry) bool { return e.Type == api.ElementCompleted && e.ElementID == s.name }); found {
-		return entry.Element, nil
+	for _, end := range []api.EntryType{api.ElementCompleted, api.ElementTerminated} {
+		entry, found := r.latest(s, func(e engine.Entry) bool {
+			return e.Type == end && s.isAt(e.ElementID) && s.where.matches(record{{"element", e.ElementID}, {"name", e.ElementName}, {"process", e.ProcessID}})
+		})
+		if found {
+			return entry.Element, nil
+		}
 	}
 	return 0, err
 }
 
-// expectedVariables reads the keys variables and absent.
+// expectedVariables reads the keys variables, present and absent.
 func (f *fields) expectedVariables() func(engine.Variables) error {
 	given, absent := f.get("variables"), list(f.get("absent"))
-	want := f.variables(given)
+	want, present := f.variables(given), f.texts(f.get("present"))
 	for _, name := range absent {
 		f.text(name)
 	}
@@ -57,6 +63,11 @@ func (f *fields) expectedVariables() func(engine.Variables) error {
 			}
 			if !sameJSON(variable.JSON, value) {
 				return errorAt(line, "the variable %s differs\n  expected: %.2000s\n  found:    %.2000s", variable.Name, variable.JSON, value)
+			}
+		}
+		for _, name := range present {
+			if got.Get(name) == nil {
+				return fmt.Errorf("expected a variable %s, but there is none in %.500s", name, got.JSON())
 			}
 		}
 		for _, name := range absent {

@@ -32,6 +32,8 @@ func (f *fields) pattern(names ...string) record {
 			pattern = append(pattern, attribute{name, string(f.moment(n))})
 		case name == "element":
 			pattern = append(pattern, attribute{name, f.name(n, sandbox.Element)})
+		case name == "process":
+			pattern = append(pattern, attribute{name, f.name(n, sandbox.Process)})
 		case name == "state":
 			state := listText(f.texts(n))
 			pattern = append(pattern, attribute{name, cmp.Or(stateSynonyms[state], state)})

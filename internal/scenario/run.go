@@ -79,6 +79,10 @@ type run struct {
 	// expected has the incidents that a step has expected or dealt with.
 	expected map[engine.Key]bool
 	view     view
+
+	workers []worker
+	// decided holds the evaluations of decide steps, which the engine does not keep.
+	decided []evaluation
 }
 
 // timeLimit bounds one scenario in real time.
@@ -229,6 +233,9 @@ func (r *run) playStep(s step) error {
 func (r *run) afterChange() error {
 	r.view = view{}
 	err := r.engine.Settle(r.ctx)
+	if err == nil {
+		err = r.work()
+	}
 	if err != nil || !r.options.Restart {
 		return err
 	}

@@ -14,12 +14,13 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/engine"
 	"github.com/belay-bpmn/belay/internal/project"
 	"github.com/belay-bpmn/belay/internal/sandbox"
 )
 
-// Scenario is one document of a scenario file.
+// Scenario is one document of a scenario file, or one test case of Camunda's.
 type Scenario struct {
 	Name string
 	File string
@@ -40,6 +41,13 @@ type Scenario struct {
 	// jobNames lists the names that steps give to jobs.
 	jobNames []string
 
+	// mocked lists what steps stand in for.
+	mocked []definitionID
+
+	// application is set for a test case of Camunda's, and definitionIDs lists what it names there.
+	application   *application
+	definitionIDs []definitionID
+
 	// broken is why the scenario cannot run.
 	broken error
 	loader *project.Loader
@@ -47,29 +55,71 @@ type Scenario struct {
 
 var suffix = regexp.MustCompile(`(?i)\.scenario\.ya?ml$`)
 
-// Load reads the scenario files that paths name or hold. A scenario with a
-// mistake in it is among those returned, and fails when it is run.
+// Load reads the scenario files and Camunda's test files that paths name or hold. A
+// scenario with a mistake in it is among those returned, and fails when it is run.
 func Load(paths ...string) ([]*Scenario, error) {
-	files, err := project.Find(paths, suffix.MatchString)
-	if err != nil {
-		return nil, err
-	}
-	if len(files) == 0 {
-		return nil, fmt.Errorf("there is no file named *.scenario.yaml in %s", strings.Join(paths, ", "))
-	}
 	var scenarios []*Scenario
-	loader := &project.Loader{}
-	for _, file := range files {
-		if engine.IsResource(file) {
-			return nil, fmt.Errorf("%s is not a scenario; give its folder, or a file named *.scenario.yaml", file)
-		}
-		content, err := project.ReadFile(file)
+	loader, seen := &project.Loader{}, map[string]bool{}
+	for _, path := range paths {
+		files, err := project.Find([]string{path}, func(file string) bool {
+			return suffix.MatchString(file) || camundaSuffix.MatchString(file) && !isBuildOutput(path, file)
+		})
 		if err != nil {
 			return nil, err
 		}
-		scenarios = append(scenarios, parse(file, content, loader)...)
+		source := &source{path: filepath.Clean(path), loader: loader}
+		for _, file := range files {
+			if seen[file] {
+				continue
+			}
+			read, err := source.read(file)
+			if err != nil {
+				return nil, err
+			}
+			scenarios, seen[file] = append(scenarios, read...), true
+		}
+	}
+	if len(scenarios) == 0 {
+		return nil, fmt.Errorf("there is no file named *.scenario.yaml, and no *.test.json with test cases, in %s", strings.Join(paths, ", "))
 	}
 	return scenarios, nil
+}
+
+// source is one of the paths that are given to Load.
+type source struct {
+	path   string
+	loader *project.Loader
+	// application is read when the first of Camunda's test files is met.
+	application *application
+}
+
+func (s *source) read(file string) ([]*Scenario, error) {
+	if engine.IsResource(file) {
+		return nil, fmt.Errorf("%s is not a scenario; give its folder, or a file named *.scenario.yaml or *.test.json", file)
+	}
+	content, err := project.ReadFile(file)
+	if err != nil {
+		return nil, err
+	}
+	if !strings.EqualFold(filepath.Ext(file), ".json") {
+		return parse(file, content, s.loader), nil
+	}
+	text, err := engine.ReadText(content)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", file, err)
+	}
+	folder := s.path
+	if file == s.path {
+		folder = filepath.Dir(file)
+	} else if !camundaWords.Match(text) {
+		return nil, nil
+	}
+	if s.application == nil {
+		if s.application, err = readApplication(folder, s.loader); err != nil {
+			return nil, err
+		}
+	}
+	return s.application.parse(file, text), nil
 }
 
 func parse(file string, content []byte, loader *project.Loader) []*Scenario {
@@ -132,6 +182,9 @@ func (r *reader) paths(n *node) []string {
 
 // firstFiles gives what is deployed before the first step.
 func (s *Scenario) firstFiles() ([]*project.File, error) {
+	if s.application != nil {
+		return s.application.filesFor(s)
+	}
 	if !s.deploysOwn {
 		return s.loader.Files(s.deploy...)
 	}
@@ -157,6 +210,11 @@ func (s *Scenario) checkNames(files []*project.File) error {
 	names := sandbox.NamesIn(files)
 	for _, name := range s.jobNames {
 		names.Add(name, sandbox.Work)
+	}
+	for _, mock := range s.mocked {
+		if mock.kind == bpmn.RefProcess {
+			names.Add(mock.id, sandbox.Process)
+		}
 	}
 	for _, m := range s.mentions {
 		if err := names.Check(m.text, m.sort); err != nil {

@@ -14,18 +14,55 @@ import (
 
 // selector picks one of the instances of an element, or one of its jobs.
 type selector struct {
-	name string
+	// name is empty if where describes what is meant.
+	name  string
+	where record
 	// instance is empty for any; iteration and nth are 0 for any and for the oldest.
 	instance       string
 	iteration, nth int
 }
 
 func (f *fields) selector(subject *node, sort sandbox.Sort) selector {
-	return selector{f.name(subject, sort), f.text(f.get("instance")), f.count(f.get("iteration")), f.count(f.get("nth"))}
+	s := selector{instance: f.text(f.get("instance")), iteration: f.count(f.get("iteration")), nth: f.count(f.get("nth"))}
+	if subject == nil || subject.kind != mappingNode {
+		s.name = f.name(subject, sort)
+		return s
+	}
+	where := f.fields(subject, "")
+	if s.where = where.pattern("element", "name", "process"); sort == sandbox.Work {
+		s.where = append(s.where, where.pattern("type", "kind")...)
+	}
+	if where.done("a description"); len(s.where) == 0 {
+		f.fail(subject, "this describes nothing")
+	}
+	return s
+}
+
+func (s selector) isGiven() bool { return s.name != "" || s.where != nil }
+
+// isAt leaves it to pick to hold a description against a token.
+func (s selector) isAt(element string) bool { return s.where != nil || s.name == element }
+
+// describes reports whether a token fits the selector's description, if it has one.
+func (r *run) describes(s selector, t api.Token) bool {
+	if s.where == nil {
+		return true
+	}
+	got := record{{"element", t.Node.ID}, {"name", t.Node.Name}}
+	if i := slices.IndexFunc(r.definitions, func(d api.Definition) bool { return d.Key == t.Definition }); i >= 0 {
+		got = append(got, attribute{"process", r.definitions[i].ID})
+	}
+	if t.Job != nil {
+		got = append(got, attribute{"type", t.Job.Type}, attribute{"kind", t.Job.Kind.String()})
+	}
+	return s.where.matches(got)
 }
 
 func (s selector) String() string {
 	text := s.name
+	if s.where != nil {
+		text = s.where.String()
+	}
 	if s.iteration > 0 {
 		text += fmt.Sprintf(" in iteration %d", s.iteration)
 	}
@@ -72,7 +109,7 @@ func (r *run) pick(s selector, what string, fits func(api.Token) bool) (api.Toke
 		return api.Token{}, err
 	}
 	iterations, err := r.iterations(s, tokens)
-	tokens = slices.DeleteFunc(tokens, func(t api.Token) bool { return !fits(t) || iterations[t.Key] != s.iteration })
+	tokens = slices.DeleteFunc(tokens, func(t api.Token) bool { return !fits(t) || !r.describes(s, t) || iterations[t.Key] != s.iteration })
 	slices.SortFunc(tokens, func(a, b api.Token) int { return cmp.Compare(a.Key, b.Key) })
 	if index := max(s.nth, 1) - 1; index < len(tokens) {
 		return tokens[index], err
@@ -110,7 +147,7 @@ func (r *run) latest(s selector, fits func(engine.Entry) bool) (engine.Entry, bo
 // orGone answers a selector that picks nothing with the key of what it last
 // meant, so that a step which comes too late is refused by the engine itself.
 func (r *run) orGone(err error, s selector, key func(engine.Entry) engine.Key, send func(engine.Key) error) error {
-	if _, missing := errors.AsType[notThere](err); !missing {
+	if _, missing := errors.AsType[notThere](err); !missing || s.where != nil {
 		return err
 	}
 	entry, found := r.latest(s, func(entry engine.Entry) bool { return key(entry) != 0 })
@@ -140,7 +177,7 @@ func (r *run) onElement(s selector, command func(engine.Key) engine.Command) err
 
 func (r *run) element(s selector) (api.Token, error) {
 	return r.pick(s, "an active element", func(t api.Token) bool {
-		return t.Node.ID == s.name && (!t.IsWrapper || t.IsBody && s.iteration == 0 && s.nth == 0)
+		return s.isAt(t.Node.ID) && (!t.IsWrapper || t.IsBody && s.iteration == 0 && s.nth == 0)
 	})
 }
 

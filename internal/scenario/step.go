@@ -31,12 +31,14 @@ var verbs = map[string]func(f *fields, subject *node) action{
 	"take": readTake, "complete": readComplete, "fail": readFail, "throw": readThrow, "respond": readRespond, "updateJob": readUpdateJob,
 	"jobType": readJobType,
 
-	"assign": readAssign, "claim": readClaim, "unassign": readUnassign, "startTask": readStartTask, "updateTask": readUpdateTask,
+	"assign": readAssign, "claim": readClaim, "unassign": readUnassign, "startTask": readStartTask, "completeTask": readCompleteTask, "updateTask": readUpdateTask,
 
 	"publish": readPublish, "correlate": readCorrelate, "signal": readSignal, "evaluate": readEvaluate,
 	"advance": readAdvance, "jump": readJump,
 
 	"resolve": readResolve, "retry": readRetry, "report": readReport, "intervene": readIntervene,
+
+	"mockWorker": readMockWorker, "mockProcess": readMockProcess, "mockDecision": readMockDecision, "decide": readDecide,
 
 	"expect": readExpect,
 }

@@ -3,7 +3,6 @@ package scenario
 import (
 	"net/http"
 
-	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/connectors"
 	"github.com/belay-bpmn/belay/internal/sandbox"
 )
@@ -21,7 +20,7 @@ func readRespond(f *fields, subject *node) action {
 		response.Body = body.appendJSON(nil)
 	}
 	return func(r *run) error {
-		token, err := r.pick(s, "a job for", func(t api.Token) bool { return hasJob(t, s.name) })
+		token, err := r.job(s)
 		if err != nil {
 			return err
 		}

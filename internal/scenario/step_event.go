@@ -95,8 +95,9 @@ func (r *reader) clockTarget(n *node) moment {
 func (r *run) setClock(now time.Time) error {
 	err := r.engine.PinClock(r.ctx, now)
 	r.view = view{}
-	if err == nil {
-		r.now = now
+	if err != nil {
+		return err
 	}
-	return err
+	r.now = now
+	return r.work()
 }

@@ -74,7 +74,7 @@ func readSet(f *fields, subject *node) action {
 		return engine.SetVariables{Element: key, Variables: variables, Local: local}
 	}
 	return func(r *run) error {
-		if scope.name == "" {
+		if !scope.isGiven() {
 			return r.onInstance(scope.instance, command)
 		}
 		return r.onElement(scope, command)

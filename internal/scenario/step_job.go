@@ -11,9 +11,11 @@ import (
 	"github.com/belay-bpmn/belay/internal/sandbox"
 )
 
-// hasJob reports whether a name means a token's job. A listener's job goes by its type alone.
-func hasJob(t api.Token, name string) bool {
-	return t.Job != nil && (t.Job.Type == name || t.Node.ID == name && (t.Job.Kind == api.ElementJob || t.Job.Kind == api.AdHocJob))
+// job finds the token with the job that is meant. By a name, a listener's job goes by its type alone.
+func (r *run) job(s selector) (api.Token, error) {
+	return r.pick(s, "a job for", func(t api.Token) bool {
+		return t.Job != nil && (s.where != nil || t.Job.Type == s.name || t.Node.ID == s.name && (t.Job.Kind == api.ElementJob || t.Job.Kind == api.AdHocJob))
+	})
 }
 
 // onJob sends a command to a job; it is also given the job's retries.
@@ -21,7 +23,7 @@ func (r *run) onJob(s selector, command func(job engine.Key, retries int) engine
 	if job := r.namedJobs[s.name]; job != nil {
 		return r.engine.Begin(r.ctx, command(job.Key, job.Retries))
 	}
-	token, err := r.pick(s, "a job for", func(t api.Token) bool { return hasJob(t, s.name) })
+	token, err := r.job(s)
 	if err == nil {
 		return r.engine.Begin(r.ctx, command(token.Job.Key, token.Job.Retries))
 	}
@@ -43,9 +45,10 @@ func (r *run) isUserTask(name string) bool {
 }
 
 func readComplete(f *fields, subject *node) action {
-	s, variables, taskAction := f.selector(subject, sandbox.Work), f.variables(f.get("variables")), f.text(f.get("action"))
-	result := engine.CompleteJob{
-		Variables: variables, Denied: f.flag(f.get("denied")), DeniedReason: f.text(f.get("reason")),
+	s, result := f.selector(subject, sandbox.Work), f.result()
+	asTask := completeTask(s, result, f.text(f.get("action")))
+	complete := engine.CompleteJob{
+		Denied: f.flag(f.get("denied")), DeniedReason: f.text(f.get("reason")),
 		Activate: f.adHocActivations(f.get("activate")), Fulfilled: f.flag(f.get("fulfilled")), CancelRemaining: f.flag(f.get("cancelRemaining")),
 	}
 	corrections := f.fields(f.get("corrections"), "")
@@ -53,16 +56,29 @@ func readComplete(f *fields, subject *node) action {
 	corrections.done("corrections")
 	return func(r *run) error {
 		if r.isUserTask(s.name) {
-			return r.onTask(s, func(key engine.Key) engine.Command {
-				return engine.CompleteTask{Task: key, Variables: variables, Action: taskAction}
-			})
+			return asTask(r)
+		}
+		variables, err := r.resultOfJob(s, result)
+		if err != nil {
+			return err
 		}
 		return r.onJob(s, func(key engine.Key, _ int) engine.Command {
-			result := result
-			result.Job, result.Corrections = key, changes(r.now)
-			return result
+			complete := complete
+			complete.Job, complete.Variables, complete.Corrections = key, variables, changes(r.now)
+			return complete
 		})
 	}
+}
+
+func (r *run) resultOfJob(s selector, result result) (engine.Variables, error) {
+	if job := r.namedJobs[s.name]; job != nil {
+		return r.variablesOf(result, job.Definition, job.ElementID)
+	}
+	var token api.Token
+	if result.isExample {
+		token, _ = r.job(s) // onJob reports one that is not there
+	}
+	return r.variablesOf(result, token.Definition, token.Node.ID)
 }
 
 func readFail(f *fields, subject *node) action {

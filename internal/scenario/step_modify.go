@@ -75,7 +75,7 @@ func (r *reader) elementSelector(n *node) selector {
 func (r *reader) selection(n *node) func(*run, string) (api.Selection, error) {
 	s := r.elementSelector(n)
 	return func(r *run, instance string) (api.Selection, error) {
-		if s.iteration == 0 && s.nth == 0 {
+		if s.where == nil && s.iteration == 0 && s.nth == 0 {
 			return api.Selection{ElementID: s.name}, nil
 		}
 		token, err := r.element(s.in(instance))
@@ -98,7 +98,7 @@ func (f *fields) activation(element *node) func(*run, string) (api.Activation, e
 		activation.Variables = append(activation.Variables, api.ScopedVariables{ScopeID: f.name(scope, sandbox.Element), Variables: f.variables(variables)})
 	})
 	return func(r *run, instance string) (api.Activation, error) {
-		if ancestor.name == "" {
+		if !ancestor.isGiven() {
 			return activation, nil
 		}
 		token, err := r.element(ancestor.in(instance))

@@ -22,7 +22,7 @@ func (r *reader) failureKind(n *node) engine.FailureKind {
 // onIncident sends a command to an element's incident, which then counts as expected.
 func (r *run) onIncident(s selector, command func(incident engine.Key) engine.Command) error {
 	send := func(key engine.Key) error { return r.engine.Begin(r.ctx, command(key)) }
-	token, err := r.pick(s, "an incident at", func(t api.Token) bool { return t.Incident != nil && t.Node.ID == s.name })
+	token, err := r.pick(s, "an incident at", func(t api.Token) bool { return t.Incident != nil && s.isAt(t.Node.ID) })
 	if err == nil {
 		r.expected[token.Incident.Key] = true
 		return send(token.Incident.Key)

@@ -8,15 +8,39 @@ import (
 	"github.com/belay-bpmn/belay/internal/sandbox"
 )
 
+func (r *run) task(s selector) (api.Token, error) {
+	return r.pick(s, "the user task", func(t api.Token) bool { return t.Task != nil && s.isAt(t.Node.ID) })
+}
+
 func (r *run) onTask(s selector, command func(task engine.Key) engine.Command) error {
 	send := func(key engine.Key) error { return r.engine.Begin(r.ctx, command(key)) }
-	token, err := r.pick(s, "the user task", func(t api.Token) bool { return t.Task != nil && t.Node.ID == s.name })
+	token, err := r.task(s)
 	if err == nil {
 		return send(token.Task.Key)
 	}
 	return r.orGone(err, s, func(entry engine.Entry) engine.Key {
 		return keyIf(entry.Type == api.TaskCreated && entry.ElementID == s.name, entry.Key)
 	}, send)
+}
+
+func readCompleteTask(f *fields, subject *node) action {
+	return completeTask(f.selector(subject, sandbox.Element), f.result(), f.text(f.get("action")))
+}
+
+func completeTask(s selector, result result, taskAction string) action {
+	return func(r *run) error {
+		var token api.Token
+		if result.isExample {
+			token, _ = r.task(s) // onTask reports one that is not there
+		}
+		variables, err := r.variablesOf(result, token.Definition, token.Node.ID)
+		if err != nil {
+			return err
+		}
+		return r.onTask(s, func(key engine.Key) engine.Command {
+			return engine.CompleteTask{Task: key, Variables: variables, Action: taskAction}
+		})
+	}
 }
 
 func readAssign(f *fields, subject *node) action {
