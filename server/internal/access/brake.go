@@ -14,6 +14,9 @@ const (
 	// freeMistakes are answered at once. The delay then doubles with each, from firstDelay to longestDelay.
 	freeMistakes             = 5
 	firstDelay, longestDelay = 50 * time.Millisecond, 2 * time.Second
+	// Each other secret that waits from the same address adds firstDelay, up to longestWait.
+	// That is less than Camunda's clients wait for an answer, so a crowd of guesses locks nobody out.
+	longestWait = 8 * time.Second
 	// mistakesLast is how long an address must go without one to start afresh.
 	mistakesLast = 5 * time.Minute
 	// Addresses beyond maxSuspects share one record, so that having many of them gains nothing.
@@ -34,6 +37,8 @@ type brake struct {
 	suspects map[netip.Prefix]suspect
 	proven   map[attempt]bool
 	sweptAt  time.Time
+	// waiting counts the requests that wait, by their record and their secret.
+	waiting map[netip.Prefix]map[attempt]int
 }
 
 type suspect struct {
@@ -50,7 +55,10 @@ type attempt struct {
 func (b *brake) try(ctx context.Context, from, secret string, check func() error) error {
 	var delay time.Duration
 	if time.Now().UnixNano() < b.quietFrom.Load() {
-		delay = b.delay(attempt{network(from), digest(secret)})
+		var leave func()
+		if delay, leave = b.join(attempt{network(from), digest(secret)}); delay > 0 {
+			defer leave()
+		}
 	}
 	if delay > 0 {
 		select {
@@ -81,20 +89,41 @@ func (b *brake) recordOf(from netip.Prefix) netip.Prefix {
 	return from
 }
 
-func (b *brake) delay(a attempt) time.Duration {
+// join says how long an attempt must wait. If it must, it counts as waiting until leave is called.
+func (b *brake) join(a attempt) (delay time.Duration, leave func()) {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
-	s := b.suspects[b.recordOf(a.from)]
+	from := b.recordOf(a.from)
+	s := b.suspects[from]
 	if s.mistakes < freeMistakes || time.Since(s.latest) > mistakesLast || b.proven[a] {
-		return 0
+		return 0, nil
 	}
-	return min(firstDelay<<min(s.mistakes-freeMistakes, 10), longestDelay)
+	if b.waiting[from] == nil {
+		b.waiting[from] = map[attempt]int{}
+	}
+	b.waiting[from][a]++
+	own, others := min(firstDelay<<min(s.mistakes-freeMistakes, 10), longestDelay), len(b.waiting[from])-1
+	return min(own+time.Duration(others)*firstDelay, longestWait), func() { b.leave(from, a) }
+}
+
+func (b *brake) leave(from netip.Prefix, a attempt) {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	if b.waiting[from][a]--; b.waiting[from][a] == 0 {
+		delete(b.waiting[from], a)
+	}
+	if len(b.waiting[from]) == 0 {
+		delete(b.waiting, from)
+	}
 }
 
 func (b *brake) note(a attempt, isWrong bool) {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
 	now := time.Now()
+	if b.waiting == nil {
+		b.waiting = map[netip.Prefix]map[attempt]int{}
+	}
 	if b.suspects == nil || now.UnixNano() > b.quietFrom.Load() {
 		b.suspects, b.proven = map[netip.Prefix]suspect{}, map[attempt]bool{}
 	}

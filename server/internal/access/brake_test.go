@@ -2,6 +2,7 @@ package access
 
 import (
 	"fmt"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -36,5 +37,43 @@ func TestWrongSecretsAreSlowedAndTheRightOneGetsIn(t *testing.T) {
 		time.Sleep(mistakesLast + time.Second)
 		try(guesser, "Bearer much-later", false, 0)
 		try(guesser, "Bearer and-again", false, 0)
+	})
+}
+
+func TestParallelGuessesAreSlowedTogether(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var gate Gate
+		gate.Trust(parse(t, "write:ann:the-right-secret"))
+		// crowd gives how long some requests took, all sent at once.
+		crowd := func(size int, authorization func(int) string, wantsIn bool) time.Duration {
+			var all sync.WaitGroup
+			began := time.Now()
+			for i := range size {
+				all.Go(func() {
+					if _, err := gate.Identify(t.Context(), "192.0.2.1:1", authorization(i)); (err == nil) != wantsIn {
+						t.Errorf("%s: %v", authorization(i), err)
+					}
+				})
+			}
+			all.Wait()
+			return time.Since(began)
+		}
+		guess := func(i int) string { return fmt.Sprint("Bearer guess-", i) }
+		crowd(20, guess, false)
+		if took := crowd(100, guess, false); took != longestDelay+99*firstDelay {
+			t.Errorf("100 guesses took %v", took)
+		}
+		if took := crowd(100, func(int) string { return "Bearer withdrawn" }, false); took != longestDelay {
+			t.Errorf("one secret, 100 times, took %v", took)
+		}
+		var flood sync.WaitGroup
+		flood.Go(func() { crowd(1000, guess, false) })
+		synctest.Wait()
+		if took := crowd(1, func(int) string { return "Bearer the-right-secret" }, true); took != longestWait {
+			t.Errorf("the right secret, among 1000 guesses, took %v", took)
+		}
+		if flood.Wait(); len(gate.brake.waiting) > 0 {
+			t.Errorf("still counted as waiting: %v", gate.brake.waiting)
+		}
 	})
 }
