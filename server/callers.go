@@ -46,7 +46,17 @@ func (g *callers) admit(c echo.Context, next echo.HandlerFunc) error {
 	if err := access.Authorize(ctx, need); err != nil {
 		return forbidCaller(c, caller, err)
 	}
+	if isEndless(c.Path()) {
+		ctx, stop := g.gate.WhileAdmitted(ctx, request.Header.Get(echo.HeaderAuthorization), need)
+		defer stop()
+		c.SetRequest(request.WithContext(ctx))
+	}
 	return next(c)
+}
+
+// isEndless is true for the routes that hand out what is new for as long as the caller likes.
+func isEndless(route string) bool {
+	return route == "/belay/v1/events" || route == "/v2/jobs/activation"
 }
 
 func (g *callers) identify(request *http.Request) (*access.Caller, error) {

@@ -3,6 +3,7 @@ package grpc
 import (
 	"cmp"
 	"context"
+	"errors"
 	"strings"
 
 	"google.golang.org/grpc"
@@ -33,23 +34,47 @@ func (g *gateway) admit(ctx context.Context, method string) (context.Context, er
 	if g.Gate == nil || strings.HasPrefix(method, healthPrefix) {
 		return ctx, nil
 	}
-	var from, authorization string
+	var from string
 	if p, ok := peer.FromContext(ctx); ok {
 		from = p.Addr.String()
 	}
-	if headers := metadata.ValueFromIncomingContext(ctx, "authorization"); len(headers) > 0 {
-		authorization = headers[0]
-	}
-	caller, err := g.Gate.Identify(ctx, from, authorization)
+	caller, err := g.Gate.Identify(ctx, from, authorizationOf(ctx))
 	if err == nil {
 		ctx = access.WithCaller(ctx, caller)
-		// Only those who may do anything get as far as a call that is not listed.
-		err = access.Authorize(ctx, cmp.Or(g.needs[method], access.Owning))
+		err = access.Authorize(ctx, g.needOf(method))
 	}
 	if err != nil {
-		return nil, status.Error(refusalCodes[access.KindOf(err)], err.Error())
+		return nil, refusalStatus(err)
 	}
 	return ctx, nil
+}
+
+// needOf lets only those who may do anything get as far as a call that is not listed.
+func (g *gateway) needOf(method string) access.Need { return cmp.Or(g.needs[method], access.Owning) }
+
+func authorizationOf(ctx context.Context) string {
+	if headers := metadata.ValueFromIncomingContext(ctx, "authorization"); len(headers) > 0 {
+		return headers[0]
+	}
+	return ""
+}
+
+func refusalStatus(err error) error {
+	return status.Error(refusalCodes[access.KindOf(err)], err.Error())
+}
+
+// whileAdmitted serves a stream until its credentials lapse, and then refuses it as it would a new one.
+func (g *gateway) whileAdmitted(ctx context.Context, method string, serve func(context.Context) error) error {
+	if access.CallerOf(ctx) == nil {
+		return serve(ctx)
+	}
+	ctx, stop := g.Gate.WhileAdmitted(ctx, authorizationOf(ctx), g.needOf(method))
+	defer stop()
+	err := serve(ctx)
+	if refusal, hasLapsed := errors.AsType[*access.Refusal](context.Cause(ctx)); hasLapsed {
+		return refusalStatus(refusal)
+	}
+	return err
 }
 
 // admittedStream is a stream whose context has its caller.

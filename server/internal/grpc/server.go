@@ -114,9 +114,10 @@ func (g *gateway) aroundStream(server any, stream grpc.ServerStream, call *grpc.
 	if err != nil {
 		return err
 	}
-	stream = admittedStream{stream, ctx}
 	defer g.finish(call.FullMethod, time.Now(), &err)
-	return handle(server, countedStream{stream, g})
+	return g.whileAdmitted(ctx, call.FullMethod, func(ctx context.Context) error {
+		return handle(server, countedStream{admittedStream{stream, ctx}, g})
+	})
 }
 
 // do applies a command, unless its request was found wrong.
