@@ -1,11 +1,14 @@
 package server_test
 
 import (
+	"fmt"
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"os/exec"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/belay-bpmn/belay/engine"
@@ -28,6 +31,35 @@ func TestSecretsWorkWhileTheProviderIsAway(t *testing.T) {
 		Equal(t, authorization, call(t, "GET", s.URL()+"/v2/topology", "", "Authorization", authorization).status, want)
 	}
 	Contains(t, call(t, "GET", s.URL(), "", "Accept", "text/html").body, "<h1>", "provider cannot be reached")
+}
+
+// behindProxy serves the discovery document of a provider, which is all that the start of a sign-in needs.
+func behindProxy(t *testing.T, publicURL string) *Server {
+	provider := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
+		fmt.Fprintf(w, `{"issuer":"http://%s","authorization_endpoint":"http://%[1]s/auth","end_session_endpoint":"http://%[1]s/end"}`, r.Host)
+	}))
+	t.Cleanup(provider.Close)
+	return Start(t, engine.Config{}, server.Config{OIDC: server.OIDC{Issuer: provider.URL, Audience: "belay", PublicURL: publicURL}})
+}
+
+func TestPublicURLGivesTheAddressesAndSecuresTheCookies(t *testing.T) {
+	s := behindProxy(t, "https://belay.test/")
+	request := Must(http.NewRequestWithContext(t.Context(), "GET", s.URL()+"/signin", nil))(t)
+	request.Host = "belay.test"
+	response := Must(http.DefaultTransport.RoundTrip(request))(t)
+	defer response.Body.Close()
+	asked, visit := Must(response.Location())(t).Query(), response.Cookies()[0]
+	Equal(t, "the way back", asked.Get("redirect_uri"), "https://belay.test/signin/callback")
+	Equal(t, "the cookie", []any{visit.Name, visit.Secure, visit.HttpOnly, visit.Path, visit.Domain}, []any{"__Host-belay-visit-" + asked.Get("state"), true, true, "/", ""})
+
+	callback := s.URL() + "/signin/callback?error=access_denied&state=" + asked.Get("state")
+	Contains(t, call(t, "GET", callback, "", "Cookie", visit.Name+"="+visit.Value).body, "provider has refused")
+	Contains(t, call(t, "GET", callback, "", "Cookie", strings.TrimPrefix(visit.Name, "__Host-")+"="+visit.Value).body, "another browser")
+
+	out := call(t, "POST", s.URL()+"/signout", "", "Host", "belay.test", "Origin", "https://belay.test")
+	Contains(t, out.header.Get("Set-Cookie"), "__Host-belay-session=;", "Secure")
+	Contains(t, out.header.Get("Refresh"), url.QueryEscape("https://belay.test/signedout"))
 }
 
 // The script runs the provider, npm's oidc-provider, and the browser.
