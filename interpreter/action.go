@@ -77,7 +77,7 @@ func (x *run) withdraw(e *state.Element) {
 		x.setPickup(e, 0)
 		x.endUserTask(e.Task, api.TaskIsCanceled, state.TaskCanceled)
 	}
-	e.Listener, e.Payload, e.Deferred = 0, nil, nil
+	e.Listener, e.Payload, e.PayloadBy, e.Deferred = 0, nil, nil, nil
 }
 
 // handOutAgain replaces the element's job or user task with a fresh one.
@@ -126,7 +126,7 @@ func (x *run) fullRetries(job *state.Job) int {
 }
 
 func (x *run) forceComplete(e *state.Element, r remedy) {
-	held := e.Payload
+	held, senders := e.Payload, e.PayloadBy
 	x.withdraw(e)
 	x.releaseClaims(e)
 	e.Forced, e.Skipped = true, r.skipped
@@ -138,10 +138,13 @@ func (x *run) forceComplete(e *state.Element, r remedy) {
 	}
 	// An operator who gives no result for finished work accepts the one that it had.
 	if r.byPolicy() || len(r.variables) > 0 || e.Phase != state.Completing {
-		held = r.variables
+		held, senders = r.variables, nil
+	}
+	if !r.byPolicy() && len(r.variables) > 0 {
+		senders = x.sendersOf(held)
 	}
 	x.unsubscribe(e)
-	x.finishWork(e, held)
+	x.finishWorkBy(senders, e, held)
 }
 
 func (x *run) forceFail(e *state.Element, r remedy) {

@@ -2,6 +2,7 @@ package interpreter
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/belay-bpmn/belay/api"
@@ -26,8 +27,7 @@ func (x *run) do(command Command) *Rejection {
 	if x.writer.Actor == "" || !x.isDeed(command) {
 		return x.apply(command)
 	}
-	x.writer.Sign(true)
-	defer x.writer.Sign(false)
+	defer x.writer.Sign(x.writer.Sign(x.writer.Actor))
 	rejection := x.apply(command)
 	if c, isAdHoc := command.(api.ActivateAdHoc); isAdHoc && rejection == nil {
 		x.noteActivation(c)
@@ -57,4 +57,46 @@ func (x *run) noteActivation(c api.ActivateAdHoc) {
 	if e := x.state.Element(c.Element); e != nil {
 		x.note(e, &state.Note{Action: api.ActionActivate, Actor: x.writer.Actor, Reason: clipped(strings.Join(ids, ", "))})
 	}
+}
+
+// sendersOf is the PayloadBy of variables that have come with the present command.
+func (x *run) sendersOf(payload state.Variables) []string {
+	if x.writer.Signer() == "" || len(payload) == 0 {
+		return nil
+	}
+	return slices.Repeat([]string{x.writer.Signer()}, len(payload))
+}
+
+// signPayload credits one variable of a payload to whoever has just corrected it.
+func (x *run) signPayload(e *state.Element, at int) {
+	if len(e.PayloadBy) > 0 || x.writer.Signer() != "" {
+		senders := make([]string, len(e.Payload))
+		copy(senders, e.PayloadBy)
+		senders[at], e.PayloadBy = x.writer.Signer(), senders
+	}
+}
+
+// finishWorkBy is finishWork with a result that actors have sent.
+func (x *run) finishWorkBy(senders []string, e *state.Element, payload state.Variables) {
+	x.finishWork(e, payload)
+	e.PayloadBy = senders
+}
+
+// writePayload names whoever sent each variable, however many commands ago that was.
+func (x *run) writePayload(e *state.Element, local bool) *state.Failure {
+	if len(e.PayloadBy) != len(e.Payload) {
+		return x.write(e, e.Payload, local)
+	}
+	if failure := x.checkRoom(e, e.Payload, local); failure != nil {
+		return failure
+	}
+	defer x.writer.Sign(x.writer.Signer())
+	for i, sender := range e.PayloadBy {
+		if x.writer.Sign(sender); local {
+			x.setLocals(e, e.Payload[i:i+1])
+		} else {
+			x.propagate(e, e.Payload[i:i+1])
+		}
+	}
+	return nil
 }

@@ -57,7 +57,7 @@ func (x *run) completeJob(job *state.Job, c api.CompleteJob) {
 	x.withhold(job, api.JobEnded, 0, state.JobCompleted)
 	switch job.Kind {
 	case api.ElementJob:
-		x.finishWork(e, c.Variables)
+		x.finishWorkBy(x.sendersOf(c.Variables), e, c.Variables)
 	case api.ExecutionListenerJob:
 		x.listenerCompleted(e, c.Variables)
 	case api.TaskListenerJob:

@@ -205,7 +205,7 @@ func (x *run) advance(e *state.Element) *state.Failure {
 
 // finishWork gives a waiting element its result.
 func (x *run) finishWork(e *state.Element, payload state.Variables) {
-	e.Payload, e.Phase, e.Listener, e.Failed = payload, state.Completing, 0, false
+	e.Payload, e.PayloadBy, e.Phase, e.Listener, e.Failed = payload, nil, state.Completing, 0, false
 	if e.ChildCount() > 0 {
 		x.stopping, x.sound = true, nil
 	}
@@ -233,7 +233,7 @@ func (x *run) complete(e *state.Element) *state.Failure {
 	}
 	x.unsubscribe(e)
 	if e.Node.Kind != bpmn.EventBasedGateway {
-		e.Payload = nil
+		e.Payload, e.PayloadBy = nil, nil
 	}
 	e.Phase = state.Ending
 	return nil

@@ -26,7 +26,7 @@ func (x *run) takeResult(e *state.Element) *state.Failure {
 	maps := ownsSettings(e) && len(e.Node.Outputs) > 0
 	keeps := maps || keepsResult(e)
 	if keeps {
-		if failure := x.write(e, e.Payload, true); failure != nil {
+		if failure := x.writePayload(e, true); failure != nil {
 			return failure
 		}
 		x.repeatable()
@@ -48,7 +48,7 @@ func (x *run) takeResult(e *state.Element) *state.Failure {
 	case keeps:
 		return nil
 	}
-	return x.write(e, e.Payload, false)
+	return x.writePayload(e, false)
 }
 
 // keepsResult reports whether a call's result is only for its end listeners.

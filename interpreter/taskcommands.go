@@ -74,7 +74,7 @@ func (x *run) onCompleteTask(c api.CompleteTask) *Rejection {
 	if rejection != nil {
 		return rejection
 	}
-	task.Element.Payload = c.Variables
+	task.Element.Payload, task.Element.PayloadBy = c.Variables, x.sendersOf(c.Variables)
 	x.changeTask(task, api.TaskIsCompleting, task.TaskAttributes, cmp.Or(c.Action, "complete"))
 	x.continueUserTask(task.Element)
 	return nil

@@ -122,11 +122,13 @@ func (x *run) finishTaskChange(task *state.UserTask) {
 	case api.TaskIsUpdating:
 		x.writer.Record(state.TaskUpdated, task)
 		variables := e.Payload
-		e.Payload = nil
+		e.Payload, e.PayloadBy = nil, nil
+		signer := x.writer.Sign(task.Actor)
 		x.correct(e, variables, task.SetsLocals)
+		x.writer.Sign(signer)
 	case api.TaskIsCompleting:
 		x.endUserTask(task, api.TaskIsCompleted, state.TaskCompleted)
-		x.finishWork(e, e.Payload)
+		x.finishWorkBy(e.PayloadBy, e, e.Payload)
 		return
 	default:
 		x.endUserTask(task, api.TaskIsCanceled, state.TaskCanceled)
@@ -159,7 +161,7 @@ func checkTaskListenerResult(task *state.UserTask, c api.CompleteJob) *Rejection
 func (x *run) taskListenerCompleted(e *state.Element, c api.CompleteJob) {
 	task := e.Task
 	if c.Denied {
-		task.State, task.Proposed, e.Payload, e.Listener = api.TaskIsCreated, nil, nil, 0
+		task.State, task.Proposed, e.Payload, e.PayloadBy, e.Listener = api.TaskIsCreated, nil, nil, nil, 0
 		x.writer.Record(state.TaskDenied, task)
 		if task.Assignee == "" && task.PickupMillis > 0 {
 			x.setPickup(e, task.PickupMillis)

@@ -144,6 +144,7 @@ func (x *run) correct(e *state.Element, variables state.Variables, local bool) {
 		}
 		e.Payload = slices.Clone(e.Payload)
 		e.Payload[at] = pair
+		x.signPayload(e, at)
 		x.touch(e)
 		if e.Local(pair.Name) != nil {
 			rest = append(rest, pair)

@@ -10,6 +10,7 @@ import (
 	"google.golang.org/grpc/metadata"
 
 	"github.com/belay-bpmn/belay/api"
+	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/engine"
 	"github.com/belay-bpmn/belay/server"
 	. "github.com/belay-bpmn/belay/server/internal/servertest"
@@ -72,6 +73,9 @@ bob: bob applied cancel at process p`)
 	Contains(t, call(t, "GET", s.URL()+"/processes/p", "", "Authorization", bearerOf("bob")).body, "by ann")
 	as("ann", "POST", fmt.Sprintf("/v2/process-instances/%d/deletion", instance), `{}`)
 	Contains(t, log.String(), "files=1 actor=ann", fmt.Sprintf(`msg="deleted an instance" instance=%d actor=ann`, instance))
+	as("ann", "POST", "/v2/process-instances/deletion", `{"filter":{"processDefinitionId":"p"}}`)
+	as("bob", "PUT", "/belay/v1/job-types/ship", `{"paused":true}`)
+	Contains(t, log.String(), "action=delete items=0 actor=ann", `type=ship host="" actor=bob`)
 }
 
 func TestActorOutlastsAListenerAndReachesBatches(t *testing.T) {
@@ -91,4 +95,60 @@ func TestActorOutlastsAListenerAndReachesBatches(t *testing.T) {
 	Equal(t, "the batch's actor", batch.Actor, "ann")
 	eventually(t, "the batch", func() bool { return strings.Contains(deeds(t, s, instance), "cancel") })
 	Equal(t, "deeds", deeds(t, s, instance), "ann: approve: the task was completed, by ann\nann: ann applied activate at choose: ask\nann: ann applied cancel at process p")
+}
+
+func TestVariablesNameWhoSentThem(t *testing.T) {
+	s := Start(t, engine.Config{}, server.Config{})
+	s.Deploy(t, "p", `<userTask id="plain"><extensionElements><zeebe:userTask/></extensionElements></userTask>`,
+		`<userTask id="heard"><extensionElements><zeebe:userTask/><zeebe:ioMapping><zeebe:output source="=c" target="mapped"/></zeebe:ioMapping><zeebe:taskListeners>`+
+			`<zeebe:taskListener eventType="updating" type="check"/><zeebe:taskListener eventType="completing" type="check"/></zeebe:taskListeners></extensionElements></userTask>`,
+		`<userTask id="job"/>`, "forced")
+	as := func(name string, command engine.Command) {
+		t.Helper()
+		Equal(t, fmt.Sprintf("%T", command), s.Engine.Begin(engine.WithActor(t.Context(), name), command), nil)
+	}
+	one := func(name string) api.Variables { return api.Variables{{Name: name, JSON: []byte("1")}} }
+	open := engine.Query{Filter: engine.Filter{api.Equal("state", "CREATED")}}
+	latest := engine.Query{Sort: []engine.Order{{Field: "jobKey", Descending: true}}}
+	task := func() engine.UserTask { return Must(s.Engine.SearchUserTasks(t.Context(), open))(t).Items[0] }
+	job := func() engine.Job { return Must(s.Engine.SearchJobs(t.Context(), latest))(t).Items[0] }
+	instance := Must(s.Engine.Start(t.Context(), engine.NewInstance{ProcessID: "p"}))(t).Key
+
+	as("ann", engine.CompleteTask{Task: task().Key, Variables: one("a")})
+	as("bob", api.SetVariables{Element: task().ElementKey, Variables: one("b")})
+	as("robot", engine.CompleteJob{Job: job().Key})
+	heard := task()
+	as("carol", engine.CompleteTask{Task: heard.Key, Variables: append(one("c"), one("corrected")...)})
+	as("robot", api.FailJob{Job: job().Key})
+	as("bob", api.SetVariables{Element: heard.ElementKey, Variables: one("corrected")})
+	as("bob", api.RetryIncident{Incident: Must(s.Engine.SearchIncidents(t.Context(), engine.Query{}))(t).Items[0].Key})
+	as("robot", engine.CompleteJob{Job: job().Key})
+	as("dave", engine.CompleteJob{Job: job().Key, Variables: one("d")})
+	as("eve", api.Intervene{Element: job().ElementKey, Action: bpmn.ActionComplete, Variables: one("e")})
+
+	var set []string
+	for _, entry := range Must(s.Engine.History(t.Context(), instance, engine.HistoryQuery{}))(t) {
+		if entry.Type == api.VariableSet {
+			set = append(set, entry.Name+":"+entry.Actor)
+		}
+	}
+	Equal(t, "variables", set, "[a:ann b:bob c:carol corrected:bob mapped: d:dave e:eve]")
+}
+
+func TestSignalNamesItsSenderToEverySubscriber(t *testing.T) {
+	s := Start(t, engine.Config{}, server.Config{})
+	s.Deploy(t, "p", `<subProcess id="each"><multiInstanceLoopCharacteristics><extensionElements><zeebe:loopCharacteristics inputCollection="=for i in 1..600 return i"/>`+
+		`</extensionElements></multiInstanceLoopCharacteristics><startEvent id="in"/><sequenceFlow id="on" sourceRef="in" targetRef="green"/>`+
+		`<intermediateCatchEvent id="green"><signalEventDefinition signalRef="go"/></intermediateCatchEvent></subProcess>`)
+	instance := Must(s.Engine.Start(t.Context(), engine.NewInstance{ProcessID: "p"}))(t).Key
+	waiting := func() int {
+		query := engine.Query{Filter: engine.Filter{api.Equal("elementId", "green"), api.Equal("state", "ACTIVE")}}
+		query.Page.Limit = 2000
+		return len(Must(s.Engine.SearchElementInstances(t.Context(), query))(t).Items)
+	}
+	eventually(t, "the subscribers", func() bool { return waiting() == 600 })
+	Must(s.Engine.Broadcast(engine.WithActor(t.Context(), "ann"), "go", nil))(t)
+	eventually(t, "the signal", func() bool { return waiting() == 0 })
+	byAnn := engine.HistoryQuery{Limit: 2000, Keep: func(entry *engine.Entry) bool { return entry.Actor == "ann" }}
+	Equal(t, "named", len(Must(s.Engine.History(t.Context(), instance, byAnn))(t)), 600)
 }

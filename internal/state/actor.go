@@ -3,11 +3,10 @@ package state
 // actorSet says who made the records that follow, up to the next one or the next command.
 const actorSet Intent = 3
 
-// Sign has the records from now on name the Actor, or nobody.
-func (w *Writer) Sign(on bool) {
-	if w.signer = ""; on {
-		w.signer = w.Actor
-	}
+// Sign has the records from now on name somebody, or nobody, and returns whom they named before.
+func (w *Writer) Sign(name string) (before string) {
+	before, w.signer = w.signer, name
+	return before
 }
 
 // Signer is whom a record would name now.

@@ -75,6 +75,8 @@ type Element struct {
 
 	// Payload is the work's result, kept until the output mappings have run.
 	Payload Variables
+	// PayloadBy has the actor of each variable in the Payload, or is empty if none has one.
+	PayloadBy []string
 	// Listener counts the listeners that have run in this phase.
 	Listener int
 	// Trigger is the node by which the element goes on: the start event of a
@@ -277,6 +279,7 @@ func (e *Element) fields(c *codec) {
 	c.flag(33, &e.Worked)
 	c.flag(34, &e.Asks)
 	text(c, 35, &e.UndoesID)
+	c.texts(36, &e.PayloadBy)
 }
 
 func (p *Process) fields(c *codec) {

@@ -68,7 +68,7 @@ func ask[T any](c *client, call func(*engine.Engine, context.Context) (T, error)
 	if c.isOver {
 		return none, errNoAnswer
 	}
-	ctx, cancel := context.WithCancel(context.WithValue(context.Background(), clientKey{}, c))
+	ctx, cancel := context.WithCancel(context.WithValue(engine.WithActor(context.Background(), c.tag), clientKey{}, c))
 	defer cancel()
 	c.giveUp, c.patientUntil = cancel, maxSteps
 	if c.isStormy {

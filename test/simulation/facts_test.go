@@ -3,6 +3,7 @@ package simulation
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -78,6 +79,7 @@ func readInstances(c *client, f *facts) {
 		c.succeeded(json.MarshalWrite(&c.trace, history))
 		c.trace.WriteByte('\n')
 		c.checkHistory(in.Key, history)
+		c.checkActors(in.Key, history)
 		for _, entry := range history {
 			f.addEntry(in.Key, entry)
 		}
@@ -112,6 +114,20 @@ func (f *facts) addEntry(root api.Key, e api.Entry) {
 		f.note(factVariable, e.Name)
 	}
 }
+
+// checkActors relies on each command's actor being its tag, which is also what it calls its variable.
+func (w *world) checkActors(root api.Key, history []api.Entry) {
+	for _, e := range history {
+		switch {
+		case e.Type == api.VariableSet && e.Actor != "" && isTag.MatchString(e.Name) && e.Name != e.Actor:
+			w.problem("actor: instance %d credits the variable %s to %s, in entry %d", root, e.Name, e.Actor, e.Number)
+		case e.Actor == "" && (e.Type == api.TaskCompleted || e.Type == api.EventTriggered && (e.Name == "ring" || e.Name == "note")):
+			w.problem("actor: instance %d names nobody in entry %d: %s", root, e.Number, e.Text)
+		}
+	}
+}
+
+var isTag = regexp.MustCompile(`^t\d+$`)
 
 // checkHistory finds what has happened twice, whoever caused it.
 func (w *world) checkHistory(root api.Key, history []api.Entry) {

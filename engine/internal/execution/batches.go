@@ -31,6 +31,7 @@ func (t *Tx) AddBatchItems(row *persistence.Batch, from int, matches []search.Ma
 		return err
 	}
 	row.Started = t.Now
+	t.LogDeed("started a batch", "batch", row.Key, "action", row.Action, "items", row.Total)
 	return t.moveBatch(row, search.BatchActive)
 }
 
@@ -58,6 +59,7 @@ func (t *Tx) SteerBatch(key api.Key, verb string, to search.BatchState, from ...
 	case !slices.Contains(from, row.State):
 		return refuse.With(api.InvalidState, "batch %d is %s, so it cannot be %s", key, row.State, verb)
 	}
+	t.LogDeed(verb+" a batch", "batch", key)
 	return t.moveBatch(row, to)
 }
 

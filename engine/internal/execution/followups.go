@@ -34,8 +34,8 @@ type followUp struct {
 	Variables      api.Variables `json:"variables,omitzero"`
 	// Chain is set if signals that instances threw have led to the work.
 	Chain *state.Chain `json:"chain,omitzero"`
-	// actor is who has sent the signal. It is not stored.
-	actor string
+	// Actor is who has sent the signal.
+	Actor string `json:"actor,omitzero"`
 	// Begun is set after the first step, for a kind that starts with one of its own.
 	Begun bool `json:"begun,omitzero"`
 }
@@ -57,7 +57,7 @@ var followUpKinds = []followUpKind{broadcastSignal, startBySignal, takeBufferedM
 // step does a bounded part of a follow-up. It returns about how many commands
 // that took, and whether the follow-up is done. With persistence.ErrAway, the rest needs an instance that is away.
 func (t *Tx) step(f *followUp) (cost int, done bool, err error) {
-	defer t.ActAs(t.ActAs(f.actor))
+	defer t.ActAs(t.ActAs(f.Actor))
 	switch f.Kind {
 	case broadcastSignal:
 		return t.broadcastStep(f)

@@ -35,7 +35,11 @@ func (t *Tx) SetJobSettings(name gates.Name, settings api.JobSettings) error {
 		}
 	}
 	t.node.Dispatcher.AskAgain()
-	return t.node.gates.Put(name, settings, locked)
+	if err := t.node.gates.Put(name, settings, locked); err != nil {
+		return err
+	}
+	t.LogDeed("changed a job type's settings", "type", name.Type, "host", name.Host)
+	return nil
 }
 
 // lockedJobs lists the jobs of a type that workers hold. Only their Key and Host are sure to be set.

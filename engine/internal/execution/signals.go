@@ -13,7 +13,7 @@ import (
 
 // Broadcast sends a signal, and returns its key.
 func (t *Tx) Broadcast(name string, variables api.Variables) (api.Key, error) {
-	f := &followUp{Kind: broadcastSignal, Name: name, Variables: variables, actor: t.Actor()}
+	f := &followUp{Kind: broadcastSignal, Name: name, Variables: variables, Actor: t.Actor()}
 	t.later(f)
 	return t.keyOf(f)
 }
@@ -85,7 +85,7 @@ func (t *Tx) startNextProcesses(f *followUp) error {
 		_, err = t.startByEvent(starts[i], f.Variables, t.checked(f.Chain))
 		if errors.Is(err, interpreter.ErrMismatch) || refuse.Is(err) {
 			// It is set aside alone, so that all others get the signal.
-			err = t.storeNew(&followUp{Kind: startBySignal, Name: f.Name, Process: starts[i].Process, Variables: f.Variables, Chain: f.Chain})
+			err = t.storeNew(&followUp{Kind: startBySignal, Name: f.Name, Process: starts[i].Process, Variables: f.Variables, Chain: f.Chain, Actor: f.Actor})
 		}
 	}
 	return err
