@@ -26,6 +26,8 @@ type diagramCache struct {
 	mutex sync.Mutex
 	byKey map[engine.Key]model
 	bytes int
+	// embedsStartForm holds a bool by each definition's key, and outlasts the models.
+	embedsStartForm sync.Map
 }
 
 func (r *request) model(definition engine.Key) (model, error) {

@@ -113,8 +113,6 @@ func (r *request) taskChoice() taskChoice {
 // maxListedTasks bounds how far a list of tasks goes, and how many jobs it looks through.
 const maxListedTasks = 10_000
 
-const maxStartForms = 200
-
 type tasksView struct {
 	Items       []task
 	First, Next string
@@ -141,8 +139,7 @@ func showTasks(r *request) (v tasksView, err error) {
 		v.Next = r.Here("after", next)
 	}
 	if !r.MaySee("/") {
-		found, err := r.engine.SearchProcessDefinitions(r.ctx, first(maxStartForms, api.Equal("isLatestVersion", true), api.Equal("hasStartForm", true)))
-		if v.StartForms = found.Items; err != nil {
+		if v.StartForms, err = r.startable(); err != nil {
 			return v, err
 		}
 	}
