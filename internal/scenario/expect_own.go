@@ -29,7 +29,8 @@ func onElements(verify func([]record) error) check {
 		found, err := sandbox.Matching(r.ctx, r.engine.SearchElementInstances, ofInstance(instance))
 		var elements []record
 		for _, e := range found {
-			if e.ElementKey != instance.Key {
+			// A path inside an ad-hoc subprocess has that one's id, but is no run of it.
+			if e.ElementKey != instance.Key && e.Type != "AD_HOC_SUB_PROCESS_INNER_INSTANCE" {
 				elements = append(elements, record{{"element", e.ElementID}, {"name", e.ElementName}, {"state", strings.ToLower(e.State)}})
 			}
 		}
