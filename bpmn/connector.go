@@ -1,6 +1,7 @@
 package bpmn
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -72,6 +73,22 @@ func (p *Process) Webhooks() (nodes []*Node) {
 	}
 	slices.SortFunc(nodes, func(a, b *Node) int { return strings.Compare(a.ID, b.ID) })
 	return nodes
+}
+
+// WebhookOwners holds the id of the process that has each path.
+type WebhookOwners map[string]string
+
+// Claim gives a process the paths of its webhooks, and finds those that another has.
+func (owners WebhookOwners) Claim(p *Process) (taken []Finding) {
+	for _, n := range p.Webhooks() {
+		if path := n.Webhook.Path; owners[path] == "" {
+			owners[path] = p.ID
+		} else if owners[path] != p.ID {
+			taken = append(taken, Finding{ElementID: n.ID, Message: fmt.Sprintf(
+				"is a webhook at /inbound/%s, which the process %q has already; give it another ID", path, owners[path])})
+		}
+	}
+	return taken
 }
 
 // IsOpen reports whether anybody may call the webhook.

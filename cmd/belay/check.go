@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/engine"
 	"github.com/belay-bpmn/belay/internal/project"
 )
@@ -63,12 +64,15 @@ func checkFiles(paths []string, withConnectors bool) (checkReport, error) {
 			named = append(named, files...)
 		}
 	}
-	report := checkReport{Files: len(found)}
+	report, owners := checkReport{Files: len(found)}, bpmn.WebhookOwners{}
 	for _, path := range found {
 		if files, err := loader.Files(path); err != nil {
 			report.Problems = append(report.Problems, engine.Problem{File: path, Message: strings.TrimPrefix(err.Error(), path+": ")})
 		} else {
 			report.Problems = append(report.Problems, loader.Check(files[0], named)...)
+			if withConnectors {
+				report.Problems = append(report.Problems, claimWebhooks(owners, files[0])...)
+			}
 		}
 	}
 	if withConnectors {
@@ -76,6 +80,15 @@ func checkFiles(paths []string, withConnectors bool) (checkReport, error) {
 	}
 	report.Errors, report.Warnings = len(report.Problems.Errors()), len(report.Problems.Warnings())
 	return report, nil
+}
+
+// claimWebhooks finds the webhooks of a file whose paths other processes have.
+func claimWebhooks(owners bpmn.WebhookOwners, file *project.File) engine.Problems {
+	var taken []bpmn.Finding
+	for _, process := range file.Processes {
+		taken = append(taken, owners.Claim(process)...)
+	}
+	return bpmn.Locate(file.Name, file.Content, taken)
 }
 
 func (r checkReport) String() string {

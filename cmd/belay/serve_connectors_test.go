@@ -3,7 +3,9 @@ package main
 import (
 	"net"
 	"net/http"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -73,5 +75,23 @@ func TestCheckNamesTheConnectorsFlag(t *testing.T) {
 	}
 	if output, status := runOnFiles(t, "check", "--connectors", "--strict", folder); status != 0 {
 		t.Errorf("got %d and %s", status, output)
+	}
+}
+
+func TestCheckFindsWebhooksThatClash(t *testing.T) {
+	const original = "../../fixtures/examples/web-order/web-order.bpmn"
+	diagram, err := os.ReadFile(original)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for id, want := range map[string]int{`"web-order"`: 0, `"other"`: 1} {
+		other := filepath.Join(t.TempDir(), "other.bpmn")
+		if err := os.WriteFile(other, []byte(strings.ReplaceAll(string(diagram), `"web-order"`, id)), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		output, status := runOnFiles(t, "check", "--connectors", original, other)
+		if status != want || strings.Count(output, "(order-received): is a webhook at /inbound/orders, which the process") != want {
+			t.Errorf("with the id %s, got %d and %s", id, status, output)
+		}
 	}
 }

@@ -1,7 +1,6 @@
 package catalog
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/belay-bpmn/belay/api"
@@ -31,7 +30,7 @@ func (c *Catalog) Webhooks(path string) ([]api.Webhook, error) {
 // CheckWebhooks finds the webhooks in files whose paths other processes have, in the files or deployed.
 // It holds off other deployments until the transaction ends.
 func (c *Catalog) CheckWebhooks(files []File) (problems bpmn.Problems, _ error) {
-	owners, replaced := map[string]string{}, map[string]bool{}
+	owners, replaced := bpmn.WebhookOwners{}, map[string]bool{}
 	for _, file := range files {
 		for _, process := range file.processes() {
 			replaced[process.ID] = true
@@ -51,14 +50,9 @@ func (c *Catalog) CheckWebhooks(files []File) (problems bpmn.Problems, _ error) 
 				}
 				if i := slices.IndexFunc(deployed, func(w api.Webhook) bool { return w.IsLatest && !replaced[w.ProcessID] }); i >= 0 {
 					owners[path] = deployed[i].ProcessID
-				} else if owners[path] == "" {
-					owners[path] = process.ID
-				}
-				if owners[path] != process.ID {
-					findings = append(findings, bpmn.Finding{ElementID: n.ID, Message: fmt.Sprintf(
-						"is a webhook at /inbound/%s, which the process %q has already; give it another ID", path, owners[path])})
 				}
 			}
+			findings = append(findings, owners.Claim(process)...)
 		}
 		problems = append(problems, file.locate(findings)...)
 	}
