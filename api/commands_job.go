@@ -29,6 +29,8 @@ type FailJob struct {
 	Message   string
 	Backoff   time.Duration
 	Variables Variables
+	// Unsure says that the attempt may have taken effect, as does the failureKind timeout. See belay.undoIfUnknown.
+	Unsure bool
 }
 
 // Target is the Job.

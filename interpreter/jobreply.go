@@ -95,6 +95,7 @@ func (x *run) onFailJob(c api.FailJob) *Rejection {
 	if slices.Contains(bpmn.FailureKinds, named) {
 		failure.Kind = named
 	}
+	job.Unsure = job.Unsure || c.Unsure || failure.Kind == bpmn.FailureTimeout
 	x.attemptFailed(job, state.JobFailed, c.Retries, c.Backoff.Milliseconds(), failure)
 	return nil
 }

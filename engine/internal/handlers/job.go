@@ -29,7 +29,7 @@ func (h *Handler) runJob(job *api.ActivatedJob) {
 	failure := api.FailJob{Job: job.Key, Retries: job.Retries - 1, Message: err.Error(), Backoff: h.config.RetryDelay}
 	switch {
 	case h.working.Err() != nil:
-		failure.Retries, failure.Backoff = job.Retries, 0
+		failure.Retries, failure.Backoff, failure.Unsure = job.Retries, 0, true // it was cut short, at any point
 	case ctx.isOverdue():
 		return // the engine has dealt with the timeout, and the job may be in its next attempt
 	}
