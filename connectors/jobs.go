@@ -5,12 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/connectors/internal/egress"
 	"github.com/belay-bpmn/belay/connectors/internal/feel"
+	"github.com/belay-bpmn/belay/connectors/internal/joined"
 	"github.com/belay-bpmn/belay/connectors/internal/outcome"
 	"github.com/belay-bpmn/belay/connectors/internal/rest"
 	"github.com/belay-bpmn/belay/connectors/internal/secrets"
@@ -29,6 +31,7 @@ type task struct {
 	outcome.Job
 	inputs   *feel.Context
 	mentions *secrets.Inputs
+	url      *joined.URL
 }
 
 func (c *Connectors) handle(jobType string, inputs []string, do func(context.Context, *task) (*feel.Context, error)) error {
@@ -66,7 +69,7 @@ func (c *Connectors) newTask(ctx context.Context, job *engine.ActivatedJob, now 
 	if err != nil {
 		return nil, err
 	}
-	t := &task{mentions: element.Secrets, Job: outcome.Job{
+	t := &task{mentions: element.Secrets, url: element.URL, Job: outcome.Job{
 		ActivatedJob: job, Node: element.Node, Secrets: &secrets.Use{Source: c.secrets}, Env: feel.Env(c.engine.Limits(), now, nil),
 	}}
 	if job.Kind == api.ElementJob && element.Job != nil {
@@ -102,7 +105,7 @@ func (c *Connectors) setLock(ctx context.Context, t *task) error {
 
 // call does the job of a REST connector.
 func (c *Connectors) call(ctx context.Context, t *task) (*feel.Context, error) {
-	inputs, err := c.withSecrets(ctx, t)
+	inputs, err := c.inputsToSend(ctx, t)
 	if err != nil {
 		return nil, err
 	}
@@ -110,21 +113,37 @@ func (c *Connectors) call(ctx context.Context, t *task) (*feel.Context, error) {
 	return c.rest.Do(ctx, &rest.Call{Job: &t.Job, Inputs: inputs, Limit: cmp.Or(t.Settings.JobTimeout, defaultLock) / 10 * 9})
 }
 
-func (c *Connectors) withSecrets(ctx context.Context, t *task) (feel.Value, error) {
+// inputsToSend escapes the variables in the url, and then fills in the secrets.
+func (c *Connectors) inputsToSend(ctx context.Context, t *task) (feel.Value, error) {
+	if t.mentions == nil && t.url == nil {
+		return t.inputs, nil
+	}
+	inside, outside, err := c.visible(ctx, t, slices.Concat(t.mentions.Reads(), t.url.Reads()))
+	if err != nil {
+		return nil, err
+	}
+	if stored := feel.TextAt(t.inputs, "url"); t.url != nil && stored != "" {
+		escaped, err := t.url.Escape(stored, t.Secrets, inside, outside, t.Env)
+		if err != nil {
+			return nil, err
+		}
+		t.inputs.Set("url", escaped)
+	}
 	if t.mentions == nil {
 		return t.inputs, nil
 	}
+	return t.mentions.Fill(t.Secrets, t.inputs, inside, outside, t.Env)
+}
+
+// visible reads variables as a task sees them, and as the scope around it does.
+func (c *Connectors) visible(ctx context.Context, t *task, names []string) (inside, outside *feel.Context, err error) {
 	var inner, outer engine.Variables
-	if names := t.mentions.Reads(); len(names) > 0 {
-		var err error
+	if len(names) > 0 {
 		if inner, outer, err = c.engine.VisibleVariables(ctx, t.Element, names...); err != nil {
-			return nil, &outcome.Failure{Code: string(engine.CodeOf(err)), Message: err.Error()}
+			return nil, nil, &outcome.Failure{Code: string(engine.CodeOf(err)), Message: err.Error()}
 		}
 	}
-	inside, err := feel.FromVariables(inner)
+	inside, err = feel.FromVariables(inner)
 	outside, outsideErr := feel.FromVariables(outer)
-	if err := cmp.Or(err, outsideErr); err != nil {
-		return nil, err
-	}
-	return t.mentions.Fill(t.Secrets, t.inputs, inside, outside, t.Env)
+	return inside, outside, cmp.Or(err, outsideErr)
 }

@@ -63,3 +63,19 @@ func TestNoSecretReachesTheStore(t *testing.T) {
 		t.Errorf("the store has %q", stored[at-50:at+50])
 	}
 }
+
+func TestSecretsAreMaskedAsTheyWereSent(t *testing.T) {
+	r, service := newRig(t), newRecorder(t, http.StatusOK)
+	r.setSecret("PIN", "4711")
+	r.setSecret("ODD", `s3cr3t?b "c`)
+	r.setSecret("URL", strings.Replace(service.url, "//", "//ann:s3cr3t@", 1))
+	all := "#resultExpression ={echo: body}"
+	contains(t, r.run(restTask(all, "url "+service.url+"/pin{{secrets.PIN}}x"), "{}"), "GET /pin{{secrets.PIN}}x")
+	contains(t, r.run(restTask(all, "url "+service.url+"/{{secrets.ODD}}"), "{}"), "GET /{{secrets.ODD}}")
+	contains(t, r.run(restTask(all, "url {{secrets.URL}}"), "{}"), "Basic ***")
+	refusing := serve(t, func(w http.ResponseWriter, _ *http.Request) {
+		http.Error(w, `{"wrong4711": "\u00733cr3t?b \"c", "pin": 4711}`, http.StatusForbidden)
+	})
+	contains(t, r.run(restTask("url "+refusing, `headers ={a: "{{secrets.PIN}}", b: "{{secrets.ODD}}"}`), "{}"),
+		`{"wrong{{secrets.PIN}}":"{{secrets.ODD}}","pin":{{secrets.PIN}}}`)
+}

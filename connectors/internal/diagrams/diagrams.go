@@ -10,6 +10,7 @@ import (
 
 	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/bpmn"
+	"github.com/belay-bpmn/belay/connectors/internal/joined"
 	"github.com/belay-bpmn/belay/connectors/internal/secrets"
 	"github.com/belay-bpmn/belay/engine"
 )
@@ -22,6 +23,8 @@ type Element struct {
 	*bpmn.Node
 	// Secrets says where its input mappings name secrets.
 	Secrets *secrets.Inputs
+	// URL is nil unless they join a url from parts.
+	URL *joined.URL
 }
 
 type process map[string]Element
@@ -65,7 +68,7 @@ func (c *Cache) read(ctx context.Context, definition api.Key) (process, error) {
 	for i := 0; file != nil && i < len(file.Processes); i++ {
 		for id, node := range file.Processes[i].Nodes {
 			if node.Process.ID == source.ID {
-				p[id] = Element{node, secrets.InInputs(node.Inputs)}
+				p[id] = Element{node, secrets.InInputs(node.Inputs), joined.InInputs(node.Inputs)}
 			}
 		}
 	}

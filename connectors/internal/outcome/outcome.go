@@ -37,6 +37,8 @@ type Job struct {
 	Settings *bpmn.Connector
 	Secrets  *secrets.Use
 	Env      expressions.Env
+	// Unsure is set once the other side may have acted, so that a failure from then on does not count as work that was not done.
+	Unsure bool
 }
 
 // Answer gives the command for a result or an error. All that it holds is masked.
@@ -49,9 +51,11 @@ func (j *Job) Answer(result *feel.Context, err error) engine.Command {
 		failure = &Failure{}
 	}
 	if err != nil {
-		result = feel.Object(feel.Is("error", describe(err, failure)))
+		j.Secrets.MaskInsideWords()
+		result = feel.Object(feel.Is("error", j.describe(err, failure)))
+	} else {
+		result = j.Secrets.MaskValue(result).(*feel.Context)
 	}
-	result = j.Secrets.MaskValue(result).(*feel.Context)
 	if command, err := j.byErrorExpression(result, failure); err != nil {
 		return j.Incident(err)
 	} else if command != nil {
@@ -77,21 +81,21 @@ func (j *Job) Answer(result *feel.Context, err error) engine.Command {
 
 // Incident fails the job with no retries left.
 func (j *Job) Incident(err error) engine.FailJob {
-	return engine.FailJob{Job: j.Key, Message: clip(j.Secrets.Mask(err.Error()))}
+	return engine.FailJob{Job: j.Key, Message: clip(j.Secrets.Mask(err.Error())), Unsure: j.Unsure}
 }
 
 func clip(message string) string { return excerpt.Clip(6000, message) }
 
-func describe(err error, f *Failure) *feel.Context {
+func (j *Job) describe(err error, f *Failure) *feel.Context {
 	// The names of Camunda's exceptions, which error expressions compare with.
 	kind, code, variables := "io.camunda.connector.api.error.ConnectorInputException", feel.Value(nil), feel.Object()
 	if f.Code != "" {
 		kind, code = "io.camunda.connector.api.error.ConnectorException", f.Code
 	}
 	if f.Response != nil {
-		variables.Set("response", f.Response)
+		variables.Set("response", j.Secrets.MaskValue(f.Response))
 	}
-	return feel.Object(feel.Is("code", code), feel.Is("type", kind), feel.Is("message", err.Error()), feel.Is("variables", variables))
+	return feel.Object(feel.Is("code", code), feel.Is("type", kind), feel.Is("message", j.Secrets.Mask(err.Error())), feel.Is("variables", variables))
 }
 
 // backoff leaves the wait to belay.retry.delay if there is one, since the templates always set a retryBackoff.
@@ -123,7 +127,9 @@ func (j *Job) byErrorExpression(result *feel.Context, f *Failure) (engine.Comman
 	case kind == "ignoreError":
 		return engine.CompleteJob{Job: j.Key, Variables: variables}, nil
 	case kind == "jobError":
-		return j.jobError(v, engine.FailJob{Job: j.Key, Message: message, Variables: variables, Backoff: f.RetryAfter})
+		// After a success it is the diagram that says that the work was not done.
+		isUnsure := j.Unsure && feel.At(result, "error") != nil
+		return j.jobError(v, engine.FailJob{Job: j.Key, Message: message, Variables: variables, Backoff: f.RetryAfter, Unsure: isUnsure})
 	case code != "" && (kind == "bpmnError" || kind == ""):
 		return engine.ThrowError{Job: j.Key, Code: code, Message: message, Variables: variables}, nil
 	}

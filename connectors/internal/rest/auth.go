@@ -91,7 +91,7 @@ func (g *grant) accessToken(ctx context.Context, call *Call, transport http.Roun
 }
 
 func (g *grant) fetch(ctx context.Context, call *Call, transport http.RoundTripper) (*oauth2.Token, error) {
-	endpoint, err := parseURL(call.auth("oauthTokenEndpoint"), "authentication.oauthTokenEndpoint", false)
+	endpoint, err := call.parseURL(call.auth("oauthTokenEndpoint"), "authentication.oauthTokenEndpoint", false)
 	if err != nil {
 		return nil, inputError{err}
 	}
@@ -117,7 +117,7 @@ func (g *grant) fetch(ctx context.Context, call *Call, transport http.RoundTripp
 	if refusal, isRefusal := errors.AsType[*oauth2.RetrieveError](err); isRefusal {
 		status := refusal.Response
 		return nil, &outcome.Failure{
-			Code: strconv.Itoa(status.StatusCode), Message: fmt.Sprintf("the token endpoint answered %s: %s", status.Status, refusal.Body),
+			Code: strconv.Itoa(status.StatusCode), Message: fmt.Sprintf("the token endpoint answered %s: %s", status.Status, feel.Text(feel.ParseBody(refusal.Body))),
 			Response: describe(call, status, feel.ParseBody(refusal.Body)), RetryAfter: retryAfter(status.Header, call.Env.Now),
 		}
 	}

@@ -72,8 +72,9 @@ func (c *Client) Do(ctx context.Context, call *Call) (*feel.Context, error) {
 	if err := c.setBody(ctx, call, request); err != nil {
 		return nil, err
 	}
-	response, err := send(request.WithContext(ctx), call, &http.Client{Transport: watch.over(transport), CheckRedirect: call.checkRedirect}, grant)
+	response, err := send(request.WithContext(ctx), call, watch.over(transport), grant)
 	if err != nil {
+		call.Unsure = watch.maySend.Load()
 		return nil, classify(ctx, request.URL.Host, err)
 	}
 	defer response.Body.Close()
@@ -81,12 +82,14 @@ func (c *Client) Do(ctx context.Context, call *Call) (*feel.Context, error) {
 	return result, classify(ctx, request.URL.Host, err)
 }
 
-func send(request *http.Request, call *Call, client *http.Client, g *grant) (*http.Response, error) {
+func send(request *http.Request, call *Call, w *watch, g *grant) (*http.Response, error) {
+	client := &http.Client{Transport: w, CheckRedirect: call.checkRedirect}
 	if g == nil {
 		return client.Do(request)
 	}
 	for rejected := ""; ; {
-		token, isNew, err := g.accessToken(request.Context(), call, client.Transport, rejected)
+		token, isNew, err := g.accessToken(request.Context(), call, w, rejected)
+		w.maySend.Store(false)
 		if err != nil {
 			return nil, fmt.Errorf("fetching the OAuth token: %w", withoutURL(err))
 		}

@@ -26,7 +26,7 @@ var Inputs = []string{
 
 // newRequest makes the request, but for its body and its authentication.
 func (c *Call) newRequest() (*http.Request, error) {
-	address, err := parseURL(c.text("url"), "url", c.flag("skipEncoding"))
+	address, err := c.parseURL(c.text("url"), "url", c.flag("skipEncoding"))
 	if err != nil {
 		return nil, err
 	}
@@ -77,14 +77,22 @@ func (c *Call) timeout(name string) (time.Duration, error) {
 // unfitForURL matches an escape, and whatever needs one.
 var unfitForURL = regexp.MustCompile(`%[[:xdigit:]]{2}|[^\w.~:/?#\[\]@!$&'()*+,;=-]`)
 
-func parseURL(text, input string, asItIs bool) (*url.URL, error) {
-	text = strings.TrimSpace(text)
-	escaped := unfitForURL.ReplaceAllStringFunc(text, func(found string) string {
+func fitForURL(text string) string {
+	return unfitForURL.ReplaceAllStringFunc(text, func(found string) string {
 		if len(found) > 1 && found[0] == '%' {
 			return found
 		}
 		return escape(found)
 	})
+}
+
+// parseURL also has masked what becomes of the secrets in a URL.
+func (c *Call) parseURL(text, input string, asItIs bool) (*url.URL, error) {
+	text = strings.TrimSpace(text)
+	escaped := fitForURL(text)
+	if escaped != text {
+		c.Secrets.HideEncoded(fitForURL)
+	}
 	address, err := url.Parse(escaped)
 	switch {
 	case text == "":
@@ -93,6 +101,9 @@ func parseURL(text, input string, asItIs bool) (*url.URL, error) {
 		return nil, fmt.Errorf("the input %s is %q; expected a URL that begins with https:// or http:// and a host", input, text)
 	case asItIs && escaped != text:
 		return nil, errors.New("the input url has characters that must be encoded, but skipEncoding is set")
+	case address.User != nil: // net/http sends it as basic authentication
+		password, _ := address.User.Password()
+		c.Secrets.HideBasic(address.User.Username(), password)
 	}
 	return address, nil
 }

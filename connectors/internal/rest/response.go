@@ -29,6 +29,8 @@ import (
 func (c *Client) Read(ctx context.Context, call *Call, response *http.Response) (*feel.Context, error) {
 	format := strings.ToUpper(call.text("documentReturnFormat", "choice"))
 	isError := response.StatusCode >= http.StatusBadRequest
+	// A gateway that gives 502 or 504 does not know what became of the request either.
+	call.Unsure = !isError || response.StatusCode == http.StatusBadGateway || response.StatusCode == http.StatusGatewayTimeout
 	if !isError && (format == "DOCUMENT" || format == "" && call.flag("storeResponse")) {
 		return c.store(ctx, call, response)
 	}
@@ -37,13 +39,14 @@ func (c *Client) Read(ctx context.Context, call *Call, response *http.Response) 
 		return nil, err
 	}
 	if isError {
-		message := "the call was answered with " + response.Status
+		// JSON is written anew, since a server's own escapes could hide a secret from its mask.
+		message, body := "the call was answered with "+response.Status, feel.ParseBody(text)
 		if len(text) > 0 {
-			message += ": " + strings.ToValidUTF8(string(text), "\uFFFD")
+			message += ": " + feel.Text(body)
 		}
 		return nil, &outcome.Failure{
 			Code: strconv.Itoa(response.StatusCode), Message: message,
-			Response: describe(call, response, feel.ParseBody(text)), RetryAfter: retryAfter(response.Header, call.Env.Now),
+			Response: describe(call, response, body), RetryAfter: retryAfter(response.Header, call.Env.Now),
 		}
 	}
 	if format == "TEXT" {

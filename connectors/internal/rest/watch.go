@@ -19,8 +19,10 @@ type watch struct {
 	end           time.Time
 	timer         *time.Timer
 	isConnected   atomic.Bool
-	cancel        context.CancelCauseFunc
-	next          http.RoundTripper
+	// maySend is set once the request itself, not that for a token, has had a connection.
+	maySend atomic.Bool
+	cancel  context.CancelCauseFunc
+	next    http.RoundTripper
 }
 
 func startWatch(ctx context.Context, call *Call) (_ context.Context, w *watch, err error) {
@@ -44,7 +46,10 @@ func startWatch(ctx context.Context, call *Call) (_ context.Context, w *watch, e
 	})
 	return httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
 		GetConn: func(string) { w.allow(false, w.connect) },
-		GotConn: func(httptrace.GotConnInfo) { w.allow(true, w.read) },
+		GotConn: func(httptrace.GotConnInfo) {
+			w.maySend.Store(true)
+			w.allow(true, w.read)
+		},
 	}), w, nil
 }
 
@@ -59,7 +64,7 @@ func (w *watch) stop() {
 }
 
 // over gives a transport on which each piece of a body counts as progress.
-func (w *watch) over(next http.RoundTripper) http.RoundTripper {
+func (w *watch) over(next http.RoundTripper) *watch {
 	w.next = next
 	return w
 }

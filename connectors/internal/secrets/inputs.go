@@ -80,7 +80,12 @@ func (in *Inputs) mark(e *expressions.Expression) *expressions.Expression {
 }
 
 // Reads lists the variables that Fill needs. It is empty if the mentions are in plain text.
-func (in *Inputs) Reads() []string { return in.reads }
+func (in *Inputs) Reads() []string {
+	if in == nil {
+		return nil
+	}
+	return in.reads
+}
 
 // Fill gives the stored inputs with the secrets in them. inside and outside
 // hold the variables in Reads, as the element and as the scope around it see them.
@@ -150,6 +155,7 @@ func (in *Inputs) fillText(u *Use, stored string, pieces []string) (string, erro
 		if filled[i], err = u.get(m.name); err != nil {
 			return "", err
 		}
+		u.hideAsSent(pieces[i-1], filled[i], strings.Join(pieces[i+1:min(i+2, len(pieces))], ""), "{{secrets."+m.name+"}}")
 		plain[i], replacements = m.text, append(replacements, m.text, filled[i])
 		counts[m.text]++
 	}

@@ -4,33 +4,76 @@ import (
 	"bytes"
 	"encoding/base64"
 	"html"
-	"io"
 	"net/url"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-
-	"golang.org/x/text/transform"
 
 	"github.com/belay-bpmn/belay/connectors/internal/feel"
 	"github.com/belay-bpmn/belay/expressions"
 )
 
 // mask is one way in which a secret can come back, and what stands for it.
-type mask struct{ text, label string }
+type mask struct {
+	text, label string
+	// isCommon says that the text is part of other words and numbers by chance. To mask it there would spoil a result, and give it away.
+	isCommon bool
+}
 
-// A text shorter than this turns up by chance. It is masked only as a word of its own, and not in files.
-const distinctBytes = 8
+const (
+	// distinctBytes is the length from which no text is common, and leastDistinctBytes that below which all are.
+	distinctBytes, leastDistinctBytes = 8, 4
+	// longestEscape is that of \u0020.
+	longestEscape = 6
+)
+
+var (
+	wordOrNumber = regexp.MustCompile(`^(\pL+|\d+)$`)
+	endsInEscape = regexp.MustCompile(`(%[[:xdigit:]]{2}|\\[nrtbf]|\\u[[:xdigit:]]{4})$`)
+)
 
 // Hide has a value masked from now on, also in the encodings in which it is sent or echoed.
 func (u *Use) Hide(value, label string) {
 	for _, form := range formsOf(value) {
-		if form != "" && !slices.ContainsFunc(u.masks, func(m mask) bool { return m.text == form }) {
-			u.masks = append(u.masks, mask{form, label})
-		}
+		u.add(form, label)
 	}
+}
+
+func (u *Use) add(text, label string) {
+	if text == "" || slices.ContainsFunc(u.masks, func(m mask) bool { return m.text == text }) {
+		return
+	}
+	u.masks = append(u.masks, mask{text, label, len(text) < leastDistinctBytes || len(text) < distinctBytes && wordOrNumber.MatchString(text)})
 	slices.SortStableFunc(u.masks, func(a, b mask) int { return len(b.text) - len(a.text) })
 }
+
+// HideEncoded has the secrets so far masked in one more encoding.
+func (u *Use) HideEncoded(encode func(string) string) {
+	for _, m := range slices.Clone(u.masks) {
+		u.add(encode(m.text), m.label)
+	}
+}
+
+// hideAsSent masks a common value inside the words that a text, which is to be sent, makes it a part of.
+func (u *Use) hideAsSent(before, value, after, label string) {
+	from, to := len(before), 0
+	for isInWord(before, from-1) {
+		from--
+	}
+	for isInWord(after, to) {
+		to++
+	}
+	if len(value) < distinctBytes {
+		u.add(before[from:]+value+after[:to], before[from:]+label+after[:to])
+	}
+}
+
+// MaskInsideWords is for an error, where a secret that is kept out counts for more than a word that is kept whole.
+func (u *Use) MaskInsideWords() { u.masksInsideWords = true }
+
+// forHTMLInJSON escapes as Go's servers do.
+var forHTMLInJSON = strings.NewReplacer("&", `\u0026`, "<", `\u003c`, ">", `\u003e`)
 
 func formsOf(value string) []string {
 	forms := []string{value, base64.StdEncoding.EncodeToString([]byte(value))}
@@ -39,7 +82,8 @@ func formsOf(value string) []string {
 	}
 	quoted, json := strconv.Quote(value), feel.Text([]feel.Value{value})
 	json = json[len(`["`) : len(json)-len(`"]`)]
-	forms = append(forms,
+	ascii := strconv.QuoteToASCII(json)
+	forms = append(forms, forHTMLInJSON.Replace(json), strings.NewReplacer(`\\`, `\`, `\"`, `"`).Replace(ascii[1:len(ascii)-1]),
 		strings.TrimSpace(value), quoted[1:len(quoted)-1], json, strings.ReplaceAll(json, "/", `\/`), html.EscapeString(value),
 		url.QueryEscape(value), strings.ReplaceAll(url.QueryEscape(value), "+", "%20"), url.PathEscape(value), (&url.URL{Path: value}).EscapedPath())
 	// What is secret in a URL is mostly its path, which a server may echo alone.
@@ -59,29 +103,67 @@ func (u *Use) Any() bool { return len(u.masks) > 0 }
 
 // Mask replaces the secrets in a text.
 func (u *Use) Mask(text string) string {
+	return u.maskWith(text, func(m *mask) bool {
+		m.isCommon = m.isCommon && (!u.masksInsideWords || len(m.text) < leastDistinctBytes)
+		return true
+	})
+}
+
+// maskWith uses the masks that choose accepts. It may change the copy that it is given.
+func (u *Use) maskWith(text string, choose func(*mask) bool) string {
 	var present []mask
-	for _, m := range u.masks {
-		if strings.Contains(text, m.text) {
-			present = append(present, m)
+	for i := range u.masks {
+		if strings.Contains(text, u.masks[i].text) {
+			if m := u.masks[i]; choose(&m) {
+				present = append(present, m)
+			}
 		}
 	}
 	if len(present) == 0 {
 		return text
 	}
-	var masked strings.Builder
-	for at := 0; at < len(text); {
-		i := slices.IndexFunc(present, func(m mask) bool {
-			return strings.HasPrefix(text[at:], m.text) && (len(m.text) >= distinctBytes || !isInWord(text, at-1) && !isInWord(text, at+len(m.text)))
-		})
-		if i < 0 {
-			masked.WriteByte(text[at])
-			at++
-		} else {
-			masked.WriteString(present[i].label)
-			at += len(present[i].text)
+	var masked bytes.Buffer
+	maskBetween(&masked, text, 0, len(text), present)
+	return masked.String()
+}
+
+// maskBetween writes a part of a text. It gives the end of that, which is later if a secret reaches beyond it.
+func maskBetween(masked *bytes.Buffer, text string, from, to int, masks []mask) int {
+	next := make([]int, len(masks))
+	for i, m := range masks {
+		next[i] = m.find(text, from)
+	}
+	for from < to {
+		first, at := 0, to
+		for i, m := range masks {
+			if next[i] < from {
+				next[i] = m.find(text, from)
+			}
+			if next[i] < at {
+				first, at = i, next[i]
+			}
+		}
+		masked.WriteString(text[from:at])
+		if from = at; at < to {
+			masked.WriteString(masks[first].label)
+			from += len(masks[first].text)
 		}
 	}
-	return masked.String()
+	return from
+}
+
+// find gives the next place of the secret, or the end of the text.
+func (m mask) find(text string, from int) int {
+	for ; ; from++ {
+		i := strings.Index(text[from:], m.text)
+		if i < 0 {
+			return len(text)
+		}
+		from += i
+		if !m.isCommon || !isInWord(text, from+len(m.text)) && (!isInWord(text, from-1) || endsInEscape.MatchString(text[max(from-longestEscape, 0):from])) {
+			return from
+		}
+	}
 }
 
 func isInWord(text string, at int) bool {
@@ -97,7 +179,7 @@ func (u *Use) MaskValue(v feel.Value) feel.Value {
 	case string:
 		return u.Mask(v)
 	case expressions.Number:
-		if text := feel.Text(v); len(text) >= distinctBytes && u.Mask(text) != text {
+		if text := feel.Text(v); len(text) >= leastDistinctBytes && u.Mask(text) != text {
 			return u.Mask(text)
 		}
 	case []feel.Value:
@@ -109,55 +191,10 @@ func (u *Use) MaskValue(v feel.Value) feel.Value {
 	case *feel.Context:
 		c := feel.Object()
 		for name, value := range v.All() {
-			if len(name) >= distinctBytes {
-				name = u.Mask(name)
-			}
-			c.Set(name, u.MaskValue(value))
+			// A name such as body must stay, whatever a secret is.
+			c.Set(u.maskWith(name, func(m *mask) bool { return !m.isCommon }), u.MaskValue(value))
 		}
 		return c
 	}
 	return v
-}
-
-// MaskFile is Mask for content of any length.
-func (u *Use) MaskFile(content io.Reader) io.Reader {
-	for _, m := range u.masks {
-		if len(m.text) >= distinctBytes && len(m.text) <= longestInFile {
-			content = transform.NewReader(content, replacer{old: []byte(m.text), label: m.label})
-		}
-	}
-	return content
-}
-
-// longestInFile is what fits the buffer of a transform.Reader.
-const longestInFile = 4000
-
-type replacer struct {
-	transform.NopResetter
-	old   []byte
-	label string
-}
-
-func (r replacer) Transform(to, from []byte, atEOF bool) (written, read int, _ error) {
-	for {
-		rest := from[read:]
-		clean := bytes.Index(rest, r.old)
-		found := clean >= 0
-		if !found {
-			if clean = len(rest); !atEOF {
-				clean = max(clean-len(r.old)+1, 0) // the end may begin a secret
-			}
-		}
-		n := copy(to[written:], rest[:clean])
-		written, read = written+n, read+n
-		switch {
-		case n < clean || found && len(to)-written < len(r.label):
-			return written, read, transform.ErrShortDst
-		case !found && read < len(from):
-			return written, read, transform.ErrShortSrc
-		case !found:
-			return written, read, nil
-		}
-		written, read = written+copy(to[written:], r.label), read+len(r.old)
-	}
 }

@@ -82,7 +82,9 @@ func replaceMentions(text string, with func(mention, name string) string) string
 // Use is the secrets of one job or one request. It is for one goroutine.
 type Use struct {
 	Source Source
-	masks  []mask
+	// masks has the longest first.
+	masks            []mask
+	masksInsideWords bool
 }
 
 func (u *Use) get(name string) (string, error) {

@@ -147,7 +147,7 @@ func (x *exchange) readUploads(h hook) error {
 }
 
 func (x *exchange) store(h hook, part *multipart.Part) error {
-	metadata := api.DocumentMetadata{FileName: x.secrets.Mask(part.FileName()), ContentType: part.Header.Get("Content-Type"), ProcessID: h.at.ProcessID}
+	metadata := api.DocumentMetadata{FileName: x.secrets.Mask(part.FileName()), ContentType: x.secrets.Mask(part.Header.Get("Content-Type")), ProcessID: h.at.ProcessID}
 	d, err := x.Engine.CreateDocument(x.ctx, "", metadata, x.secrets.MaskFile(part))
 	if err != nil {
 		return err
