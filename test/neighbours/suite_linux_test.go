@@ -31,7 +31,7 @@ type heavyCase struct {
 }
 
 func allCases() []heavyCase {
-	return slices.Concat(expressionCases, payloadCases, instanceCases, loopCases, definitionCases, readingCases, heldCases)
+	return slices.Concat(expressionCases, payloadCases, instanceCases, loopCases, definitionCases, readingCases, heldCases, connectorCases)
 }
 
 var databases = []string{"SQLite", "PostgreSQL"}
