@@ -224,3 +224,17 @@ func TestDocumentsAsBodyAndResult(t *testing.T) {
 	r.Check(err)
 	et.Equal(t, "the document", fmt.Sprint(stored.Metadata.FileName, string(et.Must(io.ReadAll(content))(t)) == large), "report.txttrue")
 }
+
+func TestLargeResponsesTakeTurnsAndArriveWhole(t *testing.T) {
+	r := on(et.Open(t, engine.Config{Limits: engine.Limits{MemoryBytes: 64 << 20}}), Config{})
+	r.MustDeploy(et.Process("p", restTask("#resultExpression ={n: string length(body)}", "url "+serve(t, func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = io.WriteString(w, strings.Repeat("x", 500_000))
+	}))))
+	var instances []engine.Key
+	for range 8 {
+		instances = append(instances, r.MustStart("p", nil))
+	}
+	for _, instance := range instances {
+		et.Equal(t, "the result", r.outcome(instance), `{"n":500000}`)
+	}
+}

@@ -17,6 +17,7 @@ import (
 	"github.com/belay-bpmn/belay/connectors/internal/feel"
 	"github.com/belay-bpmn/belay/connectors/internal/outcome"
 	"github.com/belay-bpmn/belay/engine"
+	"github.com/belay-bpmn/belay/internal/room"
 )
 
 // Client makes calls, for any number of goroutines.
@@ -28,6 +29,7 @@ type Client struct {
 	hosts      egress.Hosts
 	transports cache[http.RoundTripper]
 	grants     cache[*grant]
+	rooms      cache[*room.Room]
 }
 
 // Call is a job, and its inputs with their secrets.
@@ -36,6 +38,8 @@ type Call struct {
 	Inputs feel.Value
 	// Limit bounds the whole call.
 	Limit time.Duration
+
+	host string
 }
 
 // Busy is the error of a call that was not made, since its host has too many.
@@ -59,7 +63,8 @@ func (c *Client) Do(ctx context.Context, call *Call) (*feel.Context, error) {
 	if err != nil {
 		return nil, err
 	}
-	leave, delay := c.hosts.Enter(ctx, strings.ToLower(request.URL.Host))
+	call.host = strings.ToLower(request.URL.Host)
+	leave, delay := c.hosts.Enter(ctx, call.host)
 	if leave == nil {
 		return nil, &Busy{delay}
 	}

@@ -4,10 +4,12 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
 	"maps"
+	"math"
 	"mime"
 	"net/http"
 	"path"
@@ -23,6 +25,7 @@ import (
 	"github.com/belay-bpmn/belay/connectors/internal/outcome"
 	"github.com/belay-bpmn/belay/engine"
 	"github.com/belay-bpmn/belay/expressions"
+	"github.com/belay-bpmn/belay/internal/room"
 )
 
 // Read gives the result of a response, or the failure that its status stands for.
@@ -34,7 +37,9 @@ func (c *Client) Read(ctx context.Context, call *Call, response *http.Response) 
 	if !isError && (format == "DOCUMENT" || format == "" && call.flag("storeResponse")) {
 		return c.store(ctx, call, response)
 	}
-	text, err := c.readText(call, response)
+	content, leave := c.withinRoom(ctx, call, response)
+	defer leave()
+	text, err := c.readText(call, response, content)
 	if err != nil {
 		return nil, err
 	}
@@ -55,11 +60,27 @@ func (c *Client) Read(ctx context.Context, call *Call, response *http.Response) 
 	return describe(call, response, feel.ParseBody(text)), nil
 }
 
-func (c *Client) readText(call *Call, response *http.Response) ([]byte, error) {
+// freeBytes is how much of a response is read at once. For the rest it waits for room.
+const freeBytes = 128 << 10
+
+// withinRoom bounds the memory that the large responses of a host take together, until leave is called.
+// Each host has a room of its own, so that none waits for another.
+func (c *Client) withinRoom(ctx context.Context, call *Call, response *http.Response) (_ io.Reader, leave func()) {
+	if response.ContentLength >= 0 && response.ContentLength <= freeBytes {
+		return response.Body, func() {}
+	}
+	ofHost, _ := c.rooms.get(sha256.Sum256([]byte(call.host)), func() (*room.Room, error) {
+		return room.New(c.Engine.Limits().MemoryBytes, math.MaxInt64), nil // the call's own limit ends the wait
+	})
+	place := ofHost.Place()
+	return io.MultiReader(io.LimitReader(response.Body, freeBytes), place.Reader(ctx, response.Body, int(response.ContentLength), c.MaxResponseBytes)), place.Leave
+}
+
+func (c *Client) readText(call *Call, response *http.Response, body io.Reader) ([]byte, error) {
 	var content []byte
 	var err error
 	if response.ContentLength <= int64(c.MaxResponseBytes) {
-		content, err = io.ReadAll(io.LimitReader(response.Body, int64(c.MaxResponseBytes)+1))
+		content, err = io.ReadAll(io.LimitReader(body, int64(c.MaxResponseBytes)+1))
 	}
 	switch {
 	case err != nil || response.Body == http.NoBody:

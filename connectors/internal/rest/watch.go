@@ -80,11 +80,21 @@ func (w *watch) RoundTrip(request *http.Request) (*http.Response, error) {
 	response, err := w.next.RoundTrip(request)
 	if err == nil {
 		w.allow(true, w.read)
-		response.Body = watched{response.Body, w}
+		response.Body = awaited{response.Body, w}
 	}
 	return response, err
 }
 
+// awaited is the body of a response. Only the time in Read is silence: in between, it is we who wait, for room or for the store.
+type awaited watched
+
+func (b awaited) Read(into []byte) (int, error) {
+	b.watch.allow(true, b.watch.read)
+	defer b.watch.allow(true, time.Until(b.watch.end))
+	return b.ReadCloser.Read(into)
+}
+
+// watched is the body of a request.
 type watched struct {
 	io.ReadCloser
 	watch *watch
