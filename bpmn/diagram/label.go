@@ -68,9 +68,10 @@ func labelOf(f *figure) label {
 	return outerLabel(f)
 }
 
-// activityLabel is centred, unless that would put it under the icon in the corner. It then goes below that, and shrinks to fit.
+// activityLabel is centred, unless that would put it under the icon in the corner or the markers at the bottom.
+// It then goes between them, and shrinks to fit.
 func activityLabel(f *figure) label {
-	const iconRight, iconBottom, smallestFontSize = 26, 24, 8
+	const iconRight, iconBottom, markersHeight, smallestFontSize = 26, 24, 20, 8
 	b := f.bounds
 	l := centred(f.name, b, labelPadding, false)
 	isCovered := false
@@ -79,13 +80,21 @@ func activityLabel(f *figure) label {
 		top := l.at.y + (float64(i)*lineSpacing+0.25)*l.size
 		isCovered = isCovered || top < b.y+iconBottom && l.at.x-textWidth(line, l.size)/2 < b.x+iconRight
 	}
-	if !isCovered || taskIcons[f.tag] == "" && f.image == "" {
+	top, bottom := b.y+labelPadding, b.bottom()
+	hasIcon, hasMarkers := taskIcons[f.tag] != "" || f.image != "", len(f.bottomIcons()) > 0
+	if hasIcon {
+		top = b.y + iconBottom
+	}
+	if hasMarkers {
+		bottom -= markersHeight
+	}
+	if isClear := !hasMarkers || l.at.y+l.height() <= bottom; isClear && (!hasIcon || !isCovered) {
 		return l
 	}
-	for l.height() > b.h-iconBottom && l.size > smallestFontSize {
+	for l.height() > bottom-top && l.size > smallestFontSize {
 		l = wrap(f.name, b.w-2*labelPadding, l.size-1)
 	}
-	l.at = point{b.centre().x, b.y + iconBottom - 1}
+	l.at = point{b.centre().x, top - 1}
 	return l
 }
 

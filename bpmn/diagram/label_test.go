@@ -12,3 +12,12 @@ func TestATasksLabelKeepsClearOfItsIcon(t *testing.T) {
 		t.Errorf("a long label is not between the icon and the lower edge: %+v", l)
 	}
 }
+
+func TestAnActivitysLabelKeepsClearOfItsMarkers(t *testing.T) {
+	for tag, top := range map[string]float64{"callActivity": 0, "serviceTask": 23} {
+		f := &figure{element: &element{tag: tag, name: "Reconcile the outstanding invoices with the bank", markers: []string{"parallel"}}, bounds: box{0, 0, 100, 80}}
+		if l := activityLabel(f); l.at.y < top || l.at.y+l.height() > 60 {
+			t.Errorf("the label of a %s is not above its markers: %+v", tag, l)
+		}
+	}
+}

@@ -173,7 +173,8 @@ func (c *canvas) dataDetail(f *figure) {
 	}
 }
 
-func (c *canvas) markers(f *figure) {
+// bottomIcons names the markers along the lower edge.
+func (f *figure) bottomIcons() []string {
 	names := f.markers
 	if !f.expanded && (f.kind == subprocess || f.tag == "callActivity") {
 		at := len(names)
@@ -182,6 +183,11 @@ func (c *canvas) markers(f *figure) {
 		}
 		names = slices.Insert(slices.Clone(names), at, "collapsed")
 	}
+	return names
+}
+
+func (c *canvas) markers(f *figure) {
+	names := f.bottomIcons()
 	x := f.bounds.centre().x - float64(len(names)-1)*markerPitch/2
 	for i, name := range names {
 		c.icon(markerIcons[name], point{x + float64(i)*markerPitch, f.bounds.bottom() - 12}, 1, hollow)

@@ -89,7 +89,8 @@ func TestACallerLeadsToWhatHasFailedBelowIt(t *testing.T) {
 			`<callActivity id="call"><extensionElements><zeebe:calledElement processId="child"/></extensionElements><multiInstanceLoopCharacteristics>`+
 			`<extensionElements><zeebe:loopCharacteristics inputCollection="=items"/></extensionElements></multiInstanceLoopCharacteristics></callActivity></subProcess>`)
 		key := s.start("parent", items(30))
-		failed := s.take("work", 30)[29]
+		jobs := s.take("work", 30)
+		failed := jobs[29]
 		s.check(s.Engine.Do(t.Context(), engine.FailJob{Job: failed.Key, Message: "no ink"}))
 
 		page := s.get("/instances/", key, "?show=failures").shows("called have 1 open incident", fmt.Sprint("See all child ", failed.Instance)).lacks("Nothing of this kind")
@@ -97,5 +98,10 @@ func TestACallerLeadsToWhatHasFailedBelowIt(t *testing.T) {
 		s.get(page.link("The instance that it called")).shows("is with the worker")
 		s.get("/instances/", key, "?element=call").shows(fmt.Sprint("child ", failed.Instance))
 		s.get("/instances/", key, "?element=part").shows("1 active, 1 incident inside")
+
+		for _, job := range jobs[:3] {
+			s.check(s.Engine.Do(t.Context(), engine.FailJob{Job: job.Key, Message: "no ink"}))
+		}
+		s.get(s.get("/instances/", key).link("by cause")).shows("no ink", "Repair all")
 	})
 }
