@@ -22,6 +22,9 @@ type (
 	// evaluation spends is added to that.
 	Env = value.Env
 
+	// Chance, in an Env, stands in for uuid() and random number(). Its methods are UUID() string and Number() float64.
+	Chance = value.Chance
+
 	// Variables has one method, Lookup(name string) (Value, bool).
 	Variables = value.Variables
 

@@ -105,7 +105,7 @@ func (x *run) stepLimit() int64 {
 
 // feel is the surroundings of one evaluation. Pass that evaluation's error to afford.
 func (x *run) feel(variables expressions.Variables) expressions.Env {
-	env := expressions.Env{Variables: withInstance(variables), Now: time.UnixMilli(x.now).UTC(), Limits: x.Limits.Expression, Usage: &x.meter.usage}
+	env := expressions.Env{Variables: withInstance(variables), Now: time.UnixMilli(x.now).UTC(), Limits: x.Limits.Expression, Usage: &x.meter.usage, Chance: x.Chance}
 	env.Limits.Steps = min(x.stepLimit(), x.stepsLeft())
 	if e := x.meter.phase; e != nil && x.state.VariableBytes()+e.Payload.Size() >= weighedBytes {
 		x.meter.reading, env.Variables = env.Variables, (*metered)(x)

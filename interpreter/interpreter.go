@@ -78,6 +78,8 @@ type Env struct {
 	Limits    Limits
 	// DefaultHandler is the belay.handler of diagrams that set none.
 	DefaultHandler string
+	// Chance is nil unless uuid() and random number() are to be replayed.
+	Chance expressions.Chance
 }
 
 // Result is what a command did.

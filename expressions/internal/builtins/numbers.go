@@ -38,7 +38,12 @@ func init() {
 	define1("sqrt(number)", inFloat(math.Sqrt))
 	define1("log(number)", inFloat(math.Log))
 	define1("exp(number)", inFloat(math.Exp))
-	define0("random number()", func(*Run) Value { return value.OrNull(decimal.FromFloat(rand.Float64())) })
+	define0("random number()", func(r *Run) Value {
+		if r.Chance != nil {
+			return value.OrNull(decimal.FromFloat(r.Chance.Number()))
+		}
+		return value.OrNull(decimal.FromFloat(rand.Float64()))
+	})
 }
 
 func round(r *Run, n, scale Number, mode decimal.Rounding) Value {

@@ -48,7 +48,12 @@ func init() {
 		return join(r, list, delimiter, before, after)
 	}).paysItself().orElse(needsStrings)
 
-	define0("uuid()", func(*Run) Value { return uuid.Must(uuid.NewV7()).String() })
+	define0("uuid()", func(r *Run) Value {
+		if r.Chance != nil {
+			return r.Chance.UUID()
+		}
+		return uuid.Must(uuid.NewV7()).String()
+	})
 	define1("to base64(value)", func(_ *Run, s string) Value { return base64.StdEncoding.EncodeToString([]byte(s)) })
 	define1("from base64(value)", func(_ *Run, s string) Value {
 		decoded, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(s, "="))

@@ -19,6 +19,15 @@ type Env struct {
 	Limits    Limits
 	// Usage, if not nil, has added to it what the evaluation spends, even if it fails.
 	Usage *Usage
+	// Chance, if not nil, gives the values of uuid() and random number().
+	Chance Chance
+}
+
+// Chance stands in for randomness, so that an evaluation can be repeated.
+type Chance interface {
+	UUID() string
+	// Number is at least 0 and less than 1.
+	Number() float64
 }
 
 // Usage is what evaluations have spent, in the units of Limits.
@@ -62,8 +71,9 @@ const (
 // A failure, such as a spent budget, unwinds by panic to whoever called Start,
 // who finds it in Err. A nil *Run has no limits and explains nothing.
 type Run struct {
-	Now time.Time
-	Err error
+	Now    time.Time
+	Chance Chance
+	Err    error
 	// Host is the evaluator's own state, for functions that are called back.
 	Host any
 
@@ -82,7 +92,7 @@ type Run struct {
 
 // Start readies a new or a stopped Run for an evaluation.
 func (r *Run) Start(env *Env) {
-	r.Now = env.Now
+	r.Now, r.Chance = env.Now, env.Chance
 	r.limits.Steps = cmp.Or(env.Limits.Steps, DefaultSteps)
 	r.limits.Bytes = cmp.Or(env.Limits.Bytes, DefaultBytes)
 }

@@ -71,13 +71,15 @@ var pages = []page{
 	{"/tasks", "tasks", view(showTasks), nil},
 	{"/tasks/:key", "task", view(showTask), taskActions},
 	{"/deploy", "deploy", view(showDeploy), actions{"deploy": deploy}},
+	{"/rehearsals/:id", "rehearsal", view(showRehearsal), actions{"deploy": deployRehearsed}},
 	{"/publish", "publish", view(showPublish), actions{"publish": publish, "deliver": deliver}},
 }
 
 type console struct {
-	engine   *engine.Engine
-	log      *slog.Logger
-	diagrams diagramCache
+	engine     *engine.Engine
+	log        *slog.Logger
+	diagrams   diagramCache
+	rehearsals rehearsals
 	// formSites are the origins from which forms may load images and frames.
 	formSites []string
 }

@@ -64,12 +64,20 @@ func deploy(r *request) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	if r.posted.Has("rehearse") {
+		return startRehearsal(r, resources)
+	}
+	return r.deploy(resources, len(r.http.Request().MultipartForm.File["files"])-len(resources))
+}
+
+// deploy gives the address that shows what has been deployed.
+func (r *request) deploy(resources []engine.Resource, leftOut int) (string, error) {
 	deployment, err := r.engine.Deploy(r.ctx, resources...)
 	r.query = map[string][]string{}
 	for _, d := range deployment.Definitions {
 		r.query.Add(string(d.Kind), fmt.Sprint(d.Key))
 	}
-	return r.Here("done", "deploy", "left", len(r.http.Request().MultipartForm.File["files"])-len(resources)), err
+	return withQuery("/deploy", r.lasting(), []any{"done", "deploy", "left", leftOut}), err
 }
 
 func showDeploy(r *request) (v deployView, err error) {

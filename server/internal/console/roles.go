@@ -15,6 +15,7 @@ type needs struct{ see, post access.Need }
 // that the role tasks reaches must keep to what is the person's own.
 var unusualNeeds = map[string]needs{
 	"/deploy":              {access.Reading, access.Owning},
+	"/rehearsals/:id":      {access.Reading, access.Owning},
 	"/tasks":               {access.SeeingTasks, access.DoingTasks},
 	"/tasks/:key":          {access.SeeingTasks, access.DoingTasks},
 	"/processes/:id/start": {access.SeeingTasks, access.DoingTasks},

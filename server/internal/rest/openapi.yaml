@@ -71,6 +71,31 @@ paths:
                   more: {$ref: "#/components/schemas/More"}
         default: {$ref: "#/components/responses/Problem"}
 
+  /recordings/search:
+    post:
+      operationId: searchRecordings
+      summary: Read histories as they are stored, for belay rehearse
+      description: Only Belay's own command line is meant to call this. The shapes may change with any version.
+      requestBody: {content: {application/json: {schema: {type: object}}}}
+      responses:
+        "200":
+          description: A page of histories, newest first, and the query for the next.
+          content: {application/json: {schema: {type: object}}}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /recordings/files/{key}:
+    get:
+      operationId: getRecordedFile
+      summary: Read a deployed file that a history needs, for belay rehearse
+      description: Only Belay's own command line is meant to call this. The shape may change with any version.
+      parameters:
+        - $ref: "#/components/parameters/Key"
+      responses:
+        "200":
+          description: The file, even if its definitions have been deleted.
+          content: {application/json: {schema: {type: object}}}
+        default: {$ref: "#/components/responses/Problem"}
+
   /process-instances/{key}/result:
     get:
       operationId: getResult

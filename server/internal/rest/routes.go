@@ -121,6 +121,8 @@ var belayRoutes = []route{
 	post("/belay/v1/incidents/:key/retry", do[retry]),
 	get("/belay/v1/incidents/groups", (*service).incidentGroups, append(incidentGroupFilters, "limit")...),
 
+	query("/belay/v1/recordings/search", (*service).recordings),
+	get("/belay/v1/recordings/files/:key", (*service).recordedFile),
 	post("/belay/v1/batches", (*service).createBatch),
 	get("/belay/v1/batches", (*service).listBatches, listParameters...),
 	get("/belay/v1/batches/:key", show((*engine.Engine).Batch, batchOf)),
