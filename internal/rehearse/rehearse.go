@@ -148,7 +148,7 @@ func (s *stage) rehearse(ctx context.Context, recording api.Recording) (r result
 		return result{err: err}
 	case len(p.instances) == 0:
 		return result{root: r.root, process: "?", outcome: unknown(cmp.Or(err, errDamaged))}
-	case !p.meets(s.change):
+	case !p.meets(s.change) && !recording.IsCut && !errors.Is(err, errDamaged): // what was not read may meet it
 		return result{}
 	}
 	if r.process = p.instances[0].element.ID; err != nil {

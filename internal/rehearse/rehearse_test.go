@@ -32,8 +32,12 @@ func variables(json string) api.Variables { return must(api.ParseVariables([]byt
 
 // record runs an order for each total, whose price takes an hour. Those above 1000 wait for their review.
 func record(t testing.TB, diagram string, totals ...int) (e *engine.Engine, last api.Key) {
+	return recordIn(t, engine.Config{}, diagram, totals...)
+}
+
+func recordIn(t testing.TB, config engine.Config, diagram string, totals ...int) (e *engine.Engine, last api.Key) {
 	ctx := t.Context()
-	e = must(sandbox.Open(ctx, engine.Config{}, sandbox.Epoch))
+	e = must(sandbox.Open(ctx, config, sandbox.Epoch))
 	t.Cleanup(func() { _ = e.Close() })
 	must(e.Deploy(ctx, engine.Resource{Name: "order.bpmn", Content: []byte(diagram)}))
 	for range totals {

@@ -26,6 +26,16 @@ var readingCases = []heavyCase{
 		t.readTogether(8, fmt.Sprintf("/belay/v1/process-instances/%s/history?after=%d", instance, 2*n), `"work"`)
 		t.readTogether(8, "/belay/v1/process-instances/"+instance+"/result", fmt.Sprint(n, "]"))
 	}},
+	{name: "recordings", title: "Four rehearsals that read the stored history of %s iterations", small: 2000, full: 100_000, reads: true, run: func(t *trial, n int) {
+		instance := t.finished(n, script("work", "result", "item"))
+		t.together(4, 4, func(int) error {
+			answer, err := t.call(http.MethodPost, "/belay/v1/recordings/search", jsonType, `{"instance":"`+instance+`"}`)
+			if err == nil && len(answer) < 10*n {
+				err = fmt.Errorf("the page has only %d bytes", len(answer))
+			}
+			return err
+		})
+	}},
 	{name: "pages", title: "Eight people on the console's pages for %s open user tasks of one instance", small: 1000, full: 100_000, reads: true, run: func(t *trial, n int) {
 		t.deploy(process("p", each(userTask("fill", ""))))
 		instance := t.start("p", sized(n))
