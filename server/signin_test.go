@@ -45,9 +45,12 @@ func behindProxy(t *testing.T, publicURL string) *Server {
 
 func TestPublicURLGivesTheAddressesAndSecuresTheCookies(t *testing.T) {
 	s := behindProxy(t, "https://belay.test/")
-	request := Must(http.NewRequestWithContext(t.Context(), "GET", s.URL()+"/signin", nil))(t)
+	request := Must(http.NewRequestWithContext(t.Context(), http.MethodGet, s.URL()+"/signin", nil))(t)
 	request.Host = "belay.test"
-	response := Must(http.DefaultTransport.RoundTrip(request))(t)
+	response, err := http.DefaultTransport.RoundTrip(request)
+	if err != nil {
+		t.Fatal(err)
+	}
 	defer response.Body.Close()
 	asked, visit := Must(response.Location())(t).Query(), response.Cookies()[0]
 	Equal(t, "the way back", asked.Get("redirect_uri"), "https://belay.test/signin/callback")
