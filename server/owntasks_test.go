@@ -116,7 +116,29 @@ func TestTasksRoleReadsOnlyItsOwn(t *testing.T) {
 	}
 	Equal(t, "another's form", o.as("ann", "GET", "/v2/user-tasks/KEY/form", "bobs", "").status, 404)
 	Equal(t, "another's document by way of one's own task", o.as("ann", "GET", "/tasks/KEY?document=of-bobs", "anns", "").status, 404)
-	Equal(t, "a document by itself", o.as("ann", "GET", "/v2/documents/of-bobs", "", "").status, 403)
+}
+
+func TestTasksRoleFetchesOnlyItsOpenTasksDocuments(t *testing.T) {
+	o := newOffice(t)
+	fetch := func(id string) answer {
+		d, _, err := o.Engine.OpenDocument(t.Context(), "of-"+id)
+		Equal(t, "opening "+id, err, nil)
+		return o.as("ann", "GET", "/v2/documents/of-"+id+"?contentHash="+d.Hash, "", "")
+	}
+	for id := range assignments {
+		got := fetch(id)
+		Equal(t, id+got.body, got.body == "content of "+id, slices.Contains(annSees, id))
+	}
+	for _, id := range []string{"of-anns", "of-bobs", "absent"} {
+		Contains(t, o.as("ann", "GET", "/v2/documents/"+id, "", "").body, `"status":404`, "none of your open tasks")
+	}
+	Equal(t, "completing", o.as("ann", "POST", "/v2/user-tasks/KEY/completion", "anns", "{}").status, 204)
+	Equal(t, "once the task has ended", fetch("anns").status, 404)
+
+	late := Must(o.Engine.CreateDocument(t.Context(), "of-late", api.DocumentMetadata{Instance: 1}, strings.NewReader("late")))(t)
+	long := Must(api.ParseVariables(Must(json.Marshal(map[string]any{"long": []any{strings.Repeat("x", 20_000), late}}))(t)))(t)
+	Must(o.Engine.Start(t.Context(), engine.NewInstance{ProcessID: "p-anns", Variables: long}))(t)
+	Equal(t, "at the end of a long value", fetch("late").body, "late")
 }
 
 func TestTasksRoleDoesOnlyItsOwn(t *testing.T) {
@@ -153,7 +175,12 @@ func TestTasksRoleStartsOnlyByAForm(t *testing.T) {
 	Must(o.Engine.Deploy(t.Context(), engine.Resource{Name: "ask.form", Content: []byte(form)}))(t)
 	o.Deploy(t, "leave", `<startEvent id="start"><extensionElements><zeebe:formDefinition formId="ask"/></extensionElements></startEvent>`)
 	o.Deploy(t, "payout")
-	Equal(t, "offered", matches(`href="/processes/(\w+)/start"`, o.as("ann", "GET", "/", "", "").body), "[leave]")
+	o.Deploy(t, "outside", `<startEvent id="start"><extensionElements><zeebe:formDefinition formKey="elsewhere"/></extensionElements></startEvent>`)
+	embedded := strings.Replace(string(Diagram("embedded", `<startEvent id="start"><extensionElements><zeebe:formDefinition formKey="camunda-forms:bpmn:own"/></extensionElements></startEvent>`)),
+		"<startEvent", `<extensionElements><zeebe:userTaskForm id="own">`+form+`</zeebe:userTaskForm></extensionElements><startEvent`, 1)
+	Must(o.Engine.Deploy(t.Context(), engine.Resource{Name: "embedded.bpmn", Content: []byte(embedded)}))(t)
+	Contains(t, o.as("ann", "GET", "/processes/embedded/start", "", "").body, "Days")
+	Equal(t, "offered", matches(`href="/processes/(\w+)/start"`, o.as("ann", "GET", "/", "", "").body), "[embedded leave]")
 	post := url.Values{"do": {"start"}, "variables": {`{"approved":true}`}}.Encode()
 	for _, path := range []string{"/processes/payout/start", "/processes/absent/start", "/processes/leave/start?as=json"} {
 		Contains(t, o.as("ann", "GET", path, "", "").body, "here is no start form")

@@ -39,14 +39,14 @@ func (r Roles) Names() []string {
 // Need is what a route asks of its caller. Its text completes "may not ...".
 type Need string
 
-// The needs. A route with SeeingTasks or DoingTasks must keep to the caller's own tasks: see tasks.go.
+// The needs. A route with SeeingTasks, DoingTasks or Fetching must keep to the caller's own tasks: see tasks.go.
 const (
 	// Public asks for no credentials: the route tells nothing, or checks its callers itself.
 	Public Need = "come in"
 	// Connecting is met by any role.
 	Connecting Need = "use this server"
 	Reading    Need = "read this"
-	// Fetching is reading a document, which a job may refer to.
+	// Fetching is reading a document, which a job or a task may refer to.
 	Fetching Need = "fetch documents"
 	// Working is taking and answering jobs, starting instances, and sending messages and signals.
 	Working     Need = "take jobs, start instances or send messages"
@@ -61,7 +61,7 @@ const (
 var rolesFor = map[Need]Roles{
 	Connecting:  Read | Worker | Tasks | Operate | Write,
 	Reading:     Read | Operate | Write,
-	Fetching:    Read | Worker | Operate | Write,
+	Fetching:    Read | Worker | Tasks | Operate | Write,
 	Working:     Worker | Operate | Write,
 	SeeingTasks: Read | Tasks | Operate | Write,
 	DoingTasks:  Tasks | Operate | Write,

@@ -9,6 +9,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
+	"github.com/belay-bpmn/belay/engine"
 	"github.com/belay-bpmn/belay/internal/refuse"
 )
 
@@ -25,6 +26,9 @@ func documentID(c echo.Context) string { return pathText(c, "key") }
 
 func (a *service) downloadDocument(c echo.Context) error {
 	d, content, err := a.engine.OpenDocument(c.Request().Context(), documentID(c))
+	if !seesAllDocuments(c.Request().Context()) && (err == nil || engine.CodeOf(err) == engine.NotFound) {
+		err = a.checkDocumentIsOwn(c, d)
+	}
 	if err != nil {
 		return err
 	}

@@ -38,10 +38,12 @@ func (a *service) keepToOwnTasks(c echo.Context, need access.Need) (err error) {
 	return err
 }
 
+var isOpenTask = api.In("state", "CREATING", "CREATED", "ASSIGNING", "UPDATING", "COMPLETING")
+
 func searchOwnTasks(e *engine.Engine, ctx context.Context, q engine.Query) (engine.Page[engine.UserTask], error) {
 	if own := access.TaskFilter(ctx); own != nil {
 		if testsVariables(q.Filter) {
-			own = append(own, api.In("state", "CREATING", "CREATED", "ASSIGNING", "UPDATING", "COMPLETING"))
+			own = append(own, isOpenTask)
 		}
 		q.Filter = slices.Concat(q.Filter, own)
 	}
