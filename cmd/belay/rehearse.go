@@ -39,6 +39,7 @@ func newRehearseCommand() *cobra.Command {
 		Args:    needs("the changed files or folders"),
 		RunE:    r.run,
 	}
+	cmd.PersistentPreRunE = r.readEnvironment
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	flags.StringVar(&r.since, "since", "", "take the instances that started since this `TIME`, date, or duration before now")
@@ -99,6 +100,17 @@ func readSince(text string, now time.Time) (time.Time, error) {
 		return later, fmt.Errorf("--since must be a time, a date or a duration, such as 2030-01-31 or P7D, but is %q", text)
 	}
 	return now.Add(-later.Sub(now)), nil
+}
+
+// readEnvironment keeps a store in the environment from overruling the source that the command line names.
+func (r *rehearsal) readEnvironment(cmd *cobra.Command, _ []string) error {
+	named, flags := r.store, cmd.Flags()
+	namesSource := flags.Changed("server") || flags.Changed("data") || flags.Changed("database")
+	err := readEnvironment(flags)
+	if namesSource {
+		r.store = named
+	}
+	return err
 }
 
 // open gives the source that the flags name. A store goes before a server.

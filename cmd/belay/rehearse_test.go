@@ -75,6 +75,9 @@ func TestRehearsing(t *testing.T) {
 	s.fails("rehearse --since soon "+rehearsedDiagram, "--since must be")
 	s.fails("rehearse --return 'nothing={}' "+rehearsedDiagram, "nothing")
 	s.fails("rehearse --data "+folder+" "+rehearsedDiagram, "is not a data folder")
+	t.Setenv("BELAY_DATA", folder)
+	s.succeeds("rehearse --server "+s.server.URL()+" "+rehearsedDiagram, "Rehearsed 5 instances")
+	t.Setenv("BELAY_DATA", "")
 
 	broken, page := copyEdited(t, rehearsedDiagram, folder, "=inStock = true", "=inStock > tier"), filepath.Join(folder, "paths.html")
 	s.fails("rehearse --html "+page+" "+broken, `4  failed: incident at "In stock?"`, "tier")
