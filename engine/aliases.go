@@ -15,6 +15,14 @@ type (
 	Code         = api.Code
 )
 
+// The parts of a query, which package api also has the conditions and the results of.
+type (
+	Query       = api.Query
+	Filter      = api.Filter
+	Condition   = api.Condition
+	BatchFilter = api.BatchFilter
+)
+
 // The commands for Do. Package api shows their fields: go doc api.CompleteJob.
 type (
 	Command           = api.Command

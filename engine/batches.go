@@ -14,13 +14,6 @@ import (
 	"github.com/belay-bpmn/belay/persistence"
 )
 
-// What batches act on, and how they fare.
-type (
-	BatchFilter = api.BatchFilter
-	Batch       = api.Batch
-	BatchItem   = api.BatchItem
-)
-
 // NewBatch describes a batch.
 type NewBatch struct {
 	Filter BatchFilter
@@ -45,17 +38,17 @@ const itemsPerLoad = 2048
 // StartBatch fixes the matches of a filter, which must not be empty, and returns
 // once they are stored. Each then gets the command exactly once, between other
 // work, and also after a restart.
-func (e *Engine) StartBatch(ctx context.Context, n NewBatch) (Batch, error) {
+func (e *Engine) StartBatch(ctx context.Context, n NewBatch) (api.Batch, error) {
 	command, _, err := copies.In(n.Command)
 	if err != nil || n.Delete == (command != nil) {
-		return Batch{}, cmp.Or(err, refuse.Invalid("a batch needs either a command or to delete"))
+		return api.Batch{}, cmp.Or(err, refuse.Invalid("a batch needs either a command or to delete"))
 	}
 	work, row, target, err := execution.PlanBatch(command, n.Filter)
 	if err == nil {
 		err = e.loop.Do(ctx, loop.Request{}, work.Check)
 	}
 	if err != nil {
-		return Batch{}, err
+		return api.Batch{}, err
 	}
 	var matches []search.Match
 	err = e.loop.Query(ctx, func(r persistence.Reader) (err error) {
@@ -70,9 +63,9 @@ func (e *Engine) StartBatch(ctx context.Context, n NewBatch) (Batch, error) {
 		row, err = e.storeBatch(ctx, row, matches, gone)
 	}
 	if err != nil {
-		return Batch{}, err
+		return api.Batch{}, err
 	}
-	batch := Batch{
+	batch := api.Batch{
 		Key: row.Key, Type: row.Type, Action: row.Action, Actor: row.Actor, State: row.State.String(), Total: row.Total, Skipped: row.Skipped,
 		StartedAt: state.TimeOf(row.Started), EndedAt: state.TimeOf(row.Ended.Int64),
 	}
@@ -124,7 +117,7 @@ func readBatches[A, T any](ctx context.Context, e *Engine, read func(search.Tabl
 }
 
 // Batch finds a batch, with its progress.
-func (e *Engine) Batch(ctx context.Context, key Key) (batch Batch, err error) {
+func (e *Engine) Batch(ctx context.Context, key Key) (batch api.Batch, err error) {
 	err = e.loop.Read(ctx, func(r persistence.Reader) (err error) {
 		if batch, err = search.Batches.Get(r.Search(), key); err != nil {
 			return err
@@ -137,11 +130,11 @@ func (e *Engine) Batch(ctx context.Context, key Key) (batch Batch, err error) {
 }
 
 // SearchBatches searches for batches.
-func (e *Engine) SearchBatches(ctx context.Context, q Query) (Page[Batch], error) {
+func (e *Engine) SearchBatches(ctx context.Context, q Query) (api.Page[api.Batch], error) {
 	return readBatches(ctx, e, search.Batches.Search, q)
 }
 
 // SearchBatchItems searches for the matches of batches, with their outcomes.
-func (e *Engine) SearchBatchItems(ctx context.Context, q Query) (Page[BatchItem], error) {
+func (e *Engine) SearchBatchItems(ctx context.Context, q Query) (api.Page[api.BatchItem], error) {
 	return readBatches(ctx, e, search.BatchItems.Search, q)
 }

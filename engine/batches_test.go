@@ -132,7 +132,7 @@ func TestABatchCanBeSuspendedResumedAndCanceled(t *testing.T) {
 		r.Reopen()
 		r.MustDeploy(guarded("p", "incident"))
 		startTogether(r, "p", total)
-		last := et.Must(r.SearchProcessInstances(r.Context(), engine.Query{Sort: []engine.Order{{Field: "processInstanceKey", Descending: true}}}))(t).Items[0]
+		last := et.Must(r.SearchProcessInstances(r.Context(), engine.Query{Sort: []api.Order{{Field: "processInstanceKey", Descending: true}}}))(t).Items[0]
 		p := engine.BatchFilter{ProcessID: "p"}
 		key := interrupt(r, engine.NewBatch{Filter: p, Command: engine.InterveneInstance{Action: "suspend"}}, r.SuspendBatch)
 		r.Check(r.Do(r.Context(), engine.Cancel{Instance: last.Key}))

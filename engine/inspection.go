@@ -32,12 +32,12 @@ type Scope struct {
 	Node api.Node
 	// Iteration counts from 1.
 	Iteration int
-	Variables []Variable
+	Variables []api.Variable
 	// More is set if it has more variables than are shown.
 	More bool
 	// Held is the result of the element's work while a failure, such as that of belay.ensure, keeps it from
 	// being taken over. Writing one of these names from the element corrects the result. They have no keys.
-	Held []Variable
+	Held []api.Variable
 }
 
 // Scopes shows active elements of one root instance, each after the scopes

@@ -173,8 +173,8 @@ func checkKeptOutcomes(r *et.Rig, undone map[string]string) {
 	et.Equal(r.T, "the first event", et.Must(r.Events(r.Context(), 0, 1))(r.T)[0].Number, 1)
 }
 
-func instancesByProcess(r *et.Rig) map[string]engine.ProcessInstance {
-	instances := map[string]engine.ProcessInstance{}
+func instancesByProcess(r *et.Rig) map[string]api.ProcessInstance {
+	instances := map[string]api.ProcessInstance{}
 	for _, instance := range found(r, r.SearchProcessInstances) {
 		instances[instance.ProcessID] = instance
 	}
@@ -182,7 +182,7 @@ func instancesByProcess(r *et.Rig) map[string]engine.ProcessInstance {
 }
 
 // found gives the first page of a search, which must not be empty.
-func found[T any](r *et.Rig, search func(context.Context, engine.Query) (engine.Page[T], error), filter ...engine.Condition) []T {
+func found[T any](r *et.Rig, search func(context.Context, engine.Query) (api.Page[T], error), filter ...engine.Condition) []T {
 	r.T.Helper()
 	items := et.Must(search(r.Context(), engine.Query{Filter: filter}))(r.T).Items
 	if len(items) == 0 {

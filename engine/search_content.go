@@ -13,34 +13,34 @@ import (
 
 // SearchVariables searches for variables. It shows and compares only the first
 // 8191 bytes of a value; see CompleteValues.
-func (e *Engine) SearchVariables(ctx context.Context, q Query) (Page[Variable], error) {
+func (e *Engine) SearchVariables(ctx context.Context, q Query) (api.Page[api.Variable], error) {
 	return lookUp(ctx, e, search.Variables.Search, q)
 }
 
 // SearchVisibleVariables searches the variables that an element or an instance
 // sees: for each name, that of the nearest scope. For a user task, give its ElementKey.
-func (e *Engine) SearchVisibleVariables(ctx context.Context, element Key, q Query) (Page[Variable], error) {
+func (e *Engine) SearchVisibleVariables(ctx context.Context, element Key, q Query) (api.Page[api.Variable], error) {
 	return e.searchAround(ctx, element, true, q)
 }
 
 // SearchScopeVariables is SearchVisibleVariables with the variables that a nearer one hides.
-func (e *Engine) SearchScopeVariables(ctx context.Context, element Key, q Query) (Page[Variable], error) {
+func (e *Engine) SearchScopeVariables(ctx context.Context, element Key, q Query) (api.Page[api.Variable], error) {
 	return e.searchAround(ctx, element, false, q)
 }
 
-func (e *Engine) searchAround(ctx context.Context, element Key, visible bool, q Query) (Page[Variable], error) {
-	return lookUp(ctx, e, func(t search.Tables, q Query) (Page[Variable], error) {
+func (e *Engine) searchAround(ctx context.Context, element Key, visible bool, q Query) (api.Page[api.Variable], error) {
+	return lookUp(ctx, e, func(t search.Tables, q Query) (api.Page[api.Variable], error) {
 		around, err := t.VariablesAround(element, visible)
 		if err != nil {
-			return Page[Variable]{}, err
+			return api.Page[api.Variable]{}, err
 		}
 		return around.Search(t, q)
 	}, q)
 }
 
 // Variable finds a variable, with its whole value.
-func (e *Engine) Variable(ctx context.Context, key Key) (Variable, error) {
-	found := make([]Variable, 1)
+func (e *Engine) Variable(ctx context.Context, key Key) (api.Variable, error) {
+	found := make([]api.Variable, 1)
 	err := e.loop.Query(ctx, func(r persistence.Reader) (err error) {
 		if found[0], err = search.Variables.Get(r.Search(), key); err != nil {
 			return err
@@ -51,7 +51,7 @@ func (e *Engine) Variable(ctx context.Context, key Key) (Variable, error) {
 }
 
 // CompleteValues gives each truncated variable its whole present value.
-func (e *Engine) CompleteValues(ctx context.Context, variables []Variable) error {
+func (e *Engine) CompleteValues(ctx context.Context, variables []api.Variable) error {
 	size := 0
 	for _, v := range variables {
 		size += v.Size

@@ -14,7 +14,7 @@ import (
 )
 
 // searched runs a search whose body is made as by fmt.Sprintf.
-func searched[T any](t *testing.T, search func(context.Context, engine.Query) (engine.Page[T], error), body string, args ...any) engine.Page[T] {
+func searched[T any](t *testing.T, search func(context.Context, engine.Query) (api.Page[T], error), body string, args ...any) api.Page[T] {
 	t.Helper()
 	var q engine.Query
 	if err := q.UnmarshalJSON(fmt.Appendf(nil, body, args...)); err != nil {
@@ -70,7 +70,7 @@ func TestSearchFiltersInstances(t *testing.T) {
 		group := et.Must(r.IncidentGroups(ctx, nil, 0))(t)[0]
 		incident := et.Must(r.SearchIncidents(ctx, engine.Query{Filter: group.Filter()}))(t).Items[0]
 		et.Equal(t, "incident", incident.JobType+" "+incident.ErrorType, "work JOB_NO_RETRIES")
-		printed[[]engine.ElementCount](t, "caller", "[{call 0 1 0 0} {start 0 0 1 0}]")(r.InstanceElementCounts(ctx, parent))
+		printed[[]api.ElementCount](t, "caller", "[{call 0 1 0 0} {start 0 0 1 0}]")(r.InstanceElementCounts(ctx, parent))
 		count := et.Must(r.InstanceCounts(ctx, "child"))(t)[0]
 		et.Equal(t, "counts", fmt.Sprint(count.Running, count.WithIncident, count.Completed, count.Terminated), "1 1 1 1")
 
@@ -79,7 +79,7 @@ func TestSearchFiltersInstances(t *testing.T) {
 		et.Equal(t, "ready", et.Must(r.ReadyJobs(ctx))(t)[0].Count, 1)
 		et.Equal(t, "incident is gone", et.Must(r.ProcessInstance(ctx, parent))(t).HasIncident, false)
 		r.Complete(r.Take("work"))
-		printed[[]engine.ElementCount](t, "definition", "[{end 0 0 2 0} {start 0 0 3 0} {work 0 0 2 1}]")(r.DefinitionElementCounts(ctx, count.DefinitionKey))
+		printed[[]api.ElementCount](t, "definition", "[{end 0 0 2 0} {start 0 0 3 0} {work 0 0 2 1}]")(r.DefinitionElementCounts(ctx, count.DefinitionKey))
 	})
 }
 
@@ -105,7 +105,7 @@ func TestSearchFindsTheRowsOfALargeMigratedInstance(t *testing.T) {
 		instance := r.MustStart("p", r.Variables(`{"item":"outer","long":%s,"items":[0%s]}`, long, strings.Repeat(",1", 299)))
 		jobs := r.Ready("each")
 		r.Complete(jobs[:5]...)
-		printed[[]engine.ElementCount](t, "counts", "[{each 295 0 5 0} {start 0 0 1 0}]")(r.InstanceElementCounts(ctx, instance))
+		printed[[]api.ElementCount](t, "counts", "[{each 295 0 5 0} {start 0 0 1 0}]")(r.InstanceElementCounts(ctx, instance))
 		item := engine.Query{}.With(api.Equal("name", "item"))
 		et.Equal(t, "nearest", et.Must(r.SearchVisibleVariables(ctx, jobs[299].Element, item))(t).Items[0].Value, "1")
 		et.Equal(t, "all scopes", et.Must(r.SearchScopeVariables(ctx, jobs[299].Element, item))(t).Total, 2)
@@ -125,11 +125,11 @@ func TestSearchFindsTheRowsOfALargeMigratedInstance(t *testing.T) {
 		et.Equal(t, "from", searched(t, r.SearchElementInstances, body, instance, `"from":300`).Items[0], all[300])
 
 		r.Complete(jobs[5:]...)
-		printed[[]engine.TakenFlow](t, "flows", "[{each-last 1} {start-each 1}]")(r.TakenFlows(ctx, instance))
+		printed[[]api.TakenFlow](t, "flows", "[{each-last 1} {start-each 1}]")(r.TakenFlows(ctx, instance))
 		r.Reopen()
 		target := et.Must(r.InstanceCounts(ctx, "q"))(t)[0].DefinitionKey
 		r.Check(r.Do(ctx, engine.Migrate{Instance: instance, Definition: target, Mapping: map[string]string{"last": "other"}}))
-		printed[[]engine.ElementCount](t, "migrated", "[{each 0 0 300 0} {other 1 0 0 0} {start 0 0 1 0}]")(r.InstanceElementCounts(ctx, instance))
+		printed[[]api.ElementCount](t, "migrated", "[{each 0 0 300 0} {other 1 0 0 0} {start 0 0 1 0}]")(r.InstanceElementCounts(ctx, instance))
 		counts := et.Must(r.InstanceCounts(ctx, ""))(t)
 		et.Equal(t, "running", fmt.Sprint(counts[0].Running, counts[1].Running), "0 1")
 	})
@@ -175,15 +175,15 @@ func TestSearchFindsTasksMessagesAndDefinitions(t *testing.T) {
 }
 
 // everyField checks that an unknown field is refused, and that the database accepts each field that the refusal lists.
-func everyField[T any](search func(context.Context, engine.Query) (engine.Page[T], error)) func(*testing.T) {
+func everyField[T any](search func(context.Context, engine.Query) (api.Page[T], error)) func(*testing.T) {
 	return func(t *testing.T) {
 		listed := func(q engine.Query) []string {
 			_, err := search(t.Context(), q)
 			et.Equal(t, "code", engine.CodeOf(err), engine.InvalidArgument)
 			return strings.Split(regexp.MustCompile(`"colour"; supported are (.*)`).FindStringSubmatch(err.Error())[1], ", ")
 		}
-		for _, field := range listed(engine.Query{Sort: []engine.Order{{Field: "colour"}}}) {
-			q := engine.Query{Sort: []engine.Order{{Field: field}}}
+		for _, field := range listed(engine.Query{Sort: []api.Order{{Field: "colour"}}}) {
+			q := engine.Query{Sort: []api.Order{{Field: field}}}
 			page := et.Must(search(t.Context(), q))(t)
 			q.Page.After = page.EndCursor
 			et.Equal(t, "after the last by "+field, len(et.Must(search(t.Context(), q))(t).Items), 0)

@@ -24,14 +24,11 @@ func Copy(ctx context.Context, folder, database string) (rows int64, err error) 
 	return persistence.Copy(ctx, folder, database)
 }
 
-// Verdict is what Verify found.
-type Verdict = api.Verdict
-
 // Verify checks that all in the store of a Config agrees with its history. The
 // store may be in use. An error means that it could not be checked.
-func Verify(ctx context.Context, config Config) (Verdict, error) {
+func Verify(ctx context.Context, config Config) (api.Verdict, error) {
 	if config.Folder != "" && config.Database != "" {
-		return Verdict{}, errTwoStores
+		return api.Verdict{}, errTwoStores
 	}
 	return persistence.Verify(ctx, persistence.Config{Folder: config.Folder, Database: config.Database}, execution.CheckFollowUp)
 }

@@ -42,7 +42,7 @@ func fillStore(r *et.Rig) (s stock) {
 	return s
 }
 
-func wantSound(t *testing.T, config engine.Config) engine.Verdict {
+func wantSound(t *testing.T, config engine.Config) api.Verdict {
 	t.Helper()
 	verdict := et.Must(engine.Verify(t.Context(), config))(t)
 	et.Equal(t, "findings", strings.Join(verdict.Findings, "\n"), "")

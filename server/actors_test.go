@@ -109,9 +109,9 @@ func TestVariablesNameWhoSentThem(t *testing.T) {
 	}
 	one := func(name string) api.Variables { return api.Variables{{Name: name, JSON: []byte("1")}} }
 	open := engine.Query{Filter: engine.Filter{api.Equal("state", "CREATED")}}
-	latest := engine.Query{Sort: []engine.Order{{Field: "jobKey", Descending: true}}}
-	task := func() engine.UserTask { return Must(s.Engine.SearchUserTasks(t.Context(), open))(t).Items[0] }
-	job := func() engine.Job { return Must(s.Engine.SearchJobs(t.Context(), latest))(t).Items[0] }
+	latest := engine.Query{Sort: []api.Order{{Field: "jobKey", Descending: true}}}
+	task := func() api.UserTask { return Must(s.Engine.SearchUserTasks(t.Context(), open))(t).Items[0] }
+	job := func() api.Job { return Must(s.Engine.SearchJobs(t.Context(), latest))(t).Items[0] }
 	instance := Must(s.Engine.Start(t.Context(), engine.NewInstance{ProcessID: "p"}))(t).Key
 
 	as("ann", engine.CompleteTask{Task: task().Key, Variables: one("a")})

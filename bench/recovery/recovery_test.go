@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/engine"
 	"github.com/belay-bpmn/belay/internal/testkit/pgtest"
 )
@@ -91,7 +92,7 @@ func compare(b *testing.B, config engine.Config) {
 func (r run) timed(work func()) time.Duration {
 	start := time.Now()
 	work()
-	_, err := r.SearchIncidents(r.b.Context(), engine.Query{Page: engine.Paging{Limit: 1}})
+	_, err := r.SearchIncidents(r.b.Context(), engine.Query{Page: api.Paging{Limit: 1}})
 	r.check(err)
 	return time.Since(start)
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/engine"
 	"github.com/belay-bpmn/belay/internal/text/terminal"
 )
@@ -73,7 +74,7 @@ func newVerifyCommand() *cobra.Command {
 	return cmd
 }
 
-func printVerdict(cmd *cobra.Command, verdict engine.Verdict) error {
+func printVerdict(cmd *cobra.Command, verdict api.Verdict) error {
 	out := cmd.OutOrStdout()
 	for _, finding := range verdict.Findings {
 		fmt.Fprintln(out, terminal.Escape(finding))

@@ -13,10 +13,10 @@ import (
 const pageSize = 1000
 
 // all reads up to about most results of a search after a cursor, and moves the cursor on.
-func all[T any](ctx context.Context, search func(context.Context, engine.Query) (engine.Page[T], error), cursor *string, most int, filter ...engine.Condition) ([]T, error) {
+func all[T any](ctx context.Context, search func(context.Context, engine.Query) (api.Page[T], error), cursor *string, most int, filter ...engine.Condition) ([]T, error) {
 	var items []T
 	for {
-		page, err := search(ctx, engine.Query{Filter: filter, Page: engine.Paging{Limit: min(most, pageSize), After: *cursor}})
+		page, err := search(ctx, engine.Query{Filter: filter, Page: api.Paging{Limit: min(most, pageSize), After: *cursor}})
 		items, *cursor = append(items, page.Items...), cmp.Or(page.EndCursor, *cursor)
 		if err != nil || len(page.Items) < pageSize || len(items) >= most {
 			return items, err

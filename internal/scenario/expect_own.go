@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/belay-bpmn/belay/api"
-	"github.com/belay-bpmn/belay/engine"
 	"github.com/belay-bpmn/belay/internal/sandbox"
 )
 
@@ -167,7 +166,7 @@ func expectTask(reader *reader, n *node) check {
 	want := f.pattern("state", "element", "name", "assignee", "priority", "dueDate", "followUpDate")
 	return func(r *run, name string) error {
 		tasks, err := r.userTasks(name)
-		i := slices.IndexFunc(tasks, func(task engine.UserTask) bool { return which.matches(taskRecord(task)) })
+		i := slices.IndexFunc(tasks, func(task api.UserTask) bool { return which.matches(taskRecord(task)) })
 		if i < 0 {
 			return cmp.Or(err, fmt.Errorf("expected the user task %s, but there has been none", which))
 		}
@@ -181,7 +180,7 @@ func expectTask(reader *reader, n *node) check {
 	}
 }
 
-func (r *run) userTasks(name string) ([]engine.UserTask, error) {
+func (r *run) userTasks(name string) ([]api.UserTask, error) {
 	if name == "" {
 		return sandbox.Matching(r.ctx, r.engine.SearchUserTasks)
 	}
@@ -192,7 +191,7 @@ func (r *run) userTasks(name string) ([]engine.UserTask, error) {
 	return sandbox.Matching(r.ctx, r.engine.SearchUserTasks, ofInstance(instance))
 }
 
-func taskRecord(t engine.UserTask) record {
+func taskRecord(t api.UserTask) record {
 	return record{
 		{"element", t.ElementID}, {"name", t.ElementName}, {"process", t.ProcessID}, {"state", strings.ToLower(t.State)}, {"assignee", t.Assignee},
 		{"priority", strconv.Itoa(t.Priority)}, {"dueDate", timeText(t.DueDate)}, {"followUpDate", timeText(t.FollowUpDate)},

@@ -54,7 +54,7 @@ func (c *client) verify() {
 	}
 }
 
-func (c *client) instances(conditions ...engine.Condition) []engine.ProcessInstance {
+func (c *client) instances(conditions ...engine.Condition) []api.ProcessInstance {
 	page, err := ask(c, with((*engine.Engine).SearchProcessInstances, everything.With(conditions...)))
 	c.succeeded(err)
 	return page.Items

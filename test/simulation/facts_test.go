@@ -45,7 +45,7 @@ func (f *facts) count(format string, args ...any) { f.counts[fmt.Sprintf(format,
 // note is count for a fact that one command may leave in several places.
 func (f *facts) note(format string, args ...any) { f.counts[fmt.Sprintf(format, args...)] = 1 }
 
-var everything = engine.Query{Page: engine.Paging{Limit: 10_000}}
+var everything = engine.Query{Page: api.Paging{Limit: 10_000}}
 
 func (c *client) readFacts() *facts {
 	f := &facts{counts: map[string]int{}, roots: map[api.Key]bool{}}

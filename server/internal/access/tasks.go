@@ -11,7 +11,7 @@ import (
 
 // hasTask reports whether a task is assigned or offered to the caller or their groups, or to nobody.
 // TaskFilter says the same to a search.
-func (c *Caller) hasTask(t engine.UserTask) bool {
+func (c *Caller) hasTask(t api.UserTask) bool {
 	isInGroup := slices.ContainsFunc(c.Groups, func(group string) bool { return slices.Contains(t.CandidateGroups, group) })
 	isAnybodys := t.Assignee == "" && len(t.CandidateUsers)+len(t.CandidateGroups) == 0
 	return c.Roles&Tasks != 0 && (t.Assignee == c.Name || slices.Contains(t.CandidateUsers, c.Name) || isInGroup || isAnybodys)
@@ -34,17 +34,17 @@ func TaskFilter(ctx context.Context) engine.Filter {
 }
 
 // SeesTask reports whether the caller may see a task.
-func SeesTask(ctx context.Context, t engine.UserTask) bool {
+func SeesTask(ctx context.Context, t api.UserTask) bool {
 	return May(ctx, Reading) || CallerOf(ctx).hasTask(t)
 }
 
 // DoesTask reports whether the caller may claim, take over or complete a task.
-func DoesTask(ctx context.Context, t engine.UserTask) bool {
+func DoesTask(ctx context.Context, t api.UserTask) bool {
 	return May(ctx, Operating) || CallerOf(ctx).hasTask(t)
 }
 
 // CheckTask refuses a task that is beyond the caller's SeeingTasks or DoingTasks. One that they may not see is not found.
-func CheckTask(ctx context.Context, t engine.UserTask, need Need) error {
+func CheckTask(ctx context.Context, t api.UserTask, need Need) error {
 	switch {
 	case !SeesTask(ctx, t):
 		return NoSuchTask(t.Key)

@@ -10,7 +10,7 @@ import (
 
 // DeleteResource deletes a resource. With deleteHistory it must be a process,
 // and the batch that deletes its finished instances is returned.
-func DeleteResource(ctx context.Context, e *engine.Engine, key engine.Key, deleteHistory bool) (*engine.Batch, error) {
+func DeleteResource(ctx context.Context, e *engine.Engine, key engine.Key, deleteHistory bool) (*api.Batch, error) {
 	if !deleteHistory {
 		return nil, e.DeleteResource(ctx, key)
 	}

@@ -5,15 +5,15 @@ import (
 	"github.com/belay-bpmn/belay/engine"
 )
 
-func showBatches(r *request) (listing[engine.Batch], error) {
+func showBatches(r *request) (listing[api.Batch], error) {
 	r.Live = true
 	return newestFirst(r, r.engine.SearchBatches, "startDate", nil)
 }
 
 type batchView struct {
-	engine.Batch
+	api.Batch
 	Done  int
-	Items listing[engine.BatchItem]
+	Items listing[api.BatchItem]
 }
 
 func showBatch(r *request) (v batchView, err error) {

@@ -34,12 +34,12 @@ type editorRow struct {
 	Typed      string
 	IsOutdated bool
 	// Large is set for a value that is too large to edit in a list.
-	Large *engine.Variable
+	Large *api.Variable
 }
 
 func (row editorRow) isEdited() bool { return api.Digest([]byte(row.Value)) != row.Was }
 
-func rowOf(v engine.Variable, scope string) editorRow {
+func rowOf(v api.Variable, scope string) editorRow {
 	row := editorRow{Name: v.Name, Value: v.Value, Was: api.Digest([]byte(v.Value)), Draft: fmt.Sprint("variable ", v.ScopeKey, " ", v.Key, " ", v.Name), Scope: scope}
 	if v.IsTruncated {
 		row.Large = &v
@@ -49,7 +49,7 @@ func rowOf(v engine.Variable, scope string) editorRow {
 
 // rowsOf lists what a person can correct from the last of some nested scopes: its held result, and then the variables that it sees.
 func rowsOf(scopes ...engine.Scope) (rows []editorRow) {
-	add := func(variables []engine.Variable, scope string) {
+	add := func(variables []api.Variable, scope string) {
 		for _, v := range variables {
 			if !slices.ContainsFunc(rows, func(row editorRow) bool { return row.Name == v.Name }) {
 				rows = append(rows, rowOf(v, scope))

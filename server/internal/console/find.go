@@ -11,7 +11,7 @@ import (
 )
 
 // showFound lists the instances that have a business id, or that a key belongs to. If there is only one, it goes there.
-func showFound(r *request) (found listing[engine.ProcessInstance], err error) {
+func showFound(r *request) (found listing[api.ProcessInstance], err error) {
 	if incident, err := r.engine.Incident(r.ctx, parseKey(r.Query("incident"))); err == nil {
 		return found, elsewhere(incidentPath(incident.InstanceKey, incident.Key))
 	}
@@ -27,7 +27,7 @@ func showFound(r *request) (found listing[engine.ProcessInstance], err error) {
 		return found, elsewhere(fmt.Sprint("/batches/", key))
 	}
 	owner, err := r.engine.ProcessInstance(r.ctx, r.instanceOf(key))
-	if err == nil && !slices.ContainsFunc(found.Items, func(i engine.ProcessInstance) bool { return i.Key == owner.Key }) {
+	if err == nil && !slices.ContainsFunc(found.Items, func(i api.ProcessInstance) bool { return i.Key == owner.Key }) {
 		found.Items = append(found.Items, owner)
 	}
 	if len(found.Items) != 1 || found.First != "" {

@@ -23,7 +23,7 @@ type group struct {
 	title  string
 	back   link
 	// sample has some of the elements. It is empty for a group of whole instances.
-	sample      []engine.Location
+	sample      []api.Location
 	isInstances bool
 }
 
@@ -54,7 +54,7 @@ func (r *request) incidentsLike(key engine.Key) (group, error) {
 		filter: engine.BatchFilter{ProcessID: like.ProcessID, ElementID: like.ElementID, Kind: engine.FailureKind(like.FailureKind), Cause: api.CauseOf(like.Message)},
 		title:  "Repair the incidents at " + cmp.Or(like.ElementName, like.ElementID), back: link{Text: like.ProcessID, Address: processPath(like.ProcessID)},
 	}
-	cause := engine.IncidentGroup{ProcessID: like.ProcessID, ElementID: like.ElementID, FailureKind: like.FailureKind, Cause: g.filter.Cause}
+	cause := api.IncidentGroup{ProcessID: like.ProcessID, ElementID: like.ElementID, FailureKind: like.FailureKind, Cause: g.filter.Cause}
 	found, err := r.engine.SearchIncidents(r.ctx, first(sampleSize, cause.Filter()...))
 	for _, incident := range found.Items {
 		g.sample = append(g.sample, incident.Location)
@@ -105,7 +105,7 @@ func (r *request) batch(g group, action engine.Action, variables engine.Variable
 }
 
 // countFor counts the matches of an action.
-func (r *request) countFor(g group, action engine.Action) (engine.Batch, string, error) {
+func (r *request) countFor(g group, action engine.Action) (api.Batch, string, error) {
 	// The count must not depend on what has been typed, which may be faulty.
 	batch, noun := (&request{posted: url.Values{"reason": {"counted"}}}).batch(g, action, nil)
 	batch.DryRun = true

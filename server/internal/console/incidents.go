@@ -11,7 +11,7 @@ import (
 const maxIncidents = 3
 
 type incidentView struct {
-	engine.Incident
+	api.Incident
 	Rows   []editorRow
 	Scopes string
 	// Resumes is set if the failure has suspended the instance.
@@ -88,8 +88,8 @@ func retryIncident(r *request) (string, error) {
 }
 
 type incidentsView struct {
-	engine.ProcessInstance
-	listing[engine.Incident]
+	api.ProcessInstance
+	listing[api.Incident]
 }
 
 // showIncidents lists the open incidents of an instance and of those that it called.

@@ -19,10 +19,10 @@ const (
 )
 
 type instanceView struct {
-	engine.ProcessInstance
+	api.ProcessInstance
 	Model     model
-	Callers   []engine.ProcessInstance
-	Children  []engine.ProcessInstance
+	Callers   []api.ProcessInstance
+	Children  []api.ProcessInstance
 	Picture   picture
 	Incidents []incidentView
 	// The counts are those of the whole instance, of which the lists may show a part. CalledIncidents are among its incidents.

@@ -15,7 +15,7 @@ import (
 type instanceList struct {
 	Page   *request
 	States []link
-	listing[engine.ProcessInstance]
+	listing[api.ProcessInstance]
 }
 
 // instanceState is a tab of an instanceList.

@@ -17,7 +17,7 @@ type listing[T any] struct {
 	First, Next string
 }
 
-type searchFor[T any] = func(context.Context, engine.Query) (engine.Page[T], error)
+type searchFor[T any] = func(context.Context, engine.Query) (api.Page[T], error)
 
 // newestFirst reads a listing, in descending order of a field.
 func newestFirst[T any](r *request, search searchFor[T], field string, filter engine.Filter) (listing[T], error) {
@@ -62,5 +62,5 @@ func countOf[T any](r *request, search searchFor[T], filter engine.Filter) (tota
 
 // first asks for the first few that pass some conditions.
 func first(limit int, conditions ...engine.Condition) engine.Query {
-	return engine.Query{Filter: conditions, Page: engine.Paging{Limit: limit, Uncounted: true}}
+	return engine.Query{Filter: conditions, Page: api.Paging{Limit: limit, Uncounted: true}}
 }

@@ -13,17 +13,17 @@ import (
 const groupsPerStep = 30
 
 type overviewView struct {
-	Total     engine.InstanceCount
-	Processes []engine.InstanceCount
+	Total     api.InstanceCount
+	Processes []api.InstanceCount
 	Groups    groupsView
 	// Unserved lists the job types that have work and no worker.
-	Unserved []engine.ReadyJobs
+	Unserved []api.ReadyJobs
 }
 
 // groupsView is open incidents by cause.
 type groupsView struct {
 	Page   *request
-	Groups []engine.IncidentGroup
+	Groups []api.IncidentGroup
 	// Names has the names of processes, on a page that shows several.
 	Names map[string]string
 	// Incidents also counts those in the groups that are not shown. More is the address that shows more of them.
@@ -67,16 +67,16 @@ func showOverview(r *request) (v overviewView, err error) {
 		addCounts(&v.Total, version)
 	}
 	// Those in trouble come first. Sorting by the counts themselves would move rows at every update.
-	slices.SortStableFunc(v.Processes, func(a, b engine.InstanceCount) int { return min(b.WithIncident, 1) - min(a.WithIncident, 1) })
+	slices.SortStableFunc(v.Processes, func(a, b api.InstanceCount) int { return min(b.WithIncident, 1) - min(a.WithIncident, 1) })
 	if v.Unserved, err = r.engine.ReadyJobs(r.ctx); err != nil {
 		return v, err
 	}
 	served, err := r.engine.ServedJobTypes(r.ctx)
-	v.Unserved = slices.DeleteFunc(v.Unserved, func(jobs engine.ReadyJobs) bool { return slices.Contains(served, jobs.Type) })
+	v.Unserved = slices.DeleteFunc(v.Unserved, func(jobs api.ReadyJobs) bool { return slices.Contains(served, jobs.Type) })
 	return v, err
 }
 
-func addCounts(sum *engine.InstanceCount, more engine.InstanceCount) {
+func addCounts(sum *api.InstanceCount, more api.InstanceCount) {
 	sum.Running += more.Running
 	sum.WithIncident += more.WithIncident
 	sum.Suspended += more.Suspended

@@ -29,7 +29,7 @@ type processView struct {
 
 // versions lists those of the process in the path, and picks the one that the address names, or else
 // the latest that has not been deleted.
-func (r *request) versions() (versions []engine.InstanceCount, chosen engine.InstanceCount, err error) {
+func (r *request) versions() (versions []api.InstanceCount, chosen api.InstanceCount, err error) {
 	id := r.http.Param("id")
 	if unescaped, err := url.PathUnescape(id); err == nil {
 		id = unescaped

@@ -10,7 +10,7 @@ import (
 var startActions = actions{"start": withForm(startInstance)}
 
 type startView struct {
-	Version engine.InstanceCount
+	Version api.InstanceCount
 	Form    entryForm
 	// Address names the versions of the process and of the form that are shown, so that a deployment meanwhile changes nothing.
 	Address    string

@@ -1,14 +1,11 @@
 package console
 
-import (
-	"github.com/belay-bpmn/belay/api"
-	"github.com/belay-bpmn/belay/engine"
-)
+import "github.com/belay-bpmn/belay/api"
 
 const maxStartForms, definitionsPage = 200, 1000
 
 // startable lists the processes that have a start form, deployed or embedded.
-func (r *request) startable() (all []engine.ProcessDefinition, _ error) {
+func (r *request) startable() (all []api.ProcessDefinition, _ error) {
 	for query := first(definitionsPage, api.Equal("isLatestVersion", true)); ; {
 		found, err := r.engine.SearchProcessDefinitions(r.ctx, query)
 		if err != nil {
@@ -29,7 +26,7 @@ func (r *request) startable() (all []engine.ProcessDefinition, _ error) {
 }
 
 // hasStartForm reads each file once: no search knows of embedded forms, and all models together may not fit their cache.
-func (r *request) hasStartForm(d engine.ProcessDefinition) (bool, error) {
+func (r *request) hasStartForm(d api.ProcessDefinition) (bool, error) {
 	if d.StartFormID != "" {
 		return true, nil
 	}

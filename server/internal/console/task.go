@@ -22,13 +22,13 @@ type taskView struct {
 	overwritten map[string]string
 
 	Form      entryForm
-	Variables []engine.Variable
+	Variables []api.Variable
 	// WasMine is set if the person has had the task at some time since they opened the page.
 	WasMine bool
 	// HasUnsent is set if the task has ended while the person was filling it in.
 	HasUnsent bool
 	// Denial is the latest job of the task's listeners, if that has denied a change.
-	Denial *engine.Job
+	Denial *api.Job
 }
 
 // IsOthers reports whether somebody else has the task.
@@ -119,14 +119,14 @@ func (r *request) readTask() (v taskView, err error) {
 	return v, err
 }
 
-func (r *request) latestJobs(limit int, filter engine.Filter) ([]engine.Job, error) {
+func (r *request) latestJobs(limit int, filter engine.Filter) ([]api.Job, error) {
 	query := first(limit, filter...)
-	query.Sort = []engine.Order{{Field: "jobKey", Descending: true}}
+	query.Sort = []api.Order{{Field: "jobKey", Descending: true}}
 	found, err := r.engine.SearchJobs(r.ctx, query)
 	return found.Items, err
 }
 
-func (r *request) latestDenial(element api.Key) (*engine.Job, error) {
+func (r *request) latestDenial(element api.Key) (*api.Job, error) {
 	jobs, err := r.latestJobs(1, engine.Filter{api.Equal("elementInstanceKey", element), api.Equal("kind", "TASK_LISTENER")})
 	if len(jobs) == 0 || !jobs[0].IsDenied {
 		return nil, err
@@ -174,11 +174,11 @@ func (r *request) taskVariables(v *taskView) (variables api.Variables, err error
 	if !v.IsOpen() || v.State == "COMPLETING" {
 		variables, err = r.engine.VariablesAtEnd(r.ctx, v.ElementKey)
 		for _, pair := range variables[:min(len(variables), maxShownVariables)] {
-			v.Variables = append(v.Variables, engine.Variable{Name: pair.Name, Value: string(pair.JSON)})
+			v.Variables = append(v.Variables, api.Variable{Name: pair.Name, Value: string(pair.JSON)})
 		}
 		return variables, err
 	}
-	var all []engine.Variable
+	var all []api.Variable
 	for query := first(variablesPage); len(all)%variablesPage == 0; {
 		found, err := r.engine.SearchVisibleVariables(r.ctx, v.ElementKey, query)
 		if err != nil {
@@ -189,7 +189,7 @@ func (r *request) taskVariables(v *taskView) (variables api.Variables, err error
 		all, query.Page.After = append(all, found.Items...), found.EndCursor
 	}
 	v.Variables = slices.Clone(all[:min(len(all), maxShownVariables)])
-	all = slices.DeleteFunc(all, func(variable engine.Variable) bool {
+	all = slices.DeleteFunc(all, func(variable api.Variable) bool {
 		return variable.IsTruncated && (v.Form.form == nil || !v.Form.form.Mentions(variable.Name))
 	})
 	err = r.engine.CompleteValues(r.ctx, all)

@@ -18,7 +18,7 @@ import (
 // task is a user task of either kind: one that the engine manages, or one that is a job.
 // The Key of the second kind is its element's, since each new assignee gets a new job.
 type task struct {
-	engine.UserTask
+	api.UserTask
 	// Job is set for the second kind.
 	Job         api.Key
 	IsSuspended bool
@@ -30,9 +30,9 @@ func (t task) IsOpen() bool { return t.EndedAt.IsZero() }
 const defaultPriority = 50
 
 // taskOfJob reads what a job's headers say of its task.
-func taskOfJob(job engine.Job) task {
+func taskOfJob(job api.Job) task {
 	header := func(name string) string { return job.Headers["io.camunda.zeebe:"+name] }
-	t := task{Job: job.Key, UserTask: engine.UserTask{
+	t := task{Job: job.Key, UserTask: api.UserTask{
 		Key: job.ElementKey, Location: job.Location, State: "CREATED", Assignee: header("assignee"), Priority: defaultPriority,
 		FormKey: parseKey(header("formKey")), CreatedAt: job.CreatedAt, EndedAt: job.EndedAt,
 	}}
@@ -120,7 +120,7 @@ type tasksView struct {
 	// IsCut is set if there may be tasks that no page of the list reaches.
 	IsCut bool
 	// StartForms are for those who have no other way to them.
-	StartForms []engine.ProcessDefinition
+	StartForms []api.ProcessDefinition
 }
 
 func showTasks(r *request) (v tasksView, err error) {
@@ -161,10 +161,10 @@ func (r *request) taskTabs() (tabs []link) {
 // findTasks gives at least the first few of the chosen tasks of both kinds: the most urgent, or the last completed.
 func (r *request) findTasks(c taskChoice, limit int) (tasks []task, isCut bool, err error) {
 	own, jobs, order := first(limit, append(c.filter(), access.TaskFilter(r.ctx)...)...), first(maxListedTasks), byUrgency
-	own.Sort, jobs.Filter = []engine.Order{{Field: "priority", Descending: true}, {Field: "dueDate"}}, taskJobs(api.In("state", openJobStates...))
+	own.Sort, jobs.Filter = []api.Order{{Field: "priority", Descending: true}, {Field: "dueDate"}}, taskJobs(api.In("state", openJobStates...))
 	if c.isCompleted {
-		own.Sort, order = []engine.Order{{Field: "completionDate", Descending: true}}, byLatestEnd
-		jobs.Sort, jobs.Filter = []engine.Order{{Field: "endTime", Descending: true}}, taskJobs(api.Equal("state", "COMPLETED"))
+		own.Sort, order = []api.Order{{Field: "completionDate", Descending: true}}, byLatestEnd
+		jobs.Sort, jobs.Filter = []api.Order{{Field: "endTime", Descending: true}}, taskJobs(api.Equal("state", "COMPLETED"))
 	}
 	if c.assignee == "" && c.group == "" && c.person == "" && c.isCompleted && access.May(r.ctx, access.Reading) {
 		jobs.Page.Limit = limit

@@ -138,7 +138,7 @@ func summary[T any](r *request, search searchFor[T], keyField string, elements [
 	return t, err
 }
 
-func stepMoment(step engine.ElementInstance) moment {
+func stepMoment(step api.ElementInstance) moment {
 	m := moment{At: step.StartedAt, Text: strconv.Quote(cmp.Or(step.ElementName, step.ElementID)) + " started"}
 	switch {
 	case step.HasIncident:
@@ -153,7 +153,7 @@ func stepMoment(step engine.ElementInstance) moment {
 	return m
 }
 
-func incidentMoment(incident engine.Incident) moment {
+func incidentMoment(incident api.Incident) moment {
 	m := moment{At: incident.CreatedAt, Icon: "alert", Tone: "bad"}
 	m.Text = strconv.Quote(cmp.Or(incident.ElementName, incident.ElementID)) + " failed (" + incident.FailureKind + "): " + incident.Message
 	if incident.State != "ACTIVE" {

@@ -16,7 +16,7 @@ type variablesView struct {
 	Rows             listing[editorRow]
 }
 
-func (r *request) variablesOf(scope engine.Key, title string, list listing[engine.Variable]) (variablesView, error) {
+func (r *request) variablesOf(scope engine.Key, title string, list listing[api.Variable]) (variablesView, error) {
 	v := variablesView{Title: title, Instance: r.instanceOf(scope), Scope: scope, Rows: listing[editorRow]{First: list.First, Next: list.Next}}
 	for _, variable := range list.Items {
 		v.Rows.Items = append(v.Rows.Items, rowOf(variable, ""))
@@ -36,7 +36,7 @@ func showVariable(r *request) (variablesView, error) {
 		return variablesView{}, err
 	}
 	title := fmt.Sprintf("%s (%s)", variable.Name, plural(variable.Size, "byte"))
-	return r.variablesOf(variable.ScopeKey, title, listing[engine.Variable]{Items: []engine.Variable{variable}})
+	return r.variablesOf(variable.ScopeKey, title, listing[api.Variable]{Items: []api.Variable{variable}})
 }
 
 // showScope pages through all the variables of a scope.

@@ -55,7 +55,7 @@ func (r batchRequest) command(actor string) (engine.Command, error) {
 	return single.command(0, actor)
 }
 
-func batchOf(b engine.Batch) wire.Batch {
+func batchOf(b api.Batch) wire.Batch {
 	if b.Key == 0 {
 		return wire.Batch{Action: b.Action, State: "DRY_RUN", Total: b.Total, Counted: b.Counted}
 	}
@@ -100,7 +100,7 @@ func (a *service) listBatches(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	q.Sort = []engine.Order{{Field: "batchOperationKey", Descending: true}}
+	q.Sort = []api.Order{{Field: "batchOperationKey", Descending: true}}
 	found, err := a.engine.SearchBatches(c.Request().Context(), q)
 	if err != nil {
 		return err
@@ -108,7 +108,7 @@ func (a *service) listBatches(c echo.Context) error {
 	return replyPage(c, found, batchOf)
 }
 
-func batchItemOf(i engine.BatchItem) wire.BatchItem {
+func batchItemOf(i api.BatchItem) wire.BatchItem {
 	return wire.BatchItem{
 		Key: key(i.Key), Instance: key(i.InstanceKey), Root: key(i.RootKey), State: i.State, Processed: dateOf(i.ProcessedAt), Error: optional(i.Error),
 	}

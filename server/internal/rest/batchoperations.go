@@ -23,7 +23,7 @@ type startedBatch struct {
 	Type string `json:"batchOperationType"`
 }
 
-func startedBatchOf(b engine.Batch) startedBatch { return startedBatch{key(b.Key), b.Type} }
+func startedBatchOf(b api.Batch) startedBatch { return startedBatch{key(b.Key), b.Type} }
 
 // batchOperationRequest is a body that describes a batch.
 type batchOperationRequest interface {
@@ -130,14 +130,14 @@ type batchOperation struct {
 }
 
 // batchOperationOf counts skipped items as completed, so that the counts add up to the total.
-func batchOperationOf(b engine.Batch) batchOperation {
+func batchOperationOf(b api.Batch) batchOperation {
 	return batchOperation{
 		startedBatch: startedBatchOf(b), State: b.State, Started: dateOf(b.StartedAt), Ended: dateOf(b.EndedAt),
 		Actor: optional(b.Actor), Total: b.Total, Completed: b.Completed + b.Skipped, Failed: b.Failed,
 	}
 }
 
-func findBatchOperation(e *engine.Engine, ctx context.Context, wanted engine.Key) (engine.Batch, error) {
+func findBatchOperation(e *engine.Engine, ctx context.Context, wanted engine.Key) (api.Batch, error) {
 	found, err := e.Batch(ctx, wanted)
 	if err == nil && !slices.Contains(camundaBatchTypes, found.Type) {
 		err = refuse.NotFound("Camunda has no name for what batch %[1]d does; see /belay/v1/batches/%[1]d", wanted)
@@ -146,7 +146,7 @@ func findBatchOperation(e *engine.Engine, ctx context.Context, wanted engine.Key
 }
 
 func ofCamundaBatches[T any](run searcher[T]) searcher[T] {
-	return func(e *engine.Engine, ctx context.Context, q engine.Query) (engine.Page[T], error) {
+	return func(e *engine.Engine, ctx context.Context, q engine.Query) (api.Page[T], error) {
 		return run(e, ctx, q.With(api.In("operationType", camundaBatchTypes...)))
 	}
 }
@@ -157,6 +157,6 @@ type batchOperationItem struct {
 	wire.BatchItem
 }
 
-func batchOperationItemOf(i engine.BatchItem) batchOperationItem {
+func batchOperationItemOf(i api.BatchItem) batchOperationItem {
 	return batchOperationItem{key(i.BatchKey), i.Type, batchItemOf(i)}
 }

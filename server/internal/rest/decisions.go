@@ -137,7 +137,7 @@ type tracedDecisionInstance struct {
 // onlyStep ends the key of a decision instance. Camunda numbers the decisions of one evaluation: KEY-1, KEY-2.
 const onlyStep = "-1"
 
-func tracedDecisionInstanceOf(d engine.DecisionInstance) tracedDecisionInstance {
+func tracedDecisionInstanceOf(d api.DecisionInstance) tracedDecisionInstance {
 	report, _ := api.ParseDecisionReport(d.Report) // without one, the rest is still worth showing
 	var called api.EvaluatedDecision
 	for _, step := range report.Decisions {
@@ -153,7 +153,7 @@ func tracedDecisionInstanceOf(d engine.DecisionInstance) tracedDecisionInstance 
 	}, tableTraceOf(called)}
 }
 
-func decisionInstanceOf(d engine.DecisionInstance) decisionInstance {
+func decisionInstanceOf(d api.DecisionInstance) decisionInstance {
 	return tracedDecisionInstanceOf(d).decisionInstance
 }
 

@@ -26,7 +26,7 @@ type processDefinition struct {
 	Tenant       tenant   `json:"tenantId"`
 }
 
-func processDefinitionOf(d engine.ProcessDefinition) processDefinition {
+func processDefinitionOf(d api.ProcessDefinition) processDefinition {
 	return processDefinition{
 		Key: key(d.Key), ID: d.ID, Name: optional(d.Name), Version: d.Version, VersionTag: optional(d.VersionTag),
 		FileName: d.ResourceName, HasStartForm: d.StartFormID != "", State: d.State, IsDeleted: d.State == "DELETED",
@@ -39,7 +39,7 @@ type decisionDefinition struct {
 	RequirementsVersion int    `json:"decisionRequirementsVersion"`
 }
 
-func decisionDefinitionOf(d engine.DecisionDefinition) decisionDefinition {
+func decisionDefinitionOf(d api.DecisionDefinition) decisionDefinition {
 	graph := d.Requirements
 	return decisionDefinition{
 		wire.DeployedDecision{Key: key(d.Key), ID: d.ID, Name: d.Name, Version: d.Version, RequirementsKey: key(graph.Key), RequirementsID: graph.ID},
@@ -47,7 +47,7 @@ func decisionDefinitionOf(d engine.DecisionDefinition) decisionDefinition {
 	}
 }
 
-func decisionRequirementsOf(d engine.DecisionRequirements) wire.DecisionRequirements {
+func decisionRequirementsOf(d api.DecisionRequirements) wire.DecisionRequirements {
 	return wire.DecisionRequirements{Key: key(d.Key), ID: d.ID, Name: d.Name, Version: d.Version, FileName: d.ResourceName}
 }
 

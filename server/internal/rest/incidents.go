@@ -25,7 +25,7 @@ func (a *service) incidentGroups(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return reply(c, wire.Items[wire.IncidentGroup]{Items: convert(groups, func(g engine.IncidentGroup) wire.IncidentGroup {
+	return reply(c, wire.Items[wire.IncidentGroup]{Items: convert(groups, func(g api.IncidentGroup) wire.IncidentGroup {
 		return wire.IncidentGroup{
 			ProcessID: g.ProcessID, ElementID: g.ElementID, ElementName: g.ElementName, Kind: g.FailureKind, Type: g.ErrorType, Message: g.Message, Cause: g.Cause,
 			JobType: g.JobType, Count: g.Count, FirstKey: key(g.FirstKey), First: dateOf(g.FirstAt), Last: dateOf(g.LastAt),

@@ -26,8 +26,8 @@ func (a *service) checkDocumentIsOwn(c echo.Context, d api.Document) error {
 		}
 		for _, filter := range filters {
 			isOwn, err := hasMatch(filter,
-				func(q engine.Query) (engine.Page[engine.UserTask], error) { return searchOwnTasks(a.engine, ctx, q) },
-				func(task engine.UserTask) (bool, error) { return a.refersTo(ctx, task, d) })
+				func(q engine.Query) (api.Page[api.UserTask], error) { return searchOwnTasks(a.engine, ctx, q) },
+				func(task api.UserTask) (bool, error) { return a.refersTo(ctx, task, d) })
 			if isOwn || err != nil {
 				return err
 			}
@@ -37,13 +37,13 @@ func (a *service) checkDocumentIsOwn(c echo.Context, d api.Document) error {
 }
 
 // refersTo goes by the hash, which stands for the content and, unlike the id, has one spelling in JSON.
-func (a *service) refersTo(ctx context.Context, task engine.UserTask, d api.Document) (bool, error) {
+func (a *service) refersTo(ctx context.Context, task api.UserTask, d api.Document) (bool, error) {
 	return hasMatch(nil,
-		func(q engine.Query) (engine.Page[engine.Variable], error) {
+		func(q engine.Query) (api.Page[api.Variable], error) {
 			return a.engine.SearchVisibleVariables(ctx, task.ElementKey, q)
 		},
-		func(v engine.Variable) (_ bool, err error) {
-			whole := []engine.Variable{v}
+		func(v api.Variable) (_ bool, err error) {
+			whole := []api.Variable{v}
 			if v.IsTruncated {
 				err = a.engine.CompleteValues(ctx, whole)
 			}
@@ -52,7 +52,7 @@ func (a *service) refersTo(ctx context.Context, task engine.UserTask, d api.Docu
 }
 
 // hasMatch goes through a search's pages until an item matches.
-func hasMatch[T any](filter engine.Filter, search func(engine.Query) (engine.Page[T], error), matches func(T) (bool, error)) (bool, error) {
+func hasMatch[T any](filter engine.Filter, search func(engine.Query) (api.Page[T], error), matches func(T) (bool, error)) (bool, error) {
 	for query := (engine.Query{Filter: filter}); ; {
 		page, err := search(query)
 		if err != nil || len(page.Items) == 0 {

@@ -15,10 +15,10 @@ import (
 // What follows keeps a caller with the role tasks to their own.
 
 // ownTask finds the user task in the path, unless it is beyond the caller.
-func (a *service) ownTask(c echo.Context, need access.Need) (engine.UserTask, error) {
+func (a *service) ownTask(c echo.Context, need access.Need) (api.UserTask, error) {
 	wanted, err := pathKey(c)
 	if err != nil {
-		return engine.UserTask{}, err
+		return api.UserTask{}, err
 	}
 	ctx := c.Request().Context()
 	task, err := a.engine.UserTask(ctx, wanted)
@@ -40,7 +40,7 @@ func (a *service) keepToOwnTasks(c echo.Context, need access.Need) (err error) {
 
 var isOpenTask = api.In("state", "CREATING", "CREATED", "ASSIGNING", "UPDATING", "COMPLETING")
 
-func searchOwnTasks(e *engine.Engine, ctx context.Context, q engine.Query) (engine.Page[engine.UserTask], error) {
+func searchOwnTasks(e *engine.Engine, ctx context.Context, q engine.Query) (api.Page[api.UserTask], error) {
 	if own := access.TaskFilter(ctx); own != nil {
 		if testsVariables(q.Filter) {
 			own = append(own, isOpenTask)
@@ -59,7 +59,7 @@ func testsVariables(filter engine.Filter) bool {
 }
 
 // checkVariablesAreOwn refuses the variables around a task that has ended, which have gone on changing.
-func checkVariablesAreOwn(ctx context.Context, task engine.UserTask) error {
+func checkVariablesAreOwn(ctx context.Context, task api.UserTask) error {
 	if !task.EndedAt.IsZero() && !access.May(ctx, access.Reading) {
 		return &access.Refusal{Kind: access.Forbidden, Message: "the task has ended, so its instance's variables take the role read"}
 	}

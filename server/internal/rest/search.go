@@ -5,16 +5,17 @@ import (
 
 	"github.com/labstack/echo/v4"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/engine"
 	"github.com/belay-bpmn/belay/internal/wire"
 )
 
-func replyPage[T, View any](c echo.Context, found engine.Page[T], view func(T) View) error {
+func replyPage[T, View any](c echo.Context, found api.Page[T], view func(T) View) error {
 	bounds := wire.PageBounds{Total: found.Total, HasMoreTotal: found.HasMoreTotal, StartCursor: optional(found.StartCursor), EndCursor: optional(found.EndCursor)}
 	return reply(c, wire.Page[View]{Items: convert(found.Items, view), Page: bounds})
 }
 
-type searcher[T any] = func(*engine.Engine, context.Context, engine.Query) (engine.Page[T], error)
+type searcher[T any] = func(*engine.Engine, context.Context, engine.Query) (api.Page[T], error)
 
 // search is the handler for one of the engine's searches.
 func search[T, View any](run searcher[T], view func(T) View) handler {

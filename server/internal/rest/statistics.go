@@ -6,6 +6,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/engine"
 	"github.com/belay-bpmn/belay/internal/refuse"
 	"github.com/belay-bpmn/belay/internal/wire"
@@ -17,11 +18,11 @@ type caller struct {
 }
 
 // callHierarchyOf is empty for an instance that nothing called, as on Camunda.
-func callHierarchyOf(instances []engine.ProcessInstance) []caller {
+func callHierarchyOf(instances []api.ProcessInstance) []caller {
 	if len(instances) == 1 {
 		return nil
 	}
-	return convert(instances, func(i engine.ProcessInstance) caller {
+	return convert(instances, func(i api.ProcessInstance) caller {
 		return caller{instanceReference{key(i.Key), key(i.DefinitionKey)}, cmp.Or(i.ProcessName, i.ProcessID)}
 	})
 }
@@ -44,7 +45,7 @@ func (a *service) sequenceFlows(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return reply(c, wire.Items[takenFlow]{Items: convert(flows, func(flow engine.TakenFlow) takenFlow {
+	return reply(c, wire.Items[takenFlow]{Items: convert(flows, func(flow api.TakenFlow) takenFlow {
 		return takenFlow{
 			ID: fmt.Sprintf("%d_%s", instance.Key, flow.ID), instanceReference: instanceReference{key(instance.Key), key(instance.DefinitionKey)},
 			Root: key(instance.RootKey), ProcessID: instance.ProcessID, ElementID: flow.ID,
@@ -60,8 +61,8 @@ type elementCount struct {
 	Canceled  int    `json:"canceled"`
 }
 
-func elementCountsOf(counts []engine.ElementCount) wire.Items[elementCount] {
-	return wire.Items[elementCount]{Items: convert(counts, func(c engine.ElementCount) elementCount { return elementCount(c) })}
+func elementCountsOf(counts []api.ElementCount) wire.Items[elementCount] {
+	return wire.Items[elementCount]{Items: convert(counts, func(c api.ElementCount) elementCount { return elementCount(c) })}
 }
 
 func (a *service) definitionStatistics(c echo.Context) error {
@@ -85,6 +86,6 @@ type subscriptionCount struct {
 	Tenant        tenant `json:"tenantId"`
 }
 
-func subscriptionCountOf(c engine.SubscriptionCount) subscriptionCount {
+func subscriptionCountOf(c api.SubscriptionCount) subscriptionCount {
 	return subscriptionCount{Definition: key(c.DefinitionKey), ProcessID: c.ProcessID, Subscriptions: c.Subscriptions, Instances: c.Instances}
 }

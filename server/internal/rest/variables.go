@@ -6,11 +6,12 @@ import (
 
 	"github.com/labstack/echo/v4"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/engine"
 	"github.com/belay-bpmn/belay/internal/wire"
 )
 
-func variableOf(v engine.Variable) wire.Variable {
+func variableOf(v api.Variable) wire.Variable {
 	return wire.Variable{Key: key(v.Key), Scope: key(v.ScopeKey), Instance: key(v.InstanceKey), Root: key(v.RootKey), Name: v.Name, Value: v.Value}
 }
 
@@ -34,7 +35,7 @@ func (a *service) searchVariables(c echo.Context) error {
 }
 
 // taskVariables is the handler for a search around the element of the user task in the path.
-func taskVariables(run func(*engine.Engine, context.Context, engine.Key, engine.Query) (engine.Page[engine.Variable], error)) handler {
+func taskVariables(run func(*engine.Engine, context.Context, engine.Key, engine.Query) (api.Page[api.Variable], error)) handler {
 	return func(a *service, c echo.Context) error {
 		var q engine.Query
 		if err := a.read(c, &q); err != nil {
@@ -55,7 +56,7 @@ func taskVariables(run func(*engine.Engine, context.Context, engine.Key, engine.
 	}
 }
 
-func (a *service) replyVariables(c echo.Context, found engine.Page[engine.Variable]) error {
+func (a *service) replyVariables(c echo.Context, found api.Page[api.Variable]) error {
 	truncate := cmp.Or(c.QueryParam(truncateValues), "true")
 	if err := checkOneOf(truncateValues, truncate, "true", "false"); err != nil {
 		return err
@@ -65,5 +66,5 @@ func (a *service) replyVariables(c echo.Context, found engine.Page[engine.Variab
 			return err
 		}
 	}
-	return replyPage(c, found, func(v engine.Variable) foundVariable { return foundVariable{variableOf(v), v.IsTruncated} })
+	return replyPage(c, found, func(v api.Variable) foundVariable { return foundVariable{variableOf(v), v.IsTruncated} })
 }

@@ -1,7 +1,7 @@
 package rest
 
 import (
-	"github.com/belay-bpmn/belay/engine"
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/internal/wire"
 )
 
@@ -9,13 +9,13 @@ import (
 // Fields that Camunda lacks are in /belay/v1, since its clients may refuse them.
 // Those that its 8.10 clients require are here, empty if Belay lacks the feature.
 
-func locationOf(l engine.Location) wire.Location {
+func locationOf(l api.Location) wire.Location {
 	return wire.Location{
 		Root: key(l.RootKey), Instance: key(l.InstanceKey), Element: key(l.ElementKey), Definition: key(l.DefinitionKey), ProcessID: l.ProcessID, ElementID: l.ElementID,
 	}
 }
 
-func processInstanceOf(i engine.ProcessInstance) wire.ProcessInstance {
+func processInstanceOf(i api.ProcessInstance) wire.ProcessInstance {
 	return wire.ProcessInstance{
 		Key: key(i.Key), Definition: key(i.DefinitionKey), ProcessID: i.ProcessID, ProcessName: optional(i.ProcessName),
 		Version: i.Version, VersionTag: optional(i.VersionTag), State: i.State, HasIncident: i.HasIncident,
@@ -36,14 +36,14 @@ type elementInstance struct {
 	Ended       date   `json:"endDate"`
 }
 
-func elementInstanceOf(e engine.ElementInstance) elementInstance {
+func elementInstanceOf(e api.ElementInstance) elementInstance {
 	return elementInstance{
 		Location: locationOf(e.Location), Name: e.ElementName, Type: e.Type, State: e.State,
 		HasIncident: e.HasIncident, Incident: key(e.IncidentKey), Started: dateOf(e.StartedAt), Ended: dateOf(e.EndedAt),
 	}
 }
 
-func incidentOf(i engine.Incident) wire.Incident {
+func incidentOf(i api.Incident) wire.Incident {
 	return wire.Incident{
 		Key: key(i.Key), Location: locationOf(i.Location), State: i.State,
 		Type: i.ErrorType, Message: i.Message, Job: key(i.JobKey), Created: dateOf(i.CreatedAt),
@@ -73,7 +73,7 @@ type job struct {
 	BusinessID               optional          `json:"businessId"`
 }
 
-func jobOf(j engine.Job) job {
+func jobOf(j api.Job) job {
 	return job{
 		Key: key(j.Key), Location: locationOf(j.Location), Type: j.Type, State: j.State, Kind: j.Kind, Event: j.ListenerEvent,
 		Worker: j.Worker, Retries: j.Retries, HasFailedWithRetriesLeft: j.HasFailedWithRetriesLeft, Headers: j.Headers,
@@ -104,7 +104,7 @@ type userTask struct {
 	BusinessID      optional          `json:"businessId"`
 }
 
-func userTaskOf(t engine.UserTask) userTask {
+func userTaskOf(t api.UserTask) userTask {
 	return userTask{
 		Key: key(t.Key), Location: locationOf(t.Location), Name: optional(t.ElementName), ProcessName: optional(t.ProcessName),
 		Version: t.Version, State: t.State, Assignee: optional(t.Assignee), CandidateUsers: t.CandidateUsers, CandidateGroups: t.CandidateGroups,
@@ -130,7 +130,7 @@ type messageSubscription struct {
 	ToolProperties struct{} `json:"toolProperties"`
 }
 
-func messageSubscriptionOf(s engine.MessageSubscription) messageSubscription {
+func messageSubscriptionOf(s api.MessageSubscription) messageSubscription {
 	return messageSubscription{
 		Key: key(s.Key), Location: locationOf(s.Location), MessageName: s.MessageName, CorrelationKey: s.CorrelationKey, State: s.State,
 		Updated: dateOf(s.UpdatedAt), Type: s.Type, ProcessName: optional(s.ProcessName), Version: s.Version, BusinessID: optional(s.BusinessID),
@@ -148,7 +148,7 @@ type correlatedMessage struct {
 	BusinessID     optional `json:"businessId"`
 }
 
-func correlatedMessageOf(m engine.CorrelatedMessage) correlatedMessage {
+func correlatedMessageOf(m api.CorrelatedMessage) correlatedMessage {
 	return correlatedMessage{
 		Subscription: key(m.SubscriptionKey), Message: key(m.MessageKey), Location: locationOf(m.Location),
 		MessageName: m.MessageName, CorrelationKey: m.CorrelationKey, Correlated: dateOf(m.CorrelatedAt), Partition: onlyPartition,
