@@ -71,7 +71,7 @@ func explainSQL(err error) error {
 	if failure.SQLState() == "42883" {
 		return &api.Error{Code: InvalidState, Cause: err, Message: "the transaction is not on Belay's database, or its search_path lacks Belay's schema: " + err.Error()}
 	}
-	if code, ok := map[string]Code{"22023": InvalidArgument, "P0002": NotFound, "23505": AlreadyExists}[failure.SQLState()]; ok {
+	if code, ok := map[string]Code{"22023": InvalidArgument, "P0002": NotFound, "23505": AlreadyExists, "55000": InvalidState}[failure.SQLState()]; ok {
 		return &api.Error{Code: code, Cause: err, Message: err.Error()}
 	}
 	return err

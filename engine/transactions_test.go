@@ -94,16 +94,17 @@ func TestTwoNodesKeepTheOrderOfALargeTransaction(t *testing.T) {
 func TestWhatCanBeRefusedAtTheCallIs(t *testing.T) {
 	a := newApplication(t, et.Task("ship"))
 	for call, want := range map[string]string{
-		`belay_start('nothing')`:                    `no process with the id "nothing"`,
-		`belay_start(NULL)`:                         "no process",
-		`belay_start('order', version => 2)`:        "version 2",
-		`belay_start('order', '[1]')`:               "must be a JSON object",
-		`belay_start('order', '{"": 1}')`:           "must not be empty",
-		`belay_start('order', '{"a": 1, "a": 2}')`:  "given twice",
-		`belay_publish('')`:                         "needs a name",
-		`belay_publish('a', time_to_live => '-1s')`: "time to live",
-		`belay_complete(123456)`:                    "no job has the key 123456",
-		`belay_complete(NULL)`:                      "must not be null",
+		`belay_start('nothing')`:                                `no process with the id "nothing"`,
+		`belay_start(NULL)`:                                     "no process",
+		`belay_start('order', version => 2)`:                    "version 2",
+		`belay_start('order', '[1]')`:                           "must be a JSON object",
+		`belay_start('order', '{"": 1}')`:                       "must not be empty",
+		`belay_start('order', '{"a": 1, "a": 2}')`:              "given twice",
+		`belay_start('order', '{"a": 1, "b": 2, "\u0061": 3}')`: "given twice",
+		`belay_publish('')`:                                     "needs a name",
+		`belay_publish('a', time_to_live => '-1s')`:             "time to live",
+		`belay_complete(123456)`:                                "no job has the key 123456",
+		`belay_complete(NULL)`:                                  "must not be null",
 
 		`belay_start('order', json_build_object('a', repeat('x', 17000000)))`: "at most 16 MiB",
 	} {
@@ -116,6 +117,18 @@ func TestWhatCanBeRefusedAtTheCallIs(t *testing.T) {
 
 	_, err = et.Open(t, engine.Config{}).StartInTx(a.Context(), nil, engine.NewInstance{ProcessID: "order"})
 	et.Equal(t, "SQLite gives the reason", strings.Contains(err.Error(), "need PostgreSQL"), true)
+}
+
+func TestAProcessThatOnlyEventsStartIsRefusedAtTheCall(t *testing.T) {
+	a := newApplication(t, et.Task("ship"))
+	a.MustDeploy(engine.Resource{Name: "order.bpmn", Content: []byte(`<definitions xmlns="http://www.omg.org/spec/BPMN/20100524/MODEL">
+		<signal id="s" name="go"/>
+		<process id="order" isExecutable="true"><startEvent id="start"><signalEventDefinition signalRef="s"/></startEvent></process>
+	</definitions>`)})
+	_, err := a.StartInTx(a.Context(), a.begin(), engine.NewInstance{ProcessID: "order"})
+	et.Equal(t, "the latest version", engine.CodeOf(err), engine.InvalidState)
+	a.exec(`SELECT belay_start('order', '{"a": 1e999999, "A": [], "b": null}', version => 1)`)
+	et.Equal(t, "jobs of the first version", len(a.Ready("ship")), 1)
 }
 
 func TestALateRefusalIsAnEvent(t *testing.T) {

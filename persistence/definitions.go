@@ -136,6 +136,11 @@ func (tx *Tx) AddDefinition(d *Definition) (err error) {
 		d.Key, d.Kind, d.ID, d.Version, d.VersionTag, d.Name, d.File, d.FileName, d.Checksum, d.Deployment, d.DeployedAt)
 }
 
+// MarkNeedsEvent notes that a process has no none start event, for belay_start.
+func (tx *Tx) MarkNeedsEvent(definition state.Key) error {
+	return tx.conn.Exec(`UPDATE belay_definition SET needs_event = 1 WHERE key = ?`, definition)
+}
+
 // StartEvent is an event by which the latest version of a process starts.
 type StartEvent struct {
 	Process    string

@@ -99,6 +99,11 @@ func (c *Catalog) addDefinition(p *part, bytes int, starts []persistence.StartEv
 	if err := c.tx.AddWebhooks(p.Key, p.process); err != nil {
 		return err
 	}
+	if p.process.Root.Start == nil {
+		if err := c.tx.MarkNeedsEvent(p.Key); err != nil {
+			return err
+		}
+	}
 	return c.setStartEvents(p.ID, p.Key, starts)
 }
 

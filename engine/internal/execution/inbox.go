@@ -82,14 +82,20 @@ func (t *Tx) drainInbox() error {
 	}
 	rows, isTaken, err := t.Store.ReadInbox(t.stepSize(), i.waiting)
 	if len(rows) > 0 && err == nil {
-		return t.applyInbox(rows) // and the next round looks again
+		isDone, err := t.applyInbox(rows)
+		if isDone && len(rows) < t.stepSize() {
+			// A commit costs as much as many commands, so those that follow gather for a moment.
+			i.lookAt = t.node.Clock().Add(inboxPoll)
+		}
+		return err
 	}
 	now := t.node.Clock()
 	i.willLook, i.lookAt = isTaken || now.Before(i.watchUntil), now.Add(inboxPoll)
 	return err
 }
 
-func (t *Tx) applyInbox(rows []persistence.InboxRow) error {
+// applyInbox reports whether it got through all the rows.
+func (t *Tx) applyInbox(rows []persistence.InboxRow) (isDone bool, _ error) {
 	i := &t.node.inbox
 	commands, damage := make([]InboxCommand, len(rows)), make([]error, len(rows))
 	var jobs []api.Key
@@ -99,7 +105,7 @@ func (t *Tx) applyInbox(rows []persistence.InboxRow) error {
 		}
 	}
 	if err := t.Store.Prefetch(jobs); err != nil {
-		return err
+		return false, err
 	}
 	var done []int64
 	for n, hasTime := 0, t.Slice(); n < len(rows) && (n == 0 || hasTime()); n++ {
@@ -111,12 +117,12 @@ func (t *Tx) applyInbox(rows []persistence.InboxRow) error {
 		case errors.Is(err, persistence.ErrAway):
 			i.waiting = append(i.waiting, row.Transaction)
 		case err != nil:
-			return err
+			return false, err
 		default:
 			done = append(done, row.Number)
 		}
 	}
-	return t.Store.DeleteFromInbox(done)
+	return len(done) == len(rows), t.Store.DeleteFromInbox(done)
 }
 
 // applyOrReport applies a command with the first of what it causes, or makes an event of its refusal.

@@ -24,11 +24,10 @@ CREATE INDEX belay_completion_by_expiry ON belay_completion (expires);
 CREATE SEQUENCE belay_inbox_notified;
 
 CREATE FUNCTION belay_notify() RETURNS trigger LANGUAGE plpgsql SECURITY DEFINER AS $$
-DECLARE
-    now bigint := extract(epoch FROM clock_timestamp()) * 1000;
 BEGIN
-    IF abs(now - (SELECT last_value FROM belay_inbox_notified)) >= 50 THEN
-        PERFORM setval('belay_inbox_notified', now), pg_notify('belay_hints', '{"inbox":true}');
+    -- Unlike a SELECT from the sequence, this function needs no query to be run.
+    IF abs(date_part('epoch', clock_timestamp()) * 1000 - coalesce(pg_sequence_last_value('belay_inbox_notified'), 0)) >= 50 THEN
+        PERFORM setval('belay_inbox_notified', (date_part('epoch', clock_timestamp()) * 1000)::bigint), pg_notify('belay_hints', '{"inbox":true}');
     END IF;
     RETURN NULL;
 END $$;
@@ -37,26 +36,25 @@ CREATE CONSTRAINT TRIGGER belay_notify AFTER INSERT ON belay_inbox
     INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION belay_notify();
 
 -- Refuses the variables that api.ParseVariables would, as far as SQL can tell, and stores a command.
+-- PL/pgSQL prepares each expression anew in each transaction, so a good command meets few of them.
 CREATE FUNCTION belay_enqueue(command json, variables json) RETURNS bigint LANGUAGE plpgsql AS $$
 DECLARE
     given text := coalesce(variables::text, '{}');
-    -- PostgreSQL cannot take apart JSON that holds the character 0.
-    readable text := replace(given, E'\\u0000', E'\\u0001');
-    problem text;
+    names text[];
     number bigint;
 BEGIN
     IF octet_length(given) + octet_length(command::text) > 16777216 THEN
-        problem := 'a command with its variables may take at most 16 MiB';
-    ELSIF json_typeof(variables) NOT IN ('object', 'null') THEN
-        problem := format('variables must be a JSON object, but they are %s', left(given, 40));
+        RAISE invalid_parameter_value USING MESSAGE = 'a command with its variables may take at most 16 MiB';
     ELSIF json_typeof(variables) = 'object' THEN
-        SELECT CASE
-            WHEN bool_or(name = '') THEN 'a variable''s name must not be empty'
-            WHEN count(*) > count(DISTINCT name) THEN 'a variable is given twice'
-        END INTO problem FROM json_object_keys(readable::json) name;
-    END IF;
-    IF problem IS NOT NULL THEN
-        RAISE invalid_parameter_value USING MESSAGE = problem;
+        -- PostgreSQL cannot take apart JSON that holds the character 0.
+        names := ARRAY(SELECT json_object_keys(replace(given, E'\\u0000', E'\\u0001')::json));
+        IF '' = ANY (names) THEN
+            RAISE invalid_parameter_value USING MESSAGE = 'a variable''s name must not be empty';
+        ELSIF cardinality(names) > jsonb_array_length(jsonb_path_query_array(jsonb_object(names, names), '$.*')) THEN -- jsonb drops repeated keys
+            RAISE invalid_parameter_value USING MESSAGE = 'a variable is given twice';
+        END IF;
+    ELSIF json_typeof(variables) <> 'null' THEN
+        RAISE invalid_parameter_value USING MESSAGE = format('variables must be a JSON object, but they are %s', left(given, 40));
     END IF;
     INSERT INTO belay_inbox (command, variables) VALUES (json_strip_nulls(command), given) RETURNING id INTO number;
     RETURN number;
@@ -65,12 +63,18 @@ END $$;
 CREATE FUNCTION belay_start(process_id text, variables json DEFAULT NULL, version integer DEFAULT NULL,
     business_id text DEFAULT NULL, idempotency_key text DEFAULT NULL, tags text[] DEFAULT NULL)
 RETURNS bigint LANGUAGE plpgsql SECURITY DEFINER AS $$
+DECLARE
+    needs_event bigint;
 BEGIN
-    IF NOT EXISTS (SELECT FROM belay_definition d WHERE d.kind = 'process' AND d.id = process_id AND d.deleted = 0
-        AND (d.version = belay_start.version OR coalesce(belay_start.version, 0) <= 0)) THEN
+    SELECT d.needs_event INTO needs_event FROM belay_definition d WHERE d.kind = 'process' AND d.id = process_id AND d.deleted = 0
+        AND (d.version = belay_start.version OR coalesce(belay_start.version, 0) <= 0) ORDER BY d.version DESC LIMIT 1;
+    IF NOT FOUND THEN
         RAISE no_data_found USING MESSAGE = CASE WHEN version > 0
             THEN format('version %s of the process %s is not deployed', version, to_json(process_id))
             ELSE format('no process with the id %s is deployed', to_json(process_id)) END;
+    ELSIF needs_event = 1 THEN
+        RAISE object_not_in_prerequisite_state USING MESSAGE =
+            format('process %s has no none start event; it starts only by its message, timer, signal or condition', to_json(process_id));
     ELSIF cardinality(tags) > 10 OR array_ndims(tags) > 1 THEN
         RAISE invalid_parameter_value USING MESSAGE = 'an instance can have a list of at most 10 tags';
     END IF;
