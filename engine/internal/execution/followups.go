@@ -141,7 +141,7 @@ func (t *Tx) storeFollowUp(f *followUp) error {
 
 // resumeFollowUps gives stored follow-ups a step each, in turn.
 func (t *Tx) resumeFollowUps() error {
-	for hasTime := t.Slice(); t.node.due.hasFollowUps && hasTime(); {
+	for hasTime, isFirst := t.Slice(), true; t.node.due.hasFollowUps && (isFirst || hasTime()); isFirst = false {
 		stored, found, err := t.Store.NextFollowUp()
 		t.node.due.hasFollowUps = found
 		if !found || t.hasCreated(stored.Key) {
