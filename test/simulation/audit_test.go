@@ -15,6 +15,7 @@ import (
 // asked to look for work: each must have got over the faults by itself.
 func (c *client) audit() {
 	c.operation, c.tag = "auditing", ""
+	c.rest(time.Second) // the transaction that the last fault struck may still have to fail
 	c.verify()
 	c.endLoops()
 	c.rest(time.Second)
