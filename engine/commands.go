@@ -69,11 +69,12 @@ func (e *Engine) submit(ctx context.Context, premise api.Premise, command Comman
 		if _, sets := command.(SetVariables); sets {
 			task = inspect.TaskThatAsks(in.State, key)
 		}
+		unsettledChange := inspect.WatchTask(in.State, task)
 		result, err := t.Execute(in, command)
 		if err != nil {
 			return submitted{}, err
 		}
-		return submitted{api.Outcome{FailedAgain: inspect.IncidentOf(result.FailedAgain)}, task, inspect.PendingChange(in.State, task)}, nil
+		return submitted{api.Outcome{FailedAgain: inspect.IncidentOf(result.FailedAgain)}, task, unsettledChange()}, nil
 	})
 }
 

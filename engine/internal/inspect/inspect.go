@@ -39,6 +39,23 @@ func Remedies(s *state.State, element api.Key) (remedies api.Remedies, _ error) 
 	return remedies, nil
 }
 
+// WatchTask comes before a command. The function that it returns gives the number of the
+// change that the command asked of this user task, if only the history can say how it ends, or 0.
+func WatchTask(s *state.State, key api.Key) func() int {
+	task := state.Find[*state.UserTask](s, key)
+	if task == nil {
+		return func() int { return 0 }
+	}
+	change := task.Changes + 1
+	return func() int {
+		// If a listener cannot be asked, a policy may withdraw the task in the same command.
+		if task.Changes >= change && (task.State == api.TaskIsCanceling || task.State == api.TaskIsCanceled) {
+			return change
+		}
+		return PendingChange(s, key)
+	}
+}
+
 // PendingChange is the number of the change that a user task's listeners are asked about, or 0.
 func PendingChange(s *state.State, key api.Key) int {
 	if task := state.Find[*state.UserTask](s, key); task != nil && task.Proposed != nil {
