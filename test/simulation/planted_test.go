@@ -27,8 +27,8 @@ var plantedBugs = []plantedBug{
 		`(tx\.conn\.Commit\(\); err != nil \{\s+s\.forget\(\)\s+return) err`, `$1 nil`, "lost"},
 	{"a commit of unknown outcome is redone", "engine/internal/loop/round.go",
 		`case errors\.Is\(err, persistence\.ErrUnknownOutcome\):`, `case false:`, "twice|refused"},
-	{"the cache outlives a rollback", "persistence/tx.go",
-		`(tx\.conn\.Rollback\(\))\s+tx\.store\.forget\(\)`, `$1`, "refused|twice"},
+	{"a rollback keeps what was written", "persistence/tx.go",
+		`tx\.conn\.Rollback\(\)(\s+tx\.store\.forget\(\))`, `_ = tx.conn.Commit()$1`, "refused|twice|verify"},
 	{"the journal is trimmed too early", "persistence/journal.go",
 		`keep = oldest\.journalID`, `keep = min(oldest.journalID+1, keep)`, "lost|verify"},
 	{"a signal's remaining subscribers are dropped", "engine/internal/execution/signals.go",
@@ -36,7 +36,7 @@ var plantedBugs = []plantedBug{
 	{"a closed subscription stays in its table", "persistence/save.go",
 		`r\.offers, r\.closed,`, `r.offers,`, "verify"},
 	{"jobs on offer are forgotten after a rollback", "engine/internal/dispatch/dispatcher.go",
-		`(q\.ready = nil\s+\})\s+d\.AskAgain\(\)`, `$1`, "stuck"},
+		`(askAgain\(q \*queue\) \{)\s+q\.complete = false`, `$1`, "stuck"},
 }
 
 // TestPlantedBugsAreFound checks without -planted only that each bug still has its place.
@@ -48,7 +48,7 @@ func TestPlantedBugsAreFound(t *testing.T) {
 			if !*plantsBugs {
 				return
 			}
-			output, err := exec.CommandContext(t.Context(), "go", "test", "-vet=off", "-ldflags=-w", "-overlay", overlay, "-run", "^TestSQLite$", "-faults", "5000").CombinedOutput()
+			output, err := exec.CommandContext(t.Context(), "go", "test", "-vet=off", "-ldflags=-w", "-overlay", overlay, "-run", "^TestSQLite$", "-faults", "5000", "-timeout", "2m").CombinedOutput()
 			found := regexp.MustCompile(`(?m)^\s+((?:` + bug.found + `): .*)`).FindSubmatch(output)
 			if err == nil || found == nil {
 				t.Fatalf("expected a problem of the kind %q, but got: %s", bug.found, output)
