@@ -28,6 +28,9 @@ type ProcessInstance struct {
 	ParentElementKey Key
 	// State is ACTIVE, COMPLETED or TERMINATED.
 	State string
+	// Outcome is the id of the end event at which the instance ended, and OutcomeName that event's name. They
+	// are empty while it runs, and if it was canceled or reached none. Of several, the last reached counts.
+	Outcome, OutcomeName string
 	// HasIncident is also set if the incident is in an instance that this one called.
 	HasIncident bool
 	// Suspended and SuspendedAt are set on a root instance while it is paused.

@@ -161,6 +161,7 @@ func (x *run) open(e *state.Element) *state.Failure {
 // startWork starts what is particular to the element's kind. An element that
 // has nothing to wait for moves on to Completing.
 func (x *run) startWork(e *state.Element) *state.Failure {
+	x.noteOutcome(e)
 	switch node := e.Node; {
 	case e.Role == state.Body:
 		return x.startLoop(e)
@@ -278,6 +279,7 @@ func (x *run) passOn(e *state.Element, flows []*bpmn.Flow, payload state.Variabl
 	case node.Kind == bpmn.ThrowEvent && node.Event.Type == bpmn.LinkEvent:
 		x.enter(x.newElement(e.Scope, node.Event.Target))
 	case node.Event.Type == bpmn.TerminateEvent:
+		x.noteOutcome(e) // another may have been reached while its listeners ran
 		x.interruptScope(e.Scope, nil, false)
 	default:
 		for _, flow := range flows {

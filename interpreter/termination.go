@@ -144,6 +144,9 @@ func (x *run) endTerminated(e *state.Element) {
 	if e.Scope == nil {
 		x.rootTerminated(e)
 	}
+	if e.Process != nil {
+		dropOutcome(e)
+	}
 	e.Phase, e.EndedAt = state.Terminated, x.now
 	if e.Entered {
 		x.recordElement(state.ElementTerminated, e)

@@ -32,6 +32,8 @@ var ProcessInstances = Kind[api.ProcessInstance]{func(v *api.ProcessInstance) sh
 			key("parentProcessInstanceKey", "t.parent", &v.ParentInstanceKey).optional(),
 			key("parentElementInstanceKey", "t.caller", &v.ParentElementKey).optional(),
 			enum("state", "t.state", &v.State, elementStates),
+			text("outcome", "(SELECT id FROM belay_node WHERE key = t.outcome)", &v.Outcome).optional(),
+			text("", "(SELECT name FROM belay_node WHERE key = t.outcome)", &v.OutcomeName),
 			hasIncident(&v.HasIncident),
 			flag("isSuspended", "t.suspended", &v.Suspended).narrowed(ifTrue(isActive)),
 			date("suspendedDate", "t.suspended_at", &v.SuspendedAt).optional(),

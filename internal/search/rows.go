@@ -89,10 +89,10 @@ func (w *Writer) addInstance(e *state.Element, was state.Place) {
 	p, isNew := e.Process, was.Definition == 0
 	r := &w.row
 	if was.Definition == e.Definition {
-		r.number("ended", e.EndedAt).onlyIf(e.Ended()).instanceState(e).key("key", e.Key).addTo(w.instanceStates)
+		r.instanceEnd(e).instanceState(e).key("key", e.Key).addTo(w.instanceStates)
 		return
 	}
-	r.key("key", e.Key).key("definition", e.Definition).number("started", e.StartedAt).number("ended", e.EndedAt).onlyIf(e.Ended())
+	r.key("key", e.Key).key("definition", e.Definition).number("started", e.StartedAt).instanceEnd(e)
 	if isNew && e.Phase == state.Completed && e.Scope == nil && len(p.Tags) == 0 && p.BusinessID == "" {
 		r.addTo(w.instances.plain)
 		return
@@ -103,6 +103,11 @@ func (w *Writer) addInstance(e *state.Element, was state.Place) {
 	}
 	r.instanceState(e).key("root", root).orNull().key("parent", parent).orNull().key("caller", e.ScopeKey).orNull().list("tags", p.Tags)
 	r.text("business_id", p.BusinessID).orNull().number("business_hash", hash(0, p.BusinessID)).onlyIf(p.BusinessID != "").addTo(w.instances.full)
+}
+
+func (r *row) instanceEnd(e *state.Element) *row {
+	r.number("ended", e.EndedAt).onlyIf(e.Ended())
+	return r.number("outcome", nodeKey(e.Definition, e.Process.Outcome, asElement)).onlyIf(e.Ended() && e.Process.Outcome != "")
 }
 
 func (r *row) instanceState(e *state.Element) *row {

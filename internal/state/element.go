@@ -180,6 +180,8 @@ type Process struct {
 	Undoing bool
 	// Cause is the failure that ends the instance, if one does.
 	Cause *Failure
+	// Outcome is the id of the latest end event that may end the instance.
+	Outcome string
 	// LoopBytes is what a root has written in a loop since it last rested, and Chain the signals that then set it going.
 	LoopBytes int
 	Chain     *Chain
@@ -300,6 +302,7 @@ func (p *Process) fields(c *codec) {
 	}
 	nested(c, 13, &p.Chain)
 	text(c, 14, &p.StartedBy)
+	text(c, 15, &p.Outcome)
 }
 
 func (e *Element) apply(s *State, isNew bool) bool {
