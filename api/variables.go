@@ -114,6 +114,9 @@ func (vs Variables) Checked() (Variables, error) {
 }
 
 func appendCompact(to, json []byte) ([]byte, error) {
+	if jsonparts.IsPlain(json) {
+		return append(to, json...), nil
+	}
 	// In valid UTF-8, all that AllowInvalidUTF8 lets pass is the escape for half a surrogate pair.
 	to, err := jsontext.AppendFormat(to, json, jsontext.AllowInvalidUTF8(utf8.Valid(json)))
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {

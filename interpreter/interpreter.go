@@ -84,10 +84,9 @@ type Env struct {
 
 // Result is what a command did.
 type Result struct {
-	// Records is valid until the interpreter's next command.
+	// Stored is the stored form of the Records; nil if nothing changed. Both are valid until the interpreter's next command.
 	Records []state.Record
-	// Stored is the records' stored form; nil if nothing changed.
-	Stored []byte
+	Stored  []byte
 	// Job is the job that ActivateJob locked.
 	Job *api.ActivatedJob
 	// FailedAgain is the first incident that was raised for a step which the command tried again.

@@ -116,6 +116,7 @@ func (d *driver) do(command Command) bool {
 		d.interpreter.Budget = Budget{Phase: 1}
 	}
 	again, errAgain := d.execute(reloaded, command)
+	again.Stored = bytes.Clone(again.Stored) // the next command reuses its buffer
 	result, err := d.execute(d.live, command)
 	if !bytes.Equal(result.Stored, again.Stored) || (err == nil) != (errAgain == nil) {
 		d.require(fmt.Errorf("%T has another effect on a state that was loaded from storage", command))

@@ -63,7 +63,7 @@ func (tx *Tx) Append(in *Instance, records []state.Record, stored []byte) {
 }
 
 // shortInstanceBytes is room for all records of a short instance.
-const shortInstanceBytes = 1536
+const shortInstanceBytes = 1024
 
 func (s *Store) appendStored(in *Instance, stored []byte) {
 	if in.unsaved == nil {

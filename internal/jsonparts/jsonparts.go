@@ -3,6 +3,7 @@ package jsonparts
 
 import (
 	"bytes"
+	"slices"
 	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -65,6 +66,20 @@ func Members(json []byte, visit func(name string, value []byte) error) error {
 		}
 	}
 	return nil
+}
+
+// IsPlain reports whether json is a literal, a whole number or ASCII text without
+// escapes, and so valid and compact. Setting up a decoder would take longer than this.
+func IsPlain(json []byte) bool {
+	switch last := len(json) - 1; {
+	case last < 0:
+		return false
+	case json[0] == '"':
+		return last > 0 && json[last] == '"' && !slices.ContainsFunc(json[1:last], func(b byte) bool { return b < ' ' || b > '~' || b == '"' || b == '\\' })
+	case json[0] >= '1' && json[0] <= '9':
+		return !slices.ContainsFunc(json, func(b byte) bool { return b < '0' || b > '9' })
+	}
+	return string(json) == "true" || string(json) == "false" || string(json) == "null" || string(json) == "0"
 }
 
 // DeeperThan reports whether valid JSON is nested deeper than limit.

@@ -48,7 +48,7 @@ func readPast(l *library, recording api.Recording) (*past, error) {
 	p := &past{course: newCourse(newWorld(l, &change{}, nil)), state: state.New(recording.Root), used: map[reference][]api.Key{}, endedOn: map[api.Key]bool{}}
 	var unreadable error
 	for rest := recording.Records; len(rest) > 0; {
-		command, next, err := state.NextCommand(recording.Root, rest)
+		command, next, err := p.state.NextCommand(rest)
 		if err != nil {
 			return p, errDamaged
 		}

@@ -9,7 +9,7 @@ import (
 // once, in its fields method, and that list serves both directions.
 //
 // A field is its one-byte tag and its value; zero values are left out, tags
-// rise, and tag 0 ends the entity. Stored data must stay readable: never reuse
+// rise and stay below 128, and tag 0 ends the entity. Stored data must stay readable: never reuse
 // or renumber a tag.
 type codec struct {
 	buf     []byte
@@ -22,6 +22,9 @@ type codec struct {
 	actor string
 	// spare is an element that was read and not needed, which the next may be read into.
 	spare *Element
+	// isKnown says that the entity being written has had a record before, and
+	// isBrief that the one just read needs that record; see asBefore.
+	isKnown, isBrief bool
 }
 
 // has writes the tag if the field is set, or consumes it if it comes next.
@@ -37,6 +40,14 @@ func (c *codec) has(tag byte, isSet bool) bool {
 	}
 	c.buf = c.buf[1:]
 	return true
+}
+
+// asBefore stands in the place of the field with this tag. It says that some long
+// fields are left out, since they are as in the entity's previous record.
+func (c *codec) asBefore(tag byte, isSame bool) bool {
+	isBrief := c.has(0x80|tag, c.isKnown && isSame)
+	c.isBrief = c.isBrief || isBrief
+	return isBrief
 }
 
 func (c *codec) end() {
@@ -99,7 +110,14 @@ func (c *codec) blob(b []byte) []byte {
 }
 
 func (c *codec) relative(tag byte, n, origin int64) int64 {
-	if !c.has(tag, n != 0) {
+	if n == 0 && !c.reading {
+		return 0 // the commonest case, which is inlined
+	}
+	return c.distance(tag, n, origin)
+}
+
+func (c *codec) distance(tag byte, n, origin int64) int64 {
+	if !c.has(tag, true) {
 		return 0
 	}
 	return c.varint(n-origin) + origin

@@ -1,6 +1,9 @@
 package state
 
-import "fmt"
+import (
+	"cmp"
+	"fmt"
+)
 
 // Command is what one command has recorded.
 type Command struct {
@@ -19,9 +22,10 @@ func StartOf(records []byte) int64 {
 	return c.varint(0)
 }
 
-// NextCommand reads the first command of some stored records, and gives those that follow it.
-func NextCommand(root Key, records []byte) (command Command, rest []byte, err error) {
-	c := codec{buf: records, reading: true, root: root}
+// NextCommand reads the first command of the stored records that follow on a
+// state, and gives the rest of them. It does not apply the command.
+func (s *State) NextCommand(records []byte) (command Command, rest []byte, err error) {
+	c, latest := codec{buf: records, reading: true, root: s.key}, map[Key]Entity{}
 	for len(c.buf) > 0 && (Intent(c.buf[0]) != timeSet || len(c.buf) == len(records)) {
 		intent := Intent(c.buf[0])
 		c.buf = c.buf[1:]
@@ -35,13 +39,21 @@ func NextCommand(root Key, records []byte) (command Command, rest []byte, err er
 		case entity == nil:
 			c.fail()
 		default:
-			entity.fields(&c)
-			c.end()
+			start := c.buf
+			if c.read(entity); c.isBrief && !c.broken {
+				if c.buf = start; !inherit(entity, cmp.Or(latest[entity.key()], s.known(entity))) {
+					c.fail()
+				}
+				c.read(entity)
+			}
+			if intent.isForElement() || intent.isForJob() {
+				latest[entity.key()] = entity
+			}
 			command.Records = append(command.Records, Record{intent, c.now, entity, c.actor})
 		}
 	}
 	if c.broken || len(command.Records) == 0 {
-		return command, nil, fmt.Errorf("instance %d: a stored record is damaged", root)
+		return command, nil, fmt.Errorf("instance %d: a stored record is damaged", s.key)
 	}
 	command.At, command.Stored = c.now, records[:len(records)-len(c.buf)]
 	return command, c.buf, nil

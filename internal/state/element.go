@@ -55,19 +55,20 @@ const (
 // Element is one instance of a process, an activity, a gateway or an event.
 type Element struct {
 	header
+	Role  Role
+	Phase Phase
+	// Entered is set once the element has been activated. One that is dropped
+	// before that never shows in searches.
+	Entered bool
+
 	Key Key
 	// ScopeKey is the element around this one: its flow scope or, for a called
 	// process, the call activity. It is 0 for the root.
 	ScopeKey   Key
 	Definition Key
 	ID         string
-	Role       Role
-	Phase      Phase
 	// Via is the sequence flow by which the token came.
-	Via string
-	// Entered is set once the element has been activated. One that is dropped
-	// before that never shows in searches.
-	Entered   bool
+	Via       string
 	StartedAt int64
 	EndedAt   int64
 	// Turn orders the elements whose next step was left for a later command.
@@ -156,7 +157,16 @@ type Element struct {
 	tokens                      map[string][]*Token
 	turn                        alarm
 	taken                       Place
+	recorded                    route
 }
+
+// route is where an element stands, and how it came there. Its scope never changes.
+type route struct {
+	Place
+	via string
+}
+
+func (e *Element) route() route { return route{Place{e.Definition, e.ID}, e.Via} }
 
 // Process holds what only a process instance has.
 type Process struct {
@@ -247,12 +257,17 @@ func (e *Element) key() Key { return e.Key }
 
 func (e *Element) fields(c *codec) {
 	c.key(1, &e.Key)
-	c.key(2, &e.ScopeKey)
-	number(c, 3, &e.Definition)
-	text(c, 4, &e.ID)
+	isBrief := c.asBefore(2, e.recorded == e.route())
+	if !isBrief {
+		c.key(2, &e.ScopeKey)
+		number(c, 3, &e.Definition)
+		text(c, 4, &e.ID)
+	}
 	choice(c, 5, &e.Role, Undoer)
 	choice(c, 6, &e.Phase, Terminated)
-	text(c, 7, &e.Via)
+	if !isBrief {
+		text(c, 7, &e.Via)
+	}
 	c.flag(8, &e.Entered)
 	c.time(9, &e.StartedAt)
 	c.time(10, &e.EndedAt)
@@ -309,7 +324,7 @@ func (e *Element) apply(s *State, isNew bool) bool {
 	if isNew && !e.attach(s) || e.Ended() && e.ownsAnything() {
 		return false
 	}
-	e.RecordedHops = e.Hops
+	e.RecordedHops, e.recorded = e.Hops, e.route()
 	s.backlog.set(&e.turn, e, int64(e.Turn), e.Turn != 0 && !e.Ended())
 	if e.Ended() {
 		s.variableBytes -= e.variables.bytes

@@ -12,13 +12,13 @@ type Job struct {
 	Key   Key
 	Type  string
 	State api.JobState
+	Kind  api.JobKind
 	// Last is the intent of the job's latest record.
 	Last    Intent
 	Retries int
 	// Attempts counts how often a worker has taken the job, and Failures how
 	// many of its attempts have failed.
 	Attempts, Failures int
-	Kind               api.JobKind
 	// Event is set for a listener's job.
 	Event bpmn.ListenerEvent
 	// Worker holds the job, or held it last.
@@ -55,6 +55,8 @@ type Job struct {
 	alarm   alarm
 	// isReady and isPaused say how the state has counted the job.
 	isReady, isPaused bool
+	// recordedType and recordedWorker are as in the latest record.
+	recordedType, recordedWorker string
 }
 
 // ParkedFor is the host in whose lane the job waits, if it does.
@@ -69,8 +71,10 @@ func (j *Job) key() Key { return j.Key }
 
 func (j *Job) fields(c *codec) {
 	c.key(1, &j.Key)
-	c.key(2, &j.ElementKey)
-	text(c, 3, &j.Type)
+	if !c.asBefore(2, j.Type == j.recordedType) {
+		c.key(2, &j.ElementKey)
+		text(c, 3, &j.Type)
+	}
 	choice(c, 4, &j.State, api.JobEnded)
 	number(c, 5, &j.Last)
 	number(c, 6, &j.Retries)
@@ -78,7 +82,9 @@ func (j *Job) fields(c *codec) {
 	number(c, 8, &j.Failures)
 	choice(c, 9, &j.Kind, api.AdHocJob)
 	text(c, 10, &j.Event)
-	text(c, 11, &j.Worker)
+	if !c.asBefore(11, j.Worker == j.recordedWorker && j.Worker != "") {
+		text(c, 11, &j.Worker)
+	}
 	text(c, 12, &j.ReservedFor)
 	c.time(13, &j.Due)
 	c.texts(14, &j.Headers)
@@ -102,7 +108,7 @@ func (j *Job) apply(s *State, _ bool) bool {
 		return false
 	}
 	s.alarms.set(&j.alarm, j, j.Due, j.State == api.JobLocked || j.State == api.JobBackingOff)
-	j.Element.Job = j
+	j.Element.Job, j.recordedType, j.recordedWorker = j, j.Type, j.Worker
 	recount(&s.readyJobs, &j.isReady, j.State == api.JobReady)
 	recount(&s.pausedJobs, &j.isPaused, j.State == api.JobPaused)
 	if j.State == api.JobEnded {

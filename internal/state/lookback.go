@@ -63,7 +63,7 @@ func (l *Lookback) finish(v *Variable) error {
 	return nil
 }
 
-// readEntities shows visit the entity of each record as that has it, with no links to others.
+// readEntities shows visit the entity of each record as that has it, with no links to others and without what it leaves out.
 func readEntities(root Key, records []byte, visit func(Entity)) error {
 	c := codec{buf: records, reading: true, root: root}
 	for len(c.buf) > 0 {
@@ -75,8 +75,7 @@ func readEntities(root Key, records []byte, visit func(Entity)) error {
 		} else if entity := c.blank(intent); entity == nil {
 			c.fail()
 		} else {
-			entity.fields(&c)
-			c.end()
+			c.read(entity)
 			visit(entity)
 			if e, ok := entity.(*Element); ok {
 				c.spare = e

@@ -124,13 +124,14 @@ func (o *owned) link(s *State) bool {
 }
 
 func (i Intent) isForElement() bool { return i >= ElementUpdated && i <= ElementMigrated }
+func (i Intent) isForJob() bool     { return i >= JobCreated && i <= JobUpdated }
 
 // blank is an empty entity of the type that records of this intent hold.
 func (i Intent) blank() Entity {
 	switch {
 	case i.isForElement():
 		return new(Element)
-	case i >= JobCreated && i <= JobUpdated:
+	case i.isForJob():
 		return new(Job)
 	case i >= TaskCreated && i <= TaskChanging:
 		return new(UserTask)

@@ -52,13 +52,12 @@ func (s *State) replayOne(c *codec, intent Intent) Entity {
 		return nil
 	}
 	start := c.buf
-	entity.fields(c)
-	c.end()
-	if c.broken {
+	c.read(entity)
+	known := s.known(entity)
+	if c.broken || c.isBrief && !inherit(entity, known) {
 		return nil
 	}
 	// Other entities point at a known one, so it is read again, in place.
-	known := s.known(entity)
 	if known != nil {
 		if !isSame(known, entity) {
 			return nil
@@ -67,13 +66,35 @@ func (s *State) replayOne(c *codec, intent Intent) Entity {
 			c.spare = e
 		}
 		entity, c.buf = known, start
-		entity.fields(c)
-		c.end()
+		c.read(entity)
 	}
 	if !s.apply(intent, entity, known == nil) {
 		return nil
 	}
 	return entity
+}
+
+func (c *codec) read(entity Entity) {
+	c.isBrief = false
+	entity.fields(c)
+	c.end()
+}
+
+// inherit gives an entity all the fields that a brief record may leave out, and reports whether it could.
+func inherit(entity, before Entity) bool {
+	switch e := entity.(type) {
+	case *Element:
+		if b, ok := before.(*Element); ok {
+			e.ScopeKey, e.Definition, e.ID, e.Via = b.ScopeKey, b.Definition, b.ID, b.Via
+			return true
+		}
+	case *Job:
+		if b, ok := before.(*Job); ok {
+			e.ElementKey, e.Type, e.Worker = b.ElementKey, b.Type, b.Worker
+			return true
+		}
+	}
+	return false
 }
 
 // blank is an entity to read a record into.

@@ -1,13 +1,12 @@
 // Package state holds what is known about one root process instance and the
 // instances that it called, and the records by which that changes.
 //
-// A record is an intent and the entity's whole new value. The same records are
-// the stored form, the snapshot and the history that people read. Times are
-// Unix milliseconds. A State is not safe for concurrent use.
+// A record is an intent and the entity's new value, less any names that its
+// previous record has. The same records are the stored form, the snapshot and the
+// history that people read. Times are Unix milliseconds. A State is not safe for concurrent use.
 package state
 
 import (
-	"bytes"
 	"fmt"
 
 	"github.com/belay-bpmn/belay/api"
@@ -273,8 +272,9 @@ func (w *Writer) LastKey() Key { return w.state.lastKey }
 // Record stores the entity's present value and applies it to the state.
 func (w *Writer) Record(intent Intent, entity Entity) {
 	w.codec.sign(w.signer)
+	w.codec.isKnown = w.state.known(entity) != nil
 	w.codec.entity(intent, entity)
-	if !w.state.apply(intent, entity, w.state.known(entity) == nil) {
+	if !w.state.apply(intent, entity, !w.codec.isKnown) {
 		panic(fmt.Sprintf("record %d of %T %d does not fit the state", intent, entity, entity.key()))
 	}
 	w.records = append(w.records, Record{intent, w.codec.now, entity, w.signer})
@@ -287,7 +287,7 @@ func (w *Writer) Count() int { return len(w.records) }
 func (w *Writer) Bytes() int { return len(w.codec.buf) }
 
 // End returns the command's records, and their stored form, which is nil if
-// there are none. The list is valid until the next Begin.
+// there are none. Both are valid until the next Begin.
 func (w *Writer) End() ([]Record, []byte) {
 	if len(w.records) == 0 {
 		return nil, nil
@@ -295,5 +295,5 @@ func (w *Writer) End() ([]Record, []byte) {
 	if s := w.state; s.lastKey != w.lastKey {
 		w.codec.write(keysUsed, int64(s.lastKey-s.key))
 	}
-	return w.records, bytes.Clone(w.codec.buf)
+	return w.records, w.codec.buf
 }

@@ -240,6 +240,9 @@ func (e *Element) OwnVariables() iter.Seq[*Variable] {
 func (e *Element) Locals() Variables {
 	var locals Variables
 	for v := range e.OwnVariables() {
+		if locals == nil {
+			locals = make(Variables, 0, len(e.variables.list))
+		}
 		locals = append(locals, Pair{Name: v.Name, JSON: v.JSON()})
 	}
 	return locals
