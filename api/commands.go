@@ -8,6 +8,43 @@ type Command interface {
 	Target() Key
 }
 
+// WithTarget is a command with another Target. It is nil unless the command is one for an incident, an element or an instance.
+func WithTarget(command Command, key Key) Command {
+	switch c := command.(type) {
+	case ResolveIncident:
+		c.Incident = key
+		return c
+	case RetryIncident:
+		c.Incident = key
+		return c
+	case SetVariables:
+		c.Element = key
+		return c
+	case ReportFailure:
+		c.Element = key
+		return c
+	case Intervene:
+		c.Element = key
+		return c
+	case ActivateAdHoc:
+		c.Element = key
+		return c
+	case InterveneInstance:
+		c.Instance = key
+		return c
+	case Cancel:
+		c.Instance = key
+		return c
+	case Modify:
+		c.Instance = key
+		return c
+	case Migrate:
+		c.Instance = key
+		return c
+	}
+	return nil
+}
+
 // Cancel terminates a root instance.
 type Cancel struct {
 	Instance Key
@@ -90,7 +127,12 @@ type Migrate struct {
 	Definition Key
 	// Mapping gives the target's element id for each active element's id.
 	Mapping map[string]string
-	Actor   string
+	// Automatic maps whatever Mapping does not name to the element with the same id. Mapping may then name
+	// elements of other versions, which are passed over, and gives "" for one that is to stay unmapped.
+	Automatic bool
+	// RenewJobs replaces each job for which the target has another type by one with the target's settings.
+	RenewJobs bool
+	Actor     string
 }
 
 // Target is the Instance.

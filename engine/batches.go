@@ -39,11 +39,16 @@ const itemsPerLoad = 2048
 // once they are stored. Each then gets the command exactly once, between other
 // work, and also after a restart.
 func (e *Engine) StartBatch(ctx context.Context, n NewBatch) (api.Batch, error) {
+	return e.startBatch(ctx, n, n.Filter.String())
+}
+
+// startBatch is given the words for what the batch acts on.
+func (e *Engine) startBatch(ctx context.Context, n NewBatch, selection string) (api.Batch, error) {
 	command, _, err := copies.In(n.Command)
 	if err != nil || n.Delete == (command != nil) {
 		return api.Batch{}, cmp.Or(err, refuse.Invalid("a batch needs either a command or to delete"))
 	}
-	work, row, target, err := execution.PlanBatch(command, n.Filter)
+	work, row, target, err := execution.PlanBatch(command, selection)
 	if err == nil {
 		err = e.loop.Do(ctx, loop.Request{}, work.Check)
 	}

@@ -92,31 +92,65 @@ func (x *run) handOutAgain(e *state.Element, r remedy) {
 	e.Repeated = e.Repeated || r.byPolicy()
 	oldJob, oldTask, unsure := e.Job, e.Task, mayHaveWorked(e)
 	x.withdraw(e)
+	var unevaluated *state.Failure
 	if oldTask != nil {
-		task := &state.UserTask{
-			TaskAttributes: oldTask.TaskAttributes, FormKey: oldTask.FormKey, ExternalForm: oldTask.ExternalForm, PickupMillis: oldTask.PickupMillis,
-		}
+		var task *state.UserTask
+		task, unevaluated = x.taskInPlaceOf(oldTask, r)
 		task.Assignee = holder
-		if r.candidateUsers != nil || r.candidateGroups != nil {
-			task.CandidateUsers, task.CandidateGroups = r.candidateUsers, r.candidateGroups
-		}
 		x.createUserTask(e, task)
-		x.continueUserTask(e)
 	} else {
-		job := &state.Job{
-			Type: oldJob.Type, Kind: oldJob.Kind, Retries: x.fullRetries(oldJob), Headers: oldJob.Headers, ReservedFor: holder,
-			TimeoutMillis: oldJob.TimeoutMillis, PickupMillis: oldJob.PickupMillis, Unsure: unsure,
-		}
-		if e.Node.UserTask != nil && r.Action == bpmn.ActionReallocate {
-			// The worker only manages such a task; the new holder is a person.
-			job.ReservedFor, job.Headers = "", append(job.Headers[:len(job.Headers):len(job.Headers)], assigneeHeader, holder)
-		}
+		var job *state.Job
+		job, unevaluated = x.jobInPlaceOf(oldJob, r.Action, holder)
+		job.Unsure = unsure
 		x.createJob(e, job)
+	}
+	if unevaluated != nil {
+		unevaluated.Running, unevaluated.Message = true, "the work is offered with its earlier settings, because "+unevaluated.Message
+		x.locate(e, unevaluated)
+		x.act(e, remedy{Note: state.Note{Failure: unevaluated, Action: bpmn.ActionIncident}})
+	}
+	if oldTask != nil {
+		x.continueUserTask(e)
 	}
 	// A deadline that has passed starts again, or the new holder would have none.
 	if deadline, failure := x.planDeadline(e); failure == nil && !hasDeadline(e) && e.Going() {
 		x.subscribe(e, deadline)
 	}
+}
+
+// taskInPlaceOf keeps what people have changed of a task, unless it is reoffered for the first time since a migration.
+// With a failure to evaluate the diagram's settings, it has the old ones.
+func (x *run) taskInPlaceOf(old *state.UserTask, r remedy) (task *state.UserTask, failure *state.Failure) {
+	task = &state.UserTask{TaskAttributes: old.TaskAttributes, FormKey: old.FormKey, ExternalForm: old.ExternalForm, PickupMillis: old.PickupMillis}
+	if e := old.Element; e.HasOlderTask && r.Action == bpmn.ActionReoffer {
+		var present *state.UserTask
+		if present, failure = x.planUserTask(e); failure == nil {
+			task, e.HasOlderTask = present, false
+		}
+	}
+	if r.candidateUsers != nil || r.candidateGroups != nil {
+		task.CandidateUsers, task.CandidateGroups = r.candidateUsers, r.candidateGroups
+	}
+	return task, failure
+}
+
+// jobInPlaceOf has the diagram's present settings if the work is reoffered. With a failure to evaluate those, it has the old ones.
+func (x *run) jobInPlaceOf(old *state.Job, action bpmn.Action, holder string) (job *state.Job, failure *state.Failure) {
+	if action == bpmn.ActionReoffer {
+		if job, failure = x.elementJob(old.Element); failure == nil {
+			job.Retries = max(job.Retries, 1)
+			return job, nil
+		}
+	}
+	job = &state.Job{
+		Type: old.Type, Kind: old.Kind, Retries: x.fullRetries(old), Headers: old.Headers, ReservedFor: holder,
+		TimeoutMillis: old.TimeoutMillis, PickupMillis: old.PickupMillis,
+	}
+	if old.Element.Node.UserTask != nil && action == bpmn.ActionReallocate {
+		// The worker only manages such a task; the new holder is a person.
+		job.ReservedFor, job.Headers = "", append(job.Headers[:len(job.Headers):len(job.Headers)], assigneeHeader, holder)
+	}
+	return job, failure
 }
 
 // fullRetries is the number that the diagram gives a job, and at least one.

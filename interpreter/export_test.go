@@ -26,7 +26,7 @@ func NewRandomHistory(t testing.TB, seed uint64) RandomHistory {
 	d.Rand, d.interpreter = rand.New(rand.NewPCG(seed, 1)), newInterpreter(c, 1000)
 	h := RandomHistory{Definitions: c.definitions, Limits: d.interpreter.x.Limits}
 	for version := range h.Files {
-		h.Files[version] = randommodel.XML(seed/runsPerDiagram, uint64(version))
+		h.Files[version] = randomXML(seed, uint64(version))
 	}
 	do := func(command Command) {
 		d.history.expectUndoing(command, d.live)

@@ -168,15 +168,7 @@ func New(env Env) *Interpreter { return &Interpreter{x: run{Env: env}} }
 // After a *Fault, or an error from Env, it must be discarded.
 func (i *Interpreter) Execute(s *state.State, command Command, now int64) (result Result, err error) {
 	x := &i.x
-	defer func() {
-		switch cause := recover().(type) {
-		case nil:
-		case envError:
-			result, err = Result{}, cause.error
-		default:
-			result, err = Result{}, &Fault{x.current, fmt.Sprint(cause), debug.Stack()}
-		}
-	}()
+	defer x.recoverInto(&err)
 	x.begin(s, now, i.Budget)
 	if rejection := x.do(command); rejection != nil {
 		if x.writer.Count() > 0 {
@@ -186,6 +178,17 @@ func (i *Interpreter) Execute(s *state.State, command Command, now int64) (resul
 	}
 	x.work()
 	return x.end(), nil
+}
+
+// recoverInto is deferred, and turns a panic into an error.
+func (x *run) recoverInto(err *error) {
+	switch cause := recover().(type) {
+	case nil:
+	case envError:
+		*err = cause.error
+	default:
+		*err = &Fault{x.current, fmt.Sprint(cause), debug.Stack()}
+	}
 }
 
 // ErrMismatch marks the error for a state that does not fit its definition.

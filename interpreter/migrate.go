@@ -21,48 +21,67 @@ type elementMove struct {
 	opened []*state.Subscription
 	// task takes the place of the job of a user task that Belay manages from now on.
 	task *state.UserTask
+	// job takes the place of one whose type the target does not have.
+	job *state.Job
 }
 
-// migration is a Migrate command whose definition has been found.
+// migration is a Migrate command whose instance and definition have been found, and whose Mapping is complete.
 type migration struct {
 	api.Migrate
-	target *Definition
+	instance *state.Element
+	target   *Definition
 }
 
-func (x *run) onMigrate(c api.Migrate) *Rejection {
-	target := must(x.Catalog.FindProcessByKey(c.Definition))
-	if target == nil {
-		return reject(NotFound, "no process definition has the key %d", c.Definition)
+func (x *run) newMigration(command api.Migrate) (c migration, rejection *Rejection) {
+	c = migration{Migrate: command, target: must(x.Catalog.FindProcessByKey(command.Definition))}
+	if c.target == nil {
+		return c, reject(NotFound, "no process definition has the key %d", c.Definition)
 	}
-	return migration{c, target}.run(x)
+	if c.instance, rejection = x.liveInstance(c.Instance); rejection != nil {
+		return c, rejection
+	}
+	if c.Automatic {
+		// Two batches may have chosen it, and a mapping that is applied twice could move it twice.
+		if c.instance.Definition == c.target.Key {
+			return c, reject(InvalidState, "process instance %d already runs version %d", c.Instance, c.target.Version)
+		}
+		c.Mapping = AutomaticMapping(c.instance.Node.Process, c.target.Process, c.Mapping)
+	}
+	return c, nil
 }
 
-func (c migration) run(x *run) *Rejection {
-	instance, rejection := x.liveInstance(c.Instance)
-	if rejection != nil {
-		return rejection
-	}
+// check plans the whole migration, and changes nothing.
+func (c migration) check(x *run) (moves []elementMove, completions []completionMove, rejection *Rejection) {
 	if x.state.NextTurn() != nil || x.state.Root().Process.Undoing {
-		return reject(InvalidState, "process instance %d is in the middle of a step or of being compensated; try again when it waits", c.Instance)
+		return nil, nil, reject(InvalidState, "process instance %d is in the middle of a step or of being compensated; try again when it waits", c.Instance)
 	}
-	if rejection := c.checkMapping(instance.Node.Process); rejection != nil {
-		return rejection
+	if rejection := c.checkMapping(c.instance.Node.Process); rejection != nil {
+		return nil, nil, rejection
 	}
-	var moves []elementMove
-	for e := range instance.Tree() {
-		if e.Instance != instance {
+	for e := range c.instance.Tree() {
+		if e.Instance != c.instance {
 			continue
 		}
 		move, rejection := c.plan(x, e)
 		if rejection != nil {
-			return rejection
+			return nil, nil, rejection
 		}
 		moves = append(moves, move)
 	}
-	completions, rejection := c.planCompletions(x, instance, moves)
+	completions, rejection = c.planCompletions(x, c.instance, moves)
+	return moves, completions, rejection
+}
+
+func (x *run) onMigrate(command api.Migrate) *Rejection {
+	c, rejection := x.newMigration(command)
 	if rejection != nil {
 		return rejection
 	}
+	moves, completions, rejection := c.check(x)
+	if rejection != nil {
+		return rejection
+	}
+	instance := c.instance
 	x.note(instance, &state.Note{Action: api.ActionMigrate, Actor: x.actor(c.Actor),
 		Target: fmt.Sprintf("%s version %d", c.target.Process.ID, c.target.Version)})
 	if process := instance.Process; process.StartKey != "" {
@@ -124,6 +143,9 @@ func (c migration) plan(x *run, e *state.Element) (elementMove, *Rejection) {
 	if reason == "" && e.Job != nil && becomesManaged(e.Node, move.to) {
 		reason = c.planTask(x, &move)
 	}
+	if reason == "" && c.RenewJobs {
+		reason = c.planRenewal(x, &move)
+	}
 	if reason != "" {
 		return move, reject(InvalidState, "cannot migrate the active element %q: %s", e.ID, reason)
 	}
@@ -137,13 +159,49 @@ func becomesManaged(from, to *bpmn.Node) bool {
 
 // planTask evaluates the target's settings. Who is to do the task, and by when, stays as the worker was told.
 func (c migration) planTask(x *run, move *elementMove) string {
-	moved := *move.element
-	moved.Definition, moved.Node = c.target.Key, move.to
 	var failure *state.Failure
-	if move.task, failure = x.planUserTask(&moved); failure != nil {
+	if move.task, failure = x.planUserTask(c.moved(*move)); failure != nil {
 		return failure.Message
 	}
 	takeFromHeaders(move.task, JobHeaders(move.element.Job))
+	return ""
+}
+
+// moved is a copy of an element in its new place, on which the target's settings can be evaluated.
+func (c migration) moved(move elementMove) *state.Element {
+	moved := *move.element
+	moved.Definition, moved.Node = c.target.Key, move.to
+	return &moved
+}
+
+// newJobType is the type that the target has for an element's job, or "" if it is the job's own.
+func (c migration) newJobType(x *run, move elementMove) (string, *state.Failure) {
+	job, from, to := move.element.Job, move.element.Node.Job, move.to.Job
+	if job == nil || to == nil {
+		return "", nil
+	}
+	// That the variables of an unchanged expression have changed is no concern of a migration.
+	if _, isLiteral := to.Type.Literal(); !isLiteral && to.Type.Source() == from.Type.Source() {
+		return "", nil
+	}
+	jobType, failure := x.name(c.moved(move), to.Type, "the job type")
+	if failure != nil || jobType == job.Type {
+		return "", failure
+	}
+	return jobType, nil
+}
+
+func (c migration) planRenewal(x *run, move *elementMove) string {
+	jobType, failure := c.newJobType(x, *move)
+	if jobType != "" {
+		if move.element.Job.State == api.JobLocked {
+			return "a worker has its job, and a new one would have the work done twice; try again when the worker has answered"
+		}
+		move.job, failure = x.elementJob(c.moved(*move))
+	}
+	if failure != nil {
+		return failure.Message
+	}
 	return ""
 }
 
@@ -196,11 +254,15 @@ func sameLoop(a, b *bpmn.Loop) bool {
 func (c migration) apply(x *run, move elementMove) {
 	e := move.element
 	x.closeWhere(e, func(b *state.Subscription) bool { return !b.Kind.IsLimit() && move.kept[b] == nil })
-	if move.task != nil {
+	if move.job != nil {
+		move.job.Unsure = mayHaveWorked(e)
+	}
+	if move.task != nil || move.job != nil {
 		x.withdrawJob(e)
 	} else if e.Job != nil {
 		x.keepHeaders(e.Job, move.to.Job)
 	}
+	e.HasOlderTask = e.Task != nil
 	e.Definition, e.ID, e.Node, e.Trigger = c.target.Key, move.to.ID, move.to, c.Mapping[e.Trigger]
 	x.recordElement(state.ElementMigrated, e)
 	for _, b := range e.Subscriptions {
@@ -214,6 +276,9 @@ func (c migration) apply(x *run, move elementMove) {
 	}
 	x.subscribe(e, move.opened)
 	c.moveTokens(x, e)
+	if move.job != nil {
+		x.createJob(e, move.job)
+	}
 	if move.task != nil {
 		// The task is not new to people, so its listeners are not told of it.
 		for x.createUserTask(e, move.task); move.task.Proposed != nil; {

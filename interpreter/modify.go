@@ -123,7 +123,7 @@ func scopesAround(ancestor *bpmn.Node, id string) ([]*bpmn.Node, *Rejection) {
 		return nil, reject(InvalidArgument, "cannot start at %q: it is not inside %q", id, ancestor.ID)
 	case node.Kind == bpmn.StartEvent || node.Kind == bpmn.BoundaryEvent:
 		return nil, reject(InvalidArgument, "cannot start at %q: start events and boundary events are only triggered", id)
-	case slices.ContainsFunc(node.Incoming, func(flow *bpmn.Flow) bool { return flow.Source.Kind == bpmn.EventBasedGateway }):
+	case gatewayBefore(node) != nil:
 		return nil, reject(InvalidArgument, "cannot start at %q: start at its event-based gateway", id)
 	}
 	var scopes []*bpmn.Node
@@ -132,6 +132,22 @@ func scopesAround(ancestor *bpmn.Node, id string) ([]*bpmn.Node, *Rejection) {
 	}
 	slices.Reverse(scopes)
 	return scopes, nil
+}
+
+// TakesTokens reports whether a modification can start a token at a node, given the scopes that it needs.
+func TakesTokens(node *bpmn.Node) bool {
+	_, rejection := scopesAround(node.Process.Root, node.ID)
+	return rejection == nil
+}
+
+// gatewayBefore is the event-based gateway that waits for a node's event, or nil.
+func gatewayBefore(node *bpmn.Node) *bpmn.Node {
+	for _, flow := range node.Incoming {
+		if flow.Source.Kind == bpmn.EventBasedGateway {
+			return flow.Source
+		}
+	}
+	return nil
 }
 
 // scopesToCreate is scopesAround for an ancestor that has none of them yet.

@@ -269,5 +269,8 @@ func (d *driver) migration() Command {
 	} else {
 		delete(c.Mapping, d.nodeID(process))
 	}
+	if c.RenewJobs = d.seed%2 == 0; d.seed%3 == 0 {
+		c.Mapping, c.Automatic = nil, true
+	}
 	return c
 }

@@ -6,9 +6,11 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"regexp"
 	"strings"
 	"testing"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/internal/state"
 	"github.com/belay-bpmn/belay/internal/testkit/randommodel"
 )
@@ -33,10 +35,17 @@ func TestRandomRuns(t *testing.T) {
 	}
 }
 
+var jobTypeOfTask = regexp.MustCompile(`(<zeebe:taskDefinition type="[^"]*)` + randommodel.JobType)
+
+// randomXML gives each version job types of its own, so that migrations have jobs to renew.
+func randomXML(seed, version uint64) []byte {
+	return jobTypeOfTask.ReplaceAll(randommodel.XML(seed/runsPerDiagram, version), fmt.Appendf(nil, "${0}%d", version))
+}
+
 func randomCatalog(t testing.TB, seed uint64) *catalog {
 	c := &catalog{}
 	for version := range uint64(2) {
-		c.deploy(t, randommodel.XML(seed/runsPerDiagram, version))
+		c.deploy(t, randomXML(seed, version))
 	}
 	return c
 }
@@ -141,7 +150,9 @@ func (d *driver) do(command Command) bool {
 
 // execute returns no error but a rejection.
 func (d *driver) execute(s *state.State, command Command) (Result, error) {
+	verifyForecast := d.forecast(s, command)
 	result, err := d.interpreter.Execute(s, command, d.now)
+	verifyForecast(err)
 	if fault := (*Fault)(nil); errors.As(err, &fault) {
 		d.require(fmt.Errorf("%T: %w\n%s", command, fault, fault.Stack))
 	}
@@ -149,6 +160,24 @@ func (d *driver) execute(s *state.State, command Command) (Result, error) {
 		d.require(err)
 	}
 	return result, err
+}
+
+// forecast comes before a command, and gives the function to call with its error.
+func (d *driver) forecast(s *state.State, command Command) func(error) {
+	c, migrates := command.(api.Migrate)
+	if !migrates {
+		return func(error) {}
+	}
+	before := s.Snapshot()
+	forecast, err := d.interpreter.Forecast(s, c, d.now)
+	if d.require(err); !bytes.Equal(s.Snapshot(), before) {
+		d.require(errors.New("a forecast has changed the state"))
+	}
+	return func(err error) {
+		if (err != nil) != (len(forecast.Obstacles) > 0) {
+			d.require(fmt.Errorf("the forecast was %v, but the migration's refusal is %q", forecast.Obstacles, fmt.Sprint(err)))
+		}
+	}
 }
 
 func (d *driver) observe(record state.Record) {

@@ -15,7 +15,6 @@ import (
 	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/internal/state"
-	"github.com/belay-bpmn/belay/interpreter"
 )
 
 // outcome is what a rehearsal says of one instance.
@@ -190,8 +189,7 @@ func withoutKeys(refusal error) string {
 	return instanceKey.ReplaceAllString(refusal.Error(), "instance")
 }
 
-// obstacle tries to migrate the running parts of a recorded instance to the changed processes, each element
-// to the one with its id. It gives what is in the way, if anything. It uses up the recorded state.
+// obstacle gives what would keep the running parts of a recorded instance from an automatic migration to the changed processes, if anything.
 func (s *stage) obstacle(p *past) (isRunning bool, obstacle string) {
 	migrator := s.newInterpreter(newWorld(s.library, s.change, &past{}), &chance{past: p})
 	for _, v := range p.instances {
@@ -200,18 +198,15 @@ func (s *stage) obstacle(p *past) (isRunning bool, obstacle string) {
 			continue
 		}
 		isRunning = true
-		mapping := map[string]string{}
-		for id := range instance.Node.Process.Nodes {
-			mapping[id] = id
-		}
-		for e := range instance.Tree() {
-			if e.Instance == instance && target.Process.Nodes[e.ID] == nil {
-				return true, fmt.Sprintf("wait at %q, which is gone", label(e.Node))
-			}
-		}
-		var command interpreter.Command = api.Migrate{Instance: instance.Key, Definition: target.Key, Mapping: between(mapping, instance.Node.Process, target.Process)}
-		if _, err := migrator.Execute(p.state, command, s.horizon); err != nil {
+		forecast, err := migrator.Forecast(p.state, api.Migrate{Instance: instance.Key, Definition: target.Key, Automatic: true}, s.horizon)
+		switch {
+		case err != nil:
 			return true, "are refused: " + withoutKeys(err)
+		case len(forecast.Obstacles) == 0:
+		case forecast.Obstacles[0].Kind == api.Unmapped:
+			return true, fmt.Sprintf("wait at %q, which is gone", label(instance.Node.Process.Nodes[forecast.Obstacles[0].ElementID]))
+		default:
+			return true, "are refused: " + forecast.Obstacles[0].Text
 		}
 	}
 	return isRunning, ""

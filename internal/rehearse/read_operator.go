@@ -186,6 +186,10 @@ func (r *reading) migration(at int, instance *state.Element, note *state.Note) a
 			} else if host := r.state.Element(entity.ElementKey); before == nil && host != nil && host.ID != entity.EventID && c.Mapping[entity.EventID] == entity.EventID {
 				delete(c.Mapping, entity.EventID)
 			}
+		case *state.Job:
+			if e := r.state.Element(entity.ElementKey); record.Intent == state.JobCreated && e != nil && e.Job != nil {
+				c.RenewJobs = c.RenewJobs || entity.Event == "" && entity.Type != e.Job.Type
+			}
 		case *state.Completion:
 			if before := state.Find[*state.Completion](r.state, entity.Key); before != nil {
 				c.Mapping[before.ID] = entity.ID

@@ -3,7 +3,6 @@ package rehearse
 import (
 	"cmp"
 	"fmt"
-	"maps"
 
 	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/bpmn"
@@ -65,18 +64,17 @@ func (r *replay) aim(in *input, e *state.Element) (_ api.Command, isAnswer bool)
 			}
 		}
 		return c, true
-	case api.ResolveIncident:
+	case api.ResolveIncident, api.RetryIncident:
 		if e.Incident != nil {
-			c.Incident = e.Incident.Key
+			return api.WithTarget(c, e.Incident.Key), false
 		}
 		return c, false
-	case api.RetryIncident:
-		if e.Incident != nil {
-			c.Incident = e.Incident.Key
-		}
-		return c, false
+	case api.Modify:
+		return r.aimModification(c, e), false
+	case api.Migrate:
+		return r.aimMigration(c, e), false
 	}
-	return r.aimAtElement(in.command, e), false
+	return api.WithTarget(in.command, e.Key), false
 }
 
 func aimAtJob(in *input, job *state.Job) api.Command {
@@ -138,36 +136,13 @@ func aimAtTask(command api.Command, task *state.UserTask) api.Command {
 	return api.StartTask{Task: task.Key}
 }
 
-func (r *replay) aimAtElement(command api.Command, e *state.Element) api.Command {
-	switch c := command.(type) {
-	case api.SetVariables:
-		c.Element = e.Key
-		return c
-	case api.ReportFailure:
-		c.Element = e.Key
-		return c
-	case api.Intervene:
-		c.Element = e.Key
-		return c
-	case api.ActivateAdHoc:
-		c.Element = e.Key
-		return c
-	case api.InterveneInstance:
-		c.Instance = e.Key
-		return c
-	case api.Cancel:
-		c.Instance = e.Key
-		return c
-	case api.Modify:
-		return r.aimModification(c, e)
-	case api.Migrate:
-		target, err := r.world.Definition(c.Definition)
-		if r.err = err; err == nil {
-			c.Instance, c.Mapping = e.Key, between(c.Mapping, e.Node.Process, target.Process)
-			return c
-		}
+func (r *replay) aimMigration(c api.Migrate, instance *state.Element) api.Command {
+	target, err := r.world.Definition(c.Definition)
+	if r.err = err; err != nil {
+		return nil
 	}
-	return nil
+	c.Instance, c.Mapping = instance.Key, between(c.Mapping, instance.Node.Process, target.Process)
+	return c
 }
 
 func (r *replay) aimModification(then api.Modify, instance *state.Element) api.Command {
@@ -195,15 +170,21 @@ func (r *replay) aimModification(then api.Modify, instance *state.Element) api.C
 	return c
 }
 
-// between is the part of a mapping that both processes have.
+// between is the part of a mapping that both processes have. What keeps its id is mapped as far as an automatic migration would.
 func between(mapping map[string]string, source, target *bpmn.Process) map[string]string {
-	mapping = maps.Clone(mapping)
-	maps.DeleteFunc(mapping, func(from, to string) bool {
-		a, b := source.Nodes[from], target.Nodes[to]
-		if a == nil || b == nil {
-			return source.Flows[from] == nil || target.Flows[to] == nil
+	chosen := map[string]string{}
+	for id, from := range source.Nodes {
+		switch to := target.Nodes[mapping[id]]; {
+		case to == nil || from.Kind == bpmn.BoundaryEvent && from.Event.Type != to.Event.Type:
+			chosen[id] = ""
+		case to.ID != id:
+			chosen[id] = to.ID
 		}
-		return a.Kind == bpmn.BoundaryEvent && a.Event.Type != b.Event.Type
-	})
-	return mapping
+	}
+	for id := range source.Flows {
+		if to := target.Flows[mapping[id]]; to != nil {
+			chosen[id] = to.ID
+		}
+	}
+	return interpreter.AutomaticMapping(source, target, chosen)
 }

@@ -122,6 +122,8 @@ type Element struct {
 	Asks bool
 	// Stuck is set on a join that is only there to hold an incident.
 	Stuck bool
+	// HasOlderTask is set while its user task has the settings of a version that it was migrated from.
+	HasOlderTask bool
 	// Deferred is a failure to be answered when the suspended instance resumes.
 	Deferred *Failure
 
@@ -297,6 +299,7 @@ func (e *Element) fields(c *codec) {
 	c.flag(34, &e.Asks)
 	text(c, 35, &e.UndoesID)
 	c.texts(36, &e.PayloadBy)
+	c.flag(37, &e.HasOlderTask)
 }
 
 func (p *Process) fields(c *codec) {

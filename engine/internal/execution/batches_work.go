@@ -32,8 +32,8 @@ type BatchWork struct {
 }
 
 // PlanBatch says how to store a batch that applies a command, or deletes if that is nil, and what it acts on.
-func PlanBatch(command api.Command, filter api.BatchFilter) (w BatchWork, row persistence.Batch, target search.Target, err error) {
-	w.Selection = filter.String()
+func PlanBatch(command api.Command, selection string) (w BatchWork, row persistence.Batch, target search.Target, err error) {
+	w.Selection = selection
 	is := func(operation string, action bpmn.Action, actor string, t search.Target) {
 		row.Type, row.Action, row.Actor, target = operation, string(action), actor, t
 	}
@@ -95,29 +95,22 @@ func DescribeBatch(b *api.Batch, stored []byte) {
 	}
 }
 
-// addressed gives the command for one match.
-func (w BatchWork) addressed(key api.Key) api.Command {
+// command is the one that is set.
+func (w BatchWork) command() api.Command {
 	switch {
 	case w.Retry != nil:
-		w.Retry.Incident = key
 		return *w.Retry
 	case w.Intervene != nil:
-		w.Intervene.Element = key
 		return *w.Intervene
 	case w.Report != nil:
-		w.Report.Element = key
 		return *w.Report
 	case w.Instance != nil:
-		w.Instance.Instance = key
 		return *w.Instance
 	case w.Cancel != nil:
-		w.Cancel.Instance = key
 		return *w.Cancel
 	case w.Modify != nil:
-		w.Modify.Instance = key
 		return *w.Modify
 	}
-	w.Migrate.Instance = key
 	return *w.Migrate
 }
 
@@ -135,7 +128,7 @@ func (w BatchWork) Check(t *Tx) error {
 		return err
 	}
 	// No instance has the key 0, and commands look at their arguments first.
-	if _, err := t.Do(w.addressed(0)); api.CodeOf(err) != api.NotFound {
+	if _, err := t.Do(api.WithTarget(w.command(), 0)); api.CodeOf(err) != api.NotFound {
 		return err
 	}
 	return nil
@@ -194,7 +187,7 @@ func (t *Tx) applyTo(target api.Key, work BatchWork) (found bool, err error) {
 	if incident != nil && work.Retry == nil {
 		target = incident.ElementKey
 	}
-	result, err := t.Execute(in, work.addressed(target))
+	result, err := t.Execute(in, api.WithTarget(work.command(), target))
 	if again := result.FailedAgain; again != nil {
 		return true, &failedAgain{again.Key, again.Message}
 	}

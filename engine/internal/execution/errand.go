@@ -81,6 +81,11 @@ type distantCatalog struct {
 	answers  map[question]any
 }
 
+// DistantCatalog is for one goroutine beside the loop, which it reaches through do.
+func DistantCatalog(compiled *catalog.Compiled, do func(func(*Tx) error) error) interpreter.Catalog {
+	return &distantCatalog{caller: Caller{Do: do}, compiled: compiled}
+}
+
 type question struct {
 	kind, id string
 	binding  bpmn.Binding
