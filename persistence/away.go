@@ -126,7 +126,7 @@ func (r Reader) Load(a *Absence) error {
 // cache. Its state may go to another goroutine after the commit. crashes counts
 // the earlier runs of nodes that took it, and did not get to ClearTries.
 func (tx *Tx) TakeAway(in *Instance) (a *Absence, crashes int, err error) {
-	if err := tx.write([]*Instance{in}, true); err != nil {
+	if err := tx.Insist(func() error { return tx.write([]*Instance{in}, true) }); err != nil {
 		return nil, 0, err
 	}
 	a = &Absence{Root: in.Key(), Instance: in}

@@ -186,23 +186,23 @@ func (r Reader) replay(instances []*Instance) (damaged map[state.Key]error, _ er
 	}
 	damaged = map[state.Key]error{}
 	apply := func(scan sqldb.Scan) error {
-		var root state.Key
+		var root, indexedTo state.Key
 		var version int64
 		var records sql.RawBytes
-		if err := scan(&root, &version, &records); err != nil || damaged[root] != nil {
+		if err := scan(&root, &version, &records, &indexedTo); err != nil || damaged[root] != nil {
 			return err
 		}
-		damaged[root] = panics.Catch(func() error { return byKey[root].applyStored(version, records) })
+		damaged[root] = panics.Catch(func() error { return byKey[root].applyStored(version, records, indexedTo) })
 		return nil
 	}
-	if err := r.conn.QueryEach(`SELECT root, 0, records FROM belay_snapshot WHERE root = ?`, snapshots, apply); err != nil {
+	if err := r.conn.QueryEach(`SELECT root, 0, records, 0 FROM belay_snapshot WHERE root = ?`, snapshots, apply); err != nil {
 		return nil, err
 	}
-	return damaged, r.conn.QueryEach(`SELECT root, version, records FROM belay_history WHERE root = ? AND version > ? ORDER BY version`, tails, apply)
+	return damaged, r.conn.QueryEach(`SELECT root, version, records, coalesce(indexed_to, 0) FROM belay_history WHERE root = ? AND version > ? ORDER BY version`, tails, apply)
 }
 
 // applyStored applies a row of history or, for version 0, the snapshot.
-func (in *Instance) applyStored(version int64, records []byte) error {
+func (in *Instance) applyStored(version int64, records []byte, indexedTo state.Key) error {
 	in.Linked = false
 	err := in.Replay(records, func(record state.Record) { markListed(record.Entity) })
 	if version == 0 {
@@ -213,6 +213,8 @@ func (in *Instance) applyStored(version int64, records []byte) error {
 	}
 	if in.version <= in.indexed {
 		in.TakeChanges()
+	} else if indexedTo != 0 {
+		in.TakeChangesUpTo(indexedTo)
 	}
 	return err
 }

@@ -123,7 +123,12 @@ func (tx *Tx) gather(in *Instance, index bool) error {
 		s.gatherWaits(in)
 		in.saved, in.unsaved, in.journaled = in.version, nil, 0
 	}
-	if index {
+	inPieces := index && tx.needsPieces(in)
+	if inPieces {
+		if err := tx.indexPiece(in); err != nil {
+			return err
+		}
+	} else if index {
 		if err := s.index.Add(tx.conn, in.version, in.TakeChanges()); err != nil {
 			return err
 		}
@@ -143,11 +148,16 @@ func (tx *Tx) gather(in *Instance, index bool) error {
 	if index {
 		tx.indexed = append(tx.indexed, in)
 	}
-	if in.outgrewSnapshot() {
+	if !inPieces && in.outgrewSnapshot() {
 		snapshot := in.Snapshot()
 		s.rows.snapshots.Add(key, snapshot)
 		in.snapshot, in.snapshotBytes, in.tailBytes = in.version, len(snapshot), 0
 	}
+	tx.gatherRoot(in, index)
+	return nil
+}
+
+func (tx *Tx) gatherRoot(in *Instance, index bool) {
 	// A due time that is too early costs one look at the instance. One that
 	// moves with every lock would cost an index entry for each command.
 	if due := dueOf(in); index || !in.due.Valid || in.due.Int64 <= tx.latest() || due.Valid && due.Int64 < in.due.Int64 {
@@ -157,8 +167,7 @@ func (tx *Tx) gather(in *Instance, index bool) error {
 	if in.due.Valid {
 		due = in.due.Int64
 	}
-	s.rows.roots.Add(key, in.version, in.indexed, sqldb.Flag(in.indexed < in.version), in.snapshot, due, int64(in.storedBytes()))
-	return nil
+	tx.store.rows.roots.Add(int64(in.Key()), in.version, in.indexed, sqldb.Flag(in.indexed < in.version), in.snapshot, due, int64(in.storedBytes()))
 }
 
 // latest is a time that the engine's clock, controlled or not, has not passed.
@@ -175,7 +184,7 @@ func (tx *Tx) saveAll() error {
 // CatchUp saves and indexes all that has been acknowledged, by any node.
 func (tx *Tx) CatchUp() error { return tx.Insist(tx.TryCatchUp) }
 
-// TryCatchUp is CatchUp that gives ErrAway, rather than load a large instance.
+// TryCatchUp is CatchUp that gives ErrAway, rather than load a large instance or index more than a piece of one.
 func (tx *Tx) TryCatchUp() error {
 	behind, err := sqldb.Column[state.Key](tx.conn, `SELECT key FROM belay_root WHERE behind = 1`)
 	if err != nil {
@@ -184,7 +193,7 @@ func (tx *Tx) TryCatchUp() error {
 	for _, in := range tx.store.backlog.members() {
 		behind = append(behind, in.Key())
 	}
-	if err = tx.index(behind, false); err == nil && slices.ContainsFunc(behind, func(root state.Key) bool { return tx.store.away[root] != nil }) {
+	if err = tx.index(behind, false); err == nil && slices.ContainsFunc(behind, tx.isUnfinished) {
 		return ErrAway
 	}
 	return err
@@ -192,7 +201,7 @@ func (tx *Tx) TryCatchUp() error {
 
 // index saves and indexes the root instances with these keys.
 func (tx *Tx) index(roots []state.Key, skipLocked bool) error {
-	slices.Sort(roots) // rows that come in the order of their keys are appended, which is cheapest
+	roots = slices.Compact(slices.Sorted(slices.Values(roots))) // rows that come in the order of their keys are appended, which is cheapest
 	if _, err := tx.lock(roots, skipLocked); err != nil {
 		return err
 	}

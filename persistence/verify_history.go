@@ -59,15 +59,16 @@ func (v *verifier) newAudit(root state.Key) *audit {
 func (v *verifier) expectFromHistory() error {
 	var a *audit
 	isSaved := map[state.Key]bool{}
-	err := v.conn.Query(`SELECT h.root, h.version, h.records, coalesce(r.version, 0), coalesce(r.indexed, 0), coalesce(r.behind, 0), coalesce(r.snapshot, 0), r.due,
+	err := v.conn.Query(`SELECT h.root, h.version, h.records, coalesce(h.indexed_to, 0), coalesce(r.version, 0), coalesce(r.indexed, 0), coalesce(r.behind, 0), coalesce(r.snapshot, 0), r.due,
 			CASE WHEN h.version = r.version THEN (SELECT count(*) FROM belay_key_block k WHERE k.root = h.root) ELSE 0 END
 		FROM belay_history h LEFT JOIN belay_root r ON r.key = h.root
 		WHERE NOT EXISTS (SELECT 1 FROM belay_deletion d WHERE d.root = h.root) ORDER BY h.root, h.version`, nil, func(scan sqldb.Scan) error {
 		var row rootRow
 		var version int64
+		var indexedTo state.Key
 		var behind, keyBlocks int
 		var records sql.RawBytes
-		if err := scan(&row.key, &version, &records, &row.version, &row.indexed, &behind, &row.snapshot, &row.due, &keyBlocks); err != nil {
+		if err := scan(&row.key, &version, &records, &indexedTo, &row.version, &row.indexed, &behind, &row.snapshot, &row.due, &keyBlocks); err != nil {
 			return err
 		}
 		if a == nil || a.Key() != row.key {
@@ -80,7 +81,7 @@ func (v *verifier) expectFromHistory() error {
 			}
 		}
 		a.row, a.isBehind, a.keyBlocks = row, behind == 1, keyBlocks
-		a.applySaved(version, records)
+		a.applySaved(version, records, indexedTo)
 		return nil
 	})
 	if err != nil {
@@ -115,18 +116,23 @@ func (a *audit) apply(version int64, records []byte) {
 	}
 }
 
-func (a *audit) applySaved(version int64, records []byte) {
+func (a *audit) applySaved(version int64, records []byte, indexedTo state.Key) {
 	a.apply(version, records)
 	if a.isDamaged {
 		return
 	}
 	// An instance loses its root row, as it ends, in the commit that indexes it.
-	isIndexed := a.row.version == 0 || version <= a.row.indexed
-	for _, change := range a.TakeChanges() {
+	var indexed []state.Change
+	if a.row.version == 0 || version <= a.row.indexed {
+		indexed = a.TakeChanges()
+	} else if indexedTo != 0 {
+		indexed = a.TakeChangesUpTo(indexedTo)
+	}
+	for _, change := range indexed {
 		row, hasRow := search.OutlineOf(change.Entity)
-		if _, repeats := change.Entity.(*state.Correlation); repeats && isIndexed {
+		if _, repeats := change.Entity.(*state.Correlation); repeats {
 			a.count(describeOutline(row), 1)
-		} else if hasRow && isIndexed {
+		} else if hasRow {
 			a.outlines[row.Key] = row
 		}
 	}

@@ -36,6 +36,8 @@ type Sizes struct {
 	ItemsPerStep int
 	// BacklogInstances bounds the instances whose writing the store puts off.
 	BacklogInstances int
+	// ChangesPerPiece bounds the changes of one instance that a transaction indexes.
+	ChangesPerPiece int
 	// AwayBytes is the stored size from which an instance is loaded off the loop, and AwaySteps the work from which a phase is done there.
 	AwayBytes int
 	AwaySteps int64

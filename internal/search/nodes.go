@@ -1,6 +1,9 @@
 package search
 
 import (
+	"cmp"
+	"slices"
+
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/internal/sqldb"
 	"github.com/belay-bpmn/belay/internal/state"
@@ -57,10 +60,27 @@ const flowType = "SEQUENCE_FLOW"
 
 // AddProcess stores what searches need to know of a newly deployed process.
 func (t Tables) AddProcess(definition state.Key, process *bpmn.Process) error {
-	r, nodes := new(row), &target{table: "belay_node", statement: sqldb.Insert}
+	r, nodes, all := new(row), &target{table: "belay_node", statement: sqldb.Insert}, nodesOf(definition, process)
+	// The keys are hashes. In their order, each page of the table is visited once.
+	slices.SortFunc(all, func(a, b nodeRow) int { return cmp.Compare(a.key, b.key) })
+	for _, n := range all {
+		r.number("key", n.key).key("definition", definition).text("id", n.id).text("name", n.name).text("type", n.elementType)
+		r.flag("wrapper", n.isWrapper).text("headers", n.headers).orNull().text("form", n.form).orNull().addTo(nodes)
+	}
+	return nodes.flush(t.conn)
+}
+
+type nodeRow struct {
+	key                   int64
+	id, name, elementType string
+	isWrapper             bool
+	headers, form         string
+}
+
+func nodesOf(definition state.Key, process *bpmn.Process) []nodeRow {
+	all := make([]nodeRow, 0, len(process.Nodes)+len(process.Flows)+1)
 	add := func(key int64, id, name, elementType string, isWrapper bool, headers, form string) {
-		r.number("key", key).key("definition", definition).text("id", id).text("name", name).text("type", elementType)
-		r.flag("wrapper", isWrapper).text("headers", headers).orNull().text("form", form).orNull().addTo(nodes)
+		all = append(all, nodeRow{key, id, name, elementType, isWrapper, headers, form})
 	}
 	for _, node := range process.Nodes {
 		key, headers, form := nodeKey(definition, node.ID, asElement), headersOf(node), ""
@@ -82,7 +102,7 @@ func (t Tables) AddProcess(definition state.Key, process *bpmn.Process) error {
 	for _, flow := range process.Flows {
 		add(nodeKey(definition, flow.ID, asFlow), flow.ID, flow.Name, flowType, false, "", "")
 	}
-	return nodes.flush(t.conn)
+	return all
 }
 
 // headersOf is the JSON of a node's static headers, if it has any. Those of its own

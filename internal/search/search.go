@@ -141,11 +141,18 @@ func notFound(what string, key state.Key) error {
 
 // Search returns a page of results. A fault in the query is an INVALID_ARGUMENT error.
 func (k Kind[T]) Search(t Tables, q api.Query) (api.Page[T], error) {
-	if err := t.conn.Enter(sqldb.Searching); err != nil {
+	lane := sqldb.Searching
+	if q.Page.Limit > largePage {
+		lane = sqldb.Replaying
+	}
+	if err := t.conn.Enter(lane); err != nil {
 		return api.Page[T]{}, err
 	}
 	return k.find(t, q)
 }
+
+// largePage is the number of results above which pages are read one at a time, so that they cannot take every core from the loop.
+const largePage = 1000
 
 // MaxPageBytes bounds the text of a page with more than one result.
 const MaxPageBytes = 32 << 20

@@ -13,7 +13,7 @@ type Lane int
 const (
 	// Searching is for queries that may have to pass many rows.
 	Searching Lane = iota
-	// Replaying is for long histories. Each takes a core, and the memory of its instance.
+	// Replaying is for long histories and large pages. Each takes a core, and much memory.
 	Replaying
 )
 

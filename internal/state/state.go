@@ -161,6 +161,10 @@ func (s *State) Readers(name string) []*Subscription { return s.readers.sorted(n
 func (s *State) TakeChanges() []Change {
 	changes := s.changes
 	s.changes = nil
+	return markTaken(changes)
+}
+
+func markTaken(changes []Change) []Change {
 	for i, change := range changes {
 		change.Entity.marks().touched = false
 		if e, ok := change.Entity.(*Element); ok && e.Entered {
@@ -171,10 +175,8 @@ func (s *State) TakeChanges() []Change {
 }
 
 // touchOwned lists what an element owns among the changes, because the element has moved.
+// Its variables name no node, and so stay as they are.
 func (s *State) touchOwned(e *Element) {
-	for _, v := range e.variables.list {
-		s.touch(v, false)
-	}
 	for _, b := range e.Subscriptions {
 		s.touch(b, false)
 	}

@@ -83,6 +83,9 @@ func (l *Loop) attempt(fill func(*execution.Tx) error) error {
 func (l *Loop) fill(t *execution.Tx, withOwnWork bool) error {
 	idle := len(l.waiting) == 0 && l.queue.len() == 0 && l.clock.Since(l.lastRequest) >= idleDelay
 	if withOwnWork && (l.store.NeedsTidying() || idle && l.store.HasBacklog()) {
+		if l.store.HasPieces() {
+			l.releaseHeld() // searches wait for the last piece
+		}
 		if err := t.Store.Tidy(idle); err != nil {
 			return err
 		}

@@ -1,0 +1,57 @@
+package persistence
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/belay-bpmn/belay/internal/state"
+)
+
+// One command can change a whole instance, as a migration does. Its records are
+// committed at once, and its search rows are written in pieces, one in each transaction.
+//
+// A piece is all waiting changes up to some key. It is noted as a version of the
+// instance that has no records, so that whoever replays the history, after a crash
+// or on another node, takes the same changes at the same point and writes none twice.
+
+const (
+	// changesPerPiece take about 30 ms. They exceed what a step that keeps to its budget changes.
+	changesPerPiece = 2 * maxChanges
+	// Choosing a piece reads all that waits, so a piece is never less than this share of it.
+	leastPieceShare = 64
+)
+
+func (s *Store) pieceSize() int { return cmp.Or(s.seams.Sizes.ChangesPerPiece, changesPerPiece) }
+
+// needsPieces is false for an instance that has ended, which keeps no row to say that it is behind.
+func (tx *Tx) needsPieces(in *Instance) bool {
+	return in.Changes() > tx.store.pieceSize() && !in.Ended() && !tx.insists
+}
+
+// indexPiece indexes part of a saved instance, and leaves the rest to Tidy. The caller writes its root row.
+func (tx *Tx) indexPiece(in *Instance) error {
+	s := tx.store
+	s.addToBacklog(in, 0)
+	if !slices.Contains(s.backlog.muchChanged, in) {
+		s.backlog.muchChanged = append(s.backlog.muchChanged, in)
+	}
+	if in.piecedIn == s.transactions {
+		return nil
+	}
+	last := in.NthChanged(max(s.pieceSize(), in.Changes()/leastPieceShare))
+	in.version++
+	in.saved, in.piecedIn = in.version, s.transactions
+	if err := tx.conn.Exec(`INSERT INTO belay_history (root, version, records, indexed_to) VALUES (?, ?, ?, ?)`, in.Key(), in.version, []byte{}, last); err != nil {
+		return err
+	}
+	return s.index.Add(tx.conn, in.version, in.TakeChangesUpTo(last))
+}
+
+// HasPieces reports whether TryCatchUp may be waiting for the next Tidy.
+func (s *Store) HasPieces() bool { return len(s.backlog.muchChanged) > 0 }
+
+// isUnfinished reports whether a search must wait for an instance that it has tried to index.
+func (tx *Tx) isUnfinished(root state.Key) bool {
+	in := tx.held(root)
+	return tx.store.away[root] != nil || in != nil && in.indexed < in.version
+}
