@@ -70,7 +70,7 @@ func (e *Engine) submit(ctx context.Context, premise api.Premise, command Comman
 			task = inspect.TaskThatAsks(in.State, key)
 		}
 		unsettledChange := inspect.WatchTask(in.State, task)
-		result, err := t.Execute(in, command)
+		result, err := t.ExecuteOrSend(in, command)
 		if err != nil {
 			return submitted{}, err
 		}

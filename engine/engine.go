@@ -53,7 +53,8 @@ func Open(ctx context.Context, config Config) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &Engine{config: config, compiled: &catalog.Compiled{MemoryBytes: config.Limits.MemoryBytes}, waiters: new(waiters.Set), peers: peers.New(store), counters: new(counters.Counters)}
+	compiled := &catalog.Compiled{MemoryBytes: config.Limits.MemoryBytes, BytesPerTransaction: seam.From(ctx).Sizes.AwayBytes}
+	e := &Engine{config: config, compiled: compiled, waiters: new(waiters.Set), peers: peers.New(store), counters: new(counters.Counters)}
 	e.turns = newTurns(config.Limits.MemoryBytes)
 	seams, newEvents, limits := seam.From(ctx), new(wake.Broadcast), &config.Limits
 	node := execution.New(execution.Config{

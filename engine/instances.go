@@ -67,9 +67,6 @@ func (e *Engine) start(ctx context.Context, n NewInstance, waiter *waiters.Waite
 		return Instance{}, err
 	}
 	return loop.Ask(ctx, e.loop, loop.Request{StartsWork: true, Bytes: bytes}, func(t *execution.Tx) (Instance, error) {
-		if err := t.Catalog().CheckWarm(n.Definition, n.ProcessID, n.Version); err != nil {
-			return Instance{}, err
-		}
 		command := interpreter.Start{Variables: n.Variables, Before: n.StartBefore, StopAfter: n.TerminateAfter, Tags: n.Tags, BusinessID: n.BusinessID}
 		started, err := t.StartOnce(n.Definition, n.ProcessID, n.Version, command, n.IdempotencyKey)
 		if err != nil {

@@ -13,7 +13,8 @@ import (
 //
 //   - each scope counts the elements passed in it, against MaxHops;
 //   - the root counts the bytes written since it began to go round in circles, against
-//     MaxLoopBytes, so that work which is merely large is never counted;
+//     MaxLoopBytes, so that work which is merely large is never counted. A command that
+//     computes more than it writes counts a byte for each step of its expressions;
 //   - the root keeps the state.Chain of signals that set it going, which the engine counts.
 
 // isRunaway raises an incident if the element is one too many. No policy is
@@ -22,8 +23,8 @@ func (x *run) isRunaway(e *state.Element) bool {
 	if root := x.state.Root(); x.Limits.MaxLoopBytes > 0 && root.Process.LoopBytes > x.Limits.MaxLoopBytes {
 		root.Process.LoopBytes = 0
 		x.touch(root)
-		failure := runaway("a loop has written more than %d bytes without reaching a wait state, which is the limit (MaxLoopBytes); "+
-			"expected it to end, so check its exit condition", x.Limits.MaxLoopBytes)
+		failure := runaway("a loop has written more than %d bytes, or taken as many steps of expressions, without reaching a wait state, "+
+			"which is the limit (MaxLoopBytes); expected it to end, so check its exit condition", x.Limits.MaxLoopBytes)
 		x.locate(e, failure)
 		// The loop may be anywhere in the instance.
 		x.act(e, remedy{Note: state.Note{Failure: failure, Action: bpmn.ActionSuspend}})
@@ -90,7 +91,7 @@ func (x *run) countRunaway(hasSteps bool) {
 	if resting || x.state.Suspended() {
 		bytes, chain = 0, nil
 	} else if x.isTick && (isCircling || bytes > 0) {
-		bytes += x.writer.Bytes()
+		bytes += max(x.writer.Bytes(), int(x.meter.usage.Steps))
 	}
 	if bytes != root.Process.LoopBytes || chain != root.Process.Chain {
 		root.Process.LoopBytes, root.Process.Chain = bytes, chain

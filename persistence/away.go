@@ -65,14 +65,24 @@ func (s *Store) listForLoading(root state.Key) {
 	s.toLoad = append(s.toLoad, s.away[root])
 }
 
-// SendAway has an instance loaded again elsewhere, and reports whether that is possible.
-func (tx *Tx) SendAway(in *Instance) bool {
-	if tx.insists || in.inBacklog {
-		return false
+// SendAway has an instance loaded again elsewhere, and gives ErrAway. During Insist it does nothing.
+func (tx *Tx) SendAway(in *Instance) error {
+	if tx.insists {
+		return nil
 	}
-	tx.store.drop(in)
+	if err := tx.putAway(in); err != nil {
+		return err
+	}
 	tx.store.listForLoading(in.Key())
-	return true
+	return ErrAway
+}
+
+// putAway writes all of an instance, and takes it out of the cache.
+func (tx *Tx) putAway(in *Instance) error {
+	err := tx.Insist(func() error { return tx.write([]*Instance{in}, true) })
+	tx.store.leaveBacklog(in)
+	tx.store.drop(in)
+	return err
 }
 
 // maxCommitsBehind is how many of another node's commits are always caught up with at once.
@@ -126,11 +136,10 @@ func (r Reader) Load(a *Absence) error {
 // cache. Its state may go to another goroutine after the commit. crashes counts
 // the earlier runs of nodes that took it, and did not get to ClearTries.
 func (tx *Tx) TakeAway(in *Instance) (a *Absence, crashes int, err error) {
-	if err := tx.Insist(func() error { return tx.write([]*Instance{in}, true) }); err != nil {
+	if err := tx.putAway(in); err != nil {
 		return nil, 0, err
 	}
 	a = &Absence{Root: in.Key(), Instance: in}
-	tx.store.drop(in)
 	tx.store.away[a.Root] = a
 	// A try since this node's start is that of a node which may well be running.
 	_, err = tx.conn.Row(`INSERT INTO belay_try (root, tries, tried) VALUES (?, 1, ?) ON CONFLICT (root) DO UPDATE

@@ -62,3 +62,19 @@ func (tx *Tx) Items(followUp state.Key, limit int) ([]state.Key, error) {
 func (tx *Tx) DeleteItems(followUp, from, to state.Key) error {
 	return tx.conn.Exec(`DELETE FROM belay_follow_up_item WHERE follow_up = ? AND key BETWEEN ? AND ?`, followUp, from, to)
 }
+
+// PutPayload stores the large variables of a follow-up.
+func (tx *Tx) PutPayload(followUp state.Key, variables []byte) error {
+	return tx.conn.Exec(`INSERT INTO belay_follow_up_payload (follow_up, variables) VALUES (?, ?)`, followUp, variables)
+}
+
+// Payload is nil if the follow-up has none.
+func (tx *Tx) Payload(followUp state.Key) (variables []byte, _ error) {
+	_, err := tx.conn.Row(`SELECT variables FROM belay_follow_up_payload WHERE follow_up = ?`, sqldb.Args(followUp), &variables)
+	return variables, err
+}
+
+// DeletePayload goes with DeleteFollowUp.
+func (tx *Tx) DeletePayload(followUp state.Key) error {
+	return tx.conn.Exec(`DELETE FROM belay_follow_up_payload WHERE follow_up = ?`, followUp)
+}

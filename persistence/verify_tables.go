@@ -65,6 +65,7 @@ var brokenReferences = []struct{ finding, query string }{
 	{"missing: follow-up that deletes instance %d", lacking("root", "belay_deletion", "belay_follow_up", "key = t.root")},
 	{"orphaned: idempotency key of instance %d", lacking("root", "belay_created", "belay_history", "root = t.root")},
 	{"orphaned: items of follow-up %d", lacking("follow_up", "belay_follow_up_item", "belay_follow_up", "key = t.follow_up")},
+	{"orphaned: variables of follow-up %d", lacking("follow_up", "belay_follow_up_payload", "belay_follow_up", "key = t.follow_up")},
 	{"orphaned: items of batch %d", lacking("batch", "belay_batch_item", "belay_batch", "key = t.batch")},
 	{"missing: follow-up of batch %d", lacking("key", "belay_batch", "belay_follow_up", "key = t.key") + fmt.Sprintf(" AND state = %d", search.BatchActive)},
 	{"missing: items of batch %d", fmt.Sprintf(`SELECT key FROM belay_batch t WHERE ended IS NULL AND state <> %d

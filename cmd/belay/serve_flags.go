@@ -80,7 +80,7 @@ func addEngineLimitFlags(flags *pflag.FlagSet, l *engine.Limits) {
 	flags.IntVar(&l.MaxItems, "max-items", d.MaxItems, "limit for the items of a multi-instance activity")
 	flags.IntVar(&l.MaxCallDepth, "max-call-depth", d.MaxCallDepth, "limit for the nesting of called processes")
 	flags.IntVar(&l.MaxHops, "max-hops", d.MaxHops, "limit for the elements passed without reaching a wait state")
-	flags.IntVar(&l.MaxLoopBytes, "max-loop-bytes", d.MaxLoopBytes, "limit for what a loop writes without reaching a wait state")
+	flags.IntVar(&l.MaxLoopBytes, "max-loop-bytes", d.MaxLoopBytes, "limit for what a loop writes or computes without reaching a wait state")
 	flags.IntVar(&l.MaxEntities, "max-entities", 0, "limit for the active elements, jobs and subscriptions of one instance"+follows)
 	flags.IntVar(&l.MaxExpressionSteps, "max-expression-steps", d.MaxExpressionSteps, "limit for the steps of one expression")
 	flags.IntVar(&l.MaxExpressionBytes, "max-expression-bytes", 0, "limit for the memory of one expression"+follows)

@@ -38,9 +38,11 @@ type Sizes struct {
 	BacklogInstances int
 	// ChangesPerPiece bounds the changes of one instance that a transaction indexes.
 	ChangesPerPiece int
-	// AwayBytes is the stored size from which an instance is loaded off the loop, and AwaySteps the work from which a phase is done there.
+	// AwayBytes is the stored size from which an instance is loaded or a file compiled off the loop, and AwaySteps the work from which a phase is done there.
 	AwayBytes int
 	AwaySteps int64
+	// AwayEntities is the size of instance above which a migration or a modification is done off the loop.
+	AwayEntities int
 	// LockTimeout is how long a transaction waits for another node's.
 	LockTimeout time.Duration
 }

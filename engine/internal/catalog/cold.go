@@ -1,11 +1,11 @@
 package catalog
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
 	"github.com/belay-bpmn/belay/api"
-	"github.com/belay-bpmn/belay/internal/refuse"
 	"github.com/belay-bpmn/belay/interpreter"
 	"github.com/belay-bpmn/belay/persistence"
 )
@@ -21,6 +21,9 @@ type Cold struct {
 	definition *persistence.Definition
 	compiled   *Compiled
 }
+
+// Key is that of the definition.
+func (c *Cold) Key() api.Key { return c.definition.Key }
 
 func (c *Cold) Error() string {
 	return fmt.Sprintf("definition %d is not compiled yet", c.definition.Key)
@@ -48,14 +51,6 @@ func (c *Cold) Warm(r persistence.Reader) (err error) {
 // Hurried is the same catalog, but for its *Cold errors.
 func (c *Catalog) Hurried() *Catalog { return c.hurried }
 
-// CheckWarm gives the *Cold error, if any, that Process would give in a hurry. Only a caller's request may return it.
-func (c *Catalog) CheckWarm(key api.Key, id string, version int) error {
-	if _, err := c.hurried.Process(key, id, version); err != nil && (errors.Is(err, interpreter.ErrNotYet) || !refuse.Is(err)) {
-		return err
-	}
-	return nil
-}
-
 // afford decides whether the transaction compiles a definition that is not in memory.
 func (c *Catalog) afford(definition *persistence.Definition) error {
 	if _, isUnreadable := c.compiled.unreadable.Load(definition.File); c != c.hurried || isUnreadable {
@@ -65,7 +60,7 @@ func (c *Catalog) afford(definition *persistence.Definition) error {
 	if err != nil {
 		return err
 	}
-	if c.compiledBytes+size > bytesPerTransaction {
+	if c.compiledBytes+size > cmp.Or(c.compiled.BytesPerTransaction, bytesPerTransaction) {
 		return &Cold{definition, c.compiled}
 	}
 	c.compiledBytes += size

@@ -21,6 +21,8 @@ const bytesPerNode, bytesPerByte = 500, 3
 type Compiled struct {
 	// MemoryBytes is the budget, of which processes may take a quarter, and decision models a sixteenth.
 	MemoryBytes int
+	// BytesPerTransaction replaces the constant of that name, unless it is 0.
+	BytesPerTransaction int
 	// unreadable holds the keys of stored files that could not be compiled.
 	unreadable sync.Map
 	compiling  singleflight.Group

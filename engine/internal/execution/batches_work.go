@@ -150,7 +150,7 @@ func (t *Tx) batchStep(f *followUp) (cost int, done bool, err error) {
 	if err == nil {
 		hasTime := t.Slice()
 		err = t.visit(targets, func(target api.Key) (bool, error) {
-			outcome, err := outcomeOf(t.applyTo(target, work))
+			outcome, err := outcomeOf(t.applyTo(row.Key, target, work))
 			if err == nil {
 				outcomes = append(outcomes, outcome)
 			}
@@ -161,17 +161,31 @@ func (t *Tx) batchStep(f *followUp) (cost int, done bool, err error) {
 		err = nil // the next step begins with that one
 	}
 	if err == nil {
-		err = t.Store.FinishItems(row, outcomes, t.Now)
+		err = t.finishItems(row, outcomes)
 	}
-	if err != nil {
-		return 0, false, err
+	return len(outcomes), err == nil && row.State != search.BatchActive, err
+}
+
+func (t *Tx) finishItems(row *persistence.Batch, outcomes []persistence.Outcome) error {
+	if err := t.Store.FinishItems(row, outcomes, t.Now); err != nil {
+		return err
 	}
 	t.setBatchState(row, search.BatchActive)
-	return len(outcomes), row.State != search.BatchActive, t.Store.SaveBatch(row)
+	return t.Store.SaveBatch(row)
+}
+
+// batchAt locks a batch, and reports whether it is active and it is a target's turn.
+func (t *Tx) batchAt(key, target api.Key) (_ *persistence.Batch, isNext bool, _ error) {
+	row, err := t.Store.Batch(key)
+	if row == nil || row.State != search.BatchActive {
+		return nil, false, err
+	}
+	next, err := t.Store.NextTargets(row, 1)
+	return row, err == nil && slices.Equal(next, []api.Key{target}), err
 }
 
 // applyTo reports whether the target was still there.
-func (t *Tx) applyTo(target api.Key, work BatchWork) (found bool, err error) {
+func (t *Tx) applyTo(batch, target api.Key, work BatchWork) (found bool, err error) {
 	if work.deletes() {
 		return t.DeleteRoot(target)
 	}
@@ -184,10 +198,15 @@ func (t *Tx) applyTo(target api.Key, work BatchWork) (found bool, err error) {
 	if incident == nil && in.Element(target) == nil {
 		return false, nil
 	}
+	item := target
 	if incident != nil && work.Retry == nil {
 		target = incident.ElementKey
 	}
-	result, err := t.Execute(in, api.WithTarget(work.command(), target))
+	command := api.WithTarget(work.command(), target)
+	if t.isSweeping(in, command) {
+		return true, t.sendBatchItem(batch, item, in, command)
+	}
+	result, err := t.Execute(in, command)
 	if again := result.FailedAgain; again != nil {
 		return true, &failedAgain{again.Key, again.Message}
 	}

@@ -35,7 +35,7 @@ func (t *Tx) countChain(result interpreter.Result) {
 	for _, signal := range result.Signals {
 		count.signals, count.bytes = count.signals+1, count.bytes+signal.Variables.Size()
 	}
-	count.bytes += len(result.Stored)
+	count.bytes += max(len(result.Stored), int(result.Work))
 	c.recent[origin] = count
 }
 

@@ -154,10 +154,11 @@ func (t *Tx) tick(root api.Key) error {
 	if err == nil && result.Stored == nil {
 		err = t.Store.Rested(in)
 	}
-	if !Spoils(err) {
-		t.working, err = work{}, nil
+	if Spoils(err) {
+		return err
 	}
-	return err
+	t.worked()
+	return nil
 }
 
 // sweep deletes a bounded share of what has expired.
@@ -195,7 +196,7 @@ func (t *Tx) nextDue() (int64, error) {
 // IsBusy reports whether anything is due, or left over from earlier commands.
 func (t *Tx) IsBusy() (bool, error) {
 	d := &t.node.due
-	if t.node.Store.HasAway() || len(t.node.errands.heavy) > 0 {
+	if t.node.Store.HasAway() || len(t.node.errands.heavy)+len(t.node.errands.cold) > 0 {
 		return true, nil
 	}
 	if !t.node.Peers.Possible() && (d.hasFollowUps || d.next > t.Now) {

@@ -8,15 +8,18 @@ import (
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/engine/internal/catalog"
 	"github.com/belay-bpmn/belay/internal/panics"
+	"github.com/belay-bpmn/belay/internal/state"
 	"github.com/belay-bpmn/belay/interpreter"
 	"github.com/belay-bpmn/belay/persistence"
 )
 
-// Errand is work on one instance that is done beside the loop. Between Run and
+// Errand is work on one instance or definition that is done beside the loop. Between Run and
 // Tx.Return it belongs to one goroutine, which reaches the loop only as a caller.
 type Errand struct {
-	config  *Config
+	config *Config
+	// Either an instance is absent, or a cold definition is to be compiled.
 	absence *persistence.Absence
+	cold    *catalog.Cold
 	// command is run at the time now. Without one the instance is to be loaded.
 	command interpreter.Command
 	now     int64
@@ -24,6 +27,14 @@ type Errand struct {
 	result interpreter.Result
 	// fault is what the command ran into, which the loop makes an incident.
 	fault error
+
+	// These are for a sweeping command, which somebody has given and may be refused.
+	actor    string
+	conclude conclusion
+	underway *Underway
+	refusal  error
+	// held is the root as it was, if the command moves its start slot.
+	held *state.Process
 }
 
 // Name tells an errand from the other that may be under way.
@@ -43,6 +54,11 @@ type Caller struct {
 // Run does the errand. It may be slow, but ends by itself, within the limits of
 // expressions. After an error the errand has come to nothing, and must still be returned.
 func (e *Errand) Run(caller Caller) error {
+	if e.cold != nil {
+		return panics.Catch(func() error { return caller.Read(e.cold.Warm) })
+	} else if e.refusal != nil {
+		return nil
+	}
 	distant := &distantCatalog{caller: caller, compiled: e.config.Compiled}
 	err := panics.Catch(func() (err error) {
 		if e.command == nil {
@@ -52,9 +68,14 @@ func (e *Errand) Run(caller Caller) error {
 		stepper := interpreter.New(interpreter.Env{Catalog: distant, Gates: distantGates{caller}, Limits: config.Limits, DefaultHandler: config.DefaultHandler, NextBlock: distant.nextBlock})
 		// Decoding large variables must be worth while, since they may have to be decoded for each errand.
 		stepper.Budget.Command = errandWork + int64(in.VariableBytes())
+		stepper.SetActor(e.actor)
 		e.result, err = stepper.Execute(in.State, e.command, e.now)
 		return err
 	})
+	if err != nil && e.conclude != nil && e.keepRefusal(err) {
+		e.absence.Spoil()
+		return nil
+	}
 	if _, isFault := errors.AsType[*interpreter.Fault](err); isFault || errors.Is(err, interpreter.ErrMismatch) {
 		e.fault = err
 		return nil

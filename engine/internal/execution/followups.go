@@ -38,6 +38,8 @@ type followUp struct {
 	Actor string `json:"actor,omitzero"`
 	// Begun is set after the first step, for a kind that starts with one of its own.
 	Begun bool `json:"begun,omitzero"`
+	// IsApart says that the Variables are stored apart.
+	IsApart bool `json:"apart,omitzero"`
 }
 
 type followUpKind string
@@ -131,6 +133,9 @@ func (t *Tx) storeFollowUp(f *followUp) error {
 	if err != nil {
 		return err
 	}
+	if f, err = t.withoutPayload(f); err != nil {
+		return err
+	}
 	work, err := json.Marshal(f, jsonparts.Lenient)
 	if err != nil {
 		return err
@@ -151,7 +156,7 @@ func (t *Tx) resumeFollowUps() error {
 		if err := t.resume(stored); err != nil {
 			return err
 		}
-		t.working = work{}
+		t.worked()
 	}
 	return nil
 }
@@ -162,7 +167,10 @@ func (t *Tx) resume(stored persistence.FollowUp) error {
 		_ = t.node.Store.SetAside(stored.Key, "follow-up", err)
 		return nil
 	}
-	_, done, err := t.step(f)
+	done := false
+	if err = t.readPayload(f); err == nil {
+		_, done, err = t.step(f)
+	}
 	switch {
 	case errors.Is(err, persistence.ErrAway):
 		t.node.await(f.key)
@@ -171,12 +179,15 @@ func (t *Tx) resume(stored persistence.FollowUp) error {
 	case err != nil:
 		return err
 	case done:
-		return t.Store.DeleteFollowUp(f.key)
+		return t.deleteFollowUp(f)
 	}
 	return t.storeFollowUp(f)
 }
 
 func (t *Tx) startHandler(f *followUp) error {
+	if err := t.awaitLatest(f.Process); err != nil {
+		return err
+	}
 	definition, err := t.node.catalog.FindProcess(f.Process, bpmn.Binding{Type: bpmn.BindLatest}, nil)
 	if definition != nil {
 		_, err = t.startNew(interpreter.Start{Definition: definition, Variables: f.Variables, IsHandler: true, Chain: t.checked(f.Chain)})

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/belay-bpmn/belay/api"
+	"github.com/belay-bpmn/belay/engine/internal/catalog"
 	"github.com/belay-bpmn/belay/internal/refuse"
 	"github.com/belay-bpmn/belay/internal/state"
 	"github.com/belay-bpmn/belay/interpreter"
@@ -43,6 +44,9 @@ type errands struct {
 	// heavy lists the instances that wait for their turn at a heavy step.
 	heavy   []api.Key
 	isHeavy map[api.Key]bool
+	// cold lists the definitions that work waits for, and compiledAt those that it has lately waited for.
+	cold       []*catalog.Cold
+	compiledAt map[api.Key]time.Time
 	// waiting lists the follow-ups that wait for an instance to come back.
 	waiting []api.Key
 	// loading and stepping are the errands under way, which a rollback does not end.
@@ -50,7 +54,9 @@ type errands struct {
 	loading, stepping *Errand
 }
 
-func (e *errands) forget() { e.heavy, e.isHeavy, e.waiting = nil, map[api.Key]bool{}, nil }
+func (e *errands) forget() {
+	*e = errands{isHeavy: map[api.Key]bool{}, compiledAt: map[api.Key]time.Time{}, loading: e.loading, stepping: e.stepping}
+}
 
 func (n *Node) markHeavy(root api.Key) {
 	if e := &n.errands; !e.isHeavy[root] {
@@ -68,7 +74,7 @@ func (n *Node) await(followUp api.Key) {
 // startErrands comes last in a transaction, so that all other work has had its turn at an instance that just came back.
 func (t *Tx) startErrands() error {
 	n, e := t.node, &t.node.errands
-	for tried, count := 0, len(e.heavy); e.stepping == nil && tried < count; tried++ {
+	for tried, count := 0, len(e.heavy); e.stepping == nil && !t.sendsStep && tried < count; tried++ {
 		if taken, err := t.takeHeavy(); err != nil {
 			return err
 		} else if taken {
@@ -78,7 +84,9 @@ func (t *Tx) startErrands() error {
 	if e.loading != nil {
 		return nil
 	}
-	if absence := n.Store.NextToLoad(); absence != nil {
+	if len(e.cold) > 0 {
+		t.send(&e.loading, &Errand{cold: e.cold[0]})
+	} else if absence := n.Store.NextToLoad(); absence != nil {
 		t.send(&e.loading, &Errand{absence: absence})
 	}
 	return nil
@@ -88,7 +96,9 @@ func (t *Tx) send(lane **Errand, errand *Errand) {
 	errand.config, errand.now = &t.node.Config, t.Now
 	t.AfterCommit(func() {
 		*lane = errand
-		errand.absence.Begun()
+		if errand.absence != nil {
+			errand.absence.Begun()
+		}
 		t.node.RunErrand(errand)
 	})
 }
@@ -123,7 +133,19 @@ func (t *Tx) takeHeavy() (bool, error) {
 
 // Return takes back the instance of an errand that has run. Whatever has waited for it can then go on.
 func (t *Tx) Return(errand *Errand) error {
-	n, e, root := t.node, &t.node.errands, errand.absence.Root
+	t.endWaiting(errand)
+	switch {
+	case errand.cold != nil:
+		t.node.noteCompiled(errand.cold.Key())
+		return nil
+	case errand.conclude != nil:
+		return t.returnSweeping(errand)
+	}
+	return t.returnInstance(errand)
+}
+
+func (t *Tx) endWaiting(errand *Errand) {
+	n, e := t.node, &t.node.errands
 	for _, lane := range []**Errand{&e.loading, &e.stepping} {
 		if *lane == errand {
 			*lane = nil
@@ -135,6 +157,10 @@ func (t *Tx) Return(errand *Errand) error {
 	e.waiting, t.HasReturns, n.due.hasFollowUps, n.due.next, n.due.blockedUntil = nil, true, true, state.Immediately, time.Time{}
 	n.Dispatcher.AskAgain()
 	n.inbox.resume()
+}
+
+func (t *Tx) returnInstance(errand *Errand) error {
+	n, e, root := t.node, &t.node.errands, errand.absence.Root
 	in, err := t.Store.Return(errand.absence, errand.command != nil)
 	if errand.command == nil {
 		if in != nil && (in.NextAlarm(t.Now) != nil || in.NextTurn() != nil) && !e.isHeavy[root] {

@@ -22,8 +22,8 @@ func (t *Tx) Instance(key api.Key) (*persistence.Instance, error) {
 		return in, err
 	}
 	if err = interpreter.Link(in.State, t.node.catalog.Hurried()); errors.Is(err, interpreter.ErrNotYet) {
-		if t.Store.SendAway(in) {
-			return nil, persistence.ErrAway // its definition is compiled on the way
+		if err := t.Store.SendAway(in); err != nil {
+			return nil, err // its definition is compiled on the way
 		}
 		err = interpreter.Link(in.State, t.node.catalog)
 	}
@@ -70,8 +70,8 @@ func (t *Tx) Do(command api.Command) (interpreter.Result, error) {
 
 // Execute runs a command, and acts on what it did. Every change of an instance passes here.
 func (t *Tx) Execute(in *persistence.Instance, command interpreter.Command) (interpreter.Result, error) {
-	if c, migrates := command.(api.Migrate); migrates && !in.Ended() && c.Instance == in.Key() && in.Root().Process.StartKey != "" {
-		return t.migrateWithSlot(in, c)
+	if c, migrates := command.(api.Migrate); migrates {
+		return t.migrate(in, c)
 	}
 	return t.execute(in, command)
 }

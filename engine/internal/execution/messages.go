@@ -28,7 +28,7 @@ func (t *Tx) Publish(name, correlationKey, id string, variables api.Variables, t
 		err = refuse.Unless(err)
 	}
 	if err == nil {
-		err = t.checkCopies(name, len(subscribers), variables)
+		err = t.checkReach(name, len(subscribers), variables)
 	}
 	if err == nil {
 		err = t.accept(stored, variables, timeToLive)
@@ -42,14 +42,17 @@ func (t *Tx) Publish(name, correlationKey, id string, variables api.Variables, t
 	return stored.Key, first, err
 }
 
-// checkCopies refuses a message that is too large for the number of processes that it may reach, since all get it in one commit.
-func (t *Tx) checkCopies(name string, subscribers int, variables api.Variables) error {
+// checkReach refuses a message that is too large for the number of processes that it may reach, since all
+// get it in one commit. It has the message wait for those that it may start to be compiled.
+func (t *Tx) checkReach(name string, subscribers int, variables api.Variables) error {
 	starts, err := t.node.catalog.StartEvents(bpmn.MessageEvent, name)
 	if processes, most := subscribers+len(starts), t.node.Limits.MaxVariableBytes/4; err == nil && processes > 2 && (processes-1)*variables.Size() > most {
 		return refuse.Invalid("the message has %d bytes of variables for each of %d processes, but the limit for its further copies is %d (a quarter of MaxVariableBytes); "+
 			"send less, such as a document's reference", variables.Size(), processes, most)
+	} else if err != nil {
+		return err
 	}
-	return err
+	return t.awaitStarts(starts)
 }
 
 // deliver gives a message to each process that waits for it, and starts the others that it can start.
@@ -184,6 +187,9 @@ func (t *Tx) startByMessage(event persistence.StartEvent, m *persistence.Message
 // message in line, or frees it. It reports false if that message was of no use any more.
 func (t *Tx) passOnStartSlot(f *followUp) (done bool, err error) {
 	slot := persistence.StartSlot{Process: f.Process, CorrelationKey: f.CorrelationKey}
+	if err := t.awaitLatest(f.Process); err != nil {
+		return false, err
+	}
 	m, err := t.Store.LeaveLine(slot)
 	if err != nil {
 		return false, err

@@ -5,35 +5,51 @@ import (
 
 	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/internal/refuse"
+	"github.com/belay-bpmn/belay/internal/state"
 	"github.com/belay-bpmn/belay/interpreter"
 	"github.com/belay-bpmn/belay/persistence"
 )
 
-// migrateWithSlot migrates an instance that a message has started. In another
-// process it holds that one's start slot, and the old slot is passed on.
-func (t *Tx) migrateWithSlot(in *persistence.Instance, c api.Migrate) (interpreter.Result, error) {
+func (t *Tx) migrate(in *persistence.Instance, c api.Migrate) (result interpreter.Result, err error) {
+	if err := t.awaitDefinition(c.Definition); err != nil {
+		return result, err
+	}
+	if !migratesSlot(in, c) {
+		return t.execute(in, c)
+	}
+	err = t.moveSlot(*in.Root().Process, c, func() (err error) { result, err = t.execute(in, c); return err })
+	return result, err
+}
+
+// migratesSlot reports whether a command migrates an instance that a message has started.
+func migratesSlot(in *persistence.Instance, command api.Command) bool {
+	c, migrates := command.(api.Migrate)
+	return migrates && !in.Ended() && c.Instance == in.Key() && in.Root().Process.StartKey != ""
+}
+
+// moveSlot calls migrate for an instance that has held a start slot. In another
+// process it holds that one's slot, and the old slot is passed on.
+func (t *Tx) moveSlot(held state.Process, c api.Migrate, migrate func() error) error {
 	target, err := t.node.catalog.FindProcessByKey(c.Definition)
 	if err != nil {
-		return interpreter.Result{}, err
+		return err
 	}
-	held := *in.Root().Process
 	if target == nil || target.Process.ID == held.StartedAs {
-		return t.execute(in, c)
+		return migrate()
 	}
 	slot := persistence.StartSlot{Process: interpreter.StartedAsAfter(&held, target), CorrelationKey: held.StartKey}
 	if slot.Process != "" {
 		if taken, err := t.Store.TakeSlot(slot); err != nil || !taken {
-			return interpreter.Result{}, cmp.Or(err, refuse.With(api.InvalidState,
+			return cmp.Or(err, refuse.With(api.InvalidState,
 				"a message with the correlation key %q has started this instance, and %q already has a running instance for that key",
 				slot.CorrelationKey, slot.Process))
 		}
 	}
-	result, err := t.execute(in, c)
-	switch {
+	switch err = migrate(); {
 	case err == nil:
 		t.later(&followUp{Kind: freeStartSlot, Process: held.StartedAs, CorrelationKey: held.StartKey})
-	case refuse.Is(err) && slot.Process != "":
+	case !Spoils(err) && slot.Process != "":
 		err = cmp.Or(t.Store.FreeSlot(slot), err)
 	}
-	return result, err
+	return err
 }

@@ -53,6 +53,7 @@ type Node struct {
 	faults      faults
 	chains      chains
 	errands     errands
+	payload     payload
 	// suspect is the work during which a transaction last failed.
 	suspect work
 	// isCareful has the next transaction store what it causes, and leave the doing to a later one.
@@ -82,6 +83,7 @@ func New(config Config) *Node {
 func (n *Node) Forget() {
 	n.catalog.Forget()
 	n.Dispatcher.Forget()
+	n.payload = payload{}
 	n.due.forget()
 	n.errands.forget()
 	n.inbox.resume()

@@ -28,6 +28,15 @@ type work struct {
 // newFollowUp stands for any follow-up that is done in the transaction that caused it.
 var newFollowUp = work{what: "new follow-up"}
 
+// worked ends the stored work that is being done. Once that is committed it is suspect no
+// more, so that two failures which are far apart do not set it aside.
+func (t *Tx) worked() {
+	if t.working == t.node.suspect {
+		t.AfterCommit(func() { t.node.suspect = work{} })
+	}
+	t.working = work{}
+}
+
 func (t *Tx) hasCreated(key api.Key) bool { return slices.Contains(t.created, key) }
 
 // GetsPast reports whether the error of the latest transaction lies with one piece

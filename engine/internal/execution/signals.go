@@ -78,9 +78,11 @@ func (t *Tx) startNextProcesses(f *followUp) error {
 		if starts[i].Process < from {
 			continue
 		}
-		if t.work-before > roundWork && starts[i].Process != starts[i-1].Process {
-			f.Process = starts[i].Process
-			break
+		if i == 0 || starts[i].Process != starts[i-1].Process {
+			if err = t.awaitDefinition(starts[i].Definition); err != nil || t.work-before > roundWork {
+				f.Process = starts[i].Process
+				break
+			}
 		}
 		_, err = t.startByEvent(starts[i], f.Variables, t.checked(f.Chain))
 		if errors.Is(err, interpreter.ErrMismatch) || refuse.Is(err) {

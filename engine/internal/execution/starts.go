@@ -45,6 +45,9 @@ func (t *Tx) StartOnce(key api.Key, process string, version int, command interpr
 	if err != nil || started.Instance != nil {
 		return started, err
 	}
+	if err := t.awaitCompiled(func(c *catalog.Catalog) (*interpreter.Definition, error) { return c.Process(key, process, version) }); err != nil {
+		return started, err
+	}
 	if command.Definition, err = t.node.catalog.Process(key, process, version); err != nil {
 		return started, err
 	}
@@ -80,14 +83,16 @@ func (t *Tx) startByEvent(event persistence.StartEvent, variables api.Variables,
 }
 
 // fireStartTimers starts the instances whose time has come, and returns their number.
-func (t *Tx) fireStartTimers() (int, error) {
+func (t *Tx) fireStartTimers() (fired int, _ error) {
 	timers, err := t.Store.DueStartTimers(t.Now, itemsPerStep)
-	for _, timer := range timers {
-		if err == nil {
-			err = t.fireStartTimer(timer)
+	for i := 0; i < len(timers) && err == nil; i++ {
+		if err = t.awaitDefinition(timers[i].Definition); err == nil {
+			fired, err = fired+1, t.fireStartTimer(timers[i])
+		} else if errors.Is(err, persistence.ErrAway) {
+			err = nil // it stays due
 		}
 	}
-	return len(timers), err
+	return fired, err
 }
 
 func (t *Tx) fireStartTimer(timer persistence.StartEvent) error {
@@ -128,7 +133,13 @@ func (t *Tx) fireStartTimer(timer persistence.StartEvent) error {
 // StartByConditions starts an instance for each conditional start event that holds: of
 // one definition, or of all latest ones if it is 0. visible is the variables, decoded.
 func (t *Tx) StartByConditions(definition api.Key, variables api.Variables, visible expressions.Variables) (started []Started, _ error) {
+	if err := t.awaitDefinition(definition); err != nil {
+		return nil, err
+	}
 	events, err := t.conditionalStarts(definition)
+	if err == nil {
+		err = t.awaitStarts(events)
+	}
 	if err != nil {
 		return nil, err
 	}

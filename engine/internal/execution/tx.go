@@ -34,6 +34,8 @@ type Tx struct {
 	// HasReturns is set once an instance has come back, and work counts what commands have spent.
 	HasReturns bool
 	work       int64
+	// sendsStep is set once the transaction has taken the place for a step beside the loop.
+	sendsStep bool
 	// working is the stored work that is being done, if any.
 	working work
 	// created lists the instances and stored follow-ups that a rollback would take back, with their keys.

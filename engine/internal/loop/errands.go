@@ -4,8 +4,10 @@ import (
 	"context"
 	"slices"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/engine/internal/execution"
 	"github.com/belay-bpmn/belay/engine/internal/wake"
+	"github.com/belay-bpmn/belay/internal/refuse"
 	"github.com/belay-bpmn/belay/internal/seam"
 	"github.com/belay-bpmn/belay/persistence"
 )
@@ -26,10 +28,29 @@ func (l *Loop) runErrand(errand *execution.Errand) {
 			wake.Pause(ctx, failurePause)
 		}
 		// Only a transaction that takes it back frees its place.
-		for do(func(t *execution.Tx) error { return t.Return(errand) }) != nil && wake.Pause(ctx, failurePause/10) {
-			continue
+		for again := true; again; again = err != nil && wake.Pause(ctx, failurePause/10) {
+			if err = do(func(t *execution.Tx) error { return t.Return(errand) }); err != nil {
+				errand.ReturnFailed(err)
+			}
 		}
 	}()
+}
+
+// awaitOutcome waits for a command that has become an errand.
+func (l *Loop) awaitOutcome(ctx context.Context, underway *execution.Underway) error {
+	select {
+	case err := <-underway.Outcome():
+		return err
+	case <-ctx.Done():
+		return stoppedWaiting(ctx)
+	case <-l.stopped:
+	}
+	select {
+	case err := <-underway.Outcome():
+		return err
+	default:
+		return refuse.With(api.Internal, "the engine is shutting down, and the command may or may not have been applied")
+	}
 }
 
 // HasErrands reports whether work is being done beside the loop.

@@ -48,11 +48,18 @@ func (l *Loop) Do(ctx context.Context, about Request, run func(*execution.Tx) er
 }
 
 // await also compiles each definition that the request finds to be cold, and then asks again.
+// If the request becomes an errand, it waits for that.
 func (l *Loop) await(ctx context.Context, r *request) error {
 	for {
 		err := l.awaitOnce(ctx, r)
 		if err == nil {
 			return nil
+		}
+		if underway, is := errors.AsType[*execution.Underway](err); is {
+			if err = l.awaitOutcome(ctx, underway); errors.Is(err, persistence.ErrAway) {
+				continue
+			}
+			return err
 		}
 		cold, isCold := errors.AsType[*catalog.Cold](err)
 		if !isCold {
@@ -79,8 +86,7 @@ func (l *Loop) awaitOnce(ctx context.Context, r *request) error {
 	case <-r.done:
 		return r.err
 	case <-ctx.Done():
-		// The commit is shared, so it goes on.
-		return refuse.Late(ctx, "the caller stopped waiting, and the command may still be applied: %v", ctx.Err())
+		return stoppedWaiting(ctx)
 	case <-l.stopped:
 	}
 	select {
@@ -89,6 +95,11 @@ func (l *Loop) awaitOnce(ctx context.Context, r *request) error {
 	default:
 		return refuse.Closed()
 	}
+}
+
+// stoppedWaiting is for a command that goes on, since its commit is shared.
+func stoppedWaiting(ctx context.Context) error {
+	return refuse.Late(ctx, "the caller stopped waiting, and the command may still be applied: %v", ctx.Err())
 }
 
 // Ask is Do for work that has a result.
