@@ -118,8 +118,8 @@ func (r Reader) Load(a *Absence) error {
 	if a.isUnwanted {
 		return nil
 	}
-	row := rootRow{key: a.Root}
-	found, err := r.conn.Row(`SELECT version, indexed, snapshot, due FROM belay_root WHERE key = ?`, sqldb.Args(a.Root), &row.version, &row.indexed, &row.snapshot, &row.due)
+	var row rootRow
+	found, err := r.conn.Row(rootQuery, sqldb.Args(a.Root), row.columns()...)
 	if !found {
 		return err // another node has ended it
 	}
@@ -168,9 +168,8 @@ func (tx *Tx) Return(a *Absence, hasChanged bool) (*Instance, error) {
 	if in == nil {
 		return nil, nil
 	}
-	row := rootRow{key: a.Root}
-	found, err := tx.conn.Row(`SELECT version, indexed, snapshot, due FROM belay_root WHERE key = ?`+s.db.ForUpdate(false),
-		sqldb.Args(a.Root), &row.version, &row.indexed, &row.snapshot, &row.due)
+	var row rootRow
+	found, err := tx.conn.Row(rootQuery+s.db.ForUpdate(false), sqldb.Args(a.Root), row.columns()...)
 	if !found || hasChanged && row.version != in.version {
 		return nil, err
 	}

@@ -85,6 +85,15 @@ type rootRow struct {
 	size                       int
 }
 
+const rootColumns = `key, version, indexed, snapshot, due, size`
+
+// rootQuery ends where a clause that locks the row can follow.
+const rootQuery = `SELECT ` + rootColumns + ` FROM belay_root WHERE key = ?`
+
+func (row *rootRow) columns() []any {
+	return []any{&row.key, &row.version, &row.indexed, &row.snapshot, &row.due, &row.size}
+}
+
 // lock brings the instances of some keys into the cache, up to date, and returns
 // each key's root, which need not exist.
 func (tx *Tx) lock(keys []state.Key, skipLocked bool) ([]state.Key, error) {
@@ -115,18 +124,26 @@ func (tx *Tx) lock(keys []state.Key, skipLocked bool) ([]state.Key, error) {
 	return roots, tx.lockRoots(slices.Collect(maps.Values(later)), skipLocked)
 }
 
+// lacks reports whether an instance is still to be locked, and can be.
+func (tx *Tx) lacks(root state.Key) bool {
+	return tx.held(root) == nil && tx.store.damaged[root] == nil && (tx.store.away[root] == nil || tx.insists)
+}
+
 func (tx *Tx) lockRoots(roots []state.Key, skipLocked bool) error {
 	var wanted []any
 	for _, root := range slices.Compact(slices.Sorted(slices.Values(roots))) {
-		if tx.held(root) == nil && tx.store.damaged[root] == nil && (tx.store.away[root] == nil || tx.insists) {
+		if tx.lacks(root) {
 			wanted = append(wanted, int64(root))
 		}
 	}
+	if len(wanted) == 0 {
+		return nil
+	}
 	var rows []rootRow
-	query := `SELECT key, version, indexed, snapshot, due, size FROM belay_root WHERE key = ?` + tx.store.db.ForUpdate(skipLocked)
-	err := tx.conn.QueryEach(query, wanted, func(scan sqldb.Scan) error {
-		var row rootRow
-		err := scan(&row.key, &row.version, &row.indexed, &row.snapshot, &row.due, &row.size)
+	var row rootRow
+	columns := row.columns()
+	err := tx.conn.QueryEach(rootQuery+tx.store.db.ForUpdate(skipLocked), wanted, func(scan sqldb.Scan) error {
+		err := scan(columns...)
 		rows = append(rows, row)
 		return err
 	})

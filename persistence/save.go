@@ -99,12 +99,14 @@ func (tx *Tx) write(instances []*Instance, index bool) error {
 }
 
 func (s *Store) flush(c *sqldb.Conn) error {
-	for _, bulk := range s.rows.all() {
-		if err := bulk.Flush(c); err != nil {
-			return err
+	return c.Together(func() error {
+		for _, bulk := range s.rows.all() {
+			if err := bulk.Flush(c); err != nil {
+				return err
+			}
 		}
-	}
-	return s.index.Flush(c)
+		return s.index.Flush(c)
+	})
 }
 
 // minTailBytes spares small instances a snapshot; their history is read as fast.

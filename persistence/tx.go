@@ -1,11 +1,8 @@
 package persistence
 
 import (
-	"cmp"
 	"database/sql"
-	"errors"
 	"fmt"
-	"time"
 
 	"github.com/belay-bpmn/belay/internal/panics"
 	"github.com/belay-bpmn/belay/internal/sqldb"
@@ -26,97 +23,6 @@ type Tx struct {
 	insists bool
 	// Moment is the state of the database when the transaction began.
 	Moment
-}
-
-// Moment is what other nodes may change at any time, and every transaction needs.
-type Moment struct {
-	// Now is the time in Unix milliseconds. Nodes that share a database take it from there.
-	Now int64
-	// Pinned is the time at which a controlled clock stands, if it is valid.
-	Pinned sql.NullInt64
-	// CatalogVersion changes whenever a definition is added or deleted.
-	CatalogVersion int64
-}
-
-// Begin starts a transaction. If its error is a conflict, the store has dropped its caches.
-func (s *Store) Begin() (*Tx, error) {
-	tx, err := s.begin()
-	for errors.Is(err, errReplayAgain) {
-		tx, err = s.begin()
-	}
-	if errors.Is(err, errNoEra) {
-		if err = s.beginSharedEra(); err == nil {
-			tx, err = s.begin()
-		}
-	}
-	return tx, err
-}
-
-func (s *Store) begin() (*Tx, error) {
-	conn, err := s.db.Write()
-	if err != nil {
-		clear(s.postponed) // the caller forgets, and would never resume them
-		return nil, err
-	}
-	s.transactions++
-	tx := &Tx{Reader: Reader{conn}, store: s}
-	if s.Shared() {
-		err = panics.Catch(tx.readShared)
-	} else {
-		err = panics.Catch(tx.readOwn)
-	}
-	if err != nil {
-		tx.Rollback()
-		return nil, err
-	}
-	s.openedAt = cmp.Or(s.openedAt, tx.Now)
-	return tx, nil
-}
-
-const readSettings = `(SELECT value FROM belay_setting WHERE name = 'clock'), (SELECT value FROM belay_setting WHERE name = 'catalog')`
-
-// serverTime is PostgreSQL's clock, in Unix milliseconds.
-const serverTime = `(extract(epoch FROM clock_timestamp()) * 1000)::bigint`
-
-var sharedMoment = `SELECT ` + serverTime + `, ` + readSettings + `,
-	(SELECT format FROM belay_format WHERE id = 1), coalesce(e.origin, ''), coalesce(e.first_key, 0)
-	FROM (SELECT) one LEFT JOIN belay_era e ON e.id = 1 AND e.origin = ` + originOf("e.xmin")
-
-// readShared reads, in one round trip, all that may have changed behind this node's back.
-func (tx *Tx) readShared() error {
-	var format int64
-	var found era
-	if _, err := tx.conn.Row(sharedMoment, nil, &tx.Now, &tx.Pinned, &tx.CatalogVersion, &format, &found.origin, &found.firstKey); err != nil {
-		return err
-	}
-	tx.heedWallSeam()
-	// An upgrade waits for this transaction, and this has waited for any upgrade.
-	if format != Format {
-		return fmt.Errorf("the data is now in storage format %d, but this node writes format %d; start a Belay that fits in its place", format, Format)
-	}
-	return tx.store.enterEra(found)
-}
-
-// readOwn is for a database that only this store changes.
-func (tx *Tx) readOwn() error {
-	s := tx.store
-	tx.Moment = s.moment
-	tx.Now = time.Now().UnixMilli()
-	tx.heedWallSeam()
-	if s.journal.isReplayed {
-		return nil
-	}
-	_, err := tx.conn.Row(`SELECT `+readSettings, nil, &tx.Pinned, &tx.CatalogVersion)
-	if err == nil && s.era.origin == "" {
-		err = tx.beginFolderEra()
-	}
-	if err == nil {
-		err = tx.heedBackupMark()
-	}
-	if err != nil {
-		return err
-	}
-	return tx.Insist(tx.replayJournal)
 }
 
 // Pin stores the time at which a controlled clock stands, or that it runs.
@@ -184,9 +90,3 @@ func (tx *Tx) Lock(name string) error {
 // LockAll waits for the transactions of other nodes, and holds off their next
 // until this one ends. It is for rare work, and comes before any other lock that it needs.
 func (tx *Tx) LockAll() error { return tx.conn.ExcludeWriters() }
-
-func (tx *Tx) heedWallSeam() {
-	if wall := tx.store.seams.Wall; wall != nil {
-		tx.Now = wall().UnixMilli()
-	}
-}

@@ -6,32 +6,36 @@ import (
 	"strings"
 )
 
-// arrays turns values, row after row, into one PostgreSQL array literal
-// for each field. pq.Array does the same by reflection, at several times the cost.
-func arrays(fields []Field, values []any) []any {
-	columns := make([]any, len(fields))
-	var text []byte
-	for column := range fields {
-		text = text[:0]
-		for i := column; i < len(values); i += len(fields) {
-			text = appendItem(append(text, ','), values[i])
-		}
-		text[0] = '{'
-		columns[column] = string(append(text, '}'))
+// appendArray writes every width-th value as a PostgreSQL array. pq.Array
+// does the same by reflection, at several times the cost.
+func appendArray(text []byte, values []any, width int) []byte {
+	start := len(text)
+	for i := 0; i < len(values); i += width {
+		text = appendItem(append(text, ','), values[i])
 	}
-	return columns
+	text[start] = '{'
+	return append(text, '}')
 }
-
-var itemEscapes = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
 
 func appendItem(text []byte, value any) []byte {
 	switch value := value.(type) {
 	case nil:
 		return append(text, "NULL"...)
 	case string:
-		return append(append(append(text, '"'), itemEscapes.Replace(storableText(value))...), '"')
+		return appendQuoted(text, value)
 	case []byte:
 		return append(hex.AppendEncode(append(text, `"\\x`...), value), '"')
 	}
 	return strconv.AppendInt(text, value.(int64), 10)
+}
+
+func appendQuoted(text []byte, value string) []byte {
+	if !isStorable(value) {
+		value = storableText(value)
+	}
+	text = append(text, '"')
+	for at := strings.IndexAny(value, `"\`); at >= 0; at = strings.IndexAny(value, `"\`) {
+		text, value = append(append(text, value[:at]...), '\\', value[at]), value[at+1:]
+	}
+	return append(append(text, value...), '"')
 }

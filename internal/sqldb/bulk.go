@@ -89,7 +89,8 @@ func Delete(table string, fields ...Field) *Bulk {
 // same first keys fields. The table's primary key is those and a column named
 // slot: concurrent transactions use different slots, so none waits for another.
 func Accumulate(table string, keys int, fields ...Field) *Bulk {
-	const freeSlot = "(SELECT s FROM generate_series(0, 1023) s WHERE pg_try_advisory_xact_lock(1, s) LIMIT 1)"
+	// In a FROM clause, the whole series would be made before its first number is tried.
+	const freeSlot = "(SELECT s FROM (SELECT generate_series(0, 1023) s) slots WHERE pg_try_advisory_xact_lock(1, s) LIMIT 1)"
 	into := fmt.Sprintf("INSERT INTO %s AS t (slot, %s) ", table, list(fields, ", ", name))
 	onConflict := fmt.Sprintf(" ON CONFLICT (%s, slot) DO UPDATE SET %s", list(fields[:keys], ", ", name),
 		list(fields[keys:], ", ", func(_ int, f Field) string { return f.Name + " = t." + f.Name + " + excluded." + f.Name }))
@@ -143,7 +144,7 @@ func (b *Bulk) Flush(c *Conn) error {
 	}
 	defer b.Reset()
 	if c.db.Postgres {
-		return c.Exec(b.arrays, arrays(b.fields, b.values)...)
+		return c.combine(b)
 	}
 	for args := b.values; len(args) > 0; {
 		query, n := b.many, rowsPerStatement*len(b.fields)
@@ -163,16 +164,16 @@ func (b *Bulk) Flush(c *Conn) error {
 func (c *Conn) QueryEach(query string, args []any, visit func(Scan) error) error {
 	width := strings.Count(query, "?")
 	if c.db.Postgres && len(args) > width {
-		fields := make([]Field, width)
+		fields, arrays := make([]Field, width), make([]any, width)
 		for i := range fields {
-			fields[i].Type = Integer
+			fields[i].Type, arrays[i] = Integer, appendArray(nil, args[i:], width)
 			if _, isText := args[i].(string); isText {
 				fields[i].Type = Text
 			}
 		}
 		// OFFSET 0 keeps the planner from merging the query into a join.
 		each := "SELECT each.* FROM " + unnest(fields) + ", LATERAL (" + replaceParameters(query, given) + " OFFSET 0) each"
-		return c.Query(each, arrays(fields, args), visit)
+		return c.Query(each, arrays, visit)
 	}
 	if n := rowsPerStatement * width; len(args) >= n {
 		// The LIMIT keeps SQLite from dropping the query's ORDER BY.

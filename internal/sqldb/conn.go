@@ -19,10 +19,6 @@ import (
 // maxStatements bounds the prepared statements of a connection; searches make ever new ones.
 const maxStatements = 256
 
-// PlanLife is how long PostgreSQL may keep a statement's plan. One made for an
-// empty table may read all of it, and would be kept until the table is next analyzed.
-const PlanLife = time.Second
-
 // Conn is a connection inside a transaction. It prepares each statement once.
 type Conn struct {
 	// lanes lists those that the present read has entered.
@@ -37,6 +33,10 @@ type Conn struct {
 	direct     map[string]driver.Stmt
 	// plannedAt is when PostgreSQL last forgot its plans.
 	plannedAt time.Time
+	// opening is the query that the session has prepared for WriteAndRead.
+	opening string
+	// together gathers the bulks that share a statement.
+	together *combined
 	// named is room for the arguments of execDirectly.
 	named []driver.NamedValue
 	// behind gets the outcome of the work that Behind has started, and failed keeps it.
@@ -47,35 +47,26 @@ type Conn struct {
 // DB is the connection's database.
 func (c *Conn) DB() *DB { return c.db }
 
-func (c *Conn) start(begin string) error {
-	if c.conn == nil {
-		var err error
-		if c.conn, err = c.db.SQL.Conn(c.ctx); err != nil {
-			return err
-		}
-		c.statements, c.direct = map[string]*sql.Stmt{}, map[string]driver.Stmt{}
-		c.named = make([]driver.NamedValue, 0, maxBulkFields*rowsPerStatement)
-		for i := 0; c.isWriter && i < len(c.db.writerSetup); i++ {
-			if _, err := c.conn.ExecContext(c.ctx, c.db.writerSetup[i]); err != nil {
-				c.disconnect()
-				return err
-			}
-		}
-	}
+func (c *Conn) connect() (err error) {
 	if len(c.statements) > maxStatements {
 		c.closeStatements()
 	}
-	if !c.db.Postgres {
-		return c.Exec(begin)
+	if c.conn != nil {
+		return nil
 	}
-	if err := c.announce(begin, false); err != nil {
+	if c.conn, err = c.db.SQL.Conn(c.ctx); err != nil {
 		return err
 	}
-	if time.Since(c.plannedAt) >= PlanLife {
-		begin, c.plannedAt = begin+"; DISCARD PLANS", time.Now()
+	c.statements, c.direct, c.opening = map[string]*sql.Stmt{}, map[string]driver.Stmt{}, ""
+	c.together = new(combined)
+	c.named = make([]driver.NamedValue, 0, maxBulkFields*rowsPerStatement)
+	for i := 0; c.isWriter && i < len(c.db.writerSetup); i++ {
+		if _, err := c.conn.ExecContext(c.ctx, c.db.writerSetup[i]); err != nil {
+			c.disconnect()
+			return err
+		}
 	}
-	_, err := c.conn.ExecContext(c.ctx, begin) // several statements can share a round trip only unprepared
-	return err
+	return nil
 }
 
 func (c *Conn) closeStatements() {
@@ -183,6 +174,9 @@ func (c *Conn) execDirectly(query string, args []any) error {
 }
 
 func (c *Conn) prepare(query string) (*sql.Stmt, error) {
+	if err := c.sendTogether(); err != nil {
+		return nil, err
+	}
 	if err := c.announce(query, false); err != nil {
 		return nil, err
 	}

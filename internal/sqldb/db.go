@@ -14,7 +14,6 @@ import (
 	"github.com/lib/pq"
 	"modernc.org/sqlite"
 
-	"github.com/belay-bpmn/belay/internal/panics"
 	"github.com/belay-bpmn/belay/internal/seam"
 )
 
@@ -84,17 +83,6 @@ func OpenMemory() (*DB, error) {
 	return newDB(handle, 0), nil
 }
 
-// Write takes the writing connection and begins a transaction, which the caller
-// ends with Commit or Rollback.
-func (db *DB) Write() (*Conn, error) {
-	begin := "BEGIN IMMEDIATE"
-	if db.Postgres {
-		// The lock has a statement of its own, so that the next one sees what it has waited for.
-		begin = "BEGIN ISOLATION LEVEL READ COMMITTED; SELECT pg_advisory_xact_lock_shared" + writersLock
-	}
-	return db.begin(context.Background(), db.writer, begin)
-}
-
 // writersLock is the key of the advisory lock that all writing transactions share.
 const writersLock = "(2, 0)"
 
@@ -126,32 +114,6 @@ func (c *Conn) ExcludeWriters() error {
 		return nil
 	}
 	return c.Exec(LockWriters)
-}
-
-func (db *DB) begin(ctx context.Context, pool chan *Conn, begin string) (*Conn, error) {
-	var c *Conn
-	select {
-	case c = <-pool:
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
-	c.pool, c.ctx = pool, ctx
-	// Interrupting the only connection of an in-memory database could lose it.
-	if c.isWriter {
-		c.ctx = context.Background()
-	}
-	start := func() error { return c.start(begin) }
-	err := panics.Catch(start)
-	if err != nil && db.Postgres && !IsConflict(err) {
-		// The connection may have been cut while it was idle.
-		c.disconnect()
-		err = panics.Catch(start)
-	}
-	if err != nil {
-		c.Rollback()
-		return nil, err
-	}
-	return c, nil
 }
 
 // Close waits for the connections that are in use, and closes the database.

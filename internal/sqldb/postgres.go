@@ -55,6 +55,7 @@ var writerSettings = []string{
 	// Every statement of the writer has an index. Plans made while the tables were empty must use it too.
 	"SET plan_cache_mode = force_generic_plan", "SET enable_seqscan = off", "SET enable_bitmapscan = off",
 	"SET enable_hashjoin = off", "SET enable_mergejoin = off", "SET jit = off",
+	"PREPARE belay_share AS SELECT pg_advisory_xact_lock_shared" + writersLock,
 }
 
 // server makes the connections to one PostgreSQL database. It is a driver.Connector.

@@ -48,10 +48,11 @@ type Tx struct {
 	caughtUp bool
 }
 
-// Begin begins a transaction, which ends with Commit or with Store.Rollback.
-func (n *Node) Begin() (*Tx, error) {
+// Begin begins a transaction, which ends with Commit or with Store.Rollback. first
+// is a key whose instance it will need, or 0.
+func (n *Node) Begin(first api.Key) (*Tx, error) {
 	n.current = nil
-	stored, err := n.Store.Begin()
+	stored, err := n.Store.BeginFor(first)
 	if err != nil {
 		return nil, err
 	}

@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/engine/internal/execution"
 	"github.com/belay-bpmn/belay/engine/internal/wake"
 	"github.com/belay-bpmn/belay/internal/seam"
@@ -51,6 +52,8 @@ type Loop struct {
 	serving *request
 	// wasShared is set if the last round had more than one request.
 	wasShared bool
+	// loneKey is locked as the round begins; see findLoneKey.
+	loneKey api.Key
 	// pausedUntil holds off the loop's own work after the store has failed.
 	pausedUntil time.Time
 	lastRequest time.Time

@@ -58,7 +58,8 @@ func (l *Loop) round(withOwnWork bool) {
 // attempt fills and commits one transaction. After an error, all that was in memory is forgotten.
 func (l *Loop) attempt(fill func(*execution.Tx) error) error {
 	l.serving = nil
-	t, err := l.node.Begin()
+	l.loneKey = l.findLoneKey()
+	t, err := l.node.Begin(l.loneKey)
 	if err == nil {
 		if err = panics.Catch(func() error { return fill(t) }); err != nil {
 			t.Store.Rollback()
@@ -79,6 +80,18 @@ func (l *Loop) attempt(fill func(*execution.Tx) error) error {
 	return nil
 }
 
+// findLoneKey is the key of a request that has no company, if the store is one that
+// locks. Such a round takes no more requests, whose locks would be out of order.
+func (l *Loop) findLoneKey() api.Key {
+	if !l.store.Shared() || l.wasShared || len(l.waiting)+l.queue.len() != 1 {
+		return 0
+	}
+	if l.collect(); len(l.waiting) != 1 {
+		return 0
+	}
+	return max(l.waiting[0].Key, 0)
+}
+
 // fill does all the work of a transaction.
 func (l *Loop) fill(t *execution.Tx, withOwnWork bool) error {
 	idle := len(l.waiting) == 0 && l.queue.len() == 0 && l.clock.Since(l.lastRequest) >= idleDelay
@@ -95,7 +108,9 @@ func (l *Loop) fill(t *execution.Tx, withOwnWork bool) error {
 	if l.wasShared {
 		runtime.Gosched()
 	}
-	l.collect()
+	if l.loneKey == 0 {
+		l.collect()
+	}
 	if err := l.serve(t); err != nil {
 		return err
 	}

@@ -1,0 +1,69 @@
+package sqldb
+
+import "strconv"
+
+// combined is one PostgreSQL statement for the rows of several bulks.
+type combined struct {
+	// isOpen is set during Together.
+	isOpen bool
+	query  []byte
+	parts  int
+	// text holds the arrays of all parts, each up to its end.
+	text []byte
+	ends []int
+}
+
+// maxCombinedBytes is the size from which another round trip costs nothing that matters.
+const maxCombinedBytes = 1 << 20
+
+// Together has the bulks that flush writes share a statement on PostgreSQL, and so a
+// round trip. They take effect in no particular order, so no two may touch the same row.
+func (c *Conn) Together(flush func() error) error {
+	c.together.isOpen = true
+	defer func() { c.together.isOpen = false; c.together.reset() }()
+	if err := flush(); err != nil {
+		return err
+	}
+	return c.sendTogether()
+}
+
+// combine adds a bulk's rows to the next statement.
+func (c *Conn) combine(b *Bulk) error {
+	s := c.together
+	if s.parts++; s.parts == 1 {
+		s.query = append(s.query, "WITH"...)
+	} else {
+		s.query = append(s.query, ',')
+	}
+	s.query = append(strconv.AppendInt(append(s.query, " part"...), int64(s.parts), 10), " AS ("...)
+	s.query = append(append(s.query, b.arrays...), ')')
+	for column := range b.fields {
+		s.text = appendArray(s.text, b.values[column:], len(b.fields))
+		s.ends = append(s.ends, len(s.text))
+	}
+	if !s.isOpen || len(s.text) > maxCombinedBytes {
+		return c.sendTogether()
+	}
+	return nil
+}
+
+func (c *Conn) sendTogether() error {
+	s := c.together
+	if s.parts == 0 {
+		return nil
+	}
+	args, from := make([]any, len(s.ends)), 0
+	for i, end := range s.ends {
+		args[i], from = s.text[from:end], end // lib/pq sends bytes as they are, unless the type is bytea
+	}
+	query := string(s.query) + " SELECT"
+	s.reset()
+	return c.Exec(query, args...)
+}
+
+func (s *combined) reset() {
+	s.query, s.parts, s.text, s.ends = s.query[:0], 0, s.text[:0], s.ends[:0]
+	if cap(s.text) > 4*maxCombinedBytes {
+		s.text = nil
+	}
+}
