@@ -1,6 +1,9 @@
 package api
 
-import "regexp"
+import (
+	"regexp"
+	"unicode/utf16"
+)
 
 var (
 	// varying is a word with a digit in it, such as a number, an id or a time, or an e-mail address.
@@ -17,4 +20,12 @@ var (
 // Causes are stored for searches, so a change here needs a new storage format.
 func CauseOf(message string) string {
 	return starRuns.ReplaceAllString(dateWords.ReplaceAllString(varying.ReplaceAllString(message, "*"), "*"), "*")
+}
+
+// ErrorHash is the number by which Camunda's API names the message of an incident: Java's hash code of it.
+func ErrorHash(message string) (hash int32) {
+	for _, unit := range utf16.Encode([]rune(message)) {
+		hash = 31*hash + int32(unit)
+	}
+	return hash
 }

@@ -148,6 +148,8 @@ func checkKeptOutcomes(r *et.Rig, undone map[string]string) {
 		et.Equal(r.T, "handlers of "+process, undone[process], "undo-second undo-first ")
 	}
 	ended, batch := instancesByProcess(r), found(r, r.SearchBatches)[0]
+	report := et.Must(r.Report(r.Context(), api.ReportQuery{ProcessID: "ended"}))(r.T)
+	et.Equal(r.T, "outcome of an old instance, and its count", fmt.Sprint(ended["ended"].Outcome, " ", report.Outcomes[0].Outcome, " ", report.Started, report.Completed), "end end 1 1")
 	for process, part := range map[string]string{
 		"ready":     `"price":0.10000000000000000001`,
 		"buffered":  `"text":"früh"`,

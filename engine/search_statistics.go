@@ -27,6 +27,18 @@ func (e *Engine) DefinitionElementCounts(ctx context.Context, definition Key) ([
 	return lookUp(ctx, e, search.Tables.DefinitionElementCounts, definition)
 }
 
+// FilteredElementCounts is DefinitionElementCounts for the instances that pass a filter. Its time grows with their number.
+func (e *Engine) FilteredElementCounts(ctx context.Context, definition Key, filter Filter) ([]api.ElementCount, error) {
+	return lookUp(ctx, e, func(t search.Tables, filter Filter) ([]api.ElementCount, error) {
+		return t.FilteredElementCounts(definition, filter)
+	}, filter)
+}
+
+// ErrorCounts counts the instances that have an active incident, by its message and then by their definition.
+func (e *Engine) ErrorCounts(ctx context.Context) ([]api.ErrorCount, error) {
+	return lookUp(ctx, e, func(t search.Tables, _ struct{}) ([]api.ErrorCount, error) { return t.ErrorCounts() }, struct{}{})
+}
+
 // InstanceCounts counts the instances of each version of a process, or of all
 // processes if the id is empty. It lists them by id, and then latest first.
 func (e *Engine) InstanceCounts(ctx context.Context, processID string) ([]api.InstanceCount, error) {

@@ -97,7 +97,7 @@ func (x *run) resourceHeader(e *state.Element, resources []bpmn.LinkedResource) 
 }
 
 func (x *run) recordJob(intent state.Intent, job *state.Job) {
-	job.Last, job.UpdatedAt = intent, x.now
+	job.Stamp(intent, x.now)
 	x.writer.Record(intent, job)
 }
 

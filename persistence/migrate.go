@@ -115,6 +115,9 @@ func (m migration) upgradeFrom(found int64) (err error) {
 			if err == nil {
 				err = m.findWebhooks()
 			}
+			if err == nil {
+				err = m.countFigures()
+			}
 		}
 	}
 	if err != nil {

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/belay-bpmn/belay/api"
+	"github.com/belay-bpmn/belay/internal/figures"
 	"github.com/belay-bpmn/belay/internal/sqldb"
 )
 
@@ -45,6 +46,7 @@ type verifier struct {
 	conn         *sqldb.Conn
 	readFollowUp FollowUpReader
 	journal      journaledRecords
+	figures      *figures.Counter
 	// count takes a row's description, with 1 if it should be there and -1 if it is.
 	count func(row string, n int)
 }
@@ -81,7 +83,7 @@ func (v *verifier) run() error {
 		}
 	}
 	if len(unequal) == 0 {
-		return nil
+		return v.checkFigures()
 	}
 	return v.nameRows(func(row string) bool { return unequal[uint16(maphash.String(seed, row))] })
 }
@@ -108,6 +110,7 @@ func (v *verifier) nameRows(isSuspect func(row string) bool) error {
 }
 
 func (v *verifier) countRows() error {
+	v.figures = v.newCounter()
 	if err := v.expectFromHistory(); err != nil {
 		return err
 	}

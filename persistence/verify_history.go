@@ -128,6 +128,7 @@ func (a *audit) applySaved(version int64, records []byte, indexedTo state.Key) {
 	} else if indexedTo != 0 {
 		indexed = a.TakeChangesUpTo(indexedTo)
 	}
+	a.figures.Add(indexed)
 	for _, change := range indexed {
 		row, hasRow := search.OutlineOf(change.Entity)
 		if _, repeats := change.Entity.(*state.Correlation); repeats {

@@ -38,7 +38,7 @@ func (t Tables) LockEnded(root state.Key) (bool, error) {
 const instancesPerStep, rowsPerStep = 8, 1000
 
 // DeleteSome deletes a bounded part of the rows of a root instance and of those that it
-// called, and takes them out of the statistics. It reports whether none is left.
+// called, and takes them out of the tally; the figures keep them. It reports whether none is left.
 // isLarge says that the root has more than one block of keys.
 func (t Tables) DeleteSome(root state.Key, isLarge bool) (done bool, err error) {
 	instances, err := sqldb.Column[int64](t.conn, `SELECT key FROM belay_instance WHERE root = ? LIMIT ?`, root, instancesPerStep)
@@ -49,6 +49,7 @@ func (t Tables) DeleteSome(root state.Key, isLarge bool) (done bool, err error) 
 		instances = append(instances, int64(root))
 	}
 	gone := newTally()
+	gone.add(deletions, 0, completed, 1)
 	for _, key := range instances {
 		instance := argument(key)
 		if isLarge {
@@ -66,7 +67,7 @@ func (t Tables) DeleteSome(root state.Key, isLarge bool) (done bool, err error) 
 }
 
 // otherTables have a full index on their instance and key.
-var otherTables = []string{"belay_incident", "belay_user_task", "belay_message_subscription", "belay_correlation", "belay_evaluation"}
+var otherTables = []string{"belay_incident", "belay_user_task", "belay_message_subscription", "belay_correlation", "belay_evaluation", "belay_trouble"}
 
 // trim deletes a step's worth of an instance's rows from one table, and reports whether any table had that many.
 func (t Tables) trim(gone *tally, instance Statement) (bool, error) {

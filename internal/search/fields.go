@@ -78,6 +78,8 @@ type relation struct {
 	from string
 	// isBusy is set if withinBlock and beyondBlock find them, as they have no index by instance.
 	isBusy bool
+	// isRare is set if they are better searched first, as most instances have none.
+	isRare bool
 }
 
 type scanner func(value any) error
@@ -110,6 +112,9 @@ func date(name, sql string, into *time.Time) field {
 }
 
 func timeScanner(into *time.Time) sql.Scanner {
+	if into == nil {
+		return nil
+	}
 	return scanner(func(value any) error {
 		if millis, ok := value.(int64); ok {
 			*into = time.UnixMilli(millis).UTC()

@@ -212,6 +212,9 @@ func (r *relation) has(column, owner string, condition Statement) Statement {
 	exists := func(link Statement) Statement {
 		return compose("EXISTS (SELECT 1 FROM "+r.from+" WHERE %s)", and(link, condition))
 	}
+	if r.isRare {
+		return compose(owner+" IN (SELECT r."+column+" FROM "+r.from+" WHERE %s)", condition)
+	}
 	if !r.isBusy {
 		return exists(plain("r.%s = %s", column, owner))
 	}

@@ -12,6 +12,7 @@ import (
 var ProcessInstances = Kind[api.ProcessInstance]{func(v *api.ProcessInstance) shape {
 	elements := &relation{from: "belay_element r LEFT JOIN belay_node n ON n.key = r.node", isBusy: true}
 	incidents, jobs := &relation{from: "belay_incident r"}, &relation{from: "belay_job r", isBusy: true}
+	troubles := &relation{from: "belay_trouble r", isRare: true}
 	ofDefinition := []field{
 		key("processDefinitionKey", "d.key", &v.DefinitionKey),
 		text("processDefinitionId", "d.id", &v.ProcessID),
@@ -47,6 +48,13 @@ var ProcessInstances = Kind[api.ProcessInstance]{func(v *api.ProcessInstance) sh
 			text("elementId", "n.id", nil).in(elements),
 			enum("elementInstanceState", "r.state", nil, elementStates).in(elements),
 			flag("hasElementInstanceIncident", is(isBlocked("r")), nil).in(elements),
+			date("elementEndDate", "r.ended", nil).in(elements),
+			number("elementMillis", "r.ended - r.started", nil).in(elements),
+			number("millis", "t.ended - t.started", nil).optional(),
+			enum("troubleKind", "r.kind", nil, troubleKinds).in(troubles),
+			text("troubleElementId", "r.element", nil).in(troubles),
+			date("troubleDate", "r.happened", nil).in(troubles),
+			number("incidentErrorHashCode", "CASE WHEN r.state = 0 THEN r.message_hash END", nil).in(incidents),
 			text("errorMessage", "CASE WHEN r.state = 0 THEN r.message END", nil).in(incidents),
 			flag("hasRetriesLeft", is(jobs.has("instance", "t.key", Statement{SQL: failedWithRetries("r")}).SQL), nil),
 			tenant(),

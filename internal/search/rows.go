@@ -194,7 +194,8 @@ func (w *Writer) addIncident(i *state.Incident, isNew bool) {
 	e := i.Element
 	r := w.row.key("key", i.Key).place(e, nodeOf(e)).flag("state", i.Resolved).text("type", string(i.Type)).text("kind", string(i.Kind))
 	r.text("code", i.Code).orNull().text("message", i.Message).key("job", i.JobKey).orNull().text("job_type", i.JobType).orNull()
-	r.text("cause", api.CauseOf(i.Message)).number("created", i.CreatedAt).number("resolved", i.ResolvedAt).onlyIf(i.Resolved).addTo(w.incidents)
+	r.text("cause", api.CauseOf(i.Message)).number("message_hash", int64(api.ErrorHash(i.Message)))
+	r.number("created", i.CreatedAt).number("resolved", i.ResolvedAt).onlyIf(i.Resolved).addTo(w.incidents)
 	for isDirect := true; e != nil && isNew != i.Resolved; e, isDirect = e.Scope, e.Process != nil {
 		if r.key("element", e.Key).key("incident", i.Key); isNew {
 			r.key("instance", e.Instance.Key).flag("direct", isDirect).addTo(w.blocked)

@@ -1,6 +1,8 @@
 package search
 
 import (
+	"cmp"
+
 	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/internal/sqldb"
 	"github.com/belay-bpmn/belay/internal/state"
@@ -54,6 +56,40 @@ func (t Tables) DefinitionElementCounts(definition state.Key) ([]api.ElementCoun
 		return nil, err
 	}
 	return t.elementCounts(tallied(definition), compose("n.definition = %s", argument(int64(definition))))
+}
+
+// FilteredElementCounts is DefinitionElementCounts for the instances that pass a filter. It reads their elements.
+func (t Tables) FilteredElementCounts(definition state.Key, filter api.Filter) ([]api.ElementCount, error) {
+	if len(filter.Fields()) == 0 {
+		return t.DefinitionElementCounts(definition)
+	}
+	if err := cmp.Or(t.conn.Enter(sqldb.Searching), t.require("belay_node", definition, "process definition")); err != nil {
+		return nil, err
+	}
+	instances, err := ProcessInstances.Keys(t, append(api.Filter{api.Equal("processDefinitionKey", definition)}, filter...))
+	if err != nil {
+		return nil, err
+	}
+	owner := plain("chosen.key")
+	part := func(link Statement) Statement {
+		return compose("SELECT e.node, e.state FROM (%s) chosen CROSS JOIN belay_element e WHERE %s", instances, link)
+	}
+	counts := compose("SELECT node, "+is("state = 0")+" AS active, "+is("state = 1")+" AS completed, "+is("state = 2")+" AS terminated FROM (%s UNION ALL %s) own",
+		part(withinBlock("e", "instance", owner)), part(beyondBlock("e", "instance", owner)))
+	return t.elementCounts(counts, compose("b.instance IN (%s)", instances))
+}
+
+// ErrorCounts has an entry for each message of an active incident in each process definition, by message and key.
+func (t Tables) ErrorCounts() ([]api.ErrorCount, error) {
+	if err := t.conn.Enter(sqldb.Searching); err != nil {
+		return nil, err
+	}
+	return collect(t, plain(`SELECT t.message, d.key, d.id, d.name, d.version, count(DISTINCT t.instance)
+		FROM belay_incident t CROSS JOIN belay_node n CROSS JOIN belay_definition d WHERE t.state = 0 AND n.key = t.node AND d.key = n.definition
+		GROUP BY t.message, d.key ORDER BY t.message, d.key`),
+		func(c *api.ErrorCount) []any {
+			return []any{&c.Message, &c.DefinitionKey, &c.ProcessID, &c.ProcessName, &c.Version, &c.Instances}
+		})
 }
 
 // TakenFlows lists the flows that a process instance has taken, by id.

@@ -28,6 +28,7 @@ var outlineColumns = [][2]string{
 	{"belay_message_subscription", "key, instance, state"},
 	{"belay_correlation", "subscription, instance, message"},
 	{"belay_evaluation", "key, instance, 0"},
+	{"belay_trouble", "happened, instance, kind"},
 }
 
 // Outlines shows visit every row that belongs to an entity, but for those that are being deleted. visit must not use the connection.

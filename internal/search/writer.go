@@ -40,7 +40,8 @@ type Writer struct {
 	// version is that of the root with those changes.
 	version int64
 
-	tally *tally
+	tally   *tally
+	figures *figuresWriter
 	// all is in the order of writing.
 	all []*target
 }
@@ -64,6 +65,7 @@ func NewWriter() *Writer {
 	w.blocked, w.unblocked = add("belay_blocked", sqldb.Insert), add("belay_blocked", sqldb.Delete)
 	w.tasks, w.subscriptions = add("belay_user_task", upsert), add("belay_message_subscription", upsert)
 	w.correlations, w.evaluations = add("belay_correlation", sqldb.Insert), add("belay_evaluation", sqldb.Insert)
+	w.figures = newFiguresWriter(add("belay_trouble", sqldb.Insert))
 	return w
 }
 
@@ -85,6 +87,7 @@ func (w *Writer) Add(c *sqldb.Conn, version int64, changes []state.Change) error
 }
 
 func (w *Writer) gather(changes []state.Change) {
+	w.figures.Add(changes)
 	for _, change := range changes {
 		switch entity := change.Entity.(type) {
 		case *state.Element:
@@ -116,7 +119,10 @@ func (w *Writer) Flush(c *sqldb.Conn) error {
 			return err
 		}
 	}
-	return w.tally.flush(c)
+	if err := w.tally.flush(c); err != nil {
+		return err
+	}
+	return w.figures.flush(c)
 }
 
 // Reset drops what was gathered.
@@ -127,4 +133,5 @@ func (w *Writer) Reset() {
 		}
 	}
 	clear(w.tally.counts)
+	w.figures.Reset()
 }

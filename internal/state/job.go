@@ -50,9 +50,12 @@ type Job struct {
 	DeniedReason string
 	CreatedAt    int64
 	UpdatedAt    int64
+	// Since is when the job entered its state, if that was before its latest record.
+	Since int64
 
 	Listing Listing
 	alarm   alarm
+	stay    stay
 	// isReady and isPaused say how the state has counted the job.
 	isReady, isPaused bool
 	// recordedType and recordedWorker are as in the latest record.
@@ -101,6 +104,7 @@ func (j *Job) fields(c *codec) {
 	text(c, 25, &j.Host)
 	c.flag(26, &j.IsParked)
 	c.flag(27, &j.WasReprieved)
+	c.time(28, &j.Since)
 }
 
 func (j *Job) apply(s *State, _ bool) bool {

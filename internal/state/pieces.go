@@ -14,6 +14,7 @@ func (s *State) NthChanged(n int) Key {
 
 // TakeChangesUpTo is TakeChanges for the entities with keys up to last.
 func (s *State) TakeChangesUpTo(last Key) (taken []Change) {
+	s.happenings = nil
 	s.changes = slices.DeleteFunc(s.changes, func(change Change) bool {
 		isTaken := change.Entity.key() <= last
 		if isTaken {

@@ -46,6 +46,7 @@ type State struct {
 	completionOf map[Key]*Completion
 
 	changes       []Change
+	happenings    *Happenings
 	variableBytes int
 
 	// unlinked lists the elements that were replayed since SetLinked, if wasLinked is set.
@@ -160,7 +161,7 @@ func (s *State) Readers(name string) []*Subscription { return s.readers.sorted(n
 // call, once, in order of first touch. Ended entities are included.
 func (s *State) TakeChanges() []Change {
 	changes := s.changes
-	s.changes = nil
+	s.changes, s.happenings = nil, nil
 	return markTaken(changes)
 }
 
@@ -233,7 +234,11 @@ func (s *State) apply(intent Intent, entity Entity, isNew bool) bool {
 		}
 	}
 	s.touch(entity, isNew)
-	return entity.apply(s, isNew)
+	fits := entity.apply(s, isNew)
+	if fits {
+		s.observe(intent, entity, isNew)
+	}
+	return fits
 }
 
 // Writer records the changes of one command. It can be used again for the next.

@@ -33,6 +33,7 @@ var order = []string{
 	"internal/state",
 	"interpreter",
 	"internal/sqldb",
+	"internal/figures",
 	"internal/search",
 	"persistence",
 	"engine",

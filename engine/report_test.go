@@ -1,0 +1,157 @@
+package engine_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/belay-bpmn/belay/api"
+	"github.com/belay-bpmn/belay/engine"
+	et "github.com/belay-bpmn/belay/internal/testkit/enginetest"
+)
+
+var reportStart = time.Date(2040, 3, 1, 9, 0, 0, 0, time.UTC)
+
+// saga reserves and charges. If the charge is declined, it releases what it has reserved.
+func saga() engine.Resource {
+	reserve, charge := et.Task("reserve"), et.Task("charge")
+	reserve.XML += `<boundaryEvent id="undoable" attachedToRef="reserve"><compensateEventDefinition/></boundaryEvent>` +
+		strings.Replace(et.Task("release").XML, " ", ` isForCompensation="true" `, 1) + `<association id="a" sourceRef="undoable" targetRef="release"/>`
+	charge.XML += `<boundaryEvent id="declined" attachedToRef="charge"><errorEventDefinition/></boundaryEvent>` +
+		`<endEvent id="canceled" name="Order canceled"><compensateEventDefinition/></endEvent>` + et.Flow("declined", "canceled")
+	return et.Process("saga", reserve, charge)
+}
+
+func pass(r *et.Rig, d time.Duration) {
+	r.Check(r.PinClock(r.Context(), et.Must(r.Now(r.Context()))(r.T).Add(d)))
+}
+
+// runSagas has one order shipped after a retry, one declined, and one canceled by a person after an incident.
+func runSagas(r *et.Rig) (shipped, declined, stuck engine.Key) {
+	ctx := r.Context()
+	r.Check(r.PinClock(ctx, reportStart))
+	r.MustDeploy(saga())
+	shipped = r.MustStart("saga", nil)
+	pass(r, 2*time.Second)
+	job := r.Take("reserve")
+	pass(r, 3*time.Second)
+	r.Check(r.Do(ctx, api.UpdateJob{Job: job.Key, Timeout: new(time.Hour)}))
+	r.Reopen()
+	pass(r, 4*time.Second)
+	r.Complete(job)
+	r.Check(r.Do(ctx, api.FailJob{Job: r.Take("charge").Key, Retries: 1, Message: "busy"}))
+	r.Complete(r.Take("charge"))
+
+	declined = r.MustStart("saga", nil)
+	r.Complete(r.Take("reserve"))
+	r.Check(r.Do(ctx, api.ThrowError{Job: r.Take("charge").Key, Code: "declined", Message: "no funds"}))
+	r.Complete(r.Take("release"))
+
+	stuck = r.MustStart("saga", nil)
+	r.Check(r.Do(ctx, api.FailJob{Job: r.Take("reserve").Key, Message: "down"}))
+	pass(r, time.Minute)
+	r.Check(r.Do(ctx, api.Cancel{Instance: stuck}))
+	return shipped, declined, stuck
+}
+
+func told(report api.Report) string {
+	lines := []string{fmt.Sprint(report.InstanceFigures, report.Time, report.Outcomes)}
+	for _, e := range report.Elements {
+		if e.Type == "SERVICE_TASK" {
+			lines = append(lines, fmt.Sprint(e.ElementID, " ", e.Time.Count, e.Canceled, e.Time.P95, e.Waiting, e.Working, e.Retries, e.Failures, e.Incidents, e.Compensations))
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+const sagaFigures = `{3 2 1 1} {2 0s 9s 4.5s} [{canceled Order canceled COMPLETED {1 0s 0s 0s}} {end  COMPLETED {1 9s 9s 9s}} {  TERMINATED {1 1m0s 1m0s 1m0s}}]
+charge 2 1 0s {3 0s 0s 0s} {3 0s 0s 0s} 1 2 0 0
+release 1 0 0s {1 0s 0s 0s} {1 0s 0s 0s} 0 0 0 0
+reserve 3 1 1m0s {3 0s 2s 666ms} {3 0s 7s 2.333s} 0 1 1 1`
+
+func TestAReportCountsWhatHappenedAndOutlastsItsInstances(t *testing.T) {
+	et.OnEachStore(t, func(t *testing.T, r *et.Rig) {
+		shipped, declined, stuck := runSagas(r)
+		report := func() api.Report { return et.Must(r.Report(t.Context(), api.ReportQuery{ProcessID: "saga"}))(t) }
+		et.Equal(t, "figures", told(report()), sagaFigures)
+		et.Equal(t, "timeline", fmt.Sprint(report().Step, report().Timeline[0].InstanceFigures, report().Timeline[1].InstanceFigures), "1m0s {3 2 0 1} {0 0 1 0}")
+		for filter, want := range map[string]engine.Key{
+			`"troubleKind": "RETRY"`: shipped, `"troubleKind": "COMPENSATION", "troubleElementId": "reserve"`: declined,
+			`"troubleKind": "FAILURE", "troubleElementId": "reserve", "troubleDate": {"$gte": "2040-03-01T09:00:00Z"}`: stuck,
+			`"elementId": "reserve", "elementMillis": {"$gte": 10000}`:                                                 stuck, `"millis": 9000`: shipped,
+		} {
+			page := searched(t, r.SearchProcessInstances, `{"filter": {%s}}`, filter)
+			et.Equal(t, filter, fmt.Sprint(page.Total, page.Items[0].Key), fmt.Sprint(1, want))
+		}
+		wantSound(t, r.Config)
+
+		r.Check(r.DeleteInstance(t.Context(), declined))
+		r.Reopen()
+		et.Equal(t, "figures after a deletion", told(report()), sagaFigures)
+		et.Equal(t, "compensated instances after it", searched(t, r.SearchProcessInstances, `{"filter": {"troubleKind": "COMPENSATION"}}`).Total, 0)
+		wantSound(t, r.Config)
+
+		_, err := r.Report(t.Context(), api.ReportQuery{ProcessID: "saga", Version: 2})
+		et.Equal(t, "a version that is not there", engine.CodeOf(err), engine.NotFound)
+	})
+}
+
+func TestJobFiguresGroupAndFilter(t *testing.T) {
+	et.OnEachStore(t, func(t *testing.T, r *et.Rig) {
+		runSagas(r)
+		list := func(q api.JobFiguresQuery) (text string) {
+			for q.Page.Limit = 1; ; {
+				page := et.Must(r.JobFigures(t.Context(), q))(t)
+				if len(page.Items) == 0 {
+					return text
+				}
+				f := page.Items[0]
+				text += fmt.Sprint("[", f.Type, f.ErrorCode, f.ErrorMessage, " ", f.Created.Count, f.Completed.Count, f.Failed.Count, f.Workers, "]")
+				q.Page.After = page.EndCursor
+			}
+		}
+		like := api.Filter{api.Where("jobType", api.Like, "re*")}
+		et.Equal(t, "by type", list(api.JobFiguresQuery{By: api.JobsByType, Filter: like}), "[release 1 1 0 1][reserve 3 2 1 1]")
+		et.Equal(t, "by error", list(api.JobFiguresQuery{By: api.JobsByError}), "[busy 0 0 1 1][down 0 0 1 1][declinedno funds 0 0 1 1]")
+		et.Equal(t, "by worker", list(api.JobFiguresQuery{By: api.JobsByWorker}), "[ 0 4 3 1]")
+		et.Equal(t, "before any", list(api.JobFiguresQuery{By: api.JobsByTime, To: reportStart}), "")
+	})
+}
+
+// Each period is put together from days, hours, minutes and what has not been filed.
+func TestAReportOfAnyPeriodCountsWhatLiesInIt(t *testing.T) {
+	et.OnEachStore(t, func(t *testing.T, r *et.Rig) {
+		random, now := rand.New(rand.NewPCG(3, 4)), reportStart
+		r.MustDeploy(et.Process("brief"))
+		var starts []time.Time
+		for i := range 150 {
+			now = now.Add(time.Duration(random.Int64N(int64(time.Minute << random.IntN(12)))))
+			r.Check(r.PinClock(t.Context(), now))
+			starts = append(starts, et.Must(r.ProcessInstance(t.Context(), r.MustStart("brief", nil)))(t).StartedAt)
+			if i == 70 {
+				r.MustDeploy(et.Process("brief", et.Step{ID: "more", XML: `<task id="more"/>`}))
+			}
+		}
+		for range 100 {
+			from := random.IntN(len(starts))
+			q := api.ReportQuery{ProcessID: "brief", From: starts[from], To: starts[from+random.IntN(len(starts)-from)]}
+			report := et.Must(r.Report(t.Context(), q))(t)
+			if report.From.After(q.From) || report.To.Before(q.To) || q.From.Sub(report.From) >= time.Hour || len(report.Timeline) > 102 {
+				t.Fatalf("%v gives %d steps from %v to %v", q, len(report.Timeline), report.From, report.To)
+			}
+			for _, step := range append(report.Timeline, api.ReportStep{From: report.From, To: report.To, InstanceFigures: report.InstanceFigures}) {
+				want := 0
+				for _, at := range starts {
+					if !at.Before(step.From) && at.Before(step.To) {
+						want++
+					}
+				}
+				et.Equal(t, fmt.Sprint("starts from ", step.From, " to ", step.To), step.Started, want)
+			}
+		}
+		et.Equal(t, "starts of the first version", et.Must(r.Report(t.Context(), api.ReportQuery{ProcessID: "brief", Version: 1}))(t).Started, 71)
+		wantSound(t, r.Config)
+	})
+}

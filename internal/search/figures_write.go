@@ -1,0 +1,125 @@
+package search
+
+import (
+	"database/sql"
+	"slices"
+
+	"github.com/belay-bpmn/belay/internal/figures"
+	"github.com/belay-bpmn/belay/internal/sqldb"
+)
+
+// Figures are counted as rows are indexed, and written in the same transaction, so each change
+// counts once whatever crashes. To add to the sheets each time would cost more than the rows. So a
+// flush only appends its book to belay_figures_unfiled, and now and then one files all that is there.
+
+// A writer files after this many books or bytes of its own, which bounds what a report must read.
+const maxUnfiledBooks, maxUnfiledBytes = 128, 256 << 10
+
+// figuresWriter is the part of a Writer that keeps the figures.
+type figuresWriter struct {
+	*figures.Counter
+	// booksLeft and bytesLeft count down to the next filing. They begin at 0, so that short runs file too.
+	booksLeft, bytesLeft int
+	stored               []byte
+	books                *sqldb.Bulk
+}
+
+var (
+	troubleMeasures = []figures.Measure{figures.Failed, figures.Retried, figures.Compensated, figures.Incident}
+	troubleKinds    = []string{"FAILURE", "RETRY", "COMPENSATION", "INCIDENT"}
+)
+
+// TroubleKind is the stored kind of a trouble.
+func TroubleKind(t figures.Trouble) int64 { return int64(slices.Index(troubleMeasures, t.Measure)) }
+
+func newFiguresWriter(troubles *target) *figuresWriter {
+	var r row
+	books := sqldb.Insert("belay_figures_unfiled", sqldb.Field{Name: "book", Type: sqldb.Blob})
+	return &figuresWriter{books: books, Counter: figures.NewCounter(figures.Minute, func(t figures.Trouble) {
+		r.key("instance", t.Instance).text("element", t.ElementID).number("kind", TroubleKind(t)).number("happened", t.At).addTo(troubles)
+	})}
+}
+
+// flush writes the book as a bulk, which on PostgreSQL shares its statement with the rows.
+func (w *figuresWriter) flush(c *sqldb.Conn) error {
+	if len(w.Book) == 0 {
+		return nil
+	}
+	w.stored = w.Book.Append(w.stored[:0])
+	w.Reset()
+	w.books.Add(w.stored)
+	if err := w.books.Flush(c); err != nil {
+		return err
+	}
+	if w.booksLeft, w.bytesLeft = w.booksLeft-1, w.bytesLeft-len(w.stored); w.booksLeft > 0 && w.bytesLeft > 0 {
+		return nil
+	}
+	w.booksLeft, w.bytesLeft, w.stored = maxUnfiledBooks, maxUnfiledBytes, nil
+	return fileFigures(c)
+}
+
+// fileFigures moves the unfiled books into the sheets, unless another node is doing that.
+func fileFigures(c *sqldb.Conn) error {
+	if c.DB().Postgres {
+		var isMine bool
+		if _, err := c.Row(`SELECT pg_try_advisory_xact_lock(16, 0)`, nil, &isMine); !isMine {
+			return err
+		}
+	}
+	book := figures.Book{}
+	err := c.Query(`DELETE FROM belay_figures_unfiled RETURNING book`, nil, func(scan sqldb.Scan) error {
+		var stored sql.RawBytes
+		err := scan(&stored)
+		// Damage must not stop the work that is being committed. Verify tells what is missing.
+		_ = figures.ReadBook(stored, func(page figures.Page, sheet []byte) error { return figures.ReadSheet(sheet, book.Sheet(page).Add) })
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	number := func(name string) sqldb.Field { return sqldb.Field{Name: name, Type: sqldb.Integer} }
+	s := shelf{c, sqldb.Upsert("belay_figures", 3, number("owner"), number("span"), number("start"), sqldb.Field{Name: "sheet", Type: sqldb.Blob})}
+	if err := book.File(s); err != nil {
+		return err
+	}
+	return s.sheets.Flush(c)
+}
+
+// shelf is belay_figures as a figures.Shelf. What is stored is written once sheets is flushed.
+type shelf struct {
+	conn   *sqldb.Conn
+	sheets *sqldb.Bulk
+}
+
+func (s shelf) Load(pages []figures.Page, visit func(figures.Page, []byte)) error {
+	var args []any
+	for _, p := range pages {
+		args = append(args, p.Owner, p.Span, p.Start)
+	}
+	return s.conn.QueryEach(selectSheets+` WHERE owner = ? AND span = ? AND start = ?`, args, scanSheet(func(p figures.Page, sheet []byte) error {
+		visit(p, sheet)
+		return nil
+	}))
+}
+
+func (s shelf) Store(p figures.Page, sheet []byte) error {
+	s.sheets.Add(p.Owner, p.Span, p.Start, sheet)
+	return nil
+}
+
+func (s shelf) DropMinutes(owner, before int64) error {
+	return s.conn.Exec(`DELETE FROM belay_figures WHERE owner = ? AND span = ? AND start < ?`, owner, figures.Minute, before)
+}
+
+const selectSheets = `SELECT owner, span, start, sheet FROM belay_figures`
+
+func scanSheet(visit func(figures.Page, []byte) error) func(sqldb.Scan) error {
+	return func(scan sqldb.Scan) error {
+		var p figures.Page
+		var sheet sql.RawBytes
+		if err := scan(&p.Owner, &p.Span, &p.Start, &sheet); err != nil {
+			return err
+		}
+		return visit(p, sheet)
+	}
+}
