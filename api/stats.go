@@ -24,6 +24,8 @@ type Stats struct {
 	SetAside int64
 	// Shed counts the commands that were refused because too many were waiting.
 	Shed int64
+	// SpansLost counts the spans that the Tracer could not deliver.
+	SpansLost int64
 
 	// Queued is the number of commands that wait now.
 	Queued int

@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/engine/internal/alerts"
 )
 
@@ -25,6 +26,8 @@ type Config struct {
 	Retain time.Duration
 	// Limits bounds what callers and instances may use. A zero field takes its default.
 	Limits Limits
+	// Tracer, if it is not nil, is given the spans of instances. Traces are passed on to workers with or without it.
+	Tracer api.Tracer
 	// Logger is slog.Default() if nil.
 	Logger *slog.Logger
 }

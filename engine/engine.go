@@ -59,7 +59,7 @@ func Open(ctx context.Context, config Config) (*Engine, error) {
 	seams, newEvents, limits := seam.From(ctx), new(wake.Broadcast), &config.Limits
 	node := execution.New(execution.Config{
 		Store: store, Compiled: e.compiled, Dispatcher: dispatch.New(seams.Clock, limits.MaxJobBytes),
-		Waiters: e.waiters, Peers: e.peers, Counters: e.counters, NewEvents: newEvents, Clock: seams.Clock, Log: config.Logger,
+		Waiters: e.waiters, Peers: e.peers, Counters: e.counters, Tracer: config.Tracer, NewEvents: newEvents, Clock: seams.Clock, Log: config.Logger,
 		Limits: limits.forInterpreter(), Sizes: seams.Sizes,
 		DefaultHandler: config.DefaultHandler, ControlledClock: config.ControlledClock, KeepsAlerts: config.AlertWebhook != "",
 	})

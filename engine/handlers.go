@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"reflect"
+	"slices"
 	"time"
 
 	"github.com/belay-bpmn/belay/engine/internal/handlers"
@@ -27,6 +28,8 @@ type HandlerConfig struct {
 	// Grace is how long stopping lets running jobs go on before it ends their
 	// contexts; 30 seconds by default.
 	Grace time.Duration
+	// Middleware wraps the function, the first outermost.
+	Middleware []Middleware
 }
 
 // BusinessError is an error by which a handler throws a BPMN error. It may be wrapped.
@@ -53,7 +56,7 @@ func (h *Handler) Stop() { h.running.Stop() }
 //
 // In and Out are structs or maps, whose members are variables; struct{} stands
 // for none. Only the variables that a struct names are fetched. The context ends
-// with the job's time limit, and JobFrom gives its job.
+// with the job's time limit, JobFrom gives its job, and its span is that of the instance's trace.
 //
 // A *BusinessError throws a BPMN error. Any other error, or a panic, fails the
 // job and takes one from its retries. A job may be run more than once.
@@ -94,15 +97,18 @@ func answerOf(job *ActivatedJob, out any, err error) (Command, error) {
 // HandleJobs is Handle for a function that gets the job, with the variables named in fetch
 // or else all, and returns the command that answers it. If the function changes the job's lock, it
 // sets the job's Deadline to match before it first uses the context.
-func (e *Engine) HandleJobs(config HandlerConfig, fetch []string, call func(context.Context, *ActivatedJob) (Command, error)) (*Handler, error) {
+func (e *Engine) HandleJobs(config HandlerConfig, fetch []string, call JobFunc) (*Handler, error) {
 	request := JobRequest{
 		Type: config.Type, Worker: cmp.Or(config.Worker, "go"), Timeout: cmp.Or(config.Timeout, 5*time.Minute), Max: cmp.Or(config.Concurrency, 64), Fetch: fetch,
 	}
 	if err := request.check(1); err != nil {
 		return nil, err
 	}
+	if slices.ContainsFunc(config.Middleware, func(m Middleware) bool { return m == nil }) {
+		return nil, refuse.Invalid("a middleware of the handler for %q is nil", config.Type)
+	}
 	running, err := e.handlers.Start(handlers.Config{
-		Engine: e, Log: e.config.Logger, ControlledClock: e.config.ControlledClock, Call: call,
+		Engine: e, Log: e.config.Logger, ControlledClock: e.config.ControlledClock, Call: wrap(call, config.Middleware),
 		JobType: config.Type, Concurrency: request.Max, RetryDelay: config.RetryDelay, Grace: cmp.Or(config.Grace, 30*time.Second),
 		Stream: func(ctx context.Context, send func(*ActivatedJob) error) bool {
 			return e.StreamJobs(ctx, request, send) != nil && e.draining.Err() == nil

@@ -7,6 +7,7 @@ import (
 	"github.com/belay-bpmn/belay/engine/internal/execution"
 	"github.com/belay-bpmn/belay/engine/internal/loop"
 	"github.com/belay-bpmn/belay/engine/internal/waiters"
+	"github.com/belay-bpmn/belay/internal/tracecontext"
 	"github.com/belay-bpmn/belay/interpreter"
 )
 
@@ -66,8 +67,9 @@ func (e *Engine) start(ctx context.Context, n NewInstance, waiter *waiters.Waite
 	if err != nil {
 		return Instance{}, err
 	}
+	trace := tracecontext.Of(ctx)
 	return loop.Ask(ctx, e.loop, loop.Request{StartsWork: true, Bytes: bytes}, func(t *execution.Tx) (Instance, error) {
-		command := interpreter.Start{Variables: n.Variables, Before: n.StartBefore, StopAfter: n.TerminateAfter, Tags: n.Tags, BusinessID: n.BusinessID}
+		command := interpreter.Start{Variables: n.Variables, Before: n.StartBefore, StopAfter: n.TerminateAfter, Tags: n.Tags, BusinessID: n.BusinessID, Trace: trace}
 		started, err := t.StartOnce(n.Definition, n.ProcessID, n.Version, command, n.IdempotencyKey)
 		if err != nil {
 			return Instance{}, err
@@ -89,7 +91,7 @@ func (e *Engine) EvaluateConditions(ctx context.Context, definition Key, variabl
 	}
 	var started []execution.Started
 	key, err = loop.Ask(ctx, e.loop, loop.Request{StartsWork: true, Bytes: variables.Size()}, func(t *execution.Tx) (_ Key, err error) {
-		if started, err = t.StartByConditions(definition, variables, visible); err != nil {
+		if started, err = t.StartByConditions(definition, variables, visible, tracecontext.Of(ctx)); err != nil {
 			return 0, err
 		}
 		return t.Store.NextKey()

@@ -7,6 +7,7 @@ import (
 	"github.com/belay-bpmn/belay/engine/internal/execution"
 	"github.com/belay-bpmn/belay/engine/internal/loop"
 	"github.com/belay-bpmn/belay/internal/refuse"
+	"github.com/belay-bpmn/belay/internal/tracecontext"
 	"github.com/belay-bpmn/belay/interpreter"
 )
 
@@ -54,11 +55,12 @@ func (e *Engine) publish(ctx context.Context, m Message, mustBeTaken bool) (Corr
 	if err != nil {
 		return Correlation{}, err
 	}
+	trace := tracecontext.Of(ctx)
 	return loop.Ask(ctx, e.loop, loop.Request{Bytes: variables.Size()}, func(t *execution.Tx) (c Correlation, err error) {
 		if c.Message, c.Instance, err = t.PublishedBefore(m.IdempotencyKey); c.Message != 0 || err != nil {
 			return c, err
 		}
-		c.Message, c.Instance, err = t.Publish(m.Name, m.CorrelationKey, m.ID, variables, m.TimeToLive)
+		c.Message, c.Instance, err = t.Publish(m.Name, m.CorrelationKey, m.ID, variables, m.TimeToLive, trace)
 		if err != nil || mustBeTaken && c.Instance == 0 {
 			return c, err
 		}
@@ -76,7 +78,7 @@ func (e *Engine) Deliver(ctx context.Context, subscription Key, variables Variab
 	return e.loop.Do(ctx, loop.Request{Key: subscription, Bytes: variables.Size()}, func(t *execution.Tx) error {
 		message, err := t.Store.NextKey()
 		if err == nil {
-			_, err = t.Do(interpreter.Trigger{Subscription: subscription, Variables: variables, MessageKey: message})
+			_, err = t.Do(interpreter.Trigger{Subscription: subscription, Variables: variables, MessageKey: message, Trace: tracecontext.Of(ctx)})
 		}
 		return err
 	})

@@ -14,6 +14,9 @@ import (
 func (e *Engine) Stats(ctx context.Context) api.Stats {
 	s := e.counters.Total()
 	s.Queued, s.Shed = e.loop.Load()
+	if e.config.Tracer != nil {
+		s.SpansLost = e.config.Tracer.Lost()
+	}
 	if e.config.AlertWebhook != "" {
 		_ = e.loop.Read(ctx, func(r persistence.Reader) (err error) { // the loop reports a store that is down
 			s.PendingAlerts, err = r.CountAlerts()

@@ -8,11 +8,13 @@ import (
 	"strconv"
 
 	"github.com/lib/pq"
+	"go.opentelemetry.io/otel/trace"
 
 	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/engine/internal/execution"
 	"github.com/belay-bpmn/belay/engine/internal/loop"
 	"github.com/belay-bpmn/belay/internal/refuse"
+	"github.com/belay-bpmn/belay/internal/tracecontext"
 )
 
 // StartInTx is Start as a part of the application's transaction, which must be on
@@ -25,14 +27,25 @@ func (e *Engine) StartInTx(ctx context.Context, tx *sql.Tx, n NewInstance) (comm
 	if n.Definition != 0 || len(n.StartBefore)+len(n.TerminateAfter) > 0 {
 		return 0, refuse.Invalid("a start in a transaction cannot have Definition, StartBefore or TerminateAfter")
 	}
-	return e.enqueue(ctx, tx, `SELECT belay_start($2, $1::text::json, $3, $4, $5, $6::text::text[])`, n.Variables,
-		n.ProcessID, n.Version, n.BusinessID, n.IdempotencyKey, pq.StringArray(n.Tags))
+	parent, state := traceArguments(ctx)
+	return e.enqueue(ctx, tx, `SELECT belay_start($2, $1::text::json, $3, $4, $5, $6::text::text[], $7, $8)`, n.Variables,
+		n.ProcessID, n.Version, n.BusinessID, n.IdempotencyKey, pq.StringArray(n.Tags), parent, state)
 }
 
 // PublishInTx is Publish as a part of the application's transaction; see StartInTx.
 func (e *Engine) PublishInTx(ctx context.Context, tx *sql.Tx, m Message) (command int64, _ error) {
-	return e.enqueue(ctx, tx, `SELECT belay_publish($2, $3, $1::text::json, $4::text::interval, $5)`, m.Variables,
-		m.Name, m.CorrelationKey, strconv.FormatInt(m.TimeToLive.Milliseconds(), 10)+" ms", m.ID)
+	parent, state := traceArguments(ctx)
+	return e.enqueue(ctx, tx, `SELECT belay_publish($2, $3, $1::text::json, $4::text::interval, $5, $6, $7)`, m.Variables,
+		m.Name, m.CorrelationKey, strconv.FormatInt(m.TimeToLive.Milliseconds(), 10)+" ms", m.ID, parent, state)
+}
+
+// traceArguments are null unless the context has a span.
+func traceArguments(ctx context.Context) (parent, state sql.NullString) {
+	if span := trace.SpanContextFromContext(ctx); span.IsValid() {
+		parent.String, state.String = tracecontext.Headers(span)
+		parent.Valid, state.Valid = true, state.String != ""
+	}
+	return parent, state
 }
 
 // CompleteInTx completes a job as a part of the application's transaction; see StartInTx.

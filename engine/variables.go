@@ -34,7 +34,7 @@ func VariablesOf(value any) (Variables, error) {
 // exactly. A number that goes into an interface is a json.Number, with all its digits.
 func DecodeVariables(variables Variables, into any) error {
 	if err := json.Unmarshal(variables.JSON(), into, handlers.ValueOptions); err != nil {
-		return refuse.Invalid("the variables do not fit the Go type: %v", err)
+		return refuse.Invalid("%s: %v", handlers.Misfit, err)
 	}
 	return nil
 }

@@ -75,6 +75,8 @@ type Start struct {
 	Alarm string
 	// Fault is what an earlier try ran into. The instance then starts suspended, with an incident.
 	Fault *Fault
+	// Trace is the instance's state.Process.Trace.
+	Trace string
 	// Chain is set if signals have led to the start.
 	Chain *state.Chain
 }
@@ -93,6 +95,8 @@ type Trigger struct {
 	Subscription state.Key
 	Variables    state.Variables
 	MessageKey   state.Key
+	// Trace is the span that has sent the message, if any.
+	Trace string
 	// Chain is set for a signal that an instance threw.
 	Chain *state.Chain
 }

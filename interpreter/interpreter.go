@@ -91,6 +91,8 @@ type Result struct {
 	Job *api.ActivatedJob
 	// FailedAgain is the first incident that was raised for a step which the command tried again.
 	FailedAgain *state.Incident
+	// Attempts is empty unless the instance is traced.
+	Attempts []Attempt
 	// Signals and Handlers are work for other instances. The caller must store
 	// them in the same commit as the records.
 	Signals  []Signal

@@ -97,6 +97,7 @@ func (x *run) resourceHeader(e *state.Element, resources []bpmn.LinkedResource) 
 }
 
 func (x *run) recordJob(intent state.Intent, job *state.Job) {
+	x.endAttempt(intent, job)
 	job.Stamp(intent, x.now)
 	x.writer.Record(intent, job)
 }
@@ -169,6 +170,9 @@ func (c ActivateJob) run(x *run) *Rejection {
 	}
 	job.Worker, job.Host = c.Worker, calledHost(job)
 	job.Attempts++
+	if x.trace() != "" {
+		job.TakenAt = x.now
+	}
 	if job.TimeoutMillis > 0 {
 		job.Limit = later(x.now, job.TimeoutMillis)
 	}
@@ -206,6 +210,9 @@ func (x *run) delivery(job *state.Job, fetch []string) *api.ActivatedJob {
 		d.Variables = withPayload(d.Variables, e.Payload, fetch)
 	}
 	d.Size = jobOverheadBytes + d.Variables.Size()
+	if trace := x.trace(); trace != "" {
+		d.Size += traceHeaderBytes + len(trace) // the engine adds them
+	}
 	for name, value := range d.Headers {
 		d.Size += len(name) + len(value) + len(`"":"",`)
 	}
@@ -233,7 +240,7 @@ func (c ReleaseJob) run(x *run) *Rejection {
 		return reject(NotFound, "job %d is no longer locked for that attempt", c.Job)
 	}
 	job.Attempts--
-	job.Worker = ""
+	job.Worker, job.TakenAt = "", 0
 	x.offer(job, state.JobUpdated)
 	return nil
 }

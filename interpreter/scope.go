@@ -20,7 +20,7 @@ func (c Start) run(x *run) *Rejection {
 		Key: x.state.Key(), Definition: c.Definition.Key, ID: process.ID, Node: process.Root, Trigger: c.Event,
 		Process: &state.Process{
 			Tags: c.Tags, BusinessID: c.BusinessID, StartKey: c.StartKey, IsHandler: c.IsHandler, StopAfter: c.StopAfter,
-			StartedBy: x.writer.Actor,
+			StartedBy: x.writer.Actor, Trace: c.Trace,
 		},
 	}
 	if len(c.Before) > 0 {

@@ -205,6 +205,7 @@ func (c Trigger) run(x *run) *Rejection {
 		return reject(NotFound, "no open subscription has the key %d", c.Subscription)
 	}
 	b.MessageKey, x.result.Chain = c.MessageKey, c.Chain
+	x.joinTrace(c.Trace)
 	x.fire(b, c.Variables, repeats(eventOf(b)))
 	return nil
 }

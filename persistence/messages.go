@@ -19,6 +19,8 @@ type Message struct {
 	Variables []byte
 	// Actor is who has published it, if that is known.
 	Actor string
+	// Trace is the span that has published it, if any.
+	Trace string
 }
 
 // IsBuffered reports whether a message with this id is in the buffer.
@@ -30,8 +32,8 @@ func (tx *Tx) IsBuffered(topic Topic, id string, now int64) (bool, error) {
 
 // Buffer stores a message, and sets its position. The caller holds the topic's lock.
 func (tx *Tx) Buffer(m *Message) (err error) {
-	m.Position, err = tx.conn.Insert(`INSERT INTO belay_message (key, topic, name, id, expires, variables, actor) VALUES (?, ?, ?, ?, ?, ?, ?)`, "position",
-		m.Key, m.Topic, sqldb.Indexable(m.Name), sqldb.Indexable(m.ID), m.Expires, m.Variables, sqldb.Indexable(m.Actor))
+	m.Position, err = tx.conn.Insert(`INSERT INTO belay_message (key, topic, name, id, expires, variables, actor, trace) VALUES (?, ?, ?, ?, ?, ?, ?, ?)`, "position",
+		m.Key, m.Topic, sqldb.Indexable(m.Name), sqldb.Indexable(m.ID), m.Expires, m.Variables, sqldb.Indexable(m.Actor), m.Trace)
 	return err
 }
 
@@ -44,10 +46,10 @@ func (tx *Tx) UseMessage(position int64, process string) error {
 func (tx *Tx) NextMessage(topic Topic, process string, now int64) (*Message, error) {
 	s, cursor := tx.store, [2]string{string(topic), process}
 	m := &Message{Topic: topic}
-	found, err := tx.conn.Row(`SELECT position, key, variables, actor FROM belay_message m
+	found, err := tx.conn.Row(`SELECT position, key, variables, actor, trace FROM belay_message m
 		WHERE topic = ? AND position > ? AND expires > ?
 		AND NOT EXISTS (SELECT 1 FROM belay_message_use u WHERE u.position = m.position AND u.process = ?)
-		ORDER BY position LIMIT 1`, sqldb.Args(topic, s.cursors[cursor], now, process), &m.Position, &m.Key, &m.Variables, &m.Actor)
+		ORDER BY position LIMIT 1`, sqldb.Args(topic, s.cursors[cursor], now, process), &m.Position, &m.Key, &m.Variables, &m.Actor, &m.Trace)
 	if !found {
 		return nil, err
 	}
@@ -119,8 +121,8 @@ func (tx *Tx) LeaveLine(slot StartSlot) (*Message, error) {
 	if !found {
 		return nil, err
 	}
-	if _, err := tx.conn.Row(`SELECT key, topic, name, expires, variables, actor FROM belay_message WHERE position = ?`,
-		sqldb.Args(m.Position), &m.Key, &m.Topic, &m.Name, &m.Expires, &m.Variables, &m.Actor); err != nil {
+	if _, err := tx.conn.Row(`SELECT key, topic, name, expires, variables, actor, trace FROM belay_message WHERE position = ?`,
+		sqldb.Args(m.Position), &m.Key, &m.Topic, &m.Name, &m.Expires, &m.Variables, &m.Actor, &m.Trace); err != nil {
 		return nil, err
 	}
 	return m, tx.conn.Exec(`DELETE FROM belay_start_line WHERE process = ? AND correlation_key = ? AND position = ?`, slot.args(m.Position)...)

@@ -69,6 +69,7 @@ func (c engineCollector) Collect(out chan<- prometheus.Metric) {
 	single(prometheus.CounterValue, "belay_commits_total", "Commits.", float64(s.Commits))
 	single(prometheus.CounterValue, "belay_commit_seconds_total", "Time spent writing and syncing commits.", s.CommitTime.Seconds())
 	single(prometheus.CounterValue, "belay_work_set_aside_total", "Instances and other stored work that could not be read or done.", float64(s.SetAside))
+	single(prometheus.CounterValue, "belay_spans_lost_total", "Spans that did not reach the collector.", float64(s.SpansLost))
 	single(prometheus.GaugeValue, "belay_alerts_pending", "Events that the webhook has yet to accept.", float64(s.PendingAlerts))
 }
 

@@ -27,28 +27,33 @@ func TestTheReadmesFirstCommand(t *testing.T) {
 }
 
 func TestTheReadmesRequests(t *testing.T) {
-	if help, _ := exec.Command("curl", "--help", "all").Output(); !strings.Contains(string(help), "--json") {
-		t.Skip("curl 7.82 or later is not installed")
-	}
 	server := startServeProcess(t, nil)
 	defer func() {
 		if log := server.terminate(); !strings.Contains(log, "console="+server.url) {
 			t.Errorf("the log does not say where the console is:\n%s", log)
 		}
 	}()
+	if answer := server.curlAsIn("README.md"); !strings.Contains(answer, `"variables":{"traveller":"Ada"}`) {
+		t.Fatalf("the last answer has no job: %s", answer)
+	}
+}
+
+// curlAsIn runs the curl commands of a page, and gives the last answer.
+func (p *serveProcess) curlAsIn(page string) string {
+	if help, _ := exec.Command("curl", "--help", "all").Output(); !strings.Contains(string(help), "--json") {
+		p.t.Skip("curl 7.82 or later is not installed")
+	}
 	var answer []byte
-	for _, line := range regexp.MustCompile(`(?m)^curl .*`).FindAllString(readPage(t, "../../README.md"), -1) {
-		args := shellWords(strings.ReplaceAll(line, "http://localhost:8080", server.url))[1:]
+	for _, line := range regexp.MustCompile(`(?m)^curl .*`).FindAllString(readPage(p.t, "../../"+page), -1) {
+		args := shellWords(strings.ReplaceAll(line, "http://localhost:8080", p.url))[1:]
 		curl := exec.Command("curl", append(args, "--silent", "--fail-with-body", "--noproxy", "*")...)
 		curl.Dir = "../.."
 		var err error
 		if answer, err = curl.Output(); err != nil {
-			t.Fatalf("%s: %v: %s", line, err, answer)
+			p.t.Fatalf("%s: %v: %s", line, err, answer)
 		}
 	}
-	if !strings.Contains(string(answer), `"variables":{"traveller":"Ada"}`) {
-		t.Fatalf("the last answer has no job: %s", answer)
-	}
+	return string(answer)
 }
 
 func TestTheManualsLinksLeadSomewhere(t *testing.T) {

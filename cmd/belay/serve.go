@@ -41,6 +41,9 @@ func serve(ctx context.Context, options serveOptions) error {
 		return err
 	}
 	defer listening.Close()
+	tracer, stopTracer := server.OpenTracer(options.engine.Logger)
+	defer stopTracer()
+	options.engine.Tracer = tracer
 	eng, err := engine.Open(ctx, options.engine)
 	if err != nil {
 		return err

@@ -181,6 +181,8 @@ type Process struct {
 	StartKey, StartedAs string
 	// StartedBy is the actor who started a root, directly or by a message or signal.
 	StartedBy string
+	// Trace is set on a root that is a part of a trace. It is the span above the instance, in the stored form of package tracecontext.
+	Trace string
 	// IsHandler is set on a root that was started to handle a failure.
 	IsHandler bool
 	// StopAfter lists the elements after which the instance is terminated.
@@ -320,6 +322,7 @@ func (p *Process) fields(c *codec) {
 	}
 	nested(c, 13, &p.Chain)
 	text(c, 14, &p.StartedBy)
+	text(c, 20, &p.Trace)
 	text(c, 15, &p.Outcome)
 }
 

@@ -52,6 +52,8 @@ type Job struct {
 	UpdatedAt    int64
 	// Since is when the job entered its state, if that was before its latest record.
 	Since int64
+	// TakenAt is when the present attempt began. It is set only while the job is locked, and only in a traced instance.
+	TakenAt int64
 
 	Listing Listing
 	alarm   alarm
@@ -105,6 +107,7 @@ func (j *Job) fields(c *codec) {
 	c.flag(26, &j.IsParked)
 	c.flag(27, &j.WasReprieved)
 	c.time(28, &j.Since)
+	c.time(30, &j.TakenAt)
 }
 
 func (j *Job) apply(s *State, _ bool) bool {

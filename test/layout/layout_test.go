@@ -23,6 +23,7 @@ var order = []string{
 	"internal/text/excerpt",
 	"internal/text/suggest",
 	"internal/text/terminal",
+	"internal/tracecontext",
 	"internal/xmldoc",
 	"expressions",
 	"bpmn",

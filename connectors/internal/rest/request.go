@@ -14,6 +14,7 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/belay-bpmn/belay/connectors/internal/feel"
+	"github.com/belay-bpmn/belay/internal/tracecontext"
 )
 
 // Inputs names the variables that a call is made from.
@@ -51,8 +52,21 @@ func (c *Call) newRequest() (*http.Request, error) {
 	if request.Header.Get("User-Agent") == "" {
 		request.Header.Set("User-Agent", "belay")
 	}
+	c.passOnTrace(request.Header)
 	request.Host = request.Header.Get("Host")
 	return request, err
+}
+
+// passOnTrace leaves a traceparent alone that the diagram has set.
+func (c *Call) passOnTrace(header http.Header) {
+	if header.Get(tracecontext.Parent) != "" {
+		return
+	}
+	for _, name := range []string{tracecontext.Parent, tracecontext.State} {
+		if value := c.Headers[name]; value != "" {
+			header.Set(name, value)
+		}
+	}
 }
 
 func (c *Call) text(path ...string) string { return feel.TextAt(c.Inputs, path...) }

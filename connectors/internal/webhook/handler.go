@@ -18,6 +18,7 @@ import (
 	"github.com/belay-bpmn/belay/connectors/internal/diagrams"
 	"github.com/belay-bpmn/belay/connectors/internal/secrets"
 	"github.com/belay-bpmn/belay/engine"
+	"github.com/belay-bpmn/belay/internal/tracecontext"
 )
 
 // Handler serves /inbound/.
@@ -53,7 +54,7 @@ func refuse(status int, format string, args ...any) error {
 }
 
 func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	x := &exchange{Handler: h, request: r, ctx: r.Context(), secrets: secrets.Use{Source: h.Secrets}}
+	x := &exchange{Handler: h, request: r, ctx: tracecontext.OfRequest(r), secrets: secrets.Use{Source: h.Secrets}}
 	reply, err := x.serve(strings.TrimPrefix(r.URL.Path, "/inbound/"))
 	x.dropUnusedDocuments()
 	if err != nil {

@@ -36,6 +36,8 @@ type followUp struct {
 	Chain *state.Chain `json:"chain,omitzero"`
 	// Actor is who has sent the signal.
 	Actor string `json:"actor,omitzero"`
+	// Trace is the span above the instance that handles a failure.
+	Trace string `json:"trace,omitzero"`
 	// Begun is set after the first step, for a kind that starts with one of its own.
 	Begun bool `json:"begun,omitzero"`
 	// IsApart says that the Variables are stored apart.
@@ -190,7 +192,7 @@ func (t *Tx) startHandler(f *followUp) error {
 	}
 	definition, err := t.node.catalog.FindProcess(f.Process, bpmn.Binding{Type: bpmn.BindLatest}, nil)
 	if definition != nil {
-		_, err = t.startNew(interpreter.Start{Definition: definition, Variables: f.Variables, IsHandler: true, Chain: t.checked(f.Chain)})
+		_, err = t.startNew(interpreter.Start{Definition: definition, Variables: f.Variables, IsHandler: true, Trace: f.Trace, Chain: t.checked(f.Chain)})
 	}
 	if definition == nil && err == nil || refuse.Is(err) {
 		t.node.Log.Error("a failure's handler process could not be started", "process", f.Process, "error", err)

@@ -1,6 +1,7 @@
 package execution
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -16,6 +17,7 @@ import (
 	"github.com/belay-bpmn/belay/internal/seam"
 	"github.com/belay-bpmn/belay/internal/state"
 	"github.com/belay-bpmn/belay/internal/text/excerpt"
+	"github.com/belay-bpmn/belay/internal/tracecontext"
 	"github.com/belay-bpmn/belay/interpreter"
 	"github.com/belay-bpmn/belay/persistence"
 )
@@ -32,6 +34,9 @@ type InboxCommand struct {
 	CorrelationKey string   `json:"correlationKey"`
 	TimeToLive     int64    `json:"timeToLive"`
 	Job            api.Key  `json:"job"`
+	// Traceparent and Tracestate are as the application gave them.
+	Traceparent string `json:"traceparent"`
+	Tracestate  string `json:"tracestate"`
 }
 
 const (
@@ -158,12 +163,13 @@ func (t *Tx) applyCommand(c InboxCommand, text []byte) error {
 	if err != nil {
 		return refuse.Invalid("%v", err)
 	}
+	trace := tracecontext.Of(tracecontext.With(context.Background(), []string{c.Traceparent}, []string{c.Tracestate}))
 	switch c.Kind {
 	case "start":
-		_, err = t.StartOnce(0, c.Name, c.Version, interpreter.Start{Variables: variables, Tags: c.Tags, BusinessID: c.BusinessID}, c.ID)
+		_, err = t.StartOnce(0, c.Name, c.Version, interpreter.Start{Variables: variables, Tags: c.Tags, BusinessID: c.BusinessID, Trace: trace}, c.ID)
 	case "publish":
 		if err = CheckSize(variables, t.node.Limits.MaxVariableBytes); err == nil {
-			_, _, err = t.Publish(c.Name, c.CorrelationKey, c.ID, variables, time.Duration(c.TimeToLive)*time.Millisecond)
+			_, _, err = t.Publish(c.Name, c.CorrelationKey, c.ID, variables, time.Duration(c.TimeToLive)*time.Millisecond, trace)
 		}
 	case "complete":
 		_, err = t.Do(interpreter.CompleteCommitted{Job: c.Job, Variables: variables})

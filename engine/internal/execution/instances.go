@@ -115,12 +115,15 @@ func (t *Tx) absorb(in *persistence.Instance, command interpreter.Command, resul
 	if err := t.node.gates.Observe(result.Records); err != nil {
 		return result, err
 	}
+	if root := in.Root(); root.Process.Trace != "" {
+		t.trace(root, command, result)
+	}
 	t.countChain(result)
 	for _, signal := range result.Signals {
 		t.later(&followUp{Kind: broadcastSignal, Name: signal.Name, Variables: signal.Variables, Chain: signal.Chain})
 	}
 	for _, handler := range result.Handlers {
-		t.later(&followUp{Kind: startHandler, Process: handler.ProcessID, Variables: handler.Variables, Chain: result.Chain})
+		t.later(&followUp{Kind: startHandler, Process: handler.ProcessID, Variables: handler.Variables, Chain: result.Chain, Trace: t.traceBelow(in.Root())})
 	}
 	if in.Ended() {
 		t.rootEnded(in.Root())

@@ -15,8 +15,8 @@ import (
 
 // Publish sends a message, which is kept for timeToLive. It returns the message's
 // key, and that of the first process instance that took it, or 0.
-func (t *Tx) Publish(name, correlationKey, id string, variables api.Variables, timeToLive time.Duration) (message, first api.Key, err error) {
-	stored := &persistence.Message{Topic: persistence.MessageTopic(name, correlationKey), Name: name, ID: id, Actor: t.Actor()}
+func (t *Tx) Publish(name, correlationKey, id string, variables api.Variables, timeToLive time.Duration, trace string) (message, first api.Key, err error) {
+	stored := &persistence.Message{Topic: persistence.MessageTopic(name, correlationKey), Name: name, ID: id, Actor: t.Actor(), Trace: trace}
 	// Subscribing takes the same lock, so one of the two always sees the other.
 	if err := t.Store.Lock(string(stored.Topic)); err != nil {
 		return 0, 0, err
@@ -106,7 +106,7 @@ func (t *Tx) firstSubscribers(topic persistence.Topic) (firsts []persistence.Sub
 // deliverToProcess triggers the first of a process's subscriptions that is still open.
 func (t *Tx) deliverToProcess(m *persistence.Message, variables api.Variables, first persistence.Subscriber) (api.Key, error) {
 	for next := []persistence.Subscriber{first}; len(next) > 0 && next[0].Process == first.Process; {
-		instance, err := t.trigger(interpreter.Trigger{Subscription: next[0].Key, Variables: variables, MessageKey: m.Key})
+		instance, err := t.trigger(interpreter.Trigger{Subscription: next[0].Key, Variables: variables, MessageKey: m.Key, Trace: m.Trace})
 		if instance != 0 {
 			return instance, t.use(m, first.Process)
 		}
@@ -154,7 +154,7 @@ func (t *Tx) takeBufferedMessage(key api.Key) (done bool, err error) {
 		return false, t.use(m, process)
 	}
 	defer t.ActAs(t.ActAs(m.Actor))
-	instance, err := t.trigger(interpreter.Trigger{Subscription: key, Variables: variables, MessageKey: m.Key})
+	instance, err := t.trigger(interpreter.Trigger{Subscription: key, Variables: variables, MessageKey: m.Key, Trace: m.Trace})
 	if instance == 0 {
 		return true, err
 	}
@@ -176,7 +176,7 @@ func (t *Tx) startByMessage(event persistence.StartEvent, m *persistence.Message
 			return 0, t.Store.JoinLine(slot, m.Position)
 		}
 	}
-	in, err := t.startNew(interpreter.Start{Definition: definition, Event: event.Element, Variables: variables, StartKey: correlationKey})
+	in, err := t.startNew(interpreter.Start{Definition: definition, Event: event.Element, Variables: variables, StartKey: correlationKey, Trace: m.Trace})
 	if err != nil {
 		return 0, err
 	}

@@ -30,6 +30,8 @@ type Config struct {
 	Waiters    *waiters.Set
 	Peers      *peers.Peers
 	Counters   *counters.Counters
+	// Tracer is nil unless spans are exported.
+	Tracer api.Tracer
 	// NewEvents is sent after each commit that has events.
 	NewEvents *wake.Broadcast
 	Clock     seam.Clock

@@ -84,7 +84,7 @@ func (t *Tx) startNextProcesses(f *followUp) error {
 				break
 			}
 		}
-		_, err = t.startByEvent(starts[i], f.Variables, t.checked(f.Chain))
+		_, err = t.startByEvent(starts[i], f.Variables, t.checked(f.Chain), "")
 		if errors.Is(err, interpreter.ErrMismatch) || refuse.Is(err) {
 			// It is set aside alone, so that all others get the signal.
 			err = t.storeNew(&followUp{Kind: startBySignal, Name: f.Name, Process: starts[i].Process, Variables: f.Variables, Chain: f.Chain, Actor: f.Actor})
@@ -98,7 +98,7 @@ func (t *Tx) startBySignal(f *followUp) error {
 	starts, err := t.node.catalog.StartEvents(bpmn.SignalEvent, f.Name)
 	for _, event := range starts {
 		if event.Process == f.Process {
-			_, err = t.startByEvent(event, f.Variables, t.checked(f.Chain))
+			_, err = t.startByEvent(event, f.Variables, t.checked(f.Chain), "")
 			break
 		}
 	}

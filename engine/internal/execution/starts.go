@@ -66,7 +66,7 @@ func (t *Tx) Start(command interpreter.Start, idempotencyKey string) (Started, e
 func (t *Tx) startNew(command interpreter.Start) (Started, error) {
 	in, err := t.Store.NewInstance()
 	if err == nil {
-		command.Fault = t.startFault(command.Definition.Key)
+		command.Fault, command.Trace = t.startFault(command.Definition.Key), t.traceOfStart(command.Trace)
 		if _, err = t.Execute(in, command); err == nil {
 			t.created = append(t.created, in.Key())
 		}
@@ -74,12 +74,12 @@ func (t *Tx) startNew(command interpreter.Start) (Started, error) {
 	return Started{in, command.Definition}, err
 }
 
-func (t *Tx) startByEvent(event persistence.StartEvent, variables api.Variables, chain *state.Chain) (Started, error) {
+func (t *Tx) startByEvent(event persistence.StartEvent, variables api.Variables, chain *state.Chain, trace string) (Started, error) {
 	definition, err := t.node.catalog.Definition(event.Definition)
 	if err != nil {
 		return Started{}, err
 	}
-	return t.startNew(interpreter.Start{Definition: definition, Event: event.Element, Variables: variables, Chain: chain})
+	return t.startNew(interpreter.Start{Definition: definition, Event: event.Element, Variables: variables, Chain: chain, Trace: trace})
 }
 
 // fireStartTimers starts the instances whose time has come, and returns their number.
@@ -132,7 +132,7 @@ func (t *Tx) fireStartTimer(timer persistence.StartEvent) error {
 
 // StartByConditions starts an instance for each conditional start event that holds: of
 // one definition, or of all latest ones if it is 0. visible is the variables, decoded.
-func (t *Tx) StartByConditions(definition api.Key, variables api.Variables, visible expressions.Variables) (started []Started, _ error) {
+func (t *Tx) StartByConditions(definition api.Key, variables api.Variables, visible expressions.Variables, trace string) (started []Started, _ error) {
 	if err := t.awaitDefinition(definition); err != nil {
 		return nil, err
 	}
@@ -164,7 +164,7 @@ func (t *Tx) StartByConditions(definition api.Key, variables api.Variables, visi
 		}
 	}
 	for _, event := range holding {
-		s, err := t.startByEvent(event, variables, nil)
+		s, err := t.startByEvent(event, variables, nil, trace)
 		if err != nil {
 			return nil, err
 		}

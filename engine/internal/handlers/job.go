@@ -10,6 +10,7 @@ import (
 
 	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/engine/internal/wake"
+	"github.com/belay-bpmn/belay/internal/tracecontext"
 )
 
 // runJob calls the handler's function, and returns once its answer is committed.
@@ -45,10 +46,18 @@ func (h *Handler) attempt(ctx *jobContext) (answer api.Command, err error) {
 			err = fmt.Errorf("the handler panicked: %v", cause)
 		}
 	}()
-	if answer, err = h.config.Call(ctx, job); err != nil {
+	if answer, err = h.config.Call(withTrace(ctx, job), job); err != nil {
 		return nil, errors.New(err.Error()) // here, since a nil pointer's Error may panic too
 	}
 	return answer, nil
+}
+
+// withTrace makes the job's attempt the context's span, if its instance is traced.
+func withTrace(ctx context.Context, job *api.ActivatedJob) context.Context {
+	if parent := job.Headers[tracecontext.Parent]; parent != "" {
+		return tracecontext.With(ctx, []string{parent}, []string{job.Headers[tracecontext.State]})
+	}
+	return ctx
 }
 
 // answer insists while the queue is full or the store away, since the work has been done.

@@ -61,7 +61,8 @@ BEGIN
 END $$;
 
 CREATE FUNCTION belay_start(process_id text, variables json DEFAULT NULL, version integer DEFAULT NULL,
-    business_id text DEFAULT NULL, idempotency_key text DEFAULT NULL, tags text[] DEFAULT NULL)
+    business_id text DEFAULT NULL, idempotency_key text DEFAULT NULL, tags text[] DEFAULT NULL,
+    traceparent text DEFAULT NULL, tracestate text DEFAULT NULL)
 RETURNS bigint LANGUAGE plpgsql SECURITY DEFINER AS $$
 DECLARE
     needs_event bigint;
@@ -79,11 +80,11 @@ BEGIN
         RAISE invalid_parameter_value USING MESSAGE = 'an instance can have a list of at most 10 tags';
     END IF;
     RETURN belay_enqueue(json_build_object('kind', 'start', 'name', process_id, 'version', version,
-        'businessId', business_id, 'id', idempotency_key, 'tags', tags), variables);
+        'businessId', business_id, 'id', idempotency_key, 'tags', tags, 'traceparent', traceparent, 'tracestate', tracestate), variables);
 END $$;
 
 CREATE FUNCTION belay_publish(name text, correlation_key text DEFAULT '', variables json DEFAULT NULL,
-    time_to_live interval DEFAULT NULL, message_id text DEFAULT NULL)
+    time_to_live interval DEFAULT NULL, message_id text DEFAULT NULL, traceparent text DEFAULT NULL, tracestate text DEFAULT NULL)
 RETURNS bigint LANGUAGE plpgsql SECURITY DEFINER AS $$
 BEGIN
     IF coalesce(name, '') = '' THEN
@@ -92,7 +93,8 @@ BEGIN
         RAISE invalid_parameter_value USING MESSAGE = 'the time to live must be between 0 and 290 years';
     END IF;
     RETURN belay_enqueue(json_build_object('kind', 'publish', 'name', name, 'correlationKey', correlation_key,
-        'timeToLive', (extract(epoch FROM time_to_live) * 1000)::bigint, 'id', message_id), variables);
+        'timeToLive', (extract(epoch FROM time_to_live) * 1000)::bigint, 'id', message_id,
+        'traceparent', traceparent, 'tracestate', tracestate), variables);
 END $$;
 
 -- It reads the engine's rows and locks none of them, so the engine never waits for its caller.

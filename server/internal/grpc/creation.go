@@ -19,7 +19,7 @@ func (g *gateway) CreateProcessInstance(ctx context.Context, request *pb.CreateP
 	if r.err != nil {
 		return nil, r.err
 	}
-	instance, err := g.engine.Start(ctx, wanted)
+	instance, err := g.engine.Start(withTrace(ctx), wanted)
 	const tags, businessID = 6, 7
 	return extend(&pb.CreateProcessInstanceResponse{
 		ProcessDefinitionKey: int64(instance.Definition), BpmnProcessId: instance.ProcessID, Version: int32(instance.Version),
@@ -36,7 +36,7 @@ func (g *gateway) CreateProcessInstanceWithResult(ctx context.Context, request *
 	}
 	ctx, cancel := context.WithTimeout(ctx, camunda.RequestTimeout(request.RequestTimeout))
 	defer cancel()
-	result, err := g.engine.Run(ctx, wanted)
+	result, err := g.engine.Run(withTrace(ctx), wanted)
 	if wanted.IdempotencyKey != "" && engine.CodeOf(err) == engine.DeadlineExceeded {
 		// Here a client's retry is welcome: it goes on waiting for the same instance.
 		err = status.Error(codes.DeadlineExceeded, err.Error())

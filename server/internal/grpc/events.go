@@ -24,7 +24,7 @@ func (g *gateway) PublishMessage(ctx context.Context, request *pb.PublishMessage
 	if r.err != nil {
 		return nil, r.err
 	}
-	correlation, err := g.engine.Publish(ctx, message)
+	correlation, err := g.engine.Publish(withTrace(ctx), message)
 	return &pb.PublishMessageResponse{Key: int64(correlation.Message), TenantId: wire.DefaultTenant}, err
 }
 
@@ -65,7 +65,7 @@ func (g *gateway) evaluateConditional(ctx context.Context, request *emptypb.Empt
 	if r.err != nil {
 		return nil, r.err
 	}
-	key, instances, err := g.engine.EvaluateConditions(ctx, wire.Key(given.integer(definitionKey)).Given(), variables)
+	key, instances, err := g.engine.EvaluateConditions(withTrace(ctx), wire.Key(given.integer(definitionKey)).Given(), variables)
 	const started, evaluationKey, responseTenant = 1, 2, 3
 	for _, instance := range instances {
 		const definitionKey, instanceKey = 1, 2
