@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/belay-bpmn/belay/api"
+	"github.com/belay-bpmn/belay/engine/internal/counters"
 	"github.com/belay-bpmn/belay/engine/internal/execution"
 	"github.com/belay-bpmn/belay/engine/internal/loop"
 	"github.com/belay-bpmn/belay/persistence"
@@ -24,6 +25,20 @@ func (e *Engine) Stats(ctx context.Context) api.Stats {
 		})
 	}
 	return s
+}
+
+// Backlog counts the jobs, incidents and late timers that wait, on all nodes. It
+// reads beside the loop, and takes time in proportion to their number.
+func (e *Engine) Backlog(ctx context.Context) (backlog api.Backlog, _ error) {
+	now, err := e.Now(ctx)
+	if err != nil {
+		return backlog, err
+	}
+	err = e.loop.Query(ctx, func(r persistence.Reader) (err error) {
+		backlog, err = counters.ReadBacklog(r, now)
+		return err
+	})
+	return backlog, err
 }
 
 // ServedJobTypes lists, sorted, the job types for which a worker waits on this

@@ -79,13 +79,15 @@ func (tx *Tx) ExpireJobGates(now int64, limit int) (int, error) {
 	return int(deleted), err
 }
 
+const laneSeparator = "\x1f"
+
 // Lane is what jobs are offered under: their type or, once they are parked, their type and
 // host. So the backlog of one host is never in the way of another's jobs.
 func Lane(jobType, parkedFor string) string {
 	if parkedFor == "" {
 		return jobType
 	}
-	return jobType + "\x1f" + parkedFor
+	return jobType + laneSeparator + parkedFor
 }
 
 func laneOf(job *state.Job) string { return Lane(job.Type, job.ParkedFor()) }
@@ -114,7 +116,7 @@ func (r Reader) Backlogs(jobType string, limit int) (all []Backlog, err error) {
 		var b Backlog
 		var lane string
 		err := scan(&b.Type, &lane, &b.Jobs, &b.Oldest)
-		if host, isParked := strings.CutPrefix(lane, b.Type+"\x1f"); isParked {
+		if host, isParked := strings.CutPrefix(lane, b.Type+laneSeparator); isParked {
 			b.ParkedFor = host
 		}
 		all = append(all, b)

@@ -18,7 +18,7 @@ type metrics struct {
 	requests *prometheus.HistogramVec
 }
 
-func newMetrics(e *engine.Engine) *metrics {
+func newMetrics(serving context.Context, e *engine.Engine, log *slog.Logger) *metrics {
 	m := &metrics{
 		registry: prometheus.NewRegistry(),
 		requests: prometheus.NewHistogramVec(prometheus.HistogramOpts{
@@ -26,7 +26,8 @@ func newMetrics(e *engine.Engine) *metrics {
 			Buckets: []float64{.001, .005, .025, .1, .5, 2.5, 15},
 		}, []string{"api", "operation", "code"}),
 	}
-	m.registry.MustRegister(m.requests, engineCollector{e}, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	backlog := &gauges{count: e.Backlog, serving: serving, log: log, countedAt: time.Now()}
+	m.registry.MustRegister(m.requests, engineCollector{e, backlog}, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	return m
 }
 
@@ -43,7 +44,10 @@ func (s *Server) observe(api, operation, code string, took time.Duration) {
 }
 
 // engineCollector reads the engine's own counters at each scrape, so commands pay nothing for it.
-type engineCollector struct{ engine *engine.Engine }
+type engineCollector struct {
+	engine *engine.Engine
+	gauges *gauges
+}
 
 // Describe names no metric beforehand, because the kinds of incident and the actions appear as they occur.
 func (engineCollector) Describe(chan<- *prometheus.Desc) {}
@@ -52,6 +56,9 @@ func (c engineCollector) Collect(out chan<- prometheus.Metric) {
 	ctx, cancel := context.WithTimeout(context.Background(), readyTimeout)
 	defer cancel()
 	s := c.engine.Stats(ctx)
+	backlog, age := c.gauges.read(ctx)
+	collectGauges(out, backlog, age, s.Processes)
+	collectProcesses(out, s.Processes)
 	single := func(kind prometheus.ValueType, name, help string, value float64) {
 		out <- prometheus.MustNewConstMetric(prometheus.NewDesc(name, help, nil, nil), kind, value)
 	}

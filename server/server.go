@@ -107,7 +107,7 @@ func (s *Server) GRPCAddress() string {
 // drains the engine and lets requests finish; closing the engine is left to the caller.
 func (s *Server) Serve(ctx context.Context, e *engine.Engine) error {
 	group, draining := errgroup.WithContext(ctx)
-	s.engine, s.metrics, s.draining = e, newMetrics(e), draining
+	s.engine, s.metrics, s.draining = e, newMetrics(draining, e, s.log), draining
 	// The wait for room counts as a part of the time for sending.
 	memory, patience := e.Limits().MemoryBytes, s.config.Limits.TransferTimeout/2
 	s.requests, s.answers = room.New(memory, patience), room.New(memory, patience)

@@ -136,7 +136,7 @@ func TestMetricsAreThoseOfTheManual(t *testing.T) {
 		`belay_recovery_actions_total{action="complete"} 1`, `_count{api="grpc",code="OK",operation="FailJob"} 1`,
 		`_count{api="http",code="200",operation="/v2/process-instances"} 1`, "go_goroutines")
 	Equal(t, "a caller's path became a label", strings.Contains(metrics, "made-up"), false)
-	manual := string(Must(os.ReadFile("../docs/server.md"))(t))
+	manual := string(Must(os.ReadFile("../docs/monitoring.md"))(t))
 	for _, match := range regexp.MustCompile(`# TYPE (belay_\w+)`).FindAllStringSubmatch(metrics, -1) {
 		Equal(t, match[1]+" is in the manual", strings.Contains(manual, "`"+match[1]+"`"), true)
 	}

@@ -13,16 +13,18 @@ import (
 
 // Counters holds a node's Stats, and what it has seen of workers. Any goroutine may use it.
 type Counters struct {
-	mutex   sync.Mutex
-	total   api.Stats
-	workers map[string]time.Time
+	mutex     sync.Mutex
+	total     api.Stats
+	processes byProcess
+	workers   map[string]time.Time
 }
 
 // Add adds the counts of a commit.
-func (c *Counters) Add(more *api.Stats) {
+func (c *Counters) Add(more *api.Stats, happenings Happenings) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	add(&c.total, more)
+	c.processes.add(happenings)
 }
 
 // Total is a copy of the counts.
@@ -30,6 +32,7 @@ func (c *Counters) Total() (total api.Stats) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	add(&total, &c.total)
+	total.Processes = c.processes.copy()
 	return total
 }
 

@@ -133,6 +133,7 @@ func (t *Tx) absorb(in *persistence.Instance, command interpreter.Command, resul
 
 // observe lets the rest of the engine see a record. Its entity is as the whole command left it.
 func (t *Tx) observe(record state.Record) {
+	t.node.happenings.Note(record)
 	if counters.Count(&t.counted, record) {
 		entry, _ := history.EntryOf(record)
 		t.events = append(t.events, entry)

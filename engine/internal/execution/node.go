@@ -62,6 +62,8 @@ type Node struct {
 	isCareful bool
 	// RunErrand is the loop's. It has another goroutine Run an errand, and then pass it to Tx.Return.
 	RunErrand func(*Errand)
+	// happenings belongs to the current transaction.
+	happenings counters.Happenings
 	// current is the latest transaction; nil if that could not begin.
 	current *Tx
 }

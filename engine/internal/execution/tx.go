@@ -52,6 +52,7 @@ type Tx struct {
 // is a key whose instance it will need, or 0.
 func (n *Node) Begin(first api.Key) (*Tx, error) {
 	n.current = nil
+	n.happenings.Reset()
 	stored, err := n.Store.BeginFor(first)
 	if err != nil {
 		return nil, err
@@ -172,7 +173,7 @@ func (t *Tx) Commit(requests int) error {
 // Announce lets out what has waited for the commit. It returns the jobs whose workers have gone meanwhile.
 func (t *Tx) Announce() []*api.ActivatedJob {
 	t.node.isCareful = false
-	t.node.Counters.Add(&t.counted)
+	t.node.Counters.Add(&t.counted, t.node.happenings)
 	for _, effect := range t.afterCommit {
 		effect()
 	}
