@@ -170,9 +170,6 @@ func (c ActivateJob) run(x *run) *Rejection {
 	}
 	job.Worker, job.Host = c.Worker, calledHost(job)
 	job.Attempts++
-	if x.trace() != "" {
-		job.TakenAt = x.now
-	}
 	if job.TimeoutMillis > 0 {
 		job.Limit = later(x.now, job.TimeoutMillis)
 	}
@@ -240,8 +237,9 @@ func (c ReleaseJob) run(x *run) *Rejection {
 		return reject(NotFound, "job %d is no longer locked for that attempt", c.Job)
 	}
 	job.Attempts--
-	job.Worker, job.TakenAt = "", 0
+	job.Worker = ""
 	x.offer(job, state.JobUpdated)
+	x.result.Attempts = nil // no worker has made it
 	return nil
 }
 

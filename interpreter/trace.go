@@ -28,8 +28,7 @@ func (x *run) joinTrace(trace string) {
 
 // endAttempt comes before each record of a job, so that no way of losing the lock is missed.
 func (x *run) endAttempt(intent state.Intent, job *state.Job) {
-	if job.TakenAt != 0 && job.State != api.JobLocked {
-		x.result.Attempts = append(x.result.Attempts, Attempt{job, job.TakenAt, intent})
-		job.TakenAt = 0
+	if since, wasLocked := job.LockedSince(); wasLocked && job.State != api.JobLocked && x.trace() != "" {
+		x.result.Attempts = append(x.result.Attempts, Attempt{job, since, intent})
 	}
 }

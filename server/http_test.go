@@ -12,7 +12,7 @@ import (
 
 // This test is inside the package so that it can add a route that panics.
 func TestAPanicNeverPassesForAnAnswer(t *testing.T) {
-	s := &Server{log: slog.New(slog.DiscardHandler), metrics: newMetrics(nil)}
+	s := &Server{log: slog.New(slog.DiscardHandler), metrics: newMetrics(t.Context(), nil, nil)}
 	e := s.newEcho(&listener{isLoopback: true})
 	e.GET("/:when", func(c echo.Context) error {
 		if c.Param("when") == "late" {

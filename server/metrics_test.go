@@ -63,7 +63,9 @@ func TestAJobTypeStaysTextInMetrics(t *testing.T) {
 }
 
 func TestTheRulesNameMetricsThatExist(t *testing.T) {
-	metrics := scrapeUntil(t, troubledServer(t), `belay_incidents_open{process="p"} 1`)
+	s := troubledServer(t)
+	call(t, "GET", s.URL()+"/healthz", "") // so that there is a request to count
+	metrics := scrapeUntil(t, s, `belay_incidents_open{process="p"} 1`)
 	for _, file := range []string{"prometheus-rules.yaml", "monitoring.md"} {
 		for _, name := range regexp.MustCompile(`belay_[a-z_]+`).FindAllString(string(Must(os.ReadFile("../docs/"+file))(t)), -1) {
 			Equal(t, name+" of "+file+" exists", strings.Contains(metrics, "# TYPE "+name+" "), true)

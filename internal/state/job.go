@@ -52,8 +52,6 @@ type Job struct {
 	UpdatedAt    int64
 	// Since is when the job entered its state, if that was before its latest record.
 	Since int64
-	// TakenAt is when the present attempt began. It is set only while the job is locked, and only in a traced instance.
-	TakenAt int64
 
 	Listing Listing
 	alarm   alarm
@@ -62,6 +60,11 @@ type Job struct {
 	isReady, isPaused bool
 	// recordedType and recordedWorker are as in the latest record.
 	recordedType, recordedWorker string
+}
+
+// LockedSince says whether the job was locked as of its latest record, and since when.
+func (j *Job) LockedSince() (at int64, isLocked bool) {
+	return j.stay.since, j.stay.state == api.JobLocked
 }
 
 // ParkedFor is the host in whose lane the job waits, if it does.
@@ -107,7 +110,6 @@ func (j *Job) fields(c *codec) {
 	c.flag(26, &j.IsParked)
 	c.flag(27, &j.WasReprieved)
 	c.time(28, &j.Since)
-	c.time(30, &j.TakenAt)
 }
 
 func (j *Job) apply(s *State, _ bool) bool {
