@@ -1,5 +1,5 @@
-// Package otlptest runs the OpenTelemetry Collector's OTLP receiver, as .ci/otlp-receiver
-// builds it, on loopback. Where that is not on the PATH, the test is skipped.
+// Package otlptest runs the OpenTelemetry Collector's OTLP receiver, as built from
+// receiver.go, on loopback. Where that is not on the PATH, the test is skipped.
 package otlptest
 
 import (
@@ -25,7 +25,7 @@ func Start(t testing.TB) *Receiver {
 	t.Helper()
 	program, err := exec.LookPath("otlp-receiver")
 	if err != nil {
-		t.Skip("otlp-receiver is not on the PATH; run go install in .ci/otlp-receiver")
+		t.Skip("otlp-receiver is not on the PATH; internal/testkit/otlptest/receiver.go says how to build it")
 	}
 	addresses := freeAddresses(t)
 	command := exec.CommandContext(t.Context(), program, addresses[0], addresses[1])

@@ -1,6 +1,10 @@
+//go:build ignore
+
 // Command otlp-receiver is the OpenTelemetry Collector's own OTLP receiver, alone, for the tests of tracing.
 // It listens on the addresses given for HTTP and gRPC, prints "ready", and then prints each request as a
-// line of OTLP's JSON, until its input ends. It is a module of its own, so that it stays out of go.mod.
+// line of OTLP's JSON, until its input ends. Its requirements are in receiver.mod, so that they stay out of go.mod:
+//
+//	go build -modfile=receiver.mod -o SOMEWHERE-ON-THE-PATH/otlp-receiver receiver.go
 package main
 
 import (

@@ -1,4 +1,4 @@
-module github.com/belay-bpmn/belay/otlp-receiver
+module github.com/belay-bpmn/belay
 
 go 1.26.0
 
