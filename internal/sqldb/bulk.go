@@ -144,6 +144,9 @@ func (b *Bulk) Flush(c *Conn) error {
 	}
 	defer b.Reset()
 	if c.db.Postgres {
+		if err := b.sendLarge(c); err != nil || len(b.values) == 0 {
+			return err
+		}
 		return c.combine(b)
 	}
 	for args := b.values; len(args) > 0; {

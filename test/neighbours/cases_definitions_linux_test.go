@@ -25,6 +25,20 @@ var definitionCases = []heavyCase{
 		t.restart()
 		t.get("/instances/" + t.start("p", `{"x":1}`))
 	}},
+	{name: "cold", title: "A message, a signal and a migration that each need a diagram of %s tasks after a restart", small: 1000, full: 20_000, run: func(t *trial, n int) {
+		t.deploy(process("m", append([]step{message("start", "m")}, tasks(n)...)...))
+		t.deploy(process("s", append([]step{signal("start", "s")}, tasks(n)...)...))
+		target := t.deploy(process("large", tasks(n)...))
+		t.deploy(process("small", tasks(1)...))
+		t.restart()
+		t.post("/v2/messages/publication", `{"name":"m","variables":{"x":1}}`)
+		t.post("/v2/signals/broadcast", `{"signalName":"s","variables":{"x":1}}`)
+		t.post("/v2/process-instances/"+t.start("small", `{"x":1}`)+"/migration",
+			`{"targetProcessDefinitionKey":"`+target+`","mappingInstructions":[{"sourceElementId":"task0","targetElementId":"task0"}]}`)
+		for _, id := range []string{"m", "s", "large"} {
+			t.until(func() bool { return t.count("jobs", `{"processDefinitionId":"`+id+`"}`) == 1 })
+		}
+	}},
 	{name: "deployments", title: "%s diagrams of 10,000 tasks at once, half of them through the console", small: 2, full: 24, run: func(t *trial, n int) {
 		steps := tasks(10_000)
 		t.together(n, n, func(i int) error {

@@ -3,6 +3,7 @@ package neighbours
 import (
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/belay-bpmn/belay/engine"
 )
@@ -20,6 +21,16 @@ var expressionCases = []heavyCase{
 		t.restart()
 		t.work("match", 2)
 		t.post("/v2/process-instances/"+instance+"/cancellation", "{}")
+	}},
+	{name: "crashes", title: "The server is killed again and again amid %s such iterations, until their instance is suspended", small: 1000, full: 1000, run: func(t *trial, n int) {
+		t.deploy(process("p", each(task("match", input("found", "count(for a in lines return lines[sku = a.sku])")))))
+		t.start("p", fmt.Sprintf(`{"n":%d,"lines":%s}`, n, list(1200, `{"sku":"s%d"}`)))
+		t.take("match", 1)
+		for t.count("incidents", "{}") == 0 {
+			time.Sleep(50 * time.Millisecond) // so that a step is under way as a rule; a crash between two is not counted
+			t.crash()
+		}
+		t.awaitIncident("Belay ended 3 times")
 	}},
 	{name: "lookups", title: "%s iterations that each look up one of 20,000 customers", small: 50, full: 2000, run: func(t *trial, n int) {
 		t.deploy(process("p", each(script("find", "result", "customers[id = loopCounter][1].id")), script("sum", "last", "results[-1]")))

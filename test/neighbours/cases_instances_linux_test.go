@@ -62,6 +62,7 @@ var instanceCases = []heavyCase{
 		instance := t.wide(n)
 		t.work("work", n*3/100)
 		t.awaitActive(instance, n-n*3/100)
+		t.compareNodes("work", n*3/100)
 	}},
 	{name: "turns", title: "Five instances of %s open tasks, worked by turns", small: 300, full: 10_000, lowered: []string{"--cache-bytes=1000000"}, run: func(t *trial, n int) {
 		var instances []string
@@ -91,6 +92,22 @@ var instanceCases = []heavyCase{
 			`{"targetProcessDefinitionKey":"`+target+`","mappingInstructions":[{"sourceElementId":"work","targetElementId":"work"}]}`)
 		t.equal("the jobs left behind", t.count("jobs", `{"processDefinitionId":"p"}`), 0)
 		t.work("work", 10)
+	}},
+	{name: "batch-migration", title: "A batch migrates %s iterations, and the server is killed meanwhile", small: 11_000, full: 100_000, run: func(t *trial, n int) {
+		t.wide(n)
+		target := t.deploy(process("q", each(task("work"))))
+		t.post("/v2/process-instances/migration", `{"filter":{"processDefinitionId":"p"},"migrationPlan":{"targetProcessDefinitionKey":"`+target+
+			`","mappingInstructions":[{"sourceElementId":"work","targetElementId":"work"}]}}`)
+		t.crash()
+		t.until(func() bool { return t.count("batch-operations", `{"state":"COMPLETED"}`) == 1 })
+		t.equal("the jobs left behind", t.count("jobs", `{"processDefinitionId":"p"}`), 0)
+		t.work("work", 10)
+	}},
+	{name: "variables", title: "A start with %s small variables", small: 20_000, full: 200_000, run: func(t *trial, n int) {
+		t.deploy(process("p", task("work")))
+		pairs := list(n, `"v%d":1`)
+		instance := t.start("p", "{"+pairs[1:len(pairs)-1]+"}")
+		t.equal("the last variable", t.count("variables", fmt.Sprintf(`{"processInstanceKey":%q,"name":"v%d"}`, instance, n-1)), 1)
 	}},
 	{name: "cancellation", title: "Cancelling %s iterations", small: 2000, full: 100_000, run: func(t *trial, n int) { t.cancel(t.wide(n)) }},
 	{name: "deletion", title: "Running and deleting an instance of %s iterations", small: 5000, full: 1_000_000, run: func(t *trial, n int) {

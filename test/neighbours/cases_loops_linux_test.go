@@ -12,13 +12,14 @@ var loopCases = []heavyCase{
 	{name: "own-signal", title: "A process that throws its own start signal twice", lowered: fewHops, run: func(t *trial, _ int) {
 		t.deploy(process("p", signal("start", "go"), throw("first", "go"), throw("second", "go")))
 		t.post("/v2/signals/broadcast", `{"signalName":"go"}`)
-		t.awaitIncident("MaxHops")
+		t.awaitRunaway("MaxHops")
 		t.until(func() bool { return t.isStill("p") })
+		t.noteStored()
 	}},
 	{name: "late-signal", title: "A process that throws its own start signal with 1 MB, after a timer that is due", lowered: fewBytes, run: func(t *trial, _ int) {
 		t.deploy(process("p", signal("start", "go"), timer("pause", "PT0S"), throw("throw", "go", input("x", "x"))))
 		t.post("/v2/signals/broadcast", `{"signalName":"go","variables":{"x":`+text(1000)+`}}`)
-		t.awaitIncident("MaxLoopBytes")
+		t.awaitRunaway("MaxLoopBytes")
 	}},
 	{name: "ring", title: "Three instances that signal each other", lowered: fewHops, run: func(t *trial, _ int) {
 		for i := range 3 {
@@ -27,29 +28,34 @@ var loopCases = []heavyCase{
 			t.start(id, "{}")
 		}
 		t.post("/v2/signals/broadcast", `{"signalName":"p0"}`)
-		t.awaitIncident("MaxHops")
+		t.awaitRunaway("MaxHops")
 	}},
 	{name: "past-timer", title: "A loop over a timer in the past", lowered: fewHops, run: func(t *trial, _ int) {
 		past := element("intermediateCatchEvent", "pause", "<timerEventDefinition><timeDate>2020-01-01T00:00:00Z</timeDate></timerEventDefinition>")
 		t.deploy(process("p", while("true", past)...))
 		t.start("p", "{}")
-		t.awaitIncident("MaxHops")
+		t.awaitRunaway("MaxHops")
 	}},
 	{name: "start-cycle", title: "A start timer that repeats a billion times without an interval", run: func(t *trial, _ int) {
 		t.deploy(process("p", timer("start", "R1000000000/PT0S")))
-		t.awaitIncident("MaxHops")
+		t.awaitRunaway("MaxHops")
 	}},
 	{name: "rewrite", title: "A loop that rewrites 1 MB", lowered: fewBytes, run: func(t *trial, _ int) {
 		t.deploy(process("p", while("true", script("count", "i", "i + 1"), script("write", "y", "x + string(i)"))...))
 		t.start("p", `{"i":0,"x":`+text(1000)+`}`)
-		t.awaitIncident("MaxLoopBytes")
+		t.awaitRunaway("MaxLoopBytes")
+	}},
+	{name: "heavy-loop", title: "A loop that writes little, and compares 1,200 lines with each other in each round", lowered: []string{"--max-loop-bytes=1000000"}, run: func(t *trial, _ int) {
+		t.deploy(process("p", while("true", script("match", "found", "count(for a in lines return lines[sku = a.sku])"))...))
+		t.start("p", `{"lines":`+list(1200, `{"sku":"s%d"}`)+`}`)
+		t.awaitRunaway("MaxLoopBytes")
 	}},
 	{name: "recursion", title: "A process that calls itself twice, 40 deep, with 10 kB", lowered: fewBytes, run: func(t *trial, _ int) {
 		stop := step{ID: "deep", XML: `<exclusiveGateway id="deep" default="deep-left"/>`,
 			Beside: `<sequenceFlow id="stop" sourceRef="deep" targetRef="end"><conditionExpression>=depth = 40</conditionExpression></sequenceFlow>`}
 		t.deploy(process("p", script("count", "depth", "depth + 1"), stop, call("left", "p", true), call("right", "p", true)))
 		t.start("p", `{"depth":0,"x":`+text(10)+`}`)
-		t.awaitIncident("MaxLoopBytes")
+		t.awaitRunaway("MaxLoopBytes")
 	}},
 
 	{name: "long-loop", title: "An honest loop of %s rounds", small: 600, full: 30_000, lowered: fewHops, run: func(t *trial, n int) {

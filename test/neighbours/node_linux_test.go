@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -32,6 +33,8 @@ type node struct {
 	url, grpc string
 	command   *exec.Cmd
 	exited    chan struct{}
+	// isDoomed says that the case itself ends the present run.
+	isDoomed atomic.Bool
 	// These cover all its runs, and may be read once it has exited.
 	log       strings.Builder
 	peakBytes int64
@@ -77,7 +80,7 @@ func (n *node) watch(log io.Reader) {
 		select {
 		case <-ticks:
 		case <-ended:
-			if err := n.command.Wait(); err != nil {
+			if err := n.command.Wait(); err != nil && !n.isDoomed.Swap(false) {
 				n.fail(fmt.Errorf("the server ended: %w", err))
 			}
 			n.cpu += n.command.ProcessState.UserTime() + n.command.ProcessState.SystemTime()

@@ -1,6 +1,7 @@
 package neighbours
 
 import (
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -74,6 +75,9 @@ func BenchmarkNeighbours(b *testing.B) {
 					}
 					b.ReportMetric(float64(f.worst.Milliseconds()), "worst-ms")
 					b.ReportMetric(float64(f.peakBytes>>20), "peak-MiB")
+					for unit, value := range f.more {
+						b.ReportMetric(value, unit)
+					}
 					rows = append(rows, f.row(c))
 				})
 			}
@@ -88,10 +92,19 @@ func BenchmarkNeighbours(b *testing.B) {
 type figures struct {
 	worst, p99, timer, cpu time.Duration
 	peakBytes              int64
+	// more holds the figures that only this case has, by their units.
+	more map[string]float64
 }
 
 func (f figures) row(c heavyCase) string {
-	return fmt.Sprintf("| %s | %d ms | %d ms | %d ms | %d MiB | %.1f s |", strings.Replace(c.title, "%s", withCommas(c.full), 1),
+	title := strings.Replace(c.title, "%s", withCommas(c.full), 1)
+	if stored, has := f.more[storedMiB]; has {
+		title += fmt.Sprintf(" (stores %.0f MiB)", stored)
+	}
+	if ratio, has := f.more[twoNodeCost]; has {
+		title += fmt.Sprintf(" (%.1f times the CPU of one)", ratio)
+	}
+	return fmt.Sprintf("| %s | %d ms | %d ms | %d ms | %d MiB | %.1f s |", title,
 		f.worst.Milliseconds(), f.p99.Milliseconds(), f.timer.Milliseconds(), f.peakBytes>>20, f.cpu.Seconds())
 }
 
@@ -112,6 +125,7 @@ func runCase(tb testing.TB, c heavyCase, size int, flags []string) figures {
 	t.count("process-instances", `{"state":"ACTIVE"}`)
 	t.probes.stop()
 	f := t.probes.figures()
+	f.more = t.more
 	t.http.CloseIdleConnections() // a server waits five seconds for one that it has never heard from
 	for _, n := range t.nodes {
 		n.stop()
@@ -132,8 +146,13 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
+var program = flag.String("program", "", "a belay to run in place of this one, to compare versions")
+
 // belay is the program as users get it.
 var belay = sync.OnceValues(func() (string, error) {
+	if *program != "" {
+		return filepath.Abs(*program)
+	}
 	path := filepath.Join(programs, "belay")
 	if output, err := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-w", "-o", path, "../../cmd/belay").CombinedOutput(); err != nil {
 		return "", fmt.Errorf("%w: %s", err, output)

@@ -37,13 +37,15 @@ type trial struct {
 	nodes  []*node
 	probes *probes
 	turn   atomic.Int64
+	// more is that of the figures.
+	more map[string]float64
 }
 
 func newTrial(tb testing.TB, flags []string, twoNodes bool) *trial {
 	must(belay())(tb)
 	timed, cancel := context.WithTimeout(tb.Context(), *timeCap)
 	tb.Cleanup(cancel)
-	t := &trial{TB: tb, http: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 512, DialContext: dial}}}
+	t := &trial{TB: tb, more: map[string]float64{}, http: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 512, DialContext: dial}}}
 	t.ctx, t.fail = context.WithCancelCause(timed)
 	for len(t.nodes) == 0 || twoNodes && len(t.nodes) == 1 {
 		n := &node{t: tb, flags: flags, fail: t.fail}
@@ -68,6 +70,15 @@ func (t *trial) restart() {
 	t.probes.stop()
 	t.http.CloseIdleConnections()
 	t.nodes[0].stop()
+	t.nodes[0].start()
+	t.probes.start()
+}
+
+// crash is restart for a server that dies.
+func (t *trial) crash() {
+	t.probes.stop()
+	t.nodes[0].isDoomed.Store(true)
+	t.nodes[0].kill()
 	t.nodes[0].start()
 	t.probes.start()
 }

@@ -27,11 +27,12 @@ const (
 )
 
 // Slice starts a bounded piece of work. The function that it returns reports whether there is time for more.
+// Work counts as well as time, since large records are quick to make and are written only later.
 func (t *Tx) Slice() (hasTime func() bool) {
-	start := t.node.Clock()
+	start, before := t.node.Clock(), t.work
 	return func() bool {
 		// Further work might reach what has been created.
-		return t.node.Clock.Since(start) < workSlice && (!t.node.isCareful || len(t.created) == 0)
+		return t.node.Clock.Since(start) < workSlice && t.work-before < roundWork && (!t.node.isCareful || len(t.created) == 0)
 	}
 }
 
