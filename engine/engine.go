@@ -37,6 +37,7 @@ type Engine struct {
 	turns    turns
 
 	usesConnectors atomic.Bool
+	exports        atomic.Int32
 
 	// draining ends with Drain or Close.
 	draining context.Context

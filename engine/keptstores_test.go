@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -93,6 +94,22 @@ func finishKept(t *testing.T, format int, config engine.Config) {
 
 	et.Equal(t, "running instances", wantSound(t, config).Running, 0)
 	checkKeptOutcomes(r, undone)
+	checkKeptExport(r)
+}
+
+// checkKeptExport wants each root instance once, whether it ended before the upgrade or after.
+func checkKeptExport(r *et.Rig) {
+	var exported, want []engine.Key
+	et.Must(r.Export(r.Context(), api.ExportQuery{}, func(line *api.ExportedInstance) error {
+		et.Equal(r.T, "damage", line.Damage, "")
+		et.Equal(r.T, "has steps", len(line.Steps) > 0, true)
+		exported = append(exported, line.Key)
+		return nil
+	}))(r.T)
+	for _, in := range found(r, r.SearchProcessInstances, api.Where("parentProcessInstanceKey", api.Exists, false)) {
+		want = append(want, in.Key)
+	}
+	et.Equal(r.T, "exported", fmt.Sprint(slices.Sorted(slices.Values(exported))), fmt.Sprint(want))
 }
 
 func freshLike(t *testing.T, config engine.Config) engine.Config {

@@ -31,7 +31,12 @@ func Backup(ctx context.Context, folder, target string) error {
 	defer os.RemoveAll(partial)
 	// The journal is a table like the others, so the copy holds every acknowledged command.
 	file := filepath.Join(partial, fileName)
-	if _, err := db.SQL.ExecContext(ctx, `VACUUM INTO ?`, file); err != nil {
+	stopWatching, err := watchBackup(ctx, db, file)
+	if err == nil {
+		_, err = db.SQL.ExecContext(ctx, `VACUUM INTO ?`, file)
+		stopWatching()
+	}
+	if err != nil {
 		return fmt.Errorf("copying %s: %w", folder, err)
 	}
 	moved, err := isMoved(folder)

@@ -54,6 +54,7 @@ func (s *Store) forget() {
 	s.keys = keyPool{}
 	s.rows.reset()
 	s.index.Reset()
+	s.chosen = chosenNames{}
 }
 
 // The memory that an instance takes is estimated from these.

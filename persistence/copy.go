@@ -44,9 +44,9 @@ func Copy(ctx context.Context, folder, database string) (rows int64, err error) 
 		return 0, err
 	}
 	err = source.db.Read(ctx, func(from *sqldb.Conn) error {
-		c := copier{ctx: ctx, from: from, to: tx}
+		c := copier{ctx: ctx, from: from, to: tx, meter: meter{ctx: ctx}}
 		err := c.copyAll()
-		rows = c.rows
+		rows = c.meter.Done
 		return err
 	})
 	if err != nil {
@@ -94,10 +94,10 @@ func createTables(ctx context.Context, db *sqldb.DB, tx *sql.Tx) error {
 }
 
 type copier struct {
-	ctx  context.Context
-	from *sqldb.Conn
-	to   *sql.Tx
-	rows int64
+	ctx   context.Context
+	from  *sqldb.Conn
+	to    *sql.Tx
+	meter meter
 }
 
 func (c *copier) exec(statement string, args ...any) error {
@@ -108,6 +108,13 @@ func (c *copier) exec(statement string, args ...any) error {
 func (c *copier) copyAll() error {
 	tables, err := sqldb.Column[string](c.from, `SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT GLOB 'sqlite_*' AND name <> 'storage_format'`)
 	if err != nil {
+		return err
+	}
+	counts := make([]string, len(tables))
+	for i, table := range tables {
+		counts[i] = `SELECT count(*) FROM ` + table
+	}
+	if err := c.meter.begin("Copying", c.from, counts...); err != nil {
 		return err
 	}
 	for _, table := range tables {
@@ -155,7 +162,7 @@ func (c *copier) copyTable(table string) error {
 		for i, value := range values {
 			values[i] = sqldb.ForPostgres(value)
 		}
-		c.rows++
+		c.meter.count()
 		_, err := stream.ExecContext(c.ctx, values...)
 		return err
 	})

@@ -118,6 +118,9 @@ func (m migration) upgradeFrom(found int64) (err error) {
 			if err == nil {
 				err = m.countFigures()
 			}
+			if err == nil {
+				err = m.listEndings()
+			}
 		}
 	}
 	if err != nil {

@@ -1,6 +1,7 @@
 package persistence
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/belay-bpmn/belay/internal/grow"
@@ -14,6 +15,9 @@ type instanceRows struct {
 	snapshots, endedSnapshots  *sqldb.Bulk
 	offers, takenOffers        *sqldb.Bulk
 	subscriptions, closed      *sqldb.Bulk
+	// endings become one row of listedEndings.
+	endings       endings
+	listedEndings *sqldb.Bulk
 }
 
 func integer(name string) sqldb.Field { return sqldb.Field{Name: name, Type: sqldb.Integer} }
@@ -26,6 +30,7 @@ func newInstanceRows() instanceRows {
 	return instanceRows{
 		history:        sqldb.Insert("belay_history", integer("root"), integer("version"), blob("records")),
 		roots:          sqldb.Upsert("belay_root", 1, integer("key"), integer("version"), integer("indexed"), integer("behind"), integer("snapshot"), integer("due"), integer("size")),
+		listedEndings:  sqldb.Insert("belay_ending", integer("ended"), integer("root"), blob("roots")),
 		endedRoots:     sqldb.Delete("belay_root", integer("key")),
 		snapshots:      sqldb.Upsert("belay_snapshot", 1, integer("root"), blob("records")),
 		endedSnapshots: sqldb.Delete("belay_snapshot", integer("root")),
@@ -37,13 +42,14 @@ func newInstanceRows() instanceRows {
 }
 
 func (r *instanceRows) all() []*sqldb.Bulk {
-	return []*sqldb.Bulk{r.history, r.roots, r.endedRoots, r.snapshots, r.endedSnapshots, r.takenOffers, r.offers, r.closed, r.subscriptions}
+	return []*sqldb.Bulk{r.history, r.roots, r.endedRoots, r.snapshots, r.endedSnapshots, r.takenOffers, r.offers, r.closed, r.subscriptions, r.listedEndings}
 }
 
 func (r *instanceRows) reset() {
 	for _, bulk := range r.all() {
 		bulk.Reset()
 	}
+	r.endings = nil
 }
 
 // Append adds the records of one command to an instance that this transaction holds.
@@ -83,7 +89,7 @@ func (tx *Tx) write(instances []*Instance, index bool) error {
 	gathered := false
 	for _, in := range instances {
 		if indexes := index || in.Ended() || in.outgrewSnapshot(); in.saved < in.version || indexes && in.indexed < in.version {
-			if err := tx.conn.Wait(); err != nil {
+			if err := cmp.Or(tx.conn.Wait(), tx.learnChosenNames()); err != nil {
 				return err
 			}
 			if err := tx.gather(in, indexes); err != nil {
@@ -99,6 +105,7 @@ func (tx *Tx) write(instances []*Instance, index bool) error {
 }
 
 func (s *Store) flush(c *sqldb.Conn) error {
+	s.rows.endings.moveTo(s.rows.listedEndings)
 	return c.Together(func() error {
 		for _, bulk := range s.rows.all() {
 			if err := bulk.Flush(c); err != nil {
@@ -144,6 +151,7 @@ func (tx *Tx) gather(in *Instance, index bool) error {
 		if in.snapshot > 0 {
 			s.rows.endedSnapshots.Add(key)
 		}
+		s.rows.endings.add(in)
 		s.drop(in)
 		return nil
 	}

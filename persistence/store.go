@@ -83,6 +83,7 @@ type Store struct {
 	keys    keyPool
 	rows    instanceRows
 	index   *search.Writer
+	chosen  chosenNames
 	// cursors spares the search for a buffered message from passing used ones again.
 	cursors map[[2]string]int64
 	// transactions counts them, so that an instance knows whether this one has locked it.

@@ -33,7 +33,7 @@ func Verify(ctx context.Context, config Config, readFollowUp FollowUpReader) (ap
 	if format != Format {
 		return api.Verdict{}, fmt.Errorf("the data is in storage format %d, but this version of Belay verifies format %d; use the version that last served it", format, Format)
 	}
-	v := &verifier{readFollowUp: readFollowUp}
+	v := &verifier{readFollowUp: readFollowUp, meter: meter{ctx: ctx}}
 	err = db.Read(ctx, func(c *sqldb.Conn) error {
 		v.conn = c
 		return v.run()
@@ -47,6 +47,8 @@ type verifier struct {
 	readFollowUp FollowUpReader
 	journal      journaledRecords
 	figures      *figures.Counter
+	expiredBy    int64
+	meter        meter
 	// count takes a row's description, with 1 if it should be there and -1 if it is.
 	count func(row string, n int)
 }
@@ -58,8 +60,12 @@ func (v *verifier) find(format string, args ...any) {
 	}
 }
 
-func (v *verifier) run() error {
+func (v *verifier) run() (err error) {
+	_ = v.meter.begin("Checking the tables", nil) // which counts nothing
 	if err := v.checkFile(); err != nil || len(v.Findings) > 0 {
+		return err
+	}
+	if v.expiredBy, err = (Reader{v.conn}).ExpiredBy(); err != nil {
 		return err
 	}
 	if err := v.readJournal(); err != nil {
@@ -111,7 +117,14 @@ func (v *verifier) nameRows(isSuspect func(row string) bool) error {
 
 func (v *verifier) countRows() error {
 	v.figures = v.newCounter()
+	if err := v.meter.begin("Replaying history", v.conn, `SELECT count(*) FROM belay_history`); err != nil {
+		return err
+	}
 	if err := v.expectFromHistory(); err != nil {
+		return err
+	}
+	_ = v.meter.begin("Comparing the tables with history", nil)
+	if err := v.countEndings(); err != nil {
 		return err
 	}
 	if err := v.expectFromFollowUps(); err != nil {

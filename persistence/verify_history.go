@@ -82,6 +82,7 @@ func (v *verifier) expectFromHistory() error {
 		}
 		a.row, a.isBehind, a.keyBlocks = row, behind == 1, keyBlocks
 		a.applySaved(version, records, indexedTo)
+		v.meter.count()
 		return nil
 	})
 	if err != nil {
@@ -144,6 +145,7 @@ func (a *audit) applySaved(version int64, records []byte, indexedTo state.Key) {
 
 func (a *audit) finish() {
 	a.Instances++
+	a.expectEnding()
 	for _, row := range a.outlines {
 		a.count(describeOutline(row), 1)
 	}

@@ -89,13 +89,13 @@ func nodesOf(definition state.Key, process *bpmn.Process) []nodeRow {
 		}
 		if node == process.Root {
 			key, form = int64(definition), process.StartFormID
-			wrap(asUndoer, string(bpmn.Subprocess))
+			wrap(asUndoer, ElementType(node, state.Undoer))
 		}
 		if node.Loop != nil {
-			wrap(asBody, "MULTI_INSTANCE_BODY")
+			wrap(asBody, ElementType(node, state.Body))
 		}
 		if node.Kind == bpmn.AdHocSubprocess {
-			wrap(asAdHocFlow, "AD_HOC_SUB_PROCESS_INNER_INSTANCE")
+			wrap(asAdHocFlow, ElementType(node, state.AdHocFlow))
 		}
 		add(key, node.ID, node.Name, node.Kind.APIName(), false, headers, form)
 	}

@@ -1,6 +1,7 @@
 package search
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -133,12 +134,17 @@ func (w *Writer) addVariable(v *state.Variable, isNew bool) {
 	value, fingerprint := ValueColumns(startOf(v))
 	isCut := v.Size() > MaxValueBytes
 	r := w.row.key("key", v.Key).key("instance", v.Element.Instance.Key).key("scope", v.ElementKey).text("name", v.Name).text("value", value)
-	if isNew && !isCut && fingerprint == "" {
+	isChosen := slices.Contains(w.chosen, v.Name)
+	if isNew && !isCut && fingerprint == "" && !isChosen {
 		r.addTo(w.variables.plain)
 		return
 	}
 	r.text("fingerprint", fingerprint).orNull().number("size", int64(v.Size())).onlyIf(isCut)
-	r.number("version", w.version).onlyIf(isCut).addTo(w.variables.full)
+	if r.number("version", w.version).onlyIf(isCut); isChosen {
+		r.number("value_hash", valueHash(v.Name, cmp.Or(fingerprint, value))).addTo(w.chosenVariables)
+	} else {
+		r.addTo(w.variables.full)
+	}
 }
 
 // startOf is as much of a variable's JSON as searches know.

@@ -55,6 +55,7 @@ func write(tb testing.TB, db *sqldb.DB, change func(*sqldb.Conn)) {
 func addFinished(tb testing.TB, db *sqldb.DB, first, last int) {
 	for w := NewWriter(); first <= last; {
 		write(tb, db, func(c *sqldb.Conn) {
+			must(tb, w.LearnChosen(c))
 			for end := min(first+1000, last+1); first < end; first++ {
 				must(tb, w.Add(c, 1, finished(state.Key(first)*state.BlockSize, state.Key(1+first%2))))
 			}
@@ -105,12 +106,14 @@ func BenchmarkScale(b *testing.B) {
 	for name, q := range map[string]api.Query{
 		"key": {Filter: api.Filter{api.Equal("processInstanceKey", 5000)}}, "incident": {Filter: api.Filter{api.Equal("hasIncident", true), process}},
 		"active": {Filter: api.Filter{api.Equal("state", "ACTIVE")}, Sort: newest}, "completed": {Filter: api.Filter{api.Equal("state", "COMPLETED")}},
+		"variable": {Filter: api.Filter{hasOrder(orderID(5000))}}, "process-variable-newest": {Filter: api.Filter{process, hasOrder(orderID(5000))}, Sort: newest},
 		"process": {Filter: api.Filter{process}}, "newest": {Sort: newest}, "process-newest": {Filter: api.Filter{process}, Sort: newest},
 	} {
 		reads[name] = func(t Tables) error { _, err := ProcessInstances.Search(t, q); return err }
 	}
 	onEachDatabase(b, func(database string, db *sqldb.DB) {
 		addFinished(b, db, 1, size)
+		indexVariable(b, db, "orderId", func(Tables) {})
 		small := fastest(b, db, reads)
 		addFinished(b, db, size+1, 10*size)
 		for name, large := range fastest(b, db, reads) {

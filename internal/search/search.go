@@ -37,6 +37,8 @@ type selection struct {
 	shape
 	where    Statement
 	branches []Statement
+	// hint follows the table's name.
+	hint string
 }
 
 func (t Tables) selection(s shape, filter api.Filter) (selection, error) {
@@ -49,15 +51,23 @@ func (t Tables) selection(s shape, filter api.Filter) (selection, error) {
 	if err != nil {
 		return selection{}, err
 	}
-	branches := []Statement{always}
+	column, byValue, err := t.byValue(s, tests)
+	if err != nil {
+		return selection{}, err
+	}
+	branches, hint := []Statement{always}, ""
 	if at := ownerTest(tests); at >= 0 {
 		column, owner := tests[at].owner, argument(tests[at].values[0])
 		branches, tests = []Statement{withinBlock("t", column, owner), beyondBlock("t", column, owner)}, slices.Delete(tests, at, at+1)
+	} else if column != "" {
+		if branches = []Statement{byValue}; column == "t.key" && !c.postgres {
+			hint = "NOT INDEXED" // SQLite would rather read a whole index that is in the order of the page
+		}
 	} else if rest := slices.DeleteFunc(slices.Clone(tests), isOfDefinition); len(rest) < len(tests) {
 		branches, err = t.definitionBranches(c.all(slices.DeleteFunc(tests, func(t test) bool { return !isOfDefinition(t) })))
 		tests = rest
 	}
-	return selection{s, and(append(others, Statement{SQL: s.only}, shown, c.all(tests))...), branches}, err
+	return selection{s, and(append(others, Statement{SQL: s.only}, shown, c.all(tests))...), branches, hint}, err
 }
 
 func isOfDefinition(t test) bool { return t.ofDefinition }
@@ -91,7 +101,7 @@ func (t Tables) definitionBranches(condition Statement) ([]Statement, error) {
 func (s selection) union(columns string, condition Statement, ending string) Statement {
 	parts := make([]Statement, len(s.branches))
 	for i, branch := range s.branches {
-		parts[i] = compose("%s WHERE %s", plain("SELECT %s FROM %s t %s", columns, s.table, s.joins), and(branch, s.where, condition))
+		parts[i] = compose("%s WHERE %s", plain("SELECT %s FROM %s t %s %s", columns, s.table, s.hint, s.joins), and(branch, s.where, condition))
 		if ending != "" {
 			parts[i] = compose("SELECT * FROM (%s %s) branch", parts[i], Statement{SQL: ending})
 		}

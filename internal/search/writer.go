@@ -32,6 +32,10 @@ type Writer struct {
 	// instanceStates spares the indexes on what has not changed.
 	instanceStates *target
 
+	// chosenVariables takes those whose name is among chosen.
+	chosenVariables *target
+	chosen          []string
+
 	tokens, incidents, blocked, unblocked           *target
 	tasks, subscriptions, correlations, evaluations *target
 
@@ -61,6 +65,7 @@ func NewWriter() *Writer {
 
 	w.instances, w.instanceStates = busy("belay_instance"), add("belay_instance", sqldb.Update)
 	w.elements, w.variables, w.jobs = busy("belay_element"), busy("belay_variable"), busy("belay_job")
+	w.chosenVariables = add("belay_variable", upsert)
 	w.tokens, w.incidents = add("belay_token", sqldb.Insert), add("belay_incident", upsert)
 	w.blocked, w.unblocked = add("belay_blocked", sqldb.Insert), add("belay_blocked", sqldb.Delete)
 	w.tasks, w.subscriptions = add("belay_user_task", upsert), add("belay_message_subscription", upsert)

@@ -2,6 +2,7 @@ package search
 
 import (
 	"context"
+	"fmt"
 	"path/filepath"
 	"testing"
 
@@ -21,7 +22,9 @@ func finished(root, definition state.Key) []state.Change {
 	for _, name := range []string{"orderId", "customer", "note", "reserved", "charged", "shipped"} {
 		v := &state.Variable{Key: next(), Name: name}
 		v.Own(process)
-		v.Set([]byte(`"a value of about thirty bytes"`))
+		if v.Set([]byte(`"a value of about thirty bytes"`)); name == "orderId" {
+			v.Set([]byte(orderID(root)))
+		}
 		add(v)
 	}
 	for i, id := range []string{"start", "reserve", "charge", "ship", "end"} {
@@ -70,3 +73,6 @@ func BenchmarkWriter(b *testing.B) {
 		must(b, c.Commit())
 	}
 }
+
+// orderID is the JSON of a variable that no two instances share.
+func orderID(root state.Key) string { return fmt.Sprintf(`"order %023d"`, root) }

@@ -29,6 +29,7 @@ var order = []string{
 	"bpmn",
 	"boundary",
 	"api",
+	"internal/progress",
 	"internal/refuse",
 	"internal/room",
 	"internal/state",

@@ -54,9 +54,10 @@ const (
 	startHandler        followUpKind = "handler"
 	runBatch            followUpKind = "batch"
 	finishDeletion      followUpKind = "deletion"
+	indexVariable       followUpKind = "variable index"
 )
 
-var followUpKinds = []followUpKind{broadcastSignal, startBySignal, takeBufferedMessage, freeStartSlot, startHandler, runBatch, finishDeletion}
+var followUpKinds = []followUpKind{broadcastSignal, startBySignal, takeBufferedMessage, freeStartSlot, startHandler, runBatch, finishDeletion, indexVariable}
 
 // step does a bounded part of a follow-up. It returns about how many commands
 // that took, and whether the follow-up is done. With persistence.ErrAway, the rest needs an instance that is away.
@@ -67,6 +68,8 @@ func (t *Tx) step(f *followUp) (cost int, done bool, err error) {
 		return t.broadcastStep(f)
 	case runBatch:
 		return t.batchStep(f)
+	case indexVariable:
+		return t.indexStep(f)
 	case finishDeletion:
 		done, err = t.Store.DeleteMore(f.key)
 	case takeBufferedMessage:

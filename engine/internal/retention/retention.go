@@ -49,13 +49,21 @@ func (c Cleaner) Run(ctx context.Context) {
 
 func (c Cleaner) deleteInstances(ctx context.Context, before int64) error {
 	var old []search.Age
-	for after := (search.Age{Started: math.MinInt64}); ; {
+	for after, hasDeleted := (search.Age{Started: math.MinInt64}), false; ; hasDeleted = true {
 		if len(old) == 0 {
 			err := c.Loop.Read(ctx, func(r persistence.Reader) (err error) {
 				old, err = r.Search().EndedBy(before, after, instancesPerLook)
 				return err
 			})
-			if err != nil || len(old) == 0 {
+			if err == nil && len(old) == 0 && hasDeleted {
+				return c.expireEndings(ctx, before)
+			} else if err != nil || len(old) == 0 {
+				return err
+			}
+		}
+		if !hasDeleted {
+			// An export tells by this time that retention has taken an instance from it.
+			if err := c.Loop.Do(ctx, loop.Request{StartsWork: true}, func(t *execution.Tx) error { return t.Store.ExpireBy(before) }); err != nil {
 				return err
 			}
 		}
@@ -70,6 +78,13 @@ func (c Cleaner) deleteInstances(ctx context.Context, before int64) error {
 		}
 		after, old = old[done-1], old[done:]
 	}
+}
+
+func (c Cleaner) expireEndings(ctx context.Context, before int64) (err error) {
+	for more := true; more && err == nil; {
+		more, err = loop.Ask(ctx, c.Loop, loop.Request{StartsWork: true}, func(t *execution.Tx) (bool, error) { return t.Store.ExpireEndings(before) })
+	}
+	return err
 }
 
 func (c Cleaner) deleteRecords(t *execution.Tx, before int64) (more bool, _ error) {
