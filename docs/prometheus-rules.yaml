@@ -14,7 +14,12 @@ groups:
           description: They wait for a person. See them in the console, or with belay incidents.
 
       - alert: BelayInstancesFailed
-        expr: sum by (job, process) (increase(belay_process_instances_total{event="failed"}[15m])) > 0
+        # The second half is for a series that is new, and so has no increase yet.
+        expr: >
+          sum by (job, process) (
+            increase(belay_process_instances_total{event="failed"}[15m]) > 0
+            or belay_process_instances_total{event="failed"} unless belay_process_instances_total{event="failed"} offset 15m
+          ) > 0
         labels: {severity: warning}
         annotations:
           summary: "A failure has ended instances of {{ $labels.process }}"

@@ -41,7 +41,7 @@ func serve(ctx context.Context, options serveOptions) error {
 		return err
 	}
 	defer listening.Close()
-	tracer, stopTracer := server.OpenTracer(options.engine.Logger)
+	tracer, stopTracer := openTracer(options.engine.Logger)
 	defer stopTracer()
 	options.engine.Tracer = tracer
 	eng, err := engine.Open(ctx, options.engine)

@@ -1,6 +1,8 @@
 package tracecontext
 
 import (
+	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 )
@@ -35,5 +37,12 @@ func TestWhatIsStored(t *testing.T) {
 	}
 	if Read(strings.Repeat("?", 60)).HasTraceID() {
 		t.Error("damaged text gives a trace")
+	}
+}
+
+func TestARequestWithoutATraceAllocatesNothing(t *testing.T) {
+	request := httptest.NewRequest(http.MethodPost, "/", nil)
+	if allocations := testing.AllocsPerRun(10, func() { Of(OfRequest(request)) }); allocations != 0 {
+		t.Errorf("%v allocations", allocations)
 	}
 }

@@ -19,6 +19,13 @@ tests:
     promql_expr_test:
       - {expr: 'ALERTS{alertstate="firing"}', eval_time: 30m, exp_samples: []}
 
+  - name: a process's first instance fails between two scrapes
+    interval: 1m
+    input_series:
+      - {series: 'belay_process_instances_total{job="belay",instance="a",process="order",event="failed"}', values: _x20 1x5}
+    promql_expr_test:
+      - {expr: 'count(ALERTS{alertstate="firing"})', eval_time: 24m, exp_samples: [{labels: '{}', value: 1}]}
+
   - name: all is wrong, and each alert fires once
     interval: 1m
     input_series:

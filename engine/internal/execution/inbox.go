@@ -163,7 +163,10 @@ func (t *Tx) applyCommand(c InboxCommand, text []byte) error {
 	if err != nil {
 		return refuse.Invalid("%v", err)
 	}
-	trace := tracecontext.Of(tracecontext.With(context.Background(), []string{c.Traceparent}, []string{c.Tracestate}))
+	var trace string
+	if c.Traceparent != "" {
+		trace = tracecontext.Of(tracecontext.With(context.Background(), []string{c.Traceparent}, []string{c.Tracestate}))
+	}
 	switch c.Kind {
 	case "start":
 		_, err = t.StartOnce(0, c.Name, c.Version, interpreter.Start{Variables: variables, Tags: c.Tags, BusinessID: c.BusinessID, Trace: trace}, c.ID)

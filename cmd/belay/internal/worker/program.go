@@ -15,6 +15,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/belay-bpmn/belay/engine"
+	"github.com/belay-bpmn/belay/internal/tracecontext"
 	"github.com/belay-bpmn/belay/internal/wire"
 )
 
@@ -74,6 +75,9 @@ func readResult(output []byte) (engine.Variables, error) {
 // environment tells the program about its job, and keeps the server's credentials from it.
 func (w *Worker) environment(j wire.ActivatedJob) []string {
 	inherited := slices.DeleteFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, "BELAY_CREDENTIALS") })
+	if parent := j.Headers[tracecontext.Parent]; parent != "" {
+		inherited = append(inherited, "TRACEPARENT="+parent, "TRACESTATE="+j.Headers[tracecontext.State])
+	}
 	headers, _ := json.Marshal(j.Headers, json.Deterministic(true)) // they were read from JSON
 	return append(inherited,
 		"BELAY_JOB_KEY="+j.Key.String(), "BELAY_JOB_INSTANCE="+j.Instance.String(), "BELAY_JOB_ELEMENT="+j.ElementID,
