@@ -18,6 +18,8 @@ type listener struct {
 	limits     Limits
 	log        *slog.Logger
 	open       atomic.Int64
+	// byClient holds the open connections, by the text of their client's address.
+	byClient sync.Map
 	// warnedAt keeps a flood of connections from flooding the log too.
 	warnedAt time.Time
 }
@@ -57,13 +59,22 @@ func (l *listener) Accept() (net.Conn, error) {
 		}
 		if l.open.Load() < int64(l.limits.MaxConnections) {
 			l.open.Add(1)
-			return &connection{TCPConn: conn.(*net.TCPConn), listener: l}, nil
+			c := &connection{TCPConn: conn.(*net.TCPConn), listener: l}
+			l.byClient.Store(c.RemoteAddr().String(), c)
+			return c, nil
 		}
 		conn.Close()
 		if time.Since(l.warnedAt) > time.Minute {
 			l.warnedAt = time.Now()
 			l.log.Warn("refusing connections past the limit MaxConnections", "api", l.api, "limit", l.limits.MaxConnections)
 		}
+	}
+}
+
+// disconnect closes a client's connection, if that is still open.
+func (l *listener) disconnect(client net.Addr) {
+	if c, isOpen := l.byClient.Load(client.String()); isOpen {
+		c.(*connection).Close()
 	}
 }
 
@@ -87,6 +98,9 @@ func (c *connection) ReadFrom(source io.Reader) (int64, error) {
 }
 
 func (c *connection) Close() error {
-	c.closed.Do(func() { c.listener.open.Add(-1) })
+	c.closed.Do(func() {
+		c.listener.open.Add(-1)
+		c.listener.byClient.CompareAndDelete(c.RemoteAddr().String(), c)
+	})
 	return c.TCPConn.Close()
 }

@@ -83,3 +83,19 @@ func TestACallerWhoWaitsForAResultLeavesRoomForTheWorker(t *testing.T) {
 		t.Fatal(err)
 	}
 }
+
+func TestJobsThatAGRPCClientDoesNotReadAreTakenBack(t *testing.T) {
+	s := servertest.Start(t, engine.Config{}, server.Config{Limits: server.Limits{TransferTimeout: time.Second}})
+	s.Deploy(t, "p", "work")
+	reader := s.Gateway(t)
+	start := &pb.CreateProcessInstanceRequest{BpmnProcessId: "p", Version: -1, Variables: `{"x":"` + strings.Repeat("x", 1<<20) + `"}`}
+	servertest.Must(reader.CreateProcessInstance(t.Context(), start))(t)
+	request := &pb.ActivateJobsRequest{Type: "work", Timeout: 3600_000, MaxJobsToActivate: 1, RequestTimeout: 30_000}
+	unread := servertest.Must(s.Gateway(t, grpc.WithStaticStreamWindowSize(64<<10)).ActivateJobs(t.Context(), request))(t)
+	servertest.Must(unread.Header())(t) // which comes with the job's first bytes
+
+	answer := servertest.Must(servertest.Must(reader.ActivateJobs(t.Context(), request))(t).Recv())(t)
+	servertest.Equal(t, "the jobs of the worker that reads", len(answer.Jobs), 1)
+	_, err := unread.Recv()
+	servertest.Equal(t, "the code for the other", status.Code(err), codes.Unavailable)
+}

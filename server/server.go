@@ -166,7 +166,7 @@ func (s *Server) grpcService() service {
 	server := grpc.NewServer(s.engine, grpc.Options{
 		Gate: s.gate, TLS: s.tls, Host: address.IP.String(), Port: address.Port,
 		HandshakeTimeout: limits.HeaderTimeout, IdleTimeout: limits.IdleTimeout, MaxHeaderBytes: limits.MaxHeaderBytes,
-		Requests: s.requests, Answers: s.answers,
+		Requests: s.requests, Answers: s.answers, TransferTimeout: limits.TransferTimeout, Disconnect: s.grpc.disconnect,
 		Ready: s.isReady, Draining: s.draining.Done(), Logger: s.log,
 		Observe: func(method, code string, took time.Duration) { s.observe("grpc", method, code, took) },
 	})

@@ -44,14 +44,17 @@ var connectorCases = []heavyCase{
 		close(release)
 		t.awaitCompleted("slow", n)
 	}},
-	{name: "endless-responses", title: "%s REST calls whose responses never end", small: 10, full: 500, flags: withConnectors, lowered: []string{"--max-response-bytes=100000"}, run: func(t *trial, n int) {
+	{name: "endless-responses", title: "%s REST calls to eight hosts whose responses never end", small: 16, full: 1000, flags: withConnectors, lowered: []string{"--max-response-bytes=100000"}, run: func(t *trial, n int) {
 		piece := strings.Repeat("x", 32<<10)
-		t.deploy(process("p", restCall(t.standIn(func(w http.ResponseWriter, _ *http.Request) {
-			for err := error(nil); err == nil; {
-				_, err = io.WriteString(w, piece)
-			}
-		}))))
-		t.startMany(n, "p", "{}")
+		const hosts = 8
+		for i := range hosts {
+			t.deploy(process(fmt.Sprint("p", i), restCall(t.standIn(func(w http.ResponseWriter, _ *http.Request) {
+				for err := error(nil); err == nil; {
+					_, err = io.WriteString(w, piece)
+				}
+			}))))
+		}
+		t.together(n, 16, func(i int) error { return t.tryPost("/v2/process-instances", creation(fmt.Sprint("p", i%hosts), "{}")) })
 		t.awaitIncident("MaxResponseBytes")
 		t.until(func() bool { return t.count("incidents", "{}") == n })
 	}},

@@ -29,7 +29,10 @@ type Client struct {
 	hosts      egress.Hosts
 	transports cache[http.RoundTripper]
 	grants     cache[*grant]
-	rooms      cache[*room.Room]
+	// room is for the large responses of all hosts, and rooms for those of each.
+	room     *room.Room
+	makeRoom sync.Once
+	rooms    cache[*room.Room]
 }
 
 // Call is a job, and its inputs with their secrets.

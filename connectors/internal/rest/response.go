@@ -63,17 +63,19 @@ func (c *Client) Read(ctx context.Context, call *Call, response *http.Response) 
 // freeBytes is how much of a response is read at once. For the rest it waits for room.
 const freeBytes = 128 << 10
 
-// withinRoom bounds the memory that the large responses of a host take together, until leave is called.
-// Each host has a room of its own, so that none waits for another.
+// withinRoom bounds the memory that large responses take together, until leave is called. A response needs
+// room of its host's first, which is half of all, so that one host cannot make the others wait.
 func (c *Client) withinRoom(ctx context.Context, call *Call, response *http.Response) (_ io.Reader, leave func()) {
 	if response.ContentLength >= 0 && response.ContentLength <= freeBytes {
 		return response.Body, func() {}
 	}
-	ofHost, _ := c.rooms.get(sha256.Sum256([]byte(call.host)), func() (*room.Room, error) {
-		return room.New(c.Engine.Limits().MemoryBytes, math.MaxInt64), nil // the call's own limit ends the wait
-	})
-	place := ofHost.Place()
-	return io.MultiReader(io.LimitReader(response.Body, freeBytes), place.Reader(ctx, response.Body, int(response.ContentLength), c.MaxResponseBytes)), place.Leave
+	const patience = math.MaxInt64 // the call's own limit ends the wait
+	memory, size := c.Engine.Limits().MemoryBytes, int(response.ContentLength)
+	c.makeRoom.Do(func() { c.room = room.New(2*memory, patience) })
+	ofHost, _ := c.rooms.get(sha256.Sum256([]byte(call.host)), func() (*room.Room, error) { return room.New(memory, patience), nil })
+	own, shared := ofHost.Place(), c.room.Place()
+	rest := own.Reader(ctx, shared.Reader(ctx, response.Body, size, c.MaxResponseBytes), size, c.MaxResponseBytes)
+	return io.MultiReader(io.LimitReader(response.Body, freeBytes), rest), func() { own.Leave(); shared.Leave() }
 }
 
 func (c *Client) readText(call *Call, response *http.Response, body io.Reader) ([]byte, error) {

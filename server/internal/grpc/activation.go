@@ -36,7 +36,7 @@ func (g *gateway) ActivateJobs(request *pb.ActivateJobsRequest, stream pb.Gatewa
 	for i, job := range jobs {
 		response.Jobs[i] = activatedJob(job)
 	}
-	if err = stream.Send(response); err != nil {
+	if err = g.sendWhole(stream, response); err != nil {
 		g.engine.ReleaseJobs(jobs...)
 	}
 	return err

@@ -6,6 +6,7 @@ import (
 	"context"
 	"crypto/tls"
 	"log/slog"
+	"net"
 	"runtime/debug"
 	"strings"
 	"time"
@@ -40,6 +41,9 @@ type Options struct {
 	MaxHeaderBytes                int
 	// Requests and Answers bound the large messages that are in memory.
 	Requests, Answers *room.Room
+	// TransferTimeout is how long a large answer may stay unread, after which Disconnect closes its connection.
+	TransferTimeout time.Duration
+	Disconnect      func(client net.Addr)
 	// Ready reports whether the server can take commands.
 	Ready func() bool
 	// Draining is closed when the server begins to shut down.
