@@ -46,7 +46,7 @@ func (c *Connectors) send(ctx context.Context, t *task) (*feel.Context, error) {
 func (t *task) message() (m engine.Message, err error) {
 	m = engine.Message{
 		Name: feel.TextAt(t.inputs, "messageName"), CorrelationKey: feel.TextAt(t.inputs, "correlationKey"),
-		ID: feel.TextAt(t.inputs, "correlationType", "messageId"), TimeToLive: defaultTimeToLive,
+		ID: feel.TextAt(t.inputs, "correlationType", "messageId"), TimeToLive: defaultTimeToLive, Sender: t.Key,
 		// The element's key outlasts retries, and the event tells its listeners from its own job.
 		IdempotencyKey: fmt.Sprint("connector/", t.Element, "/", t.Event),
 	}

@@ -38,7 +38,7 @@ type Limits struct {
 	// MaxHops bounds the elements passed in one scope without reaching a wait state. A timer that
 	// is already due is none. A tenth of it bounds signals that keep causing each other.
 	MaxHops int
-	// MaxLoopBytes bounds what such a loop, or such signals, may write. A step of an expression counts as a byte.
+	// MaxLoopBytes bounds what such a loop, or such signals and messages, may write. A step of an expression counts as a byte.
 	MaxLoopBytes int
 	// MaxEntities bounds the active elements, jobs and subscriptions of one root instance.
 	MaxEntities int

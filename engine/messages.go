@@ -23,6 +23,8 @@ type Message struct {
 	ID string
 	// IdempotencyKey makes a repeat within 24 hours give the first result, and send nothing.
 	IdempotencyKey string
+	// Sender is the job of the send-message connector that sends it, if any. By that, messages that keep causing each other are noticed.
+	Sender Key
 }
 
 // Correlation says where a message went.
@@ -60,7 +62,7 @@ func (e *Engine) publish(ctx context.Context, m Message, mustBeTaken bool) (Corr
 		if c.Message, c.Instance, err = t.PublishedBefore(m.IdempotencyKey); c.Message != 0 || err != nil {
 			return c, err
 		}
-		c.Message, c.Instance, err = t.Publish(m.Name, m.CorrelationKey, m.ID, variables, m.TimeToLive, trace)
+		c.Message, c.Instance, err = t.Publish(m.Name, m.CorrelationKey, m.ID, variables, m.TimeToLive, trace, m.Sender)
 		if err != nil || mustBeTaken && c.Instance == 0 {
 			return c, err
 		}

@@ -1,6 +1,7 @@
 package interpreter
 
 import (
+	"cmp"
 	"maps"
 	"math"
 
@@ -29,6 +30,9 @@ func (x *run) startJob(e *state.Element, plan func(*state.Element) (*state.Job, 
 func (x *run) createJob(e *state.Element, job *state.Job) {
 	job.Key, job.CreatedAt = x.newKey(), x.now
 	job.Own(e)
+	if job.Type == bpmn.MessageConnector {
+		job.Chain = cmp.Or(x.result.Chain, &state.Chain{Origin: e.Key})
+	}
 	x.offer(job, state.JobCreated)
 }
 
@@ -97,6 +101,9 @@ func (x *run) resourceHeader(e *state.Element, resources []bpmn.LinkedResource) 
 }
 
 func (x *run) recordJob(intent state.Intent, job *state.Job) {
+	if intent == state.JobFailed || intent == state.JobTimedOut {
+		job.Chain = nil
+	}
 	x.endAttempt(intent, job)
 	job.Stamp(intent, x.now)
 	x.writer.Record(intent, job)

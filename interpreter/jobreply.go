@@ -53,7 +53,7 @@ func (x *run) onCompleteJob(c api.CompleteJob) *Rejection {
 
 func (x *run) completeJob(job *state.Job, c api.CompleteJob) {
 	e := job.Element
-	job.Denied, job.DeniedReason = c.Denied, c.DeniedReason
+	job.Denied, job.DeniedReason, x.result.Chain = c.Denied, c.DeniedReason, job.Chain
 	x.withhold(job, api.JobEnded, 0, state.JobCompleted)
 	switch job.Kind {
 	case api.ElementJob:

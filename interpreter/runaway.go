@@ -34,8 +34,8 @@ func (x *run) isRunaway(e *state.Element) bool {
 	if scope := e.FlowScope(); scope != nil && scope.Hops > x.Limits.MaxHops {
 		failure = runaway("%d elements were passed in %q without reaching a wait state, which is the limit (MaxHops); "+
 			"expected the loop to end, so check its exit condition", x.Limits.MaxHops, scope.ID)
-	} else if e.Node.Event.Type == bpmn.SignalEvent && isThrow(e.Node) && x.result.Chain != nil && x.result.Chain.IsSpent {
-		failure = runaway("signals have kept causing each other without any wait, past the limit of %d signals (a tenth of MaxHops) "+
+	} else if x.result.Chain != nil && x.result.Chain.IsSpent && sends(e.Node) {
+		failure = runaway("signals or messages have kept causing each other without any wait, past the limit of %d of them (a tenth of MaxHops) "+
 			"or %d bytes (MaxLoopBytes); expected them to end, so check what this one starts or triggers", x.Limits.MaxSignals(), x.Limits.MaxLoopBytes)
 	}
 	if failure != nil {
@@ -45,6 +45,15 @@ func (x *run) isRunaway(e *state.Element) bool {
 }
 
 func isThrow(node *bpmn.Node) bool { return node.Kind == bpmn.ThrowEvent || node.Kind == bpmn.EndEvent }
+
+// sends reports whether an element throws a signal, or has the connector send a message.
+func sends(node *bpmn.Node) bool {
+	if node.Job == nil {
+		return node.Event.Type == bpmn.SignalEvent && isThrow(node)
+	}
+	jobType, _ := node.Job.Type.Literal()
+	return jobType == bpmn.MessageConnector
+}
 
 // MaxSignals bounds the signals of a chain that repeats. One costs about as much as ten elements.
 func (l Limits) MaxSignals() int { return l.MaxHops / 10 }

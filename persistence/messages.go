@@ -21,6 +21,8 @@ type Message struct {
 	Actor string
 	// Trace is the span that has published it, if any.
 	Trace string
+	// Chain is what has led to it without any wait. It is not stored.
+	Chain *state.Chain
 }
 
 // IsBuffered reports whether a message with this id is in the buffer.

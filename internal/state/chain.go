@@ -2,7 +2,7 @@ package state
 
 import "slices"
 
-// Chain says which signals have led to some work, with no outside command and no time passing between them.
+// Chain says which signals, and messages of the connector, have led to some work, with no outside command and no time passing between them.
 // It is never changed once made. Its JSON is stored with follow-ups: keep the names.
 type Chain struct {
 	// Origin is the event that threw the first signal.
@@ -17,10 +17,10 @@ type Chain struct {
 // maxChainSignals catches a chain that computes a new name each time.
 const maxChainSignals = 8
 
-// Then is the chain after an event has thrown one more signal. c is nil for the first.
+// Then is the chain after an event has thrown one more signal. For the first, c is nil or names none.
 func (c *Chain) Then(event Key, signal string) *Chain {
 	switch {
-	case c == nil:
+	case c == nil || len(c.Signals) == 0 && !c.Repeats:
 		return &Chain{Origin: event, Signals: []string{signal}}
 	case c.Repeats:
 		return c

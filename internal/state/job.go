@@ -43,6 +43,8 @@ type Job struct {
 	// IsParked is set while it is ready, and waits in that host's own lane.
 	Host     string
 	IsParked bool
+	// Chain is set for a job of the send-message connector until it fails. Such a job is no wait, so its instance's chain goes on through it.
+	Chain *Chain
 	// WasReprieved is set once it has been left its last retry in case of an outage.
 	WasReprieved bool
 	// Denied and DeniedReason are a task listener's answer.
@@ -110,6 +112,10 @@ func (j *Job) fields(c *codec) {
 	c.flag(26, &j.IsParked)
 	c.flag(27, &j.WasReprieved)
 	c.time(28, &j.Since)
+	if c.reading {
+		j.Chain = nil // others may share it
+	}
+	nested(c, 31, &j.Chain)
 }
 
 func (j *Job) apply(s *State, _ bool) bool {

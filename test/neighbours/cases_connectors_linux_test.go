@@ -26,6 +26,15 @@ func restCall(url string) step {
 		fmt.Sprintf(`<zeebe:ioMapping><zeebe:input source=%q target="url"/><zeebe:input source="0" target="readTimeoutInSeconds"/></zeebe:ioMapping>`, url)))
 }
 
+// send has the connector publish a message, with the correlation key in the variable key.
+func send(name string) step {
+	return element("serviceTask", "send", extensions(`<zeebe:taskDefinition type="io.camunda:sendMessage:1"/>`+
+		fmt.Sprintf(`<zeebe:ioMapping><zeebe:input source=%q target="messageName"/><zeebe:input source="=key" target="correlationKey"/>`, name)+
+		`<zeebe:input source="={key: key}" target="variables"/></zeebe:ioMapping>`))
+}
+
+var fewerHops = []string{"--max-hops=300"}
+
 var connectorCases = []heavyCase{
 	{name: "slow-host", title: "%s REST calls to a host that does not answer, and one to another", small: 150, full: 2000, flags: withConnectors, run: func(t *trial, n int) {
 		var waiting atomic.Int64
@@ -57,6 +66,21 @@ var connectorCases = []heavyCase{
 		t.together(n, 16, func(i int) error { return t.tryPost("/v2/process-instances", creation(fmt.Sprint("p", i%hosts), "{}")) })
 		t.awaitIncident("MaxResponseBytes")
 		t.until(func() bool { return t.count("incidents", "{}") == n })
+	}},
+	{name: "own-message", title: "A process that sends its own start message", flags: withConnectors, lowered: fewerHops, run: func(t *trial, _ int) {
+		t.deploy(process("p", message("start", "m"), send("m")))
+		t.post("/v2/messages/publication", `{"name":"m","correlationKey":"k","variables":{"key":"k"}}`)
+		t.awaitRunaway("MaxHops")
+	}},
+	{name: "echo", title: "Two instances that answer each other's messages for ever", flags: withConnectors, lowered: fewerHops, run: func(t *trial, _ int) {
+		t.deploy(process("p", while("true", send("ping"), message("wait", "pong"))...), process("q", while("true", message("wait", "ping"), send("pong"))...))
+		t.start("p", `{"key":"k"}`)
+		t.start("q", `{"key":"k"}`)
+		t.awaitRunaway("MaxHops")
+	}},
+	{name: "reminders", title: "An honest loop of %s rounds that sends itself a message, and takes it after a timer of 1 ms", small: 60, full: 12_000, flags: withConnectors, lowered: fewerHops, run: func(t *trial, n int) {
+		t.deploy(process("p", while("i < n", script("count", "i", "i + 1"), send("m"), timer("pause", "PT0.001S"), message("wait", "m"))...))
+		t.equal("the rounds", t.result(t.start("p", fmt.Sprintf(`{"key":"k","i":0,"n":%d}`, n)), "i"), fmt.Sprint(n))
 	}},
 	{name: "webhooks", title: "%s requests of 100 kB to a webhook, 64 at once", small: 64, full: 5000, flags: withConnectors, run: func(t *trial, n int) {
 		t.deploy(process("p", element("startEvent", "start", extensions(`<zeebe:properties><zeebe:property name="inbound.type" value="io.camunda:webhook:1"/>`+

@@ -73,7 +73,7 @@ func (t *Tx) step(f *followUp) (cost int, done bool, err error) {
 	case finishDeletion:
 		done, err = t.Store.DeleteMore(f.key)
 	case takeBufferedMessage:
-		done, err = t.takeBufferedMessage(f.Subscription)
+		done, err = t.takeBufferedMessage(f.Subscription, f.Chain)
 	case freeStartSlot:
 		done, err = t.passOnStartSlot(f)
 	case startBySignal:

@@ -172,7 +172,7 @@ func (t *Tx) applyCommand(c InboxCommand, text []byte) error {
 		_, err = t.StartOnce(0, c.Name, c.Version, interpreter.Start{Variables: variables, Tags: c.Tags, BusinessID: c.BusinessID, Trace: trace}, c.ID)
 	case "publish":
 		if err = CheckSize(variables, t.node.Limits.MaxVariableBytes); err == nil {
-			_, _, err = t.Publish(c.Name, c.CorrelationKey, c.ID, variables, time.Duration(c.TimeToLive)*time.Millisecond, trace)
+			_, _, err = t.Publish(c.Name, c.CorrelationKey, c.ID, variables, time.Duration(c.TimeToLive)*time.Millisecond, trace, 0)
 		}
 	case "complete":
 		_, err = t.Do(interpreter.CompleteCommitted{Job: c.Job, Variables: variables})

@@ -110,7 +110,7 @@ func (t *Tx) absorb(in *persistence.Instance, command interpreter.Command, resul
 		t.node.due.lower(at)
 	}
 	for _, record := range result.Records {
-		t.observe(record)
+		t.observe(record, result.Chain)
 	}
 	if err := t.node.gates.Observe(result.Records); err != nil {
 		return result, err
@@ -126,13 +126,13 @@ func (t *Tx) absorb(in *persistence.Instance, command interpreter.Command, resul
 		t.later(&followUp{Kind: startHandler, Process: handler.ProcessID, Variables: handler.Variables, Chain: result.Chain, Trace: t.traceBelow(in.Root())})
 	}
 	if in.Ended() {
-		t.rootEnded(in.Root())
+		t.rootEnded(in.Root(), result.Chain)
 	}
 	return result, nil
 }
 
 // observe lets the rest of the engine see a record. Its entity is as the whole command left it.
-func (t *Tx) observe(record state.Record) {
+func (t *Tx) observe(record state.Record, chain *state.Chain) {
 	t.node.happenings.Note(record)
 	if counters.Count(&t.counted, record) {
 		entry, _ := history.EntryOf(record)
@@ -149,14 +149,14 @@ func (t *Tx) observe(record state.Record) {
 		}
 	case *state.Subscription:
 		if record.Intent == state.SubscriptionOpened && entity.Kind == api.ForMessage && !entity.Closed {
-			t.later(&followUp{Kind: takeBufferedMessage, Subscription: entity.Key})
+			t.later(&followUp{Kind: takeBufferedMessage, Chain: chain, Subscription: entity.Key})
 		}
 	}
 }
 
-func (t *Tx) rootEnded(root *state.Element) {
+func (t *Tx) rootEnded(root *state.Element, chain *state.Chain) {
 	if key := root.Process.StartKey; key != "" {
-		t.later(&followUp{Kind: freeStartSlot, Process: root.Process.StartedAs, CorrelationKey: key})
+		t.later(&followUp{Kind: freeStartSlot, Process: root.Process.StartedAs, CorrelationKey: key, Chain: chain})
 	}
 	t.AfterCommit(func() {
 		if !t.node.Waiters.End(root.Key, root) {

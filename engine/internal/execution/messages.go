@@ -14,9 +14,12 @@ import (
 )
 
 // Publish sends a message, which is kept for timeToLive. It returns the message's
-// key, and that of the first process instance that took it, or 0.
-func (t *Tx) Publish(name, correlationKey, id string, variables api.Variables, timeToLive time.Duration, trace string) (message, first api.Key, err error) {
+// key, and that of the first process instance that took it, or 0. sender is the job that sends it, or 0.
+func (t *Tx) Publish(name, correlationKey, id string, variables api.Variables, timeToLive time.Duration, trace string, sender api.Key) (message, first api.Key, err error) {
 	stored := &persistence.Message{Topic: persistence.MessageTopic(name, correlationKey), Name: name, ID: id, Actor: t.Actor(), Trace: trace}
+	if stored.Chain, err = t.chainFrom(sender, name); err != nil {
+		return 0, 0, err
+	}
 	// Subscribing takes the same lock, so one of the two always sees the other.
 	if err := t.Store.Lock(string(stored.Topic)); err != nil {
 		return 0, 0, err
@@ -34,6 +37,7 @@ func (t *Tx) Publish(name, correlationKey, id string, variables api.Variables, t
 		err = t.accept(stored, variables, timeToLive)
 	}
 	if err == nil {
+		t.countMessage(stored, variables)
 		err = t.Store.Insist(func() (err error) {
 			first, err = t.deliver(stored, subscribers, correlationKey, variables)
 			return err
@@ -106,7 +110,7 @@ func (t *Tx) firstSubscribers(topic persistence.Topic) (firsts []persistence.Sub
 // deliverToProcess triggers the first of a process's subscriptions that is still open.
 func (t *Tx) deliverToProcess(m *persistence.Message, variables api.Variables, first persistence.Subscriber) (api.Key, error) {
 	for next := []persistence.Subscriber{first}; len(next) > 0 && next[0].Process == first.Process; {
-		instance, err := t.trigger(interpreter.Trigger{Subscription: next[0].Key, Variables: variables, MessageKey: m.Key, Trace: m.Trace})
+		instance, err := t.trigger(interpreter.Trigger{Subscription: next[0].Key, Variables: variables, MessageKey: m.Key, Trace: m.Trace, Chain: t.checked(m.Chain)})
 		if instance != 0 {
 			return instance, t.use(m, first.Process)
 		}
@@ -130,7 +134,7 @@ func (t *Tx) use(m *persistence.Message, process string) error {
 
 // takeBufferedMessage gives a subscription the oldest message that waits for it,
 // and reports whether that is all that it can take.
-func (t *Tx) takeBufferedMessage(key api.Key) (done bool, err error) {
+func (t *Tx) takeBufferedMessage(key api.Key, opener *state.Chain) (done bool, err error) {
 	in, err := t.Instance(key)
 	if err != nil {
 		return false, err
@@ -154,7 +158,8 @@ func (t *Tx) takeBufferedMessage(key api.Key) (done bool, err error) {
 		return false, t.use(m, process)
 	}
 	defer t.ActAs(t.ActAs(m.Actor))
-	instance, err := t.trigger(interpreter.Trigger{Subscription: key, Variables: variables, MessageKey: m.Key, Trace: m.Trace})
+	chain := t.checked(t.chainOfBuffered(m, opener))
+	instance, err := t.trigger(interpreter.Trigger{Subscription: key, Variables: variables, MessageKey: m.Key, Trace: m.Trace, Chain: chain})
 	if instance == 0 {
 		return true, err
 	}
@@ -176,7 +181,7 @@ func (t *Tx) startByMessage(event persistence.StartEvent, m *persistence.Message
 			return 0, t.Store.JoinLine(slot, m.Position)
 		}
 	}
-	in, err := t.startNew(interpreter.Start{Definition: definition, Event: event.Element, Variables: variables, StartKey: correlationKey, Trace: m.Trace})
+	in, err := t.startNew(interpreter.Start{Definition: definition, Event: event.Element, Variables: variables, StartKey: correlationKey, Trace: m.Trace, Chain: t.checked(m.Chain)})
 	if err != nil {
 		return 0, err
 	}
@@ -211,6 +216,7 @@ func (t *Tx) passOnStartSlot(f *followUp) (done bool, err error) {
 		return false, err
 	}
 	defer t.ActAs(t.ActAs(m.Actor))
+	m.Chain = t.chainOfBuffered(m, f.Chain)
 	_, err = t.startByMessage(*event, m, f.CorrelationKey, variables)
 	return true, err
 }
