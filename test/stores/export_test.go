@@ -230,7 +230,12 @@ func TestACursorIsRefusedOnlyIfRetentionHasTakenWhatFollowsIt(t *testing.T) {
 		kept := finish(r)
 		wantExport(r, api.ExportQuery{}, kept)
 		cursor = wantExport(r, api.ExportQuery{After: cursor, SkipExpired: true}, kept)
-		wantExport(r, after(cursor), finish(r))
+		cursor = wantExport(r, after(cursor), finish(r))
+
+		// One that ends at a time which had expired when the reader began is owed all the same.
+		r.Check(r.PinClock(r.Context(), now.Add(-time.Minute)))
+		expire(finish(r))
+		wantRefusal(r, after(cursor), engine.InvalidState, "retention")
 		et.Equal(t, "findings", fmt.Sprint(et.Must(engine.Verify(r.Context(), r.Config))(t).Findings), "[]")
 	})
 }

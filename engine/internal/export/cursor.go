@@ -8,20 +8,21 @@ import (
 	"github.com/belay-bpmn/belay/internal/refuse"
 )
 
-// cursor is a place in the order of endings. People keep its text for long: add fields only at the end.
+// cursor is a place in the order of endings. People keep its text for long: another form needs another first letter.
 type cursor struct {
 	// number is that of the latest instance, or 0 before the first, and mark that of its page.
 	number, mark int64
 	// steps is how many of that instance's steps have been exported, or 0 if all of it has.
 	steps int64
-	// forgone is a time by which instances had expired before they could be owed to this reader.
-	forgone int64
+	// An instance is not owed to this reader if it had expired before the reader began: if it ended by the time forgoneBy,
+	// and has a number up to forgoneUpTo. The time alone would cover later instances too, once a clock has gone back.
+	forgoneBy, forgoneUpTo int64
 	// filter is the checksum of the process id.
 	filter int64
 }
 
 func (c *cursor) fields() []*int64 {
-	return []*int64{&c.number, &c.mark, &c.steps, &c.forgone, &c.filter}
+	return []*int64{&c.number, &c.mark, &c.steps, &c.forgoneBy, &c.forgoneUpTo, &c.filter}
 }
 
 func filterOf(processID string) int64 { return int64(crc32.ChecksumIEEE([]byte(processID))) }

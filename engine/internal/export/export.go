@@ -198,7 +198,7 @@ func (x *Export) wants(instance api.ProcessInstance) bool {
 
 func (x *Export) exportStretch(ctx context.Context, s *stretch) error {
 	if x.forgives() {
-		x.at.forgone = max(x.at.forgone, s.expiredBy)
+		x.at.forgoneBy, x.at.forgoneUpTo = s.expiredBy, x.last
 	}
 	for i := 0; i < len(s.endings) && !x.isFull(); i++ {
 		e, next := s.endings[i], x.at
@@ -228,10 +228,10 @@ func (x *Export) exportOne(ctx context.Context, s *stretch, e persistence.Ending
 		}
 		isBegun, expiredBy = r.cursor.steps > 0, r.expiredBy
 	}
-	switch {
-	case e.At > at.forgone && e.At <= expiredBy && !x.forgives():
+	switch isForgone := e.At <= at.forgoneBy && at.number <= at.forgoneUpTo; {
+	case !isForgone && e.At <= expiredBy && !x.forgives():
 		return expired(expiredBy)
-	case !isBegun && (e.At <= at.forgone || x.Query.After == ""):
+	case !isBegun && (isForgone || x.Query.After == ""):
 		return nil
 	}
 	at.steps = 0
