@@ -21,7 +21,7 @@ type Report struct {
 	InstanceFigures
 	// Time is that of the instances that completed.
 	Time Durations
-	// Outcomes has the commonest first, and Elements are by id.
+	// Outcomes has the commonest first, and Elements those first whose passes took longest in all.
 	Outcomes []OutcomeFigures
 	Elements []ElementFigures
 	// Timeline covers the period in about 100 steps at most. The first and the last may be cut short.
@@ -114,7 +114,9 @@ type JobCount struct {
 
 // ErrorCount counts the instances of one process definition that have an active incident with one message.
 type ErrorCount struct {
-	Message                string
+	Message string
+	// Hash is the ErrorHash of the message.
+	Hash                   int32
 	DefinitionKey          Key
 	ProcessID, ProcessName string
 	Version, Instances     int

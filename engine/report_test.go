@@ -3,6 +3,7 @@ package engine_test
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -63,6 +64,7 @@ func told(report api.Report) string {
 			lines = append(lines, fmt.Sprint(e.ElementID, " ", e.Time.Count, e.Canceled, e.Time.P95, e.Waiting, e.Working, e.Retries, e.Failures, e.Incidents, e.Compensations))
 		}
 	}
+	slices.Sort(lines[1:])
 	return strings.Join(lines, "\n")
 }
 

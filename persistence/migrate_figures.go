@@ -3,6 +3,7 @@ package persistence
 import (
 	"database/sql"
 	"errors"
+	"strings"
 
 	"github.com/belay-bpmn/belay/internal/figures"
 	"github.com/belay-bpmn/belay/internal/search"
@@ -118,9 +119,11 @@ func (m migratedShelf) Load(pages []figures.Page, visit func(figures.Page, []byt
 	return nil
 }
 
-func (m migratedShelf) Store(p figures.Page, sheet []byte) error {
-	_, err := m.tx.ExecContext(m.ctx, `INSERT INTO belay_figures (owner, span, start, sheet) VALUES ($1, $2, $3, $4)
-		ON CONFLICT (owner, span, start) DO UPDATE SET sheet = excluded.sheet`, p.Owner, p.Span, p.Start, sheet)
+func (m migratedShelf) Store(row ...any) error {
+	_, err := m.tx.ExecContext(m.ctx, `DELETE FROM belay_figures WHERE owner = $1 AND span = $2 AND start = $3`, row[:3]...)
+	if err == nil {
+		_, err = m.tx.ExecContext(m.ctx, `INSERT INTO belay_figures (`+strings.Join(figures.Columns, ", ")+`) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)`, row...)
+	}
 	return err
 }
 

@@ -23,6 +23,9 @@ type Mark struct {
 	// Error says that a deployment or a scenario has a fault there.
 	Error    bool
 	Selected bool
+	// Heat, from 0 to 1, deepens a node's colour, and Figure is a short text on its edge.
+	Heat   float64
+	Figure string
 	// Tooltip is plain text.
 	Tooltip string
 }

@@ -10,6 +10,7 @@ const (
 	compensatedColour = "#7d3ac1"
 	terminatedColour  = "#5d6470"
 	notCoveredColour  = "#a15c00"
+	heatColour        = "#e8590c"
 )
 
 // Stylesheet is CSS for a page that holds inline diagrams. They are readable
@@ -27,6 +28,7 @@ const Stylesheet = `:root {
   --bpmn-compensated: light-dark(` + compensatedColour + `, #c9a0ff);
   --bpmn-terminated: light-dark(` + terminatedColour + `, #a6adba);
   --bpmn-not-covered: light-dark(` + notCoveredColour + `, #f0b44c);
+  --bpmn-heat: light-dark(` + heatColour + `, #f76707);
 }
 .bpmn-diagram { color: var(--bpmn-ink); fill: var(--bpmn-paper); background: var(--bpmn-paper); }
 .bpmn-diagram a { color: inherit; text-decoration: none; }
@@ -40,6 +42,7 @@ const Stylesheet = `:root {
 .bpmn-compensated { color: var(--bpmn-compensated); }
 .bpmn-terminated { color: var(--bpmn-terminated); }
 .bpmn-not-covered { color: var(--bpmn-not-covered); }
+.bpmn-heat { color: var(--bpmn-heat); }
 /* Authors choose colours for white paper: on dark, lines are lightened and fills dimmed. */
 .bpmn-coloured { color: light-dark(currentColor, color-mix(in srgb, currentColor 35%, white)); }
 .bpmn-tint { fill: light-dark(currentColor, color-mix(in srgb, currentColor 22%, var(--bpmn-paper))); }

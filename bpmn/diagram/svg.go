@@ -151,6 +151,7 @@ func (w *drawing) plane(p *plane, frame box) {
 	// Badges come last so that no neighbour covers them.
 	w.WriteString(`<g class="bpmn-badges" pointer-events="none" aria-hidden="true">`)
 	for _, f := range p.figures {
+		w.caption(f, w.Marks[f.id].Figure)
 		w.badges(f, w.Marks[f.id].states())
 	}
 	w.WriteString("</g>\n")
@@ -175,6 +176,7 @@ func (w *drawing) element(f *figure) {
 			w.printf(`<title>%s</title>`, escaped(strings.TrimSpace(title+"\n"+mark.Tooltip)))
 		}
 		w.figure(f, states, address != "" || mark.Tooltip != "")
+		w.warm(f, mark.Heat)
 		if len(f.label.lines) > 0 {
 			w.inColour(f.textColour, func() { w.text(f.label) })
 		}

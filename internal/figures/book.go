@@ -74,11 +74,15 @@ func ReadBook(stored []byte, visit func(Page, []byte) error) error {
 	return r.err
 }
 
+// Columns names the parts of a sheet's row: its Page, its Totals and its stored form.
+var Columns = []string{"owner", "span", "start", "started", "completed", "terminated", "incidents", "sheet"}
+
 // Shelf is where sheets are kept for good.
 type Shelf interface {
 	// Load shows visit those of the pages that it has.
 	Load(pages []Page, visit func(Page, []byte)) error
-	Store(p Page, sheet []byte) error
+	// Store adds or replaces a row, with a value for each of Columns.
+	Store(row ...any) error
 	DropMinutes(owner, before int64) error
 }
 
@@ -101,7 +105,9 @@ func (b Book) File(shelf Shelf) error {
 	})
 	for _, page := range pages {
 		if err == nil {
-			err = shelf.Store(page, all[page].Append(nil))
+			var t Totals
+			all[page].Each(t.Add)
+			err = shelf.Store(page.Owner, page.Span, page.Start, t.Started, t.Completed, t.Terminated, t.Incidents, all[page].Append(nil))
 		}
 		if err == nil && page.Span == Hour && !wasThere[page] {
 			err = shelf.DropMinutes(page.Owner, MinutesFrom(page.Start))

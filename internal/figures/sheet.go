@@ -121,6 +121,23 @@ func appendNumbers(stored []byte, numbers ...int64) []byte {
 	return stored
 }
 
+// Totals is what a sheet says of instances as a whole.
+type Totals struct{ Started, Completed, Terminated, Incidents int64 }
+
+// Add is a Visitor.
+func (t *Totals) Add(_ []byte, m Measure, v *Value) {
+	switch m {
+	case Started:
+		t.Started += v.Count
+	case Completed:
+		t.Completed += v.Count
+	case Terminated:
+		t.Terminated += v.Count
+	case Incident:
+		t.Incidents += v.Count
+	}
+}
+
 // Visitor is shown the values of a sheet. It must not keep its arguments.
 type Visitor func(name []byte, m Measure, v *Value)
 
@@ -169,12 +186,22 @@ func (r *reader) bytes() (taken []byte) {
 	return taken
 }
 
+// value is most of what a report does, so it reads its bins without the checks of number.
 func (r *reader) value(v *Value) {
 	v.Count, v.Last, v.bins = r.number(), r.number(), v.bins[:0]
-	for left, index := r.number(), int64(0); left > 0 && r.err == nil; left-- {
-		index += r.number()
-		b := bin{index, r.number(), r.number()}
-		r.expect(b.count > 0)
-		v.bins = append(v.bins, b)
+	left, rest, index := r.number(), r.rest, int64(0)
+	for ; left > 0; left-- {
+		var numbers [3]int64
+		for i := range numbers {
+			n, size := binary.Varint(rest)
+			numbers[i], rest = n, rest[max(size, 0):]
+		}
+		if numbers[1] <= 0 {
+			break // as it is for a number that cannot be read
+		}
+		index += numbers[0]
+		v.bins = append(v.bins, bin{index, numbers[1], numbers[2]})
 	}
+	r.rest = rest
+	r.expect(left == 0)
 }

@@ -79,7 +79,7 @@ func (l *ledger) period(from, to time.Time, now int64) (period, error) {
 	if !from.IsZero() && !to.IsZero() && to.Before(from) {
 		return period{}, refuse.Invalid("the period ends at %s, before it begins at %s", to.UTC().Format(time.RFC3339), from.UTC().Format(time.RFC3339))
 	}
-	p := period{from: from.UnixMilli(), to: to.UnixMilli()}
+	p := period{from: from.UnixMilli(), to: to.UnixMilli(), step: figures.Day}
 	if to.IsZero() {
 		p.to = max(now, l.latest, p.from) + 1
 	}
@@ -100,7 +100,8 @@ func (l *ledger) period(from, to time.Time, now int64) (period, error) {
 // maxSteps bounds the steps of a period, unless their length is given.
 const maxSteps = 100
 
-var usualSteps = []int64{figures.Minute, 5 * figures.Minute, 15 * figures.Minute, figures.Hour, 3 * figures.Hour, 12 * figures.Hour, figures.Day}
+// usualSteps hold few sheets each.
+var usualSteps = []int64{figures.Minute, 5 * figures.Minute, figures.Hour, 3 * figures.Hour, figures.Day}
 
 // cut chooses the step: the one that is wanted, as far as the figures allow, or else one that suits a plot.
 func (p *period) cut(wanted time.Duration) {
@@ -125,8 +126,15 @@ func (p period) stepAt(at int64) int64 {
 	return origin + figures.Floor(at-origin, p.step)
 }
 
-// read shows visit the sheets of a period: the fewest that cover it, none of which lies in two steps.
+// read shows visit the sheets of a period.
 func (l *ledger) read(p period, visit func(figures.Page, []byte) error) error {
+	if err := l.readUnfiled(p, visit); err != nil {
+		return err
+	}
+	return l.conn.QueryEach(selectSheets+covering, l.cover(p), scanSheet(visit))
+}
+
+func (l *ledger) readUnfiled(p period, visit func(figures.Page, []byte) error) error {
 	for _, s := range l.unfiled {
 		if s.Start >= p.from && s.Start < p.to {
 			if err := visit(s.Page, s.sheet); err != nil {
@@ -134,6 +142,35 @@ func (l *ledger) read(p period, visit func(figures.Page, []byte) error) error {
 			}
 		}
 	}
+	return nil
+}
+
+// readTotals is read for those who need no more than the totals.
+func (l *ledger) readTotals(p period, visit func(start int64, t figures.Totals)) error {
+	err := l.readUnfiled(p, func(page figures.Page, sheet []byte) error {
+		var t figures.Totals
+		err := figures.ReadSheet(sheet, t.Add)
+		visit(page.Start, t)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return l.conn.QueryEach(`SELECT start, started, completed, terminated, incidents FROM belay_figures`+covering, l.cover(p), func(scan sqldb.Scan) error {
+		var start int64
+		var t figures.Totals
+		if err := scan(&start, &t.Started, &t.Completed, &t.Terminated, &t.Incidents); err != nil {
+			return err
+		}
+		visit(start, t)
+		return nil
+	})
+}
+
+const covering = ` WHERE owner = ? AND span = ? AND start >= ? AND start < ?`
+
+// cover gives the arguments of covering for the fewest sheets that cover a period, none of which lies in two steps.
+func (l *ledger) cover(p period) (args []any) {
 	// Where nothing lies beyond an end, a long sheet may reach over it.
 	from, to := p.from, p.to
 	if from <= l.earliest {
@@ -142,8 +179,7 @@ func (l *ledger) read(p period, visit func(figures.Page, []byte) error) error {
 	if to > l.latest {
 		to = figures.Ceil(to, figures.Day)
 	}
-	var args []any
-	cover := func(span, from, to int64) {
+	add := func(span, from, to int64) {
 		for i := 0; from < to && i < len(l.owners); i++ {
 			args = append(args, l.owners[i], span, from, to)
 		}
@@ -154,20 +190,31 @@ func (l *ledger) read(p period, visit func(figures.Page, []byte) error) error {
 		if p.step%longer != 0 || first >= last {
 			break
 		}
-		cover(span, from, first)
-		cover(span, last, to)
+		add(span, from, first)
+		add(span, last, to)
 		span, from, to = longer, first, last
 	}
-	cover(span, from, to)
-	return l.conn.QueryEach(selectSheets+` WHERE owner = ? AND span = ? AND start >= ? AND start < ?`, args, scanSheet(visit))
+	add(span, from, to)
+	return args
 }
 
-// EachSheet shows visit all figures once: the sheets of a span, and those that have not been filed.
+// EachSheet checks all figures, and shows them to visit once: the sheets of a span, and those that have not been filed.
 func (t Tables) EachSheet(span int64, visit func(figures.Page, []byte) error) error {
 	if err := t.eachUnfiled(visit); err != nil {
 		return err
 	}
-	return t.conn.Query(selectSheets+` WHERE span = ?`, sqldb.Args(span), scanSheet(visit))
+	return t.conn.Query(`SELECT owner, start, started, completed, terminated, incidents, sheet FROM belay_figures WHERE span = ?`, sqldb.Args(span), func(scan sqldb.Scan) error {
+		var stored, counted figures.Totals
+		var sheet []byte
+		p := figures.Page{Span: span}
+		if err := scan(&p.Owner, &p.Start, &stored.Started, &stored.Completed, &stored.Terminated, &stored.Incidents, &sheet); err != nil {
+			return err
+		}
+		if figures.ReadSheet(sheet, counted.Add) != nil || counted != stored {
+			return figures.ErrDamaged
+		}
+		return visit(p, sheet)
+	})
 }
 
 // deletions is the owner of the row in belay_tally that counts the steps of deletions.

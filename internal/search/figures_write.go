@@ -77,8 +77,12 @@ func fileFigures(c *sqldb.Conn) error {
 	if err != nil {
 		return err
 	}
-	number := func(name string) sqldb.Field { return sqldb.Field{Name: name, Type: sqldb.Integer} }
-	s := shelf{c, sqldb.Upsert("belay_figures", 3, number("owner"), number("span"), number("start"), sqldb.Field{Name: "sheet", Type: sqldb.Blob})}
+	var fields []sqldb.Field
+	for _, name := range figures.Columns {
+		fields = append(fields, sqldb.Field{Name: name, Type: sqldb.Integer})
+	}
+	fields[len(fields)-1].Type = sqldb.Blob
+	s := shelf{c, sqldb.Upsert("belay_figures", 3, fields...)}
 	if err := book.File(s); err != nil {
 		return err
 	}
@@ -102,8 +106,8 @@ func (s shelf) Load(pages []figures.Page, visit func(figures.Page, []byte)) erro
 	}))
 }
 
-func (s shelf) Store(p figures.Page, sheet []byte) error {
-	s.sheets.Add(p.Owner, p.Span, p.Start, sheet)
+func (s shelf) Store(row ...any) error {
+	s.sheets.Add(row...)
 	return nil
 }
 

@@ -29,25 +29,33 @@ func (t Tables) Report(q api.ReportQuery, now time.Time) (api.Report, error) {
 	if err != nil {
 		return r, err
 	}
+	if err := l.plot(&r, p); err != nil {
+		return r, err
+	}
+	sums := figures.Book{}
+	err = l.read(p, func(page figures.Page, stored []byte) error {
+		return figures.ReadSheet(stored, sums.Sheet(figures.Page{Owner: page.Owner}).Add)
+	})
+	if err != nil {
+		return r, err
+	}
+	return r, t.describeSums(&r, owners, sums)
+}
+
+// plot gives a report its period, its timeline and the sum of that.
+func (l *ledger) plot(r *api.Report, p period) error {
 	p.cut(0)
 	r.From, r.To, r.Step = utc(p.from), utc(p.to), duration(p.step)
 	first := p.stepAt(p.from)
 	for at := first; at < p.to; at += p.step {
 		r.Timeline = append(r.Timeline, api.ReportStep{From: utc(max(at, p.from)), To: utc(min(at+p.step, p.to))})
 	}
-	sums := figures.Book{}
-	err = l.read(p, func(page figures.Page, stored []byte) error {
-		sum, step := sums.Sheet(figures.Page{Owner: page.Owner}), &r.Timeline[(p.stepAt(page.Start)-first)/p.step]
-		return figures.ReadSheet(stored, func(name []byte, m figures.Measure, v *figures.Value) {
-			sum.Add(name, m, v)
-			addTo(&step.InstanceFigures, m, v)
-			addTo(&r.InstanceFigures, m, v)
-		})
+	return l.readTotals(p, func(start int64, t figures.Totals) {
+		for _, f := range []*api.InstanceFigures{&r.InstanceFigures, &r.Timeline[(p.stepAt(start)-first)/p.step].InstanceFigures} {
+			f.Started, f.Completed = f.Started+int(t.Started), f.Completed+int(t.Completed)
+			f.Terminated, f.Incidents = f.Terminated+int(t.Terminated), f.Incidents+int(t.Incidents)
+		}
 	})
-	if err != nil {
-		return r, err
-	}
-	return r, t.describeSums(&r, owners, sums)
 }
 
 // reportedVersions names the process, and gives the keys of the definitions that the report is about, oldest first.
@@ -70,19 +78,6 @@ func (t Tables) reportedVersions(r *api.Report) (keys []any, err error) {
 		return nil, refuse.NotFound("the process %.100q has no version %d", r.ProcessID, r.Version)
 	}
 	return nil, refuse.NotFound("no process has the id %.100q", r.ProcessID)
-}
-
-func addTo(f *api.InstanceFigures, m figures.Measure, v *figures.Value) {
-	switch m {
-	case figures.Started:
-		f.Started += int(v.Count)
-	case figures.Completed:
-		f.Completed += int(v.Count)
-	case figures.Terminated:
-		f.Terminated += int(v.Count)
-	case figures.Incident:
-		f.Incidents += int(v.Count)
-	}
 }
 
 // describeSums adds up the sums of the versions. An element has its name from the latest in which it was counted.
@@ -117,6 +112,9 @@ func (t Tables) describeSums(r *api.Report, owners []any, sums figures.Book) err
 		}
 	}
 	r.Time = durations(&completions)
+	slices.SortStableFunc(r.Elements, func(a, b api.ElementFigures) int {
+		return cmp.Or(cmp.Compare(all[b.ElementID][figures.Passed].Millis(), all[a.ElementID][figures.Passed].Millis()), b.Time.Count-a.Time.Count)
+	})
 	slices.SortFunc(r.Outcomes, func(a, b api.OutcomeFigures) int {
 		return cmp.Or(b.Time.Count-a.Time.Count, cmp.Compare(a.State, b.State), cmp.Compare(a.Outcome, b.Outcome))
 	})

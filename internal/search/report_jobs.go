@@ -64,7 +64,7 @@ func (t Tables) sumJobs(q api.JobFiguresQuery, now time.Time) (figures.Book, err
 	if err != nil {
 		return nil, err
 	}
-	if p.step = figures.Day; q.By == api.JobsByTime {
+	if q.By == api.JobsByTime {
 		p.cut(q.Step)
 	}
 	sums := figures.Book{}

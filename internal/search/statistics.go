@@ -84,11 +84,11 @@ func (t Tables) ErrorCounts() ([]api.ErrorCount, error) {
 	if err := t.conn.Enter(sqldb.Searching); err != nil {
 		return nil, err
 	}
-	return collect(t, plain(`SELECT t.message, d.key, d.id, d.name, d.version, count(DISTINCT t.instance)
+	return collect(t, plain(`SELECT t.message, max(t.message_hash), d.key, d.id, d.name, d.version, count(DISTINCT t.instance)
 		FROM belay_incident t CROSS JOIN belay_node n CROSS JOIN belay_definition d WHERE t.state = 0 AND n.key = t.node AND d.key = n.definition
 		GROUP BY t.message, d.key ORDER BY t.message, d.key`),
 		func(c *api.ErrorCount) []any {
-			return []any{&c.Message, &c.DefinitionKey, &c.ProcessID, &c.ProcessName, &c.Version, &c.Instances}
+			return []any{&c.Message, &c.Hash, &c.DefinitionKey, &c.ProcessID, &c.ProcessName, &c.Version, &c.Instances}
 		})
 }
 

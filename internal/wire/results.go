@@ -41,6 +41,8 @@ type ProcessInstance struct {
 	Version        int      `json:"processDefinitionVersion"`
 	VersionTag     Optional `json:"processDefinitionVersionTag"`
 	State          string   `json:"state"`
+	Outcome        string   `json:"outcome,omitzero"`
+	OutcomeName    string   `json:"outcomeName,omitzero"`
 	HasIncident    bool     `json:"hasIncident"`
 	Started        Date     `json:"startDate"`
 	Ended          Date     `json:"endDate"`

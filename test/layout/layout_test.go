@@ -20,6 +20,7 @@ var order = []string{
 	"internal/jsonparts",
 	"internal/panics",
 	"internal/seam",
+	"internal/text/brief",
 	"internal/text/excerpt",
 	"internal/text/suggest",
 	"internal/text/terminal",

@@ -1,11 +1,16 @@
 -- What processes and jobs have done, by time; see package figures. These two tables
 -- outlast the instances that they count. countFigures fills them for format 1.
 
--- The sheet of an owner for the minute, hour or day that begins at start.
+-- The sheet of an owner for the minute, hour or day that begins at start. The four
+-- counts repeat its figures.Totals, so that a plot need not read the sheets.
 CREATE TABLE belay_figures (
     owner INTEGER NOT NULL,
     span INTEGER NOT NULL,
     start INTEGER NOT NULL,
+    started INTEGER NOT NULL,
+    completed INTEGER NOT NULL,
+    terminated INTEGER NOT NULL,
+    incidents INTEGER NOT NULL,
     sheet BLOB NOT NULL,
     PRIMARY KEY (owner, span, start)
 );
