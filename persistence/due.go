@@ -3,6 +3,7 @@ package persistence
 import (
 	"database/sql"
 	"slices"
+	"time"
 
 	"github.com/belay-bpmn/belay/internal/sqldb"
 	"github.com/belay-bpmn/belay/internal/state"
@@ -16,6 +17,15 @@ func (tx *Tx) DueRoots(now int64, limit int) ([]state.Key, error) {
 		return nil, err
 	}
 	roots, err := sqldb.Column[state.Key](tx.conn, `SELECT key FROM belay_root WHERE due <= ? ORDER BY due LIMIT ?`+tx.store.db.ForUpdate(true), now, limit+tx.store.passedOver())
+	return slices.DeleteFunc(roots, tx.store.passesOver), err
+}
+
+// JustDueRoots lists those that have come due within the last second, the latest first.
+func (tx *Tx) JustDueRoots(now int64, limit int) ([]state.Key, error) {
+	if _, err := tx.saveDue(); err != nil {
+		return nil, err
+	}
+	roots, err := sqldb.Column[state.Key](tx.conn, `SELECT key FROM belay_root WHERE due > ? AND due <= ? ORDER BY due DESC LIMIT ?`, now-time.Second.Milliseconds(), now, limit)
 	return slices.DeleteFunc(roots, tx.store.passesOver), err
 }
 

@@ -63,9 +63,14 @@ func (t Tables) AddProcess(definition state.Key, process *bpmn.Process) error {
 	r, nodes, all := new(row), &target{table: "belay_node", statement: sqldb.Insert}, nodesOf(definition, process)
 	// The keys are hashes. In their order, each page of the table is visited once.
 	slices.SortFunc(all, func(a, b nodeRow) int { return cmp.Compare(a.key, b.key) })
-	for _, n := range all {
+	for i, n := range all {
 		r.number("key", n.key).key("definition", definition).text("id", n.id).text("name", n.name).text("type", n.elementType)
 		r.flag("wrapper", n.isWrapper).text("headers", n.headers).orNull().text("form", n.form).orNull().addTo(nodes)
+		if (i+1)%maxGathered == 0 {
+			if err := nodes.flush(t.conn); err != nil {
+				return err
+			}
+		}
 	}
 	return nodes.flush(t.conn)
 }

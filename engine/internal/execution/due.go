@@ -16,6 +16,8 @@ const (
 	itemsPerStep = 256
 	// workSlice bounds how long a round's requests wait behind each kind of due work.
 	workSlice = 5 * time.Millisecond
+	// staleLook is the age from which a list of due instances no longer holds up the timers that have just come due.
+	staleLook = 25 * time.Millisecond
 	// blockedDelay is the wait when all that is due is in another node's hands.
 	blockedDelay = 50 * time.Millisecond
 	// longestRest lets the loop notice that the wall clock has been set.
@@ -44,7 +46,8 @@ type dueWork struct {
 	hasFollowUps bool
 	// roots holds instances that were due at the last look. Working through
 	// them all before the next look keeps a busy one from starving the others.
-	roots []api.Key
+	roots    []api.Key
+	lookedAt time.Time
 	// now is the engine's time at the moment readAt, and isPinned says that it stands still.
 	now      int64
 	readAt   time.Time
@@ -126,20 +129,36 @@ func (t *Tx) tickInstances() (done int, err error) {
 		if d.roots, err = t.Store.DueRoots(t.Now, itemsPerStep); err != nil {
 			return 0, err
 		}
+		d.lookedAt = t.node.Clock()
+	} else if t.node.Clock.Since(d.lookedAt) > staleLook && !d.isPinned {
+		// Heavy instances take a round each. Punctual timers get a slice of their own, and the rest keep their order.
+		punctual, err := t.Store.JustDueRoots(t.Now, itemsPerStep)
+		if err == nil {
+			_, _, err = t.tickSome(punctual)
+		}
+		if err != nil {
+			return 0, err
+		}
 	}
-	for hasTime := t.Slice(); len(d.roots) > 0 && (done == 0 || hasTime()); {
+	done, d.roots, err = t.tickSome(d.roots)
+	return done, err
+}
+
+// tickSome ticks the first instances for a slice of time, and gives those that are left.
+func (t *Tx) tickSome(roots []api.Key) (done int, left []api.Key, _ error) {
+	for hasTime := t.Slice(); len(roots) > 0 && (done == 0 || hasTime()); {
 		// Those that are away or in another node's hands are found again by a later look.
-		n := min(len(d.roots), loadedTogether)
-		some, err := t.Store.TryLock(d.roots[:n])
-		for d.roots = d.roots[n:]; len(some) > 0 && err == nil && (done == 0 || hasTime()); some, done = some[1:], done+1 {
+		n := min(len(roots), loadedTogether)
+		some, err := t.Store.TryLock(roots[:n])
+		for roots = roots[n:]; len(some) > 0 && err == nil && (done == 0 || hasTime()); some, done = some[1:], done+1 {
 			err = t.tick(some[0])
 		}
 		if err != nil {
-			return done, err
+			return done, nil, err
 		}
-		d.roots = slices.Insert(d.roots, 0, some...)
+		roots = slices.Insert(roots, 0, some...)
 	}
-	return done, nil
+	return done, roots, nil
 }
 
 func (t *Tx) tick(root api.Key) error {
