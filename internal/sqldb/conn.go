@@ -174,6 +174,9 @@ func (c *Conn) execDirectly(query string, args []any) error {
 }
 
 func (c *Conn) prepare(query string) (*sql.Stmt, error) {
+	if err := c.Wait(); err != nil {
+		return nil, err
+	}
 	if err := c.sendTogether(); err != nil {
 		return nil, err
 	}

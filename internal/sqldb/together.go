@@ -29,6 +29,9 @@ func (c *Conn) Together(flush func() error) error {
 
 // combine adds a bulk's rows to the next statement.
 func (c *Conn) combine(b *Bulk) error {
+	if err := c.Wait(); err != nil {
+		return err
+	}
 	s := c.together
 	if s.parts++; s.parts == 1 {
 		s.query = append(s.query, "WITH"...)
