@@ -68,7 +68,7 @@ func (e *Engine) start(ctx context.Context, n NewInstance, waiter *waiters.Waite
 		return Instance{}, err
 	}
 	trace := tracecontext.Of(ctx)
-	return loop.Ask(ctx, e.loop, loop.Request{StartsWork: true, Bytes: bytes}, func(t *execution.Tx) (Instance, error) {
+	return loop.Ask(ctx, e.loop, loop.Request{IsStart: true, StartsWork: true, Bytes: bytes}, func(t *execution.Tx) (Instance, error) {
 		command := interpreter.Start{Variables: n.Variables, Before: n.StartBefore, StopAfter: n.TerminateAfter, Tags: n.Tags, BusinessID: n.BusinessID, Trace: trace}
 		started, err := t.StartOnce(n.Definition, n.ProcessID, n.Version, command, n.IdempotencyKey)
 		if err != nil {

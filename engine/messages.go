@@ -9,6 +9,7 @@ import (
 	"github.com/belay-bpmn/belay/internal/refuse"
 	"github.com/belay-bpmn/belay/internal/tracecontext"
 	"github.com/belay-bpmn/belay/interpreter"
+	"github.com/belay-bpmn/belay/persistence"
 )
 
 // Message is a message for whatever waits for its name and correlation key.
@@ -58,7 +59,8 @@ func (e *Engine) publish(ctx context.Context, m Message, mustBeTaken bool) (Corr
 		return Correlation{}, err
 	}
 	trace := tracecontext.Of(ctx)
-	return loop.Ask(ctx, e.loop, loop.Request{Bytes: variables.Size()}, func(t *execution.Tx) (c Correlation, err error) {
+	about := loop.Request{Topic: persistence.MessageTopic(m.Name, m.CorrelationKey), Bytes: variables.Size()}
+	return loop.Ask(ctx, e.loop, about, func(t *execution.Tx) (c Correlation, err error) {
 		if c.Message, c.Instance, err = t.PublishedBefore(m.IdempotencyKey); c.Message != 0 || err != nil {
 			return c, err
 		}

@@ -41,6 +41,7 @@ func (s *Store) BeginFor(key state.Key) (*Tx, error) {
 func (s *Store) begin(key state.Key) (*Tx, error) {
 	tx := &Tx{store: s}
 	s.transactions++
+	s.ahead = readAhead{}
 	err := panics.Catch(func() (err error) {
 		if s.Shared() {
 			return tx.beginShared(s.likelyRoot(key))

@@ -32,20 +32,54 @@ func (tx *Tx) IsBuffered(topic Topic, id string, now int64) (bool, error) {
 		sqldb.Args(topic, sqldb.Indexable(id), now), &one)
 }
 
+// messageRows gathers the rows of the messages that are published one after the other.
+type messageRows struct{ buffered, used *sqldb.Bulk }
+
+func newMessageRows() messageRows {
+	return messageRows{
+		sqldb.Insert("belay_message", integer("position"), integer("key"), text("topic"), text("name"), text("id"), integer("expires"), blob("variables"), text("actor"), text("trace")),
+		sqldb.Upsert("belay_message_use", 2, integer("position"), text("process")),
+	}
+}
+
 // Buffer stores a message, and sets its position. The caller holds the topic's lock.
 func (tx *Tx) Buffer(m *Message) (err error) {
-	m.Position, err = tx.conn.Insert(`INSERT INTO belay_message (key, topic, name, id, expires, variables, actor, trace) VALUES (?, ?, ?, ?, ?, ?, ?, ?)`, "position",
-		m.Key, m.Topic, sqldb.Indexable(m.Name), sqldb.Indexable(m.ID), m.Expires, m.Variables, sqldb.Indexable(m.Actor), m.Trace)
-	return err
+	delete(tx.store.ahead.isUnbuffered, m.Topic)
+	if m.Position, err = tx.nextPosition(m.Topic); err != nil {
+		return err
+	}
+	return tx.conn.AddSoon(tx.store.messages.buffered,
+		m.Position, int64(m.Key), string(m.Topic), sqldb.Indexable(m.Name), sqldb.Indexable(m.ID), m.Expires, m.Variables, sqldb.Indexable(m.Actor), m.Trace)
+}
+
+// nextPosition is above those of all earlier messages with the topic, since it is drawn under that topic's lock.
+func (tx *Tx) nextPosition(topic Topic) (position int64, err error) {
+	a := &tx.store.ahead
+	if !tx.store.Shared() {
+		_, err = tx.conn.Row(`SELECT seq FROM sqlite_sequence WHERE name = 'belay_message'`, nil, &position)
+		return position + 1, err
+	}
+	// Only the topics that were locked before any was drawn may share a supply.
+	if len(a.positions) == 0 || !a.isPublished[topic] {
+		const draw = `SELECT nextval((SELECT pg_get_serial_sequence('belay_message', 'position')::regclass)) FROM generate_series(1, ?::integer)`
+		if a.positions, err = sqldb.Column[int64](tx.conn, draw, max(len(a.isPublished), 1)); err != nil {
+			return 0, err
+		}
+	}
+	position, a.positions = a.positions[0], a.positions[1:]
+	return position, nil
 }
 
 // UseMessage notes that a buffered message has reached a process.
 func (tx *Tx) UseMessage(position int64, process string) error {
-	return tx.conn.Exec(`INSERT INTO belay_message_use (position, process) VALUES (?, ?) ON CONFLICT DO NOTHING`, position, process)
+	return tx.conn.AddSoon(tx.store.messages.used, position, process)
 }
 
 // NextMessage is the oldest buffered message on a topic that has not reached the process, or nil.
 func (tx *Tx) NextMessage(topic Topic, process string, now int64) (*Message, error) {
+	if tx.store.ahead.isUnbuffered[topic] {
+		return nil, nil
+	}
 	s, cursor := tx.store, [2]string{string(topic), process}
 	m := &Message{Topic: topic}
 	found, err := tx.conn.Row(`SELECT position, key, variables, actor, trace FROM belay_message m

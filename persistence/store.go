@@ -85,14 +85,16 @@ type Store struct {
 	index   *search.Writer
 	chosen  chosenNames
 	// cursors spares the search for a buffered message from passing used ones again.
-	cursors map[[2]string]int64
+	cursors  map[[2]string]int64
+	messages messageRows
+	ahead    readAhead
 	// transactions counts them, so that an instance knows whether this one has locked it.
 	transactions int64
 }
 
 // Open opens a store, and creates or migrates it as needed.
 func Open(ctx context.Context, config Config) (*Store, error) {
-	s := &Store{config: config, seams: seam.From(ctx), rows: newInstanceRows(), index: search.NewWriter(), away: map[state.Key]*Absence{}}
+	s := &Store{config: config, seams: seam.From(ctx), rows: newInstanceRows(), messages: newMessageRows(), index: search.NewWriter(), away: map[state.Key]*Absence{}}
 	s.forget()
 	if err := s.connect(ctx); err != nil {
 		return nil, errors.Join(err, s.disconnect())

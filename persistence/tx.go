@@ -84,8 +84,10 @@ func (tx *Tx) Lock(name string) error {
 		tx.locked = map[string]bool{}
 	}
 	tx.locked[name] = true
-	return tx.conn.Exec(`SELECT pg_advisory_xact_lock(hashtextextended(?, 0))`, sqldb.Indexable(name))
+	return tx.conn.Exec(lockQuery, sqldb.Indexable(name))
 }
+
+const lockQuery = `SELECT pg_advisory_xact_lock(hashtextextended(?, 0))`
 
 // LockAll waits for the transactions of other nodes, and holds off their next
 // until this one ends. It is for rare work, and comes before any other lock that it needs.

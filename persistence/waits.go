@@ -66,6 +66,9 @@ func listedAs(entity state.Entity) string {
 }
 
 func (s *Store) noteWait(in *Instance, entity state.Entity) {
+	if b, ok := entity.(*state.Subscription); ok && len(s.ahead.subscribers) > 0 {
+		delete(s.ahead.subscribers, TopicOf(b))
+	}
 	mark, wanted := listing(entity)
 	if mark == nil || mark.Noted || !wanted && !mark.Listed {
 		return
@@ -226,6 +229,9 @@ type Subscriber struct {
 // NextSubscribers lists the first two subscribers to a topic after the given
 // one, in the order of process and then key. Usually there is one, and this says so at once.
 func (tx *Tx) NextSubscribers(topic Topic, after Subscriber) (next []Subscriber, err error) {
+	if first, isKnown := tx.store.ahead.subscribers[topic]; isKnown && after == (Subscriber{}) {
+		return slices.Clone(first), nil
+	}
 	if err := tx.saveSubscriptions(topic); err != nil {
 		return nil, err
 	}

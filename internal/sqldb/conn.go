@@ -58,7 +58,6 @@ func (c *Conn) connect() (err error) {
 		return err
 	}
 	c.statements, c.direct, c.opening = map[string]*sql.Stmt{}, map[string]driver.Stmt{}, ""
-	c.together = new(combined)
 	c.named = make([]driver.NamedValue, 0, maxBulkFields*rowsPerStatement)
 	for i := 0; c.isWriter && i < len(c.db.writerSetup); i++ {
 		if _, err := c.conn.ExecContext(c.ctx, c.db.writerSetup[i]); err != nil {
@@ -93,11 +92,15 @@ func (c *Conn) disconnect() {
 // Commit ends the transaction and gives the connection back. After an error
 // that is not ErrUnknownOutcome, nothing was applied.
 func (c *Conn) Commit() error {
-	if err := c.Wait(); err != nil {
+	err := c.Wait()
+	if err == nil {
+		err = panics.Catch(c.sendTogether) // here, where a failure is known to have applied nothing
+	}
+	if err != nil {
 		c.Rollback()
 		return err
 	}
-	err := panics.Catch(func() error {
+	err = panics.Catch(func() error {
 		if err := c.Exec("COMMIT"); err != nil {
 			return err
 		}
@@ -115,6 +118,7 @@ func (c *Conn) Commit() error {
 func (c *Conn) Rollback() {
 	_ = c.Wait() // whatever it did is undone
 	c.ctx, c.failed = context.Background(), nil
+	c.together.dropSoon()
 	// SQLite has rolled back by itself after some errors, and then refuses this.
 	if c.conn != nil && panics.Catch(func() error { return c.Exec("ROLLBACK") }) != nil && c.db.reader != c.db.writer {
 		c.disconnect()

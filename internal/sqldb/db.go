@@ -46,12 +46,12 @@ func (db *DB) UseSeams(seams seam.Set) {
 
 func newDB(handle *sql.DB, readers int) *DB {
 	db := &DB{SQL: handle, writer: make(chan *Conn, 1), lanes: newLanes()}
-	db.writer <- &Conn{db: db, isWriter: true}
+	db.writer <- &Conn{db: db, isWriter: true, together: new(combined)}
 	db.reader = db.writer
 	if readers > 0 {
 		db.reader = make(chan *Conn, readers)
 		for range readers {
-			db.reader <- &Conn{db: db}
+			db.reader <- &Conn{db: db, together: new(combined)}
 		}
 	}
 	return db

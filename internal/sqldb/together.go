@@ -1,6 +1,9 @@
 package sqldb
 
-import "strconv"
+import (
+	"slices"
+	"strconv"
+)
 
 // combined is one PostgreSQL statement for the rows of several bulks.
 type combined struct {
@@ -11,6 +14,8 @@ type combined struct {
 	// text holds the arrays of all parts, each up to its end.
 	text []byte
 	ends []int
+	// soon lists the bulks that are to be flushed before the next statement.
+	soon []*Bulk
 }
 
 // maxCombinedBytes is the size from which another round trip costs nothing that matters.
@@ -27,12 +32,34 @@ func (c *Conn) Together(flush func() error) error {
 	return c.sendTogether()
 }
 
+// AddSoon adds a row to a bulk, and has that flushed before any other statement.
+// On PostgreSQL, rows that are added one after the other so share a round trip.
+func (c *Conn) AddSoon(b *Bulk, values ...any) error {
+	if err := c.Wait(); err != nil {
+		return err
+	}
+	if b.Add(values...); !c.db.Postgres {
+		return b.Flush(c)
+	}
+	if !slices.Contains(c.together.soon, b) {
+		c.together.soon = append(c.together.soon, b)
+	}
+	return nil
+}
+
 // combine adds a bulk's rows to the next statement.
 func (c *Conn) combine(b *Bulk) error {
 	if err := c.Wait(); err != nil {
 		return err
 	}
 	s := c.together
+	if s.add(b); !s.isOpen || len(s.text) > maxCombinedBytes {
+		return c.sendTogether()
+	}
+	return nil
+}
+
+func (s *combined) add(b *Bulk) {
 	if s.parts++; s.parts == 1 {
 		s.query = append(s.query, "WITH"...)
 	} else {
@@ -44,14 +71,14 @@ func (c *Conn) combine(b *Bulk) error {
 		s.text = appendArray(s.text, b.values[column:], len(b.fields))
 		s.ends = append(s.ends, len(s.text))
 	}
-	if !s.isOpen || len(s.text) > maxCombinedBytes {
-		return c.sendTogether()
-	}
-	return nil
 }
 
 func (c *Conn) sendTogether() error {
 	s := c.together
+	for _, b := range s.soon {
+		s.add(b)
+	}
+	s.dropSoon()
 	if s.parts == 0 {
 		return nil
 	}
@@ -62,6 +89,13 @@ func (c *Conn) sendTogether() error {
 	query := string(s.query) + " SELECT"
 	s.reset()
 	return c.Exec(query, args...)
+}
+
+func (s *combined) dropSoon() {
+	for _, b := range s.soon {
+		b.Reset()
+	}
+	s.soon = s.soon[:0]
 }
 
 func (s *combined) reset() {

@@ -24,8 +24,10 @@ import (
 // Its JSON is stored: keep the names.
 type followUp struct {
 	// key is set once the follow-up has needed one.
-	key  api.Key
-	Kind followUpKind `json:"kind"`
+	key api.Key
+	// topic is that of the Subscription, unless the follow-up has been stored.
+	topic persistence.Topic
+	Kind  followUpKind `json:"kind"`
 
 	Name           string        `json:"name,omitzero"`
 	Process        string        `json:"process,omitzero"`
@@ -91,6 +93,9 @@ func (t *Tx) later(f *followUp) { t.followUps = append(t.followUps, f) }
 
 // FollowUp works on the follow-ups that have come up, and stores those that it does not finish.
 func (t *Tx) FollowUp() error {
+	if err := t.prefetchBuffer(); err != nil {
+		return err
+	}
 	// The first step of each is part of the work that caused it.
 	firsts := len(t.followUps)
 	for budget := t.stepSize() + firsts; len(t.followUps) > 0; {

@@ -18,6 +18,10 @@ import (
 type Request struct {
 	// Key belongs to the instance that the request is for, if that is known.
 	Key api.Key
+	// Topic is that of the message that it publishes, if it does.
+	Topic persistence.Topic
+	// IsStart says that it does nothing but start an instance.
+	IsStart bool
 	// StartsWork marks a request that is shed first, so that work in progress can finish.
 	StartsWork bool
 	// Bytes is the size of what it carries.

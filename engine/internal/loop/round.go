@@ -122,28 +122,48 @@ func (l *Loop) fill(t *execution.Tx, withOwnWork bool) error {
 	return t.Finish()
 }
 
-func (l *Loop) serve(t *execution.Tx) error {
-	keys := make([]api.Key, 0, len(l.waiting))
+func (l *Loop) prefetch(t *execution.Tx) error {
+	if !l.store.Shared() {
+		return nil
+	}
+	var keys []api.Key
+	var topics []persistence.Topic
 	for _, r := range l.waiting {
 		if r.Key > 0 {
 			keys = append(keys, r.Key)
+		} else if r.Topic != "" {
+			topics = append(topics, r.Topic)
 		}
 	}
-	if err := t.Store.Prefetch(keys); err != nil {
+	return t.Prefetch(keys, topics)
+}
+
+// followUp does what the requests have caused, unless that can wait for the one that is next.
+func (l *Loop) followUp(t *execution.Tx, next int) error {
+	if next < len(l.waiting) {
+		if r := l.waiting[next]; (r.Key > 0 || r.IsStart) && t.CanPutOffFollowUps() {
+			return nil
+		}
+	}
+	return t.FollowUp()
+}
+
+func (l *Loop) serve(t *execution.Tx) error {
+	if err := l.prefetch(t); err != nil {
 		return err
 	}
 	for i := 0; i < len(l.waiting); i++ {
 		r := l.waiting[i]
 		if r.ctx.Err() != nil {
 			r.err = refuse.Late(r.ctx, "the caller stopped waiting: %v", r.ctx.Err())
-			continue
-		}
-		l.serving = r
-		if r.err = t.ServeFor(r.ctx, r.run); execution.Spoils(r.err) {
-			return r.err
+		} else {
+			l.serving = r
+			if r.err = t.ServeFor(r.ctx, r.run); execution.Spoils(r.err) {
+				return r.err
+			}
 		}
 		// Follow-ups are not the caller's business, so a fault of an instance in one becomes an incident.
-		if err := t.FollowUp(); err != nil {
+		if err := l.followUp(t, i+1); err != nil {
 			return err
 		}
 		l.serving = nil
