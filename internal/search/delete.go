@@ -109,13 +109,14 @@ func (t Tables) subtract(gone *tally, passed Statement) error {
 
 func (t Tables) deleteInstance(gone *tally, instance Statement) error {
 	err := t.subtract(gone, compose(`SELECT definition AS node, state FROM belay_instance WHERE key = %s
-		UNION ALL SELECT node, state FROM belay_element t WHERE %s UNION ALL SELECT node, state FROM belay_element t WHERE %s`,
-		instance, withinBlock("t", "instance", instance), beyondBlock("t", "instance", instance)))
+		UNION ALL %s UNION ALL SELECT node, state FROM belay_element t WHERE %s`,
+		instance, nearElements("node, state", instance), beyondBlock("t", "instance", instance)))
 	if err != nil {
 		return err
 	}
 	statements := []Statement{
 		compose("DELETE FROM belay_instance WHERE key = %s", instance),
+		compose("DELETE FROM belay_packed WHERE key = %s", instance),
 		compose("DELETE FROM belay_tally WHERE owner = %s", instance),
 		compose("DELETE FROM belay_token AS t WHERE %s", withinBlock("t", "instance", instance)),
 	}

@@ -78,6 +78,8 @@ type relation struct {
 	from string
 	// isBusy is set if withinBlock and beyondBlock find them, as they have no index by instance.
 	isBusy bool
+	// packed is from for those of them that are packed, if any can be.
+	packed string
 	// isRare is set if they are better searched first, as most instances have none.
 	isRare bool
 }

@@ -84,6 +84,8 @@ func ownedKeys(table, column, owners string) string {
 type compiler struct {
 	shape
 	postgres bool
+	// isPacked is set if t is the packed rows of the kind.
+	isPacked bool
 	// These count towards the limits.
 	conditions, texts, values int
 }
@@ -218,11 +220,18 @@ func (r *relation) has(column, owner string, condition Statement) Statement {
 	if !r.isBusy {
 		return exists(plain("r.%s = %s", column, owner))
 	}
-	return compose("(%s OR %s)", exists(withinBlock("r", column, Statement{SQL: owner})), exists(beyondBlock("r", column, Statement{SQL: owner})))
+	ways := []Statement{exists(withinBlock("r", column, Statement{SQL: owner})), exists(beyondBlock("r", column, Statement{SQL: owner}))}
+	if r.packed != "" {
+		// With an equality, PostgreSQL might first hash all of them.
+		ways = append(ways, compose("EXISTS (SELECT 1 FROM "+r.packed+" WHERE %s)", and(plain("r.instance BETWEEN %[1]s AND %[1]s", owner), condition)))
+	}
+	return compose("(%s)", join(" OR ", ways))
 }
 
 func (c *compiler) one(t test) Statement {
 	switch {
+	case c.isPacked && slices.Contains(keysInBlock, t.sql):
+		return and(instancesFor(t.operator, t.values), c.compare(t))
 	case t.typ == variablesType:
 		return c.hasVariable(t)
 	case t.typ == listType:

@@ -10,7 +10,8 @@ import (
 
 // ProcessInstances searches for process instances.
 var ProcessInstances = Kind[api.ProcessInstance]{func(v *api.ProcessInstance) shape {
-	elements := &relation{from: "belay_element r LEFT JOIN belay_node n ON n.key = r.node", isBusy: true}
+	const withNode = " r LEFT JOIN belay_node n ON n.key = r.node"
+	elements := &relation{from: "belay_element" + withNode, packed: packedElements + withNode, isBusy: true}
 	incidents, jobs := &relation{from: "belay_incident r"}, &relation{from: "belay_job r", isBusy: true}
 	troubles := &relation{from: "belay_trouble r", isRare: true}
 	ofDefinition := []field{
@@ -90,6 +91,7 @@ func instancesOf(root any) string {
 }
 
 const (
+	rootOfRow     = "coalesce(i.root, i.key)"
 	instanceJoin  = "LEFT JOIN belay_instance i ON i.key = t.instance"
 	locationJoins = instanceJoin + " LEFT JOIN belay_node n ON n.key = t.node LEFT JOIN belay_definition d ON d.key = n.definition"
 )
@@ -102,7 +104,7 @@ func instanceFields(table string, root, instance *state.Key) []field {
 	if isBusy {
 		own = own.owning()
 	}
-	return []field{own, key("rootProcessInstanceKey", "coalesce(i.root, i.key)", root).narrowed(func(root any) string {
+	return []field{own, key("rootProcessInstanceKey", rootOfRow, root).narrowed(func(root any) string {
 		if isBusy {
 			return fmt.Sprintf("t.key IN (%s)", ownedKeys(table, "instance", instancesOf(root)))
 		}

@@ -22,7 +22,7 @@ const (
 )
 
 // hash is FNV-1a, after a seed. Its results are stored.
-func hash(seed uint64, text string) int64 {
+func hash[Text string | []byte](seed uint64, text Text) int64 {
 	const offset, prime = 14695981039346656037, 1099511628211
 	h := (offset ^ seed*0x9E3779B97F4A7C15) * prime
 	for i := range len(text) {
@@ -39,6 +39,14 @@ func nodeKey(definition state.Key, id string, a aspect) int64 {
 
 func nodeOf(e *state.Element) int64 {
 	return nodeAt(state.Place{Definition: e.Definition, ID: e.ID}, e)
+}
+
+// viaOf is the node of the flow by which an element's token came, or 0.
+func viaOf(e *state.Element) int64 {
+	if e.Via == "" {
+		return 0
+	}
+	return nodeKey(e.Definition, e.Via, asFlow)
 }
 
 // nodeAt is the node that the element has while it stands at a place.

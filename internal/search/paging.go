@@ -21,6 +21,8 @@ type window struct {
 	start Statement
 	// isBackward is set if the rows are read in the reverse of the query's order.
 	isBackward bool
+	// firstBy is empty, or begins ORDER BY with a term that changes nothing but the plan.
+	firstBy string
 }
 
 // sortTerm is never NULL, since the databases disagree on where NULL sorts.

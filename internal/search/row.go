@@ -55,10 +55,12 @@ type target struct {
 	bulk      *sqldb.Bulk
 }
 
-// upsert is a target's statement for a table whose first column is its key.
-func upsert(table string, columns ...sqldb.Field) *sqldb.Bulk {
-	return sqldb.Upsert(table, 1, columns...)
+// upsertBy is a target's statement for a table whose first columns are its key.
+func upsertBy(keys int) func(string, ...sqldb.Field) *sqldb.Bulk {
+	return func(table string, columns ...sqldb.Field) *sqldb.Bulk { return sqldb.Upsert(table, keys, columns...) }
 }
+
+var upsert = upsertBy(1)
 
 func (t *target) flush(c *sqldb.Conn) error {
 	if t.bulk == nil {

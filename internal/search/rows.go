@@ -70,12 +70,12 @@ func (w *Writer) addElement(e *state.Element, was state.Place) {
 		w.addInstance(e, was)
 		return
 	}
-	var via int64
-	if e.Via != "" {
-		via = nodeKey(e.Definition, e.Via, asFlow)
-		if isBeyondBlock && isNew {
-			w.tally.add(e.Instance.Key, via, completed, 1)
-		}
+	if w.packer.holds(e) {
+		return
+	}
+	via := viaOf(e)
+	if e.Via != "" && isBeyondBlock && isNew {
+		w.tally.add(e.Instance.Key, via, completed, 1)
 	}
 	r := w.row.key("key", e.Key).key("instance", e.Instance.Key).key("scope", e.ScopeKey).number("node", node)
 	r.number("via", via).onlyIf(e.Via != "").number("started", e.StartedAt).number("ended", e.EndedAt).onlyIf(e.Ended())
@@ -172,10 +172,17 @@ func (r *row) place(e *state.Element, node int64) *row {
 
 func jobStateOf(j *state.Job) int64 { return int64(max(0, slices.Index(jobIntents, j.Last))) }
 
+func isPlainJob(j *state.Job) bool {
+	return j.Last == state.JobCompleted && j.Kind == api.ElementJob && len(j.Headers) == 0 && j.ErrorCode == "" && j.ErrorMessage == ""
+}
+
 func (w *Writer) addJob(j *state.Job, isNew bool) {
+	if w.packer.holds(j) {
+		return
+	}
 	r := w.row.key("key", j.Key).place(j.Element, nodeOf(j.Element)).text("type", j.Type).text("worker", j.Worker)
 	r.number("retries", int64(j.Retries)).number("created", j.CreatedAt).number("updated", j.UpdatedAt)
-	if isNew && j.Last == state.JobCompleted && j.Kind == api.ElementJob && len(j.Headers) == 0 && j.ErrorCode == "" && j.ErrorMessage == "" {
+	if isNew && isPlainJob(j) {
 		r.addTo(w.jobs.plain)
 		return
 	}

@@ -20,6 +20,7 @@ func onEachDatabase(tb testing.TB, run func(name string, db *sqldb.DB)) {
 	prepare := func(db *sqldb.DB) *sqldb.DB {
 		createTables(tb, db)
 		process := &bpmn.Process{Root: &bpmn.Node{ID: "order", Kind: bpmn.ProcessScope}}
+		process.Flows = map[string]*bpmn.Flow{"flow": {ID: "flow"}}
 		process.Nodes = map[string]*bpmn.Node{"order": process.Root}
 		for _, id := range []string{"start", "reserve", "charge", "ship", "end"} {
 			process.Nodes[id] = &bpmn.Node{ID: id, Kind: bpmn.PlainTask}
@@ -110,6 +111,19 @@ func BenchmarkScale(b *testing.B) {
 		"process": {Filter: api.Filter{process}}, "newest": {Sort: newest}, "process-newest": {Filter: api.Filter{process}, Sort: newest},
 	} {
 		reads[name] = func(t Tables) error { _, err := ProcessInstances.Search(t, q); return err }
+	}
+	for name, q := range map[string]api.Query{
+		"first": {}, "last": {Sort: []api.Order{{Field: "elementInstanceKey", Descending: true}}}, "key": {Filter: api.Filter{api.Equal("elementInstanceKey", 5008)}},
+		"active": {Filter: api.Filter{api.Equal("state", "ACTIVE")}},
+	} {
+		reads["elements-"+name] = func(t Tables) error { _, err := ElementInstances.Search(t, q); return err }
+	}
+	for name, filter := range map[string]api.Filter{"first": {}, "root": {api.Equal("rootProcessInstanceKey", 5000)}, "failed": {api.Equal("state", "FAILED")}} {
+		reads["jobs-"+name] = func(t Tables) error { _, err := Jobs.Search(t, api.Query{Filter: filter}); return err }
+	}
+	reads["passed"] = func(t Tables) error {
+		_, err := ProcessInstances.Search(t, api.Query{Filter: api.Filter{api.Equal("elementId", "ship")}, Sort: newest})
+		return err
 	}
 	onEachDatabase(b, func(database string, db *sqldb.DB) {
 		addFinished(b, db, 1, size)

@@ -39,6 +39,8 @@ type selection struct {
 	branches []Statement
 	// hint follows the table's name.
 	hint string
+	// packed holds further rows, if the kind has packed ones.
+	packed *selection
 }
 
 func (t Tables) selection(s shape, filter api.Filter) (selection, error) {
@@ -55,6 +57,10 @@ func (t Tables) selection(s shape, filter api.Filter) (selection, error) {
 	if err != nil {
 		return selection{}, err
 	}
+	packed, err := t.packedSelection(s, filter, shown)
+	if err != nil {
+		return selection{}, err
+	}
 	branches, hint := []Statement{always}, ""
 	if at := ownerTest(tests); at >= 0 {
 		column, owner := tests[at].owner, argument(tests[at].values[0])
@@ -67,7 +73,7 @@ func (t Tables) selection(s shape, filter api.Filter) (selection, error) {
 		branches, err = t.definitionBranches(c.all(slices.DeleteFunc(tests, func(t test) bool { return !isOfDefinition(t) })))
 		tests = rest
 	}
-	return selection{s, and(append(others, Statement{SQL: s.only}, shown, c.all(tests))...), branches, hint}, err
+	return selection{s, and(append(others, Statement{SQL: s.only}, shown, c.all(tests))...), branches, hint, packed}, err
 }
 
 func isOfDefinition(t test) bool { return t.ofDefinition }
@@ -97,6 +103,14 @@ func (t Tables) definitionBranches(condition Statement) ([]Statement, error) {
 	return branches, err
 }
 
+// all selects columns from all rows, in no order.
+func (s selection) all(columns string) Statement {
+	if s.packed != nil {
+		return compose("%s UNION ALL %s", s.union(columns, always, ""), s.packed.all(columns))
+	}
+	return s.union(columns, always, "")
+}
+
 // union selects columns from each branch, with a further condition and an ending.
 func (s selection) union(columns string, condition Statement, ending string) Statement {
 	parts := make([]Statement, len(s.branches))
@@ -113,7 +127,7 @@ func (s selection) union(columns string, condition Statement, ending string) Sta
 // and in no order. It is for use inside another statement of the same transaction.
 func (k Kind[T]) Keys(t Tables, filter api.Filter) (Statement, error) {
 	s, err := t.selection(k.describe(new(T)), filter)
-	return s.union("t.key AS key", always, ""), err
+	return s.all("t.key AS key"), err
 }
 
 // Count is the exact number of those that pass a filter.
@@ -126,7 +140,7 @@ func (k Kind[T]) Count(t Tables, filter api.Filter) (int, error) {
 }
 
 func (t Tables) count(s selection, limit string) (count int, err error) {
-	rows := s.union("1 AS one", always, "")
+	rows := s.all("1 AS one")
 	_, err = t.conn.Row("SELECT count(*) FROM ("+rows.SQL+limit+") counted", rows.Args, &count)
 	return count, err
 }
@@ -248,9 +262,19 @@ func (s selection) page(w window, size *int) (Statement, []any) {
 		name := fmt.Sprint("s", i)
 		shown, values, order = append(shown, name), append(values, term.sql+" AS "+name), append(order, name+" "+direction(term.descending))
 	}
-	orderBy := "ORDER BY " + strings.Join(order, ", ")
-	keys := s.union(strings.Join(values, ", "), w.start, fmt.Sprintf("%s LIMIT %d", orderBy, w.from+w.limit))
-	keys.SQL = fmt.Sprintf("SELECT %s FROM (SELECT * FROM (%s) merged %s LIMIT %d OFFSET %d) page CROSS JOIN %s t %s WHERE t.key = s%d %s",
-		strings.Join(shown, ", "), keys.SQL, orderBy, w.limit, w.from, s.table, s.joins, len(order)-1, orderBy)
+	orderBy := strings.Join(order, ", ")
+	firsts := func(s selection, w window) Statement {
+		return s.union(strings.Join(values, ", "), w.start, fmt.Sprintf("ORDER BY %s%s LIMIT %d", w.firstBy, orderBy, w.from+w.limit))
+	}
+	read := func(table, link string) string {
+		return fmt.Sprintf("SELECT %s FROM page CROSS JOIN %s t %s WHERE %s", strings.Join(shown, ", "), table, s.joins, link)
+	}
+	key := fmt.Sprint("s", len(order)-1)
+	keys, rows := firsts(s, w), read(s.table, "t.key = "+key)
+	if s.packed != nil {
+		keys = compose("%s UNION ALL %s", keys, firsts(*s.packed, w.forPacked()))
+		rows += " UNION ALL " + read(s.packed.table, packedWithKey("t", key))
+	}
+	keys.SQL = fmt.Sprintf("WITH page AS (SELECT * FROM (%s) merged ORDER BY %s LIMIT %d OFFSET %d) %s ORDER BY %s", keys.SQL, orderBy, w.limit, w.from, rows, orderBy)
 	return keys, into
 }

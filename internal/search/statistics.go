@@ -45,8 +45,7 @@ func (t Tables) InstanceElementCounts(instance state.Key) ([]api.ElementCount, e
 		return nil, err
 	}
 	owner := argument(int64(instance))
-	counts := compose("%s UNION ALL SELECT node, "+is("state = 0")+", "+is("state = 1")+", "+is("state = 2")+" FROM belay_element t WHERE %s",
-		tallied(instance), withinBlock("t", "instance", owner))
+	counts := compose("%s UNION ALL %s", tallied(instance), nearElements("node, "+is("state = 0")+", "+is("state = 1")+", "+is("state = 2"), owner))
 	return t.elementCounts(counts, compose("b.instance = %s", owner))
 }
 
@@ -71,11 +70,11 @@ func (t Tables) FilteredElementCounts(definition state.Key, filter api.Filter) (
 		return nil, err
 	}
 	owner := plain("chosen.key")
-	part := func(link Statement) Statement {
-		return compose("SELECT e.node, e.state FROM (%s) chosen CROSS JOIN belay_element e WHERE %s", instances, link)
+	part := func(table string, link Statement) Statement {
+		return compose("SELECT e.node, e.state FROM (%s) chosen CROSS JOIN "+table+" e WHERE %s", instances, link)
 	}
-	counts := compose("SELECT node, "+is("state = 0")+" AS active, "+is("state = 1")+" AS completed, "+is("state = 2")+" AS terminated FROM (%s UNION ALL %s) own",
-		part(withinBlock("e", "instance", owner)), part(beyondBlock("e", "instance", owner)))
+	counts := compose("SELECT node, "+is("state = 0")+" AS active, "+is("state = 1")+" AS completed, "+is("state = 2")+" AS terminated FROM (%s UNION ALL %s UNION ALL %s) own",
+		part("belay_element", withinBlock("e", "instance", owner)), part("belay_element", beyondBlock("e", "instance", owner)), part(packedElements, plain("e.instance = chosen.key")))
 	return t.elementCounts(counts, compose("b.instance IN (%s)", instances))
 }
 
@@ -98,10 +97,9 @@ func (t Tables) TakenFlows(instance state.Key) ([]api.TakenFlow, error) {
 		return nil, err
 	}
 	owner := argument(int64(instance))
-	own := withinBlock("t", "instance", owner)
 	return collect(t, compose(`SELECT n.id, sum(times) FROM (SELECT node, completed AS times FROM belay_tally WHERE owner = %s
-			UNION ALL SELECT via, 1 FROM belay_element t WHERE %s UNION ALL SELECT via, 1 FROM belay_token t WHERE %s
-		) taken CROSS JOIN belay_node n WHERE n.key = taken.node AND n.type = '`+flowType+`' GROUP BY n.id ORDER BY n.id`, owner, own, own),
+			UNION ALL %s UNION ALL SELECT via, 1 FROM belay_token t WHERE %s
+		) taken CROSS JOIN belay_node n WHERE n.key = taken.node AND n.type = '`+flowType+`' GROUP BY n.id ORDER BY n.id`, owner, nearElements("via, 1", owner), withinBlock("t", "instance", owner)),
 		func(f *api.TakenFlow) []any { return []any{&f.ID, &f.Times} })
 }
 
@@ -138,7 +136,7 @@ func (t Tables) IncidentGroups(filter api.Filter, limit int) ([]api.IncidentGrou
 	if err != nil {
 		return nil, err
 	}
-	members := s.union("d.id AS process, n.id, t.kind, t.cause, t.message, n.name, t.type, t.job_type, t.key, t.created", always, "")
+	members := s.all("d.id AS process, n.id, t.kind, t.cause, t.message, n.name, t.type, t.job_type, t.key, t.created")
 	return collect(t, compose(`SELECT process, id, kind, cause, CASE WHEN min(message) = max(message) THEN min(message) ELSE cause END,
 			max(name), max(type), coalesce(max(job_type), ''), count(*), min(key), min(created), max(created)
 		FROM (%s) members GROUP BY process, id, kind, cause ORDER BY count(*) DESC, min(key) LIMIT %s`, members, plain("%d", w.limit)),

@@ -23,7 +23,7 @@ func (t Tables) SubscriptionCounts(q api.Query) (page api.Page[api.SubscriptionC
 		return page, err
 	}
 	all, err := collect(t, compose(`SELECT definition, id, count(*), count(DISTINCT instance)
-		FROM (%s) members GROUP BY definition, id ORDER BY definition`, s.union("n.definition, d.id, t.instance", always, "")),
+		FROM (%s) members GROUP BY definition, id ORDER BY definition`, s.all("n.definition, d.id, t.instance")),
 		func(c *api.SubscriptionCount) []any {
 			return []any{&c.DefinitionKey, &c.ProcessID, &c.Subscriptions, &c.Instances}
 		})

@@ -48,7 +48,7 @@ func (t Tables) VariablesAround(element state.Key, visible bool) (Kind[api.Varia
 func (t Tables) scopes(element state.Key) ([]any, error) {
 	scopes := []any{int64(element)}
 	for at := element; ; scopes = append(scopes, int64(at)) {
-		found, err := t.conn.Row(`SELECT scope FROM belay_element WHERE key = ?`, sqldb.Args(at), &at)
+		found, err := t.conn.Row(`SELECT scope FROM (SELECT `+scopeOf("at")+` AS scope FROM (SELECT CAST(? AS BIGINT) AS at) given) found WHERE scope IS NOT NULL`, sqldb.Args(at), &at)
 		if err != nil {
 			return nil, err
 		}

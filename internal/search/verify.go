@@ -35,7 +35,14 @@ var outlineColumns = [][2]string{
 func (t Tables) Outlines(visit func(Outline)) error {
 	for _, columns := range outlineColumns {
 		row, owner := Outline{Table: columns[0]}, strings.Split(columns[1], ", ")[1]
-		err := t.conn.Query("SELECT "+columns[1]+" FROM "+row.Table+" t WHERE NOT EXISTS (SELECT 1 FROM belay_instance i JOIN belay_deletion d ON d.root = coalesce(i.root, i.key) WHERE i.key = t."+owner+")", nil, func(scan sqldb.Scan) error {
+		from := func(table string) string {
+			return "SELECT " + columns[1] + " FROM " + table + " t WHERE NOT EXISTS (SELECT 1 FROM belay_instance i JOIN belay_deletion d ON d.root = coalesce(i.root, i.key) WHERE i.key = t." + owner + ")"
+		}
+		query := from(row.Table)
+		if packed := packedOf[row.Table]; packed != "" {
+			query += " UNION ALL " + from(packed)
+		}
+		err := t.conn.Query(query, nil, func(scan sqldb.Scan) error {
 			err := scan(&row.Key, &row.Instance, &row.Value)
 			visit(row)
 			return err

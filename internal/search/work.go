@@ -124,9 +124,9 @@ func enclosedBy(value any) string {
 		found AS (SELECT key, element, instance FROM belay_incident WHERE instance IN (
 			SELECT root FROM tree UNION ALL SELECT key FROM belay_instance WHERE root = (SELECT root FROM tree))),
 		outward (incident, at) AS (SELECT key, element FROM found UNION SELECT key, instance FROM found
-			UNION SELECT incident, coalesce((SELECT scope FROM belay_element WHERE key = at), (SELECT caller FROM belay_instance WHERE key = at))
+			UNION SELECT incident, coalesce(%[3]s, (SELECT caller FROM belay_instance WHERE key = at))
 			FROM outward WHERE at > %[1]d)
-		SELECT incident FROM outward WHERE at = %[1]d)`, key, key.Block())
+		SELECT incident FROM outward WHERE at = %[1]d)`, key, key.Block(), scopeOf("at"))
 }
 
 // MessageSubscriptions searches for message subscriptions.

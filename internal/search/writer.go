@@ -8,6 +8,7 @@
 //     Keys rise within a root instance, so most rows are less than a block of
 //     keys above their owner, where the primary key finds them. Only those beyond
 //     that block, of large instances, enter a partial index.
+//   - The elements and jobs of a short instance share one row; see packed.go.
 //   - Statistics are tallied as rows are written, so that they cost the same
 //     however much has finished.
 package search
@@ -44,6 +45,7 @@ type Writer struct {
 	// version is that of the root with those changes.
 	version int64
 
+	packer  packer
 	tally   *tally
 	figures *figuresWriter
 	// all is in the order of writing.
@@ -66,6 +68,8 @@ func NewWriter() *Writer {
 	w.instances, w.instanceStates = busy("belay_instance"), add("belay_instance", sqldb.Update)
 	w.elements, w.variables, w.jobs = busy("belay_element"), busy("belay_variable"), busy("belay_job")
 	w.chosenVariables = add("belay_variable", upsert)
+	w.packer = packer{packed: add("belay_packed", sqldb.Insert), known: map[state.Key][]int64{}}
+	w.packer.paths, w.packer.steps = add("belay_path", upsertBy(2)), add("belay_path_step", upsertBy(3))
 	w.tokens, w.incidents = add("belay_token", sqldb.Insert), add("belay_incident", upsert)
 	w.blocked, w.unblocked = add("belay_blocked", sqldb.Insert), add("belay_blocked", sqldb.Delete)
 	w.tasks, w.subscriptions = add("belay_user_task", upsert), add("belay_message_subscription", upsert)
@@ -81,6 +85,9 @@ const maxGathered = 4096
 // if they are very many. Each change must be added exactly once.
 func (w *Writer) Add(c *sqldb.Conn, version int64, changes []state.Change) error {
 	w.root, w.version = 0, version
+	if err := w.packer.pack(c, changes); err != nil {
+		return err
+	}
 	for ; len(changes) > maxGathered; changes = changes[maxGathered:] {
 		w.gather(changes[:maxGathered])
 		if err := w.Flush(c); err != nil {
@@ -138,5 +145,6 @@ func (w *Writer) Reset() {
 		}
 	}
 	clear(w.tally.counts)
+	clear(w.packer.known)
 	w.figures.Reset()
 }

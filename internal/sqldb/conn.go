@@ -229,18 +229,6 @@ func (c *Conn) Change(query string, args ...any) (int64, error) {
 	return changed, nil
 }
 
-// Insert adds one row, and returns the primary key that the database gave it.
-func (c *Conn) Insert(query, keyColumn string, args ...any) (key int64, err error) {
-	if c.db.Postgres {
-		_, err = c.Row(query+" RETURNING "+keyColumn, args, &key)
-		return key, err
-	}
-	result, err := c.exec(query, args) // RETURNING would double its cost
-	if err != nil {
-		return 0, err
-	}
-	return result.LastInsertId()
-}
 
 func (c *Conn) exec(query string, args []any) (sql.Result, error) {
 	statement, err := c.prepare(query)
