@@ -229,7 +229,6 @@ func (c *Conn) Change(query string, args ...any) (int64, error) {
 	return changed, nil
 }
 
-
 func (c *Conn) exec(query string, args []any) (sql.Result, error) {
 	statement, err := c.prepare(query)
 	if err != nil {

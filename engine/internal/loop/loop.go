@@ -9,6 +9,7 @@ import (
 	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/engine/internal/execution"
 	"github.com/belay-bpmn/belay/engine/internal/wake"
+	"github.com/belay-bpmn/belay/internal/refuse"
 	"github.com/belay-bpmn/belay/internal/seam"
 	"github.com/belay-bpmn/belay/persistence"
 )
@@ -111,6 +112,8 @@ func (l *Loop) run() {
 	if l.HasErrands() || l.store.HasAway() {
 		_ = l.attempt((*execution.Tx).Abandon) // at worst the step counts as one crash
 	}
+	l.releaseHeld()
+	l.replyAll(refuse.Closed())
 }
 
 // wait returns when there is something to do, or false when the loop is stopped.

@@ -86,11 +86,13 @@ func (l *Loop) awaitOnce(ctx context.Context, r *request) error {
 		l.queue.brake(r)
 		return err
 	}
+	// The loop answers all that was queued before it was told to stop. So callers need
+	// not all wait on l.stopped, and take turns at its lock.
+	if l.running.Err() == nil {
+		return r.await()
+	}
 	select {
 	case <-r.done:
-		return r.err
-	case <-ctx.Done():
-		return stoppedWaiting(ctx)
 	case <-l.stopped:
 	}
 	select {
@@ -98,6 +100,15 @@ func (l *Loop) awaitOnce(ctx context.Context, r *request) error {
 		return r.err
 	default:
 		return refuse.Closed()
+	}
+}
+
+func (r *request) await() error {
+	select {
+	case <-r.done:
+		return r.err
+	case <-r.ctx.Done():
+		return stoppedWaiting(r.ctx)
 	}
 }
 
