@@ -49,10 +49,15 @@ func (row row) cells(r result, results map[string]result) []string {
 		peer = fmt.Sprintf("%.1f", r.PerSecond()/other.PerSecond())
 	}
 	if other, ok := results[row.ceiling]; ok {
-		share = fmt.Sprintf("%.0f%%", 100*r.PerSecond()/other.PerSecond())
+		ratio := r.PerSecond() / other.PerSecond()
+		if share = fmt.Sprintf("%.0f%%", 100*ratio); row.leastShare > 0 {
+			share += fmt.Sprintf(" (≥ %.0f%%: %s)", 100*row.leastShare, verdict(ratio >= row.leastShare))
+		}
 	}
 	if r.storedBytes > 0 {
-		stored = fmt.Sprint(r.storedBytes, " B")
+		if stored = fmt.Sprint(r.storedBytes, " B"); row.mostBytes > 0 {
+			stored += fmt.Sprintf(" (≤ %d: %s)", row.mostBytes, verdict(r.storedBytes <= row.mostBytes))
+		}
 	}
 	perJob := fmt.Sprintf("%.0f µs", float64(r.cpu.Microseconds())/float64(r.Total*len(jobTypes)))
 	return []string{

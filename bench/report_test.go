@@ -15,12 +15,12 @@ func TestTheReportJudgesRatiosFromOneRun(t *testing.T) {
 	}
 	var out strings.Builder
 	new(suite).print(&out, map[string]result{
-		"dbos": measured(1000, 0), "grpc": measured(8000, 0), "rest": measured(5900, 0), "nothing-grpc": measured(20_000, 0),
+		"dbos": measured(1000, 0), "grpc": measured(10_000, 0), "rest": measured(5900, 0), "nothing-grpc": measured(20_000, 0),
 		"dbos-single": measured(250, 4*time.Millisecond), "single": measured(400, 2*time.Millisecond), "two-nodes": measured(3000, 0),
 	})
 	for _, want := range []string{
-		"| 8000 | 8.0 | ≥ 8 × dbos: 8.00, met | 40% | 0.0 ms | 0.0 ms | 42 µs | 200 MiB |",
-		"≥ 6 × dbos: 5.90, **missed** |  |",
+		"| 10000 | 10.0 | ≥ 10 × dbos: 10.00, met | 50% (≥ 55%: **missed**) | 0.0 ms | 0.0 ms | 33 µs | 200 MiB |",
+		"≥ 7 × dbos: 5.90, **missed** |  |",
 		"p50 ≤ 0.6 × dbos-single: 0.50, met",
 		"| 3000 | 3.0 |  | 15% |",
 		"under 200 MiB: **missed**",

@@ -19,6 +19,9 @@ type row struct {
 	// peer names the row for DBOS, and ceiling that for the server that does nothing.
 	peer, ceiling string
 	target        target
+	// leastShare is the target for the share of the ceiling, and mostBytes that for what is stored, unless they are 0.
+	leastShare float64
+	mostBytes  int
 	// runsOnce is for a long row that is compared with no other.
 	runsOnce bool
 }
@@ -34,13 +37,13 @@ type target struct {
 var rows = []row{
 	{name: "dbos", title: "DBOS, steps in process, PostgreSQL", run: (*trial).dbosAtItsBest},
 	{name: "grpc", title: "gRPC with job streaming, SQLite", run: (*trial).grpc,
-		peer: "dbos", ceiling: "nothing-grpc", target: target{"dbos", 8, false}},
+		peer: "dbos", ceiling: "nothing-grpc", target: target{"dbos", 10, false}, leastShare: 0.55, mostBytes: 1500},
 	{name: "rest", title: "REST with long polling, SQLite", run: (*trial).rest,
-		peer: "dbos", ceiling: "nothing-rest", target: target{"dbos", 6, false}},
+		peer: "dbos", ceiling: "nothing-rest", target: target{"dbos", 7, false}, leastShare: 0.5},
 	{name: "library", title: "Go library, SQLite", run: (*trial).library,
-		peer: "dbos", target: target{"dbos", 12, false}},
+		peer: "dbos", target: target{"dbos", 18, false}},
 	{name: "postgres", title: "gRPC, PostgreSQL", run: (*trial).oneNode,
-		peer: "dbos", ceiling: "nothing-grpc", target: target{"dbos", 3, false}},
+		peer: "dbos", ceiling: "nothing-grpc", target: target{"dbos", 5.5, false}, leastShare: 0.3, mostBytes: 2500},
 	{name: "two-nodes", title: "gRPC, two nodes on one PostgreSQL", run: (*trial).twoNodes,
 		peer: "dbos", ceiling: "nothing-grpc", target: target{"postgres", 0.8, false}},
 	{name: "slow-sync", title: "gRPC, SQLite, each sync delayed", run: (*trial).slowSync,
@@ -50,6 +53,10 @@ var rows = []row{
 	{name: "dbos-single", title: "DBOS, one at a time", run: singly((*trial).dbos)},
 	{name: "single", title: "gRPC, SQLite, one at a time", run: singly((*trial).grpc),
 		peer: "dbos-single", ceiling: "nothing-single", target: target{"dbos-single", 0.6, true}},
+	{name: "dbos-apart", title: "DBOS, one at a time, 5 ms apart", run: apart((*trial).dbos)},
+	{name: "apart", title: "gRPC, SQLite, one at a time, 5 ms apart", run: apart((*trial).grpc), target: target{"dbos-apart", 0.6, true}},
+	{name: "postgres-apart", title: "gRPC, PostgreSQL, one at a time, 5 ms apart", run: apart((*trial).oneNode), target: target{"dbos-apart", 0.9, true}},
+	{name: "nothing-apart", title: "Do-nothing server, gRPC, one at a time, 5 ms apart", run: apart((*trial).nothingGRPC)},
 	{name: "nothing-grpc", title: "Do-nothing server, gRPC", run: (*trial).nothingGRPC},
 	{name: "nothing-rest", title: "Do-nothing server, REST", run: (*trial).nothingREST},
 	{name: "nothing-single", title: "Do-nothing server, gRPC, one at a time", run: singly((*trial).nothingGRPC)},
@@ -67,6 +74,14 @@ func singly(run func(*trial, context.Context) (result, error)) func(*trial, cont
 	return func(t *trial, ctx context.Context) (result, error) {
 		t.plan.InFlight = 1
 		return run(t, ctx)
+	}
+}
+
+// apart lets the machine fall idle between instances, as it does under an ordinary load.
+func apart(run func(*trial, context.Context) (result, error)) func(*trial, context.Context) (result, error) {
+	return func(t *trial, ctx context.Context) (result, error) {
+		t.plan.Pause = 5 * time.Millisecond
+		return singly(run)(t, ctx)
 	}
 }
 

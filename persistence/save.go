@@ -98,7 +98,9 @@ func (tx *Tx) write(instances []*Instance, index bool) error {
 			gathered = true
 		}
 	}
-	if gathered {
+	if gathered && tx.isEnding {
+		return tx.store.flush(tx.conn) // there is nothing to do meanwhile
+	} else if gathered {
 		tx.conn.Behind(tx.store.flush)
 	}
 	return nil

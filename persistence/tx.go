@@ -21,6 +21,8 @@ type Tx struct {
 	// loaded counts the bytes of the instances that it has loaded, and insists is set during Insist.
 	loaded  int
 	insists bool
+	// isEnding is set during Commit.
+	isEnding bool
 	// Moment is the state of the database when the transaction began.
 	Moment
 }
@@ -52,6 +54,7 @@ func (tx *Tx) Commit() error {
 }
 
 func (tx *Tx) writeChanges() error {
+	tx.isEnding = true
 	if tx.store.Shared() {
 		return tx.write(tx.changed, false)
 	}

@@ -19,6 +19,8 @@ type Plan struct {
 	Warmup, Duration time.Duration
 	// Count, if above 0, runs just that many instances, all measured, in place of Warmup and Duration.
 	Count int
+	// Pause passes between one instance and the next of its slot.
+	Pause time.Duration
 	// Progress, if not nil, is called every second.
 	Progress func(Progress)
 }
@@ -92,7 +94,10 @@ func (l *loop) repeat(ctx context.Context, slot int, instance func(context.Conte
 		if l.Count > 0 || to >= l.Warmup && to < l.Warmup+l.Duration {
 			latencies = append(latencies, to-from)
 		}
-		from = to
+		if from = to; l.Pause > 0 {
+			sleep(ctx, l.Pause)
+			from = time.Since(l.began)
+		}
 	}
 	return latencies, nil
 }
