@@ -1,6 +1,7 @@
 package neighbours
 
 import (
+	"flag"
 	"fmt"
 	"net/http"
 	"slices"
@@ -9,6 +10,8 @@ import (
 )
 
 const probeTimer = 50 * time.Millisecond
+
+var alone = flag.Bool("alone", false, "run without neighbours, so that the CPU is that of the heavy work")
 
 // probes are the neighbours. Each calls at a fixed rate, whether or not its last call
 // has been answered, so that a freeze counts as often as it would hit real callers.
@@ -33,7 +36,9 @@ func newProbes(t *trial, reads bool) *probes {
 }
 
 func (p *probes) start() {
-	p.stopped = make(chan struct{})
+	if p.stopped = make(chan struct{}); *alone {
+		return
+	}
 	p.every(10*time.Millisecond, &p.waits, http.MethodPost, "/v2/process-instances", `{"processDefinitionId":"neighbour"}`)
 	p.every(50*time.Millisecond, &p.timers, http.MethodPost, "/v2/process-instances", `{"processDefinitionId":"neighbour-timer","awaitCompletion":true,"requestTimeout":60000}`)
 	p.every(100*time.Millisecond, &p.waits, http.MethodGet, "/readyz", "")
@@ -75,7 +80,9 @@ func (p *probes) stop() {
 }
 
 func (p *probes) figures() figures {
-	p.t.check(nil)
+	if p.t.check(nil); *alone {
+		return figures{}
+	}
 	slices.Sort(p.waits)
 	return figures{worst: slices.Max(p.waits), p99: p.waits[len(p.waits)*99/100], timer: slices.Max(p.timers) - probeTimer}
 }
