@@ -4,6 +4,7 @@ import (
 	"context"
 	"log/slog"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -134,5 +135,29 @@ func TestTheJobsOfADamagedInstanceHideNoOthers(t *testing.T) {
 		if len(jobs) != 1 || jobs[0].Instance != healthy {
 			t.Errorf("jobs: %+v", jobs)
 		}
+	})
+}
+
+func TestWorkThatFailsNowAndThenIsNotSetAside(t *testing.T) {
+	onEachQuietStore(t, func(ctx context.Context, t *testing.T, r *et.Rig) {
+		var steps, reads atomic.Int64
+		withSeams(r, seam.Set{
+			// Each step has a transaction of its own, and every third fails.
+			Sizes: seam.Sizes{ItemsPerStep: 1},
+			Clock: func() time.Time { return time.Now().Add(time.Duration(reads.Add(1)) * 10 * time.Millisecond) },
+			Statement: func(s seam.Statement) error {
+				if strings.HasPrefix(s.SQL, "DELETE FROM belay_follow_up_item") && steps.Add(1)%3 == 0 {
+					panic("planted")
+				}
+				return nil
+			},
+		})
+		r.MustDeploy(et.Process("p", et.Signal("wait", "go"), et.Task("work")))
+		for range 10 {
+			r.MustStart("p", nil)
+		}
+		et.Must(r.Broadcast(ctx, "go", nil))(t)
+		r.Check(r.Settle(ctx))
+		et.Equal(t, "those that got the signal", len(r.Ready("work")), 10)
 	})
 }
