@@ -12,18 +12,23 @@ import (
 
 const corpus = "../../../shared/corpus/diagrams/"
 
+// The labels of findings. Each is a true fault: its scenario shows it on the engine.
+const (
+	toChange   = "its author would want to change it"
+	inAFixture = "in a test's diagram, whose author may not care"
+	onPurpose  = "drawn on purpose, to test that an engine does this"
+)
+
 // corpusFindings has every finding on the corpus, with a label that a model gave it after reading the diagram.
 var corpusFindings = map[string]string{
-	"dmncredit.bpmn: no-way-out at Gateway_CreditApproved": "fault: the decision's rules leave gaps, and its null stops the gateway",
+	"dmncredit.bpmn: no-way-out at Gateway_CreditApproved":              toChange,   // no rule matches an income of exactly 2000, among others
+	"simpleOutboundConnector.bpmn: uncaught-error at outboundConnector": inAFixture, // the connector throws 400, and there is no catcher
 
-	"simpleOutboundConnector.bpmn: uncaught-error at outboundConnector":               "fault, in a test's diagram: the connector throws 400, and there is no catcher",
-	"exclusive-gateway-multiple-tasks-no-default.bpmn: no-way-out at Gateway_01wr5g0": "fault, drawn on purpose to test an engine",
-	"fork-controlled-exclusive-join.bpmn: runs-twice at id-b-1":                       "fault, drawn on purpose to test an engine",
-	"fork-uncontrolled-join.bpmn: runs-twice at id-b-1":                               "fault, drawn on purpose to test an engine",
-	"subprocess-fork-controlled-exclusive-join.bpmn: runs-twice at Sub-A-Task-B1":     "fault, drawn on purpose to test an engine",
-	"subprocess-fork-controlled-exclusive-join.bpmn: runs-twice at Task-C":            "fault, drawn on purpose to test an engine",
-
-	"simulate-sub-process.bpmn: uncaught-error at errorEndEvent": "no fault: a stand-in for called processes, whose callers are not known here",
+	"exclusive-gateway-multiple-tasks-no-default.bpmn: no-way-out at Gateway_01wr5g0": onPurpose,
+	"fork-controlled-exclusive-join.bpmn: runs-twice at id-b-1":                       onPurpose,
+	"fork-uncontrolled-join.bpmn: runs-twice at id-b-1":                               onPurpose,
+	"subprocess-fork-controlled-exclusive-join.bpmn: runs-twice at Sub-A-Task-B1":     onPurpose,
+	"subprocess-fork-controlled-exclusive-join.bpmn: runs-twice at Task-C":            onPurpose,
 }
 
 func TestTheCorpus(t *testing.T) {

@@ -67,7 +67,12 @@ func (x *explorer) findFaults(p *play) {
 			f.kind, f.message = NoWayOut, fmt.Sprintf("%q has no way out when no rule of %q matches.", name, label(x.undecided(p.to, incident)))
 		case incident.Type == api.ConditionError && !x.isExcused(e):
 			f.kind, f.message = NoWayOut, fmt.Sprintf("%q has no way out when %s.", name, valuesAt(e))
-		case incident.Type == api.UnhandledErrorEvent && (!x.isCalled || !throws(e.Node)) && incident.Code != anyName:
+		case incident.Type != api.UnhandledErrorEvent || x.isCalled && throws(e.Node):
+			continue
+		case x.relaysCode(e.Node):
+			x.notes = addOnce(x.notes, fmt.Sprintf("%q throws an error whose code comes from outside; for a code that this diagram does not catch, it needs a caller that does", name))
+			continue
+		case incident.Code != anyName:
 			f.kind, f.message = UncaughtError, fmt.Sprintf("Nothing catches the error %s that %q throws.", incident.Code, name)
 		default:
 			continue
@@ -76,6 +81,16 @@ func (x *explorer) findFaults(p *play) {
 	}
 	x.findDoubling(p)
 	x.findWorkLeft(p.to)
+}
+
+// relaysCode reports whether an event throws whatever code it is given. The search
+// can only guess that code, and its guess says nothing about the diagram.
+func (m *model) relaysCode(event *bpmn.Node) bool {
+	if !throws(event) || event.Event.Code == nil {
+		return false
+	}
+	name, isCopy := event.Event.Code.RootName()
+	return isCopy && !m.computed[name]
 }
 
 func missingAt(join *state.Element) string {

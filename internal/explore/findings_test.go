@@ -75,7 +75,10 @@ const (
 	join     = `<parallelGateway id="join"/> join -> end; `
 	choice   = `<exclusiveGateway id="choice"/> `
 	everyDay = `<timerEventDefinition><timeCycle>R/P1D</timeCycle></timerEventDefinition>`
-	signalS  = `<signalEventDefinition signalRef="S"/>`
+	// throwsCode follows the step a with an event that throws the variable code.
+	throwsCode = `<endEvent id="thrown"><errorEventDefinition errorRef="V"/></endEvent> <exclusiveGateway id="choice" default="choice_end"/>
+		start -> a; a -> choice; choice -> end; choice -> thrown if failed`
+	signalS = `<signalEventDefinition signalRef="S"/>`
 )
 
 func TestWhatIsAFindingAndWhatIsNot(t *testing.T) {
@@ -88,6 +91,8 @@ func TestWhatIsAFindingAndWhatIsNot(t *testing.T) {
 			fork -> a; fork -> b; a -> c; b -> c; c -> choice; choice -> end; choice -> first if again`, "runs-twice at c"},
 		"a connector's error": {`<serviceTask id="a"><extensionElements><zeebe:taskDefinition type="a"/><zeebe:taskHeaders>
 			<zeebe:header key="errorExpression" value='=bpmnError("GONE", "gone")'/></zeebe:taskHeaders></extensionElements></serviceTask> start -> a; a -> end`, "uncaught-error at a"},
+		"a code that the diagram computes": {`<scriptTask id="a"><extensionElements><zeebe:script expression='="GONE"' resultVariable="code"/></extensionElements></scriptTask>` + throwsCode,
+			"uncaught-error at thrown"},
 		"one named value": {choice + `start -> choice; choice -> end if kind = "a"`, "no-way-out at choice"},
 
 		"a list of named values":          {choice + `[a] start -> choice; choice -> end if kind = "a"; choice -> a if kind = "b"; a -> end`, ""},
@@ -113,5 +118,12 @@ func TestWhatIsAFindingAndWhatIsNot(t *testing.T) {
 			}
 			replay(t, report, true)
 		})
+	}
+}
+
+func TestACodeFromOutsideIsANoteAndNoFinding(t *testing.T) {
+	report := run(t, explore.Options{}, diagram(t, `[a] <boundaryEvent id="failed" attachedToRef="a"><errorEventDefinition errorRef="E"/></boundaryEvent> failed -> end;`+throwsCode))
+	if notes := strings.Join(report.Processes[0].Notes, "\n"); findings(report) != "" || !strings.Contains(notes, `"thrown" throws an error whose code comes from outside`) {
+		t.Errorf("found %q, with the notes %q", findings(report), notes)
 	}
 }

@@ -96,7 +96,7 @@ func diagram(t testing.TB, body string) string {
 		return fmt.Sprintf(`<sequenceFlow id="%[1]s_%[2]s" sourceRef="%[1]s" targetRef="%[2]s">%[3]s</sequenceFlow>`, parts[1], parts[2], condition)
 	})
 	return writeFile(t, filepath.Join(t.TempDir(), "p.bpmn"), `<definitions xmlns="http://www.omg.org/spec/BPMN/20100524/MODEL" xmlns:zeebe="http://camunda.org/schema/zeebe/1.0" id="d">
-<error id="E" errorCode="E"/><signal id="S" name="S"/>
+<error id="E" errorCode="E"/><error id="V" errorCode="=code"/><signal id="S" name="S"/>
 <message id="M" name="M"><extensionElements><zeebe:subscription correlationKey="=orderId"/></extensionElements></message>
 <process id="p" isExecutable="true"><startEvent id="start"/><endEvent id="end"/>`+body+`</process></definitions>`)
 }
