@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -22,6 +23,17 @@ var (
 	camundaWords = regexp.MustCompile(`(?i)"test_?cases"|"instructions"|cpt-test-cases`)
 )
 
+// isCamundaTest goes by a file's name. Camunda Process Test reads any JSON file in the folders that its manual names.
+func isCamundaTest(path string) bool {
+	folder := filepath.Base(filepath.Dir(path))
+	return camundaSuffix.MatchString(path) || strings.EqualFold(filepath.Ext(path), ".json") && (folder == "test-cases" || folder == "scenarios")
+}
+
+// hasTestCases asks more of a file whose name alone does not say that it is a test.
+func hasTestCases(path string, text []byte) bool {
+	return bytes.Contains(text, []byte(`"testCases"`)) || camundaSuffix.MatchString(path) && camundaWords.Match(text)
+}
+
 // application is a folder with Camunda's test files and, anywhere below it, what they test.
 type application struct {
 	folder string
@@ -32,9 +44,15 @@ type application struct {
 }
 
 func readApplication(folder string, loader *project.Loader) (*application, error) {
-	paths, err := project.Find([]string{folder}, func(path string) bool { return engine.IsResource(path) && !isBuildOutput(folder, path) })
-	if err != nil {
-		return nil, err
+	var paths []string
+	var err error
+	for _, folder = range append([]string{folder}, projectsAround(folder)...) {
+		if paths, err = project.Find([]string{folder}, func(path string) bool { return engine.IsResource(path) && !isBuildOutput(folder, path) }); err != nil {
+			return nil, err
+		}
+		if len(paths) > 0 {
+			break
+		}
 	}
 	files, err := loader.Files(paths...)
 	a := &application{folder: folder, files: files, loader: loader}
@@ -44,6 +62,22 @@ func readApplication(folder string, loader *project.Loader) (*application, error
 		}
 	}
 	return a, err
+}
+
+// projectsAround lists where else the diagrams may be for a folder in a Java project's src/test:
+// in that project, or beside it if it is only the folder "test" of an application.
+func projectsAround(folder string) []string {
+	absolute, _ := filepath.Abs(folder) // without it, nothing is found
+	path := filepath.ToSlash(absolute) + "/"
+	at := strings.LastIndex(path, "/src/test/")
+	if at < 0 {
+		return nil
+	}
+	module := filepath.Join(folder, strings.Repeat("../", strings.Count(path[at:], "/")-1))
+	if strings.HasSuffix(path[:at], "/test") {
+		return []string{module, filepath.Join(module, "..")}
+	}
+	return []string{module}
 }
 
 func hasEventStart(process *bpmn.Process) bool {

@@ -156,13 +156,18 @@ func TestATestFileFindsTheNearestDiagramAndNoCopyOfABuild(t *testing.T) {
 		"a/p.bpmn": fmt.Sprintf(process, "a"), "a/test/src/p.test.json": "\ufeff" + fmt.Sprintf(cases, "a"), "a/test/pom.xml": "",
 		"a/test/target/p.bpmn": fmt.Sprintf(process, "old"), "a/test/target/p.test.json": fmt.Sprintf(cases, "old"),
 		"b/p.bpmn": fmt.Sprintf(process, "b"), "b/P.TEST.JSON": wide, "b/draft.bpmn": "<",
+		"c/p.bpmn": fmt.Sprintf(process, "c"), "c/test/src/test/resources/scenarios/p.test.json": fmt.Sprintf(cases, "c"),
+		"d/src/main/resources/p.bpmn": fmt.Sprintf(process, "e"), "d/src/test/resources/test-cases/p.json": fmt.Sprintf(cases, "e"),
+		"d/src/test/resources/test-cases/order.json": `{"instructions": "Leave at the door"}`,
 	} {
 		path := filepath.Join(folder, name)
 		if os.MkdirAll(filepath.Dir(path), 0o777) != nil || os.WriteFile(path, []byte(content), 0o666) != nil {
 			t.Fatal("cannot write", path)
 		}
 	}
-	expectPasses(t, runFolder(t, folder), 2)
+	expectPasses(t, runFolder(t, folder), 4)
+	expectPasses(t, runFolder(t, filepath.Join(folder, "c/test/src/test/resources/scenarios/p.test.json")), 1)
+	expectPasses(t, runFolder(t, filepath.Join(folder, "d/src/test")), 1)
 	expectFailure(t, runFolder(t, filepath.Join(folder, "a", "test"))[0], 1, `has the process "p"`)
 }
 

@@ -62,7 +62,7 @@ func Load(paths ...string) ([]*Scenario, error) {
 	loader, seen := &project.Loader{}, map[string]bool{}
 	for _, path := range paths {
 		files, err := project.Find([]string{path}, func(file string) bool {
-			return suffix.MatchString(file) || camundaSuffix.MatchString(file) && !isBuildOutput(path, file)
+			return suffix.MatchString(file) || isCamundaTest(file) && !isBuildOutput(path, file)
 		})
 		if err != nil {
 			return nil, err
@@ -111,7 +111,7 @@ func (s *source) read(file string) ([]*Scenario, error) {
 	folder := s.path
 	if file == s.path {
 		folder = filepath.Dir(file)
-	} else if !camundaWords.Match(text) {
+	} else if !hasTestCases(file, text) {
 		return nil, nil
 	}
 	if s.application == nil {
