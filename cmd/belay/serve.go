@@ -61,6 +61,7 @@ func serve(ctx context.Context, options serveOptions) error {
 	if err := errors.Join(listening.Serve(ctx, eng), eng.Close()); err != nil {
 		return err
 	}
+	stopTracer() // so that "stopped" is the last word
 	log.Info("stopped")
 	return nil
 }
