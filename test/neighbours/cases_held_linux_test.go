@@ -13,6 +13,16 @@ func (t *trial) setJobType(jobType, settings string) {
 }
 
 var heldCases = []heavyCase{
+	{name: "metrics", title: "Eight scrapes of the metrics with %s waiting jobs, each of a type of its own", small: 1100, full: 100_000, reads: true, run: func(t *trial, n int) {
+		work := task("work")
+		work.XML = strings.Replace(work.XML, `type="work"`, `type="=string(item)"`, 1)
+		t.deploy(process("p", each(work)))
+		t.awaitActive(t.start("p", sized(n)), n)
+		t.readTogether(8, "/metrics", "belay_gauges_age_seconds")
+		t.until(func() bool {
+			return strings.Contains(string(t.get("/metrics")), fmt.Sprintf(`belay_jobs_waiting{job_type="(other)"} %d`, n-1000))
+		})
+	}},
 	{name: "held", title: "%s jobs of a paused type, listed and then let out under a limit", small: 300, full: 100_000, run: func(t *trial, n int) {
 		t.deploy(process("p", task("work")))
 		t.setJobType("work", `{"paused":true}`)
