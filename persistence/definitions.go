@@ -2,6 +2,8 @@ package persistence
 
 import (
 	"database/sql"
+	"maps"
+	"slices"
 
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/internal/sqldb"
@@ -112,35 +114,6 @@ func (tx *Tx) ChangeCatalog() error {
 	return err
 }
 
-// AddFile stores a file's content and returns its key.
-func (tx *Tx) AddFile(content []byte) (state.Key, error) {
-	key, err := tx.NextKey()
-	if err != nil {
-		return 0, err
-	}
-	return key, tx.conn.Exec(`INSERT INTO belay_file (key, content) VALUES (?, ?)`, key, content)
-}
-
-// AddDefinition stores a definition, and sets its key and version. No version is used twice.
-func (tx *Tx) AddDefinition(d *Definition) (err error) {
-	if d.Key, err = tx.NextKey(); err != nil {
-		return err
-	}
-	// For max(version), PostgreSQL would expect few versions and read them all.
-	var latest int
-	if _, err := tx.conn.Row(`SELECT version FROM belay_definition WHERE kind = ? AND id = ? ORDER BY version DESC LIMIT 1`, sqldb.Args(d.Kind, d.ID), &latest); err != nil {
-		return err
-	}
-	d.Version = latest + 1
-	return tx.conn.Exec(`INSERT INTO belay_definition (`+definitionColumns+`) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0)`,
-		d.Key, d.Kind, d.ID, d.Version, d.VersionTag, d.Name, d.File, d.FileName, d.Checksum, d.Deployment, d.DeployedAt)
-}
-
-// MarkNeedsEvent notes that a process has no none start event, for belay_start.
-func (tx *Tx) MarkNeedsEvent(definition state.Key) error {
-	return tx.conn.Exec(`UPDATE belay_definition SET needs_event = 1 WHERE key = ?`, definition)
-}
-
 // StartEvent is an event by which the latest version of a process starts.
 type StartEvent struct {
 	Process    string
@@ -155,16 +128,21 @@ type StartEvent struct {
 	Left   int
 }
 
-// SetStartEvents replaces the start events of a process.
-func (tx *Tx) SetStartEvents(process string, events []StartEvent) error {
-	err := tx.conn.Exec(`DELETE FROM belay_start_event WHERE process = ?`, process)
-	for _, e := range events {
-		if err == nil {
-			err = tx.conn.Exec(`INSERT INTO belay_start_event (process, element, definition, type, name, due, anchor, remaining) VALUES (?, ?, ?, ?, ?, ?, ?, ?)`,
-				process, e.Element, e.Definition, e.Type, sqldb.Indexable(e.Name), e.Due, e.Anchor, e.Left)
+// SetStartEvents replaces the start events of some processes, which it is given by their ids.
+func (tx *Tx) SetStartEvents(byProcess map[string][]StartEvent) error {
+	old := sqldb.Delete("belay_start_event", text("process"))
+	added := sqldb.Insert("belay_start_event", text("process"), text("element"), integer("definition"), text("type"), text("name"), integer("due"), integer("anchor"), integer("remaining"))
+	for _, process := range slices.Sorted(maps.Keys(byProcess)) {
+		old.Add(process)
+		for _, e := range byProcess[process] {
+			due, _ := e.Due.Value() // which never fails
+			added.Add(process, e.Element, int64(e.Definition), string(e.Type), sqldb.Indexable(e.Name), due, e.Anchor, int64(e.Left))
 		}
 	}
-	return err
+	if err := old.Flush(tx.conn); err != nil {
+		return err
+	}
+	return added.Flush(tx.conn)
 }
 
 func (r Reader) startEvents(where string, args ...any) ([]StartEvent, error) {

@@ -9,8 +9,8 @@ import (
 	"github.com/belay-bpmn/belay/internal/sqldb"
 )
 
-// AddWebhooks stores the webhooks of a new definition.
-func (tx *Tx) AddWebhooks(definition api.Key, process *bpmn.Process) error {
+// addWebhooks stores the webhooks of a new definition.
+func (tx *Tx) addWebhooks(definition api.Key, process *bpmn.Process) error {
 	for _, n := range process.Webhooks() {
 		err := tx.conn.Exec(`INSERT INTO belay_webhook (path, definition, element, message) VALUES (?, ?, ?, ?)`, n.Webhook.Path, definition, n.ID, n.Webhook.Message)
 		if err != nil {

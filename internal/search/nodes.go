@@ -66,13 +66,17 @@ func nodeAt(at state.Place, e *state.Element) int64 {
 
 const flowType = "SEQUENCE_FLOW"
 
-// AddProcess stores what searches need to know of a newly deployed process.
-func (t Tables) AddProcess(definition state.Key, process *bpmn.Process) error {
-	r, nodes, all := new(row), &target{table: "belay_node", statement: sqldb.Insert}, nodesOf(definition, process)
+// AddProcesses stores what searches need to know of newly deployed processes, which it is given by their keys.
+func (t Tables) AddProcesses(processes map[state.Key]*bpmn.Process) error {
+	var all []nodeRow
+	for definition, process := range processes {
+		all = appendNodes(all, definition, process)
+	}
+	r, nodes := new(row), &target{table: "belay_node", statement: sqldb.Insert}
 	// The keys are hashes. In their order, each page of the table is visited once.
 	slices.SortFunc(all, func(a, b nodeRow) int { return cmp.Compare(a.key, b.key) })
 	for i, n := range all {
-		r.number("key", n.key).key("definition", definition).text("id", n.id).text("name", n.name).text("type", n.elementType)
+		r.number("key", n.key).key("definition", n.definition).text("id", n.id).text("name", n.name).text("type", n.elementType)
 		r.flag("wrapper", n.isWrapper).text("headers", n.headers).orNull().text("form", n.form).orNull().addTo(nodes)
 		if (i+1)%maxGathered == 0 {
 			if err := nodes.flush(t.conn); err != nil {
@@ -85,15 +89,16 @@ func (t Tables) AddProcess(definition state.Key, process *bpmn.Process) error {
 
 type nodeRow struct {
 	key                   int64
+	definition            state.Key
 	id, name, elementType string
 	isWrapper             bool
 	headers, form         string
 }
 
-func nodesOf(definition state.Key, process *bpmn.Process) []nodeRow {
-	all := make([]nodeRow, 0, len(process.Nodes)+len(process.Flows)+1)
+func appendNodes(all []nodeRow, definition state.Key, process *bpmn.Process) []nodeRow {
+	all = slices.Grow(all, len(process.Nodes)+len(process.Flows)+1)
 	add := func(key int64, id, name, elementType string, isWrapper bool, headers, form string) {
-		all = append(all, nodeRow{key, id, name, elementType, isWrapper, headers, form})
+		all = append(all, nodeRow{key, definition, id, name, elementType, isWrapper, headers, form})
 	}
 	for _, node := range process.Nodes {
 		key, headers, form := nodeKey(definition, node.ID, asElement), headersOf(node), ""

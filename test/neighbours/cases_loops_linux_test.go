@@ -18,7 +18,7 @@ var loopCases = []heavyCase{
 	}},
 	{name: "late-signal", title: "A process that throws its own start signal with 1 MB, after a timer that is due", lowered: fewBytes, run: func(t *trial, _ int) {
 		t.deploy(process("p", signal("start", "go"), timer("pause", "PT0S"), throw("throw", "go", input("x", "x"))))
-		t.post("/v2/signals/broadcast", `{"signalName":"go","variables":{"x":`+text(1000)+`}}`)
+		t.post("/v2/signals/broadcast", `{"signalName":"go","variables":{"x":`+noise(1000)+`}}`)
 		t.awaitRunaway("MaxLoopBytes")
 	}},
 	{name: "ring", title: "Three instances that signal each other", lowered: fewHops, run: func(t *trial, _ int) {
@@ -42,7 +42,7 @@ var loopCases = []heavyCase{
 	}},
 	{name: "rewrite", title: "A loop that rewrites 1 MB", lowered: fewBytes, run: func(t *trial, _ int) {
 		t.deploy(process("p", while("true", script("count", "i", "i + 1"), script("write", "y", "x + string(i)"))...))
-		t.start("p", `{"i":0,"x":`+text(1000)+`}`)
+		t.start("p", `{"i":0,"x":`+noise(1000)+`}`)
 		t.awaitRunaway("MaxLoopBytes")
 	}},
 	{name: "heavy-loop", title: "A loop that writes little, and compares 1,200 lines with each other in each round", lowered: []string{"--max-loop-bytes=1000000"}, run: func(t *trial, _ int) {

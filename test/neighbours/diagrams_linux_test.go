@@ -1,8 +1,10 @@
 package neighbours
 
 import (
+	"encoding/base64"
 	"fmt"
 	"html"
+	"math/rand/v2"
 	"strings"
 
 	"github.com/belay-bpmn/belay/internal/testkit/enginetest"
@@ -91,6 +93,13 @@ func list(n int, format string) string {
 
 // text is a JSON string of so many kilobytes.
 func text(kilobytes int) string { return `"` + strings.Repeat("a", kilobytes*1000) + `"` }
+
+// noise is text that PostgreSQL cannot store in less room.
+func noise(kilobytes int) string {
+	random := make([]byte, kilobytes*750)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(random) // which never fails
+	return `"` + base64.StdEncoding.EncodeToString(random) + `"`
+}
 
 // sized gives the variable n, for each.
 func sized(n int) string { return fmt.Sprintf(`{"n":%d}`, n) }

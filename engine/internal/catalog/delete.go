@@ -52,7 +52,7 @@ func (c *Catalog) deleteProcess(row *persistence.Definition, env expressions.Env
 	case err != nil || latest != nil && latest.Version > row.Version:
 		return err
 	case latest == nil:
-		return c.setStartEvents(row.ID, 0, nil)
+		return c.tx.SetStartEvents(map[string][]persistence.StartEvent{row.ID: nil})
 	}
 	return c.restoreStartEvents(latest, env, log)
 }

@@ -38,28 +38,61 @@ func (c *Catalog) Deploy(files []File, env expressions.Env) (d Deployment, err e
 	if d.Definitions, err = c.unchanged(files); d.Definitions != nil || err != nil {
 		return d, err
 	}
-	fileKeys := make([]api.Key, len(files))
-	for i, file := range files {
-		fileKey, err := c.tx.AddFile(file.Content)
+	added, err := c.plan(files, d.Key, env.Now.UnixMilli())
+	if err == nil {
+		err = c.tx.AddDeployed(added)
+	}
+	if err != nil {
+		return d, err
+	}
+	d.Definitions = added.Definitions
+	for _, definition := range d.Definitions {
+		if added.Processes[definition.Key] != nil {
+			bindStartEvents(starts[definition.ID], definition.Key)
+		}
+	}
+	c.keepCompiled(files, d.Definitions)
+	return d, c.tx.SetStartEvents(starts)
+}
+
+// plan gives keys to the files and their definitions, which it lists in order.
+func (c *Catalog) plan(files []File, deployment api.Key, now int64) (persistence.Deployed, error) {
+	added := persistence.Deployed{Files: map[api.Key][]byte{}, Processes: map[api.Key]*bpmn.Process{}}
+	for _, file := range files {
+		fileKey, err := c.tx.NextKey()
 		if err != nil {
-			return d, err
+			return added, err
+		}
+		added.Files[fileKey] = file.Content
+		for _, p := range file.parts {
+			if p.Key, err = c.tx.NextKey(); err != nil {
+				return added, err
+			}
+			p.File, p.FileName, p.Checksum, p.Deployment, p.DeployedAt = fileKey, file.Name, file.checksum, deployment, now
+			if added.Definitions = append(added.Definitions, p.Definition); p.process != nil {
+				added.Processes[p.Key] = p.process
+			}
+		}
+	}
+	return added, nil
+}
+
+// keepCompiled caches what Parse has compiled, given the stored definitions in the order of the files' parts.
+func (c *Catalog) keepCompiled(files []File, stored []persistence.Definition) {
+	next := 0
+	for _, file := range files {
+		if model := file.model(); model != nil {
+			c.added = append(c.added, stored[next].File)
+			c.compiled.addModel(model, stored[next].File, len(file.Content), stored)
 		}
 		for _, p := range file.parts {
-			p.File, p.FileName, p.Checksum, p.Deployment, p.DeployedAt = fileKey, file.Name, file.checksum, d.Key, env.Now.UnixMilli()
-			if err := c.addDefinition(&p, len(file.Content)/len(file.parts), starts[p.ID]); err != nil {
-				return d, err
+			if p.process != nil {
+				c.added = append(c.added, stored[next].Key)
+				c.compiled.add(compiled(&stored[next], p.process), len(file.Content)/len(file.parts))
 			}
-			d.Definitions = append(d.Definitions, p.Definition)
-		}
-		fileKeys[i] = fileKey
-	}
-	for i, file := range files {
-		if model := file.model(); model != nil {
-			c.added = append(c.added, fileKeys[i])
-			c.compiled.addModel(model, fileKeys[i], len(file.Content), d.Definitions)
+			next++
 		}
 	}
-	return d, nil
 }
 
 // change comes before any change to the definitions.
@@ -85,26 +118,6 @@ func (c *Catalog) unchanged(files []File) ([]persistence.Definition, error) {
 		return nil, nil
 	}
 	return definitions, nil
-}
-
-func (c *Catalog) addDefinition(p *part, bytes int, starts []persistence.StartEvent) error {
-	if err := c.tx.AddDefinition(&p.Definition); err != nil || p.process == nil {
-		return err
-	}
-	c.added = append(c.added, p.Key)
-	c.compiled.add(compiled(&p.Definition, p.process), bytes)
-	if err := c.tx.Search().AddProcess(p.Key, p.process); err != nil {
-		return err
-	}
-	if err := c.tx.AddWebhooks(p.Key, p.process); err != nil {
-		return err
-	}
-	if p.process.Root.Start == nil {
-		if err := c.tx.MarkNeedsEvent(p.Key); err != nil {
-			return err
-		}
-	}
-	return c.setStartEvents(p.ID, p.Key, starts)
 }
 
 // Describe is what callers see of a stored definition.

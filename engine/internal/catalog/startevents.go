@@ -59,11 +59,10 @@ func Schedule(start *persistence.StartEvent, firing boundary.Firing, fires bool)
 	start.Due, start.Anchor, start.Left = sql.NullInt64{Int64: firing.Due, Valid: fires}, firing.Anchor, firing.Left
 }
 
-func (c *Catalog) setStartEvents(process string, definition api.Key, events []persistence.StartEvent) error {
+func bindStartEvents(events []persistence.StartEvent, definition api.Key) {
 	for i := range events {
 		events[i].Definition = definition
 	}
-	return c.tx.SetStartEvents(process, events)
 }
 
 func (c *Catalog) restoreStartEvents(row *persistence.Definition, env expressions.Env, log *slog.Logger) error {
@@ -81,5 +80,6 @@ func (c *Catalog) restoreStartEvents(row *persistence.Definition, env expression
 			events[i].Due = sql.NullInt64{}
 		}
 	}
-	return c.setStartEvents(row.ID, row.Key, events)
+	bindStartEvents(events, row.Key)
+	return c.tx.SetStartEvents(map[string][]persistence.StartEvent{row.ID: events})
 }

@@ -1,0 +1,62 @@
+package persistence
+
+import (
+	"github.com/belay-bpmn/belay/bpmn"
+	"github.com/belay-bpmn/belay/internal/sqldb"
+	"github.com/belay-bpmn/belay/internal/state"
+)
+
+// Deployed is what one deployment adds. All has its keys.
+type Deployed struct {
+	Files       map[state.Key][]byte
+	Definitions []Definition
+	// Processes holds those of the definitions that are processes, by their keys.
+	Processes map[state.Key]*bpmn.Process
+}
+
+// AddDeployed stores a deployment, in few statements however many files it has,
+// and sets the version of each definition. No version is used twice.
+func (tx *Tx) AddDeployed(added Deployed) error {
+	if err := tx.setVersions(added.Definitions); err != nil {
+		return err
+	}
+	files := sqldb.Insert("belay_file", integer("key"), blob("content"))
+	definitions := sqldb.Insert("belay_definition", integer("key"), text("kind"), text("id"), integer("version"), text("version_tag"), text("name"),
+		integer("file"), text("file_name"), text("checksum"), integer("deployment"), integer("deployed"), integer("deleted"), integer("needs_event"))
+	for key, content := range added.Files {
+		files.Add(int64(key), content)
+	}
+	for _, d := range added.Definitions {
+		process := added.Processes[d.Key]
+		// belay_start refuses a process that has no none start event.
+		needsEvent := process != nil && process.Root.Start == nil
+		definitions.Add(int64(d.Key), string(d.Kind), d.ID, int64(d.Version), d.VersionTag, d.Name,
+			int64(d.File), d.FileName, d.Checksum, int64(d.Deployment), d.DeployedAt, int64(0), sqldb.Flag(needsEvent))
+		if process != nil {
+			if err := tx.addWebhooks(d.Key, process); err != nil {
+				return err
+			}
+		}
+	}
+	for _, bulk := range []*sqldb.Bulk{files, definitions} {
+		if err := bulk.Flush(tx.conn); err != nil {
+			return err
+		}
+	}
+	return tx.Search().AddProcesses(added.Processes)
+}
+
+func (tx *Tx) setVersions(definitions []Definition) error {
+	args := make([]any, 0, 3*len(definitions))
+	for i, d := range definitions {
+		definitions[i].Version, args = 1, append(args, int64(i), string(d.Kind), d.ID)
+	}
+	// For max(version), PostgreSQL would expect few versions and read them all.
+	return tx.conn.QueryEach(`SELECT CAST(? AS BIGINT), version FROM (SELECT version FROM belay_definition WHERE kind = ? AND id = ? ORDER BY version DESC LIMIT 1) latest`,
+		args, func(scan sqldb.Scan) error {
+			var i, latest int
+			err := scan(&i, &latest)
+			definitions[i].Version = latest + 1
+			return err
+		})
+}
