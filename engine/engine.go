@@ -54,10 +54,10 @@ func Open(ctx context.Context, config Config) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	compiled := &catalog.Compiled{MemoryBytes: config.Limits.MemoryBytes, BytesPerTransaction: seam.From(ctx).Sizes.AwayBytes}
-	e := &Engine{config: config, compiled: compiled, waiters: new(waiters.Set), peers: peers.New(store), counters: new(counters.Counters)}
-	e.turns = newTurns(config.Limits.MemoryBytes)
 	seams, newEvents, limits := seam.From(ctx), new(wake.Broadcast), &config.Limits
+	compiled := &catalog.Compiled{MemoryBytes: limits.MemoryBytes, BytesPerTransaction: seams.Sizes.AwayBytes}
+	e := &Engine{config: config, compiled: compiled, waiters: new(waiters.Set), peers: peers.New(store, seams), counters: new(counters.Counters)}
+	e.turns = newTurns(config.Limits.MemoryBytes)
 	node := execution.New(execution.Config{
 		Store: store, Compiled: e.compiled, Dispatcher: dispatch.New(seams.Clock, limits.MaxJobBytes),
 		Waiters: e.waiters, Peers: e.peers, Counters: e.counters, Tracer: config.Tracer, NewEvents: newEvents, Clock: seams.Clock, Log: config.Logger,
@@ -70,7 +70,7 @@ func Open(ctx context.Context, config Config) (*Engine, error) {
 	e.events = &events.Feed{Loop: e.loop, Peers: e.peers, Added: newEvents}
 	running, stop := context.WithCancel(context.Background())
 	e.draining, e.drain = context.WithCancel(running)
-	background := e.startBackground(running)
+	background := e.startBackground(running, seams)
 	e.close = sync.OnceValue(func() error {
 		e.handlers.StopAll()
 		stop()
@@ -82,12 +82,12 @@ func Open(ctx context.Context, config Config) (*Engine, error) {
 }
 
 // startBackground starts the work beside the loop, which goes on until the context ends.
-func (e *Engine) startBackground(ctx context.Context) *sync.WaitGroup {
+func (e *Engine) startBackground(ctx context.Context, seams seam.Set) *sync.WaitGroup {
 	var background sync.WaitGroup
-	start := func(work func()) {
+	start := func(name string, work func(context.Context)) {
 		background.Go(func() {
 			for ctx.Err() == nil {
-				fault, ok := errors.AsType[*panics.Error](panics.Catch(func() error { work(); return nil }))
+				fault, ok := errors.AsType[*panics.Error](panics.Catch(func() error { work(seam.Named(ctx, name)); return nil }))
 				if !ok {
 					return
 				}
@@ -96,7 +96,7 @@ func (e *Engine) startBackground(ctx context.Context) *sync.WaitGroup {
 			}
 		})
 	}
-	start(func() {
+	start("hints", func(ctx context.Context) {
 		e.peers.Exchange(ctx, func(h peers.Hint) {
 			if h.All || h.Inbox || len(h.JobTypes) > 0 || len(e.waiters.Roots()) > 0 {
 				e.loop.Nudge()
@@ -104,11 +104,11 @@ func (e *Engine) startBackground(ctx context.Context) *sync.WaitGroup {
 		})
 	})
 	if c := e.config; c.AlertWebhook != "" {
-		sender := alerts.Sender{Loop: e.loop, Events: e.events, Log: c.Logger, URL: c.AlertWebhook, Secret: c.AlertSecret}
-		start(func() { e.peers.TakeTurnsAtAlerts(ctx, sender.Run) })
+		sender := alerts.Sender{Loop: e.loop, Events: e.events, Log: c.Logger, URL: c.AlertWebhook, Secret: c.AlertSecret, Transport: seams.Alerts}
+		start("alerts", func(ctx context.Context) { e.peers.TakeTurnsAtAlerts(ctx, sender.Run) })
 	}
 	if c := e.config; c.Retain > 0 {
-		start(func() { retention.Cleaner{Loop: e.loop, Log: c.Logger, Period: c.Retain}.Run(ctx) })
+		start("retention", retention.Cleaner{Loop: e.loop, Log: c.Logger, Period: c.Retain}.Run)
 	}
 	return &background
 }

@@ -32,7 +32,7 @@ type errandGate struct {
 func holdErrands(r *et.Rig, name string) *errandGate {
 	g := &errandGate{name: name, reached: make(chan struct{}), opened: make(chan struct{})}
 	withSeams(r, seam.Set{Pause: func(ctx context.Context, _ seam.Point) {
-		if ctx.Value(seam.Errand{}) == name {
+		if seam.NameOf(ctx) == name {
 			g.once.Do(func() { close(g.reached) })
 			select {
 			case <-g.opened:
@@ -99,7 +99,7 @@ func TestAnInstanceAtWhichNodesKeepDyingIsSuspended(t *testing.T) {
 			died := make(chan struct{})
 			withSeams(r, seam.Set{
 				Pause: func(ctx context.Context, _ seam.Point) {
-					if ctx.Value(seam.Errand{}) == "step" && !dead.Swap(true) {
+					if seam.NameOf(ctx) == "step" && !dead.Swap(true) {
 						close(died)
 					}
 				},

@@ -1,6 +1,8 @@
 package persistence
 
 import (
+	"cmp"
+
 	"github.com/belay-bpmn/belay/internal/sqldb"
 	"github.com/belay-bpmn/belay/internal/state"
 )
@@ -50,7 +52,8 @@ func (tx *Tx) deleteSome(root state.Key) (done bool, err error) {
 		return false, err
 	}
 	var last, rows, bytes int64
-	err = tx.conn.Query(`SELECT version, length(records) FROM belay_history WHERE root = ? ORDER BY version LIMIT ?`, sqldb.Args(root, historyRowsPerStep), func(scan sqldb.Scan) error {
+	mostRows := int64(cmp.Or(tx.store.seams.Sizes.ItemsPerStep, historyRowsPerStep))
+	err = tx.conn.Query(`SELECT version, length(records) FROM belay_history WHERE root = ? ORDER BY version LIMIT ?`, sqldb.Args(root, mostRows), func(scan sqldb.Scan) error {
 		if bytes >= historyBytesPerStep {
 			return nil
 		}
@@ -62,7 +65,7 @@ func (tx *Tx) deleteSome(root state.Key) (done bool, err error) {
 	if err == nil {
 		err = tx.conn.Exec(`DELETE FROM belay_history WHERE root = ? AND version <= ?`, root, last)
 	}
-	if done = rows < historyRowsPerStep && bytes < historyBytesPerStep; done && isLarge && err == nil {
+	if done = rows < mostRows && bytes < historyBytesPerStep; done && isLarge && err == nil {
 		err = tx.conn.Exec(`DELETE FROM belay_key_block WHERE root = ?`, root) // one row for a thousand keys
 	}
 	return done, err

@@ -2,6 +2,7 @@ package persistence
 
 import (
 	"context"
+	"database/sql"
 	"time"
 
 	"github.com/belay-bpmn/belay/internal/sqldb"
@@ -78,10 +79,14 @@ func (tx *Tx) AlertsSent(last int) error {
 
 // LeaseAlerts makes a node the one that posts alerts for a while, unless another is. It is for a shared database.
 func (s *Store) LeaseAlerts(ctx context.Context, node int64, term time.Duration) (bool, error) {
+	var now sql.NullInt64
+	if wall := s.seams.Wall; wall != nil {
+		now = sql.NullInt64{Int64: wall().UnixMilli(), Valid: true}
+	}
 	result, err := s.db.SQL.ExecContext(ctx, `INSERT INTO belay_alert_lease AS held (id, node, expires)
-		SELECT 1, $1, `+serverTime+` + $2 FROM belay_format WHERE format = $3
+		SELECT 1, $1, coalesce($4, `+serverTime+`) + $2 FROM belay_format WHERE format = $3
 		ON CONFLICT (id) DO UPDATE SET node = excluded.node, expires = excluded.expires
-		WHERE held.node = $1 OR held.expires < excluded.expires - $2`, node, term.Milliseconds(), Format)
+		WHERE held.node = $1 OR held.expires < excluded.expires - $2`, node, term.Milliseconds(), Format, now)
 	if err != nil {
 		return false, err
 	}

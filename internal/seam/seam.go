@@ -7,6 +7,7 @@ package seam
 import (
 	"context"
 	"math/rand/v2"
+	"net/http"
 	"time"
 )
 
@@ -27,12 +28,14 @@ type Set struct {
 	Statement func(Statement) error
 	// Hints stands in for PostgreSQL's notifications, for which synctest cannot wait.
 	Hints Hints
+	// Alerts stands in for the network on the way to the alert webhook.
+	Alerts http.RoundTripper
 }
 
 // Sizes replace constants of the engine. No result may depend on them. 0 leaves one as it is.
 type Sizes struct {
 	RequestsPerRound, StepsPerCommand int
-	// ItemsPerStep bounds a step of a signal or a batch, and the follow-ups of one commit.
+	// ItemsPerStep bounds a step of a signal, a batch or a deletion, and the follow-ups of one commit.
 	ItemsPerStep int
 	// BacklogInstances bounds the instances whose writing the store puts off.
 	BacklogInstances int
@@ -71,12 +74,27 @@ const (
 	// BeforeQueue and BeforeRead are in a caller, with its context.
 	BeforeQueue
 	BeforeRead
+	// BeforeHint, BeforeLook and BeforeLease are in the goroutines that deal with other nodes.
+	BeforeHint
+	BeforeLook
+	BeforeLease
 )
 
-// Errand is the key under which the context of a goroutine that works for the loop holds its name.
-type Errand struct{}
+type (
+	key     struct{}
+	nameKey struct{}
+)
 
-type key struct{}
+// Named gives the context for a piece of the engine's own work, by which Pause can tell it from others.
+func Named(ctx context.Context, name string) context.Context {
+	return context.WithValue(ctx, nameKey{}, name)
+}
+
+// NameOf is the name that Named has given, if any.
+func NameOf(ctx context.Context) string {
+	name, _ := ctx.Value(nameKey{}).(string)
+	return name
+}
 
 // With gives the context with which to open an engine that has these seams.
 func With(ctx context.Context, set Set) context.Context { return context.WithValue(ctx, key{}, set) }

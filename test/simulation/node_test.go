@@ -30,8 +30,8 @@ type process struct {
 	stopped    chan struct{}
 	// heard takes the hints of the other node.
 	heard func(string)
-	// errands holds the turn in which each began, by its context.
-	errands sync.Map
+	// named holds the turn in which each piece of the engine's own work began, by its context.
+	named sync.Map
 	saboteur
 }
 
@@ -50,6 +50,7 @@ func (n *node) operate() {
 			n.yield(n.name)
 			continue
 		}
+		p.startHandler()
 		n.up = p
 		<-p.stopped
 		n.yield(n.name)
@@ -84,7 +85,7 @@ func (p *process) seams() seam.Set {
 			p.yield(p.name + " loop") // in place of the sleep after a conflict, which would end out of turn
 			return 0
 		},
-		Pause: p.pause, Wall: p.wall, Statement: p.statement, Hints: p,
+		Pause: p.pause, Wall: p.wall, Statement: p.statement, Hints: p, Alerts: p,
 		Sizes: seam.Sizes{
 			RequestsPerRound: pick(p.dice, 1, 3, 0, 0), StepsPerCommand: pick(p.dice, 3, 20, 0), ItemsPerStep: pick(p.dice, 1, 3, 0),
 			BacklogInstances: pick(p.dice, 2, 8, 0), AwayBytes: pick(p.dice, 1, 2000, 0, 0), AwaySteps: pick[int64](p.dice, 1, 30, 0, 0),
@@ -100,12 +101,13 @@ func (p *process) seams() seam.Set {
 func (p *process) pause(ctx context.Context, at seam.Point) {
 	if c, ok := ctx.Value(clientKey{}).(*client); ok {
 		p.yield(c.name)
-	} else if kind := ctx.Value(seam.Errand{}); kind != nil {
-		// One that tries again to bring its instance back may meet the next of its kind.
-		since, _ := p.errands.LoadOrStore(ctx, p.step)
-		p.yield(fmt.Sprint(p.name, " errand ", kind, " ", since))
+	} else if name := seam.NameOf(ctx); name != "" {
+		// An errand that tries again to bring its instance back may meet the next of its kind.
+		since, _ := p.named.LoadOrStore(ctx, p.step)
+		p.yield(fmt.Sprint(p.name, " ", name, " of turn ", since, " at point ", at))
 	} else {
-		p.yield(fmt.Sprint(p.name, " at point ", at))
+		// A handler answers with a context that never ends, which tells that from its stream.
+		p.yield(fmt.Sprint(p.name, " at point ", at, " ", ctx.Done() == nil))
 	}
 }
 

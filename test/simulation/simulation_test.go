@@ -98,6 +98,8 @@ func TestTwoNodesOnPostgreSQL(t *testing.T) { simulateFaults(t, 1, database) }
 
 func TestASeedGivesTheSameHistory(t *testing.T) { simulateTwice(t, folder) }
 
+func TestASeedGivesTheSameHistoryOnPostgreSQL(t *testing.T) { simulateTwice(t, database) }
+
 func simulateTwice(t *testing.T, store func(*testing.T) engine.Config) {
 	for seed, struck := *firstSeed, 0; struck < max(*faultCount, 1); seed++ {
 		first, second := simulate(t, seed, store), simulate(t, seed, store)

@@ -5,6 +5,7 @@ package alerts
 import (
 	"context"
 	"log/slog"
+	"net/http"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -32,11 +33,13 @@ type Sender struct {
 	Events      *events.Feed
 	Log         *slog.Logger
 	URL, Secret string
+	// Transport is nil outside tests.
+	Transport http.RoundTripper
 }
 
 // Run posts until the context ends.
 func (s Sender) Run(ctx context.Context) {
-	receiver := newReceiver(s.URL, s.Secret)
+	receiver := newReceiver(s.URL, s.Secret, s.Transport)
 	defer receiver.close()
 	for backoff := firstAlertBackoff; ctx.Err() == nil; {
 		added := s.Events.Added.Next()

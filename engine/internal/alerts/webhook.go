@@ -36,9 +36,12 @@ type receiver struct {
 }
 
 // newReceiver returns the receiver at an address. With an empty secret, posts are not signed.
-func newReceiver(address, secret string) *receiver {
+func newReceiver(address, secret string, transport http.RoundTripper) *receiver {
+	if transport == nil {
+		transport = &http.Transport{Proxy: http.ProxyFromEnvironment, IdleConnTimeout: time.Minute}
+	}
 	return &receiver{address, secret, &http.Client{
-		Transport:     &http.Transport{Proxy: http.ProxyFromEnvironment, IdleConnTimeout: time.Minute},
+		Transport:     transport,
 		Timeout:       timeout,
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}}

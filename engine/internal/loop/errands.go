@@ -15,7 +15,7 @@ import (
 // runErrand has another goroutine do an errand, and bring its instance back as a caller would.
 // Stop does not wait for it: it changes nothing but a state that nobody else has.
 func (l *Loop) runErrand(errand *execution.Errand) {
-	ctx := context.WithValue(l.running, seam.Errand{}, errand.Name())
+	ctx := seam.Named(l.running, errand.Name())
 	do := func(run func(*execution.Tx) error) error {
 		return l.await(ctx, &request{run: run, isOwn: true})
 	}

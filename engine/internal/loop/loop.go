@@ -123,7 +123,7 @@ func (l *Loop) wait(timer *time.Timer) bool {
 	if l.pacesStarts() {
 		starts, delay = nil, min(delay, l.clock.Until(l.nextStarts))
 	}
-	if delay <= 0 || len(l.waiting)+len(requests)+len(starts)+len(l.queue.large) > 0 {
+	if delay <= 0 || l.running.Err() != nil || len(l.waiting)+len(requests)+len(starts)+len(l.queue.large) > 0 {
 		return l.running.Err() == nil
 	}
 	timer.Reset(delay)

@@ -34,7 +34,7 @@ func open(t *testing.T, maxQueued, maxQueuedBytes int) (l *Loop, release func())
 	}}))
 	node := execution.New(execution.Config{
 		Store: store, Compiled: new(catalog.Compiled), Dispatcher: dispatch.New(seams.Clock, 1), Waiters: new(waiters.Set),
-		Peers: peers.New(store), Counters: new(counters.Counters), Clock: seams.Clock, Log: slog.New(slog.DiscardHandler),
+		Peers: peers.New(store, seams), Counters: new(counters.Counters), Clock: seams.Clock, Log: slog.New(slog.DiscardHandler),
 	})
 	if l, err = Start(t.Context(), Config{Node: node, Seams: seams, MaxQueued: maxQueued, MaxQueuedBytes: maxQueuedBytes}); err != nil {
 		t.Fatal(err)

@@ -12,6 +12,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/belay-bpmn/belay/engine/internal/wake"
+	"github.com/belay-bpmn/belay/internal/seam"
 	"github.com/belay-bpmn/belay/persistence"
 )
 
@@ -47,6 +48,7 @@ func (h *Hint) merge(other Hint) {
 // Peers holds the hints that are on their way in and out. Any goroutine may use it.
 type Peers struct {
 	store *persistence.Store
+	pause func(context.Context, seam.Point)
 	// self tells this node's hints and leases from those of others.
 	self uint32
 
@@ -56,8 +58,8 @@ type Peers struct {
 }
 
 // New gives the peers of the node that has opened this store.
-func New(store *persistence.Store) *Peers {
-	return &Peers{store: store, self: rand.Uint32(), hasTold: make(chan struct{}, 1)}
+func New(store *persistence.Store, seams seam.Set) *Peers {
+	return &Peers{store: store, pause: seams.Pause, self: rand.Uint32(), hasTold: make(chan struct{}, 1)}
 }
 
 // Possible reports whether other nodes can change the store.
@@ -109,6 +111,7 @@ func (p *Peers) Exchange(ctx context.Context, heard func(Hint)) {
 	all.Go(func() { p.send(ctx) })
 	all.Go(func() {
 		for wake.Pause(ctx, lookInterval) {
+			p.pause(ctx, seam.BeforeLook)
 			hear(Hint{All: true})
 		}
 	})
@@ -124,12 +127,13 @@ func (p *Peers) Exchange(ctx context.Context, heard func(Hint)) {
 }
 
 func (p *Peers) send(ctx context.Context) {
-	for {
+	for ctx.Err() == nil {
 		select {
 		case <-p.hasTold:
 		case <-ctx.Done():
 			return
 		}
+		p.pause(ctx, seam.BeforeHint)
 		h := p.take(&p.told)
 		h.From = p.self
 		text, err := json.Marshal(h)
@@ -152,6 +156,7 @@ func (p *Peers) TakeTurnsAtAlerts(ctx context.Context, post func(context.Context
 		return
 	}
 	holdsLease := func() bool {
+		p.pause(ctx, seam.BeforeLease)
 		ctx, cancel := context.WithTimeout(ctx, alertLease/3)
 		defer cancel()
 		holds, _ := p.store.LeaseAlerts(ctx, int64(p.self), alertLease) // the loop reports a database that is down
