@@ -1,6 +1,8 @@
 package persistence
 
 import (
+	"errors"
+	"strings"
 	"testing"
 	"time"
 
@@ -29,5 +31,24 @@ func TestAPlanMadeForAnEmptyTableIsNotKept(t *testing.T) {
 			t.Errorf("finding one message read %d uses of others", read)
 		}
 		return err
+	})
+}
+
+func TestTopicsThatAreLockedTogetherAreLockedForOthers(t *testing.T) {
+	config := Config{Database: pgtest.Database(t)}
+	one, other := open(t, config), open(t, config)
+	defer func() { check(t, errors.Join(one.Close(), other.Close())) }()
+	topics := []Topic{MessageTopic("m", "short"), MessageTopic("m", strings.Repeat("long", 100)), MessageTopic("m", "\x00")}
+	commit(t, one, func(tx *Tx) error {
+		check(t, tx.PrefetchBuffer(topics))
+		for _, topic := range topics {
+			rival, err := other.Begin()
+			check(t, err)
+			if err := rival.Lock(string(topic)); !IsConflict(err) {
+				t.Errorf("locking %.20q a second time gives the error %v", topic, err)
+			}
+			rival.Rollback()
+		}
+		return nil
 	})
 }

@@ -26,10 +26,11 @@ func (tx *Tx) lockTopics(topics []Topic) (args []any, err error) {
 	if tx.locked == nil {
 		tx.locked = map[string]bool{}
 	}
+	var locks []any
 	for _, topic := range slices.Compact(slices.Sorted(slices.Values(topics))) {
-		args, tx.locked[string(topic)] = append(args, string(topic)), true
+		args, locks, tx.locked[string(topic)] = append(args, string(topic)), append(locks, lockOf(string(topic))), true
 	}
-	return args, tx.conn.QueryEach(lockQuery, args, func(sqldb.Scan) error { return nil })
+	return args, tx.conn.QueryEach(lockQuery, locks, func(sqldb.Scan) error { return nil })
 }
 
 // PrefetchSubscribers is for messages that are about to be published. It returns

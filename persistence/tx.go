@@ -87,10 +87,13 @@ func (tx *Tx) Lock(name string) error {
 		tx.locked = map[string]bool{}
 	}
 	tx.locked[name] = true
-	return tx.conn.Exec(lockQuery, sqldb.Indexable(name))
+	return tx.conn.Exec(lockQuery, lockOf(name))
 }
 
 const lockQuery = `SELECT pg_advisory_xact_lock(hashtextextended(?, 0))`
+
+// lockOf is the argument of lockQuery for a name.
+func lockOf(name string) string { return sqldb.Indexable(name) }
 
 // LockAll waits for the transactions of other nodes, and holds off their next
 // until this one ends. It is for rare work, and comes before any other lock that it needs.
