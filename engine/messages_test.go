@@ -113,3 +113,26 @@ func startMany(r *et.Rig, process string, count int) {
 	}
 	started.Wait()
 }
+
+func TestANewMessageDoesNotPassThoseThatAnInstanceIsStillTaking(t *testing.T) {
+	et.OnEachStore(t, func(t *testing.T, r *et.Rig) {
+		r.MustDeploy(et.Process("p", et.Message("wait", "m"), et.Step{
+			ID: "again", XML: `<exclusiveGateway id="again" default="again-end"/>`,
+			Beside: `<sequenceFlow id="back" sourceRef="again" targetRef="wait"><conditionExpression>=more</conditionExpression></sequenceFlow>`,
+		}))
+		publish := func(more bool) {
+			et.Must(r.Publish(t.Context(), engine.Message{Name: "m", CorrelationKey: "k", TimeToLive: time.Hour, Variables: r.Variables(`{"more":%t}`, more)}))(t)
+		}
+		const buffered = 500 // more than one commit takes
+		var senders sync.WaitGroup
+		for range buffered {
+			senders.Go(func() { publish(true) })
+		}
+		senders.Wait()
+		instance := r.MustStart("p", r.Variables(`{"key":"k"}`))
+		publish(false)
+		r.Result(instance)
+		taken := et.Must(r.SearchCorrelatedMessages(t.Context(), engine.Query{}))(t)
+		et.Equal(t, "messages taken up to the last", taken.Total, buffered+1)
+	})
+}

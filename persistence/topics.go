@@ -50,10 +50,10 @@ func (tx *Tx) PrefetchSubscribers(topics []Topic) (keys []state.Key, err error) 
 			found[topic] = nil
 		}
 	}
-	err = tx.conn.QueryEach(`SELECT topic, process, key FROM belay_subscription WHERE topic = ? ORDER BY process, key LIMIT 2`, args, func(scan sqldb.Scan) error {
+	err = tx.conn.QueryEach(`SELECT topic, `+subscriberColumns+` FROM belay_subscription s WHERE topic = ? ORDER BY process, key LIMIT 2`, args, func(scan sqldb.Scan) error {
 		var topic Topic
 		var s Subscriber
-		err := scan(&topic, &s.Process, &s.Key)
+		err := scan(&topic, &s.Process, &s.Key, &s.HasFollowUp)
 		if before, isTrue := found[topic]; isTrue {
 			if found[topic] = append(before, s); before == nil {
 				keys = append(keys, s.Key)

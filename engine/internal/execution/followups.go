@@ -23,7 +23,7 @@ import (
 //
 // Its JSON is stored: keep the names.
 type followUp struct {
-	// key is set once the follow-up has needed one.
+	// key is set once the follow-up has needed one. One for a Subscription has the key of that, by which messages find it.
 	key api.Key
 	// topic is that of the Subscription, unless the follow-up has been stored.
 	topic persistence.Topic

@@ -149,7 +149,7 @@ func (t *Tx) observe(record state.Record, chain *state.Chain) {
 		}
 	case *state.Subscription:
 		if record.Intent == state.SubscriptionOpened && entity.Kind == api.ForMessage && !entity.Closed {
-			t.later(&followUp{Kind: takeBufferedMessage, Chain: chain, Subscription: entity.Key, topic: persistence.TopicOf(entity)})
+			t.later(&followUp{key: entity.Key, Kind: takeBufferedMessage, Chain: chain, Subscription: entity.Key, topic: persistence.TopicOf(entity)})
 		}
 	}
 }

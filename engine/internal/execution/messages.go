@@ -3,6 +3,7 @@ package execution
 import (
 	"cmp"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/belay-bpmn/belay/api"
@@ -110,6 +111,9 @@ func (t *Tx) firstSubscribers(topic persistence.Topic) (firsts []persistence.Sub
 // deliverToProcess triggers the first of a process's subscriptions that is still open.
 func (t *Tx) deliverToProcess(m *persistence.Message, variables api.Variables, first persistence.Subscriber) (api.Key, error) {
 	for next := []persistence.Subscriber{first}; len(next) > 0 && next[0].Process == first.Process; {
+		if waits, err := t.waitsItsTurn(m, next[0]); waits || err != nil {
+			return 0, err
+		}
 		instance, err := t.trigger(interpreter.Trigger{Subscription: next[0].Key, Variables: variables, MessageKey: m.Key, Trace: m.Trace, Chain: t.checked(m.Chain)})
 		if instance != 0 {
 			return instance, t.use(m, first.Process)
@@ -122,6 +126,15 @@ func (t *Tx) deliverToProcess(m *persistence.Message, variables api.Variables, f
 		}
 	}
 	return 0, nil
+}
+
+// waitsItsTurn reports whether a message must stay in the buffer, since a subscription has yet to take an older one from there.
+func (t *Tx) waitsItsTurn(m *persistence.Message, s persistence.Subscriber) (bool, error) {
+	if m.Position == 0 || !s.HasFollowUp && !slices.ContainsFunc(t.followUps, func(f *followUp) bool { return f.Subscription == s.Key }) {
+		return false, nil
+	}
+	oldest, err := t.Store.NextMessage(m.Topic, s.Process, t.Now)
+	return oldest != nil && oldest.Position < m.Position, err
 }
 
 // use notes that a message has reached a process, which it does only once.
