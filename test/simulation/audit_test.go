@@ -25,10 +25,12 @@ func (c *client) audit() {
 	// Past every lock, even one that a pinned clock or one that was set ahead has given.
 	c.wait(2*time.Minute + longestLock)
 	c.liftJobSettings()
-	for c.mendFixedInstances() || c.doChores(time.Second) {
+	c.liftHostSettings()
+	for c.mendFixedInstances() || c.makeCalls(time.Second) || c.doChores(time.Second) {
 		continue
 	}
 	c.balance(c.readFacts())
+	c.checkAlerts()
 	before := c.wall()
 	c.wait(2 * time.Hour)
 	c.checkProgress(before)
@@ -41,10 +43,20 @@ func (c *client) rest(d time.Duration) {
 	c.yield(c.name)
 }
 
+// skip lets time pass in which nobody has a turn, so that the engines do not look for work again and again.
+func (c *client) skip(d time.Duration) {
+	c.toSkip = d
+	c.yield(c.name)
+}
+
 // wait sets the clock ahead, and gives the engines and retention time to notice.
 func (c *client) wait(d time.Duration) {
 	c.stepClock(d)
-	c.rest(max(6*time.Second, c.config.Retain/10))
+	c.rest(6 * time.Second)
+	if c.config.Retain > 0 {
+		c.skip(c.config.Retain / 20)
+		c.rest(6 * time.Second)
+	}
 }
 
 func (c *client) verify() {
@@ -95,7 +107,9 @@ func (c *client) checkProgress(old time.Time) {
 		case in.Key != in.RootKey:
 		case in.State == "ACTIVE":
 			position, err := c.position(in.Key)
-			if c.succeeded(err) && !position.Suspended {
+			if c.succeeded(err) && len(position.Tokens) == 0 {
+				c.checkEnded(in.Key)
+			} else if err == nil && !position.Suspended {
 				ready = append(ready, c.checkTokens(in.Key, position.Tokens, due)...)
 			}
 		case c.config.Retain > 0 && in.EndedAt.Before(old):
@@ -114,10 +128,17 @@ func (c *client) checkProgress(old time.Time) {
 	}
 }
 
+// checkEnded is for an instance that has no tokens, though a search has just shown it as active.
+func (c *client) checkEnded(root api.Key) {
+	if len(c.instances(api.Equal("processInstanceKey", root), api.Equal("state", "ACTIVE"))) > 0 {
+		c.problem("stuck: instance %d is active, but has no tokens", root)
+	}
+}
+
 // checkTokens returns the jobs that are ready.
 func (c *client) checkTokens(root api.Key, tokens []api.Token, due time.Time) (ready []*api.TokenJob) {
 	isPast := func(t time.Time) bool { return !t.IsZero() && t.Before(due) }
-	hasReason := len(tokens) == 0
+	hasReason := false
 	for _, t := range tokens {
 		hasReason = hasReason || t.Job != nil || t.Task != nil || t.Incident != nil ||
 			t.Children == 0 && (len(t.Waits) > 0 || t.Node.Kind == bpmn.AdHocSubprocess)

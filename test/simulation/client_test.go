@@ -20,6 +20,9 @@ type client struct {
 	// giveUp ends the present call, once the turn patientUntil has come.
 	giveUp       context.CancelFunc
 	patientUntil int
+	// callee is the engine of the present call, and isAbandoned says that it was closed and has left the call waiting.
+	callee      *process
+	isAbandoned bool
 }
 
 type clientKey struct{}
@@ -34,6 +37,11 @@ type known struct {
 	targets []target
 	// listeners holds the instances that hear each signal.
 	listeners []api.Key
+	// inbox takes all notes, and orders holds the instances that have one job.
+	inbox  api.Key
+	orders []api.Key
+	// areHostsFree is set once no host is meant to be paused.
+	areHostsFree bool
 	// jobs holds those that workers have been given.
 	jobs        []*api.ActivatedJob
 	completions []committedCompletion
@@ -42,9 +50,13 @@ type known struct {
 	tags int
 }
 
+func (k *known) newTag() string {
+	k.tags++
+	return fmt.Sprint("t", k.tags)
+}
+
 func (c *client) perform(op operation) {
-	c.tags++
-	c.operation, c.tag, c.began = op.name, fmt.Sprint("t", c.tags), time.Now()
+	c.operation, c.tag, c.began = op.name, c.newTag(), time.Now()
 	op.do(c)
 	c.yield(c.name)
 }
@@ -70,13 +82,17 @@ func ask[T any](c *client, call func(*engine.Engine, context.Context) (T, error)
 	}
 	ctx, cancel := context.WithCancel(context.WithValue(engine.WithActor(context.Background(), c.tag), clientKey{}, c))
 	defer cancel()
-	c.giveUp, c.patientUntil = cancel, maxSteps
+	c.giveUp, c.patientUntil, c.callee, c.isAbandoned = cancel, maxSteps, p, false
 	if c.isStormy {
 		c.patientUntil = c.step + c.IntN(40*len(c.clients))
 	}
 	result, err := call(p.engine, ctx)
 	answeredAt := c.step
 	c.yield(c.name)
+	// The refusal of a start is held back for a while.
+	if c.isAbandoned && api.CodeOf(err) != api.ResourceExhausted {
+		c.problem("stuck: %s was closed, but did not answer the call of %s (%s)", p.name, c.name, c.operation)
+	}
 	if c.giveUp = nil; p.crashedAt > 0 && answeredAt >= p.crashedAt {
 		result, err = none, errNoAnswer
 	}

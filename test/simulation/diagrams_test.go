@@ -5,6 +5,8 @@ import (
 	"context"
 	"regexp"
 
+	"github.com/belay-bpmn/belay/api"
+	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/engine"
 	et "github.com/belay-bpmn/belay/internal/testkit/enginetest"
 	"github.com/belay-bpmn/belay/internal/testkit/randommodel"
@@ -16,6 +18,14 @@ const chore = "chore"
 // clearsTag lets the same tag show again in a history, if it comes twice.
 const clearsTag = `<zeebe:ioMapping><zeebe:output source="=null" target="tag"/></zeebe:ioMapping>`
 
+// backTo closes a loop that never ends.
+func backTo(id string) et.Step {
+	return et.Step{
+		ID: "again", XML: `<exclusiveGateway id="again" default="again-end"/>`,
+		Beside: `<sequenceFlow id="back" sourceRef="again" targetRef="` + id + `"><conditionExpression>=true</conditionExpression></sequenceFlow>`,
+	}
+}
+
 // fixedDiagrams are left alone by operators, so it is known what each message and signal must do in them.
 // Each gets the variable tag.
 var fixedDiagrams = []engine.Resource{
@@ -25,10 +35,11 @@ var fixedDiagrams = []engine.Resource{
 	et.Process("ticker", et.Timer("start", "R4/PT20S")),
 	et.Process("sensor", et.Step{ID: "start", XML: `<startEvent id="start"><conditionalEventDefinition><condition>=tag != null</condition></conditionalEventDefinition></startEvent>`}),
 	// The inbox takes one note after another, so others are buffered meanwhile.
-	et.Process("inbox", et.Message("note", "note"), et.Task(chore, clearsTag), et.Step{
-		ID: "again", XML: `<exclusiveGateway id="again" default="again-end"/>`,
-		Beside: `<sequenceFlow id="back" sourceRef="again" targetRef="note"><conditionExpression>=true</conditionExpression></sequenceFlow>`,
-	}),
+	et.Process("inbox", et.Message("note", "note"), et.Task(chore, clearsTag), backTo("note")),
+	et.Process("reader", et.Message("item", "item"), backTo("item")),
+	et.Process("handled", et.Task("handle")),
+	et.Process("call", et.Step{ID: "get", XML: `<serviceTask id="get"><extensionElements><zeebe:taskDefinition type="` + bpmn.RESTConnector + `"/>` +
+		`<zeebe:ioMapping><zeebe:input source="=address" target="url"/><zeebe:input source="GET" target="method"/></zeebe:ioMapping></extensionElements></serviceTask>`}),
 	et.Process("listener", et.Step{
 		ID: "wait", XML: `<userTask id="wait"><extensionElements><zeebe:userTask/></extensionElements></userTask>`, Root: `<signal id="ring" name="ring"/>`,
 		Beside: `<boundaryEvent id="heard" attachedToRef="wait" cancelActivity="false"><signalEventDefinition signalRef="ring"/></boundaryEvent>` +
@@ -57,11 +68,13 @@ func (c *client) prepare() bool {
 	if !c.succeeded(err) || !c.succeeded(c.deploy(0)) {
 		return false
 	}
-	_, err = ask(c, with((*engine.Engine).Start, engine.NewInstance{ProcessID: "inbox", Variables: variables(`{"key":"inbox"}`)}))
+	inbox, err := ask(c, with((*engine.Engine).Start, engine.NewInstance{ProcessID: "inbox", Variables: variables(`{"key":"inbox"}`)}))
+	c.inbox = inbox.Key
 	for i := 0; err == nil && i < 3; i++ {
 		var listener engine.Instance
 		listener, err = ask(c, with((*engine.Engine).Start, engine.NewInstance{ProcessID: "listener"}))
 		c.listeners = append(c.listeners, listener.Key)
 	}
-	return c.succeeded(err) && c.limitChores() && c.succeeded(tell(c, (*engine.Engine).Settle))
+	return c.succeeded(err) && c.limitChores() && c.succeeded(c.setHostSettings(hosts[0], api.JobSettings{Paused: true})) &&
+		c.succeeded(tell(c, (*engine.Engine).Settle))
 }

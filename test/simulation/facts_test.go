@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -19,7 +20,7 @@ const (
 	factRoot      = "instance %d"
 	factCompleted = "instance %d completed"
 	factDeleted   = "instance %d deleted"
-	factDelivered = "job %d delivered, attempt %d"
+	factDelivered = "job %d delivered to %s, attempt %d"
 	factFailure   = "job failed with %s"
 	factAssigned  = "task assigned to %s"
 	factAction    = "action by %s in %d"
@@ -58,6 +59,7 @@ func (c *client) readFacts() *facts {
 func readInstances(c *client, f *facts) {
 	page, err := ask(c, with((*engine.Engine).SearchProcessInstances, everything))
 	c.succeeded(err)
+	searched := c.searchCompleted()
 	for _, in := range page.Items {
 		if in.Key != in.RootKey {
 			continue
@@ -80,11 +82,15 @@ func readInstances(c *client, f *facts) {
 		c.trace.WriteByte('\n')
 		c.checkHistory(in.Key, history)
 		c.checkActors(in.Key, history)
+		c.checkOrder(in.Key, history)
+		if in.State != "ACTIVE" {
+			c.checkSearches(in.Key, history, searched[in.Key])
+		}
 		for _, entry := range history {
 			f.addEntry(in.Key, entry)
 		}
 	}
-	for _, root := range c.ended {
+	for _, root := range slices.Concat(c.ended, c.orders) {
 		if !f.roots[root] {
 			f.note(factDeleted, root)
 		}
@@ -100,7 +106,7 @@ func (f *facts) addEntry(root api.Key, e api.Entry) {
 	}
 	switch value := strings.Trim(e.Value, `"`); {
 	case e.Type == api.JobActivated:
-		f.count(factDelivered, e.Key, e.Attempt)
+		f.count(factDelivered, e.Key, e.Holder, e.Attempt)
 	case e.Type == api.JobFailed || e.Type == api.JobErrorThrown:
 		f.count(factFailure, e.Failure.Message)
 	case e.Type == api.TaskAssigned:

@@ -53,8 +53,16 @@ func (c *client) expect(err error, r rule, root api.Key, format string, args ...
 	c.tracef("  %s: %v", fact, err)
 }
 
+func (l ledger) isAcknowledged(format string, args ...any) bool {
+	a := l[fmt.Sprintf(format, args...)]
+	return a != nil && a.acknowledged > 0
+}
+
 // mayBeDeleted reports whether a client or retention has had a reason to delete what was made at a time.
 func (w *world) mayBeDeleted(root api.Key, made time.Time) bool {
+	if root == w.inbox || slices.Contains(w.listeners, root) {
+		return false // they never end
+	}
 	deletion := w.ledger[fmt.Sprintf(factDeleted, root)]
 	return deletion != nil && deletion.acknowledged+deletion.unknown > 0 ||
 		w.config.Retain > 0 && time.Since(made)+w.clockSteps >= w.config.Retain

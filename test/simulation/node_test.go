@@ -25,9 +25,9 @@ type process struct {
 	*node
 	engine *engine.Engine
 	// crashedAt is the turn of its crash, or 0. From then on its statements fail, and nobody hears its answers.
-	crashedAt  int
-	isStopping bool
-	stopped    chan struct{}
+	crashedAt            int
+	isStopping, isClosed bool
+	stopped              chan struct{}
 	// heard takes the hints of the other node.
 	heard func(string)
 	// named holds the turn in which each piece of the engine's own work began, by its context.
@@ -58,6 +58,7 @@ func (n *node) operate() {
 			n.problem("error: %s does not close: %v", n.name, err)
 		}
 		n.yield(n.name)
+		p.isClosed = true
 	}
 }
 

@@ -10,28 +10,14 @@ import (
 
 func (c *client) tagged() api.Variables { return variables(`{"tag":%q}`, c.tag) }
 
-// publish sends a message that is kept for the whole run, and has the process of the same use receive it once.
-func (c *client) publish(name, key, process string) {
-	m := engine.Message{Name: name, CorrelationKey: key, Variables: c.tagged(), TimeToLive: 1000 * time.Hour}
-	send := func() error {
-		_, err := ask(c, with((*engine.Engine).Publish, m))
-		if api.CodeOf(err) == api.AlreadyExists {
-			return nil
-		}
-		return err
-	}
-	if c.oneIn(2) {
-		c.expect(send(), exactly, 0, factReceived, process, c.tag)
-		return
-	}
-	*pick(c.dice, &m.ID, &m.IdempotencyKey) = c.tag
-	c.expect(untilAnswered(send), exactly, 0, factReceived, process, c.tag)
+func sendNote(c *client) {
+	c.expect(c.sendKept("note", "inbox"), exactly, c.inbox, factReceived, "inbox", c.tag)
 }
 
-func sendNote(c *client) { c.publish("note", "inbox", "inbox") }
-
 // sendLetter starts an instance, after those with the same correlation key have ended.
-func sendLetter(c *client) { c.publish("letter", pick(c.dice, "", "a", "b"), "letter") }
+func sendLetter(c *client) {
+	c.expect(c.sendKept("letter", pick(c.dice, "", "a", "b")), exactly, 0, factReceived, "letter", c.tag)
+}
 
 func (c *client) broadcast(name string, carried api.Variables) error {
 	_, err := ask(c, func(e *engine.Engine, ctx context.Context) (api.Key, error) { return e.Broadcast(ctx, name, carried) })

@@ -7,11 +7,15 @@ import (
 	"slices"
 	"time"
 
+	"github.com/lib/pq"
+
 	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/engine"
 )
 
 var errRolledBack = &api.Error{Code: api.InvalidState, Message: "rolled back"}
+
+var refusals = []string{"lock_not_available", "no_data_found", "unique_violation"}
 
 // transact gives commands in a transaction of an application's, whether any node is up or not.
 // Others act while it is open. It returns the last command's number, and an error unless it has committed.
@@ -30,6 +34,10 @@ func (c *client) transact(query string, args ...any) (command int64, err error) 
 	err = errors.Join(err, tx.QueryRow(query, args...).Scan(&command))
 	for range c.IntN(4) {
 		c.yield(c.name)
+	}
+	// Only a lock, or a job that is gone or has been completed, is a reason to refuse.
+	if refusal, ok := errors.AsType[*pq.Error](err); err != nil && (!ok || !slices.Contains(refusals, refusal.Code.Name())) {
+		c.succeeded(err)
 	}
 	if err != nil || c.oneIn(4) {
 		c.succeeded(tx.Rollback())

@@ -37,6 +37,11 @@ var operations = []operation{
 	{"change job settings", 1, changeJobSettings},
 	{"check the limit on chores", 2, checkChoreLimit},
 	{"do chores", 4, func(c *client) { c.doChores(pick(c.dice, 0, 5*c.pace)) }},
+	{"order from a handler", 3, orderFromHandler},
+	{"order a call", 3, orderCall},
+	{"make calls", 3, func(c *client) { c.makeCalls(pick(c.dice, 0, 5*c.pace)) }},
+	{"change host settings", 1, changeHostSettings},
+	{"delete order", 2, withKey(orders, deleteOrder)},
 
 	{"assign task", 2, at(hasTask, assignTask)},
 	{"update task", 1, at(hasTask, updateTask)},
@@ -45,6 +50,8 @@ var operations = []operation{
 
 	{"send note", 3, sendNote},
 	{"send letter", 3, sendLetter},
+	{"send series", 1, sendSeries},
+	{"book together", 2, bookTogether},
 	{"ring", 3, ring},
 	{"trigger", 6, at(awaitsEvent, trigger)},
 

@@ -22,7 +22,7 @@ func (c *client) activate(r engine.JobRequest, wait time.Duration) []*api.Activa
 		return e.ActivateJobs(ctx, r, wait)
 	})
 	for _, job := range jobs {
-		c.expect(nil, atLeast, job.Root, factDelivered, job.Key, job.Attempt)
+		c.expect(nil, atLeast, job.Root, factDelivered, job.Key, r.Worker, job.Attempt)
 	}
 	return jobs
 }
@@ -41,7 +41,7 @@ func streamJobs(c *client) {
 			if !c.isUp(e) || c.oneIn(12) {
 				return errNoAnswer
 			}
-			c.expect(nil, atLeast, job.Root, factDelivered, job.Key, job.Attempt)
+			c.expect(nil, atLeast, job.Root, factDelivered, job.Key, r.Worker, job.Attempt)
 			c.jobs = append(c.jobs, job)
 			return nil
 		})

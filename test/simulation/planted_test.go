@@ -37,18 +37,49 @@ var plantedBugs = []plantedBug{
 		`r\.offers, r\.closed,`, `r.offers,`, "verify"},
 	{"jobs on offer are forgotten after a rollback", "engine/internal/dispatch/dispatcher.go",
 		`(askAgain\(q \*queue\) \{)\s+q\.complete = false`, `$1`, "stuck"},
+	{"a new message passes the buffered ones", "engine/internal/execution/messages.go",
+		`oldest\.Position < m\.Position`, `false`, "order"},
+	{"an alert that was refused counts as sent", "engine/internal/alerts/webhook.go",
+		`response\.StatusCode/100 != 2`, `false`, "lost"},
+	{"a handler gives up when its stream fails", "engine/internal/handlers/handler.go",
+		`wake\.Pause\(h\.taking, longestPause\)`, `false`, "lost|stuck"},
+	{"a host's parked jobs are forgotten", "engine/internal/gates/jobs.go",
+		`g\.hasParked, g\.isChanged = true, true`, `g.isChanged = true`, "lost|stuck|verify"},
+	{"a deletion stops after its first step", "engine/internal/execution/followups.go",
+		`done, err = t\.Store\.DeleteMore\(f\.key\)`, `done = true`, "verify"},
+	{"a record leaves out a worker that has changed", "internal/state/job.go",
+		`j\.Worker == j\.recordedWorker && j\.Worker != ""`, `j.recordedWorker != ""`, "lost|search"},
+	{"a packed element ends when it starts", "internal/search/packer.go",
+		`e\.EndedAt-began`, `e.StartedAt-began`, "search"},
+	{"a closed engine leaves held requests waiting", "engine/internal/loop/loop.go",
+		`l\.replyAll\(refuse\.Closed\(\)\)`, `_ = refuse.Closed()`, "stuck"},
+}
+
+// sharedBugs show only on PostgreSQL.
+var sharedBugs = []plantedBug{
+	{"a lone command does not lock its instance", "persistence/begin.go",
+		`\$1 > 0 FOR UPDATE`, `$$1 > 0`, "error|twice|lost|verify"},
+	{"subscriptions that look together miss their messages", "persistence/topics.go",
+		`delete\(isUnbuffered, topic\)`, ``, "lost"},
+	{"a message misses a subscription of its own round", "persistence/waits.go",
+		`delete\(s\.ahead\.subscribers, TopicOf\(b\)\)`, `_ = b`, "lost|order"},
 }
 
 // TestPlantedBugsAreFound checks without -planted only that each bug still has its place.
 func TestPlantedBugsAreFound(t *testing.T) {
-	for _, bug := range plantedBugs {
+	findBugs(t, plantedBugs, "TestSQLite")
+	findBugs(t, sharedBugs, "TestTwoNodesOnPostgreSQL")
+}
+
+func findBugs(t *testing.T, bugs []plantedBug, test string) {
+	for _, bug := range bugs {
 		t.Run(bug.name, func(t *testing.T) {
 			t.Parallel()
 			overlay := bug.plant(t)
 			if !*plantsBugs {
 				return
 			}
-			output, err := exec.CommandContext(t.Context(), "go", "test", "-vet=off", "-ldflags=-w", "-overlay", overlay, "-run", "^TestSQLite$", "-faults", "5000", "-timeout", "2m").CombinedOutput()
+			output, err := exec.CommandContext(t.Context(), "go", "test", "-vet=off", "-ldflags=-w", "-overlay", overlay, "-run", "^"+test+"$", "-faults", "10000", "-timeout", "5m").CombinedOutput()
 			found := regexp.MustCompile(`(?m)^\s+((?:` + bug.found + `): .*)`).FindSubmatch(output)
 			if err == nil || found == nil {
 				t.Fatalf("expected a problem of the kind %q, but got: %s", bug.found, output)

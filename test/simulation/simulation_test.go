@@ -59,6 +59,9 @@ func simulate(t *testing.T, seed uint64, store func(*testing.T) engine.Config) *
 	return &w.report
 }
 
+// leastFacts is far below what any run has.
+const leastFacts = 30
+
 // simulateFaults runs one seed after another, until enough faults have struck or one fails.
 func simulateFaults(t *testing.T, usualFaults int, store func(*testing.T) engine.Config) {
 	if *faultCount > 0 {
@@ -67,6 +70,9 @@ func simulateFaults(t *testing.T, usualFaults int, store func(*testing.T) engine
 	struck, acknowledged, seed := map[string]int{}, map[string]int{}, *firstSeed
 	for ; sum(struck) < usualFaults && !t.Failed(); seed++ {
 		r := simulate(t, seed, store)
+		if n := sum(r.acknowledged); n < leastFacts {
+			t.Errorf("seed %d has only %d acknowledged facts; an engine that refuses all commands loses none", seed, n)
+		}
 		for kind, n := range r.faults {
 			struck[kind] += n
 		}

@@ -25,6 +25,8 @@ type world struct {
 	isStormy, isOver bool
 	// clockOffset is how far the time of day has been stepped, and clockSteps the sum of the steps' lengths.
 	clockOffset, clockSteps time.Duration
+	// toSkip is the time that is to pass before the next turn.
+	toSkip time.Duration
 
 	nodes   []*node
 	clients []*client
@@ -32,6 +34,9 @@ type world struct {
 	operationsLeft, running int
 	known
 	ledger ledger
+	// sendings holds the kept messages by tag, and alerts the text of each event that the webhook has taken.
+	sendings map[string]sending
+	alerts   map[int]string
 	report
 }
 
@@ -61,7 +66,10 @@ func newWorld(seed uint64, store engine.Config) *world {
 	}
 	w.arrived, w.faults, w.acknowledged = make(chan struct{}, 1), map[string]int{}, map[string]int{}
 	w.config.Limits = engine.Limits{CacheBytes: pick(d, 1, 30_000, 0), MaxQueued: pick(d, 6, 0, 0, 0), MaxHops: 60}
-	w.config.Retain = pick(d, 0, 0, 3*time.Minute)
+	w.sendings, w.alerts = map[string]sending{}, map[int]string{}
+	w.config.AlertWebhook = pick(d, "", "http://alerts.invalid")
+	// A short time has retention work among the faults. Under a long one, it cannot be blamed for what is lost.
+	w.config.Retain = pick(d, 0, 0, 0, 0, 3*time.Minute, 90*time.Minute)
 	// A pinned clock would hide from the ledger what is old enough to be deleted.
 	w.config.ControlledClock = w.config.Retain == 0 && d.oneIn(2)
 	w.nodes = []*node{{world: w, name: "node A"}}
@@ -87,6 +95,8 @@ func (w *world) run() {
 	for w.running > 0 || len(w.parked) > 0 {
 		w.giveTurn(w.dice)
 		w.endLongCalls()
+		time.Sleep(w.toSkip)
+		w.toSkip = 0
 		if w.isStormy {
 			w.passTime()
 		}
@@ -167,7 +177,8 @@ func (w *world) wall() time.Time { return time.Now().Add(w.clockOffset) }
 // its next select would have two cases to choose from.
 func (w *world) endLongCalls() {
 	for _, c := range w.clients {
-		if c.giveUp != nil && (w.step >= c.patientUntil || w.isOver) && !w.isParked(c.name) {
+		if c.giveUp != nil && (w.step >= c.patientUntil || w.isOver || c.callee.isClosed) && !w.isParked(c.name) {
+			c.isAbandoned = c.callee.isClosed
 			c.giveUp()
 			c.giveUp = nil
 			synctest.Wait()
