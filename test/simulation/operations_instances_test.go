@@ -95,6 +95,9 @@ func discover(c *client) {
 			c.learn(in.RootKey)
 		}
 	}
+	if c.oneIn(2) {
+		countBacklog(c)
+	}
 }
 
 func (c *client) deploy(version uint64) error {

@@ -40,6 +40,9 @@ func simulate(t *testing.T, seed uint64, store func(*testing.T) engine.Config) *
 		config := store(t)
 		synctest.Test(t, func(*testing.T) {
 			w = newWorld(seed, config)
+			if seed%2 == 0 {
+				w.config.Tracer = &spanWatch{world: w}
+			}
 			w.run()
 		})
 		if *traceFile != "" {
