@@ -214,7 +214,7 @@ func (c migration) whyNot(e *state.Element, to *bpmn.Node) string {
 		return "it is being interrupted or waits for a listener"
 	case e.Undoes != 0 || undoes(e) && e.Fulfilled:
 		return "it is part of a compensation that is under way"
-	case to.Kind != from.Kind || to.Event.Type != from.Event.Type:
+	case !AreAlike(from, to):
 		return fmt.Sprintf("%q is another kind of element", to.ID)
 	case e.Phase == state.Waiting && (to.Job == nil) != (from.Job == nil) && !becomesManaged(from, to):
 		return fmt.Sprintf("only one of it and %q is done by a job worker", to.ID)

@@ -1,6 +1,10 @@
 package interpreter
 
-import "github.com/belay-bpmn/belay/bpmn"
+import (
+	"slices"
+
+	"github.com/belay-bpmn/belay/bpmn"
+)
 
 // AutomaticMapping adds to what a person has chosen each element that has the same id in both processes.
 // It leaves out a choice of "", and one for an element that the source lacks.
@@ -27,11 +31,19 @@ func AutomaticMapping(source, target *bpmn.Process, chosen map[string]string) ma
 		to := target.Nodes[from.ID]
 		before, after := hostOf(from), hostOf(to)
 		staysWithHost := after != nil && (mapping[before.ID] == after.ID || before == source.Root && after == target.Root)
-		if staysWithHost && to.Kind == from.Kind && to.Event.Type == from.Event.Type && !isTaken[to.ID] {
+		if staysWithHost && AreAlike(from, to) && !isTaken[to.ID] {
 			mapping[from.ID] = to.ID
 		}
 	}
 	return mapping
+}
+
+// AreAlike reports whether two nodes are of a kind, as an element and its place in a migration must be.
+func AreAlike(a, b *bpmn.Node) bool { return a.Kind == b.Kind && a.Event.Type == b.Event.Type }
+
+// IsWaitedFor reports whether a node is an event that another element subscribes to, so that it matters whether it is mapped.
+func IsWaitedFor(node *bpmn.Node) bool {
+	return hostOf(node) != nil && slices.Contains([]bpmn.EventType{bpmn.TimerEvent, bpmn.MessageEvent, bpmn.SignalEvent, bpmn.ConditionalEvent}, node.Event.Type)
 }
 
 // hostOf is the element that waits for an event, or that a handler undoes. It is nil for any other node.

@@ -49,7 +49,7 @@ func (f *batchFlags) addFlags(cmd *cobra.Command) {
 func (f *batchFlags) filter(cmd *cobra.Command) (wire.BatchFilter, error) {
 	filter := wire.BatchFilter(f.incidentFlags)
 	for _, name := range []string{"process", "element", "job-type", "kind", "assignee", "message", "cause", "instance"} {
-		if flag := cmd.Flag(name); flag.Changed && (flag.Value.String() == "" || name == "instance" && len(f.instances) == 0) {
+		if flag := cmd.Flag(name); flag != nil && flag.Changed && (flag.Value.String() == "" || name == "instance" && len(f.instances) == 0) {
 			return filter, fmt.Errorf("--%s is empty; give it a value, or leave it out", name)
 		}
 	}
@@ -100,21 +100,31 @@ func newBatchRunCommand() *cobra.Command {
 			return o.show(batch, func() { say(o.out, "%s", effect) })
 		}
 		if !*yes && !o.confirm(effect) {
-			return errors.New("nothing was done; answer y, or give --yes")
+			return errNotConfirmed
 		}
 		if request.DryRun = false; !*yes {
 			request.Counted = batch.value.Counted
 		}
-		if err := o.Post(o.ctx, batchesPath, request, &batch); err != nil {
-			return err
-		}
-		say(o.notes, "Started batch %s.", batch.value.Key)
-		return o.watch(batch.value.Key.String())
+		return o.runBatch(batchesPath, request)
 	})
 }
 
-func (o *operator) confirm(effect string) bool {
-	fmt.Fprint(o.notes, terminal.Escape(effect), " Go on? [y/N] ")
+// runBatch posts a request that starts a batch, and follows that to its end.
+func (o *operator) runBatch(path string, request any) error {
+	var batch verbatim[batchRow]
+	if err := o.Post(o.ctx, path, request, &batch); err != nil {
+		return err
+	}
+	say(o.notes, "Started batch %s.", batch.value.Key)
+	return o.watch(batch.value.Key.String())
+}
+
+var errNotConfirmed = errors.New("nothing was done; answer y, or give --yes")
+
+func (o *operator) confirm(effect string) bool { return o.agree(effect + " Go on?") }
+
+func (o *operator) agree(question string) bool {
+	fmt.Fprint(o.notes, terminal.Escape(question), " [y/N] ")
 	answer := make(chan string, 1)
 	go func() {
 		line, _ := bufio.NewReader(o.in).ReadString('\n') // the end of the input is a no

@@ -20,14 +20,8 @@ func TestABatchIsCountedAndConfirmedBeforeItRuns(t *testing.T) {
 	s.succeeds("batches run terminate --process none", "0 targets")
 	s.succeeds("batches list", "No batches")
 
-	var out transcript
-	root := newRootCommand()
-	root.SetArgs(shellWords(retry))
-	root.SetIn(strings.NewReader("Y\r\n"))
-	root.SetOut(&out)
-	root.SetErr(&out)
-	if execute(t.Context(), root) != 0 || !strings.Contains(out.String(), "is completed: 2 of 2 done") {
-		t.Fatal(out.String())
+	if got, status := s.answering("Y\r\n", retry); status != 0 || !strings.Contains(got, "is completed: 2 of 2 done") {
+		t.Fatal(got)
 	}
 	var left []incidentRow
 	if s.read("incidents list", &left); len(left) != 1 || left[0].Message != "no line" {

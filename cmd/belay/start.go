@@ -25,6 +25,7 @@ func newStartCommand() *cobra.Command {
 	var variables engine.Variables
 	addVariablesFlag(cmd, &variables, "start with these variables")
 	version := cmd.Flags().Int("process-version", -1, "start version `N` of the process; -1 is the latest")
+	businessID := cmd.Flags().String("business-id", "", "your own `ID` for the instance, such as an order's number, by which it can be found")
 	await := cmd.Flags().Bool("await", false, "wait for the instance to complete, and print its variables")
 	timeout := cmd.Flags().Duration("timeout", time.Minute, "how long --await waits; the instance runs on afterwards")
 	return operate(cmd, func(o *operator, args []string) error {
@@ -32,7 +33,7 @@ func newStartCommand() *cobra.Command {
 			return errors.New("--timeout must be at least 1ms")
 		}
 		var instance verbatim[wire.InstanceResult]
-		request := wire.Creation{ProcessID: args[0], Version: *version, Variables: variables}
+		request := wire.Creation{ProcessID: args[0], Version: *version, Variables: variables, BusinessID: *businessID}
 		if err := o.Post(o.ctx, "/v2/process-instances", request, &instance); err != nil {
 			return err
 		}

@@ -3,6 +3,7 @@ package neighbours
 import (
 	"fmt"
 	"net/http"
+	"regexp"
 	"strings"
 
 	"github.com/belay-bpmn/belay/internal/client"
@@ -109,6 +110,25 @@ var instanceCases = []heavyCase{
 		instance := t.start("p", "{"+pairs[1:len(pairs)-1]+"}")
 		t.equal("the last variable", t.count("variables", fmt.Sprintf(`{"processInstanceKey":%q,"name":"v%d"}`, instance, n-1)), 1)
 	}},
+	{name: "preview", title: "Four previews at once of migrating %s iterations", small: 2000, full: 100_000, run: func(t *trial, n int) {
+		t.wide(n)
+		t.deploy(process("p", each(task("work")), task("more")))
+		t.together(4, 4, func(int) error {
+			return t.tryPost("/belay/v1/migrations/preview", `{"filter":{"processDefinitionId":"p"}}`)
+		})
+		t.expectMovable(1)
+	}},
+	{name: "migrations", title: "Previewing and migrating %s instances", small: 300, full: 30_000, run: func(t *trial, n int) {
+		t.deploy(process("p", task("work")))
+		t.startMany(n, "p", "{}")
+		t.deploy(process("p", task("labor")))
+		t.expectMovable(0)
+		t.post("/belay/v1/migrations", `{"filter":{"processDefinitionId":"p"},"mapping":{"work":"labor"},"renewJobs":true}`)
+		t.until(func() bool {
+			return t.count("process-instances", `{"processDefinitionId":"p","processDefinitionVersion":1}`) == 0
+		})
+		t.work("labor", 10)
+	}},
 	{name: "cancellation", title: "Cancelling %s iterations", small: 2000, full: 100_000, run: func(t *trial, n int) { t.cancel(t.wide(n)) }},
 	{name: "deletion", title: "Running and deleting an instance of %s iterations", small: 5000, full: 1_000_000, run: func(t *trial, n int) {
 		instance := t.finished(n, script("work", "result", "item"))
@@ -136,6 +156,12 @@ var instanceCases = []heavyCase{
 		t.post("/v2/process-instances/cancellation", `{"filter":{"processDefinitionId":"p"}}`)
 		t.until(func() bool { return t.count("process-instances", `{"processDefinitionId":"p","state":"ACTIVE"}`) == 0 })
 	}},
+}
+
+// expectMovable previews the migration of the process p to its latest version.
+func (t *trial) expectMovable(n int) {
+	preview := t.post("/belay/v1/migrations/preview", `{"filter":{"processDefinitionId":"p"}}`)
+	t.equal("the instances that can move", regexp.MustCompile(`"canMove":\d+`).FindString(string(preview)), fmt.Sprint(`"canMove":`, n))
 }
 
 func (t *trial) cancel(instance string) {

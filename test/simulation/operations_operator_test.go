@@ -91,6 +91,10 @@ func activateAdHoc(c *client, t target) {
 
 // startBatch leaves it to readBatches to check what the batch has done.
 func startBatch(c *client, t target) {
+	if c.oneIn(4) {
+		migrateProcess(c)
+		return
+	}
 	n := engine.NewBatch{Filter: engine.BatchFilter{ProcessID: randommodel.ProcessID}}
 	for i := c.IntN(12); i > 0 && len(c.roots) > 0; i-- {
 		n.Filter.Instances = append(n.Filter.Instances, pick(c.dice, c.roots...))
@@ -121,6 +125,20 @@ func startBatch(c *client, t target) {
 		if c.oneIn(2) {
 			steerBatch(c, batch.Key)
 		}
+	}
+}
+
+// migrateProcess moves some instances as a person would. As in startBatch, readBatches checks what comes of it.
+func migrateProcess(c *client) {
+	m := engine.Migration{Filter: engine.BatchFilter{ProcessID: randommodel.ProcessID}, ToVersion: c.IntN(3), RenewJobs: c.oneIn(2), Actor: c.tag}
+	for i := c.IntN(12); i > 0 && len(c.roots) > 0; i-- {
+		m.Filter.Instances = append(m.Filter.Instances, pick(c.dice, c.roots...))
+	}
+	preview, _ := ask(c, with((*engine.Engine).PreviewMigration, m)) // without one, the batch takes what matches
+	m.ToVersion, m.Counted = preview.Version, preview.Counted
+	batch, err := ask(c, with((*engine.Engine).StartMigration, m))
+	if c.expect(err, exactly, 0, factBatch, c.tag); err == nil {
+		c.batches = append(c.batches, batch.Key)
 	}
 }
 

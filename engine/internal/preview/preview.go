@@ -5,7 +5,6 @@ package preview
 import (
 	"cmp"
 	"errors"
-	"maps"
 	"slices"
 
 	"github.com/belay-bpmn/belay/api"
@@ -23,9 +22,9 @@ type Tally struct {
 	catalog interpreter.Catalog
 	checker *interpreter.Interpreter
 
-	// left lists the roots that are yet to be looked at, and matches has the chosen instances in each.
+	// left lists the roots that are yet to be looked at, and matches the chosen instances in them, in the same order.
 	left    []api.Key
-	matches map[api.Key][]search.Match
+	matches []search.Match
 
 	running            int
 	movable            []search.Match
@@ -34,11 +33,12 @@ type Tally struct {
 
 // New begins the preview of a command for some running instances.
 func New(env interpreter.Env, command api.Migrate, now int64, matches []search.Match) *Tally {
-	t := &Tally{command: command, now: now, catalog: env.Catalog, checker: interpreter.New(env), matches: map[api.Key][]search.Match{}}
+	t := &Tally{command: command, now: now, catalog: env.Catalog, checker: interpreter.New(env), matches: matches}
+	slices.SortStableFunc(matches, func(a, b search.Match) int { return cmp.Compare(a.Root, b.Root) })
 	for _, m := range matches {
-		t.matches[m.Root] = append(t.matches[m.Root], m)
+		t.left = append(t.left, m.Root)
 	}
-	t.left = slices.Sorted(maps.Keys(t.matches))
+	t.left = slices.Compact(t.left)
 	return t
 }
 
@@ -47,8 +47,12 @@ func (t *Tally) Left() []api.Key { return t.left }
 
 // Add takes the first of those that are Left.
 func (t *Tally) Add(root persistence.Peeked) error {
-	matches := t.matches[t.left[0]]
-	t.left = t.left[1:]
+	n := 1
+	for n < len(t.matches) && t.matches[n].Root == t.left[0] {
+		n++
+	}
+	matches := t.matches[:n]
+	t.left, t.matches = t.left[1:], t.matches[n:]
 	if root.State != nil {
 		if root.Damage = interpreter.Link(root.State, t.catalog); root.Damage != nil && !isOfInstance(root.Damage) {
 			return root.Damage

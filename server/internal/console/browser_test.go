@@ -45,3 +45,14 @@ func TestRepairInABrowser(t *testing.T) {
 	}
 	servertest.Contains(t, nodetest.Run(t, "testdata/repair.mjs", chromium, s.URL(), servertest.WorkerSecret, file), "the instance has completed")
 }
+
+func TestMigrationAndMovingATokenInABrowser(t *testing.T) {
+	chromium := installedChromium(t)
+	s := servertest.Start(t, engine.Config{}, server.Config{})
+	s.Deploy(t, "parcel", "pick", "pack", "post")
+	for _, step := range []string{"pick", "pack"} {
+		servertest.Must(s.Engine.Start(t.Context(), engine.NewInstance{ProcessID: "parcel", StartBefore: []string{step}}))(t)
+	}
+	s.Deploy(t, "parcel", "pick", "wrap", "post")
+	servertest.Contains(t, nodetest.Run(t, "testdata/migrate.mjs", chromium, s.URL()), "OK: migrated and moved")
+}

@@ -29,7 +29,7 @@ var choices = []choice{
 	{api.ActionResume, "Resume", "Lets the suspended instance go on. If a failure suspended it, that step is tried again.", nil, false},
 	{bpmn.ActionContinue, "Continue", "Closes the incident, and lets the work go on as it is.", []string{"variables"}, false},
 	{bpmn.ActionRestart, "Restart", "Withdraws the work. The same worker or assignee starts afresh.", []string{"variables"}, false},
-	{bpmn.ActionReoffer, "Offer again", "Withdraws the work, and offers it to anybody who can take it.", []string{"candidates", "variables"}, false},
+	{bpmn.ActionReoffer, "Offer again", "Withdraws the work, and offers it to anybody who can take it, as the diagram has it now.", []string{"candidates", "variables"}, false},
 	{bpmn.ActionReallocate, "Reallocate", "Withdraws the work, and gives it to another assignee or named worker.", []string{"assignee", "variables"}, false},
 	{bpmn.ActionComplete, "Complete", "Ends the step as if it had succeeded, with these variables as its result, and goes on.", []string{"result", "skipped"}, true},
 	{bpmn.ActionThrow, "Throw an error", "Throws a BPMN error from the step, so that the diagram's error path takes over.", []string{"code", "result"}, true},

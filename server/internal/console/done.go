@@ -21,6 +21,7 @@ var notices = map[string]string{
 	"apply": "The action has been applied.", "start": "The instance has started.", "deploy": "The files are deployed.",
 	"complete": "The task is completed.", "delivered": "The message has reached this instance.",
 	"published": "The message is published. This is the first instance that it reached.",
+	"move":      "The token has been moved.",
 	"settings":  "The settings are saved.",
 	"kept":      "Nothing waits for that message now. It is kept for its time to live.",
 

@@ -1,6 +1,7 @@
 package console
 
 import (
+	"cmp"
 	"html/template"
 	"slices"
 	"sync"
@@ -98,31 +99,44 @@ var (
 	instanceLegend = slices.Concat([]symbol{{"check", "visited", "Path taken"}}, processLegend, []symbol{{"rewind", "compensated", "Compensated"}, {"stop", "quiet", "Terminated"}})
 )
 
-// draw shows the plane that the address names, or else that of the selected element or the process.
-// A click on an element selects it, and a second click undoes that.
+// pane says how a picture is tied to its page's address.
+type pane struct {
+	// planeParameter names the plane. Without it, the plane is that of the selected element, or else of the one that it is around.
+	planeParameter, selected, around string
+	// link is where a click on an element leads, if anywhere.
+	link func(*bpmn.Node) string
+}
+
+// draw shows a page's main picture, in which a click on an element selects it, and a second click undoes that.
 func (r *request) draw(m model, marks map[string]diagram.Mark, legend []symbol) picture {
 	selected := r.Query("element")
-	plane, _ := m.PlaneOf(m.ID)
-	if mark := marks[selected]; m.Nodes[selected] != nil {
+	return r.drawPane(m, marks, legend, pane{planeParameter: "plane", selected: selected, link: func(node *bpmn.Node) string {
+		if node.ID == selected {
+			return r.Here("element", "")
+		}
+		return r.Here("element", node.ID)
+	}})
+}
+
+func (r *request) drawPane(m model, marks map[string]diagram.Mark, legend []symbol, in pane) picture {
+	plane, _ := m.PlaneOf(cmp.Or(in.around, m.ID))
+	if mark := marks[in.selected]; m.Nodes[in.selected] != nil {
 		mark.Selected = true
-		marks[selected] = mark
-		plane, _ = m.PlaneOf(selected)
+		marks[in.selected] = mark
+		plane, _ = m.PlaneOf(in.selected)
 	}
 	planes := m.Planes()
-	if at := slices.IndexFunc(planes, func(p diagram.Plane) bool { return p.ID == r.Query("plane") }); at >= 0 {
+	if at := slices.IndexFunc(planes, func(p diagram.Plane) bool { return p.ID == r.Query(in.planeParameter) }); at >= 0 {
 		plane = planes[at]
 	}
-	planeLink := func(id string) string { return r.Here("plane", id) }
-	p := picture{ID: "plane-" + plane.ID, Legend: legend, SVG: inline(m.Diagram, diagram.Options{
+	planeLink := func(id string) string { return r.Here(in.planeParameter, id) }
+	p := picture{ID: in.planeParameter + "-" + plane.ID, Legend: legend, SVG: inline(m.Diagram, diagram.Options{
 		Plane: plane.ID, Marks: marks, PlaneLink: planeLink,
 		ElementLink: func(id string) string {
-			switch {
-			case m.Nodes[id] == nil || id == m.ID:
+			if m.Nodes[id] == nil || id == m.ID {
 				return ""
-			case id == selected:
-				return r.Here("element", "")
 			}
-			return r.Here("element", id)
+			return in.link(m.Nodes[id])
 		},
 	})}
 	for _, other := range planes {

@@ -3,6 +3,7 @@ package console
 import (
 	"fmt"
 	"net/url"
+	"slices"
 	"strconv"
 
 	"github.com/belay-bpmn/belay/api"
@@ -20,7 +21,9 @@ type processView struct {
 	Definition api.ProcessDefinition
 	// Running counts the instances of all the versions that the page is about.
 	Running int
-	Picture picture
+	// Migration is the address at which instances move to the latest version, if the page is about any that could.
+	Migration string
+	Picture   picture
 	// Undrawn has the elements of other versions that hold tokens, and that the picture lacks.
 	Undrawn   []link
 	Groups    groupsView
@@ -65,6 +68,9 @@ func showProcess(r *request) (v *processView, err error) {
 	if r.Query("version") != "" {
 		covered, scope = []api.InstanceCount{v.Shown}, api.Equal("processDefinitionKey", v.Shown.DefinitionKey)
 	}
+	if r.CanWrite {
+		v.offerMigration(covered)
+	}
 	marks, err := v.findTokens(r, covered)
 	if err != nil {
 		return v, err
@@ -82,6 +88,16 @@ func showProcess(r *request) (v *processView, err error) {
 	}
 	v.Instances, err = r.instances(engine.Filter{scope}, counts)
 	return v, err
+}
+
+func (v *processView) offerMigration(covered []api.InstanceCount) {
+	latest := slices.IndexFunc(v.Versions, func(c api.InstanceCount) bool { return !c.Deleted })
+	behind := slices.IndexFunc(covered, func(c api.InstanceCount) bool {
+		return latest >= 0 && c.Running > 0 && c.Version != v.Versions[latest].Version
+	})
+	if behind >= 0 {
+		v.Migration = address(processPath(v.Shown.ProcessID)+"/migrate", "from", covered[behind].Version, "to", v.Versions[latest].Version)
+	}
 }
 
 func (v *processView) findTokens(r *request, versions []api.InstanceCount) (map[string]diagram.Mark, error) {

@@ -76,10 +76,8 @@ func repairElement(r *request) (string, error) {
 
 // repair applies an action to an element, if that and the edited variables are still as the form showed them.
 func (r *request) repair(element engine.Key, action engine.Action) (instance engine.Key, notice string, _ error) {
-	remedies, err := r.engine.Remedies(r.ctx, element)
-	if engine.CodeOf(err) == engine.NotFound {
-		return 0, "", refuse.NotFound("the step has ended meanwhile")
-	} else if err != nil {
+	remedies, err := r.remediesToApply(element)
+	if err != nil {
 		return 0, "", err
 	}
 	var incident engine.Key
@@ -98,6 +96,15 @@ func (r *request) repair(element engine.Key, action engine.Action) (instance eng
 	premise.Standing = r.posted.Get("standing")
 	outcome, err := r.engine.DoIf(r.ctx, premise, r.command(action, element, incident, variables))
 	return remedies.Instance, noticeOf(action, outcome), err
+}
+
+// remediesToApply finds the element that a form was for.
+func (r *request) remediesToApply(element engine.Key) (api.Remedies, error) {
+	remedies, err := r.engine.Remedies(r.ctx, element)
+	if engine.CodeOf(err) == engine.NotFound {
+		err = refuse.NotFound("the step has ended meanwhile")
+	}
+	return remedies, err
 }
 
 func noticeOf(action engine.Action, outcome api.Outcome) string {

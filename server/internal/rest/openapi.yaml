@@ -315,6 +315,37 @@ paths:
         "204": {$ref: "#/components/responses/Done"}
         default: {$ref: "#/components/responses/Problem"}
 
+  /migrations/preview:
+    post:
+      operationId: previewMigration
+      summary: Say how many running instances can move to a version, and why the others cannot
+      description: It reads every chosen instance, and changes nothing.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/Migration"}
+      responses:
+        "200":
+          description: The preview.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/MigrationPreview"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /migrations:
+    post:
+      operationId: startMigration
+      summary: Move running instances to a version, in a batch
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/Migration"}
+      responses:
+        "200": {$ref: "#/components/responses/Batch"}
+        default: {$ref: "#/components/responses/Problem"}
+
   /job-types:
     get:
       operationId: listJobTypes
@@ -619,6 +650,43 @@ components:
         counted: {type: string, description: Stands for the matches of a dry run.}
         startDate: {$ref: "#/components/schemas/Time"}
         endDate: {$ref: "#/components/schemas/Time"}
+
+    Migration:
+      type: object
+      description: The filter must have a processDefinitionId. Instances that already run the target are left out.
+      additionalProperties: false
+      required: [filter]
+      properties:
+        filter: {$ref: "#/components/schemas/BatchFilter"}
+        targetVersion: {type: integer, description: By default the latest.}
+        mapping:
+          type: object
+          additionalProperties: {type: string}
+          description: The new id of an element or flow, or "" to leave it unmapped. All others go to the one with the same id.
+        renewJobs: {type: boolean, description: Replace each job for which the target has another type.}
+        counted: {type: string, description: "That of a preview, with its targetVersion. The batch then takes only the instances that could move."}
+
+    MigrationPreview:
+      type: object
+      required: [targetProcessDefinitionKey, targetVersion, running, canMove, obstacles, caveats, counted]
+      properties:
+        targetProcessDefinitionKey: {$ref: "#/components/schemas/Key"}
+        targetVersion: {type: integer}
+        running: {type: integer, description: The chosen instances that run another version.}
+        canMove: {type: integer}
+        obstacles: {type: array, items: {$ref: "#/components/schemas/Findings"}, description: Why the others cannot. An instance may count in several.}
+        caveats: {type: array, items: {$ref: "#/components/schemas/Findings"}, description: What to know of those that can.}
+        counted: {type: string, description: Stands for the instances that can move.}
+
+    Findings:
+      type: object
+      required: [kind, text, instances, exampleProcessInstanceKey]
+      properties:
+        kind: {type: string, enum: [UNMAPPED, REFUSED, OLD_JOB_TYPE, RENEWED_JOB, OLD_INPUTS, OLD_EVENT, CLOSED_EVENT, OLD_HANDLER]}
+        elementId: {type: string}
+        text: {type: string}
+        instances: {type: integer}
+        exampleProcessInstanceKey: {$ref: "#/components/schemas/Key"}
 
     BatchItem:
       type: object

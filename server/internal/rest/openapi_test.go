@@ -124,17 +124,20 @@ func TestTheDescriptionHasEveryField(t *testing.T) {
 		return document.Paths.Value(path).Post.RequestBody.Value.Content.Get("application/json").Schema.Value
 	}
 	for shape, schema := range map[reflect.Type]*openapi3.Schema{
-		reflect.TypeFor[engine.Entry]():         named("Entry"),
-		reflect.TypeFor[api.Failure]():          named("Entry").Properties["failure"].Value,
-		reflect.TypeFor[wire.Batch]():           named("Batch"),
-		reflect.TypeFor[wire.BatchFilter]():     named("BatchFilter"),
-		reflect.TypeFor[wire.Token]():           named("Token"),
-		reflect.TypeFor[wire.FailedAgain]():     named("FailedAgain"),
-		reflect.TypeFor[wire.IncidentGroup]():   named("IncidentGroup"),
-		reflect.TypeFor[intervention]():         body("/element-instances/{key}/intervention"),
-		reflect.TypeFor[instanceIntervention](): body("/process-instances/{key}/intervention"),
-		reflect.TypeFor[failureReport]():        body("/element-instances/{key}/failure"),
-		reflect.TypeFor[retry]():                body("/incidents/{key}/retry"),
+		reflect.TypeFor[engine.Entry]():          named("Entry"),
+		reflect.TypeFor[api.Failure]():           named("Entry").Properties["failure"].Value,
+		reflect.TypeFor[wire.Batch]():            named("Batch"),
+		reflect.TypeFor[wire.BatchFilter]():      named("BatchFilter"),
+		reflect.TypeFor[wire.Migration]():        named("Migration"),
+		reflect.TypeFor[wire.MigrationPreview](): named("MigrationPreview"),
+		reflect.TypeFor[wire.Findings]():         named("Findings"),
+		reflect.TypeFor[wire.Token]():            named("Token"),
+		reflect.TypeFor[wire.FailedAgain]():      named("FailedAgain"),
+		reflect.TypeFor[wire.IncidentGroup]():    named("IncidentGroup"),
+		reflect.TypeFor[intervention]():          body("/element-instances/{key}/intervention"),
+		reflect.TypeFor[instanceIntervention]():  body("/process-instances/{key}/intervention"),
+		reflect.TypeFor[failureReport]():         body("/element-instances/{key}/failure"),
+		reflect.TypeFor[retry]():                 body("/incidents/{key}/retry"),
 	} {
 		got, want := slices.Sorted(maps.Keys(schema.Properties)), slices.Sorted(slices.Values(fieldNames(shape)))
 		if !slices.Equal(got, want) {

@@ -129,6 +129,9 @@ var belayRoutes = []route{
 	get("/belay/v1/batches/:key/items", (*service).listBatchItems, listParameters...),
 	post("/belay/v1/batches/:key/cancellation", act((*engine.Engine).CancelBatch)),
 
+	post("/belay/v1/migrations/preview", (*service).previewMigration).needs(access.Reading),
+	post("/belay/v1/migrations", (*service).startMigration),
+
 	get("/belay/v1/job-types", (*service).listJobTypes),
 	get("/belay/v1/job-types/:type", (*service).showJobType, "host"),
 	change(http.MethodPut, "/belay/v1/job-types/:type", (*service).setJobType, "host"),

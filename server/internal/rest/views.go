@@ -82,30 +82,8 @@ func jobOf(j api.Job) job {
 	}
 }
 
-type userTask struct {
-	Key key `json:"userTaskKey"`
-	wire.Location
-	Name            optional          `json:"name"`
-	ProcessName     optional          `json:"processName"`
-	Version         int               `json:"processDefinitionVersion"`
-	State           string            `json:"state"`
-	Assignee        optional          `json:"assignee"`
-	CandidateUsers  []string          `json:"candidateUsers"`
-	CandidateGroups []string          `json:"candidateGroups"`
-	Priority        int               `json:"priority"`
-	DueDate         date              `json:"dueDate"`
-	FollowUpDate    date              `json:"followUpDate"`
-	Form            key               `json:"formKey"`
-	ExternalForm    optional          `json:"externalFormReference"`
-	Headers         map[string]string `json:"customHeaders"`
-	Tags            []string          `json:"tags"`
-	Created         date              `json:"creationDate"`
-	Ended           date              `json:"completionDate"`
-	BusinessID      optional          `json:"businessId"`
-}
-
-func userTaskOf(t api.UserTask) userTask {
-	return userTask{
+func userTaskOf(t api.UserTask) wire.UserTask {
+	return wire.UserTask{
 		Key: key(t.Key), Location: locationOf(t.Location), Name: optional(t.ElementName), ProcessName: optional(t.ProcessName),
 		Version: t.Version, State: t.State, Assignee: optional(t.Assignee), CandidateUsers: t.CandidateUsers, CandidateGroups: t.CandidateGroups,
 		Priority: t.Priority, DueDate: dateOf(t.DueDate), FollowUpDate: dateOf(t.FollowUpDate),

@@ -28,3 +28,8 @@ document.addEventListener('keydown', event => {
     document.getElementById('find').focus();
   }
 });
+
+// What a page says about a form's values must not be acted on once they have changed.
+document.addEventListener('change', ({ target: { form } }) => {
+  if (form?.dataset.outdates) document.getElementById(form.dataset.outdates).inert = true;
+});
