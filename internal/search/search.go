@@ -69,6 +69,8 @@ func (t Tables) selection(s shape, filter api.Filter) (selection, error) {
 		if branches = []Statement{byValue}; column == "t.key" && !c.postgres {
 			hint = "NOT INDEXED" // SQLite would rather read a whole index that is in the order of the page
 		}
+	} else if slices.ContainsFunc(tests, isOfRareRows) && !c.postgres {
+		hint = "NOT INDEXED"
 	} else if rest := slices.DeleteFunc(slices.Clone(tests), isOfDefinition); len(rest) < len(tests) {
 		branches, err = t.definitionBranches(c.all(slices.DeleteFunc(tests, func(t test) bool { return !isOfDefinition(t) })))
 		tests = rest
@@ -77,6 +79,8 @@ func (t Tables) selection(s shape, filter api.Filter) (selection, error) {
 }
 
 func isOfDefinition(t test) bool { return t.ofDefinition }
+
+func isOfRareRows(t test) bool { return t.of != nil && t.of.isRare && !t.holdsAlways() }
 
 // ownerTest finds the test that names the smallest owner, or returns -1.
 func ownerTest(tests []test) int {

@@ -40,7 +40,7 @@ var readingCases = []heavyCase{
 		t.deploy(process("p", each(userTask("fill", ""))))
 		instance := t.start("p", sized(n))
 		t.awaitActive(instance, n)
-		for _, path := range []string{"/", "/processes/p", "/instances/" + instance, "/instances/" + instance + "/repair", "/tasks"} {
+		for _, path := range []string{"/", "/processes/p", "/processes/p/report", "/instances/" + instance, "/instances/" + instance + "/repair", "/tasks"} {
 			t.readTogether(8, path, "</html>")
 		}
 	}},

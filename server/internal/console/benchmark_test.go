@@ -31,10 +31,24 @@ const (
 // as a ratio to its time on the demo. Run it with -benchtime 1x.
 func BenchmarkPages(b *testing.B) {
 	small, big := openDemo(b, engine.Config{}), openDemo(b, engine.Config{Folder: b.TempDir()})
-	big.fill()
+	big.fill(*finished)
 	usual := small.pages()
-	compare(b, "store", small, big, usual, big.pages())
-	compare(b, "iterations", small, big, usual, big.pagesOfABigInstance())
+	compare(b, "store", worstRatio, small, big, usual, big.pages())
+	compare(b, "iterations", worstRatio, small, big, usual, big.pagesOfABigInstance())
+}
+
+// BenchmarkReportPages does the same for a report and the lists that it leads to,
+// against a demo with a hundredth of the finished instances.
+func BenchmarkReportPages(b *testing.B) {
+	small, big := openDemo(b, engine.Config{Folder: b.TempDir()}), openDemo(b, engine.Config{Folder: b.TempDir()})
+	small.fill(*finished / 100)
+	big.fill(*finished)
+	const process = "/processes/order-fulfilment"
+	pages := map[string]string{
+		"report": process + "/report", "hour": process + "/report?period=1h", "failures": process + "?trouble=FAILURE&in=book-courier",
+		"outcome": process + "?state=completed&outcome=order-fulfilled", "passes": process + "?passed=order-fulfilled",
+	}
+	compare(b, "store", 2, small, big, pages, pages)
 }
 
 // openDemo gives a demo that starts no further instances.
@@ -49,10 +63,10 @@ func openDemo(b *testing.B, config engine.Config) *site {
 }
 
 // fill adds finished instances to a process of the demo. They start at its end, so that a million do not take long.
-func (s *site) fill() {
+func (s *site) fill(instances int) {
 	var left atomic.Int64
 	var group sync.WaitGroup
-	left.Store(int64(*finished))
+	left.Store(int64(instances))
 	variables := servertest.Must(engine.ParseVariables([]byte(`{"postcode":"S32 1DA"}`)))(s.t)
 	for range 256 {
 		group.Go(func() {
@@ -112,7 +126,7 @@ func (s *site) pagesOfABigInstance() map[string]string {
 }
 
 // compare asks the two servers in turns. It takes the best time of each, since other work on the machine only adds to it.
-func compare(b *testing.B, name string, small, big *site, usual, pages map[string]string) {
+func compare(b *testing.B, name string, worst float64, small, big *site, usual, pages map[string]string) {
 	for _, page := range slices.Sorted(maps.Keys(pages)) {
 		b.Run(name+"/"+page, func(b *testing.B) {
 			var onSmall, onBig []time.Duration
@@ -122,7 +136,7 @@ func compare(b *testing.B, name string, small, big *site, usual, pages map[strin
 			took := slices.Min(onBig)
 			ratio := float64(took) / float64(slices.Min(onSmall))
 			b.ReportMetric(float64(took), "ns/op")
-			if b.ReportMetric(ratio, "x-demo"); ratio > worstRatio {
+			if b.ReportMetric(ratio, "x-demo"); ratio > worst {
 				b.Errorf("the page takes %v, which is %.1f times as long as on the demo", took, ratio)
 			}
 		})

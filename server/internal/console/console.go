@@ -55,6 +55,7 @@ var pages = []page{
 	{"/", "overview", view(showOverview), nil},
 	{"/find", "find", view(showFound), nil},
 	{"/processes/:id", "process", view(showProcess), nil},
+	{"/processes/:id/report", "report", view(showReport), nil},
 	{"/processes/:id/start", "start", view(showStart), startActions},
 	{"/processes/:id/migrate", "migrate", view(showMigration), actions{"migrate": migrate}},
 	{"/instances", "instances", view(showInstances), nil},

@@ -4,11 +4,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/engine"
-	"github.com/belay-bpmn/belay/internal/refuse"
 )
 
 // instanceList is the instances that the address chooses, with a tab for each state.
@@ -50,18 +48,20 @@ var timeFields = []struct {
 }{{"startedFrom", "startDate", api.Gte}, {"startedTo", "startDate", api.Lt}, {"endedFrom", "endDate", api.Gte}, {"endedTo", "endDate", api.Lt}}
 
 // narrowing is what the address says of instances, apart from their process, element and state.
-func (r *request) narrowing() (filter engine.Filter, _ error) {
+func (r *request) narrowing() (engine.Filter, error) {
+	filter, err := r.trailFilter()
+	if err != nil {
+		return nil, err
+	}
 	for _, p := range [][2]string{{"businessId", "businessId"}, {"caller", "parentProcessInstanceKey"}, {"call", "parentElementInstanceKey"}} {
 		if value := strings.TrimSpace(r.Query(p[0])); value != "" {
 			filter = append(filter, api.Equal(p[1], value))
 		}
 	}
 	for _, bound := range timeFields {
-		if text := r.Query(bound.parameter); text != "" {
-			at, err := time.Parse("2006-01-02T15:04", text)
-			if err != nil {
-				return nil, refuse.Invalid("%q is not a time such as 2030-01-31T09:00", text)
-			}
+		if at, err := r.time(bound.parameter); err != nil {
+			return nil, err
+		} else if !at.IsZero() {
 			filter = append(filter, api.Where(bound.field, bound.operator, at))
 		}
 	}

@@ -15,7 +15,8 @@ import (
 
 var functions = template.FuncMap{
 	"asset": assetAddress, "address": address, "instance": instancePath, "process": processPath, "incident": incidentPath,
-	"rows": rowsOf, "readOnly": readOnly,
+	"period": periodText,
+	"rows":   rowsOf, "readOnly": readOnly,
 	"count": count, "plural": plural, "capital": capital, "words": words, "clip": excerpt.Clip, "icon": icon, "name": nodeName, "activeName": activeName,
 }
 

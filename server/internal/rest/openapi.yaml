@@ -221,6 +221,23 @@ paths:
                   items: {type: array, items: {$ref: "#/components/schemas/IncidentGroup"}}
         default: {$ref: "#/components/responses/Problem"}
 
+  /report:
+    get:
+      operationId: getReport
+      summary: Say where a process's time went in a period, how its instances ended, and what failed
+      parameters:
+        - {name: processDefinitionId, in: query, required: true, schema: {type: string}}
+        - {name: processDefinitionVersion, in: query, description: "Without it, all versions together.", schema: {type: integer, minimum: 0}}
+        - {name: from, in: query, description: "Without it, from the first figure on.", schema: {type: string, format: date-time}}
+        - {name: to, in: query, description: "Without it, until now.", schema: {type: string, format: date-time}}
+      responses:
+        "200":
+          description: The figures, which also count instances that have been deleted.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Report"}
+        default: {$ref: "#/components/responses/Problem"}
+
   /batches:
     post:
       operationId: createBatch
@@ -687,6 +704,72 @@ components:
         text: {type: string}
         instances: {type: integer}
         exampleProcessInstanceKey: {$ref: "#/components/schemas/Key"}
+
+    Report:
+      type: object
+      required: [processDefinitionId, processDefinitionName, from, to, started, completed, terminated, incidents, time, outcomes, elements, timeline]
+      properties:
+        processDefinitionId: {type: string}
+        processDefinitionName: {type: string, nullable: true}
+        processDefinitionVersion: {type: integer}
+        from: {type: string, format: date-time, description: "With to, the period that is covered: the one asked for, widened to whole minutes or hours."}
+        to: {$ref: "#/components/schemas/Time"}
+        started: {type: integer}
+        completed: {type: integer}
+        terminated: {type: integer}
+        incidents: {type: integer}
+        time: {$ref: "#/components/schemas/Durations"}
+        outcomes:
+          type: array
+          description: The commonest come first.
+          items:
+            type: object
+            required: [outcome, outcomeName, state, time]
+            properties:
+              outcome: {type: string, nullable: true, description: The id of the end event.}
+              outcomeName: {type: string, nullable: true}
+              state: {type: string, enum: [COMPLETED, TERMINATED]}
+              time: {$ref: "#/components/schemas/Durations"}
+        elements:
+          type: array
+          description: Those whose passes took longest in all come first.
+          items:
+            type: object
+            required: [elementId, elementName, type, time, canceled, waiting, working, retries, failures, incidents, compensations]
+            properties:
+              elementId: {type: string}
+              elementName: {type: string, nullable: true}
+              type: {type: string}
+              time: {$ref: "#/components/schemas/Durations"}
+              canceled: {type: integer, description: "Of the passes that time counts, those that did not complete."}
+              waiting: {$ref: "#/components/schemas/Durations"}
+              working: {$ref: "#/components/schemas/Durations"}
+              retries: {type: integer}
+              failures: {type: integer}
+              incidents: {type: integer}
+              compensations: {type: integer}
+        timeline:
+          type: array
+          items:
+            type: object
+            required: [from, to, started, completed, terminated, incidents]
+            properties:
+              from: {$ref: "#/components/schemas/Time"}
+              to: {$ref: "#/components/schemas/Time"}
+              started: {type: integer}
+              completed: {type: integer}
+              terminated: {type: integer}
+              incidents: {type: integer}
+
+    Durations:
+      type: object
+      description: A number of durations, in milliseconds. The percentiles are off by at most 1/32.
+      required: [count, median, p95, mean]
+      properties:
+        count: {type: integer}
+        median: {type: integer, format: int64}
+        p95: {type: integer, format: int64}
+        mean: {type: integer, format: int64}
 
     BatchItem:
       type: object

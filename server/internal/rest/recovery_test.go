@@ -27,6 +27,7 @@ func TestEveryRouteOfBelaysOwn(t *testing.T) {
 	repairInBatches(s)
 	cancelBatch(s)
 	readRecordings(s)
+	s.call("GET /belay/v1/report?processDefinitionId=claim", "").want("processDefinitionName", "Claim")
 	migrateByPlan(s)
 	if got := s.call("GET /belay/v1/openapi.yaml", "").body; string(got) != readFile(t, "openapi.yaml") {
 		t.Errorf("got the description %.100s", got)

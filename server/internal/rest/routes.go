@@ -27,6 +27,8 @@ var camundaRoutes = []route{
 	get("/v2/process-definitions/:key/form", showForm((*engine.Engine).StartForm)),
 	query("/v2/process-definitions/:key/statistics/element-instances", (*service).definitionStatistics),
 	query("/v2/process-definitions/statistics/message-subscriptions", search((*engine.Engine).SubscriptionCounts, subscriptionCountOf)),
+	query("/v2/process-definitions/statistics/process-instances", counts(listProcessCounts, processCountOrders)),
+	query("/v2/process-definitions/statistics/process-instances-by-version", counts(listVersionCounts, versionCountOrders)),
 
 	post("/v2/process-instances", (*service).createInstance).needs(access.Working),
 	post("/v2/process-instances/:key/cancellation", do[cancellation]),
@@ -68,10 +70,17 @@ var camundaRoutes = []route{
 	post("/v2/jobs/:key/failure", do[jobFailure]).needs(access.Working),
 	post("/v2/jobs/:key/error", do[jobError]).needs(access.Working),
 	query("/v2/jobs/search", search((*engine.Engine).SearchJobs, jobOf)),
+	get("/v2/jobs/statistics/global", (*service).globalJobStatistics, "from", "to", "jobType"),
+	query("/v2/jobs/statistics/by-types", jobStatistics(api.JobsByType, jobTypeCountsOf)),
+	query("/v2/jobs/statistics/by-workers", jobStatistics(api.JobsByWorker, workerCountsOf)),
+	query("/v2/jobs/statistics/time-series", jobStatistics(api.JobsByTime, stepCountsOf)),
+	query("/v2/jobs/statistics/errors", jobStatistics(api.JobsByError, jobErrorCountsOf)),
 
 	post("/v2/incidents/:key/resolution", do[resolution]),
 	query("/v2/incidents/search", search((*engine.Engine).SearchIncidents, incidentOf)),
 	get("/v2/incidents/:key", show((*engine.Engine).Incident, incidentOf)),
+	query("/v2/incidents/statistics/process-instances-by-error", counts(listErrorCounts, errorCountOrders)),
+	query("/v2/incidents/statistics/process-instances-by-definition", counts(listDefinitionErrorCounts, definitionErrorCountOrders)),
 
 	change(http.MethodPatch, "/v2/user-tasks/:key", withListeners(do[taskUpdate])),
 	post("/v2/user-tasks/:key/assignment", withListeners(doTask[taskAssignment])).needs(access.DoingTasks),
@@ -120,6 +129,7 @@ var belayRoutes = []route{
 
 	post("/belay/v1/incidents/:key/retry", do[retry]),
 	get("/belay/v1/incidents/groups", (*service).incidentGroups, append(incidentGroupFilters, "limit")...),
+	get("/belay/v1/report", (*service).report, reportParameters...),
 
 	query("/belay/v1/recordings/search", (*service).recordings),
 	get("/belay/v1/recordings/files/:key", (*service).recordedFile),

@@ -2,13 +2,13 @@ package rest
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 
 	"github.com/labstack/echo/v4"
 
 	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/engine"
-	"github.com/belay-bpmn/belay/internal/refuse"
 	"github.com/belay-bpmn/belay/internal/wire"
 )
 
@@ -72,10 +72,10 @@ func (a *service) definitionStatistics(c echo.Context) error {
 	if err := a.read(c, &request); err != nil {
 		return err
 	}
-	if fields := request.Filter.Fields(); len(fields) > 0 {
-		return refuse.Invalid("these statistics count all instances of the definition, and cannot be filtered by %.100q", fields[0])
+	count := func(e *engine.Engine, ctx context.Context, definition engine.Key) ([]api.ElementCount, error) {
+		return e.FilteredElementCounts(ctx, definition, request.Filter)
 	}
-	return show((*engine.Engine).DefinitionElementCounts, elementCountsOf)(a, c)
+	return show(count, elementCountsOf)(a, c)
 }
 
 type subscriptionCount struct {

@@ -19,6 +19,7 @@ func processInstanceOf(i api.ProcessInstance) wire.ProcessInstance {
 	return wire.ProcessInstance{
 		Key: key(i.Key), Definition: key(i.DefinitionKey), ProcessID: i.ProcessID, ProcessName: optional(i.ProcessName),
 		Version: i.Version, VersionTag: optional(i.VersionTag), State: i.State, HasIncident: i.HasIncident,
+		Outcome: i.Outcome, OutcomeName: i.OutcomeName,
 		Started: dateOf(i.StartedAt), Ended: dateOf(i.EndedAt), Suspended: dateOf(i.SuspendedAt),
 		Root: key(i.RootKey), ParentInstance: key(i.ParentInstanceKey), ParentElement: key(i.ParentElementKey),
 		Tags: i.Tags, BusinessID: optional(i.BusinessID),

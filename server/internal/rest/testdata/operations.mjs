@@ -72,6 +72,30 @@ async function decisions() {
   assert.match((await client.evaluateExpression({ expression: '=absent + 1' })).warnings[0].message, /absent/);
 }
 
+async function statisticsOfAFailure(processInstanceKey) {
+  const filter = { from: pinned, to: '2030-01-01T01:00:00Z', jobType: 'check' };
+  const [once, never] = [{ count: 1, lastUpdatedAt: pinned }, { count: 0, lastUpdatedAt: null }];
+  const counts = { created: once, completed: never, failed: once };
+  assert.deepEqual(await read('getGlobalJobStatistics', filter), { ...counts, isIncomplete: false });
+  assert.deepEqual(await only('getJobTypeStatistics', { ...filter, jobType: { $like: 'ch*' } }), { jobType: 'check', ...counts, workers: 1 });
+  has(await only('getJobWorkerStatistics', filter), { worker: 'w', failed: once });
+  assert.deepEqual(await only('getJobTimeSeriesStatistics', { ...filter, resolution: 'PT5M' }), { time: pinned, ...counts });
+  assert.deepEqual(await only('getJobErrorStatistics', { ...filter, errorMessage: { $like: 'no *' } }), { errorCode: '', errorMessage: 'no answer', workers: 1 });
+
+  const { errorHashCode, ...error } = await only('getProcessInstanceStatisticsByError');
+  assert.deepEqual(error, { errorMessage: 'no answer', activeInstancesWithErrorCount: 1 });
+  has(await only('getProcessInstanceStatisticsByDefinition', { errorHashCode }), { processDefinitionKey, activeInstancesWithErrorCount: 1 });
+  has(await only('searchProcessInstances', { incidentErrorHashCode: errorHashCode }), { processInstanceKey });
+
+  const failing = { processDefinitionId: 'claim', activeInstancesWithIncidentCount: 1, activeInstancesWithoutIncidentCount: 0 };
+  const sort = [{ field: 'activeInstancesWithIncidentCount', order: 'DESC' }, { field: 'processDefinitionId' }];
+  has((await read('getProcessDefinitionInstanceStatistics', { sort, page: { limit: 1 } })).items[0], { ...failing, hasMultipleVersions: false });
+  has(await only('getProcessDefinitionInstanceVersionStatistics', { processDefinitionId: 'claim' }), { ...failing, processDefinitionKey });
+  const elements = async (filter) => (await read('getProcessDefinitionStatistics', { processDefinitionKey, filter })).items;
+  assert.deepEqual((await elements({ hasIncident: true }))[0], { elementId: 'check', active: 0, canceled: 0, incidents: 1, completed: 0 });
+  assert.deepEqual(await elements({ $or: [{ state: 'COMPLETED' }, { hasIncident: false }] }), []);
+}
+
 async function failAndRepair(root, processInstanceKey) {
   const job = await take('check');
   const { jobKey, elementInstanceKey } = job;
@@ -86,6 +110,8 @@ async function failAndRepair(root, processInstanceKey) {
   assert.deepEqual((await read('searchElementInstanceIncidents', { elementInstanceKey })).items, [incident]);
   has(await read('getElementInstance', { elementInstanceKey }), { elementName: 'Check the claim', type: 'SERVICE_TASK', hasIncident: true, incidentKey });
   has(await only('searchJobs', { jobKey }), { state: 'FAILED', worker: 'w', errorMessage: 'no answer', customHeaders: { region: 'north' } });
+
+  await statisticsOfAFailure(processInstanceKey);
 
   await client.createElementInstanceVariables({ elementInstanceKey, variables: { hint: 'again' }, local: true, operationReference: 1 });
   const variable = await only('searchVariables', { name: 'hint' });
