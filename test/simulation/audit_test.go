@@ -30,6 +30,8 @@ func (c *client) audit() {
 		continue
 	}
 	c.balance(c.readFacts())
+	c.checkExports()
+	c.checkIndexes()
 	c.checkAlerts()
 	before := c.wall()
 	c.wait(2 * time.Hour)

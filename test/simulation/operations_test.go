@@ -71,6 +71,8 @@ var operations = []operation{
 	{"start deleting batch", 1, withKey(ended, startDeletingBatch)},
 	{"steer batch", 2, withKey(latestBatch, steerBatch)},
 
+	{"export", 2, exportSome},
+	{"choose index", 1, chooseIndex},
 	{"keep document", 1, keepDocument},
 	{"pin clock", 1, pinClock},
 	{"restart", 1, restart},

@@ -33,7 +33,8 @@ type world struct {
 	// operationsLeft counts down to the end of the storm, and running counts the clients and nodes.
 	operationsLeft, running int
 	known
-	ledger ledger
+	ledger    ledger
+	warehouse warehouse
 	// sendings holds the kept messages by tag, and alerts the text of each event that the webhook has taken.
 	sendings map[string]sending
 	alerts   map[int]string
