@@ -21,7 +21,9 @@ func newBackupCommand() *cobra.Command {
 			"To restore it, give that folder or a copy of it to belay serve --data. For PostgreSQL, use pg_dump.",
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := engine.Backup(cmd.Context(), folder, args[0]); err != nil {
+			ctx, wipe := showProgress(cmd.Context(), cmd.ErrOrStderr())
+			err := engine.Backup(ctx, folder, args[0])
+			if wipe(); err != nil {
 				return err
 			}
 			fmt.Fprintf(cmd.OutOrStdout(), "Backed up %s to %s.\n", terminal.Escape(folder), terminal.Escape(args[0]))
@@ -39,8 +41,9 @@ func newCopyCommand() *cobra.Command {
 		Short: "Copy a data folder that is not being served into a new PostgreSQL database",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			rows, err := engine.Copy(cmd.Context(), folder, database)
-			if err != nil {
+			ctx, wipe := showProgress(cmd.Context(), cmd.ErrOrStderr())
+			rows, err := engine.Copy(ctx, folder, database)
+			if wipe(); err != nil {
 				return err
 			}
 			fmt.Fprintf(cmd.OutOrStdout(), "Copied %d rows from %s. From now on, serve the database and not the folder.\n", rows, terminal.Escape(folder))
@@ -62,8 +65,9 @@ func newVerifyCommand() *cobra.Command {
 			if config.Database != "" && !cmd.Flags().Changed("data") {
 				config.Folder = ""
 			}
-			verdict, err := engine.Verify(cmd.Context(), config)
-			if err != nil {
+			ctx, wipe := showProgress(cmd.Context(), cmd.ErrOrStderr())
+			verdict, err := engine.Verify(ctx, config)
+			if wipe(); err != nil {
 				return err
 			}
 			return printVerdict(cmd, verdict)
