@@ -56,7 +56,7 @@ func (g *callers) admit(c echo.Context, next echo.HandlerFunc) error {
 
 // isEndless is true for the routes that hand out what is new for as long as the caller likes.
 func isEndless(route string) bool {
-	return route == "/belay/v1/events" || route == "/v2/jobs/activation"
+	return route == "/belay/v1/events" || route == "/belay/v1/export" || route == "/v2/jobs/activation"
 }
 
 func (g *callers) identify(request *http.Request) (*access.Caller, error) {

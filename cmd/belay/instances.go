@@ -58,6 +58,7 @@ func newInstancesListCommand() *cobra.Command {
 	completedFlag(cmd, &state, "state", "only those in this `state`: active, incident, suspended, completed or terminated",
 		oneOf("active", "incident", "suspended", "completed", "terminated"))
 	completedFlag(cmd, &businessID, "business-id", "only those with this business `ID`", cobra.NoFileCompletions)
+	variables := cmd.Flags().StringArray("variable", nil, "only those with this variable, as `NAME=VALUE`; see belay indexes")
 	var started, ended period
 	started.addFlags(cmd, "started")
 	ended.addFlags(cmd, "ended")
@@ -65,6 +66,9 @@ func newInstancesListCommand() *cobra.Command {
 	return operate(cmd, func(o *operator, _ []string) error {
 		l.where("processDefinitionId", process)
 		l.where("businessId", businessID)
+		if err := l.whereVariables(*variables); err != nil {
+			return err
+		}
 		started.narrow(l, "startDate")
 		ended.narrow(l, "endDate")
 		switch strings.ToLower(state) {

@@ -56,6 +56,7 @@ func newRootCommand() *cobra.Command {
 	addGroup(root, "Run a server:", newServeCommand(), newBackupCommand(), newCopyCommand(), newVerifyCommand())
 	addGroup(root, "Operate a running server:", newRehearseCommand(), newDeployCommand(), newStartCommand(), newInstancesCommand(), withScenario(newHistoryCommand()), newReportCommand(), newIncidentsCommand(),
 		newRetryCommand(), newInterveneCommand(), newBatchesCommand(), newMigrateCommand(), newTasksCommand(), newJobsCommand(), newPublishCommand(), newWorkerCommand(), newBenchCommand())
+	addGroup(root, "Get data out of a running server:", newExportCommand(), newIndexesCommand())
 	root.AddCommand(newVersionCommand())
 	return root
 }

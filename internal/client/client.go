@@ -70,6 +70,11 @@ func (c *Client) Put(ctx context.Context, path string, request any) error {
 	return c.sendJSON(ctx, http.MethodPut, path, request, nil)
 }
 
+// Delete removes what is at a path.
+func (c *Client) Delete(ctx context.Context, path string) error {
+	return c.send(ctx, http.MethodDelete, path, "", nil, nil)
+}
+
 func (c *Client) sendJSON(ctx context.Context, method, path string, request, result any) error {
 	// A failed program's last words need not be UTF-8.
 	body, err := json.Marshal(request, jsontext.AllowInvalidUTF8(true))
@@ -97,9 +102,23 @@ func (c *Client) send(ctx context.Context, method, path, contentType string, bod
 		ctx, cancel = context.WithTimeout(ctx, patience)
 		defer cancel()
 	}
-	request, err := http.NewRequestWithContext(ctx, method, c.server.URL+path, bytes.NewReader(body))
+	response, err := c.open(ctx, method, path, contentType, body)
 	if err != nil {
 		return err
+	}
+	defer response.Body.Close()
+	answer, err := io.ReadAll(response.Body)
+	if err != nil {
+		return c.explain(err)
+	}
+	return ReadAnswer(response.StatusCode, answer, result)
+}
+
+// open sends a request, and leaves the answer's body to the caller.
+func (c *Client) open(ctx context.Context, method, path, contentType string, body []byte) (*http.Response, error) {
+	request, err := http.NewRequestWithContext(ctx, method, c.server.URL+path, bytes.NewReader(body))
+	if err != nil {
+		return nil, err
 	}
 	if contentType != "" {
 		request.Header.Set("Content-Type", contentType)
@@ -109,14 +128,9 @@ func (c *Client) send(ctx context.Context, method, path, contentType string, bod
 	}
 	response, err := c.http.Do(request)
 	if err != nil {
-		return c.explain(err)
+		return nil, c.explain(err)
 	}
-	defer response.Body.Close()
-	answer, err := io.ReadAll(response.Body)
-	if err != nil {
-		return c.explain(err)
-	}
-	return ReadAnswer(response.StatusCode, answer, result)
+	return response, nil
 }
 
 func (c *Client) explain(err error) error {

@@ -54,6 +54,7 @@ var order = []string{
 	"internal/demo",
 	"server",
 	"cmd",
+	"internal/image",
 	// No product code may import these.
 	"internal/testkit",
 	"test",

@@ -410,6 +410,61 @@ paths:
         "204": {$ref: "#/components/responses/Done"}
         default: {$ref: "#/components/responses/Problem"}
 
+  /export:
+    get:
+      operationId: exportInstances
+      summary: Stream the finished root instances
+      description: >-
+        Exports that each go on from the cursor of the one before, on any node, give every instance once.
+        A cursor that cannot be honoured, after a restore or because retention has deleted what follows it, gets 409.
+      parameters:
+        - {name: after, in: query, description: The cursor of any line of an earlier export., schema: {type: string}}
+        - {name: skipExpired, in: query, description: Go on even if retention has deleted instances that follow the cursor., schema: {type: boolean}}
+        - {name: processDefinitionId, in: query, description: Only this process. A cursor holds for the choice that it was made with., schema: {type: string}}
+        - {name: limit, in: query, description: The most instances; by default all., schema: {type: integer, minimum: 0}}
+      responses:
+        "200":
+          description: JSON Lines. A line with a processInstanceKey is an ExportedInstance, and any other an ExportNote.
+          content:
+            application/x-ndjson: {}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /variable-indexes:
+    get:
+      operationId: listVariableIndexes
+      summary: List the variable names for which searches by value use an index
+      responses:
+        "200":
+          description: The names.
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  items:
+                    type: array
+                    items:
+                      type: object
+                      properties:
+                        name: {type: string}
+                        state: {type: string, enum: [BUILDING, READY, REMOVING]}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /variable-indexes/{name}:
+    parameters: [{name: name, in: path, required: true, schema: {type: string}}]
+    put:
+      operationId: indexVariable
+      summary: Build an index for a variable's name in the background, unless it has one
+      responses:
+        "204": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Problem"}
+    delete:
+      operationId: removeVariableIndex
+      summary: Remove the index for a variable's name
+      responses:
+        "204": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Problem"}
+
   /events:
     get:
       operationId: followEvents
@@ -473,6 +528,55 @@ components:
               instance: {type: string, description: The request's path.}
 
   schemas:
+    ExportedInstance:
+      type: object
+      required: [processInstanceKey, state, endDate, steps, cursor]
+      properties:
+        processInstanceKey: {type: string}
+        processDefinitionId: {type: string}
+        processDefinitionVersion: {type: integer}
+        processDefinitionKey: {type: string}
+        businessId: {type: string}
+        tags: {type: array, items: {type: string}}
+        state: {type: string, enum: [COMPLETED, TERMINATED, DELETED], description: Of one that was deleted before it was exported only the key and the end are known.}
+        outcome: {type: string, description: The id of the end event that it reached.}
+        outcomeName: {type: string}
+        startDate: {type: string, format: date-time}
+        endDate: {type: string, format: date-time}
+        startedBy: {type: string}
+        variables: {type: object, description: Those of the process as it ended. Only the last part has them.}
+        steps: {type: array, items: {$ref: "#/components/schemas/ExportedStep"}}
+        more: {type: boolean, description: Another part of the instance follows.}
+        damage: {type: string, description: Why the rest of the history could not be read.}
+        cursor: {type: string}
+    ExportedStep:
+      type: object
+      required: [elementInstanceKey, elementId, type, state, startDate, endDate]
+      properties:
+        elementInstanceKey: {type: string}
+        elementId: {type: string}
+        elementName: {type: string}
+        type: {type: string, description: As for an element instance. A called process has PROCESS.}
+        state: {type: string, enum: [COMPLETED, TERMINATED]}
+        startDate: {type: string, format: date-time}
+        endDate: {type: string, format: date-time}
+        actor: {type: string, description: "Who completed the task, sent the event or intervened."}
+        worker: {type: string}
+        attempts: {type: integer}
+        undoes: {type: string, description: The id of the activity that the step compensated.}
+        isWrapper: {type: boolean, description: The step only holds iterations or paths.}
+        processInstanceKey: {type: string, description: Set in a called instance.}
+        processDefinitionId: {type: string, description: Set in a called instance.}
+        variables: {type: object, description: Set on a called process.}
+    ExportNote:
+      type: object
+      required: [done, total]
+      properties:
+        done: {type: integer, description: The instances of any process that have been gone through.}
+        total: {type: integer}
+        end: {type: boolean, description: Set on the last line. A stream without it has broken off.}
+        cursor: {type: string, description: On the last line.}
+        problem: {type: object, description: "On the last line, if the export has failed."}
     Key: {type: string, pattern: "^-?[0-9]+$"}
     Time: {type: string, format: date-time}
     Variables: {type: object, additionalProperties: true}

@@ -71,13 +71,17 @@ func checkAgainstDescription(request *http.Request, got answer) {
 	if isJobType {
 		template = "/job-types/{type}"
 	}
+	name, isIndex := strings.CutPrefix(path, "/variable-indexes/")
+	if isIndex {
+		template = "/variable-indexes/{name}"
+	}
 	item := document.Paths.Value(template)
 	if item == nil || item.GetOperation(request.Method) == nil {
 		got.t.Fatalf("%s %s is not described", request.Method, path)
 	}
 	request.Body, _ = request.GetBody()
 	input := &openapi3filter.RequestValidationInput{
-		Request: request, PathParams: map[string]string{"key": strings.TrimPrefix(keyInPath.FindString(path), "/"), "type": jobType},
+		Request: request, PathParams: map[string]string{"key": strings.TrimPrefix(keyInPath.FindString(path), "/"), "type": jobType, "name": name},
 		Route:   &routers.Route{Spec: document, PathItem: item, Method: request.Method, Operation: item.GetOperation(request.Method)},
 		Options: &openapi3filter.Options{AuthenticationFunc: openapi3filter.NoopAuthenticationFunc},
 	}
@@ -126,6 +130,9 @@ func TestTheDescriptionHasEveryField(t *testing.T) {
 	for shape, schema := range map[reflect.Type]*openapi3.Schema{
 		reflect.TypeFor[engine.Entry]():          named("Entry"),
 		reflect.TypeFor[api.Failure]():           named("Entry").Properties["failure"].Value,
+		reflect.TypeFor[api.ExportedInstance]():  named("ExportedInstance"),
+		reflect.TypeFor[api.ExportedStep]():      named("ExportedStep"),
+		reflect.TypeFor[wire.ExportNote]():       named("ExportNote"),
 		reflect.TypeFor[wire.Batch]():            named("Batch"),
 		reflect.TypeFor[wire.BatchFilter]():      named("BatchFilter"),
 		reflect.TypeFor[wire.Migration]():        named("Migration"),

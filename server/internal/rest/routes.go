@@ -146,6 +146,11 @@ var belayRoutes = []route{
 	get("/belay/v1/job-types/:type", (*service).showJobType, "host"),
 	change(http.MethodPut, "/belay/v1/job-types/:type", (*service).setJobType, "host"),
 
+	get("/belay/v1/export", (*service).export, "after", "skipExpired", "processDefinitionId", "limit"),
+	get("/belay/v1/variable-indexes", (*service).listVariableIndexes),
+	change(http.MethodPut, "/belay/v1/variable-indexes/:name", (*service).indexVariable).needs(access.Owning),
+	change(http.MethodDelete, "/belay/v1/variable-indexes/:name", (*service).removeVariableIndex).needs(access.Owning),
+
 	get("/belay/v1/events", (*service).events, "after"),
 	get("/belay/v1/openapi.yaml", (*service).description).needs(access.Connecting),
 }

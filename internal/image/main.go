@@ -3,7 +3,7 @@
 //	image VERSION ARCH PROGRAM > belay.oci.tar
 //
 // The archive is an OCI image layout, and has the manifest.json that docker load reads too.
-// The same program gives the same bytes. It is a module of its own, so that Belay does not depend on the certificates.
+// The same program gives the same bytes.
 package main
 
 import (
