@@ -29,6 +29,7 @@ func (r instanceRow) cells() []string {
 	} else if !r.Suspended.Time().IsZero() {
 		state = "suspended"
 	}
+	state += after(": ", elementLabel(r.Outcome, wire.Optional(r.OutcomeName)))
 	return []string{r.Key.String(), r.ProcessID, fmt.Sprint(r.Version), state, localTime(r.Started), localTime(r.Ended)}
 }
 
@@ -53,12 +54,13 @@ func (p period) narrow(l listing, field string) {
 func newInstancesListCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "list", Short: "List process instances, the newest first", Args: exactly(0), ValidArgsFunction: cobra.NoFileCompletions}
 	l := listing{path: "/v2/process-instances/search", newestBy: "processInstanceKey"}
-	var process, state, businessID string
+	var process, state, businessID, outcome string
 	completedFlag(cmd, &process, "process", "only those of the process with this `ID`", liveProcesses)
 	completedFlag(cmd, &state, "state", "only those in this `state`: active, incident, suspended, completed or terminated",
 		oneOf("active", "incident", "suspended", "completed", "terminated"))
 	completedFlag(cmd, &businessID, "business-id", "only those with this business `ID`", cobra.NoFileCompletions)
 	variables := cmd.Flags().StringArray("variable", nil, "only those with this variable, as `NAME=VALUE`; see belay indexes")
+	completedFlag(cmd, &outcome, "outcome", "only those that ended at the end event with this `ID`", cobra.NoFileCompletions)
 	var started, ended period
 	started.addFlags(cmd, "started")
 	ended.addFlags(cmd, "ended")
@@ -66,6 +68,7 @@ func newInstancesListCommand() *cobra.Command {
 	return operate(cmd, func(o *operator, _ []string) error {
 		l.where("processDefinitionId", process)
 		l.where("businessId", businessID)
+		l.where("outcome", outcome)
 		if err := l.whereVariables(*variables); err != nil {
 			return err
 		}

@@ -60,7 +60,7 @@ func TestTheReportPagesCommands(t *testing.T) {
 
 	s, page := &site{T: t}, et.Must(os.ReadFile("../../docs/reports.md"))(t)
 	steps := strings.Split(regexp.MustCompile("(?s)```console(\n.*?)\n```").FindStringSubmatch(string(page))[1], "\n$ ")[1:]
-	et.Equal(t, "commands", len(steps), 1)
+	et.Equal(t, "commands", len(steps), 2)
 	for _, step := range steps {
 		line, want, _ := strings.Cut(step, "\n")
 		s.expectOutput(shellWords(line)[1:], want)

@@ -36,6 +36,7 @@ func (c *client) audit() {
 	before := c.wall()
 	c.wait(2 * time.Hour)
 	c.checkProgress(before)
+	c.checkReports()
 	c.verify()
 }
 

@@ -23,6 +23,7 @@ var operations = []operation{
 	{"delete definition", 1, withKey(definitions, deleteDefinition)},
 	{"delete instance", 2, withKey(ended, deleteInstance)},
 	{"search", 2, discover},
+	{"report", 1, readReport},
 	{"evaluate conditions", 1, evaluateConditions},
 	{"evaluate decision", 1, evaluateDecision},
 
