@@ -113,6 +113,15 @@ type question struct {
 	key      api.Key
 }
 
+// questionFrom asks what an id is bound to in a definition, which a binding to the latest version does not need.
+func questionFrom(kind, id string, binding bpmn.Binding, from *interpreter.Definition) question {
+	q := question{kind: kind, id: id, binding: binding}
+	if from != nil {
+		q.key = from.Key
+	}
+	return q
+}
+
 func askOnce[T any](c *distantCatalog, q question, ask func(*catalog.Catalog) (T, error)) (answer T, err error) {
 	if known, ok := c.answers[q]; ok {
 		answer, _ = known.(T)
@@ -150,19 +159,19 @@ func (c *distantCatalog) FindProcessByKey(key api.Key) (*interpreter.Definition,
 }
 
 func (c *distantCatalog) FindProcess(id string, binding bpmn.Binding, from *interpreter.Definition) (*interpreter.Definition, error) {
-	return askOnce(c, question{"process", id, binding, from.Key}, func(c *catalog.Catalog) (*interpreter.Definition, error) { return c.FindProcess(id, binding, from) })
+	return askOnce(c, questionFrom("process", id, binding, from), func(c *catalog.Catalog) (*interpreter.Definition, error) { return c.FindProcess(id, binding, from) })
 }
 
 func (c *distantCatalog) FindDecision(id string, binding bpmn.Binding, from *interpreter.Definition) (interpreter.Decision, error) {
-	return askOnce(c, question{"decision", id, binding, from.Key}, func(c *catalog.Catalog) (interpreter.Decision, error) { return c.FindDecision(id, binding, from) })
+	return askOnce(c, questionFrom("decision", id, binding, from), func(c *catalog.Catalog) (interpreter.Decision, error) { return c.FindDecision(id, binding, from) })
 }
 
 func (c *distantCatalog) FindForm(id string, binding bpmn.Binding, from *interpreter.Definition) (api.Key, error) {
-	return askOnce(c, question{"form", id, binding, from.Key}, func(c *catalog.Catalog) (api.Key, error) { return c.FindForm(id, binding, from) })
+	return askOnce(c, questionFrom("form", id, binding, from), func(c *catalog.Catalog) (api.Key, error) { return c.FindForm(id, binding, from) })
 }
 
 func (c *distantCatalog) FindResource(id string, binding bpmn.Binding, from *interpreter.Definition) (api.Key, error) {
-	return askOnce(c, question{"resource", id, binding, from.Key}, func(c *catalog.Catalog) (api.Key, error) { return c.FindResource(id, binding, from) })
+	return askOnce(c, questionFrom("resource", id, binding, from), func(c *catalog.Catalog) (api.Key, error) { return c.FindResource(id, binding, from) })
 }
 
 func (c *distantCatalog) nextBlock(root, after api.Key) (api.Key, error) {
