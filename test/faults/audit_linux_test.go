@@ -59,6 +59,9 @@ func (c *cluster) audit(instances []engine.Key) {
 		c.books.balance(transfers)
 	}
 	c.compare(shown)
+	if c.overGRPC.Load() == 0 {
+		c.find("no worker got a job over gRPC")
+	}
 	c.t.Logf("%d instances; requests: %s; workers took %d jobs over gRPC, dropped %d and answered %d twice",
 		len(instances), c.summary(shown), c.overGRPC.Load(), c.vanished.Load(), c.repeated.Load())
 }
