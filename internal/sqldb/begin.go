@@ -77,6 +77,9 @@ func (c *Conn) withFreshPlans(begin string) string {
 
 // take waits for a connection, and has begin start a transaction on it.
 func (db *DB) take(ctx context.Context, pool chan *Conn, begin func(*Conn) error) (*Conn, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err // the select would choose by chance
+	}
 	var c *Conn
 	select {
 	case c = <-pool:
