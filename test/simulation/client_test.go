@@ -43,8 +43,8 @@ type known struct {
 	// areHostsFree is set once no host is meant to be paused.
 	areHostsFree bool
 	// jobs holds those that workers have been given.
-	jobs        []*api.ActivatedJob
-	completions []committedCompletion
+	jobs      []*api.ActivatedJob
+	committed []committed
 	// keys holds the new keys that answers have had.
 	keys []api.Key
 	tags int

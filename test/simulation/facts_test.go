@@ -50,7 +50,7 @@ var everything = engine.Query{Page: api.Paging{Limit: 10_000}}
 
 func (c *client) readFacts() *facts {
 	f := &facts{counts: map[string]int{}, roots: map[api.Key]bool{}}
-	for _, read := range []func(*client, *facts){readBatches, readInstances, readDefinitions, readCompletions} {
+	for _, read := range []func(*client, *facts){readBatches, readInstances, readDefinitions, readCommitted} {
 		read(c, f)
 	}
 	return f

@@ -106,8 +106,7 @@ func (p *process) statement(s seam.Statement) error {
 }
 
 func (p *process) readerStatement() error {
-	// Whether background work still reads as it is stopped is up to the runtime.
-	if p.isStopping || !p.oneIn(30) {
+	if !p.oneIn(30) {
 		return nil
 	}
 	p.strike("failed read")

@@ -42,7 +42,7 @@ var plantedBugs = []plantedBug{
 	{"an alert that was refused counts as sent", "engine/internal/alerts/webhook.go",
 		`response\.StatusCode/100 != 2`, `false`, "lost"},
 	{"a handler gives up when its stream fails", "engine/internal/handlers/handler.go",
-		`wake\.Pause\(h\.taking, longestPause\)`, `false`, "lost|stuck"},
+		`wake\.Pause\(h\.taking, longestPause\)`, `$0 && false`, "lost|stuck"},
 	{"a host's parked jobs are forgotten", "engine/internal/gates/jobs.go",
 		`g\.hasParked, g\.isChanged = true, true`, `g.isChanged = true`, "lost|stuck|verify"},
 	{"a deletion stops after its first step", "engine/internal/execution/followups.go",

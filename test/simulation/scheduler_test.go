@@ -61,8 +61,8 @@ func (s *scheduler) isParked(name string) bool {
 	return slices.ContainsFunc(s.parked, func(p parked) bool { return p.name == name })
 }
 
-// giveTurn lets one goroutine run, and returns when all are blocked again. Time passes only if none is ready.
-func (s *scheduler) giveTurn(d dice) {
+// giveTurn lets one goroutine run, and returns its name when all are blocked again. Time passes only if none is ready.
+func (s *scheduler) giveTurn(d dice) string {
 	for synctest.Wait(); len(s.parked) == 0; synctest.Wait() {
 		<-s.arrived
 	}
@@ -74,4 +74,5 @@ func (s *scheduler) giveTurn(d dice) {
 	s.step++
 	close(next.resume)
 	synctest.Wait()
+	return next.name
 }

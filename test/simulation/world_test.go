@@ -94,7 +94,7 @@ func (w *world) run() {
 		}
 	})
 	for w.running > 0 || len(w.parked) > 0 {
-		w.giveTurn(w.dice)
+		w.tracef("was the turn of %s", w.giveTurn(w.dice))
 		w.endLongCalls()
 		time.Sleep(w.toSkip)
 		w.toSkip = 0
