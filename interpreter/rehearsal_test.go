@@ -22,29 +22,28 @@ var rehearsals = flag.Uint64("rehearsals", 400, "how many histories TestRandomHi
 // This test is here because the random commands are. It also guards what package rehearse
 // relies on: that a command can be read back from the order of its records.
 func TestRandomHistoriesRehearseAsTheSame(t *testing.T) {
-	kinds, unknown := map[string]int{}, 0
+	kinds := map[string]int{}
+	// These have rare commands: a scope that is terminated with its token, a multi-instance activity that is completed as a whole, and more.
+	seeds := []uint64{4328, 5422, 5711, 5992, 10097, 10103, 10461}
 	for seed := range *rehearsals {
+		seeds = append(seeds, seed)
+	}
+	for _, seed := range seeds {
 		h := history{interpreter.NewRandomHistory(t, seed)}
 		report, err := rehearse.Run(t.Context(), h, h.unchanged(t), rehearse.Options{Limits: h.Limits})
-		if err != nil || report.Same+report.Unknown != 1 {
-			t.Fatalf("seed %d: %v: %v", seed, err, report.Lines())
+		if err != nil {
+			t.Fatalf("seed %d: %v", seed, err)
 		}
-		if report.Unknown == 1 {
-			unknown++
-			t.Logf("seed %d: %s", seed, report.Groups[0].Text)
-			continue
+		if report.Same != 1 {
+			t.Errorf("seed %d: %v", seed, report.Lines())
 		}
 		for _, command := range h.Commands {
 			kinds[fmt.Sprintf("%T", command)]++
 		}
 	}
-	// Of the default number, all must be the same. About one history in 3,000 has records that two commands could have left.
-	if unknown*1000 > int(*rehearsals) {
-		t.Errorf("%d of %d histories are unknown", unknown, *rehearsals)
-	}
 	for _, kind := range []string{"api.Migrate", "api.Modify", "api.Intervene", "api.InterveneInstance", "api.RetryIncident", "interpreter.Trigger", "api.CompleteTask"} {
 		if kinds[kind] == 0 {
-			t.Errorf("no history that is the same has a %s", kind)
+			t.Errorf("no history has a %s", kind)
 		}
 	}
 }

@@ -91,7 +91,7 @@ func (r *reading) byElements() (element api.Key, _ api.Command, _ error) {
 		switch {
 		case before != nil && before.Deferred == nil && e.Deferred != nil && e.Deferred.Reporter != "":
 			return e.Key, report(e.Deferred), nil
-		case before == nil && e.Role == state.AdHocFlow && (i == 0 || !isDue), !isDue && before != nil && before.Going() && !e.Going():
+		case before == nil && e.Role == state.AdHocFlow && (i == 0 || !isDue), (!isDue || i == 0 && r.isOutOfTurn(e)) && before != nil && before.Going() && !e.Going():
 			if adHoc := r.state.Element(e.ScopeKey); adHoc != nil && adHoc.Node.AdHoc != nil && adHoc.Role != state.AdHocFlow && adHoc.Role != state.Body && (before == nil || r.goesOn(adHoc)) {
 				return adHoc.Key, api.ActivateAdHoc{Activate: r.adHocActivations(adHoc), CancelRemaining: r.cancelsInside(adHoc)}, nil
 			}
@@ -106,6 +106,12 @@ func (r *reading) byElements() (element api.Key, _ api.Command, _ error) {
 		return r.state.Key(), interpreter.Tick{}, nil
 	}
 	return 0, nil, errUnreadable
+}
+
+// isOutOfTurn reports whether a path of an ad-hoc subprocess has changed, though the turn that was due is neither its own nor its scope's.
+func (r *reading) isOutOfTurn(e *state.Element) bool {
+	turn := r.state.NextTurn()
+	return e.Role == state.AdHocFlow && turn != nil && turn.Key != e.Key && turn.Key != e.ScopeKey
 }
 
 // goesOn reports whether the command leaves an element running, or lets it complete.

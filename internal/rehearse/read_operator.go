@@ -1,6 +1,7 @@
 package rehearse
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -85,15 +86,21 @@ func (r *reading) modification(at int, note *state.Note) api.Command {
 			failed, isListed[e.Key], isAround[e.ScopeKey] = append(failed, before), true, true
 		}
 	}
+	var doubtful []api.Selection
 	for _, e := range failed {
 		hadOthers := false
 		for child := range e.Children() {
 			hadOthers = hadOthers || child.Going() && !isListed[child.Key]
 		}
-		if (!isAround[e.Key] || hadOthers || len(e.Tokens()) > 0) && len(c.Terminate) < terminated {
+		if !isAround[e.Key] || hadOthers || len(e.Tokens()) > 0 {
 			c.Terminate = append(c.Terminate, api.Selection{Element: e.Key})
+		} else {
+			doubtful = append(doubtful, api.Selection{Element: e.Key})
 		}
 	}
+	// A scope that may just have gone with its last token was named too if the count says so.
+	c.Terminate = append(c.Terminate, doubtful...)
+	c.Terminate = c.Terminate[:min(len(c.Terminate), terminated)]
 	return c
 }
 
@@ -119,9 +126,9 @@ func (r *reading) activations(from, count int) (all []api.Activation) {
 		}
 		activation := api.Activation{ElementID: e.ID, Ancestor: ancestor}
 		for _, v := range r.variablesAt(i + 1) {
-			scope := added[v.ElementKey]
-			if scope == nil {
-				scope = r.state.Element(v.ElementKey)
+			scope := e
+			for scope != nil && scope.Key != v.ElementKey {
+				scope = cmp.Or(added[scope.ScopeKey], r.state.Element(scope.ScopeKey))
 			}
 			// What the element itself writes first thing may as well be its input mappings.
 			if scope != nil && !v.Hidden && (scope == e || !isToken[scope.Key]) && !r.maps(scope, v.Name) {

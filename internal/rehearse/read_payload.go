@@ -79,8 +79,11 @@ func merged(variables, more api.Variables) api.Variables {
 // result is what an element was given as the result of its work.
 func (r *reading) result(from int, key api.Key, node *bpmn.Node) api.Variables {
 	var written []*state.Variable
+	// The output mappings of a multi-instance activity are those of its iterations.
+	before := r.state.Element(key)
+	isMapped := len(node.Outputs) > 0 && (before == nil || before.Role != state.Body)
 	for _, record := range r.records[from:] {
-		if v, ok := record.Entity.(*state.Variable); ok && (v.ElementKey == key || len(node.Outputs) == 0 && v.ElementKey < key) {
+		if v, ok := record.Entity.(*state.Variable); ok && (v.ElementKey == key || !isMapped && v.ElementKey < key) {
 			written = append(written, v)
 		}
 		switch owner := endsStep(record); {

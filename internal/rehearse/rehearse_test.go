@@ -122,11 +122,3 @@ func TestADamagedHistoryIsUnknown(t *testing.T) {
 		}
 	}
 }
-
-func BenchmarkRehearse(b *testing.B) {
-	e, _ := record(b, order, make([]int, 1000)...)
-	for b.Loop() {
-		must(Run(b.Context(), e, edited(), Options{}))
-	}
-	b.ReportMetric(1000*float64(b.N)/b.Elapsed().Seconds(), "instances/s")
-}
