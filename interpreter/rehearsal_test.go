@@ -24,7 +24,7 @@ var rehearsals = flag.Uint64("rehearsals", 400, "how many histories TestRandomHi
 func TestRandomHistoriesRehearseAsTheSame(t *testing.T) {
 	kinds := map[string]int{}
 	// These have rare commands: a scope that is terminated with its token, a multi-instance activity that is completed as a whole, and more.
-	seeds := []uint64{4328, 5422, 5711, 5992, 10097, 10103, 10461}
+	seeds := []uint64{1789, 4328, 5422, 5711, 5992, 8169, 10097, 10103, 10461}
 	for seed := range *rehearsals {
 		seeds = append(seeds, seed)
 	}

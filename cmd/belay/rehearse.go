@@ -68,6 +68,7 @@ func (r *rehearsal) run(cmd *cobra.Command, paths []string) error {
 		return err
 	}
 	defer done()
+	tuneCollector()
 	report, err := rehearse.Run(cmd.Context(), source, files, options)
 	if err != nil {
 		return err

@@ -19,8 +19,8 @@ func limitMemory(budget int) {
 // garbageBytes is how much garbage may gather between collections, unless half the live heap is more.
 const garbageBytes = 48 << 20
 
-// tuneCollector sets Go's collector for a server, unless GOGC does. A busy
-// server has a small live heap and makes much garbage: by default it would
+// tuneCollector sets Go's collector for a server or a rehearsal, unless GOGC does.
+// Either has a small live heap and makes much garbage: by default it would
 // collect many times a second, and a high fixed GOGC would multiply a full cache.
 var tuneCollector = sync.OnceFunc(func() {
 	if os.Getenv("GOGC") == "" {

@@ -1,8 +1,10 @@
 package rehearse
 
 import (
+	"cmp"
 	"fmt"
 	"hash/maphash"
+	"slices"
 
 	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/bpmn"
@@ -30,6 +32,8 @@ type visit struct {
 	node    *bpmn.Node
 	// inside is the within of its children.
 	inside string
+	// visits counts, on the first visit of a place, all that there have been.
+	visits int
 }
 
 // happening is what two runs must have in common to be the same.
@@ -48,22 +52,23 @@ type event struct {
 
 // course is what an instance has done in one run, recorded or replayed.
 type course struct {
-	world  *world
-	byKey  map[api.Key]*visit
-	at     map[place]*visit
-	counts map[place]int
+	world *world
+	byKey map[api.Key]*visit
+	at    map[place]*visit
 	// instances lists the root and those that it called.
 	instances []*visit
 	events    []event
-	happened  map[happening]int
+	// tally counts the events. Most courses are never asked for it, so happened makes it.
+	tally map[happening]int
 	// In format 1 a person's suspension had an incident, which is no failure. pause is the latest such,
 	// and isPausing says that the latest note is of such a suspension.
 	pause     api.Key
 	isPausing bool
 }
 
-func newCourse(w *world) *course {
-	return &course{world: w, byKey: map[api.Key]*visit{}, at: map[place]*visit{}, counts: map[place]int{}, happened: map[happening]int{}}
+// newCourse has room for so many events.
+func newCourse(w *world, events int) *course {
+	return &course{world: w, byKey: map[api.Key]*visit{}, at: map[place]*visit{}, events: make([]event, 0, events)}
 }
 
 // observe takes note of a record whose entity is live, and gives the visit that it is about, if that matters.
@@ -112,9 +117,17 @@ func listenerOf(job *state.Job) string {
 }
 
 func (c *course) note(v *visit, intent state.Intent, detail, message string) {
-	h := happening{v.place, intent, detail}
-	c.events = append(c.events, event{h, v, message})
-	c.happened[h]++
+	c.events, c.tally = append(c.events, event{happening{v.place, intent, detail}, v, message}), nil
+}
+
+func (c *course) happened(h happening) int {
+	if c.tally == nil {
+		c.tally = make(map[happening]int, len(c.events))
+		for _, e := range c.events {
+			c.tally[e.happening]++
+		}
+	}
+	return c.tally[h]
 }
 
 func (c *course) add(e *state.Element) (*visit, error) {
@@ -136,9 +149,9 @@ func (c *course) add(e *state.Element) (*visit, error) {
 	default:
 		v.within = scope.inside
 	}
-	first := v.place
-	v.inside, v.nth = v.within, c.counts[first]
-	c.counts[first]++
+	first := cmp.Or(c.at[v.place], v)
+	v.inside, v.nth = v.within, first.visits
+	first.visits++
 	c.byKey[e.Key], c.at[v.place] = v, v
 	if e.Process != nil {
 		c.instances = append(c.instances, v)
@@ -148,12 +161,13 @@ func (c *course) add(e *state.Element) (*visit, error) {
 
 // beyond lists the events that the other course lacks, in order.
 func (c *course) beyond(other *course) (events []event) {
+	if slices.EqualFunc(c.events, other.events, func(a, b event) bool { return a.happening == b.happening }) {
+		return nil
+	}
 	seen := map[happening]int{}
 	for _, e := range c.events {
-		if c.happened[e.happening] > other.happened[e.happening] {
-			if seen[e.happening]++; seen[e.happening] > other.happened[e.happening] {
-				events = append(events, e)
-			}
+		if seen[e.happening]++; seen[e.happening] > other.happened(e.happening) {
+			events = append(events, e)
 		}
 	}
 	return events

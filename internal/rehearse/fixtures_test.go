@@ -22,8 +22,8 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func openArchive(t *testing.T, folder string) *persistence.Archive {
-	archive := must(persistence.OpenArchive(t.Context(), persistence.Config{Folder: folder}))
+func openArchive(t testing.TB, store persistence.Config) *persistence.Archive {
+	archive := must(persistence.OpenArchive(t.Context(), store))
 	t.Cleanup(func() { _ = archive.Close() })
 	return archive
 }
@@ -49,7 +49,7 @@ func TestTheExamplesHistories(t *testing.T) {
 			if failure := s.Run(t.Context(), scenario.Options{Config: engine.Config{Folder: folder}}).Failure; failure != nil {
 				t.Fatal(failure)
 			}
-			archive := openArchive(t, folder)
+			archive := openArchive(t, persistence.Config{Folder: folder})
 			files, page := latestFiles(t, archive)
 			if report := must(Run(t.Context(), archive, files, Options{})); report.Same != len(page.Recordings) {
 				t.Errorf("of %d instances: %q", len(page.Recordings), report.Lines())
@@ -77,12 +77,22 @@ func passesAsScenario(t *testing.T, source Source, instance api.Key, files []*pr
 	}
 }
 
-func TestHistoriesOfFormat1(t *testing.T) {
-	packed := must(os.Open("../../engine/testdata/stores/1/sqlite.db.gz"))
+func keptStore(name string) []byte {
+	packed := must(os.Open("../../engine/testdata/stores/1/" + name))
 	defer packed.Close()
-	stored, folder := must(io.ReadAll(must(gzip.NewReader(packed)))), t.TempDir()
+	return must(io.ReadAll(must(gzip.NewReader(packed))))
+}
+
+func TestHistoriesOfFormat1(t *testing.T) {
+	stored, folder := keptStore("sqlite.db.gz"), t.TempDir()
 	must(0, os.WriteFile(filepath.Join(folder, "belay.db"), stored, 0o600))
-	archive := openArchive(t, folder)
+	replayFormat1(t, openArchive(t, persistence.Config{Folder: folder}))
+	if string(must(os.ReadFile(filepath.Join(folder, "belay.db")))) != string(stored) {
+		t.Error("the store has changed")
+	}
+}
+
+func replayFormat1(t *testing.T, archive *persistence.Archive) {
 	_, page := latestFiles(t, archive)
 	if page.Format != 1 || len(page.Recordings) == 0 {
 		t.Fatalf("format %d, with %d histories", page.Format, len(page.Recordings))
@@ -95,8 +105,5 @@ func TestHistoriesOfFormat1(t *testing.T) {
 		if o := r.run(r.world).compare(); o.verdict != Same {
 			t.Errorf("instance %d of %s: %s: %s %s", recording.Root, p.instances[0].element.ID, o.verdict, o.what, o.detail)
 		}
-	}
-	if string(must(os.ReadFile(filepath.Join(folder, "belay.db")))) != string(stored) {
-		t.Error("the store has changed")
 	}
 }

@@ -31,11 +31,17 @@ type input struct {
 	// target is the element that it is for, or whose job, task, subscription or incident it is for.
 	target *visit
 	// job and subscription are as they were before the command.
-	job          state.Job
-	subscription state.Subscription
+	job          pastJob
+	subscription *state.Subscription
 	// due is when the instance had something to do by itself, as it stood before the command.
 	due    int64
 	stored []byte
+}
+
+type pastJob struct {
+	node     *bpmn.Node
+	listener string
+	retries  int
 }
 
 var (
@@ -43,18 +49,22 @@ var (
 	errDamaged = errors.New("the history is damaged; belay verify says more")
 )
 
+// usualEvents is enough for a short instance.
+const usualEvents = 16
+
 // readPast reads a history. After an error it has what came before.
 func readPast(l *library, recording api.Recording) (*past, error) {
-	p := &past{course: newCourse(newWorld(l, &change{}, nil)), state: state.New(recording.Root), used: map[reference][]api.Key{}, endedOn: map[api.Key]bool{}}
+	p := &past{course: newCourse(newWorld(l, &change{}, nil), usualEvents), state: state.New(recording.Root), used: map[reference][]api.Key{}, endedOn: map[api.Key]bool{}}
 	var unreadable error
+	r := &reading{past: p, records: make([]state.Record, 0, usualEvents)}
 	for rest := recording.Records; len(rest) > 0; {
-		command, next, err := p.state.NextCommand(rest)
+		command, next, err := p.state.NextCommand(rest, r.records)
 		if err != nil {
 			return p, errDamaged
 		}
 		in := &input{at: command.At, due: dueOf(p.state), stored: command.Stored}
-		if unreadable == nil {
-			unreadable = (&reading{p, command.Records, command.At}).into(in)
+		if r.records, r.now = command.Records, command.At; unreadable == nil {
+			unreadable = r.into(in)
 		}
 		if err := p.apply(command); err != nil {
 			return p, err
@@ -68,6 +78,13 @@ func readPast(l *library, recording api.Recording) (*past, error) {
 		return p, errTooLong
 	}
 	return p, unreadable
+}
+
+// forgetChanges keeps ended entities from piling up. To do it after every command would cost a new list each time.
+func forgetChanges(s *state.State) {
+	if s.Changes() > 256 {
+		s.TakeChanges()
+	}
 }
 
 func dueOf(s *state.State) int64 {
@@ -94,7 +111,7 @@ func (p *past) apply(command state.Command) (failure error) {
 			p.timedOut = p.timedOut || record.Intent == state.JobTimedOut || entity.PickupMillis > 0
 		}
 	})
-	p.state.TakeChanges()
+	forgetChanges(p.state)
 	if failure != nil {
 		return failure
 	}

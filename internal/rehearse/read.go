@@ -58,7 +58,7 @@ func (r *reading) byFirstRecord(in *input) (element api.Key, _ api.Command, _ er
 	switch entity := record.Entity.(type) {
 	case *state.Job:
 		if before := state.Find[*state.Job](r.state, entity.Key); before != nil && record.Intent != state.JobCanceled {
-			in.job = *before
+			in.job = pastJob{before.Element.Node, listenerOf(before), before.Retries}
 			return entity.ElementKey, r.onJob(record.Intent, before, entity, pairs(written)), nil
 		}
 	case *state.UserTask:
@@ -67,7 +67,7 @@ func (r *reading) byFirstRecord(in *input) (element api.Key, _ api.Command, _ er
 		}
 	case *state.Subscription:
 		if host := r.state.Element(entity.ElementKey); record.Intent == state.SubscriptionTriggered && entity.Kind <= api.ForSignal && host != nil {
-			in.subscription = *entity
+			in.subscription = entity
 			return host.Key, interpreter.Trigger{Variables: r.brought(0, host, entity.EventID), MessageKey: entity.MessageKey}, nil
 		}
 	case *state.Note:

@@ -94,7 +94,7 @@ func (r *reading) modification(at int, note *state.Note) api.Command {
 		}
 		if !isAround[e.Key] || hadOthers || len(e.Tokens()) > 0 {
 			c.Terminate = append(c.Terminate, api.Selection{Element: e.Key})
-		} else {
+		} else if !r.activatesIn(e, c.Activate) {
 			doubtful = append(doubtful, api.Selection{Element: e.Key})
 		}
 	}
@@ -102,6 +102,17 @@ func (r *reading) modification(at int, note *state.Note) api.Command {
 	c.Terminate = append(c.Terminate, doubtful...)
 	c.Terminate = c.Terminate[:min(len(c.Terminate), terminated)]
 	return c
+}
+
+// activatesIn reports whether a token is put somewhere in a scope. One command cannot also terminate that.
+func (r *reading) activatesIn(scope *state.Element, activations []api.Activation) bool {
+	return slices.ContainsFunc(activations, func(a api.Activation) bool {
+		around := r.state.Element(a.Ancestor)
+		for around != nil && around != scope {
+			around = around.Scope
+		}
+		return around != nil
+	})
 }
 
 const uncounted = -1

@@ -46,7 +46,7 @@ var errEndless = errors.New("they go on far beyond their history")
 
 func (s *stage) newReplay(ctx context.Context, p *past, c *change) *replay {
 	return &replay{
-		course: newCourse(newWorld(s.library, c, p)), stage: s, ctx: ctx, past: p,
+		course: newCourse(newWorld(s.library, c, p), len(p.events)), stage: s, ctx: ctx, past: p,
 		state: state.New(p.state.Key()), chance: &chance{past: p}, early: map[place][]*input{}, given: map[string]int{},
 	}
 }
@@ -144,7 +144,7 @@ func (r *replay) execute(command api.Command) error {
 		}
 	}
 	r.script.threw(result.Signals)
-	r.state.TakeChanges()
+	forgetChanges(r.state)
 	switch {
 	case err != nil:
 		r.err = err
@@ -180,7 +180,7 @@ func (r *replay) settle() {
 // isNew reports whether an element waits for an answer that the recorded instance never waited for.
 func (r *replay) isNew(v *visit) bool {
 	if job := v.element.Job; job != nil && job.Event != "" {
-		return r.past.happened[happening{v.place, state.JobCreated, listenerOf(job)}] == 0 && r.pastIsBeyond(v)
+		return r.past.happened(happening{v.place, state.JobCreated, listenerOf(job)}) == 0 && r.pastIsBeyond(v)
 	}
 	return r.past.at[v.place] == nil && awaitsAnswer(v.element)
 }

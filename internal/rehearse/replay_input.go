@@ -56,7 +56,7 @@ func (r *replay) aim(in *input, e *state.Element) (_ api.Command, isAnswer bool)
 	case api.AssignTask, api.UpdateTask, api.StartTask:
 		return aimAtTask(c, e.Task), false
 	case interpreter.Trigger:
-		then := &in.subscription
+		then := in.subscription
 		for _, b := range e.Subscriptions {
 			fits := b.Kind == then.Kind && b.Name == then.Name && b.CorrelationKey == then.CorrelationKey
 			if fits && (c.Subscription == 0 || b.EventID == then.EventID) {
@@ -78,7 +78,7 @@ func (r *replay) aim(in *input, e *state.Element) (_ api.Command, isAnswer bool)
 }
 
 func aimAtJob(in *input, job *state.Job) api.Command {
-	if job == nil || listenerOf(job) != listenerOf(&in.job) {
+	if job == nil || listenerOf(job) != in.job.listener {
 		return nil
 	}
 	switch c := in.command.(type) {
@@ -87,11 +87,11 @@ func aimAtJob(in *input, job *state.Job) api.Command {
 		return c
 	case api.FailJob:
 		// A worker that counted down would do so from the number that the diagram has now.
-		if c.Job = job.Key; c.Retries == in.job.Retries-1 {
+		if c.Job = job.Key; c.Retries == in.job.retries-1 {
 			c.Retries = job.Retries - 1
 		}
 		// Where the diagram set a backoff, the recorded one is taken to be that.
-		if then := in.job.Element.Node; then.Policy.RetryDelay != nil && backoffOf(then) != backoffOf(job.Element.Node) {
+		if then := in.job.node; then.Policy.RetryDelay != nil && backoffOf(then) != backoffOf(job.Element.Node) {
 			c.Backoff = 0
 		}
 		return c

@@ -24,7 +24,9 @@ func StartOf(records []byte) int64 {
 
 // NextCommand reads the first command of the stored records that follow on a
 // state, and gives the rest of them. It does not apply the command.
-func (s *State) NextCommand(records []byte) (command Command, rest []byte, err error) {
+// Its Records take the place of those in room.
+func (s *State) NextCommand(records []byte, room []Record) (command Command, rest []byte, err error) {
+	command.Records = room[:0]
 	c, latest := codec{buf: records, reading: true, root: s.key}, map[Key]Entity{}
 	for len(c.buf) > 0 && (Intent(c.buf[0]) != timeSet || len(c.buf) == len(records)) {
 		intent := Intent(c.buf[0])
