@@ -88,4 +88,13 @@ func TestRehearsing(t *testing.T) {
 	s.fails("history 999000 --scenario", "no process instance has the key 999000")
 	s.check(os.WriteFile(filepath.Join(folder, "recorded.scenario.yaml"), []byte(s.succeeds(fmt.Sprint("history --scenario ", running), "4111")), 0o666))
 	s.succeeds("test "+folder, "1 passed")
+
+	second, err := s.engine.Deploy(s.Context(), engine.Resource{Name: "../../order.bpmn", Content: []byte(readPage(t, broken))})
+	s.check(err)
+	s.check(s.engine.Do(s.Context(), api.Migrate{Instance: running, Definition: second.Definitions[0].Key, Automatic: true}))
+	s.fails(fmt.Sprint("history --scenario ", running), "--write DIR")
+	saved := t.TempDir()
+	s.succeeds(fmt.Sprint("history --scenario --write ", saved, " ", running))
+	s.succeeds("test "+saved, "1 passed")
+	s.fails(fmt.Sprint("history --scenario --write ", saved, " ", running), "exists; nothing was written")
 }

@@ -106,15 +106,18 @@ func nth(p *play, e *state.Element, fits func(*state.Element) bool) scenario.Val
 			n++
 		}
 	}
-	// Without a number, a step on a multi-instance activity means the whole.
-	if n == 1 && (e.Role != state.Iteration || e.Job != nil || e.Task != nil) {
+	if n == 1 {
 		return ""
 	}
 	return scenario.Number(n)
 }
 
 func onElement(p *play, verb string, e *state.Element) (step scenario.Mapping, number scenario.Value) {
-	return scenario.Step(verb, scenario.Text(e.ID)), nth(p, e, func(o *state.Element) bool { return o.ID == e.ID && (isShown(o) || o.Process != nil) })
+	number = nth(p, e, func(o *state.Element) bool { return o.ID == e.ID && (isShown(o) || o.Process != nil) })
+	if number == "" && e.Role == state.Iteration {
+		number = "1" // without it, the step would mean the multi-instance activity as a whole
+	}
+	return scenario.Step(verb, scenario.Text(e.ID)), number
 }
 
 func onWork(p *play, verb string, e *state.Element) scenario.Mapping {

@@ -26,6 +26,12 @@ func Nth(s *state.State, e *state.Element) scenario.Value {
 	return number
 }
 
+// OnIncident begins a scenario's step on the incident of an element.
+func OnIncident(s *state.State, verb string, e *state.Element) scenario.Mapping {
+	number := nth(&play{state: s}, e, func(o *state.Element) bool { return o.ID == e.ID && o.Incident != nil })
+	return scenario.Step(verb, scenario.Text(e.ID)).With("nth", number)
+}
+
 // ActiveIn lists the elements that hold tokens, as a scenario expects them.
 func ActiveIn(s *state.State) []string { return activeIn(s) }
 

@@ -3,6 +3,7 @@ package rehearse
 import (
 	"compress/gzip"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -105,5 +106,41 @@ func replayFormat1(t *testing.T, archive *persistence.Archive) {
 		if o := r.run(r.world).compare(); o.verdict != Same {
 			t.Errorf("instance %d of %s: %s: %s %s", recording.Root, p.instances[0].element.ID, o.verdict, o.what, o.detail)
 		}
+	}
+}
+
+// With the files that it used, a history passes as a scenario whatever versions it went through.
+func TestHistoriesAsScenariosWithTheirFiles(t *testing.T) {
+	var paths []string
+	for _, pattern := range []string{"instances/migration*", "calls/bindings", "decisions/decisions", "lifecycle/nested-calls", "recovery/actions", "recovery/saga", "ad-hoc/listed"} {
+		paths = append(paths, must(filepath.Glob("../../fixtures/semantics/"+pattern+".scenario.yaml"))...)
+	}
+	for _, s := range must(scenario.Load(paths...)) {
+		t.Run(filepath.Base(s.File)+"/"+s.Name, func(t *testing.T) {
+			t.Parallel()
+			store := persistence.Config{Folder: t.TempDir()}
+			if failure := s.Run(t.Context(), scenario.Options{Config: engine.Config{Folder: store.Folder}}).Failure; failure != nil {
+				t.Fatal(failure)
+			}
+			archive := openArchive(t, store)
+			for _, recording := range must(archive.Recordings(t.Context(), api.RecordingQuery{})).Recordings {
+				passesWithItsFiles(t, archive, recording.Root)
+			}
+		})
+	}
+}
+
+func passesWithItsFiles(t *testing.T, source Source, instance api.Key) {
+	files, err := ScenarioWithFiles(t.Context(), source, instance, false)
+	folder := t.TempDir()
+	for name, content := range files {
+		path := filepath.Join(folder, name)
+		err = errors.Join(err, os.MkdirAll(filepath.Dir(path), 0o777), os.WriteFile(path, content, 0o666))
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	if failure := must(scenario.Load(folder))[0].Run(t.Context(), scenario.Options{}).Failure; failure != nil {
+		t.Errorf("%v\n%s", failure, files[fmt.Sprint("instance-", instance, ".scenario.yaml")])
 	}
 }

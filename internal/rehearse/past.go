@@ -3,6 +3,7 @@ package rehearse
 import (
 	"errors"
 	"math"
+	"slices"
 
 	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/bpmn"
@@ -20,8 +21,8 @@ type past struct {
 	used map[reference][]api.Key
 	// endedOn has the definitions on which its process instances are, or ended.
 	endedOn map[api.Key]bool
-	// timedOut says that it mattered when a worker took a job.
-	timedOut bool
+	// takingMatters says that it mattered when a worker took a job, or who did.
+	takingMatters bool
 }
 
 // input is a command as it has been read back from its records. Its keys are those of the recorded run.
@@ -36,6 +37,8 @@ type input struct {
 	// due is when the instance had something to do by itself, as it stood before the command.
 	due    int64
 	stored []byte
+	// lacking has the messages of its failures for something that was not deployed.
+	lacking []string
 }
 
 type pastJob struct {
@@ -62,7 +65,7 @@ func readPast(l *library, recording api.Recording) (*past, error) {
 		if err != nil {
 			return p, errDamaged
 		}
-		in := &input{at: command.At, due: dueOf(p.state), stored: command.Stored}
+		in := &input{at: command.At, due: dueOf(p.state), stored: command.Stored, lacking: lackingIn(command.Records)}
 		if r.records, r.now = command.Records, command.At; unreadable == nil {
 			unreadable = r.into(in)
 		}
@@ -79,6 +82,28 @@ func readPast(l *library, recording api.Recording) (*past, error) {
 	}
 	return p, unreadable
 }
+
+func lackingIn(records []state.Record) (messages []string) {
+	for _, record := range records {
+		var failure *state.Failure
+		switch entity := record.Entity.(type) {
+		case *state.Note:
+			if entity.Actor == "" {
+				failure = entity.Failure
+			}
+		case *state.Incident:
+			if record.Intent == state.IncidentCreated {
+				failure = &entity.Failure
+			}
+		}
+		if failure != nil && slices.Contains(lackingTypes, failure.Type) {
+			messages = append(messages, failure.Message)
+		}
+	}
+	return messages
+}
+
+var lackingTypes = []api.ErrorType{api.CalledElementError, api.CalledDecisionError, api.FormNotFound, api.ResourceNotFound}
 
 // forgetChanges keeps ended entities from piling up. To do it after every command would cost a new list each time.
 func forgetChanges(s *state.State) {
@@ -108,7 +133,11 @@ func (p *past) apply(command state.Command) (failure error) {
 		case *state.Evaluation:
 			p.use(bpmn.RefDecision, entity.DecisionID, entity.DecisionKey)
 		case *state.Job:
-			p.timedOut = p.timedOut || record.Intent == state.JobTimedOut || entity.PickupMillis > 0
+			wasHeld := record.Intent == state.JobCanceled && entity.Attempts > 0
+			p.takingMatters = p.takingMatters || record.Intent == state.JobTimedOut || entity.PickupMillis > 0 || wasHeld
+		case *state.Note:
+			isLate := entity.Failure != nil && entity.Failure.Kind == bpmn.FailureTimeout
+			p.takingMatters = p.takingMatters || isLate || entity.Action == bpmn.ActionRestart || entity.Action == bpmn.ActionReoffer
 		}
 	})
 	forgetChanges(p.state)

@@ -62,7 +62,7 @@ func (r *replay) run(catalog interpreter.Catalog) *replay {
 		if r.passTime(min(in.at, in.due-1)); r.hasStopped() {
 			return r
 		}
-		if r.now = in.at; !r.give(in) {
+		if r.now, r.world.lacking = in.at, in.lacking; !r.give(in) {
 			r.early[in.target.place] = append(r.early[in.target.place], in)
 		}
 		r.settle()

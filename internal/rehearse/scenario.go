@@ -20,6 +20,18 @@ import (
 // Scenario writes the root of an instance as a scenario that expects what has happened.
 // If isMinimal is set, it has only the variables that an expression or a decision read.
 func Scenario(ctx context.Context, source Source, instance api.Key, isMinimal bool) ([]byte, error) {
+	return writeScenario(ctx, source, instance, isMinimal, nil)
+}
+
+// ScenarioWithFiles is a Scenario that deploys the very versions which the instance used, and so can repeat
+// its migrations. It gives the content of the scenario and of those files, by their paths within a folder.
+func ScenarioWithFiles(ctx context.Context, source Source, instance api.Key, isMinimal bool) (files map[string][]byte, err error) {
+	v := &versions{folder: fmt.Sprint("instance-", instance), files: map[string][]byte{}, pending: map[api.Key]bool{}, deployed: map[reference][]api.Key{}}
+	v.files[v.folder+".scenario.yaml"], err = writeScenario(ctx, source, instance, isMinimal, v)
+	return v.files, err
+}
+
+func writeScenario(ctx context.Context, source Source, instance api.Key, isMinimal bool, v *versions) ([]byte, error) {
 	page, err := source.Recordings(ctx, api.RecordingQuery{Instance: instance})
 	if err != nil {
 		return nil, err
@@ -28,17 +40,20 @@ func Scenario(ctx context.Context, source Source, instance api.Key, isMinimal bo
 	if err != nil {
 		return nil, err
 	}
+	if v != nil {
+		v.library = s.library
+	}
 	notFound := fmt.Errorf("no process instance has the key %d", instance)
 	if len(page.Recordings) == 0 {
 		return nil, notFound
 	}
 	p, err := readPast(s.library, page.Recordings[0])
-	if v := p.byKey[instance]; err == nil && (v == nil || v.element.Process == nil) {
+	if found := p.byKey[instance]; err == nil && (found == nil || found.element.Process == nil) {
 		return nil, notFound
 	}
 	var text []byte
 	if err == nil {
-		text, err = s.write(ctx, p, isMinimal)
+		text, err = s.write(ctx, p, isMinimal, v)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("instance %d cannot be written as a scenario: %w", instance, err)
@@ -46,9 +61,15 @@ func Scenario(ctx context.Context, source Source, instance api.Key, isMinimal bo
 	return text, nil
 }
 
-func (s *stage) write(ctx context.Context, p *past, isMinimal bool) ([]byte, error) {
+func (s *stage) write(ctx context.Context, p *past, isMinimal bool, v *versions) ([]byte, error) {
 	trial := s.newReplay(ctx, p, s.change)
 	watched := &reads{trial.world, map[string]bool{"failureKind": true}}
+	if v != nil {
+		trial.world.onUse = v.plan
+		for key := range p.world.definitions {
+			v.plan(key)
+		}
+	}
 	if trial.run(watched).compare().verdict != Same {
 		if trial.chance.guessed {
 			return nil, errRandom
@@ -56,7 +77,8 @@ func (s *stage) write(ctx context.Context, p *past, isMinimal bool) ([]byte, err
 		return nil, cmp.Or(trial.err, errUnrepeated)
 	}
 	r := s.newReplay(ctx, p, s.change)
-	r.script = &script{now: p.inputs[0].at, thrown: map[string]bool{}}
+	r.script = &script{now: p.inputs[0].at, thrown: map[string]bool{}, versions: v}
+	r.world.onUse = r.script.needs
 	if isMinimal {
 		r.script.keeps = watched.names
 	}
@@ -64,6 +86,9 @@ func (s *stage) write(ctx context.Context, p *past, isMinimal bool) ([]byte, err
 		return nil, cmp.Or(r.err, r.script.err)
 	}
 	settings := scenario.Step("clock", moment(p.inputs[0].at))
+	if v != nil {
+		settings = settings.With("deploy", "[]")
+	}
 	if first(r.events, state.IncidentCreated) != nil {
 		settings = settings.With("allowIncidents", "true")
 	}
@@ -150,10 +175,14 @@ type script struct {
 	keeps map[string]bool
 	// thrown names the signals that the instance throws, which will reach it by themselves.
 	thrown map[string]bool
-	err    error
+	// lastMessage is the key of the message that the latest correlate step stands for.
+	lastMessage api.Key
+	// versions is nil if the scenario takes its files from its folder.
+	versions *versions
+	err      error
 }
 
-var errMigrated = errors.New("it was migrated, and a scenario takes one version of each diagram from its folder")
+var errMigrated = errors.New("it was migrated, so it needs several versions of a diagram; --write DIR saves them with it")
 
 func moment(millis int64) scenario.Value {
 	return scenario.Text(time.UnixMilli(millis).UTC().Format(time.RFC3339Nano))
@@ -196,6 +225,7 @@ func (s *script) start(c interpreter.Start) {
 		}
 	}
 	s.steps = append(s.steps, step.With("variables", s.variables(c.Variables)))
+	s.needs(c.Definition.Key)
 }
 
 // wait moves the clock, which has everything fire that is due by then.
@@ -216,4 +246,7 @@ func (s *script) add(r *replay, in *input, command api.Command, e *state.Element
 	// The command came before something that was overdue, so the clock must not pass that.
 	s.wait(max(min(in.at, in.due-1), min(in.at, s.now)))
 	s.steps = append(s.steps, step)
+	if migration, ok := command.(api.Migrate); ok {
+		s.needs(migration.Definition)
+	}
 }

@@ -43,11 +43,11 @@ func (s *script) step(r *replay, command api.Command, e *state.Element) scenario
 	onWork := func(verb string) scenario.Mapping { return explore.OnWork(r.state, verb, e) }
 	switch c := command.(type) {
 	case interpreter.ActivateJob:
-		if r.past.timedOut {
+		if r.past.takingMatters {
 			return scenario.Step("take", scenario.Text(e.Job.Type)).With("worker", someText(c.Worker)).With("timeout", span(time.Duration(c.TimeoutMillis)*time.Millisecond))
 		}
 	case api.UpdateJob:
-		return updateJob(onWork("updateJob"), c, r.past.timedOut)
+		return updateJob(onWork("updateJob"), c, r.past.takingMatters)
 	case api.CompleteJob:
 		return onWork("complete").With("variables", s.variables(c.Variables)).With("denied", flag(c.Denied)).With("reason", someText(c.DeniedReason)).
 			With("corrections", valueIf(c.Corrections != api.TaskChanges{}, withChanges(nil, c.Corrections).Value())).
@@ -69,7 +69,10 @@ func (s *script) step(r *replay, command api.Command, e *state.Element) scenario
 		return onWork("startTask")
 	case interpreter.Trigger:
 		switch b := state.Find[*state.Subscription](r.state, c.Subscription); {
+		case b != nil && b.Kind == api.ForMessage && c.MessageKey != 0 && c.MessageKey == s.lastMessage:
+			// One message has reached several of the instance's processes.
 		case b != nil && b.Kind == api.ForMessage:
+			s.lastMessage = c.MessageKey
 			return scenario.Step("correlate", scenario.Text(b.Name)).With("key", someText(b.CorrelationKey)).With("variables", s.variables(c.Variables))
 		case b != nil && !s.thrown[b.Name]:
 			return scenario.Step("signal", scenario.Text(b.Name)).With("variables", s.variables(c.Variables))
@@ -103,9 +106,9 @@ func (s *script) operatorStep(r *replay, command api.Command, e *state.Element) 
 			return scenario.Step("set", variables).With("scope", scenario.Text(e.ID)).With("nth", explore.Nth(r.state, e)).With("local", flag(c.Local))
 		}
 	case api.ResolveIncident:
-		return onElement("resolve")
+		return explore.OnIncident(r.state, "resolve", e)
 	case api.RetryIncident:
-		return onElement("retry").With("variables", s.variables(c.Variables)).With("retries", valueIf(c.Retries > 0, scenario.Number(c.Retries)))
+		return explore.OnIncident(r.state, "retry", e).With("variables", s.variables(c.Variables)).With("retries", valueIf(c.Retries > 0, scenario.Number(c.Retries)))
 	case api.ReportFailure:
 		return onElement("report").With("kind", scenario.Text(string(c.Kind))).With("message", scenario.Text(c.Message))
 	case api.Intervene:
@@ -122,7 +125,7 @@ func (s *script) operatorStep(r *replay, command api.Command, e *state.Element) 
 	case api.Modify:
 		return s.modify(r, c, e)
 	case api.Migrate:
-		s.err = errMigrated
+		return s.migrate(r, c, e)
 	}
 	return nil
 }

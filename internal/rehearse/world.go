@@ -1,6 +1,10 @@
 package rehearse
 
 import (
+	"slices"
+	"strconv"
+	"strings"
+
 	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/internal/explore"
@@ -45,6 +49,10 @@ type world struct {
 	definitions map[api.Key]*interpreter.Definition
 	// uses counts the calls of each process and decision so far.
 	uses map[reference]int
+	// lacking is that of the latest input.
+	lacking []string
+	// onUse, if set, is told each deployed version that a binding leads to.
+	onUse func(api.Key)
 }
 
 func newWorld(l *library, c *change, p *past) *world {
@@ -79,13 +87,29 @@ func (w *world) version(kind, id string, binding bpmn.Binding, from *interpreter
 	if used := w.past.used[name]; len(used) > 0 {
 		key := used[min(w.uses[name], len(used)-1)]
 		if w.uses[name]++; w.library.fits(key, binding) {
-			return key, true
+			return w.use(key), true
 		}
 	}
-	return w.library.bound(kind, id, binding, from), false
+	return w.use(w.library.bound(kind, id, binding, from)), false
+}
+
+// cameLater reports whether something that is deployed now was missing at this point of the history.
+func (w *world) cameLater(kind, id string) bool {
+	return len(w.lacking) > 0 && len(w.library.versions[reference{kind, id}]) > 0 &&
+		slices.ContainsFunc(w.lacking, func(message string) bool { return strings.Contains(message, strconv.Quote(id)) })
+}
+
+func (w *world) use(key api.Key) api.Key {
+	if w.onUse != nil {
+		w.onUse(key)
+	}
+	return key
 }
 
 func (w *world) FindProcess(id string, binding bpmn.Binding, from *interpreter.Definition) (*interpreter.Definition, error) {
+	if w.cameLater(bpmn.RefProcess, id) {
+		return nil, nil
+	}
 	key, wasUsed := w.version(bpmn.RefProcess, id, binding, from)
 	changed := w.change.processes[id]
 	if changed != nil && binding.Type == bpmn.BindVersionTag && binding.VersionTag != changed.Process.VersionTag {
@@ -103,6 +127,9 @@ func (w *world) FindProcess(id string, binding bpmn.Binding, from *interpreter.D
 }
 
 func (w *world) FindDecision(id string, binding bpmn.Binding, from *interpreter.Definition) (interpreter.Decision, error) {
+	if w.cameLater(bpmn.RefDecision, id) {
+		return nil, nil
+	}
 	if w.change.decisions[id] {
 		if decision, err := w.change.catalog.FindDecision(id, binding, from); decision != nil {
 			return decision, err
@@ -115,15 +142,21 @@ func (w *world) FindDecision(id string, binding bpmn.Binding, from *interpreter.
 }
 
 func (w *world) FindForm(id string, binding bpmn.Binding, from *interpreter.Definition) (api.Key, error) {
+	if w.cameLater(bpmn.RefForm, id) {
+		return 0, nil
+	}
 	if key := w.library.bound(bpmn.RefForm, id, binding, from); key != 0 || w.change.catalog == nil {
-		return key, nil
+		return w.use(key), nil
 	}
 	return w.change.catalog.FindForm(id, binding, from)
 }
 
 func (w *world) FindResource(id string, binding bpmn.Binding, from *interpreter.Definition) (api.Key, error) {
+	if w.cameLater(bpmn.RefResource, id) {
+		return 0, nil
+	}
 	if key := w.library.bound(bpmn.RefResource, id, binding, from); key != 0 || w.change.catalog == nil {
-		return key, nil
+		return w.use(key), nil
 	}
 	return w.change.catalog.FindResource(id, binding, from)
 }

@@ -100,7 +100,7 @@ func readActivate(f *fields, subject *node) action {
 
 func readMigrate(f *fields, subject *node) action {
 	name, process, version, by := f.text(optional(subject)), f.name(f.get("to"), sandbox.Process), f.count(f.get("version")), f.actor()
-	mapping := map[string]string{}
+	mapping, renewJobs := map[string]string{}, f.flag(f.get("renewJobs"))
 	f.pairs(f.get("mapping"), func(from, to *node) { mapping[f.name(from, sandbox.ElementOrFlow)] = f.name(to, sandbox.ElementOrFlow) })
 	return func(r *run) error {
 		instance, err := r.instance(name)
@@ -111,7 +111,7 @@ func readMigrate(f *fields, subject *node) action {
 		if err != nil {
 			return err
 		}
-		return r.engine.Begin(r.ctx, engine.Migrate{Instance: instance.Key, Definition: target, Mapping: mapping, Actor: by})
+		return r.engine.Begin(r.ctx, engine.Migrate{Instance: instance.Key, Definition: target, Mapping: mapping, RenewJobs: renewJobs, Actor: by})
 	}
 }
 

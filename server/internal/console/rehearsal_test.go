@@ -4,25 +4,40 @@ import (
 	"bytes"
 	"mime/multipart"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/belay-bpmn/belay/internal/testkit/nodetest"
+	"github.com/belay-bpmn/belay/server/internal/servertest"
 )
 
-func TestFilesAreRehearsedBeforeTheyAreDeployed(t *testing.T) {
-	s := open(t)
+// breakingChange runs an order, and gives a diagram in which it would fail.
+func (s *site) breakingChange() []byte {
 	s.deployExample("order-fulfilment")
 	s.start("order-fulfilment", `{}`)
 	s.complete("check-stock")
 	diagram, err := os.ReadFile("../../../fixtures/examples/order-fulfilment/order-fulfilment.bpmn")
 	s.check(err)
+	return bytes.Replace(diagram, []byte("=inStock = true"), []byte("=inStock > limit"), 1)
+}
+
+func TestARehearsalInABrowser(t *testing.T) {
+	chromium, s, file := installedChromium(t), open(t), filepath.Join(t.TempDir(), "order.bpmn")
+	s.check(os.WriteFile(file, s.breakingChange(), 0o600))
+	servertest.Contains(t, nodetest.Run(t, "testdata/rehearse.mjs", chromium, s.URL(), s.secret, file), "OK: rehearsed")
+}
+
+func TestFilesAreRehearsedBeforeTheyAreDeployed(t *testing.T) {
+	s := open(t)
 	var body bytes.Buffer
 	form := multipart.NewWriter(&body)
 	s.check(form.WriteField("do", "deploy"))
 	s.check(form.WriteField("rehearse", "true"))
 	file, err := form.CreateFormFile("files", "order.bpmn")
 	s.check(err)
-	_, err = file.Write(bytes.Replace(diagram, []byte("=inStock = true"), []byte("=inStock > limit"), 1))
+	_, err = file.Write(s.breakingChange())
 	s.check(err)
 	s.check(form.Close())
 
