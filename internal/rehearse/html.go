@@ -5,6 +5,7 @@ import (
 	_ "embed"
 	"html/template"
 
+	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/bpmn/diagram"
 	"github.com/belay-bpmn/belay/internal/explore"
 	"github.com/belay-bpmn/belay/internal/project"
@@ -37,7 +38,14 @@ func (c *course) sketch(step *visit, remark string) sketch {
 			s.file = c.world.fileOf(node.Process)
 		}
 		mark := s.marks[node.ID]
-		mark.Visited, mark.Terminated = true, mark.Terminated || e.intent == state.ElementTerminated
+		mark.Terminated = mark.Terminated || e.intent == state.ElementTerminated
+		if e.intent == state.ElementActivated && !e.visit.element.Ended() && e.visit.role != state.Body && e.visit.role != state.AdHocFlow {
+			mark.Active++
+		}
+		if e.intent == state.ElementCompleted {
+			mark.Visited = true
+			s.markFlowsToJoins(node)
+		}
 		if e.intent == state.IncidentCreated {
 			mark.Incidents, mark.Tooltip = mark.Incidents+1, e.message
 		}
@@ -51,6 +59,16 @@ func (c *course) sketch(step *visit, remark string) sketch {
 	}
 	delete(s.marks, "")
 	return s
+}
+
+// markFlowsToJoins marks those that a completed node was sure to take. A join does not remember how its tokens came.
+func (s sketch) markFlowsToJoins(from *bpmn.Node) {
+	for _, flow := range from.Outgoing {
+		isJoin := flow.Target.Kind == bpmn.ParallelGateway || flow.Target.Kind == bpmn.InclusiveGateway
+		if isJoin && flow.Condition == nil && flow != from.Default {
+			s.marks[flow.ID] = diagram.Mark{Visited: true}
+		}
+	}
 }
 
 func (s sketch) pictures() []template.HTML {

@@ -77,7 +77,7 @@ func Run(ctx context.Context, source Source, files []*project.File, o Options) (
 		return nil, err
 	}
 	report := newReport()
-	for done, total := 0, page.Total; err == nil; {
+	for done, total, stored := 0, page.Total, page.Total; err == nil; {
 		nextPage := prefetch(ctx, source, page.Next)
 		for _, result := range s.rehearseAll(ctx, page.Recordings, cmp.Or(o.Workers, runtime.GOMAXPROCS(0))) {
 			if result.err != nil {
@@ -87,7 +87,10 @@ func Run(ctx context.Context, source Source, files []*project.File, o Options) (
 				report.add(result)
 			}
 		}
-		if done += page.Scanned; o.Progress != nil {
+		if done += page.Scanned; o.Limit > 0 && report.Instances > 0 {
+			total = min(stored, done*min(o.Limit, stored)/report.Instances) // at this rate, the limit is reached there
+		}
+		if o.Progress != nil {
 			o.Progress(done, max(done, total))
 		}
 		if page.Next == nil || o.Limit > 0 && report.Instances == o.Limit {

@@ -101,6 +101,9 @@ func TestMoreInstancesThanAPageHolds(t *testing.T) {
 	if report.Same != 300 || done != 300 || total != 300 {
 		t.Fatalf("%v, and a progress of %d of %d", report.Lines(), done, total)
 	}
+	if must(Run(t.Context(), e, edited(), Options{Limit: 10, Progress: func(d, n int) { done, total = d, n }})); done != total {
+		t.Errorf("with a limit, the progress ends at %d of %d", done, total)
+	}
 }
 
 func TestAMinimalScenarioLeavesOutWhatNothingReads(t *testing.T) {
@@ -120,5 +123,16 @@ func TestADamagedHistoryIsUnknown(t *testing.T) {
 		if r := s.rehearse(t.Context(), recording); r.verdict != Unknown {
 			t.Errorf("got %q: %s", r.verdict, r.what)
 		}
+	}
+}
+
+func TestAPictureShowsWhatHasNotEndedAndTheFlowsToAJoin(t *testing.T) {
+	joined := strings.NewReplacer(`targetRef="tag"/>`, `targetRef="join"/><parallelGateway id="join"/><sequenceFlow id="f4" sourceRef="join" targetRef="tag"/>
+		<sequenceFlow id="f5" sourceRef="start" targetRef="join"/>`).Replace(order)
+	e, _ := record(t, joined, 500)
+	changed := project.InMemory(engine.Resource{Name: "order.bpmn", Content: []byte(strings.Replace(joined, "> 1000", "> 100", 1))})
+	marks := must(Run(t.Context(), e, changed, Options{})).Groups[0].after.marks
+	if review := marks["review"]; review.Visited || review.Active != 1 || !marks["f2"].Visited || !marks["f5"].Visited || marks["no"].Visited {
+		t.Errorf("%+v", marks)
 	}
 }

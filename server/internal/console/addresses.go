@@ -93,7 +93,7 @@ func (r *request) Sections() []link {
 		sections = append(sections, link{"Deploy", "/deploy", false})
 	}
 	for i := 1; i < len(sections); i++ {
-		if strings.HasPrefix(r.Path(), sections[i].Address) {
+		if strings.HasPrefix(r.Path(), sections[i].Address) || sections[i].Address == "/deploy" && strings.HasPrefix(r.Path(), "/rehearsals/") {
 			sections[0].IsCurrent, sections[i].IsCurrent = false, true
 		}
 	}
