@@ -60,6 +60,8 @@ type Node struct {
 	suspect work
 	// isCareful has the next transaction store what it causes, and leave the doing to a later one.
 	isCareful bool
+	// hasMissedEnds says that instances may have ended whose waiters were not told.
+	hasMissedEnds bool
 	// RunErrand is the loop's. It has another goroutine Run an errand, and then pass it to Tx.Return.
 	RunErrand func(*Errand)
 	// happenings belongs to the current transaction.
@@ -92,6 +94,12 @@ func (n *Node) Forget() {
 	n.errands.forget()
 	n.inbox.resume()
 	n.gates.Forget()
+}
+
+// MayHaveCommitted follows a commit of unknown outcome, which nobody was told of. Those who wait for events or ends must look again.
+func (n *Node) MayHaveCommitted() {
+	n.hasMissedEnds = true
+	n.NewEvents.Send()
 }
 
 // RestTime is how long nothing is due and no job can be handed out.

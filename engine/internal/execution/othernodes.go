@@ -25,13 +25,16 @@ func (t *Tx) followHints() error {
 			return err
 		}
 	}
-	if h.All || h.Ended {
+	if n.hasMissedEnds {
+		t.AfterCommit(func() { n.hasMissedEnds = false })
+	}
+	if h.All || h.Ended || n.hasMissedEnds {
 		return t.findEnds()
 	}
 	return nil
 }
 
-// findEnds tells the waiters whose instances another node has ended.
+// findEnds tells the waiters whose instances have ended unseen, as on another node.
 func (t *Tx) findEnds() error {
 	roots := t.node.Waiters.Roots()
 	if len(roots) == 0 {

@@ -35,6 +35,7 @@ func (l *Loop) round(withOwnWork bool) {
 		case persistence.IsConflict(err) && l.clock.Since(start) < conflictPatience:
 			time.Sleep(l.random(5 * time.Millisecond))
 		case errors.Is(err, persistence.ErrUnknownOutcome):
+			l.node.MayHaveCommitted()
 			l.storeFailed(err)
 			l.replyAll(refuse.With(api.Internal, "the store failed while committing, so the command may or may not have been applied: %v", err))
 			return
