@@ -13,6 +13,8 @@
 //
 // To add a command, give it a line in operations, and a function that sends it
 // with ask or tell and names the fact that it leaves with expect. If no fact
-// shows it yet, add one in facts_test.go. Background work needs only to be
-// turned on in newWorld, if it reaches the store through the loop.
+// shows it yet, add one in facts_test.go. Background work is turned on
+// in newWorld. Its context needs a name from seam.Named, and unless it goes through
+// the loop it must pause before each thing that others can notice. If it does not,
+// TestASeedGivesTheSameHistory fails; -faults has that try more seeds.
 package simulation
