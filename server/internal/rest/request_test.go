@@ -185,7 +185,7 @@ func TestAClosedEngineIsUnavailable(t *testing.T) {
 func TestReads(t *testing.T) {
 	for _, r := range allRoutes()[:len(camundaRoutes)+len(belayRoutes)] {
 		want := r.method == http.MethodGet || strings.HasSuffix(r.path, "/search") || strings.Contains(r.path, "/statistics/") ||
-			r.path == "/v2/expression/evaluation" || r.path == "/v2/decision-definitions/evaluation"
+			r.path == "/v2/expression/evaluation" || r.path == "/v2/decision-definitions/evaluation" || r.path == "/belay/v1/migrations/preview"
 		if got := r.effect == reads; got != want {
 			t.Errorf("%s %s reads: %v", r.method, r.path, got)
 		}

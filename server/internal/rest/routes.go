@@ -139,7 +139,7 @@ var belayRoutes = []route{
 	get("/belay/v1/batches/:key/items", (*service).listBatchItems, listParameters...),
 	post("/belay/v1/batches/:key/cancellation", act((*engine.Engine).CancelBatch)),
 
-	post("/belay/v1/migrations/preview", (*service).previewMigration).needs(access.Reading),
+	query("/belay/v1/migrations/preview", (*service).previewMigration),
 	post("/belay/v1/migrations", (*service).startMigration),
 
 	get("/belay/v1/job-types", (*service).listJobTypes),
