@@ -20,7 +20,7 @@ func TestABatchIsCountedAndConfirmedBeforeItRuns(t *testing.T) {
 	s.succeeds("batches run terminate --process none", "0 targets")
 	s.succeeds("batches list", "No batches")
 
-	if got, status := s.answering("Y\r\n", retry); status != 0 || !strings.Contains(got, "is completed: 2 of 2 done") {
+	if got, status := s.answering(strings.NewReader("Y\r\n"), retry); status != 0 || !strings.Contains(got, "is completed: 2 of 2 done") {
 		t.Fatal(got)
 	}
 	var left []incidentRow

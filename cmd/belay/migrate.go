@@ -80,7 +80,10 @@ func (o *operator) migrate(m wire.Migration, f *migrateFlags, offersRenewal bool
 	if err != nil {
 		return err
 	}
-	offersRenewal = offersRenewal && hasFinding(preview.value.Caveats, api.OldJobType)
+	if offersRenewal && !hasFinding(preview.value.Caveats, api.OldJobType) {
+		// There is nothing to ask, but an instance may reach a renamed job before its turn in the batch.
+		m.RenewJobs, offersRenewal = true, false
+	}
 	if !offersRenewal || !f.yes || f.dryRun {
 		o.sayPreview(m, preview.value)
 	}

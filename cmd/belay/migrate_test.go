@@ -1,6 +1,7 @@
 package main
 
 import (
+	"io"
 	"regexp"
 	"strings"
 	"testing"
@@ -46,11 +47,11 @@ func TestTheManualsMigration(t *testing.T) {
 }
 
 // answering runs a command line with some input.
-func (s *site) answering(input, line string) (output string, status int) {
+func (s *site) answering(input io.Reader, line string) (output string, status int) {
 	var out transcript
 	root := newRootCommand()
 	root.SetArgs(shellWords(line))
-	root.SetIn(strings.NewReader(input))
+	root.SetIn(input)
 	root.SetOut(&out)
 	root.SetErr(&out)
 	status = execute(s.Context(), root)
@@ -70,7 +71,7 @@ func TestAMigrationAsksBeforeItRenewsAndBeforeItMoves(t *testing.T) {
 	s.fails(migrate, "Replace the jobs", "nothing was done")
 	s.succeeds("batches list", "No batches")
 
-	got, status := s.answering("y\ny\n", migrate)
+	got, status := s.answering(strings.NewReader("y\ny\n"), migrate)
 	if status != 1 || !strings.Contains(got, "2 of 2 done") || !strings.Contains(got, "1 instance could not move") {
 		t.Fatal(got)
 	}
@@ -80,6 +81,30 @@ func TestAMigrationAsksBeforeItRenewsAndBeforeItMoves(t *testing.T) {
 	jobs, err := s.engine.ActivateJobs(s.Context(), engine.JobRequest{Type: "reserve-hotel", Timeout: time.Minute, Max: 9}, 0)
 	s.check(err)
 	et.Equal(t, "the reoffered jobs", len(jobs), 2)
+}
+
+// afterAWhile is a person who says yes once something has happened.
+type afterAWhile func()
+
+func (happen afterAWhile) Read(into []byte) (int, error) {
+	happen()
+	return copy(into, "y\n"), nil
+}
+
+func TestAJobThatIsCreatedAfterThePreviewIsRenewedToo(t *testing.T) {
+	s := newSite(t, server.Config{})
+	take := func(jobType string) []*engine.ActivatedJob {
+		return et.Must(s.engine.ActivateJobs(s.Context(), engine.JobRequest{Type: jobType, Timeout: time.Minute, Max: 9}, 0))(t)
+	}
+	s.succeeds("deploy " + migratedDiagram)
+	s.succeeds("start trip-booking")
+	flight, folder := take("reserve-flight")[0], t.TempDir()
+	copyEdited(t, migratedDiagram, folder, `type="reserve-hotel"`, `type="book-room"`)
+	s.succeeds("deploy " + folder)
+	got, status := s.answering(afterAWhile(func() { _ = s.engine.Do(s.Context(), api.CompleteJob{Job: flight.Key}) }), "migrate --process trip-booking")
+	if renewed, stranded := len(take("book-room")), len(take("reserve-hotel")); status != 0 || renewed != 1 || stranded != 0 {
+		t.Errorf("%d jobs have the new type and %d the old:\n%s", renewed, stranded, got)
+	}
 }
 
 func TestAUserTaskIsCompleted(t *testing.T) {
