@@ -47,6 +47,8 @@ const (
 	RenewedJob FindingKind = "RENEWED_JOB"
 	// OldInputs is an element that keeps its inputs, though the target maps others.
 	OldInputs FindingKind = "OLD_INPUTS"
+	// OldSettings is a job, user task or called instance that stays as it was made, though the target would make another.
+	OldSettings FindingKind = "OLD_SETTINGS"
 	// OldEvent is an event that keeps its time, name or correlation key, though the target has another.
 	OldEvent FindingKind = "OLD_EVENT"
 	// ClosedEvent is a timer, message, signal or condition that is no longer waited for, since it is not mapped.

@@ -145,6 +145,21 @@ func TestReofferTakesTheDiagramsPresentSettings(t *testing.T) {
 	et.Equal(t, "what a person has chosen since", groups(reoffer(withTask, nil)), "[audit]")
 }
 
+func TestThePreviewNamesWorkThatKeepsItsSettings(t *testing.T) {
+	charge := func(bank string) et.Step {
+		return et.Task("charge", `<zeebe:taskHeaders><zeebe:header key="bank" value="`+bank+`"/></zeebe:taskHeaders>`)
+	}
+	for _, step := range []func(string) et.Step{charge, taskFor, callTo} {
+		r := et.Open(t, engine.Config{})
+		r.MustDeploy(et.Process("old", et.Task("a")), et.Process("p", step("old")))
+		r.MustStart("p", nil)
+		r.MustDeploy(et.Process("p", step("old"), et.Task("added")))
+		et.Equal(t, "with the same settings", previewed(r, migrationOf("p")), "1 of 1")
+		r.MustDeploy(et.Process("p", step("new")))
+		et.Equal(t, "with others", previewed(r, migrationOf("p")), "1 of 1, OLD_SETTINGS "+step("old").ID+" 1")
+	}
+}
+
 func undoneBy(handler string, step et.Step) et.Step {
 	step.Beside = fmt.Sprintf(`<boundaryEvent id="undoable" attachedToRef=%q><compensateEventDefinition/></boundaryEvent>`+
 		`<serviceTask id=%q isForCompensation="true"><extensionElements><zeebe:taskDefinition type=%[2]q/></extensionElements></serviceTask>`+

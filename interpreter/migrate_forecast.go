@@ -2,6 +2,7 @@ package interpreter
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -77,13 +78,7 @@ func (c migration) caveats(x *run, moves []elementMove, completions []completion
 	var f findings
 	for _, move := range moves {
 		e := move.element
-		if move.job != nil {
-			f.add(api.RenewedJob, e.Node, "gets a job of the type %q in place of %q", move.job.Type, e.Job.Type)
-		} else if jobType, failure := c.newJobType(x, move); jobType != "" {
-			f.add(api.OldJobType, e.Node, "keeps its job of the type %q, which a worker for %q will not take", e.Job.Type, jobType)
-		} else if failure != nil {
-			f.add(api.OldJobType, e.Node, "keeps its job of the type %q; %s", e.Job.Type, failure.Message)
-		}
+		c.compareWork(x, &f, move)
 		if ownsSettings(e) && e.Phase > state.Activating && !slices.EqualFunc(e.Node.Inputs, move.to.Inputs, sameMapping) {
 			f.add(api.OldInputs, e.Node, "keeps the inputs that it has, though version %d maps others", c.target.Version)
 		}
@@ -105,6 +100,25 @@ func (c migration) caveats(x *run, moves []elementMove, completions []completion
 	return f.list
 }
 
+// compareWork is about the job, the user task or the called instance that an element waits for.
+func (c migration) compareWork(x *run, f *findings, move elementMove) {
+	e, from, to := move.element, move.element.Node, move.to
+	switch jobType, failure := c.newJobType(x, move); {
+	case move.job != nil:
+		f.add(api.RenewedJob, from, "gets a job of the type %q in place of %q", jobType, e.Job.Type)
+	case jobType != "":
+		f.add(api.OldJobType, from, "keeps its job of the type %q, which a worker for %q will not take", e.Job.Type, jobType)
+	case failure != nil:
+		f.add(api.OldJobType, from, "keeps its job of the type %q; %s", e.Job.Type, failure.Message)
+	case (e.Task != nil || e.Job != nil) && from.UserTask != nil && !sameTask(from.UserTask, to.UserTask):
+		f.add(api.OldSettings, from, "keeps the settings of its user task, such as who is to do it, though version %d has others", c.target.Version)
+	case e.Job != nil && to.Job != nil && !maps.Equal(from.Job.Headers, to.Job.Headers):
+		f.add(api.OldSettings, from, "keeps the headers of its job, though version %d has others", c.target.Version)
+	case from.Call != nil && e.Role != state.Body && e.FirstChild() != nil && !sameSource(from.Call.ProcessID, to.Call.ProcessID):
+		f.add(api.OldSettings, from, "keeps the instance that it has called, though version %d calls another process", c.target.Version)
+	}
+}
+
 // compareEvents is given the event that a subscription is kept for, or nil.
 func (c migration) compareEvents(f *findings, b *state.Subscription, from, to *bpmn.Node) {
 	switch {
@@ -118,6 +132,13 @@ func (c migration) compareEvents(f *findings, b *state.Subscription, from, to *b
 	case !sameSource(from.Event.CorrelationKey, to.Event.CorrelationKey):
 		f.add(api.OldEvent, from, "keeps its correlation key, though version %d has another", c.target.Version)
 	}
+}
+
+func sameTask(a, b *bpmn.UserTask) bool {
+	settings := func(t *bpmn.UserTask) []*expressions.Expression {
+		return []*expressions.Expression{t.Assignee, t.CandidateUsers, t.CandidateGroups, t.DueDate, t.FollowUpDate, t.Priority, t.FormID, t.ExternalForm}
+	}
+	return slices.EqualFunc(settings(a), settings(b), sameSource)
 }
 
 func sameMapping(a, b bpmn.Mapping) bool {

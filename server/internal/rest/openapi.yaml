@@ -803,7 +803,7 @@ components:
       type: object
       required: [kind, text, instances, exampleProcessInstanceKey]
       properties:
-        kind: {type: string, enum: [UNMAPPED, REFUSED, OLD_JOB_TYPE, RENEWED_JOB, OLD_INPUTS, OLD_EVENT, CLOSED_EVENT, OLD_HANDLER]}
+        kind: {type: string, enum: [UNMAPPED, REFUSED, OLD_JOB_TYPE, RENEWED_JOB, OLD_INPUTS, OLD_SETTINGS, OLD_EVENT, CLOSED_EVENT, OLD_HANDLER]}
         elementId: {type: string}
         text: {type: string}
         instances: {type: integer}
