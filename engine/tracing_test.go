@@ -246,3 +246,27 @@ func TestTheEngineLinksNoExporter(t *testing.T) {
 		}
 	}
 }
+
+func TestARefusedAnswerStaysOutOfSpans(t *testing.T) {
+	for _, answer := range []engine.JobFunc{
+		func(context.Context, *engine.ActivatedJob) (engine.Command, error) {
+			_, err := engine.VariablesOf(map[string]any{"visits": map[string]any{"private": time.Second}})
+			return nil, err
+		},
+		func(_ context.Context, job *engine.ActivatedJob) (engine.Command, error) {
+			return engine.CompleteJob{Job: job.Key, Variables: engine.Variables{{Name: "private", JSON: []byte("private")}}}, nil
+		},
+	} {
+		list := new(spanList)
+		r := et.Open(t, engine.Config{Tracer: list, DefaultHandler: "rescue"})
+		r.MustDeploy(et.Process("p", et.Task("a")), et.Process("rescue", et.Task("help")))
+		et.Must(r.HandleJobs(engine.HandlerConfig{Type: "a"}, nil, answer))(t)
+		r.MustStart("p", nil)
+		help := r.Take("help")
+		et.Equal(t, "the failure quotes the answer", strings.Contains(string(help.Variables.JSON()), "private"), true)
+		r.Complete(help)
+		if got := fmt.Sprint(list.named(t, "job a")); strings.Contains(got, "private") {
+			t.Errorf("got %s", got)
+		}
+	}
+}

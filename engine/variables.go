@@ -10,6 +10,7 @@ import (
 	"github.com/belay-bpmn/belay/engine/internal/handlers"
 	"github.com/belay-bpmn/belay/expressions"
 	"github.com/belay-bpmn/belay/internal/refuse"
+	"github.com/belay-bpmn/belay/internal/tracecontext"
 )
 
 // ParseVariables checks and splits a JSON object. Nothing and null count as an empty one.
@@ -25,7 +26,7 @@ func ParseVariables(json []byte) (Variables, error) {
 func VariablesOf(value any) (Variables, error) {
 	text, err := json.Marshal(value, handlers.ValueOptions)
 	if err != nil {
-		return nil, refuse.Invalid("the value cannot be made into variables: %v", err)
+		return nil, refuse.Invalid("%s: %v", tracecontext.Unencodable, err)
 	}
 	return ParseVariables(text)
 }
@@ -34,7 +35,7 @@ func VariablesOf(value any) (Variables, error) {
 // exactly. A number that goes into an interface is a json.Number, with all its digits.
 func DecodeVariables(variables Variables, into any) error {
 	if err := json.Unmarshal(variables.JSON(), into, handlers.ValueOptions); err != nil {
-		return refuse.Invalid("%s: %v", handlers.Misfit, err)
+		return refuse.Invalid("%s: %v", tracecontext.Undecodable, err)
 	}
 	return nil
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"encoding/json"
+	"fmt"
 	"regexp"
 	"strings"
 	"testing"
@@ -52,5 +53,22 @@ func TestAWorkersProgramIsToldItsTrace(t *testing.T) {
 	result, err := s.engine.Run(tracecontext.With(t.Context(), []string{parent}, nil), engine.NewInstance{ProcessID: "payment"})
 	if err != nil || !strings.Contains(string(result.Variables.JSON()), parent) {
 		t.Errorf("got %s, %v", result.Variables.JSON(), err)
+	}
+}
+
+func TestWhatAProgramMisprintsStaysOutOfSpans(t *testing.T) {
+	receiver := otlptest.Start(t)
+	process := startServeProcess(t, []string{"OTEL_EXPORTER_OTLP_ENDPOINT=" + receiver.HTTP, "OTEL_BSP_SCHEDULE_DELAY=10"})
+	t.Setenv("BELAY_SERVER", process.url)
+	t.Setenv("BELAY_CREDENTIALS", "")
+	s := &site{T: t}
+	s.succeeds("deploy " + paymentFile)
+	s.succeeds(`start payment --variables '{"pin":"private"}'`)
+	_, _, stop := s.work("", "echo got $(cat)")
+	spans := receiver.Until(t, "incident")
+	stop()
+	s.succeeds("incidents list --json", "private")
+	if got := fmt.Sprint(spans); strings.Contains(got, "private") || !strings.Contains(got, tracecontext.Misprinted) {
+		t.Errorf("got %s", got)
 	}
 }

@@ -26,6 +26,7 @@ func (h *Handler) runJob(job *api.ActivatedJob) {
 			h.logLost(job, err)
 			return
 		}
+		err = fmt.Errorf("%s: %w", tracecontext.Refused, err)
 	}
 	failure := api.FailJob{Job: job.Key, Retries: job.Retries - 1, Message: err.Error(), Backoff: h.config.RetryDelay}
 	switch {

@@ -11,9 +11,6 @@ import (
 	jsonv1 "github.com/go-json-experiment/json/v1"
 )
 
-// Misfit begins the error for variables that cannot be decoded. What follows it may quote their values.
-const Misfit = "the variables do not fit the Go type"
-
 // ValueOptions keeps what users know from encoding/json: omitempty and Number.
 var ValueOptions = json.JoinOptions(
 	json.Deterministic(true),

@@ -2,12 +2,10 @@ package spans
 
 import (
 	"cmp"
-	"strings"
 
 	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/engine/internal/catalog"
-	"github.com/belay-bpmn/belay/engine/internal/handlers"
 	"github.com/belay-bpmn/belay/internal/state"
 	"github.com/belay-bpmn/belay/internal/text/excerpt"
 	"github.com/belay-bpmn/belay/internal/tracecontext"
@@ -117,11 +115,7 @@ func workersWords(job *state.Job) string {
 	if job.Type == bpmn.RESTConnector || job.Type == bpmn.MessageConnector {
 		return ""
 	}
-	message := job.ErrorMessage
-	if before, _, found := strings.Cut(message, handlers.Misfit); found {
-		message = before + handlers.Misfit
-	}
-	return excerpt.Clip(maxMessage, message)
+	return excerpt.Clip(maxMessage, tracecontext.Public(job.ErrorMessage))
 }
 
 func (c Command) incident(i *state.Incident) api.Span {

@@ -59,7 +59,7 @@ func (w *Worker) execute(ctx context.Context, j wire.ActivatedJob) (outcome, err
 		return result, errors.New(cmp.Or(result.message, fmt.Sprintf("%s: %v", w.Command[0], err)))
 	}
 	if result.variables, err = readResult(output.text); err != nil {
-		return result, fmt.Errorf("the program must print a JSON object or nothing, but printed %.100q: %w", output.text, err)
+		return result, fmt.Errorf("%s, but printed %.100q: %w", tracecontext.Misprinted, output.text, err)
 	}
 	return result, nil
 }

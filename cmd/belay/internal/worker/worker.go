@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/belay-bpmn/belay/internal/client"
+	"github.com/belay-bpmn/belay/internal/tracecontext"
 	"github.com/belay-bpmn/belay/internal/wire"
 )
 
@@ -147,6 +148,7 @@ func (w *Worker) answer(ctx context.Context, log *slog.Logger, j wire.ActivatedJ
 		if status := client.Status(failure); status != http.StatusBadRequest && status != http.StatusConflict {
 			return failure
 		}
+		failure = fmt.Errorf("%s: %w", tracecontext.Refused, failure)
 	}
 	retries, delay := j.Retries-1, w.RetryDelay
 	if errors.Is(failure, errStopped) {
