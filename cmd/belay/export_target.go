@@ -31,6 +31,7 @@ type exportTarget struct {
 	cursor, cursorFile string
 	lock               *flock.Flock
 	savedAt            time.Time
+	saveFailure        error
 }
 
 // savedCursor is the content of a cursor's file.
@@ -136,11 +137,15 @@ func (t *exportTarget) reached(cursor string) error {
 	if t.cursor = cursor; t.file == nil || t.cursorFile == "" || time.Since(t.savedAt) < savePause {
 		return nil
 	}
-	return t.save(false)
+	t.saveFailure = t.save(false)
+	return t.saveFailure
 }
 
 // finish keeps the cursor. After a failure it does so only for a file, since whoever reads a pipe may have failed too.
 func (t *exportTarget) finish(cursor string, isWhole bool) error {
+	if t.saveFailure != nil {
+		return t.saveFailure // the output is a line ahead of this cursor, so the next run must cut it
+	}
 	if t.cursor = cursor; t.file == nil && !isWhole {
 		return t.Flush()
 	}

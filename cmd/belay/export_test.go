@@ -127,3 +127,18 @@ func TestTextInAnEventLogStaysText(t *testing.T) {
 	et.Equal(t, "rows", len(got), len(cases))
 	et.Equal(t, "actors", fmt.Sprintf("%q", got), fmt.Sprintf("%q", want))
 }
+
+func TestALineWhoseCursorCouldNotBeSavedIsTakenBack(t *testing.T) {
+	t.Chdir(t.TempDir())
+	target := et.Must(openExportTarget(nil, "out", "cursor", ""))(t)
+	et.Must(target.WriteString("line\n"))(t)
+	target.savedAt = time.Time{}
+	et.Equal(t, "blocking the cursor's file", os.Mkdir("cursor.new", 0o700), nil)
+	et.Equal(t, "saving fails", target.reached("after") != nil, true)
+	et.Equal(t, "freeing it", os.Remove("cursor.new"), nil)
+	et.Equal(t, "finishing fails", target.finish("", false) != nil, true)
+	target.close()
+
+	et.Must(openExportTarget(nil, "out", "cursor", ""))(t).close()
+	et.Equal(t, "the output", string(et.Must(os.ReadFile("out"))(t)), "")
+}
