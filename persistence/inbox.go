@@ -31,7 +31,7 @@ const inboxBytes = 2 << 20
 // gives none if another node is working on the inbox, and then reports isTaken.
 func (tx *Tx) ReadInbox(limit int, except []int64) (rows []InboxRow, isTaken bool, _ error) {
 	// The lock has a statement of its own, so that the next sees what its last holder did.
-	found, err := tx.conn.Row(`SELECT NOT pg_try_advisory_xact_lock(4, 0) FROM (SELECT FROM belay_inbox ORDER BY id LIMIT 1) oldest`, nil, &isTaken)
+	found, err := tx.conn.Row(`SELECT NOT pg_try_advisory_xact_lock`+string(sqldb.InboxLock)+` FROM (SELECT FROM belay_inbox ORDER BY id LIMIT 1) oldest`, nil, &isTaken)
 	if !found || isTaken || err != nil {
 		return nil, isTaken, err
 	}
