@@ -31,7 +31,11 @@ func keptPath(format int, name string) string {
 }
 
 func readKept(t *testing.T, format int, name string) []byte {
-	file, err := os.Open(keptPath(format, name))
+	return unzipStore(t, keptPath(format, name))
+}
+
+func unzipStore(t *testing.T, path string) []byte {
+	file, err := os.Open(path)
 	if err != nil {
 		t.Fatalf("%v; for a new format, run this test with -keep-stores", err)
 	}
@@ -55,6 +59,19 @@ func TestKeptStoresOpenAndFinish(t *testing.T) {
 			finishKept(t, format, config)
 		})
 	}
+}
+
+// The store's server was killed with two instances in its journal. Both had left a subprocess by
+// its end event, and only the first had then reached one of the process.
+func TestInstancesInAJournalOfFormatOneGetTheirOutcomes(t *testing.T) {
+	config := engine.Config{Folder: t.TempDir()}
+	et.Must(0, os.WriteFile(filepath.Join(config.Folder, "belay.db"), unzipStore(t, "testdata/killed-format-1.db.gz"), 0o600))(t)
+	r := et.Open(t, config)
+	instances, counted := found(r, r.SearchProcessInstances), et.Must(r.Report(t.Context(), api.ReportQuery{ProcessID: "plain"}))(t).Outcomes
+	et.Equal(t, "outcomes", fmt.Sprintf("%q %q", instances[0].Outcome, instances[1].Outcome), `"done" ""`)
+	et.Equal(t, "counted outcomes", len(counted), 2)
+	et.Equal(t, "the second of them", counted[1].Outcome, "done")
+	wantSound(t, config)
 }
 
 func finishKept(t *testing.T, format int, config engine.Config) {

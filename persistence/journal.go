@@ -129,8 +129,9 @@ func (tx *Tx) replayEntries(entries []byte, saved map[state.Key]int64) error {
 
 func (tx *Tx) replayEntry(root state.Key, version int64, records []byte) error {
 	in, err := tx.Instance(root)
+	var ended endedElements
 	if err == nil {
-		if err = in.Replay(records, func(record state.Record) { tx.store.noteWait(in, record.Entity) }); err != nil {
+		if err = in.Replay(records, func(record state.Record) { tx.store.noteWait(in, record.Entity); ended.note(record) }); err != nil {
 			// Its earlier entries are in memory alone, so the replay begins again.
 			tx.store.setAsideInstance(root, err)
 			return errReplayAgain
@@ -144,7 +145,7 @@ func (tx *Tx) replayEntry(root state.Key, version int64, records []byte) error {
 	in.version, in.Linked = version, false
 	tx.store.appendStored(in, records)
 	in.journaled = len(in.unsaved)
-	return nil
+	return ended.giveOutcomes(tx.Search())
 }
 
 var errReplayAgain = errors.New("the journal holds a damaged instance")

@@ -147,3 +147,8 @@ func headersOf(node *bpmn.Node) string {
 }
 
 func listenerName(event, jobType string) string { return event + " " + jobType }
+
+// HasType tells an element's type where its definition is not at hand.
+func (t Tables) HasType(e *state.Element, elementType string) (bool, error) {
+	return t.conn.Row(`SELECT key FROM belay_node WHERE key = ? AND type = ?`, sqldb.Args(nodeKey(e.Definition, e.ID, asElement), elementType), new(int64))
+}
