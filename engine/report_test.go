@@ -157,3 +157,48 @@ func TestAReportOfAnyPeriodCountsWhatLiesInIt(t *testing.T) {
 		wantSound(t, r.Config)
 	})
 }
+
+func TestRetentionTakesTheErrorsOfJobsAndLeavesTheCounts(t *testing.T) {
+	et.OnEachStore(t, func(t *testing.T, r *et.Rig) {
+		runSagas(r)
+		r.MustStart("saga", nil)
+		r.Check(r.Do(t.Context(), api.FailJob{Job: r.Take("reserve").Key, Retries: 1, Message: "old, and still running"}))
+		pass(r, 48*time.Hour)
+		r.Check(r.Do(t.Context(), api.FailJob{Job: r.Take("reserve").Key, Message: "recent"}))
+		r.Config.Retain = 2 * time.Second
+		r.Reopen()
+		jobs := func(by api.JobGrouping) []api.JobFigures {
+			return et.Must(r.JobFigures(t.Context(), api.JobFiguresQuery{By: by}))(t).Items
+		}
+		waitUntil(r, "one error is left", func() bool { return len(jobs(api.JobsByError)) == 1 })
+		et.Equal(t, "that error", jobs(api.JobsByError)[0].ErrorMessage, "recent")
+		et.Equal(t, "failures", jobs(api.JobsInAll)[0].Failed.Count, 5)
+		wantSound(t, r.Config)
+	})
+}
+
+func TestAMigratedInstanceIsFoundByTheVersionThatCountedIt(t *testing.T) {
+	et.OnEachStore(t, func(t *testing.T, r *et.Rig) {
+		deploy := func(last string) engine.Key {
+			return r.MustDeploy(et.Process("p", et.Task("a"), et.Task("b"), et.Task(last))).Definitions[0].Key
+		}
+		deploy("x")
+		key := r.MustStart("p", nil)
+		r.Check(r.Do(t.Context(), api.FailJob{Job: r.Take("a").Key, Retries: 1}))
+		r.Complete(r.Take("a"))
+		for _, last := range []string{"y", "z"} {
+			r.Reopen()
+			r.Check(r.Do(t.Context(), api.Migrate{Instance: key, Definition: deploy(last), Automatic: true}))
+		}
+		r.Complete(r.Take("b"))
+		r.Complete(r.Take("z"))
+		for filter, want := range map[string]int{
+			`"startVersion": 1`: 1, `"startVersion": 2`: 0, `"startVersion": 3`: 0,
+			`"elementId": "a", "elementVersion": 1`: 1, `"elementId": "b", "elementVersion": 1`: 0, `"elementId": "b", "elementVersion": 3`: 1,
+			`"troubleKind": "RETRY", "troubleVersion": 1`: 1, `"troubleVersion": 2`: 0,
+		} {
+			et.Equal(t, filter, searched(t, r.SearchProcessInstances, `{"filter": {%s}}`, filter).Total, want)
+		}
+		wantSound(t, r.Config)
+	})
+}

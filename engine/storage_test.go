@@ -221,7 +221,7 @@ func TestVerifyNamesEachDamage(t *testing.T) {
 			{"belay_snapshot", "UPDATE belay_snapshot SET records = substr(records, 1, 99)", f("orphaned: snapshot of instance %d", s.wide)},
 			{"belay_figures", "DELETE FROM belay_figures WHERE span = 3600000", "damaged: figures for reports: "},
 			{"belay_figures", "UPDATE belay_figures SET sheet = 'junk'", "damaged: figures for reports"},
-			{"belay_trouble", f("INSERT INTO belay_trouble VALUES (77, %d, 'work', 0, 5)", s.ended), "orphaned: search row belay_trouble"},
+			{"belay_trouble", f("INSERT INTO belay_trouble VALUES (77, %d, 'work', 0, 5, 1)", s.ended), "orphaned: search row belay_trouble"},
 			{"belay_key_block", "DELETE FROM belay_key_block", f("missing: key blocks of instance %d", s.wide)},
 			{"belay_key_block", "INSERT INTO belay_key_block VALUES (7000, 5000)", "orphaned: key blocks of instance 5000"},
 			{"belay_offer", "DELETE FROM belay_offer WHERE type = 'work'", `missing: offer of job`},

@@ -95,7 +95,8 @@ func (m migration) giveOutcomes(changes []state.Change, row historyRow) error {
 
 func (m migration) addTroubles(troubles []figures.Trouble) error {
 	for _, t := range troubles {
-		_, err := m.tx.ExecContext(m.ctx, `INSERT INTO belay_trouble (instance, element, kind, happened) VALUES ($1, $2, $3, $4)`, t.Instance, t.ElementID, search.TroubleKind(t), t.At)
+		_, err := m.tx.ExecContext(m.ctx, `INSERT INTO belay_trouble (instance, element, kind, happened, definition) VALUES ($1, $2, $3, $4, $5)`,
+			t.Instance, t.ElementID, search.TroubleKind(t), t.At, t.Definition)
 		if err != nil {
 			return err
 		}

@@ -19,6 +19,8 @@ func (v *verifier) newCounter() *figures.Counter {
 	})
 }
 
+const jobErrors = "errors of jobs"
+
 // figureSums holds a count and its milliseconds by the words for what was counted.
 type figureSums map[string][2]int64
 
@@ -30,7 +32,7 @@ func (s figureSums) adder(owner int64) figures.Visitor {
 		case owner == figures.Jobs:
 			what = fmt.Sprintf("%s of jobs", m)
 		case owner == figures.JobErrors:
-			what = "errors of jobs"
+			what = jobErrors
 		case m <= figures.Terminated:
 			what = fmt.Sprintf("%s of definition %d", m, owner)
 		default:
@@ -67,7 +69,9 @@ func (v *verifier) checkFigures() error {
 
 func (v *verifier) compareFigures(expected, stored figureSums, hasDeleted bool) {
 	all := maps.Clone(expected)
-	maps.Copy(all, stored)
+	if maps.Copy(all, stored); hasDeleted {
+		delete(all, jobErrors) // retention drops them by their own age
+	}
 	for _, what := range slices.Sorted(maps.Keys(all)) {
 		want, got := expected[what], stored[what]
 		if got[0] < want[0] || got[1] < want[1] || got != want && !hasDeleted {

@@ -7,12 +7,14 @@ import (
 )
 
 // Trouble is one failure, retry, compensation or incident. These are too rare
-// to be found by looking through instances, so each gets a row.
+// to be found by looking through instances, so each gets a row. So does the start
+// of an instance that is migrated, which could otherwise not be found from the version that counted it.
 type Trouble struct {
-	Measure   Measure
-	Instance  state.Key
-	ElementID string
-	At        int64
+	Measure    Measure
+	Definition state.Key
+	Instance   state.Key
+	ElementID  string
+	At         int64
 }
 
 // Counter counts the changes of instances.
@@ -93,7 +95,7 @@ func (c *Counter) addEnd(e *state.Element) {
 		}
 	}
 	if e.UndoesID != "" && hasCompleted && !e.Skipped {
-		c.addTrouble(e.Definition, Trouble{Compensated, e.Instance.Key, e.UndoesID, e.EndedAt})
+		c.addTrouble(Trouble{Compensated, e.Definition, e.Instance.Key, e.UndoesID, e.EndedAt})
 	}
 }
 
@@ -107,8 +109,10 @@ func (c *Counter) addHappening(h *state.Happening) {
 		c.of(h.Definition, h.ID, h.At)[Waited].Time(h.Millis)
 	case state.JobWorked:
 		c.of(h.Definition, h.ID, h.At)[Worked].Time(h.Millis)
+	case state.InstanceMigrated:
+		c.onTrouble(Trouble{Started, h.Definition, h.Instance, "", h.At})
 	default:
-		c.addTrouble(h.Definition, Trouble{troubles[h.Kind], h.Instance, h.ID, h.At})
+		c.addTrouble(Trouble{troubles[h.Kind], h.Definition, h.Instance, h.ID, h.At})
 	}
 	if a := h.Attempt; a != nil {
 		c.ofJob(Jobs, h.At, a.Type, a.Worker)[Failed].Mark(h.At)
@@ -116,8 +120,8 @@ func (c *Counter) addHappening(h *state.Happening) {
 	}
 }
 
-func (c *Counter) addTrouble(definition state.Key, t Trouble) {
-	c.of(definition, t.ElementID, t.At)[t.Measure].Count++
+func (c *Counter) addTrouble(t Trouble) {
+	c.of(t.Definition, t.ElementID, t.At)[t.Measure].Count++
 	c.onTrouble(t)
 }
 

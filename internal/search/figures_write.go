@@ -29,14 +29,14 @@ var (
 	troubleKinds    = []string{"FAILURE", "RETRY", "COMPENSATION", "INCIDENT"}
 )
 
-// TroubleKind is the stored kind of a trouble.
+// TroubleKind is the stored kind of a trouble, and -1 for the start of a migrated instance.
 func TroubleKind(t figures.Trouble) int64 { return int64(slices.Index(troubleMeasures, t.Measure)) }
 
 func newFiguresWriter(troubles *target) *figuresWriter {
 	var r row
 	books := sqldb.Insert("belay_figures_unfiled", sqldb.Field{Name: "book", Type: sqldb.Blob})
 	return &figuresWriter{books: books, Counter: figures.NewCounter(figures.Minute, func(t figures.Trouble) {
-		r.key("instance", t.Instance).text("element", t.ElementID).number("kind", TroubleKind(t)).number("happened", t.At).addTo(troubles)
+		r.key("instance", t.Instance).text("element", t.ElementID).number("kind", TroubleKind(t)).number("happened", t.At).key("definition", t.Definition).addTo(troubles)
 	})}
 }
 
@@ -60,11 +60,8 @@ func (w *figuresWriter) flush(c *sqldb.Conn) error {
 
 // fileFigures moves the unfiled books into the sheets, unless another node is doing that.
 func fileFigures(c *sqldb.Conn) error {
-	if c.DB().Postgres {
-		var isMine bool
-		if _, err := c.Row(`SELECT pg_try_advisory_xact_lock(16, 0)`, nil, &isMine); !isMine {
-			return err
-		}
+	if isOurs, err := c.TryLock(sqldb.FilingLock); !isOurs {
+		return err
 	}
 	book := figures.Book{}
 	err := c.Query(`DELETE FROM belay_figures_unfiled RETURNING book`, nil, func(scan sqldb.Scan) error {
@@ -87,6 +84,29 @@ func fileFigures(c *sqldb.Conn) error {
 		return err
 	}
 	return s.sheets.Flush(c)
+}
+
+// ExpireJobErrors drops the errors of jobs of the days that had ended by a time. Their messages may
+// tell of people, and so must not outlast retention as the counts do. Whole days go, so that minutes, hours and days agree.
+func (t Tables) ExpireJobErrors(by int64) error {
+	// Verify expects all figures until something has been deleted.
+	if hasDeleted, err := t.HasDeleted(); !hasDeleted {
+		return err
+	}
+	if isOurs, err := t.conn.TryLock(sqldb.FilingLock); !isOurs {
+		return err
+	}
+	err := fileFigures(t.conn)
+	for _, span := range figures.Spans {
+		if err == nil {
+			err = dropSheets(t.conn, figures.JobErrors, span, figures.Floor(by, figures.Day))
+		}
+	}
+	return err
+}
+
+func dropSheets(c *sqldb.Conn, owner, span, before int64) error {
+	return c.Exec(`DELETE FROM belay_figures WHERE owner = ? AND span = ? AND start < ?`, owner, span, before)
 }
 
 // shelf is belay_figures as a figures.Shelf. What is stored is written once sheets is flushed.
@@ -112,7 +132,7 @@ func (s shelf) Store(row ...any) error {
 }
 
 func (s shelf) DropMinutes(owner, before int64) error {
-	return s.conn.Exec(`DELETE FROM belay_figures WHERE owner = ? AND span = ? AND start < ?`, owner, figures.Minute, before)
+	return dropSheets(s.conn, owner, figures.Minute, before)
 }
 
 const selectSheets = `SELECT owner, span, start, sheet FROM belay_figures`

@@ -13,7 +13,7 @@ var ProcessInstances = Kind[api.ProcessInstance]{func(v *api.ProcessInstance) sh
 	const withNode = " r LEFT JOIN belay_node n ON n.key = r.node"
 	elements := &relation{from: "belay_element" + withNode, packed: packedElements + withNode, isBusy: true}
 	incidents, jobs := &relation{from: "belay_incident r"}, &relation{from: "belay_job r", isBusy: true}
-	troubles := &relation{from: "belay_trouble r", isRare: true}
+	troubles := &relation{from: "(SELECT * FROM belay_trouble WHERE kind >= 0) r", isRare: true}
 	ofDefinition := []field{
 		key("processDefinitionKey", "d.key", &v.DefinitionKey),
 		text("processDefinitionId", "d.id", &v.ProcessID),
@@ -51,10 +51,13 @@ var ProcessInstances = Kind[api.ProcessInstance]{func(v *api.ProcessInstance) sh
 			flag("hasElementInstanceIncident", is(isBlocked("r")), nil).in(elements),
 			date("elementEndDate", "r.ended", nil).in(elements),
 			number("elementMillis", "r.ended - r.started", nil).in(elements),
+			number("elementVersion", versionOf("n.definition"), nil).in(elements),
+			number("startVersion", versionOf(firstDefinition), nil),
 			number("millis", "t.ended - t.started", nil).optional(),
 			enum("troubleKind", "r.kind", nil, troubleKinds).in(troubles),
 			text("troubleElementId", "r.element", nil).in(troubles),
 			date("troubleDate", "r.happened", nil).in(troubles),
+			number("troubleVersion", versionOf("r.definition"), nil).in(troubles),
 			number("incidentErrorHashCode", "CASE WHEN r.state = 0 THEN r.message_hash END", nil).in(incidents),
 			text("errorMessage", "CASE WHEN r.state = 0 THEN r.message END", nil).in(incidents),
 			flag("hasRetriesLeft", is(jobs.has("instance", "t.key", Statement{SQL: failedWithRetries("r")}).SQL), nil),
@@ -62,6 +65,13 @@ var ProcessInstances = Kind[api.ProcessInstance]{func(v *api.ProcessInstance) sh
 		}, ofDefinition...),
 	}
 }}
+
+// firstDefinition is the one that an instance started in.
+const firstDefinition = "coalesce((SELECT m.definition FROM belay_trouble m WHERE m.instance = t.key AND m.kind < 0 ORDER BY m.key LIMIT 1), t.definition)"
+
+func versionOf(definition string) string {
+	return "(SELECT v.version FROM belay_definition v WHERE v.key = " + definition + ")"
+}
 
 // isActive is spelled so that SQLite sees that any of the partial indexes applies.
 const isActive = "t.state = 0 AND t.state <> 1"

@@ -199,6 +199,9 @@ type Process struct {
 	// LoopBytes is what a root has written in a loop since it last rested, and Chain the signals that then set it going.
 	LoopBytes int
 	Chain     *Chain
+
+	// observedIn is the definition that the instance's previous record had.
+	observedIn Key
 }
 
 // Ended reports whether the element has completed or terminated.

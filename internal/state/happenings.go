@@ -21,6 +21,8 @@ const (
 	// WorkRetried is a job that is offered again after a failure, or work that an action has handed out again.
 	WorkRetried
 	IncidentRaised
+	// InstanceMigrated has the definition that the instance left, and the time of its start.
+	InstanceMigrated
 )
 
 // Happening is something that the statistics count, and that the later value of its entity would not show.
@@ -70,8 +72,8 @@ func (s *State) happen(kind HappeningKind, e *Element, at, millis int64) *Happen
 func (s *State) observe(intent Intent, entity Entity, isNew bool) {
 	switch entity := entity.(type) {
 	case *Element:
-		if intent == ElementActivated && entity.Process != nil {
-			s.happen(InstanceStarted, entity, entity.StartedAt, 0)
+		if entity.Process != nil {
+			s.observeInstance(intent, entity)
 		}
 	case *Job:
 		s.observeJob(intent, entity, isNew)
@@ -87,6 +89,16 @@ func (s *State) observe(intent Intent, entity Entity, isNew bool) {
 			s.happen(WorkRetried, entity.Element, entity.At, 0)
 		}
 	}
+}
+
+func (s *State) observeInstance(intent Intent, e *Element) {
+	switch intent {
+	case ElementActivated:
+		s.happen(InstanceStarted, e, e.StartedAt, 0)
+	case ElementMigrated:
+		s.happen(InstanceMigrated, e, e.StartedAt, 0).Definition = e.Process.observedIn
+	}
+	e.Process.observedIn = e.Definition
 }
 
 func (i Intent) endsFailedAttempt() bool {

@@ -22,7 +22,7 @@ const (
 	instancesPerLook, rowsPerStep = 256, 2048
 )
 
-// Cleaner deletes the instances, batches and events that ended more than Period ago.
+// Cleaner deletes the instances, batches, events and errors of jobs that ended more than Period ago.
 type Cleaner struct {
 	Loop   *loop.Loop
 	Log    *slog.Logger
@@ -40,6 +40,9 @@ func (c Cleaner) Run(ctx context.Context) {
 		}
 		for more := true; more && err == nil; {
 			more, err = loop.Ask(ctx, c.Loop, loop.Request{StartsWork: true}, func(t *execution.Tx) (bool, error) { return c.deleteRecords(t, before) })
+		}
+		if err == nil {
+			err = c.Loop.Do(ctx, loop.Request{StartsWork: true}, func(t *execution.Tx) error { return t.Store.Search().ExpireJobErrors(before) })
 		}
 		if err != nil && ctx.Err() == nil {
 			c.Log.Warn("deleting old data failed, and is tried again later", "error", err)

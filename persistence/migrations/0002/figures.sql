@@ -22,13 +22,14 @@ CREATE TABLE belay_figures_unfiled (
 -- PostgreSQL: ALTER TABLE belay_figures_unfiled REPLICA IDENTITY FULL;
 
 -- Each failure, retry, compensation and incident, by which a figure leads to its instances.
--- kind indexes search.troubleKinds. key only orders the rows.
+-- kind indexes search.troubleKinds, or is -1 for a migration away from the definition. key only orders the rows.
 CREATE TABLE belay_trouble (
     key INTEGER PRIMARY KEY AUTOINCREMENT,
     instance INTEGER NOT NULL,
     element TEXT NOT NULL,
     kind INTEGER NOT NULL,
-    happened INTEGER NOT NULL
+    happened INTEGER NOT NULL,
+    definition INTEGER NOT NULL
 );
 CREATE INDEX belay_trouble_by_instance ON belay_trouble (instance, key);
 CREATE INDEX belay_trouble_by_time ON belay_trouble (kind, happened);

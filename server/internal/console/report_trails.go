@@ -22,21 +22,23 @@ const minuteLayout = "2006-01-02T15:04"
 // noOutcome stands for the instances that ended at no end event. No id can be spelled so.
 const noOutcome = "-"
 
-func (t trail) list(from, to string, parameters []any) string {
+// list gets the names of the parameters for the version and the period. Only an instance's end is sure to
+// be in the version that it has now; all else is looked for among all versions, by the one that it happened under.
+func (t trail) list(version, from, to string, parameters []any) string {
 	if t.Version != 0 {
-		parameters = append(parameters, "version", t.Version)
+		parameters = append(parameters, version, t.Version)
 	}
 	return address(processPath(t.ProcessID), append(parameters, from, t.From.Format(minuteLayout), to, t.To.Format(minuteLayout))...) + "#instances"
 }
 
-func (t trail) started() string { return t.list("startedFrom", "startedTo", nil) }
+func (t trail) started() string { return t.list("under", "startedFrom", "startedTo", nil) }
 
 func (t trail) ended(state string, more ...any) string {
-	return t.list("endedFrom", "endedTo", append(more, "state", strings.ToLower(state)))
+	return t.list("version", "endedFrom", "endedTo", append(more, "state", strings.ToLower(state)))
 }
 
 // during is for passes and troubles.
-func (t trail) during(parameters ...any) string { return t.list("from", "to", parameters) }
+func (t trail) during(parameters ...any) string { return t.list("under", "from", "to", parameters) }
 
 // time reads a parameter, which may be absent.
 func (r *request) time(parameter string) (at time.Time, err error) {
@@ -77,21 +79,23 @@ func (r *request) trailFilter() (filter engine.Filter, err error) {
 			filter = append(filter, api.Where(field, api.Gte, from), api.Where(field, api.Lt, to), api.Where("startDate", api.Lt, to))
 		}
 	}
-	took := "millis"
+	took, version := "millis", "startVersion"
 	switch {
 	case r.Query("trouble") != "":
 		equal("troubleKind", "trouble")
 		equal("troubleElementId", "in")
 		within("troubleDate")
+		version = "troubleVersion"
 	case r.Query("passed") != "":
 		equal("elementId", "passed")
 		within("elementEndDate")
-		took = "elementMillis"
+		took, version = "elementMillis", "elementVersion"
 	case r.Query("outcome") == noOutcome:
 		filter = append(filter, api.Where("outcome", api.Exists, false))
 	default:
 		equal("outcome", "outcome")
 	}
+	equal(version, "under")
 	if least := r.Query("slower"); least != "" {
 		filter = append(filter, api.Where(took, api.Gte, least))
 	}
@@ -99,7 +103,7 @@ func (r *request) trailFilter() (filter engine.Filter, err error) {
 }
 
 // trailParameters are those that only a trail has.
-var trailParameters = []string{"trouble", "in", "passed", "outcome", "slower", "from", "to"}
+var trailParameters = []string{"trouble", "in", "passed", "outcome", "slower", "under", "from", "to"}
 
 // Trail says in words how the address has narrowed a list, if a report has led to it, and links to the list without that.
 func (r *request) Trail(m model) (t link) {
@@ -117,8 +121,13 @@ func (r *request) Trail(m model) (t link) {
 		t.Text = "that ended at " + m.Label(r.Query("outcome"))
 	case r.Query("slower") != "":
 		t.Text = "that ended"
+	case r.Query("under") != "":
+		t.Text = "that started"
 	default:
 		return t
+	}
+	if version := r.Query("under"); version != "" {
+		t.Text += " under version " + version
 	}
 	if millis, _ := strconv.ParseInt(r.Query("slower"), 10, 40); millis > 0 {
 		t.Text += fmt.Sprintf(" in %s or more", brief.Duration(time.Duration(millis)*time.Millisecond))
