@@ -3,6 +3,7 @@ package engine_test
 import (
 	"bytes"
 	"database/sql"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -48,6 +49,23 @@ func TestSearchFindsVariablesByValue(t *testing.T) {
 		et.Equal(t, "instances", searched(t, r.SearchProcessInstances, filter).Total, 1)
 		r.Check(r.Do(t.Context(), engine.CompleteJob{Job: r.Take("work").Key, Variables: r.Variables(`{"from-java":7}`)}))
 		et.Equal(t, "instances with the former value", searched(t, r.SearchProcessInstances, filter).Total, 0)
+	})
+}
+
+func TestSearchRefusesAValueThatIsTooLongToCompare(t *testing.T) {
+	et.OnEachStore(t, func(t *testing.T, r *et.Rig) {
+		r.MustDeploy(et.Process("p", et.Task("work")))
+		longest, tooLong := `"`+strings.Repeat("a", 8189)+`"`, `"`+strings.Repeat("a", 8190)+`"`
+		r.MustStart("p", r.Variables(`{"v":%s}`, longest))
+		r.MustStart("p", r.Variables(`{"v":%s}`, tooLong))
+		const filter = `{"filter":{"variables":[{"name":"v","value":{%q:%q}}]}}`
+		for _, operator := range []string{"$eq", "$neq"} {
+			et.Equal(t, operator, searched(t, r.SearchProcessInstances, filter, operator, longest).Total, 1)
+			var q engine.Query
+			r.Check(q.UnmarshalJSON(fmt.Appendf(nil, filter, operator, tooLong)))
+			_, err := r.SearchProcessInstances(t.Context(), q)
+			et.Equal(t, operator+" with a longer value", engine.CodeOf(err), engine.InvalidArgument)
+		}
 	})
 }
 

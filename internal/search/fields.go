@@ -211,7 +211,7 @@ func (f field) parse(value jsontext.Value, operator api.Operator) (any, error) {
 	case isJSON && operator == api.Like:
 		return Unescaped(given), nil
 	case isJSON && operator != api.Exists:
-		return fingerprint(Unescaped(strings.TrimSpace(given))), nil
+		return comparedValue(given)
 	case operator == api.Like:
 		return given, nil
 	case operator == api.Exists || f.typ == flagType:

@@ -8,6 +8,8 @@ import (
 
 	"github.com/cockroachdb/apd/v3"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/belay-bpmn/belay/internal/refuse"
 )
 
 // Clients spell one JSON value in different ways, and a variable keeps its digits
@@ -22,6 +24,16 @@ func ValueColumns(json string) (shown, found string) {
 		return shown, ""
 	}
 	return shown, found
+}
+
+// comparedValue is the fingerprint of a value in a filter. Rows hold only the start of a
+// longer value than MaxValueBytes, so that would equal nothing, and differ from itself.
+func comparedValue(json string) (any, error) {
+	json = Unescaped(strings.TrimSpace(json))
+	if len(json) > MaxValueBytes {
+		return nil, refuse.Invalid("a search compares variables of up to %d bytes, but the value has %d; find it by its start, with $like", MaxValueBytes, len(json))
+	}
+	return fingerprint(json), nil
 }
 
 // escapes matches one escape, or a run of them, since a character may take two.
