@@ -7,6 +7,7 @@ import (
 	"math"
 	"net/http"
 	"net/url"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -66,6 +67,9 @@ func newIncidentsListCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		if slices.ContainsFunc(incidents, func(i verbatim[incidentRow]) bool { return clip(i.value.Message) != i.value.Message }) {
+			say(o.notes, "Long messages are cut; belay instances inspect INSTANCE shows them whole.")
+		}
 		return showRows(o, "open incidents", "KEY,INSTANCE,PROCESS,ELEMENT,ELEMENT KEY,SINCE,MESSAGE", incidents)
 	})
 }
@@ -96,6 +100,9 @@ func newGroupsCommand() *cobra.Command {
 		}
 		if len(groups.Items) == int(*limit) {
 			say(o.notes, "There may be more groups; raise --limit to see them.")
+		}
+		if slices.ContainsFunc(groups.Items, func(g verbatim[groupRow]) bool { return clip(g.value.Message) != g.value.Message }) {
+			say(o.notes, "Long messages are cut; --json shows them whole.")
 		}
 		return showRows(o, "open incidents", "COUNT,PROCESS,ELEMENT,KIND,LATEST,MESSAGE", groups.Items)
 	})

@@ -235,6 +235,15 @@ func TestListsAreNarrowedAndSayWhenTheyAreCut(t *testing.T) {
 	s.succeeds("history "+incidents[1].Instance.String(), "fraud", "Not paid")
 }
 
+func TestAListSaysWhereToReadAMessageThatItCuts(t *testing.T) {
+	s, message := newSite(t, server.Config{}), strings.Repeat("the bank is away, ", 8)+"so call it"
+	incident := s.failPayments(1, message)[0]
+	s.succeeds("incidents list", "belay instances inspect")
+	s.succeeds("instances inspect "+incident.Instance.String(), message)
+	s.succeeds("incidents groups", "--json")
+	s.succeeds("incidents groups --json", message)
+}
+
 func TestARetryThatFailsAtOnceSaysSo(t *testing.T) {
 	s := newSite(t, server.Config{})
 	s.succeeds("deploy " + copyEdited(t, "loan-approval/loan-risk.dmn", t.TempDir(), `hitPolicy="FIRST"`, `hitPolicy="UNIQUE"`))
