@@ -130,6 +130,27 @@ func TestZbctl(t *testing.T) {
 	Equal(t, "completed with credentials", s.Engine.Stats(t.Context()).InstancesCompleted, 1)
 }
 
+func TestTheManualsWorker(t *testing.T) {
+	t.Parallel()
+	s := Start(t, engine.Config{}, server.Config{})
+	s.Deploy(t, "trip", "reserve-flight")
+	example := regexp.MustCompile("(?s)```js\n(.*?)```").FindStringSubmatch(string(Must(os.ReadFile("../docs/clients.md"))(t)))[1]
+	script := filepath.Join(t.TempDir(), "worker.mjs")
+	if err := os.WriteFile(script, []byte(strings.ReplaceAll(example, "http://127.0.0.1:8080", s.URL())), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	node := nodetest.Command(t, script)
+	node.Stderr = t.Output()
+	if err := node.Start(); err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _, _ = node.Process.Kill(), node.Wait() }()
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	trip := engine.NewInstance{ProcessID: "trip", Variables: Must(engine.ParseVariables([]byte(`{"traveller":"Ada"}`)))(t)}
+	Equal(t, "the seat", string(Must(s.Engine.Run(ctx, trip))(t).Variables.Get("seat")), `"14A for Ada"`)
+}
+
 func TestSmokeScripts(t *testing.T) {
 	t.Parallel()
 	for _, args := range [][]string{{"rest"}, {"grpc"}, {"grpc", "--stream"}} {

@@ -130,7 +130,7 @@ func TestTheManualsPolicyIsThatOfAnExample(t *testing.T) {
 // An example's output may end in "..." where it varies.
 func TestTheManualsCommandsOnFiles(t *testing.T) {
 	t.Chdir("../..")
-	for _, page := range []string{"docs/running-diagrams.md", "docs/testing.md"} {
+	for _, page := range []string{"docs/running-diagrams.md", "docs/testing.md", "docs/bpmn.md", "docs/decisions.md", "docs/failures.md", "docs/feel.md"} {
 		text, err := os.ReadFile(page)
 		examples := consoleExample.FindAllStringSubmatch(string(text), -1)
 		if len(examples) == 0 {
@@ -142,7 +142,8 @@ func TestTheManualsCommandsOnFiles(t *testing.T) {
 				args[i] = strings.Trim(args[i], "'")
 			}
 			output, status := runOnFiles(t, args...)
-			if start, varies := strings.CutSuffix(example[2], "...\n"); status != 0 || output != start && (!varies || !strings.HasPrefix(output, start)) {
+			failed := strings.Contains(example[2], ": error: ")
+			if start, varies := strings.CutSuffix(example[2], "...\n"); (status != 0) != failed || output != start && (!varies || !strings.HasPrefix(output, start)) {
 				t.Errorf("%s: belay %s gave status %d and:\n%s", page, example[1], status, output)
 			}
 		}

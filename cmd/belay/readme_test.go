@@ -56,6 +56,39 @@ func (p *serveProcess) curlAsIn(page string) string {
 	return string(answer)
 }
 
+func TestTheFirstRequestsToAServer(t *testing.T) {
+	page, credentials := readPage(t, "../../docs/access.md"), filepath.Join(t.TempDir(), "credentials")
+	if err := os.WriteFile(credentials, []byte(regexp.MustCompile("(?s)```text\n(.*?)```").FindStringSubmatch(page)[1]), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	server := startServeProcess(t, nil, "--credentials-file", credentials)
+	defer server.terminate()
+	server.expectAnswersIn(page)
+	server.expectAnswersIn(readPage(t, "../../docs/server.md"))
+}
+
+// expectAnswersIn runs the curl commands in the text of a page, and expects the line that follows each.
+func (p *serveProcess) expectAnswersIn(page string) {
+	if _, err := exec.LookPath("curl"); err != nil {
+		p.t.Skip("curl is not installed")
+	}
+	examples := regexp.MustCompile("(?m)^\\$ curl (.*)\n([^$`].*)?").FindAllStringSubmatch(strings.ReplaceAll(page, "http://localhost:8080", p.url), -1)
+	if len(examples) == 0 {
+		p.t.Fatal("the page has no requests")
+	}
+	for _, example := range examples {
+		args := append(shellWords(example[1]), "--silent", "--noproxy", "*")
+		if !strings.Contains(example[1], "%{http_code}") {
+			args = append(args, "--fail")
+		}
+		curl := exec.Command("curl", args...)
+		curl.Dir = "../.."
+		if answer, err := curl.Output(); err != nil || string(answer) != example[2] {
+			p.t.Fatalf("%s: %v: %s", example[1], err, answer)
+		}
+	}
+}
+
 func TestTheManualsLinksLeadSomewhere(t *testing.T) {
 	pages, _ := filepath.Glob("../../docs/*.md")
 	link, notInAnchor := regexp.MustCompile(`\]\(([^):# ]*)(#[^)]*)?\)`), regexp.MustCompile(`[^\w -]`)

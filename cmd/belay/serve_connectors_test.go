@@ -4,7 +4,6 @@ import (
 	"net"
 	"net/http"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -22,9 +21,6 @@ func TestTheConnectorExampleWithoutAServer(t *testing.T) {
 }
 
 func TestTheConnectorExampleOnAServer(t *testing.T) {
-	if _, err := exec.LookPath("curl"); err != nil {
-		t.Skip("curl is not installed")
-	}
 	// The server calls itself, so its address must be known before it starts.
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
@@ -36,13 +32,7 @@ func TestTheConnectorExampleOnAServer(t *testing.T) {
 	command := regexp.MustCompile(`(?m)^(\S+) belay serve (.*)`).FindStringSubmatch(page)
 	server := startServeProcess(t, command[1:2], append(shellWords(command[2]), "--http", address)...)
 	defer server.terminate()
-	for _, example := range regexp.MustCompile("(?m)^\\$ curl (.*)\n([^$`].*)?").FindAllStringSubmatch(page, -1) {
-		curl := exec.Command("curl", append(shellWords(example[1]), "--silent", "--fail", "--noproxy", "*")...)
-		curl.Dir = "../.."
-		if answer, err := curl.Output(); err != nil || string(answer) != example[2] {
-			t.Fatalf("%s: %v: %s", example[1], err, answer)
-		}
-	}
+	server.expectAnswersIn(page)
 }
 
 func TestWhoMayCallAWebhook(t *testing.T) {
