@@ -19,7 +19,7 @@ func TestTheManualListsTheRoutes(t *testing.T) {
 			listed = append(listed, o[1]+" /v2"+row[1]+o[2])
 		}
 	}
-	for _, row := range regexp.MustCompile("(?m)^\\| `(GET|POST|PUT) (.*?)` \\|").FindAllStringSubmatch(page, -1) {
+	for _, row := range regexp.MustCompile("(?m)^\\| `(GET|POST|PUT|DELETE) (.*?)` \\|").FindAllStringSubmatch(page, -1) {
 		listed = append(listed, row[1]+" /belay/v1"+row[2])
 	}
 	served := convert(slices.Concat(camundaRoutes, belayRoutes), func(r route) string {
