@@ -92,7 +92,7 @@ func (p *serveProcess) expectAnswersIn(page string) {
 func TestTheManualsLinksLeadSomewhere(t *testing.T) {
 	pages, _ := filepath.Glob("../../docs/*.md")
 	link, notInAnchor := regexp.MustCompile(`\]\(([^):# ]*)(#[^)]*)?\)`), regexp.MustCompile(`[^\w -]`)
-	for _, page := range append(pages, "../../README.md") {
+	for _, page := range append(pages, "../../README.md", "../../CHANGELOG.md") {
 		for _, match := range link.FindAllStringSubmatch(readPage(t, page), -1) {
 			target := page
 			if match[1] != "" {
