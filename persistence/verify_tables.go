@@ -61,7 +61,7 @@ func pointersTo(values []any) []any {
 
 // brokenReferences lists queries for the keys of rows that lack what they rely on.
 var brokenReferences = []struct{ finding, query string }{
-	{"orphaned: key blocks of instance %d", lacking("root", "belay_key_block", "belay_history", "root = t.root")},
+	{"orphaned: key blocks of instance %d", lacking("root", "belay_key_block", "belay_history", "root = t.root") + " AND t.root NOT IN (SELECT root FROM belay_deletion)"},
 	{"missing: follow-up that deletes instance %d", lacking("root", "belay_deletion", "belay_follow_up", "key = t.root")},
 	{"orphaned: idempotency key of instance %d", lacking("root", "belay_created", "belay_history", "root = t.root")},
 	{"orphaned: items of follow-up %d", lacking("follow_up", "belay_follow_up_item", "belay_follow_up", "key = t.follow_up")},
