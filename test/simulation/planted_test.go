@@ -67,11 +67,12 @@ var sharedBugs = []plantedBug{
 
 // TestPlantedBugsAreFound checks without -planted only that each bug still has its place.
 func TestPlantedBugsAreFound(t *testing.T) {
-	findBugs(t, plantedBugs, "TestSQLite")
-	findBugs(t, sharedBugs, "TestTwoNodesOnPostgreSQL")
+	findBugs(t, plantedBugs, "-run", "^TestSQLite$", "-faults", "10000")
+	// These runs are slow, so they send more of the messages that show the bugs.
+	findBugs(t, sharedBugs, "-run", "^TestTwoNodesOnPostgreSQL$", "-faults", "5000", "-stress", "book together")
 }
 
-func findBugs(t *testing.T, bugs []plantedBug, test string) {
+func findBugs(t *testing.T, bugs []plantedBug, flags ...string) {
 	for _, bug := range bugs {
 		t.Run(bug.name, func(t *testing.T) {
 			t.Parallel()
@@ -79,7 +80,8 @@ func findBugs(t *testing.T, bugs []plantedBug, test string) {
 			if !*plantsBugs {
 				return
 			}
-			output, err := exec.CommandContext(t.Context(), "go", "test", "-vet=off", "-ldflags=-w", "-overlay", overlay, "-run", "^"+test+"$", "-faults", "10000", "-timeout", "5m").CombinedOutput()
+			args := append([]string{"test", "-vet=off", "-ldflags=-w", "-overlay", overlay, "-timeout", "5m"}, flags...)
+			output, err := exec.CommandContext(t.Context(), "go", args...).CombinedOutput()
 			found := regexp.MustCompile(`(?m)^\s+((?:` + bug.found + `): .*)`).FindSubmatch(output)
 			if err == nil || found == nil {
 				t.Fatalf("expected a problem of the kind %q, but got: %s", bug.found, output)

@@ -18,6 +18,7 @@ import (
 var (
 	firstSeed  = flag.Uint64("seed", 1, "the seed of the first run; each further run takes the next")
 	faultCount = flag.Int("faults", 0, "go on with further seeds until this `number` of faults has struck; 1 is a single run")
+	stressed   = flag.String("stress", "", "have clients do the `operation` of this name far more often")
 	traceFile  = flag.String("history", "", "write all that happens in the last run to this `file`")
 )
 
@@ -52,8 +53,8 @@ func simulate(t *testing.T, seed uint64, store func(*testing.T) engine.Config) *
 		}
 		if len(w.problems) > 0 {
 			test, _, _ := strings.Cut(t.Name(), "/")
-			t.Errorf("seed %d has %d problems:\n%s\nrepeat with: go test ./test/simulation -run '%s$' -seed %d -faults 1 -history $PWD/history.txt",
-				seed, len(w.problems), strings.Join(w.problems[:min(len(w.problems), 8)], "\n"), test, seed)
+			t.Errorf("seed %d has %d problems:\n%s\nrepeat with: go test ./test/simulation -run '%s$' -seed %d -faults 1 -stress %q -history $PWD/history.txt",
+				seed, len(w.problems), strings.Join(w.problems[:min(len(w.problems), 8)], "\n"), test, seed, *stressed)
 		}
 	})
 	if w == nil {

@@ -136,6 +136,7 @@ func (w *world) storm(auditor *client) {
 		weights[op.name] = op.weight * pick(w.dice, 0, 1, 1, 1, 1, 3)
 	}
 	weights["start"] = max(weights["start"], 5)
+	weights[*stressed] = 20
 	w.isStormy = true
 	var clients sync.WaitGroup
 	for i := range pick(w.dice, 2, 5, 12) {
