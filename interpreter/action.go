@@ -196,7 +196,7 @@ func (x *run) forceFail(e *state.Element, r remedy) {
 
 func (x *run) onIntervene(c api.Intervene) *Rejection {
 	if _, err := bpmn.ParseAction(string(c.Action)); err != nil {
-		return reject(InvalidArgument, "%v", err)
+		return reject(api.InvalidArgument, "%v", err)
 	}
 	if e := x.state.Element(c.Element); e != nil && awaitsCanceling(e) {
 		return x.passCanceling(c, e)
@@ -247,13 +247,13 @@ func (x *run) checkIntervention(e *state.Element, r *remedy) *Rejection {
 		situation.Kind = "" // another code may well have a catcher
 	}
 	if err := boundary.Applies(r.Action, situation); err != nil {
-		return reject(InvalidState, "element instance %d (%s): %v", e.Key, e.ID, err)
+		return reject(api.InvalidState, "element instance %d (%s): %v", e.Key, e.ID, err)
 	}
 	if reason := whyNotNow(e, r.Action); reason != "" {
-		return reject(InvalidState, "element instance %d (%s): %s", e.Key, e.ID, reason)
+		return reject(api.InvalidState, "element instance %d (%s): %s", e.Key, e.ID, reason)
 	}
 	if r.Action == bpmn.ActionSuspend && x.state.Suspended() {
-		return reject(InvalidState, "process instance %d is already suspended", x.state.Key())
+		return reject(api.InvalidState, "process instance %d is already suspended", x.state.Key())
 	}
 	needsFailure := r.Action == bpmn.ActionIncident || r.Action == bpmn.ActionThrow
 	if r.Failure == nil && needsFailure {
@@ -261,7 +261,7 @@ func (x *run) checkIntervention(e *state.Element, r *remedy) *Rejection {
 	}
 	if r.Action == bpmn.ActionThrow {
 		if _, event := findCatcher(e, bpmn.ErrorEvent, r.code()); event == nil {
-			return reject(InvalidState, "element instance %d (%s): throw does not apply: nothing catches the code %q", e.Key, e.ID, r.code())
+			return reject(api.InvalidState, "element instance %d (%s): throw does not apply: nothing catches the code %q", e.Key, e.ID, r.code())
 		}
 	}
 	return nil
@@ -293,22 +293,22 @@ func (x *run) onInterveneInstance(c api.InterveneInstance) *Rejection {
 	switch c.Action {
 	case api.ActionResume:
 		if !x.state.Suspended() {
-			return reject(InvalidState, "process instance %d is not suspended", root.Key)
+			return reject(api.InvalidState, "process instance %d is not suspended", root.Key)
 		}
 		x.note(root, &r.Note)
 		x.resumeAndRetry()
 		return nil
 	case bpmn.ActionSuspend:
 		if x.state.Suspended() {
-			return reject(InvalidState, "process instance %d is already suspended", root.Key)
+			return reject(api.InvalidState, "process instance %d is already suspended", root.Key)
 		}
 	case bpmn.ActionCompensate:
 		if root.Process.Undoing {
-			return reject(InvalidState, "process instance %d is already being compensated", root.Key)
+			return reject(api.InvalidState, "process instance %d is already being compensated", root.Key)
 		}
 	case bpmn.ActionTerminate:
 	default:
-		return reject(InvalidArgument, "a process instance takes the action suspend, resume, compensate or terminate, but not %q; "+
+		return reject(api.InvalidArgument, "a process instance takes the action suspend, resume, compensate or terminate, but not %q; "+
 			"for another action, give the key of one of its elements", c.Action)
 	}
 	x.act(root, r)

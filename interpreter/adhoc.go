@@ -87,7 +87,7 @@ func checkActivatable(e *state.Element, activations []api.AdHocActivation) *Reje
 	for _, activation := range activations {
 		node := e.Node.Process.Nodes[activation.ElementID]
 		if node == nil || node.Parent != e.Node || !IsActivatable(node) {
-			return reject(NotFound, "expected %q to be an element of the ad-hoc subprocess %q that has no incoming flow, but it is not",
+			return reject(api.NotFound, "expected %q to be an element of the ad-hoc subprocess %q that has no incoming flow, but it is not",
 				activation.ElementID, e.ID)
 		}
 	}
@@ -179,7 +179,7 @@ func (x *run) advanceAdHoc(e *state.Element) *state.Failure {
 
 func (x *run) checkAdHocResult(e *state.Element, c api.CompleteJob) *Rejection {
 	if c.Fulfilled && len(c.Activate) > 0 {
-		return reject(InvalidArgument, "a job's result cannot both activate elements and fulfill the completion condition")
+		return reject(api.InvalidArgument, "a job's result cannot both activate elements and fulfill the completion condition")
 	}
 	return x.checkActivations(e, c.Activate)
 }
@@ -199,10 +199,10 @@ func (x *run) onActivateAdHoc(c api.ActivateAdHoc) *Rejection {
 		return rejection
 	}
 	if e.Node.Kind != bpmn.AdHocSubprocess || !ownsSettings(e) {
-		return reject(NotFound, "element instance %d (%s) is not an ad-hoc subprocess", e.Key, e.ID)
+		return reject(api.NotFound, "element instance %d (%s) is not an ad-hoc subprocess", e.Key, e.ID)
 	}
 	if e.Phase != state.Waiting || e.Fulfilled || e.Interrupted {
-		return reject(InvalidState, "the ad-hoc subprocess %d (%s) is starting or ending, and takes no activations now", e.Key, e.ID)
+		return reject(api.InvalidState, "the ad-hoc subprocess %d (%s) is starting or ending, and takes no activations now", e.Key, e.ID)
 	}
 	if rejection := x.checkActivations(e, c.Activate); rejection != nil {
 		return rejection

@@ -26,7 +26,7 @@ func hasCancelListeners(e *state.Element) bool {
 
 func (x *run) passCanceling(c api.Intervene, e *state.Element) *Rejection {
 	if !slices.Contains(pastCanceling, c.Action) {
-		return reject(InvalidState, "element instance %d (%s) is being terminated and waits for a canceling listener; "+
+		return reject(api.InvalidState, "element instance %d (%s) is being terminated and waits for a canceling listener; "+
 			"only complete and terminate apply, which go on without it", e.Key, e.ID)
 	}
 	note := &state.Note{Action: c.Action, Actor: x.actor(c.Actor), Reason: clipped(c.Reason)}

@@ -51,7 +51,7 @@ func (x *run) apply(command Command) *Rejection {
 	case api.Migrate:
 		return x.onMigrate(c)
 	}
-	return reject(InvalidArgument, "%T is not a command", command)
+	return reject(api.InvalidArgument, "%T is not a command", command)
 }
 
 // Start starts the root instance of a new state.

@@ -200,16 +200,16 @@ func (x *run) startHandler(e *state.Element, failure *state.Failure) {
 func (x *run) onReportFailure(c api.ReportFailure) *Rejection {
 	kind := cmp.Or(c.Kind, bpmn.FailureExternal)
 	if !slices.Contains(bpmn.FailureKinds, kind) {
-		return reject(InvalidArgument, "%q is not a kind of failure; expected one of %v", kind, bpmn.FailureKinds)
+		return reject(api.InvalidArgument, "%q is not a kind of failure; expected one of %v", kind, bpmn.FailureKinds)
 	}
 	e, rejection := x.liveElement(c.Element)
 	switch {
 	case c.Message == "":
-		return reject(InvalidArgument, "a reported failure needs a message")
+		return reject(api.InvalidArgument, "a reported failure needs a message")
 	case rejection != nil:
 		return rejection
 	case e.Deferred != nil || e.Incident != nil:
-		return reject(InvalidState, "element instance %d (%s) has already failed; answer that failure first", e.Key, e.ID)
+		return reject(api.InvalidState, "element instance %d (%s) has already failed; answer that failure first", e.Key, e.ID)
 	}
 	x.fail(e, &state.Failure{Kind: kind, Type: api.UnknownError, Message: clipped(c.Message), Running: true, Reporter: x.actor(c.Actor)})
 	return nil
@@ -217,7 +217,7 @@ func (x *run) onReportFailure(c api.ReportFailure) *Rejection {
 
 func (c RaiseFault) run(x *run) *Rejection {
 	if x.state.Ended() {
-		return reject(NotFound, "process instance %d has ended", x.state.Key())
+		return reject(api.NotFound, "process instance %d has ended", x.state.Key())
 	}
 	e := x.state.Element(c.Fault.Element)
 	if e == nil || !e.Entered {

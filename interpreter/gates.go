@@ -80,7 +80,7 @@ func (c ParkJob) Target() state.Key { return c.Job }
 func (c ParkJob) run(x *run) *Rejection {
 	job := state.Find[*state.Job](x.state, c.Job)
 	if job == nil || job.State != api.JobReady || job.IsParked {
-		return reject(NotFound, "job %d is not on offer", c.Job)
+		return reject(api.NotFound, "job %d is not on offer", c.Job)
 	}
 	job.IsParked, job.Host = true, calledHost(job)
 	x.recordJob(state.JobUpdated, job)

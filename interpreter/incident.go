@@ -98,7 +98,7 @@ func (x *run) openIncident(key state.Key) (*state.Incident, *Rejection) {
 	if incident := state.Find[*state.Incident](x.state, key); incident != nil {
 		return incident, nil
 	}
-	return nil, reject(NotFound, "no open incident has the key %d", key)
+	return nil, reject(api.NotFound, "no open incident has the key %d", key)
 }
 
 // lacksRetries reports whether an incident's job must be given retries before it can be offered again.
@@ -113,7 +113,7 @@ func (x *run) onResolveIncident(c api.ResolveIncident) *Rejection {
 		return rejection
 	}
 	if lacksRetries(incident) {
-		return reject(InvalidState, "job %d has no retries left; give it some before resolving incident %d", incident.Element.Job.Key, c.Incident)
+		return reject(api.InvalidState, "job %d has no retries left; give it some before resolving incident %d", incident.Element.Job.Key, c.Incident)
 	}
 	x.note(incident.Element, &state.Note{Action: api.ActionResolve, Actor: x.actor(c.Actor)})
 	x.resolve(incident)
@@ -122,7 +122,7 @@ func (x *run) onResolveIncident(c api.ResolveIncident) *Rejection {
 
 func (x *run) onRetryIncident(c api.RetryIncident) *Rejection {
 	if c.Retries < 0 {
-		return reject(InvalidArgument, "retries must be at least 1, but is %d", c.Retries)
+		return reject(api.InvalidArgument, "retries must be at least 1, but is %d", c.Retries)
 	}
 	incident, rejection := x.openIncident(c.Incident)
 	if rejection != nil {

@@ -122,13 +122,8 @@ type HandlerStart struct {
 // Rejection is the error for a command that was refused and changed nothing.
 type Rejection = api.Error
 
-// The codes of rejections. NoRoom is for the dispatcher alone.
-const (
-	InvalidArgument          = api.InvalidArgument
-	NotFound                 = api.NotFound
-	InvalidState             = api.InvalidState
-	NoRoom          api.Code = "NO_ROOM"
-)
+// NoRoom is the code of a rejection that is for the dispatcher alone.
+const NoRoom api.Code = "NO_ROOM"
 
 func reject(code api.Code, format string, args ...any) *Rejection {
 	return &Rejection{Code: code, Message: fmt.Sprintf(format, args...)}

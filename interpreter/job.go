@@ -154,7 +154,7 @@ func jobSpec(job *state.Job) *bpmn.Job {
 func (c ActivateJob) run(x *run) *Rejection {
 	job := state.Find[*state.Job](x.state, c.Job)
 	if job == nil || job.State != api.JobReady || job.ReservedFor != "" && job.ReservedFor != c.Worker {
-		return reject(NotFound, "job %d is not on offer", c.Job)
+		return reject(api.NotFound, "job %d is not on offer", c.Job)
 	}
 	if x.state.Suspended() {
 		x.withhold(job, api.JobPaused, 0, state.JobUpdated) // alignJobs has not come to it yet
@@ -241,7 +241,7 @@ func JobHeaders(job *state.Job) map[string]string {
 func (c ReleaseJob) run(x *run) *Rejection {
 	job := state.Find[*state.Job](x.state, c.Job)
 	if job == nil || job.State != api.JobLocked || job.Attempts != c.Attempt {
-		return reject(NotFound, "job %d is no longer locked for that attempt", c.Job)
+		return reject(api.NotFound, "job %d is no longer locked for that attempt", c.Job)
 	}
 	job.Attempts--
 	job.Worker = ""

@@ -22,7 +22,7 @@ func (x *run) liveJob(key state.Key) (*state.Job, *Rejection) {
 	if job := state.Find[*state.Job](x.state, key); job != nil {
 		return job, nil
 	}
-	return nil, reject(NotFound, "no job has the key %d; it may have been completed, canceled or withdrawn", key)
+	return nil, reject(api.NotFound, "no job has the key %d; it may have been completed, canceled or withdrawn", key)
 }
 
 // openJob finds a job that a worker can answer, whoever holds it.
@@ -32,9 +32,9 @@ func (x *run) openJob(key state.Key) (*state.Job, *Rejection) {
 	case rejection != nil:
 		return nil, rejection
 	case job.State == api.JobBackingOff:
-		return nil, reject(InvalidState, "job %d has failed and waits for its next attempt", key)
+		return nil, reject(api.InvalidState, "job %d has failed and waits for its next attempt", key)
 	case job.State == api.JobBlocked:
-		return nil, reject(InvalidState, "job %d has failed and waits for its incident to be resolved", key)
+		return nil, reject(api.InvalidState, "job %d has failed and waits for its incident to be resolved", key)
 	}
 	return job, nil
 }
@@ -159,9 +159,9 @@ func (x *run) onThrowError(c api.ThrowError) *Rejection {
 	case rejection != nil:
 		return rejection
 	case job.Event != "":
-		return reject(InvalidState, "job %d belongs to a listener, which cannot throw a BPMN error; fail it instead", c.Job)
+		return reject(api.InvalidState, "job %d belongs to a listener, which cannot throw a BPMN error; fail it instead", c.Job)
 	case x.doomed(job.Element):
-		return reject(NotFound, "job %d is being canceled", c.Job)
+		return reject(api.NotFound, "job %d is being canceled", c.Job)
 	}
 	e := job.Element
 	if rejection := x.needRoom(e, c.Variables, true); rejection != nil {
@@ -186,13 +186,13 @@ func (x *run) onUpdateJob(c api.UpdateJob) *Rejection {
 	job, rejection := x.liveJob(c.Job)
 	switch {
 	case c.Retries != nil && *c.Retries < 1:
-		return reject(InvalidArgument, "retries must be at least 1, but is %d", *c.Retries)
+		return reject(api.InvalidArgument, "retries must be at least 1, but is %d", *c.Retries)
 	case c.Retries == nil && c.Timeout == nil:
-		return reject(InvalidArgument, "the update must change the retries, the timeout or both")
+		return reject(api.InvalidArgument, "the update must change the retries, the timeout or both")
 	case rejection != nil:
 		return rejection
 	case c.Timeout != nil && job.State != api.JobLocked:
-		return reject(InvalidState, "job %d is not held by a worker, so it has no timeout to change", c.Job)
+		return reject(api.InvalidState, "job %d is not held by a worker, so it has no timeout to change", c.Job)
 	}
 	if c.Retries != nil {
 		job.Retries = *c.Retries

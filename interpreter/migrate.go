@@ -35,7 +35,7 @@ type migration struct {
 func (x *run) newMigration(command api.Migrate) (c migration, rejection *Rejection) {
 	c = migration{Migrate: command, target: must(x.Catalog.FindProcessByKey(command.Definition))}
 	if c.target == nil {
-		return c, reject(NotFound, "no process definition has the key %d", c.Definition)
+		return c, reject(api.NotFound, "no process definition has the key %d", c.Definition)
 	}
 	if c.instance, rejection = x.liveInstance(c.Instance); rejection != nil {
 		return c, rejection
@@ -43,7 +43,7 @@ func (x *run) newMigration(command api.Migrate) (c migration, rejection *Rejecti
 	if c.Automatic {
 		// Two batches may have chosen it, and a mapping that is applied twice could move it twice.
 		if c.instance.Definition == c.target.Key {
-			return c, reject(InvalidState, "process instance %d already runs version %d", c.Instance, c.target.Version)
+			return c, reject(api.InvalidState, "process instance %d already runs version %d", c.Instance, c.target.Version)
 		}
 		c.Mapping = AutomaticMapping(c.instance.Node.Process, c.target.Process, c.Mapping)
 	}
@@ -53,7 +53,7 @@ func (x *run) newMigration(command api.Migrate) (c migration, rejection *Rejecti
 // check plans the whole migration, and changes nothing.
 func (c migration) check(x *run) (moves []elementMove, completions []completionMove, rejection *Rejection) {
 	if x.state.NextTurn() != nil || x.state.Root().Process.Undoing {
-		return nil, nil, reject(InvalidState, "process instance %d is in the middle of a step or of being compensated; try again when it waits", c.Instance)
+		return nil, nil, reject(api.InvalidState, "process instance %d is in the middle of a step or of being compensated; try again when it waits", c.Instance)
 	}
 	if rejection := c.checkMapping(c.instance.Node.Process); rejection != nil {
 		return nil, nil, rejection
@@ -113,10 +113,10 @@ func (c migration) checkMapping(source *bpmn.Process) *Rejection {
 	target := c.target.Process
 	for _, from := range slices.Sorted(maps.Keys(c.Mapping)) {
 		if source.Nodes[from] == nil && source.Flows[from] == nil {
-			return reject(InvalidArgument, "the mapping names %q, which the instance's process %q does not have", from, source.ID)
+			return reject(api.InvalidArgument, "the mapping names %q, which the instance's process %q does not have", from, source.ID)
 		}
 		if to := c.Mapping[from]; target.Nodes[to] == nil && target.Flows[to] == nil {
-			return reject(InvalidArgument, "the mapping names %q, which version %d of %q does not have", to, c.target.Version, target.ID)
+			return reject(api.InvalidArgument, "the mapping names %q, which version %d of %q does not have", to, c.target.Version, target.ID)
 		}
 	}
 	return nil
@@ -147,7 +147,7 @@ func (c migration) plan(x *run, e *state.Element) (elementMove, *Rejection) {
 		reason = c.planRenewal(x, &move)
 	}
 	if reason != "" {
-		return move, reject(InvalidState, "cannot migrate the active element %q: %s", e.ID, reason)
+		return move, reject(api.InvalidState, "cannot migrate the active element %q: %s", e.ID, reason)
 	}
 	return move, nil
 }

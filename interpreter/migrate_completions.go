@@ -3,6 +3,7 @@ package interpreter
 import (
 	"fmt"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/internal/state"
 )
@@ -27,7 +28,7 @@ func (c migration) planCompletions(x *run, instance *state.Element, active []ele
 			continue
 		}
 		if reason := c.placeActivity(from, targets); reason != "" {
-			return nil, reject(InvalidState, "cannot migrate the completed activity %q: %s", m.ID, reason)
+			return nil, reject(api.InvalidState, "cannot migrate the completed activity %q: %s", m.ID, reason)
 		}
 	}
 	var moves []completionMove
@@ -42,7 +43,7 @@ func (c migration) planCompletions(x *run, instance *state.Element, active []ele
 			moves = append(moves, completionMove{m, to})
 		case to.ID != m.ID:
 			// It has to keep its handler, and so its id, by which no throw of the target could name it.
-			return nil, reject(InvalidState, "cannot migrate the completed subprocess %q: it has a compensation handler, and %q has none", m.ID, to.ID)
+			return nil, reject(api.InvalidState, "cannot migrate the completed subprocess %q: it has a compensation handler, and %q has none", m.ID, to.ID)
 		}
 	}
 	return moves, nil

@@ -15,7 +15,7 @@ func (x *run) onModify(c api.Modify) *Rejection {
 		return rejection
 	}
 	if instance.Phase != state.Waiting || x.state.Root().Process.Undoing {
-		return reject(InvalidState, "process instance %d is starting or ending, and cannot be modified now", c.Instance)
+		return reject(api.InvalidState, "process instance %d is starting or ending, and cannot be modified now", c.Instance)
 	}
 	activations, terminations, rejection := x.expandMoves(c, instance)
 	if rejection != nil {
@@ -83,10 +83,10 @@ func (x *run) selected(instance *state.Element, selection api.Selection) ([]*sta
 		if e := x.state.Element(selection.Element); e != nil && e.Entered && e.Instance == instance {
 			return []*state.Element{e}, nil
 		}
-		return nil, reject(InvalidArgument, "process instance %d has no active element instance %d", instance.Key, selection.Element)
+		return nil, reject(api.InvalidArgument, "process instance %d has no active element instance %d", instance.Key, selection.Element)
 	}
 	if instance.Node.Process.Nodes[selection.ElementID] == nil {
-		return nil, reject(InvalidArgument, "process %q has no element %q", instance.ID, selection.ElementID)
+		return nil, reject(api.InvalidArgument, "process %q has no element %q", instance.ID, selection.ElementID)
 	}
 	var selected []*state.Element
 	for e := range instance.Tree() {
@@ -118,13 +118,13 @@ func scopesAround(ancestor *bpmn.Node, id string) ([]*bpmn.Node, *Rejection) {
 	node := ancestor.Process.Nodes[id]
 	switch {
 	case node == nil:
-		return nil, reject(InvalidArgument, "cannot start at %q: process %q has no such element", id, ancestor.Process.ID)
+		return nil, reject(api.InvalidArgument, "cannot start at %q: process %q has no such element", id, ancestor.Process.ID)
 	case !contains(ancestor, node):
-		return nil, reject(InvalidArgument, "cannot start at %q: it is not inside %q", id, ancestor.ID)
+		return nil, reject(api.InvalidArgument, "cannot start at %q: it is not inside %q", id, ancestor.ID)
 	case node.Kind == bpmn.StartEvent || node.Kind == bpmn.BoundaryEvent:
-		return nil, reject(InvalidArgument, "cannot start at %q: start events and boundary events are only triggered", id)
+		return nil, reject(api.InvalidArgument, "cannot start at %q: start events and boundary events are only triggered", id)
 	case gatewayBefore(node) != nil:
-		return nil, reject(InvalidArgument, "cannot start at %q: start at its event-based gateway", id)
+		return nil, reject(api.InvalidArgument, "cannot start at %q: start at its event-based gateway", id)
 	}
 	var scopes []*bpmn.Node
 	for scope := node.Parent; scope != ancestor; scope = scope.Parent {
@@ -155,7 +155,7 @@ func scopesToCreate(ancestor *bpmn.Node, id string) ([]*bpmn.Node, *Rejection) {
 	scopes, rejection := scopesAround(ancestor, id)
 	for _, scope := range scopes {
 		if scope.Loop != nil {
-			return nil, reject(InvalidArgument, "cannot start at %q: that would add an iteration to %q; name an existing one as the ancestor", id, scope.ID)
+			return nil, reject(api.InvalidArgument, "cannot start at %q: that would add an iteration to %q; name an existing one as the ancestor", id, scope.ID)
 		}
 	}
 	return scopes, rejection
@@ -166,10 +166,10 @@ func (x *run) deepestScope(instance *state.Element, a api.Activation) (*state.El
 	if a.Ancestor > 0 {
 		scope := x.state.Element(a.Ancestor)
 		if scope == nil || scope.Instance != instance || scope.Role == state.Body || scope.Phase != state.Waiting {
-			return nil, reject(InvalidArgument, "cannot start at %q: process instance %d has no active scope %d", a.ElementID, instance.Key, a.Ancestor)
+			return nil, reject(api.InvalidArgument, "cannot start at %q: process instance %d has no active scope %d", a.ElementID, instance.Key, a.Ancestor)
 		}
 		if scope.Definition != instance.Definition {
-			return nil, reject(InvalidArgument, "cannot start at %q: scope %d is a compensation handler of an earlier version", a.ElementID, a.Ancestor)
+			return nil, reject(api.InvalidArgument, "cannot start at %q: scope %d is a compensation handler of an earlier version", a.ElementID, a.Ancestor)
 		}
 		return scope, nil
 	}
@@ -178,7 +178,7 @@ func (x *run) deepestScope(instance *state.Element, a api.Activation) (*state.El
 	for _, node := range nodes {
 		found := activeInstancesOf(scope, node)
 		if len(found) > 1 {
-			return nil, reject(InvalidArgument, "cannot start at %q: %q is active more than once; name one as the ancestor", a.ElementID, node.ID)
+			return nil, reject(api.InvalidArgument, "cannot start at %q: %q is active more than once; name one as the ancestor", a.ElementID, node.ID)
 		}
 		if len(found) == 0 {
 			break
@@ -212,14 +212,14 @@ func (x *run) checkActivation(instance *state.Element, a api.Activation, termina
 	}
 	for around := scope; around != nil; around = around.FlowScope() {
 		if around.Successor != 0 || x.doomed(around) || slices.Contains(terminations, around) {
-			return reject(InvalidArgument, "cannot start at %q: its scope %q is being terminated", a.ElementID, around.ID)
+			return reject(api.InvalidArgument, "cannot start at %q: its scope %q is being terminated", a.ElementID, around.ID)
 		}
 	}
 	node := instance.Node.Process.Nodes[a.ElementID]
 	for _, scoped := range a.Variables {
 		holder := node.Process.Nodes[scoped.ScopeID]
 		if scoped.ScopeID != "" && holder != node && (holder == nil || !contains(holder, node)) {
-			return reject(InvalidArgument, "cannot set variables on %q: it is neither %q nor a scope around it", scoped.ScopeID, node.ID)
+			return reject(api.InvalidArgument, "cannot set variables on %q: it is neither %q nor a scope around it", scoped.ScopeID, node.ID)
 		}
 	}
 	return nil

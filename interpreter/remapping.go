@@ -62,7 +62,7 @@ func (x *run) inputsAfter(e *state.Element, given state.Variables, keepsInputs b
 	if hasInputs(e) && (e.Phase == state.Waiting || e.Job != nil || keepsInputs) {
 		var failure *state.Failure
 		if inputs, failure = x.mapAgain(e, withSavedTargets(e, given)); failure != nil {
-			return nil, reject(InvalidState, "element instance %d (%s): with these variables, %s", e.Key, e.ID, failure.Message)
+			return nil, reject(api.InvalidState, "element instance %d (%s): with these variables, %s", e.Key, e.ID, failure.Message)
 		}
 	}
 	return inputs, x.needRoom(e, slices.Concat(given, inputs), false)

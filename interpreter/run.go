@@ -1,6 +1,7 @@
 package interpreter
 
 import (
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/internal/state"
 )
 
@@ -145,14 +146,14 @@ func (x *run) enteredElement(key state.Key) (*state.Element, *Rejection) {
 	if e := x.state.Element(key); e != nil && e.Entered {
 		return e, nil
 	}
-	return nil, reject(NotFound, "no active element instance has the key %d", key)
+	return nil, reject(api.NotFound, "no active element instance has the key %d", key)
 }
 
 // liveElement is enteredElement for an element that is not being terminated.
 func (x *run) liveElement(key state.Key) (*state.Element, *Rejection) {
 	e, rejection := x.enteredElement(key)
 	if e != nil && x.doomed(e) {
-		return nil, reject(InvalidState, "element instance %d (%s) is being terminated", key, e.ID)
+		return nil, reject(api.InvalidState, "element instance %d (%s) is being terminated", key, e.ID)
 	}
 	return e, rejection
 }
@@ -160,7 +161,7 @@ func (x *run) liveElement(key state.Key) (*state.Element, *Rejection) {
 // liveInstance finds the process instance that a command names.
 func (x *run) liveInstance(key state.Key) (*state.Element, *Rejection) {
 	if e := x.state.Element(key); e == nil || e.Process == nil {
-		return nil, reject(NotFound, "no running process instance has the key %d", key)
+		return nil, reject(api.NotFound, "no running process instance has the key %d", key)
 	}
 	return x.liveElement(key)
 }

@@ -52,15 +52,15 @@ func (c Start) check(x *run) *Rejection {
 	process := c.Definition.Process
 	switch event := process.Nodes[c.Event]; {
 	case x.state.Root() != nil:
-		return reject(InvalidState, "process instance %d has already started", x.state.Key())
+		return reject(api.InvalidState, "process instance %d has already started", x.state.Key())
 	case c.Event != "" && (event == nil || event.Kind != bpmn.StartEvent || event.Parent != process.Root):
-		return reject(NotFound, "process %q has no start event %q", process.ID, c.Event)
+		return reject(api.NotFound, "process %q has no start event %q", process.ID, c.Event)
 	case c.Event == "" && len(c.Before) == 0 && process.Root.Start == nil:
-		return reject(InvalidState, "process %q has no none start event; it starts only by its message, timer, signal or condition", process.ID)
+		return reject(api.InvalidState, "process %q has no none start event; it starts only by its message, timer, signal or condition", process.ID)
 	case len(c.Tags) > maxTags:
-		return reject(InvalidArgument, "an instance can have at most %d tags, but %d were given", maxTags, len(c.Tags))
+		return reject(api.InvalidArgument, "an instance can have at most %d tags, but %d were given", maxTags, len(c.Tags))
 	case c.Variables.Size() > x.Limits.MaxVariableBytes:
-		return reject(InvalidArgument, "%s", x.tooLarge(c.Variables.Size()))
+		return reject(api.InvalidArgument, "%s", x.tooLarge(c.Variables.Size()))
 	}
 	for _, id := range c.Before {
 		if _, rejection := scopesToCreate(process.Root, id); rejection != nil {
@@ -69,7 +69,7 @@ func (c Start) check(x *run) *Rejection {
 	}
 	for _, id := range c.StopAfter {
 		if process.Nodes[id] == nil {
-			return reject(InvalidArgument, "cannot terminate after %q: process %q has no such element", id, process.ID)
+			return reject(api.InvalidArgument, "cannot terminate after %q: process %q has no such element", id, process.ID)
 		}
 	}
 	return nil

@@ -202,7 +202,7 @@ func repeats(event *bpmn.Node) bool {
 func (c Trigger) run(x *run) *Rejection {
 	b := state.Find[*state.Subscription](x.state, c.Subscription)
 	if b == nil || b.Kind > api.ForSignal || x.doomed(b.Element) {
-		return reject(NotFound, "no open subscription has the key %d", c.Subscription)
+		return reject(api.NotFound, "no open subscription has the key %d", c.Subscription)
 	}
 	b.MessageKey, x.result.Chain = c.MessageKey, c.Chain
 	x.joinTrace(c.Trace)

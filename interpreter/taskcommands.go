@@ -13,10 +13,10 @@ import (
 func (x *run) idleTask(key state.Key) (*state.UserTask, *Rejection) {
 	task := state.Find[*state.UserTask](x.state, key)
 	if task == nil || x.doomed(task.Element) {
-		return nil, reject(NotFound, "no open user task has the key %d; it may have been completed, canceled or withdrawn", key)
+		return nil, reject(api.NotFound, "no open user task has the key %d; it may have been completed, canceled or withdrawn", key)
 	}
 	if task.State != api.TaskIsCreated {
-		return nil, reject(InvalidState, "user task %d is %s: it waits for a listener", key, task.State)
+		return nil, reject(api.InvalidState, "user task %d is %s: it waits for a listener", key, task.State)
 	}
 	return task, nil
 }
@@ -27,7 +27,7 @@ func (x *run) onAssignTask(c api.AssignTask) *Rejection {
 		return rejection
 	}
 	if c.Claim && task.Assignee != "" && task.Assignee != c.Assignee {
-		return reject(InvalidState, "user task %d is already assigned to %q", c.Task, task.Assignee)
+		return reject(api.InvalidState, "user task %d is already assigned to %q", c.Task, task.Assignee)
 	}
 	proposed, action := task.TaskAttributes, "assign"
 	proposed.Assignee = c.Assignee
@@ -86,7 +86,7 @@ func (x *run) onStartTask(c api.StartTask) *Rejection {
 	case rejection != nil:
 		return rejection
 	case task.Assignee == "":
-		return reject(InvalidState, "user task %d has no assignee; assign it before starting it", c.Task)
+		return reject(api.InvalidState, "user task %d has no assignee; assign it before starting it", c.Task)
 	case !task.Started:
 		task.Started = true
 		x.writer.Record(state.TaskStarted, task)
@@ -96,7 +96,7 @@ func (x *run) onStartTask(c api.StartTask) *Rejection {
 
 func checkChanges(c api.TaskChanges) *Rejection {
 	if c.Priority != nil && (*c.Priority < 0 || *c.Priority > maxPriority) {
-		return reject(InvalidArgument, "priority must be from 0 to %d, but is %d", maxPriority, *c.Priority)
+		return reject(api.InvalidArgument, "priority must be from 0 to %d, but is %d", maxPriority, *c.Priority)
 	}
 	return nil
 }

@@ -197,7 +197,7 @@ func (x *run) onCancel(c api.Cancel) *Rejection {
 		return rejection
 	}
 	if e.Scope != nil {
-		return reject(InvalidState, "process instance %d was called by another; cancel its root, %d", c.Instance, x.state.Key())
+		return reject(api.InvalidState, "process instance %d was called by another; cancel its root, %d", c.Instance, x.state.Key())
 	}
 	x.note(e, &state.Note{Action: api.ActionCancel, Actor: x.actor(c.Actor)})
 	x.terminateRoot(nil)

@@ -149,11 +149,11 @@ func (x *run) endUserTask(task *state.UserTask, final api.TaskState, intent stat
 func checkTaskListenerResult(task *state.UserTask, c api.CompleteJob) *Rejection {
 	switch corrects := c.Corrections != (api.TaskChanges{}); {
 	case len(c.Variables) > 0:
-		return reject(InvalidArgument, "a task listener cannot return variables; complete its job without any")
+		return reject(api.InvalidArgument, "a task listener cannot return variables; complete its job without any")
 	case c.Denied && corrects:
-		return reject(InvalidArgument, "a task listener cannot both deny a change and correct it")
+		return reject(api.InvalidArgument, "a task listener cannot both deny a change and correct it")
 	case c.Denied && (task.State == api.TaskIsCreating || task.State == api.TaskIsCanceling):
-		return reject(InvalidArgument, "a %s listener cannot deny", task.State)
+		return reject(api.InvalidArgument, "a %s listener cannot deny", task.State)
 	}
 	return checkChanges(c.Corrections)
 }

@@ -90,7 +90,7 @@ func (x *run) checkRoom(e *state.Element, variables state.Variables, local bool)
 // needRoom is checkRoom for a command, which can be refused.
 func (x *run) needRoom(e *state.Element, variables state.Variables, local bool) *Rejection {
 	if failure := x.checkRoom(e, variables, local); failure != nil {
-		return reject(InvalidArgument, "%s", failure.Message)
+		return reject(api.InvalidArgument, "%s", failure.Message)
 	}
 	return nil
 }
@@ -106,7 +106,7 @@ func (x *run) checkRoomForNew(bytes int) *state.Failure {
 // needRoomForNew is needRoom for the variables of scopes that a command creates.
 func (x *run) needRoomForNew(added state.Variables) *Rejection {
 	if failure := x.checkRoomForNew(added.Size()); failure != nil && len(added) > 0 {
-		return reject(InvalidArgument, "%s", failure.Message)
+		return reject(api.InvalidArgument, "%s", failure.Message)
 	}
 	return nil
 }
