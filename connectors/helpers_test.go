@@ -11,12 +11,12 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/engine"
+	"github.com/belay-bpmn/belay/internal/testkit/capture"
 	et "github.com/belay-bpmn/belay/internal/testkit/enginetest"
 )
 
@@ -25,24 +25,7 @@ type rig struct {
 	*et.Rig
 	config  Config
 	inbound *httptest.Server
-	log     lockedBuffer
-}
-
-type lockedBuffer struct {
-	mutex sync.Mutex
-	text  bytes.Buffer
-}
-
-func (b *lockedBuffer) Write(text []byte) (int, error) {
-	b.mutex.Lock()
-	defer b.mutex.Unlock()
-	return b.text.Write(text)
-}
-
-func (b *lockedBuffer) String() string {
-	b.mutex.Lock()
-	defer b.mutex.Unlock()
-	return b.text.String()
+	log     capture.Buffer
 }
 
 func newRig(t *testing.T) *rig { return on(et.Open(t, engine.Config{}), Config{}) }
@@ -179,7 +162,7 @@ func contains(t testing.TB, got string, wanted ...string) {
 // recorder is a service that keeps its requests as text, and answers with the last.
 type recorder struct {
 	url string
-	lockedBuffer
+	capture.Buffer
 }
 
 func newRecorder(t testing.TB, status int) *recorder {

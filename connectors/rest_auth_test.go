@@ -17,6 +17,7 @@ import (
 
 	"github.com/youmark/pkcs8"
 
+	"github.com/belay-bpmn/belay/internal/testkit/capture"
 	et "github.com/belay-bpmn/belay/internal/testkit/enginetest"
 )
 
@@ -33,7 +34,7 @@ func TestOAuth(t *testing.T) {
 		r := newRig(t)
 		r.setSecret("CLIENT", "s+3cret-value")
 		var issued, valid atomic.Int64
-		var asked lockedBuffer
+		var asked capture.Buffer
 		url := serve(t, func(w http.ResponseWriter, request *http.Request) {
 			if id, secret, _ := request.BasicAuth(); request.URL.Path == "/token" && request.ParseForm() == nil {
 				valid.Store(issued.Add(1))

@@ -19,6 +19,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/belay-bpmn/belay/engine"
+	"github.com/belay-bpmn/belay/internal/testkit/capture"
 	et "github.com/belay-bpmn/belay/internal/testkit/enginetest"
 	"github.com/belay-bpmn/belay/internal/testkit/pgtest"
 )
@@ -55,22 +56,9 @@ func waitUntil(r *et.Rig, what string, holds func() bool) {
 }
 
 // logText collects a log.
-type logText struct {
-	mutex sync.Mutex
-	text  strings.Builder
-}
+type logText struct{ capture.Buffer }
 
-func (l *logText) Write(line []byte) (int, error) {
-	l.mutex.Lock()
-	defer l.mutex.Unlock()
-	return l.text.Write(line)
-}
-
-func (l *logText) count(text string) int {
-	l.mutex.Lock()
-	defer l.mutex.Unlock()
-	return strings.Count(l.text.String(), text)
-}
+func (l *logText) count(text string) int { return strings.Count(l.String(), text) }
 
 func (l *logText) logger() *slog.Logger { return slog.New(slog.NewTextHandler(l, nil)) }
 

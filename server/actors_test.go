@@ -12,6 +12,7 @@ import (
 	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/engine"
+	"github.com/belay-bpmn/belay/internal/testkit/capture"
 	"github.com/belay-bpmn/belay/server"
 	. "github.com/belay-bpmn/belay/server/internal/servertest"
 )
@@ -28,7 +29,7 @@ func deeds(t *testing.T, s *Server, instance engine.Key) string {
 }
 
 func TestHistoryNamesEachCallerForTheirOwnDeeds(t *testing.T) {
-	var log logBuffer
+	var log capture.Buffer
 	s := Start(t, engine.Config{}, server.Config{
 		Credentials: credentialsOf("write:ann", "operate:bob", "worker:robot"), Logger: slog.New(slog.NewTextHandler(&log, nil)),
 	})

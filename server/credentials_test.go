@@ -19,13 +19,14 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/belay-bpmn/belay/engine"
+	"github.com/belay-bpmn/belay/internal/testkit/capture"
 	"github.com/belay-bpmn/belay/server"
 	. "github.com/belay-bpmn/belay/server/internal/servertest"
 )
 
 func TestCredentialsFollowTheirFile(t *testing.T) {
 	t.Parallel()
-	var log logBuffer
+	var log capture.Buffer
 	file := writeFile(t, "credentials", []byte("\ufeff"+credentialsOf("write:ann")))
 	s := Start(t, engine.Config{}, server.Config{CredentialsFile: file, Logger: slog.New(slog.NewTextHandler(&log, nil))})
 	statuses := func() (all []int) {

@@ -13,6 +13,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/belay-bpmn/belay/engine"
+	"github.com/belay-bpmn/belay/internal/testkit/capture"
 	"github.com/belay-bpmn/belay/server"
 	. "github.com/belay-bpmn/belay/server/internal/servertest"
 )
@@ -51,7 +52,7 @@ func TestWebPagesCannotUseALocalServer(t *testing.T) {
 }
 
 func TestCredentialsOnEveryListener(t *testing.T) {
-	var log logBuffer
+	var log capture.Buffer
 	start := func() (_ *Server, _ pb.GatewayClient, profiler string) {
 		s := Start(t, engine.Config{}, server.Config{
 			Credentials: Credentials, Pprof: "127.0.0.1:0", Logger: slog.New(slog.NewTextHandler(&log, &slog.HandlerOptions{Level: slog.LevelDebug})),
