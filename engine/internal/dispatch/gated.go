@@ -167,6 +167,8 @@ func (d *Dispatcher) handOutOrPark(t Tx, q *queue, key api.Key, parked []gates.N
 	if err = t.Gates.Park(host); err == nil {
 		_, err = t.Do(interpreter.ParkJob{Job: key})
 	}
-	q.hasParked = true
+	if q.hasParked = true; errors.Is(err, persistence.ErrAway) {
+		return true, nil // it is found again when its definition has been compiled
+	}
 	return true, refuse.Unless(err)
 }
