@@ -67,7 +67,7 @@ func (x *explorer) findFaults(p *play) {
 			f.kind, f.message = NoWayOut, fmt.Sprintf("%q has no way out when no rule of %q matches.", name, label(x.undecided(p.to, incident)))
 		case incident.Type == api.ConditionError && !x.isExcused(e):
 			f.kind, f.message = NoWayOut, fmt.Sprintf("%q has no way out when %s.", name, valuesAt(e))
-		case incident.Type != api.UnhandledErrorEvent || x.isCalled && throws(e.Node):
+		case incident.Type != api.UnhandledErrorEvent || x.isCalled:
 			continue
 		case x.relaysCode(e.Node):
 			x.notes = addOnce(x.notes, fmt.Sprintf("%q throws an error whose code comes from outside; for a code that this diagram does not catch, it needs a caller that does", name))

@@ -127,3 +127,19 @@ func TestACodeFromOutsideIsANoteAndNoFinding(t *testing.T) {
 		t.Errorf("found %q, with the notes %q", findings(report), notes)
 	}
 }
+
+func TestAConnectorsErrorIsJudgedWithTheCaller(t *testing.T) {
+	called := diagram(t, `<serviceTask id="a"><extensionElements><zeebe:taskDefinition type="a"/><zeebe:taskHeaders>
+		<zeebe:header key="errorExpression" value='=bpmnError("E", "gone")'/></zeebe:taskHeaders></extensionElements></serviceTask> start -> a; a -> end`)
+	const call = `<callActivity id="call"><extensionElements><zeebe:calledElement processId="p"/></extensionElements></callActivity> start -> call; call -> end; `
+	for body, want := range map[string]string{
+		call: "uncaught-error at a",
+		call + `<boundaryEvent id="failed" attachedToRef="call"><errorEventDefinition errorRef="E"/></boundaryEvent> failed -> end`: "",
+	} {
+		caller := diagram(t, body)
+		writeFile(t, caller, strings.Replace(string(must(os.ReadFile(caller))(t)), `<process id="p"`, `<process id="caller"`, 1))
+		if got := findings(run(t, explore.Options{}, called, caller)); got != want {
+			t.Errorf("expected %q, found %q", want, got)
+		}
+	}
+}
