@@ -21,10 +21,11 @@ var rehearsals = flag.Uint64("rehearsals", 400, "how many histories TestRandomHi
 
 // This test is here because the random commands are. It also guards what package rehearse
 // relies on: that a command can be read back from the order of its records.
+// Beyond 12,000 seeds a few histories lack what decided their course; docs/rehearsing.md says which.
 func TestRandomHistoriesRehearseAsTheSame(t *testing.T) {
 	kinds := map[string]int{}
 	// These have rare commands: a scope that is terminated with its token, a multi-instance activity that is completed as a whole, and more.
-	seeds := []uint64{1789, 4328, 5422, 5711, 5992, 8169, 10097, 10103, 10461}
+	seeds := []uint64{1789, 4328, 5422, 5711, 5992, 8169, 10097, 10103, 10461, 15003, 17860, 18352}
 	for seed := range *rehearsals {
 		seeds = append(seeds, seed)
 	}

@@ -91,7 +91,7 @@ func (r *reading) byElements() (element api.Key, _ api.Command, _ error) {
 		switch {
 		case before != nil && before.Deferred == nil && e.Deferred != nil && e.Deferred.Reporter != "":
 			return e.Key, report(e.Deferred), nil
-		case before == nil && e.Role == state.AdHocFlow && (i == 0 || !isDue), (!isDue || i == 0 && r.isOutOfTurn(e)) && before != nil && before.Going() && !e.Going():
+		case before == nil && e.Role == state.AdHocFlow && (i == 0 || !isDue || r.hasStarted(e.ScopeKey)), (!isDue || i == 0 && r.isOutOfTurn(e)) && before != nil && before.Going() && !e.Going():
 			if adHoc := r.state.Element(e.ScopeKey); adHoc != nil && adHoc.Node.AdHoc != nil && adHoc.Role != state.AdHocFlow && adHoc.Role != state.Body && (before == nil || r.goesOn(adHoc)) {
 				return adHoc.Key, api.ActivateAdHoc{Activate: r.adHocActivations(adHoc), CancelRemaining: r.cancelsInside(adHoc)}, nil
 			}
@@ -106,6 +106,12 @@ func (r *reading) byElements() (element api.Key, _ api.Command, _ error) {
 		return r.state.Key(), interpreter.Tick{}, nil
 	}
 	return 0, nil, errUnreadable
+}
+
+// hasStarted reports whether an ad-hoc subprocess was past the point at which it begins paths by itself.
+func (r *reading) hasStarted(adHoc api.Key) bool {
+	e := r.state.Element(adHoc)
+	return e != nil && e.Phase == state.Waiting && r.records[0].Intent != state.SubscriptionTriggered
 }
 
 // isOutOfTurn reports whether a path of an ad-hoc subprocess has changed, though the turn that was due is neither its own nor its scope's.

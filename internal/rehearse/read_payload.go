@@ -79,9 +79,9 @@ func merged(variables, more api.Variables) api.Variables {
 // result is what an element was given as the result of its work.
 func (r *reading) result(from int, key api.Key, node *bpmn.Node) api.Variables {
 	var written []*state.Variable
-	// The output mappings of a multi-instance activity are those of its iterations.
+	// The output mappings of a multi-instance activity are those of its iterations, and a path of an ad-hoc subprocess has none.
 	before := r.state.Element(key)
-	isMapped := len(node.Outputs) > 0 && (before == nil || before.Role != state.Body)
+	isMapped := len(node.Outputs) > 0 && (before == nil || before.Role != state.Body && before.Role != state.AdHocFlow)
 	for _, record := range r.records[from:] {
 		if v, ok := record.Entity.(*state.Variable); ok && (v.ElementKey == key || !isMapped && v.ElementKey < key) {
 			written = append(written, v)
