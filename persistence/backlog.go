@@ -16,6 +16,8 @@ const (
 	maxChanges = 4096
 	// writtenTogether is the number of instances that make a bulk write worth its pages.
 	writtenTogether = 48
+	// tidyings is the number of calls in which Tidy works off a full backlog, so that no pause is long.
+	tidyings = 8
 )
 
 // backlog lists the instances that this node has changed and not yet indexed, oldest first.
@@ -105,9 +107,12 @@ func (s *Store) NeedsTidying() bool {
 	return len(s.backlog.ended) >= writtenTogether || len(s.backlog.muchChanged) > 0 || s.backlog.isOverfull(s.backlogLimit())
 }
 
-// Tidy works off the instances that have ended and, if the backlog is too long,
-// its oldest. With all set it works off the whole backlog.
-func (tx *Tx) Tidy(all bool) error {
+// IsFarBehind reports whether CatchUp would take much longer than Tidy.
+func (s *Store) IsFarBehind() bool { return s.backlog.count > 2*s.backlogLimit()/tidyings }
+
+// Tidy works off the instances that have ended and, if the backlog is too
+// long or isEager is set, a share of its oldest.
+func (tx *Tx) Tidy(isEager bool) error {
 	b := &tx.store.backlog
 	var roots []state.Key
 	for _, in := range b.ended {
@@ -121,16 +126,28 @@ func (tx *Tx) Tidy(all bool) error {
 	b.muchChanged = nil
 	clear(b.ended)
 	b.ended = b.ended[:0]
-	if limit := tx.store.backlogLimit(); all || b.isOverfull(limit) {
-		// Down to half the bounds, so that the next write is again a bulk one.
-		count := b.count
-		for _, in := range b.members() {
-			if !all && !b.fillsCache && count <= limit/2 && b.bytes-in.since <= maxBacklogBytes/2 {
-				break
-			}
-			roots, count = append(roots, in.Key()), count-1
-		}
+	if limit := tx.store.backlogLimit(); isEager || b.isOverfull(limit) {
+		roots = append(roots, b.oldestShare(limit)...)
 	}
 	b.fillsCache = false
 	return tx.index(roots, true)
+}
+
+// oldestShare lists what is beyond the backlog's bounds, and a share more, so that the next write is again a bulk one.
+func (b *backlog) oldestShare(limit int) (roots []state.Key) {
+	members := b.members()
+	if len(members) == 0 {
+		return nil
+	}
+	keptCount := min(len(members), limit) - max(limit/tidyings, 1)
+	keptBytes := min(b.bytes-members[0].since, maxBacklogBytes) - maxBacklogBytes/tidyings
+	for i, in := range members {
+		isBeyond := len(members)-i > limit || b.bytes-in.since > maxBacklogBytes
+		isInShare := len(members)-i > keptCount && b.bytes-in.since > keptBytes
+		if !b.fillsCache && !isBeyond && !isInShare {
+			break
+		}
+		roots = append(roots, in.Key())
+	}
+	return roots
 }

@@ -43,9 +43,10 @@ type Tx struct {
 	// forCaller is set while a caller's request runs, so that a fault can be its answer.
 	forCaller bool
 	// fault is what an instance ran into, and raised holds those whose earlier fault is now an incident.
-	fault    *instanceFault
-	raised   map[api.Key]bool
-	caughtUp bool
+	fault  *instanceFault
+	raised map[api.Key]bool
+	// caughtUp and gotCloser let the searches of a transaction share that work.
+	caughtUp, gotCloser bool
 }
 
 // Begin begins a transaction, which ends with Commit or with Store.Rollback. first
@@ -126,6 +127,14 @@ func (t *Tx) CatchUp() error {
 	err := t.Store.TryCatchUp()
 	t.caughtUp = err == nil
 	return err
+}
+
+// GetCloser does a share of the work of CatchUp, if that is much, and reports whether it is.
+func (t *Tx) GetCloser() (isFarBehind bool, err error) {
+	if !t.gotCloser && t.node.Store.IsFarBehind() {
+		t.gotCloser, err = true, t.Store.Tidy(true)
+	}
+	return t.gotCloser, err
 }
 
 // AfterCommit has an effect leave once the transaction is durable, and never if it is undone.

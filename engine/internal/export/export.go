@@ -80,7 +80,7 @@ func (x *Export) forgives() bool { return x.Query.After == "" || x.Query.SkipExp
 
 // numberEndings gives a number to every instance whose end has been acknowledged.
 func (x *Export) numberEndings(ctx context.Context) error {
-	err := x.Loop.Do(ctx, loop.Request{}, (*execution.Tx).CatchUp)
+	err := x.Loop.CatchUp(ctx)
 	for outcome := persistence.MoreToNumber; err == nil && outcome != persistence.AllNumbered; {
 		if outcome == persistence.OtherNodeNumbers && !wake.Pause(ctx, numberingPause) {
 			return refuse.Late(ctx, "the export was given up: %v", ctx.Err())

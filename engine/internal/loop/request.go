@@ -162,9 +162,27 @@ func Inspect[T any](ctx context.Context, l *Loop, key api.Key, look func(*state.
 	})
 }
 
+// mostSteps ends the wait of a search while the backlog grows as fast as it is worked off.
+const mostSteps = 8
+
+// CatchUp has the store write all that it has put off. If that is much, other requests get turns meanwhile.
+func (l *Loop) CatchUp(ctx context.Context) (err error) {
+	for step, again := 0, true; again && err == nil; step++ {
+		again, err = Ask(ctx, l, Request{}, func(t *execution.Tx) (bool, error) {
+			if step < mostSteps {
+				if isFarBehind, err := t.GetCloser(); isFarBehind {
+					return true, err
+				}
+			}
+			return false, t.CatchUp()
+		})
+	}
+	return err
+}
+
 // Query reads one moment of the database, which shows every acknowledged command.
 func (l *Loop) Query(ctx context.Context, read func(persistence.Reader) error) error {
-	if err := l.Do(ctx, Request{}, (*execution.Tx).CatchUp); err != nil {
+	if err := l.CatchUp(ctx); err != nil {
 		return err
 	}
 	return l.Read(ctx, read)
