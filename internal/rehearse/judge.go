@@ -204,10 +204,20 @@ func (s *stage) obstacle(p *past) (isRunning bool, obstacle string) {
 			return true, "are refused: " + withoutKeys(err)
 		case len(forecast.Obstacles) == 0:
 		case forecast.Obstacles[0].Kind == api.Unmapped:
-			return true, fmt.Sprintf("wait at %q, which is gone", label(instance.Node.Process.Nodes[forecast.Obstacles[0].ElementID]))
+			return true, waitAtMissing(instance.Node.Process.Nodes[forecast.Obstacles[0].ElementID], target.Process)
 		default:
 			return true, "are refused: " + forecast.Obstacles[0].Text
 		}
 	}
 	return isRunning, ""
+}
+
+// waitAtMissing does not call a step gone that its author still sees in the diagram.
+func waitAtMissing(missing *bpmn.Node, changed *bpmn.Process) string {
+	for _, node := range changed.Nodes {
+		if label(node) == label(missing) {
+			return fmt.Sprintf("wait at %q, whose id is no longer %q", label(missing), missing.ID)
+		}
+	}
+	return fmt.Sprintf("wait at %q, which is gone", label(missing))
 }
