@@ -1,8 +1,11 @@
 package server_test
 
 import (
+	"database/sql"
 	"fmt"
+	"mime/multipart"
 	"net/url"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -31,9 +34,11 @@ var assignments = map[string]string{
 
 var annSees = []string{"anns", "anybodys", "offered", "sales", "taken"}
 
-func newOffice(t *testing.T) *office {
+func newOffice(t *testing.T) *office { return newOfficeWith(t, engine.Config{}) }
+
+func newOfficeWith(t *testing.T, config engine.Config) *office {
 	credentials := credentialsOf("tasks,@sales:ann", "tasks,read:auditor")
-	o := &office{Start(t, engine.Config{}, server.Config{Credentials: credentials}), t, map[string]engine.Key{}}
+	o := &office{Start(t, config, server.Config{Credentials: credentials}), t, map[string]engine.Key{}}
 	for name, assignment := range assignments {
 		if assignment != "" {
 			assignment = `<zeebe:assignmentDefinition ` + assignment + `/>`
@@ -167,6 +172,40 @@ func TestTasksRoleDoesOnlyItsOwn(t *testing.T) {
 		Equal(t, fmt.Sprint(c), o.as(c.name, c.method, c.path, c.task, c.body).status, c.want)
 	}
 	Equal(t, "completed", matches(`href="/tasks/\d+">(.*?)<`, o.as("auditor", "GET", "/tasks?show=completed", "", "").body), "[job-offered sales taken]")
+}
+
+func TestTasksRoleStoresFilesOnlyForWhatItMayFillIn(t *testing.T) {
+	folder := t.TempDir()
+	o := newOfficeWith(t, engine.Config{Folder: folder})
+	db := Must(sql.Open("sqlite", filepath.Join(folder, "belay.db")))(t)
+	defer db.Close()
+	drafts := func() (n int) {
+		Equal(t, "counting", db.QueryRow(`SELECT count(*) FROM belay_document WHERE id LIKE 'draft-%'`).Scan(&n), nil)
+		return n
+	}
+	pick := func(name, path, action, edit string) {
+		var body strings.Builder
+		form := multipart.NewWriter(&body)
+		fmt.Fprint(Must(form.CreateFormField("do"))(t), action)
+		if edit != "" {
+			fmt.Fprint(Must(form.CreateFormField("edit"))(t), edit)
+		}
+		fmt.Fprint(Must(form.CreateFormFile("upload:file", "a.txt"))(t), "content")
+		Equal(t, "closing the form", form.Close(), nil)
+		call(t, "POST", o.URL()+path, body.String(), "Authorization", bearerOf(name), "Content-Type", form.FormDataContentType())
+	}
+	task := func(id string) string { return fmt.Sprint("/tasks/", o.tasks[id]) }
+	Equal(t, "completing", o.as("ann", "POST", "/v2/user-tasks/KEY/completion", "sales", "{}").status, 204)
+	for _, c := range []struct{ name, path, action string }{
+		{"ann", task("bobs"), "complete"}, {"ann", task("job-bobs"), "claim"}, {"ann", "/tasks/1", "complete"}, {"ann", task("sales"), "complete"},
+		{"auditor", task("legal"), "complete"}, {"ann", "/processes/absent/start", "start"}, {"auditor", "/processes/p-anns/start", "start"},
+	} {
+		pick(c.name, c.path, c.action, "")
+		pick(c.name, c.path, c.action, "refresh")
+		Equal(t, fmt.Sprint("drafts after ", c), drafts(), 0)
+	}
+	pick("ann", task("anns"), "complete", "refresh")
+	Equal(t, "drafts for her own task", drafts(), 1)
 }
 
 func TestTasksRoleStartsOnlyByAForm(t *testing.T) {

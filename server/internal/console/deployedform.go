@@ -150,11 +150,11 @@ func (r *request) submit(f entryForm) (*form.Sheet, api.Variables, error) {
 	return sheet, variables, nil
 }
 
-// withForm is an action of a page with a form. It first takes in the files that were picked,
-// and does no more if the post only adds a row or asks for the conditions to be evaluated.
-func withForm(action func(*request) (string, error)) func(*request) (string, error) {
+// withForm is an action of a page with a form. It first takes in the files that were picked, unless mayFill
+// refuses, and does no more if the post only adds a row or asks for the conditions to be evaluated.
+func withForm(mayFill func(*request) error, action func(*request) (string, error)) func(*request) (string, error) {
 	return func(r *request) (string, error) {
-		if err := r.storeDrafts(); err != nil || form.IsEdit(r.posted) {
+		if err := r.storeDrafts(mayFill); err != nil || form.IsEdit(r.posted) {
 			return stay, err
 		}
 		return action(r)

@@ -26,10 +26,13 @@ const (
 )
 
 // storeDrafts adds a reference to each uploaded file to what its field has posted.
-func (r *request) storeDrafts() error {
+func (r *request) storeDrafts(mayFill func(*request) error) error {
 	uploads := r.http.Request().MultipartForm
-	if uploads == nil {
+	if uploads == nil || len(uploads.File) == 0 {
 		return nil
+	}
+	if err := mayFill(r); err != nil {
+		return err
 	}
 	for field, files := range uploads.File {
 		name, isPicker := strings.CutPrefix(field, form.UploadPrefix)

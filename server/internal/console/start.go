@@ -7,7 +7,7 @@ import (
 	"github.com/belay-bpmn/belay/server/internal/access"
 )
 
-var startActions = actions{"start": withForm(startInstance)}
+var startActions = actions{"start": withForm(mayFillStart, startInstance)}
 
 type startView struct {
 	Version api.InstanceCount
@@ -77,13 +77,24 @@ func (r *request) startForm(definition api.Key, id string) (engine.Source, error
 	return source, err
 }
 
-func startInstance(r *request) (string, error) {
+func mayFillStart(r *request) error {
+	_, err := r.readPostedStart()
+	return err
+}
+
+// readPostedStart refuses a start that the person cannot make.
+func (r *request) readPostedStart() (startView, error) {
 	v, err := r.readStart()
+	if err == nil && (!r.CanWrite || r.posted.Has("variables") && !access.May(r.ctx, access.Operating)) {
+		err = refuse.Invalid("the role tasks starts an instance only by its start form")
+	}
+	return v, err
+}
+
+func startInstance(r *request) (string, error) {
+	v, err := r.readPostedStart()
 	if err != nil {
 		return "", err
-	}
-	if !r.CanWrite || r.posted.Has("variables") && !access.May(r.ctx, access.Operating) {
-		return "", refuse.Invalid("the role tasks starts an instance only by its start form")
 	}
 	variables, err := r.entered(v.Form, api.DocumentMetadata{ProcessID: v.Version.ProcessID})
 	if err != nil {

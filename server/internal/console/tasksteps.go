@@ -13,11 +13,11 @@ import (
 // Each step is sent with the task's form. All but the last show the page again, with what was typed.
 var taskActions = actions{
 	"claim": taskStep(claimTask), "takeover": taskStep(takeOverTask), "release": taskStep(releaseTask), "begin": taskStep(startTask),
-	"complete": withForm(completeTask),
+	"complete": withForm(mayFillTask, completeTask),
 }
 
 func taskStep(step func(*request, taskView) error) func(*request) (string, error) {
-	return withForm(func(r *request) (string, error) {
+	return withForm(mayFillTask, func(r *request) (string, error) {
 		v, err := r.readIdleTask()
 		if err == nil {
 			err = step(r, v)
@@ -26,16 +26,31 @@ func taskStep(step func(*request, taskView) error) func(*request) (string, error
 	})
 }
 
-// readIdleTask refuses unless the token agrees with the task, so that a premise about the one holds for the other.
-func (r *request) readIdleTask() (taskView, error) {
+func mayFillTask(r *request) error {
+	_, err := r.readOpenTask()
+	return err
+}
+
+// readOpenTask refuses a task that the person cannot do.
+func (r *request) readOpenTask() (taskView, error) {
 	v, err := r.readTask()
-	switch own, job := v.token.Task, v.token.Job; {
+	switch {
 	case err != nil:
 		return v, err
 	case !r.CanWrite:
 		return v, refuse.With(api.InvalidState, "this task is neither assigned nor offered to you")
 	case !v.IsOpen():
 		return v, refuse.With(api.InvalidState, "the task is already %s", words(v.State))
+	}
+	return v, nil
+}
+
+// readIdleTask refuses unless the token agrees with the task, so that a premise about the one holds for the other.
+func (r *request) readIdleTask() (taskView, error) {
+	v, err := r.readOpenTask()
+	switch own, job := v.token.Task, v.token.Job; {
+	case err != nil:
+		return v, err
 	case !v.IsIdle():
 		return v, refuse.With(api.InvalidState, "another change to the task is under way")
 	case own != nil && own.Key == v.Key && own.Assignee == v.Assignee || job != nil && job.Key == v.Job:
