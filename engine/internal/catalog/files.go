@@ -47,7 +47,7 @@ var readers = map[string]fileReader{
 	".bpmn": readBPMN,
 	".xml":  readBPMN,
 	".dmn":  readDMN,
-	".form": jsonReader(persistence.FormKind),
+	".form": readForm,
 	".rpa":  jsonReader(persistence.ResourceKind),
 }
 
@@ -79,7 +79,7 @@ func Parse(files []File) (problems bpmn.Problems) {
 }
 
 func readBPMN(resource File, _ []File) ([]part, bpmn.Problems) {
-	file, problems := bpmn.Read(resource.Name, resource.Content, boundary.Check, checkStartEvents)
+	file, problems := bpmn.Read(resource.Name, resource.Content, boundary.Check, checkStartEvents, checkEmbeddedForms)
 	if file == nil {
 		return nil, problems
 	}

@@ -8,6 +8,7 @@ import (
 	"html/template"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -61,7 +62,7 @@ type partView struct {
 	content
 }
 
-type inputView struct{ ID, Type, Mode, Label, Text, Min, Note string }
+type inputView struct{ ID, Type, Mode, Label, Text, Min, Step, Note string }
 
 type optionView struct {
 	Label, Code, Address string
@@ -235,6 +236,9 @@ func (s *Sheet) timeInputs(p *part, texts []string) (inputs []inputView) {
 		}
 		if i == 1 || !p.hasDate() {
 			input.Type = "time"
+			if minutes, _ := strconv.Atoi(string(p.Interval)); minutes > 1 {
+				input.Min, input.Step = "00:00", strconv.Itoa(60*minutes) // without a minimum, steps would count from the value
+			}
 			if p.TimeFormat == "utc_offset" || p.TimeFormat == "utc_normalized" {
 				input.Note = s.Now.Location().String()
 			}

@@ -41,6 +41,12 @@ func TestWhatIsTypedGivesAValueOrErrors(t *testing.T) {
 	}
 }
 
+func TestATimeStepsByItsIntervalAndTakesAnyMinute(t *testing.T) {
+	showComponents(t, field(`"type":"datetime","subtype":"time","timeInterval":15`), "").has(`min="00:00" step="900"`).enter("k", "14:07").gives(`{"k":"14:07"}`)
+	showComponents(t, field(`"type":"datetime","subtype":"date","timeInterval":15`), "").lacks("step=")
+	showComponents(t, field(`"type":"datetime","subtype":"time","timeInterval":null`), "").lacks("step=")
+}
+
 func TestAFieldThatNobodyTouchedChangesNothing(t *testing.T) {
 	kinds := []string{
 		`"type":"textfield"`, `"type":"textarea"`, `"type":"number"`, `"type":"number","serializeToString":true`, `"type":"checkbox"`, `"type":"filepicker"`,

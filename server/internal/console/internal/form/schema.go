@@ -103,6 +103,8 @@ type component struct {
 	TimeLabel  wording `json:"timeLabel"`
 	TimeFormat string  `json:"timeSerializingFormat"`
 	NoPast     bool    `json:"disallowPassedDates"`
+	// Interval is in minutes. As in Modeler's preview it is for picking, and any minute can be typed.
+	Interval jsontext.Value `json:"timeInterval"`
 
 	Values           setting `json:"values"`
 	ValuesKey        string  `json:"valuesKey"`
