@@ -76,6 +76,26 @@ func TestASignalPassesAStartEventThatCannotBeRead(t *testing.T) {
 	})
 }
 
+func TestDeployingADamagedFileAgainRepairsIt(t *testing.T) {
+	for name, statement := range map[string]string{"garbled": damageFile, "lost": `DELETE FROM belay_file WHERE content <> $1`} {
+		t.Run(name, func(t *testing.T) {
+			onEachQuietStore(t, func(ctx context.Context, t *testing.T, r *et.Rig) {
+				files := []engine.Resource{et.Process("healthy"), et.Process("damaged", et.Task("work"))}
+				before := et.Must(r.Deploy(ctx, files...))(t).Definitions[1]
+				r.MustStart("damaged", nil)
+				damage(r, statement)
+				_, err := r.Start(ctx, engine.NewInstance{ProcessID: "damaged"})
+				wantFailure(t, err, "no longer holds")
+
+				et.Equal(t, "the definition", et.Must(r.Deploy(ctx, files...))(t).Definitions[1].Key, before.Key)
+				r.MustStart("damaged", nil)
+				r.Reopen()
+				et.Equal(t, "the jobs of the old instance and the new", len(r.Ready("work")), 2)
+			})
+		})
+	}
+}
+
 func TestAPanicInWhatATimerCausesStopsNoTimer(t *testing.T) {
 	onEachQuietStore(t, func(ctx context.Context, t *testing.T, r *et.Rig) {
 		r.MustDeploy(et.Process("thrower", et.Timer("wait", "PT1H"), throwSignal("go")))

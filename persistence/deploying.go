@@ -46,6 +46,13 @@ func (tx *Tx) AddDeployed(added Deployed) error {
 	return tx.Search().AddProcesses(added.Processes)
 }
 
+// RestoreFile gives a deployed file its content back, and reports whether that was needed.
+func (tx *Tx) RestoreFile(key state.Key, content []byte) (bool, error) {
+	changed, err := tx.conn.Change(`INSERT INTO belay_file (key, content) VALUES (?, ?)
+		ON CONFLICT (key) DO UPDATE SET content = excluded.content WHERE belay_file.content <> excluded.content`, int64(key), content)
+	return changed > 0, err
+}
+
 func (tx *Tx) setVersions(definitions []Definition) error {
 	args := make([]any, 0, 3*len(definitions))
 	for i, d := range definitions {

@@ -39,6 +39,15 @@ func (c *Compiled) add(d *interpreter.Definition, fileBytes int) {
 	c.processes.add(d.Key, d, bytesPerNode*len(d.Process.Nodes)+bytesPerByte*fileBytes, c.MemoryBytes/4)
 }
 
+// forget drops what was read from the files of some definitions.
+func (c *Compiled) forget(definitions []persistence.Definition) {
+	for _, d := range definitions {
+		c.processes.remove(d.Key)
+		c.models.remove(d.File)
+		c.unreadable.Delete(d.File)
+	}
+}
+
 // Cached is Process without the store; nil if the process is not in memory.
 func (c *Compiled) Cached(key api.Key) *interpreter.Definition { return c.processes.get(key) }
 

@@ -35,8 +35,10 @@ func (c *Catalog) Deploy(files []File, env expressions.Env) (d Deployment, err e
 	if d.Key, err = c.tx.NextKey(); err != nil {
 		return d, err
 	}
-	if d.Definitions, err = c.unchanged(files); d.Definitions != nil || err != nil {
+	if d.Definitions, err = c.unchanged(files); err != nil {
 		return d, err
+	} else if d.Definitions != nil {
+		return d, c.repair(files, d.Definitions)
 	}
 	added, err := c.plan(files, d.Key, env.Now.UnixMilli())
 	if err == nil {
@@ -118,6 +120,31 @@ func (c *Catalog) unchanged(files []File) ([]persistence.Definition, error) {
 		return nil, nil
 	}
 	return definitions, nil
+}
+
+// repair writes those unchanged files again whose stored copies are damaged or lost, given the definitions in the order of their parts.
+func (c *Catalog) repair(files []File, stored []persistence.Definition) error {
+	isChecked := map[api.Key]bool{}
+	wasDamaged := false
+	next := 0
+	for _, file := range files {
+		for _, d := range stored[next : next+len(file.parts)] {
+			if isChecked[d.File] {
+				continue
+			}
+			isChecked[d.File] = true
+			restored, err := c.tx.RestoreFile(d.File, file.Content)
+			if err != nil {
+				return err
+			}
+			wasDamaged = wasDamaged || restored
+		}
+		next += len(file.parts)
+	}
+	if wasDamaged {
+		c.compiled.forget(stored) // all of them, since a decision model holds the files that it imports
+	}
+	return nil
 }
 
 // Describe is what callers see of a stored definition.
