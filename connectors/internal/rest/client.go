@@ -4,11 +4,8 @@ package rest
 import (
 	"context"
 	"crypto/tls"
-	"errors"
 	"fmt"
-	"net"
 	"net/http"
-	"net/url"
 	"strings"
 	"sync"
 	"time"
@@ -114,107 +111,4 @@ func send(request *http.Request, call *Call, w *watch, g *grant) (*http.Response
 			}
 		}
 	}
-}
-
-func stay(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-
-const maxRedirects = 10
-
-// checkRedirect keeps from another host whatever could be a credential.
-func (c *Call) checkRedirect(next *http.Request, before []*http.Request) error {
-	if !c.flag("followRedirects") {
-		return http.ErrUseLastResponse
-	}
-	if len(before) > maxRedirects {
-		return &outcome.Failure{Code: "TOO_MANY_REDIRECTS", Message: fmt.Sprintf("the call was redirected more than %d times", maxRedirects)}
-	}
-	next.Header.Del("Referer") // it would show the query
-	first, hasLeft := before[0].URL, false
-	for _, hop := range append(before[1:len(before):len(before)], next) {
-		hasLeft = hasLeft || hop.URL.Scheme != first.Scheme || !strings.EqualFold(hop.URL.Host, first.Host)
-	}
-	if !hasLeft {
-		return nil
-	}
-	body := c.text("body")
-	if c.text("clientTls", "clientCertificate") != "" || next.ContentLength > 0 && c.Secrets.Mask(body) != body {
-		return inputError{fmt.Errorf("the call was redirected to %s, which would get its client certificate or the secrets in its body", next.URL.Host)}
-	}
-	for name := range next.Header {
-		if name != "Accept" && name != "Content-Type" && name != "User-Agent" {
-			delete(next.Header, name)
-		}
-	}
-	return nil
-}
-
-// inputError is an error during a call that no retry can mend.
-type inputError struct{ error }
-
-// withoutURL drops the URL that net/http puts in its errors, since its query may hold a key.
-func withoutURL(err error) error {
-	if outer, hasURL := err.(*url.Error); hasURL { //nolint:errorlint // only the outermost, so that no other words are lost
-		return outer.Err
-	}
-	return err
-}
-
-// classify gives an error of the network the code that it has on Camunda.
-func classify(ctx context.Context, host string, err error) error {
-	if err == nil {
-		return nil
-	}
-	if ctx.Err() != nil {
-		err = context.Cause(ctx)
-	}
-	err = withoutURL(err)
-	if refusal, isRefused := errors.AsType[*egress.Refusal](err); isRefused {
-		return fmt.Errorf("the call to %s was refused: %w", host, refusal)
-	}
-	if is[*outcome.Failure](err) || is[inputError](err) {
-		return err
-	}
-	failure := &outcome.Failure{Code: "408", Message: fmt.Sprintf("the call to %s failed: %v", host, err), IsTimeout: is[timeout](err)}
-	operation, _ := errors.AsType[*net.OpError](err)
-	if is[*tls.CertificateVerificationError](err) || is[tls.RecordHeaderError](err) || errors.Is(err, http.ErrSchemeMismatch) || operation != nil && operation.Op == "remote error" {
-		failure.Code = "SSL_HANDSHAKE_FAILED"
-	}
-	return failure
-}
-
-func is[E error](err error) bool {
-	_, found := errors.AsType[E](err)
-	return found
-}
-
-// maxCached bounds the settings that are remembered, since variables may choose them.
-const maxCached = 1024
-
-// cache holds something for each set of settings, by their hash.
-type cache[V any] struct {
-	mutex  sync.Mutex
-	values map[[32]byte]V
-}
-
-func (c *cache[V]) get(key [32]byte, create func() (V, error)) (V, error) {
-	c.mutex.Lock()
-	value, found := c.values[key]
-	c.mutex.Unlock()
-	if found {
-		return value, nil
-	}
-	value, err := create()
-	if err != nil {
-		return value, err
-	}
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
-	if other, found := c.values[key]; found {
-		return other, nil
-	}
-	if c.values == nil || len(c.values) >= maxCached {
-		c.values = map[[32]byte]V{}
-	}
-	c.values[key] = value
-	return value, nil
 }
