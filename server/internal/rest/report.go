@@ -1,8 +1,6 @@
 package rest
 
 import (
-	"time"
-
 	"github.com/labstack/echo/v4"
 
 	"github.com/belay-bpmn/belay/api"
@@ -28,17 +26,4 @@ func (a *service) report(c echo.Context) (err error) {
 		return err
 	}
 	return reply(c, wire.ReportOf(report))
-}
-
-// parsePeriod gives the zero time for an end that is left out.
-func parsePeriod(from, to string) (start, end time.Time, err error) {
-	first, err := wire.ParseDate(from)
-	if err != nil {
-		return start, end, refuse.Invalid("from: %v", err)
-	}
-	last, err := wire.ParseDate(to)
-	if err != nil {
-		return start, end, refuse.Invalid("to: %v", err)
-	}
-	return first.Time(), last.Time(), nil
 }

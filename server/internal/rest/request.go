@@ -2,15 +2,10 @@ package rest
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"net/http"
-	"reflect"
-	"strconv"
-	"strings"
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
@@ -58,14 +53,6 @@ func act(method func(*engine.Engine, context.Context, engine.Key) error) handler
 		}
 		return replyNothing(c, method(a.engine, c.Request().Context(), target))
 	}
-}
-
-func pathKey(c echo.Context) (engine.Key, error) {
-	k, err := wire.ParseKey(c.Param("key"))
-	if err != nil {
-		return 0, refuse.Invalid("the key in the path: %v", err)
-	}
-	return engine.Key(k), nil
 }
 
 // readKeyed reads the body, and returns the key in the path.
@@ -128,75 +115,4 @@ func (a *service) unreadable(err error) error {
 		return refuse.Invalid("the request is larger than the limit of %d bytes (MaxRequestBytes)", a.engine.Limits().MaxRequestBytes)
 	}
 	return refuse.Invalid("the request's body cannot be read: %v", err)
-}
-
-// explainJSON words a decoding error by the caller's fields, not by Go's types.
-func explainJSON(err error) error {
-	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-		return refuse.Invalid("%s is not valid JSON: %v, at byte %d", place(syntax.JSONPointer), syntax.Err, syntax.ByteOffset)
-	}
-	semantic, ok := errors.AsType[*json.SemanticError](err)
-	switch {
-	case !ok:
-		return refuse.Invalid("the body is not valid JSON: %v", err)
-	case errors.Is(err, json.ErrUnknownName):
-		return refuse.Invalid("%s is unknown%s", place(semantic.JSONPointer), choices(fieldNames(semantic.GoType)))
-	case errors.Is(err, strconv.ErrRange):
-		return refuse.Invalid("%s is out of range", place(semantic.JSONPointer))
-	case semantic.Err != nil && !errors.Is(err, strconv.ErrSyntax):
-		return refuse.Invalid("%s: %v", place(semantic.JSONPointer), semantic.Err)
-	}
-	return refuse.Invalid("%s must be %s", place(semantic.JSONPointer), typeInWords(semantic.GoType))
-}
-
-func place(pointer jsontext.Pointer) string {
-	if pointer == "" {
-		return "the body"
-	}
-	return fmt.Sprintf("the field %.200q", strings.ReplaceAll(string(pointer[1:]), "/", "."))
-}
-
-func fieldNames(t reflect.Type) (names []string) {
-	if t == nil || t.Kind() != reflect.Struct {
-		return nil
-	}
-	for _, field := range reflect.VisibleFields(t) {
-		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" {
-			names = append(names, name)
-		}
-	}
-	return names
-}
-
-func typeInWords(t reflect.Type) string {
-	switch t.Kind() {
-	case reflect.Bool:
-		return "true or false"
-	case reflect.String:
-		return "a string"
-	case reflect.Slice:
-		return "a list"
-	case reflect.Struct, reflect.Map:
-		return "an object"
-	}
-	return "a whole number"
-}
-
-// count reads a query parameter that is 0 if it is absent.
-func count(name, text string) (int, error) {
-	number, err := strconv.Atoi(cmp.Or(text, "0"))
-	if err != nil || number < 0 {
-		return 0, refuse.Invalid("%s must be a whole number from 0 up, but is %.40q", name, text)
-	}
-	return number, nil
-}
-
-const defaultLimit, maxLimit = 1000, 10_000
-
-func limitParameter(c echo.Context) (int, error) {
-	limit, err := count("limit", c.QueryParam("limit"))
-	if limit > maxLimit {
-		return 0, refuse.Invalid("limit must be at most %d, but is %d", maxLimit, limit)
-	}
-	return cmp.Or(limit, defaultLimit), err
 }
