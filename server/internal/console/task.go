@@ -119,13 +119,6 @@ func (r *request) readTask() (v taskView, err error) {
 	return v, err
 }
 
-func (r *request) latestJobs(limit int, filter engine.Filter) ([]api.Job, error) {
-	query := first(limit, filter...)
-	query.Sort = []api.Order{{Field: "jobKey", Descending: true}}
-	found, err := r.engine.SearchJobs(r.ctx, query)
-	return found.Items, err
-}
-
 func (r *request) latestDenial(element api.Key) (*api.Job, error) {
 	jobs, err := r.latestJobs(1, engine.Filter{api.Equal("elementInstanceKey", element), api.Equal("kind", "TASK_LISTENER")})
 	if len(jobs) == 0 || !jobs[0].IsDenied {
