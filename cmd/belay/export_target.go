@@ -2,7 +2,6 @@ package main
 
 import (
 	"bufio"
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -64,24 +63,6 @@ func openExportTarget(stdout io.Writer, output, cursorFile, cursor string) (t *e
 		t.close()
 	}
 	return t, err
-}
-
-// harmless keeps users' text from steering a terminal.
-type harmless struct {
-	out io.Writer
-	// rest is an unfinished line, which may end within a character.
-	rest []byte
-}
-
-func (h *harmless) Write(text []byte) (int, error) {
-	h.rest = append(h.rest, text...)
-	if !bytes.Contains(text, []byte("\n")) {
-		return len(text), nil
-	}
-	end := bytes.LastIndexByte(h.rest, '\n') + 1
-	_, err := io.WriteString(h.out, printableLines(string(h.rest[:end])))
-	h.rest = h.rest[end:]
-	return len(text), err
 }
 
 // takeCursor reads the cursor's file, and takes back what a killed run wrote beyond it.

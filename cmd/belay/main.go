@@ -54,7 +54,7 @@ func newRootCommand() *cobra.Command {
 	})
 	addGroup(root, "Work with files:", newCheckCommand(), newRunCommand(), newTestCommand(), newExploreCommand(), newEvalCommand(), newDiagramCommand())
 	addGroup(root, "Run a server:", newServeCommand(), newBackupCommand(), newCopyCommand(), newVerifyCommand())
-	addGroup(root, "Operate a running server:", newRehearseCommand(), newDeployCommand(), newStartCommand(), newInstancesCommand(), withScenario(newHistoryCommand()), newReportCommand(), newIncidentsCommand(),
+	addGroup(root, "Operate a running server:", newRehearseCommand(), newDeployCommand(), newStartCommand(), newInstancesCommand(), newHistoryCommand(), newReportCommand(), newIncidentsCommand(),
 		newRetryCommand(), newInterveneCommand(), newBatchesCommand(), newMigrateCommand(), newTasksCommand(), newJobsCommand(), newPublishCommand(), newWorkerCommand(), newBenchCommand())
 	addGroup(root, "Get data out of a running server:", newExportCommand(), newIndexesCommand())
 	root.AddCommand(newVersionCommand())

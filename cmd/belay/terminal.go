@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"os"
@@ -44,4 +45,22 @@ func (s *statusLine) end() {
 	if isTerminal(s.out) && s.last != "" {
 		fmt.Fprintln(s.out)
 	}
+}
+
+// harmless keeps users' text from steering a terminal.
+type harmless struct {
+	out io.Writer
+	// rest is an unfinished line, which may end within a character.
+	rest []byte
+}
+
+func (h *harmless) Write(text []byte) (int, error) {
+	h.rest = append(h.rest, text...)
+	if !bytes.Contains(text, []byte("\n")) {
+		return len(text), nil
+	}
+	end := bytes.LastIndexByte(h.rest, '\n') + 1
+	_, err := io.WriteString(h.out, printableLines(string(h.rest[:end])))
+	h.rest = h.rest[end:]
+	return len(text), err
 }
