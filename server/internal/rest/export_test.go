@@ -27,11 +27,3 @@ func TestAnExportEndsWithItsCursor(t *testing.T) {
 	s.try("GET /belay/v1/export?skipExpired=1", "").wantProblem(http.StatusBadRequest, "INVALID_ARGUMENT", "skipExpired")
 	s.try("GET /belay/v1/export?processDefinitionId=q", "").wantProblem(http.StatusNotFound, "NOT_FOUND", "no process")
 }
-
-func TestAVariableIndexIsChosenAndRemoved(t *testing.T) {
-	s := newServer(t)
-	s.call("PUT /belay/v1/variable-indexes/a%2Fb", "")
-	s.call("GET /belay/v1/variable-indexes", "").want("items.0.name", "a/b", "items.0.state", "READY")
-	s.call("DELETE /belay/v1/variable-indexes/a%2Fb", "")
-	s.try("DELETE /belay/v1/variable-indexes/a%2Fb", "").wantProblem(http.StatusNotFound, "NOT_FOUND", "no index")
-}

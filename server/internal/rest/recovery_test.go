@@ -29,6 +29,8 @@ func TestEveryRouteOfBelaysOwn(t *testing.T) {
 	readRecordings(s)
 	s.call("GET /belay/v1/report?processDefinitionId=claim", "").want("processDefinitionName", "Claim")
 	migrateByPlan(s)
+	chooseAndRemoveAnIndex(s)
+	s.call("GET /belay/v1/export", "")
 	if got := s.call("GET /belay/v1/openapi.yaml", "").body; string(got) != readFile(t, "openapi.yaml") {
 		t.Errorf("got the description %.100s", got)
 	}
