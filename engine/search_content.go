@@ -78,7 +78,7 @@ func (e *Engine) Source(ctx context.Context, kind api.DefinitionKind, key Key) (
 		if err != nil {
 			return err
 		}
-		if definition == nil || api.DefinitionKind(definition.Kind) != kind {
+		if definition == nil || definition.Kind != kind {
 			return refuse.NotFound("no %s definition has the key %d", kind, key)
 		}
 		source.Definition = catalog.Describe(*definition)
@@ -97,7 +97,7 @@ func (e *Engine) StartForm(ctx context.Context, definition Key) (Source, error) 
 		if err != nil || process.StartFormID == "" {
 			return err
 		}
-		if form, err = r.Choose(persistence.Choice{Kind: persistence.FormKind, ID: process.StartFormID}); err == nil && form == nil {
+		if form, err = r.Choose(persistence.Choice{Kind: api.FormKind, ID: process.StartFormID}); err == nil && form == nil {
 			return refuse.NotFound("the start form %q of process %q has not been deployed", process.StartFormID, process.ID)
 		}
 		return err

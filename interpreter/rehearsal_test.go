@@ -14,7 +14,6 @@ import (
 	"github.com/belay-bpmn/belay/internal/rehearse"
 	"github.com/belay-bpmn/belay/internal/state"
 	"github.com/belay-bpmn/belay/interpreter"
-	"github.com/belay-bpmn/belay/persistence"
 )
 
 var rehearsals = flag.Uint64("rehearsals", 400, "how many histories TestRandomHistoriesRehearseAsTheSame tries")
@@ -66,7 +65,7 @@ func (h history) fileOf(d *interpreter.Definition) api.Key {
 func (h history) Recordings(context.Context, api.RecordingQuery) (api.RecordingPage, error) {
 	page := api.RecordingPage{Recordings: []api.Recording{h.Recording}, Definitions: []api.RecordedDefinition{
 		{Key: decisionKey, Kind: bpmn.RefDecision, ID: "decision", File: decisionFile, FileName: "d.dmn"},
-		{Key: decisionKey + 1, Kind: string(persistence.RequirementsKind), File: decisionFile, FileName: "d.dmn"},
+		{Key: decisionKey + 1, Kind: string(api.RequirementsKind), File: decisionFile, FileName: "d.dmn"},
 	}}
 	for _, d := range slices.Backward(h.Definitions) { // the first is the one that is called
 		page.Definitions = append(page.Definitions, api.RecordedDefinition{Key: d.Key, Kind: bpmn.RefProcess, ID: d.Process.ID, File: h.fileOf(d), FileName: "p.bpmn"})

@@ -5,21 +5,10 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/internal/sqldb"
 	"github.com/belay-bpmn/belay/internal/state"
-)
-
-// DefinitionKind says what a definition defines.
-type DefinitionKind string
-
-// The kinds of definition.
-const (
-	ProcessKind      DefinitionKind = bpmn.RefProcess
-	DecisionKind     DefinitionKind = bpmn.RefDecision
-	RequirementsKind DefinitionKind = "decision requirements"
-	FormKind         DefinitionKind = bpmn.RefForm
-	ResourceKind     DefinitionKind = bpmn.RefResource
 )
 
 // MaxIDBytes bounds the id of a definition, and of a start event, so that it fits an index.
@@ -28,7 +17,7 @@ const MaxIDBytes = 255
 // Definition is one deployed version of something in a file.
 type Definition struct {
 	Key        state.Key
-	Kind       DefinitionKind
+	Kind       api.DefinitionKind
 	ID         string
 	Version    int
 	VersionTag string
@@ -74,7 +63,7 @@ func (r Reader) Deployed(deployment state.Key) ([]*Definition, error) {
 
 // Choice picks a version. At most one of its last three fields is set; with none it picks the latest.
 type Choice struct {
-	Kind       DefinitionKind
+	Kind       api.DefinitionKind
 	ID         string
 	Version    int
 	VersionTag string

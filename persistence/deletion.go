@@ -3,6 +3,7 @@ package persistence
 import (
 	"cmp"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/internal/sqldb"
 	"github.com/belay-bpmn/belay/internal/state"
 )
@@ -74,7 +75,7 @@ func (tx *Tx) deleteSome(root state.Key) (done bool, err error) {
 // DeleteDefinition marks a definition as deleted and, for decision requirements,
 // its decisions. They stay stored, for the history of the instances that used them.
 func (tx *Tx) DeleteDefinition(d *Definition) error {
-	if d.Kind == RequirementsKind {
+	if d.Kind == api.RequirementsKind {
 		return tx.conn.Exec(`UPDATE belay_definition SET deleted = 1 WHERE deployment = ? AND file = ?`, d.Deployment, d.File)
 	}
 	return tx.conn.Exec(`UPDATE belay_definition SET deleted = 1 WHERE key = ?`, d.Key)

@@ -43,7 +43,7 @@ func (m migration) findWebhooks() error {
 		var id, name string
 		var content []byte
 		err := m.tx.QueryRowContext(m.ctx, `SELECT d.key, d.id, d.file_name, f.content FROM belay_definition d JOIN belay_file f ON f.key = d.file
-			WHERE d.key > $1 AND d.kind = $2 AND d.deleted = 0 ORDER BY d.key LIMIT 1`, after, ProcessKind).Scan(&after, &id, &name, &content)
+			WHERE d.key > $1 AND d.kind = $2 AND d.deleted = 0 ORDER BY d.key LIMIT 1`, after, api.ProcessKind).Scan(&after, &id, &name, &content)
 		if errors.Is(err, sql.ErrNoRows) {
 			return nil
 		} else if err != nil {

@@ -13,7 +13,6 @@ import (
 	"github.com/belay-bpmn/belay/internal/explore"
 	"github.com/belay-bpmn/belay/internal/project"
 	"github.com/belay-bpmn/belay/interpreter"
-	"github.com/belay-bpmn/belay/persistence"
 )
 
 // Source has the histories: an engine, a store or a server.
@@ -49,7 +48,7 @@ func newLibrary(ctx context.Context, source Source, definitions []api.RecordedDe
 		if name := (reference{d.Kind, d.ID}); !d.Deleted {
 			l.versions[name] = append(l.versions[name], d)
 		}
-		if d.Kind == string(persistence.RequirementsKind) {
+		if d.Kind == string(api.RequirementsKind) {
 			l.models[d.Deployment] = append(l.models[d.Deployment], d)
 		}
 	}

@@ -92,7 +92,7 @@ func (c *Catalog) choose(choice persistence.Choice) (api.Key, error) {
 	return c.choices[choice], nil
 }
 
-func (c *Catalog) bind(kind persistence.DefinitionKind, id string, binding bpmn.Binding, from *interpreter.Definition) (api.Key, error) {
+func (c *Catalog) bind(kind api.DefinitionKind, id string, binding bpmn.Binding, from *interpreter.Definition) (api.Key, error) {
 	choice := persistence.Choice{Kind: kind, ID: id}
 	switch binding.Type {
 	case bpmn.BindDeployment:
@@ -128,7 +128,7 @@ func (c *Catalog) Definition(key api.Key) (*interpreter.Definition, error) {
 		return d, nil
 	}
 	row, err := c.tx.Definition(key)
-	if row == nil || row.Kind != persistence.ProcessKind {
+	if row == nil || row.Kind != api.ProcessKind {
 		return nil, err
 	}
 	if err := c.afford(row); err != nil {
@@ -157,18 +157,18 @@ func (c *Catalog) FindProcessByKey(key api.Key) (*interpreter.Definition, error)
 }
 
 func (c *Catalog) FindProcess(id string, binding bpmn.Binding, from *interpreter.Definition) (*interpreter.Definition, error) {
-	return c.process(c.bind(persistence.ProcessKind, id, binding, from))
+	return c.process(c.bind(api.ProcessKind, id, binding, from))
 }
 
 func (c *Catalog) FindForm(id string, binding bpmn.Binding, from *interpreter.Definition) (api.Key, error) {
-	return c.bind(persistence.FormKind, id, binding, from)
+	return c.bind(api.FormKind, id, binding, from)
 }
 
 func (c *Catalog) FindResource(id string, binding bpmn.Binding, from *interpreter.Definition) (api.Key, error) {
-	return c.bind(persistence.ResourceKind, id, binding, from)
+	return c.bind(api.ResourceKind, id, binding, from)
 }
 func (c *Catalog) FindDecision(id string, binding bpmn.Binding, from *interpreter.Definition) (interpreter.Decision, error) {
-	key, err := c.bind(persistence.DecisionKind, id, binding, from)
+	key, err := c.bind(api.DecisionKind, id, binding, from)
 	if key == 0 {
 		return nil, err
 	}
@@ -199,7 +199,7 @@ func (c *Catalog) Process(key api.Key, id string, version int) (definition *inte
 		}
 		return definition, err
 	}
-	definition, err = c.process(c.choose(persistence.Choice{Kind: persistence.ProcessKind, ID: id, Version: max(version, 0)}))
+	definition, err = c.process(c.choose(persistence.Choice{Kind: api.ProcessKind, ID: id, Version: max(version, 0)}))
 	switch {
 	case definition != nil || err != nil:
 		return definition, err

@@ -36,7 +36,7 @@ func (c *Cold) Unwrap() []error {
 
 // Warm compiles the definition, on any goroutine.
 func (c *Cold) Warm(r persistence.Reader) (err error) {
-	if c.definition.Kind == persistence.ProcessKind {
+	if c.definition.Kind == api.ProcessKind {
 		_, err = c.compiled.Process(r, c.definition.Key)
 	} else {
 		_, err = c.compiled.model(r, c.definition)

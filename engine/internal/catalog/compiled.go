@@ -57,7 +57,7 @@ func (c *Compiled) Process(r persistence.Reader, key api.Key) (*interpreter.Defi
 		return d, nil
 	}
 	row, err := r.Definition(key)
-	if row == nil || row.Kind != persistence.ProcessKind {
+	if row == nil || row.Kind != api.ProcessKind {
 		return nil, err
 	}
 	return c.compile(r, row)
@@ -108,9 +108,9 @@ func (c *Compiled) addModel(model *dmn.Model, file api.Key, size int, deployed [
 	m := &decisionModel{Model: model, decisions: map[string]persistence.Definition{}}
 	for _, d := range deployed {
 		switch {
-		case d.Kind == persistence.RequirementsKind && d.File == file:
+		case d.Kind == api.RequirementsKind && d.File == file:
 			m.requirements = d
-		case d.Kind == persistence.DecisionKind && (d.File == file || slices.Contains(model.Imports, d.FileName)):
+		case d.Kind == api.DecisionKind && (d.File == file || slices.Contains(model.Imports, d.FileName)):
 			m.decisions[d.ID] = d
 		}
 	}
@@ -132,7 +132,7 @@ func (c *Compiled) model(r persistence.Reader, decision *persistence.Definition)
 	var files []dmn.File
 	for _, row := range rows {
 		deployed = append(deployed, *row)
-		if row.Kind != persistence.RequirementsKind {
+		if row.Kind != api.RequirementsKind {
 			continue
 		}
 		content, err := r.File(row.File)

@@ -80,7 +80,7 @@ func reported(value expressions.Value) jsontext.Value {
 // Decision is the decision with a key or, if that is 0, the latest with an id. It refuses one that is not deployed.
 func (c *Catalog) Decision(key api.Key, id string) (_ *persistence.Definition, err error) {
 	if key == 0 {
-		if key, err = c.choose(persistence.Choice{Kind: persistence.DecisionKind, ID: id}); err != nil {
+		if key, err = c.choose(persistence.Choice{Kind: api.DecisionKind, ID: id}); err != nil {
 			return nil, err
 		}
 		if key == 0 {
@@ -91,7 +91,7 @@ func (c *Catalog) Decision(key api.Key, id string) (_ *persistence.Definition, e
 	switch {
 	case err != nil:
 		return nil, err
-	case row == nil || row.Kind != persistence.DecisionKind:
+	case row == nil || row.Kind != api.DecisionKind:
 		return nil, refuse.NotFound("no decision definition has the key %d", key)
 	}
 	return row, nil

@@ -25,9 +25,9 @@ func (c *Catalog) Delete(key api.Key, env expressions.Env, log *slog.Logger) err
 		return err
 	case row == nil || row.Deleted:
 		return refuse.NotFound("no resource has the key %d", key)
-	case row.Kind == persistence.DecisionKind:
+	case row.Kind == api.DecisionKind:
 		return refuse.NotFound("%d is the key of a decision; give that of its decision requirements, which deletes all decisions of the file", key)
-	case row.Kind == persistence.ProcessKind:
+	case row.Kind == api.ProcessKind:
 		return c.deleteProcess(row, env, log)
 	}
 	return c.tx.DeleteDefinition(row)
@@ -47,7 +47,7 @@ func (c *Catalog) deleteProcess(row *persistence.Definition, env expressions.Env
 	if err := c.tx.DeleteDefinition(row); err != nil {
 		return err
 	}
-	latest, err := c.tx.Choose(persistence.Choice{Kind: persistence.ProcessKind, ID: row.ID})
+	latest, err := c.tx.Choose(persistence.Choice{Kind: api.ProcessKind, ID: row.ID})
 	switch {
 	case err != nil || latest != nil && latest.Version > row.Version:
 		return err

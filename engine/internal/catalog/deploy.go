@@ -150,7 +150,7 @@ func (c *Catalog) repair(files []File, stored []persistence.Definition) error {
 // Describe is what callers see of a stored definition.
 func Describe(d persistence.Definition) api.Definition {
 	return api.Definition{
-		Key: d.Key, Kind: api.DefinitionKind(d.Kind), ID: d.ID, Version: d.Version, VersionTag: d.VersionTag, Name: d.Name,
+		Key: d.Key, Kind: d.Kind, ID: d.ID, Version: d.Version, VersionTag: d.VersionTag, Name: d.Name,
 		File: d.File, FileName: d.FileName, Deployment: d.Deployment, DeployedAt: state.TimeOf(d.DeployedAt), Deleted: d.Deleted,
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/boundary"
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/expressions"
@@ -48,7 +49,7 @@ var readers = map[string]fileReader{
 	".xml":  readBPMN,
 	".dmn":  readDMN,
 	".form": readForm,
-	".rpa":  jsonReader(persistence.ResourceKind),
+	".rpa":  jsonReader(api.ResourceKind),
 }
 
 func extension(name string) string { return strings.ToLower(path.Ext(name)) }
@@ -85,7 +86,7 @@ func readBPMN(resource File, _ []File) ([]part, bpmn.Problems) {
 	}
 	parts := make([]part, len(file.Processes))
 	for i, process := range file.Processes {
-		parts[i] = part{Definition: persistence.Definition{Kind: persistence.ProcessKind, ID: process.ID, Name: process.Name, VersionTag: process.VersionTag}, process: process}
+		parts[i] = part{Definition: persistence.Definition{Kind: api.ProcessKind, ID: process.ID, Name: process.Name, VersionTag: process.VersionTag}, process: process}
 	}
 	return parts, problems
 }
@@ -97,7 +98,7 @@ func checkStartEvents(process *bpmn.Process) []bpmn.Finding {
 }
 
 // jsonReader reads a form or a script, of which Belay needs only the id.
-func jsonReader(kind persistence.DefinitionKind) fileReader {
+func jsonReader(kind api.DefinitionKind) fileReader {
 	return func(resource File, _ []File) ([]part, bpmn.Problems) {
 		var head struct {
 			ID         string `json:"id"`

@@ -27,9 +27,9 @@ func readDMN(resource File, all []File) ([]part, bpmn.Problems) {
 	if model == nil {
 		return nil, problems
 	}
-	parts := []part{{Definition: persistence.Definition{Kind: persistence.RequirementsKind, ID: model.ID, Name: model.Name}, model: model}}
+	parts := []part{{Definition: persistence.Definition{Kind: api.RequirementsKind, ID: model.ID, Name: model.Name}, model: model}}
 	for _, d := range model.Decisions {
-		parts = append(parts, part{Definition: persistence.Definition{Kind: persistence.DecisionKind, ID: d.ID, Name: d.Name, VersionTag: d.VersionTag}})
+		parts = append(parts, part{Definition: persistence.Definition{Kind: api.DecisionKind, ID: d.ID, Name: d.Name, VersionTag: d.VersionTag}})
 	}
 	return parts, problems
 }

@@ -8,8 +8,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/bpmn"
-	"github.com/belay-bpmn/belay/persistence"
 )
 
 // formComponent has the settings that the console's controls cannot follow.
@@ -23,7 +23,7 @@ type formComponent struct {
 }
 
 func readForm(resource File, all []File) ([]part, bpmn.Problems) {
-	parts, problems := jsonReader(persistence.FormKind)(resource, all)
+	parts, problems := jsonReader(api.FormKind)(resource, all)
 	for _, message := range idleSettings(resource.Content) {
 		problems = append(problems, bpmn.Problem{File: resource.Name, Warning: true, Message: message})
 	}
