@@ -54,13 +54,25 @@ func simulate(t *testing.T, seed uint64, store func(*testing.T) engine.Config) *
 		if len(w.problems) > 0 {
 			test, _, _ := strings.Cut(t.Name(), "/")
 			t.Errorf("seed %d has %d problems:\n%s\nrepeat with: go test ./test/simulation -run '%s$' -seed %d -faults 1 -stress %q -history $PWD/history.txt",
-				seed, len(w.problems), strings.Join(w.problems[:min(len(w.problems), 8)], "\n"), test, seed, *stressed)
+				seed, len(w.problems), strings.Join(firstOfEachKind(w.problems), "\n"), test, seed, *stressed)
 		}
 	})
 	if w == nil {
 		t.Skip("the run was left out")
 	}
 	return &w.report
+}
+
+// firstOfEachKind keeps a flood of one kind of problem from hiding the others.
+func firstOfEachKind(problems []string) (first []string) {
+	counts := map[string]int{}
+	for _, problem := range problems {
+		kind, _, _ := strings.Cut(problem, ":")
+		if counts[kind]++; counts[kind] <= 3 {
+			first = append(first, problem)
+		}
+	}
+	return first
 }
 
 // leastFacts is far below what any run has.
