@@ -62,7 +62,9 @@ func (c *client) checkExports() {
 	}
 	for _, in := range c.instances() {
 		hadEnded := slices.ContainsFunc(before, func(b api.ProcessInstance) bool { return b.Key == in.Key })
-		if hadEnded && in.Key == in.RootKey && !c.warehouse.keys[in.Key] && !c.isOver {
+		// If the clock has gone back within an instance, it expires for exports by its end, and is deleted by its start.
+		mayLinger := c.config.Retain > 0 && in.EndedAt.Before(in.StartedAt) && c.wall().Sub(in.EndedAt) >= c.config.Retain
+		if hadEnded && !mayLinger && in.Key == in.RootKey && !c.warehouse.keys[in.Key] && !c.isOver {
 			c.problem("lost: instance %d has ended, but no export has had it", in.Key)
 		}
 	}
