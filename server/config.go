@@ -45,7 +45,8 @@ type OIDC struct {
 	Scopes []string
 	// PublicURL is the server's address in a browser, if a proxy makes that differ.
 	PublicURL string
-	// These are by default preferred_username, roles and groups. Dots lead into objects.
+	// These are by default email if it is verified, roles and groups. A caller without a name goes by sub.
+	// Dots lead into objects.
 	NameClaim, RolesClaim, GroupsClaim string
 }
 

@@ -23,6 +23,9 @@ func (p *Provider) callerOf(tokens ...*oidc.IDToken) (*access.Caller, error) {
 		if err := token.Claims(&payload); err != nil {
 			return nil, unknown("the token's claims cannot be read: %v", err)
 		}
+		if email, found := payload.claims["email"]; found && string(email) != string(all["email"]) {
+			delete(all, "email_verified") // it was said of another address
+		}
 		maps.Copy(all, payload.claims)
 	}
 	return p.config.caller(all)
@@ -34,14 +37,26 @@ type rawClaims struct{ claims claims }
 func (r *rawClaims) UnmarshalJSON(data []byte) error { return json.Unmarshal(data, &r.claims) }
 
 func (c Config) caller(all claims) (*access.Caller, error) {
-	caller := &access.Caller{Name: cmp.Or(append(all.texts(c.NameClaim), all.texts("sub")...)...), Groups: all.texts(c.GroupsClaim)}
+	caller := &access.Caller{Name: cmp.Or(append(c.names(all), all.texts("sub")...)...), Groups: all.texts(c.GroupsClaim)}
 	if caller.Name == "" {
-		return nil, unknown("the token names nobody: it has neither the claim %q nor sub", c.NameClaim)
+		return nil, unknown("the token names nobody: it has neither the claim %q nor sub", cmp.Or(c.NameClaim, "email"))
 	}
 	for _, name := range all.texts(c.RolesClaim) {
 		caller.Roles |= access.RoleNamed(name)
 	}
 	return caller, nil
+}
+
+// names gives what comes before sub. Tasks are assigned by name, so by default it is nothing that
+// people can choose freely, as some providers let them do with preferred_username or an unverified email.
+func (c Config) names(all claims) []string {
+	switch {
+	case c.NameClaim != "":
+		return all.texts(c.NameClaim)
+	case all["email_verified"].Kind() == 't':
+		return all.texts("email")
+	}
+	return nil
 }
 
 // texts reads a string or a list of strings. Dots lead into objects, unless they are a part of a claim's name.

@@ -73,9 +73,9 @@ func NewProvider(c Config, log *slog.Logger) (*Provider, error) {
 		c.PublicURL = u.Scheme + "://" + u.Host
 	}
 	c.ClientID = cmp.Or(c.ClientID, c.Audience)
-	c.NameClaim, c.RolesClaim, c.GroupsClaim = cmp.Or(c.NameClaim, "preferred_username"), cmp.Or(c.RolesClaim, "roles"), cmp.Or(c.GroupsClaim, "groups")
+	c.RolesClaim, c.GroupsClaim = cmp.Or(c.RolesClaim, "roles"), cmp.Or(c.GroupsClaim, "groups")
 	if len(c.Scopes) == 0 {
-		c.Scopes = []string{"profile"}
+		c.Scopes = []string{"profile", "email"}
 	}
 	return &Provider{config: c, log: log, client: &http.Client{Timeout: providerTimeout}}, nil
 }
