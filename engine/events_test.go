@@ -102,6 +102,7 @@ func (hook *receiver) mustHave(r *et.Rig, after int) (events []engine.Entry) {
 		before := pending
 		waitUntil(r, "alerts are delivered", func() bool { pending = r.Stats(r.T.Context()).PendingAlerts; return pending < before })
 	}
+	after = et.Must(r.Events(r.Context(), after, 1))(r.T)[0].Number - 1 // numbers leap after a restart
 	hook.mutex.Lock()
 	defer hook.mutex.Unlock()
 	for _, event := range hook.events {
@@ -122,13 +123,14 @@ func TestFailuresAreEventsCountsAndLogLines(t *testing.T) {
 		r.MustDeploy(guarded("waits", "incident"), guarded("ends", "terminate"))
 		r.MustStart("waits", nil)
 		r.MustStart("ends", nil)
-		incident := et.Must(r.Events(r.Context(), 1, 1))(t)[0]
+		incident := et.Must(r.Events(r.Context(), 0, 2))(t)[1]
+		before := incident.Number - 2 // numbers leap after a restart
 		r.Check(r.Do(r.Context(), engine.RetryIncident{Incident: incident.Key, Variables: r.Variables(`{"ok": true}`), Actor: "ada"}))
 		r.Complete(r.Take("work"))
 
 		var told []string
 		for _, event := range et.Must(r.Events(r.Context(), 0, 0))(t) {
-			told = append(told, fmt.Sprintf("%d %s %s %s%s", event.Number, event.ProcessID, event.Type, event.Action, event.Actor))
+			told = append(told, fmt.Sprintf("%d %s %s %s%s", event.Number-before, event.ProcessID, event.Type, event.Action, event.Actor))
 		}
 		et.Equal(t, "events", strings.Join(told, "|"),
 			"1 waits action taken incident|2 waits incident created |3 ends action taken terminate|4 ends element terminated |5 waits action taken retryada")
@@ -203,4 +205,17 @@ func TestTheWebhookSignsRetriesAndKeepsItsSecrets(t *testing.T) {
 
 	_, err := engine.Open(t.Context(), engine.Config{AlertWebhook: "hush"})
 	et.Equal(t, "a bad URL is refused and not repeated", err != nil && !strings.Contains(err.Error(), "hush"), true)
+}
+
+func TestANodeWithoutTheWebhookQueuesForOneThatIsAway(t *testing.T) {
+	for daysAway, want := range map[int]int{6: 2, 8: 0} {
+		t.Run(fmt.Sprint(daysAway, " days"), func(t *testing.T) {
+			a := newApplication(t, et.Task("book"))
+			a.exec(`INSERT INTO belay_alert_lease (id, node, expires) VALUES (1, 99, $1)`, time.Now().AddDate(0, 0, -daysAway).UnixMilli())
+			a.MustDeploy(guarded("p", "incident"))
+			a.MustStart("p", nil)
+			a.Check(a.Settle(a.Context()))
+			et.Equal(t, "queued", a.count("belay_event WHERE pending = 1"), want)
+		})
+	}
 }

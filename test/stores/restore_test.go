@@ -94,7 +94,6 @@ func TestASnapshotOfAFolderGivesOutNoKeyAgain(t *testing.T) {
 	snapshot := copyOf(t, r.Config.Folder)
 	r.Reopen()
 	s.trade(r)
-	s.lastEvent = 0 // a snapshot cannot be told from a restart, which leaves no gap in event numbers
 	s.trade(et.Open(t, snapshot))
 }
 
@@ -109,6 +108,23 @@ func TestARestoredDumpGivesOutNoKeyAgain(t *testing.T) {
 		pgtest.Run(t, "pg_restore", "--dbname="+restored.Database, dump)
 		s.trade(et.Open(t, restored))
 	}
+}
+
+func TestADumpRestoredWithoutPrivilegesOpensNoFunction(t *testing.T) {
+	t.Parallel()
+	r, dump := et.Open(t, engine.Config{Database: pgtest.Database(t)}), filepath.Join(t.TempDir(), "dump")
+	pgtest.Run(t, "pg_dump", "--format=custom", "--file="+dump, r.Config.Database)
+	restored := engine.Config{Database: pgtest.Database(t)}
+	pgtest.Run(t, "pg_restore", "--no-acl", "--dbname="+restored.Database, dump)
+	db := et.Must(sql.Open("postgres", restored.Database))(t)
+	defer db.Close()
+	open := func() (n int) {
+		r.Check(db.QueryRow(`SELECT count(*) FROM pg_proc WHERE proname LIKE 'belay%' AND has_function_privilege('public', oid, 'EXECUTE')`).Scan(&n))
+		return n
+	}
+	et.Equal(t, "functions that the restore has opened", open(), 5)
+	et.Open(t, restored)
+	et.Equal(t, "functions that are open once a node runs", open(), 0)
 }
 
 func TestNodesNoticeADumpRestoredUnderThem(t *testing.T) {
@@ -156,7 +172,7 @@ func TestNodesNoticeAFailoverToAStandbyThatLags(t *testing.T) {
 	s.trade(r)
 }
 
-func TestARestartOfPostgreSQLLeavesNoGapInEventNumbers(t *testing.T) {
+func TestEventNumbersLeapAfterARestartOfPostgreSQL(t *testing.T) {
 	t.Parallel()
 	server := pgtest.Private(t)
 	r := et.Open(t, engine.Config{Database: et.Must(server.NewDatabase())(t)})
@@ -164,7 +180,7 @@ func TestARestartOfPostgreSQLLeavesNoGapInEventNumbers(t *testing.T) {
 	r.Check(server.Restart())
 	eventually(t, func() error { return r.Settle(t.Context()) })
 	s.trade(r)
-	et.Equal(t, "last event", s.lastEvent, len(et.Must(r.Events(r.Context(), 0, 0))(t)))
+	et.Equal(t, "has leapt, since the files may be a snapshot's", s.lastEvent > 1e9, true)
 }
 
 func TestAnotherNodeBeginsNoEra(t *testing.T) {

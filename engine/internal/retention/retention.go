@@ -16,8 +16,6 @@ import (
 )
 
 const (
-	// alertRetention is the least time that an event waits for the webhook, however short the period is.
-	alertRetention = 7 * 24 * time.Hour
 	// instancesPerLook and rowsPerStep bound one read and one request.
 	instancesPerLook, rowsPerStep = 256, 2048
 )
@@ -95,7 +93,7 @@ func (c Cleaner) deleteRecords(t *execution.Tx, before int64) (more bool, _ erro
 	if err != nil {
 		return false, err
 	}
-	events, unsent, err := t.Store.ExpireEvents(before, t.Now-alertRetention.Milliseconds(), rowsPerStep)
+	events, unsent, err := t.Store.ExpireEvents(before, t.Now-persistence.AlertRetention.Milliseconds(), rowsPerStep)
 	if unsent > 0 {
 		t.AfterCommit(func() { c.Log.Error("old alerts were deleted that the webhook never accepted", "events", unsent) })
 	}

@@ -2,6 +2,5 @@
 CREATE TABLE belay_era (
     id INTEGER PRIMARY KEY,
     origin TEXT NOT NULL,
-    timeline TEXT NOT NULL,
     first_key INTEGER NOT NULL
 );

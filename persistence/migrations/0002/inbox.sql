@@ -121,7 +121,7 @@ BEGIN
 END $$;
 
 -- The functions run with their owner's rights. So they are for nobody else until they
--- are granted, and no table of the caller's may stand in for one of Belay's.
+-- are granted, and no table of the caller's may stand in for one of Belay's. closeFunctions has this list too.
 DO $$
 DECLARE
     name text;
