@@ -42,6 +42,8 @@ type ThrowError struct {
 	Code      string
 	Message   string
 	Variables Variables
+	// Unsure says that the work may have been done all the same. See belay.undoIfUnknown.
+	Unsure bool
 }
 
 // Target is the Job.

@@ -1,6 +1,7 @@
 package connectors
 
 import (
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -32,14 +33,16 @@ func TestACallThatMayHaveGoneThroughIsUndone(t *testing.T) {
 			w.WriteHeader(status)
 		}
 	})
-	const jobError = `#errorExpression =jobError("no")`
+	const jobError, bpmnError = `#errorExpression =jobError("no")`, `#errorExpression =bpmnError("no", "no")`
 	for isUndone, cases := range map[bool][]settings{
 		true: {
 			{"url " + url + "/silent", "readTimeoutInSeconds =0.05"}, {"url " + url + "/broken"}, {"url " + url + "/broken", jobError},
 			{"url " + url + "/504"}, {"url " + url + "/large"}, {"url " + url + "/200", "#resultExpression =1"},
+			{"url " + url + "/silent", "readTimeoutInSeconds =0.05", bpmnError},
 		},
 		false: {
 			{"url " + url + "/402"}, {"url " + url + "/200", jobError}, {"url " + closed.URL},
+			{"url " + url + "/402", bpmnError}, {"url " + url + "/200", bpmnError},
 			{"url " + closed.URL, "authentication.type oauth-client-credentials-flow", "authentication.oauthTokenEndpoint " + url + "/token", "authentication.clientId a", "authentication.clientSecret b"},
 		},
 	} {
@@ -52,5 +55,25 @@ func TestACallThatMayHaveGoneThroughIsUndone(t *testing.T) {
 			r.until(func() bool { return len(et.Must(r.Position(r.Context(), instance, 0))(t).Tokens) == 0 })
 			et.Equal(t, strings.Join(s, ", "), refunds.String() != "", isUndone)
 		}
+	}
+}
+
+func TestACaughtErrorWithAnUnknownOutcomeIsUndoneIfTheDiagramAsks(t *testing.T) {
+	r := on(et.Open(t, engine.Config{}), Config{})
+	for _, c := range []struct {
+		status   int
+		policy   settings
+		isUndone bool
+	}{{504, settings{"belay.undoIfUnknown true"}, true}, {402, settings{"belay.undoIfUnknown true"}, false}, {504, nil, false}} {
+		refunds := newRecorder(t, http.StatusOK)
+		charge := restTask(append(c.policy, "url "+newRecorder(t, c.status).url, `#errorExpression =bpmnError("no", "no")`)...)
+		charge.Beside = strings.Replace(connectorTask(bpmn.RESTConnector, 1, settings{"url " + refunds.url}).XML, `id="call"`, `id="refund" isForCompensation="true"`, 1) +
+			`<boundaryEvent id="undo" attachedToRef="call"><compensateEventDefinition/></boundaryEvent><association id="to" sourceRef="undo" targetRef="refund"/>` +
+			`<boundaryEvent id="caught" attachedToRef="call"><errorEventDefinition/></boundaryEvent><sequenceFlow id="back" sourceRef="caught" targetRef="undone"/>` +
+			`<endEvent id="undone"><compensateEventDefinition/></endEvent>`
+		r.MustDeploy(et.Process("p", charge))
+		instance := r.MustStart("p", nil)
+		r.until(func() bool { return len(et.Must(r.Position(r.Context(), instance, 0))(t).Tokens) == 0 })
+		et.Equal(t, fmt.Sprint(c), refunds.String() != "", c.isUndone)
 	}
 }

@@ -43,6 +43,14 @@ func (x *run) rememberInterrupted(e *state.Element) {
 	}
 }
 
+// rememberUnsureError is for a job whose BPMN error is caught and leaves its outcome unknown. BPMN
+// undoes no task that an error has ended, so the diagram must ask for it with belay.undoIfUnknown.
+func (x *run) rememberUnsureError(e *state.Element) {
+	if hasHandler(e) && e.Undoes == 0 && e.Node.Policy.UndoIfUnknown != nil {
+		x.remember(e, true, true)
+	}
+}
+
 // mayHaveWorked reports whether an unfinished element may have had its effect, or a part of it.
 func mayHaveWorked(e *state.Element) bool {
 	if e.Role == state.Body {

@@ -167,13 +167,15 @@ func (x *run) onThrowError(c api.ThrowError) *Rejection {
 	if rejection := x.needRoom(e, c.Variables, true); rejection != nil {
 		return rejection
 	}
-	// The worker has said that the work was not done, whatever became of earlier attempts.
-	job.ErrorCode, job.ErrorMessage, job.Unsure = c.Code, clipped(c.Message), false
+	// The worker has said whether the work may have been done, whatever became of earlier attempts.
+	job.ErrorCode, job.ErrorMessage, job.Unsure = c.Code, clipped(c.Message), c.Unsure
 	thrown := state.Failure{Kind: businessError, Code: c.Code, Message: job.ErrorMessage}
 	x.locate(e, &thrown)
 	next := api.JobEnded
 	if _, event := findCatcher(e, bpmn.ErrorEvent, c.Code); event == nil {
 		next = api.JobBlocked
+	} else if c.Unsure {
+		x.rememberUnsureError(e)
 	}
 	x.withhold(job, next, 0, state.JobErrorThrown)
 	if failure := x.throwError(e, thrown, c.Variables); failure != nil {

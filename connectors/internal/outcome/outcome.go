@@ -121,17 +121,17 @@ func (j *Job) byErrorExpression(result *feel.Context, f *Failure) (engine.Comman
 	variables, err := feel.ToVariables(feel.At(v, "variables"), "the variables of the errorExpression")
 	// Older diagrams write the context themselves, with a code and a message.
 	code, message := cmp.Or(feel.TextAt(v, "errorCode"), feel.TextAt(v, "code")), clip(cmp.Or(feel.TextAt(v, "errorMessage"), feel.TextAt(v, "message")))
+	// After a success it is the diagram that says that the work was not done.
+	isUnsure := j.Unsure && feel.At(result, "error") != nil
 	switch kind := feel.TextAt(v, "errorType"); {
 	case err != nil:
 		return nil, err
 	case kind == "ignoreError":
 		return engine.CompleteJob{Job: j.Key, Variables: variables}, nil
 	case kind == "jobError":
-		// After a success it is the diagram that says that the work was not done.
-		isUnsure := j.Unsure && feel.At(result, "error") != nil
 		return j.jobError(v, engine.FailJob{Job: j.Key, Message: message, Variables: variables, Backoff: f.RetryAfter, Unsure: isUnsure})
 	case code != "" && (kind == "bpmnError" || kind == ""):
-		return engine.ThrowError{Job: j.Key, Code: code, Message: message, Variables: variables}, nil
+		return engine.ThrowError{Job: j.Key, Code: code, Message: message, Variables: variables, Unsure: isUnsure}, nil
 	}
 	return nil, fmt.Errorf("the errorExpression must give null, bpmnError() with a code, jobError() or ignoreError(), but gave %s", expressions.Describe(v))
 }
