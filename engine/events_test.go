@@ -102,16 +102,22 @@ func (hook *receiver) mustHave(r *et.Rig, after int) (events []engine.Entry) {
 		before := pending
 		waitUntil(r, "alerts are delivered", func() bool { pending = r.Stats(r.T.Context()).PendingAlerts; return pending < before })
 	}
-	after = et.Must(r.Events(r.Context(), after, 1))(r.T)[0].Number - 1 // numbers leap after a restart
+	var stored, delivered []int
+	for last := after; last < et.Must(r.LastEvent(r.Context()))(r.T); {
+		page := et.Must(r.Events(r.Context(), last, 0))(r.T)
+		for _, event := range page {
+			stored = append(stored, event.Number)
+		}
+		last = page[len(page)-1].Number
+	}
 	hook.mutex.Lock()
 	defer hook.mutex.Unlock()
 	for _, event := range hook.events {
-		if next := after + len(events) + 1; event.Number >= next || len(events) == 0 {
-			et.Equal(r.T, "next event", event.Number, next)
-			events = append(events, event)
+		if len(events) == 0 || event.Number > events[len(events)-1].Number {
+			events, delivered = append(events, event), append(delivered, event.Number)
 		}
 	}
-	et.Equal(r.T, "last event delivered", after+len(events), et.Must(r.LastEvent(r.Context()))(r.T))
+	et.Equal(r.T, "events delivered", fmt.Sprint(delivered), fmt.Sprint(stored))
 	return events
 }
 
