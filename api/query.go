@@ -69,8 +69,6 @@ type Condition struct {
 	// values holds JSON strings, numbers and booleans.
 	values       []jsontext.Value
 	alternatives []Filter
-	// isWidened is set if an empty $in beside it was skipped, which the caller may have meant.
-	isWidened bool
 }
 
 // Field names the field that is tested.
@@ -182,22 +180,6 @@ func (f Filter) Fields() (names []string) {
 		}
 	}
 	return names
-}
-
-// CheckForBatch refuses a filter that may match more than was meant, since an empty $in was skipped when it was read.
-func (f Filter) CheckForBatch() error {
-	for _, c := range f {
-		if c.isWidened {
-			return invalid("the filter on %.40q has an empty $in beside %s, which may mean no match or no test; for a batch, leave the $in out, "+
-				"or search first and give the keys", c.field, c.operator)
-		}
-		for _, alternative := range c.alternatives {
-			if err := alternative.CheckForBatch(); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
 }
 
 // With is the query with further conditions. It leaves q as it is.

@@ -193,21 +193,12 @@ func readTests(c Condition, text jsontext.Value) (Filter, error) {
 		}
 		filter = append(filter, c)
 	}
-	return withoutUnused(filter), nil
-}
-
-// withoutUnused drops the empty lists that the Java client writes for the operators that it does not
-// use. If there is nothing else, they stay: a caller's empty list of keys must not match everything.
-func withoutUnused(tests Filter) Filter {
-	isEmpty := func(c Condition) bool { return len(c.values) == 0 }
-	used := slices.DeleteFunc(slices.Clone(tests), isEmpty)
-	if len(used) == 0 {
-		return tests
+	// The Java client writes the operators that it does not use as empty lists. If there
+	// is nothing else, they stay: a caller's empty list of keys must not match everything.
+	if slices.ContainsFunc(filter, func(c Condition) bool { return len(c.values) > 0 }) {
+		filter = slices.DeleteFunc(filter, func(c Condition) bool { return len(c.values) == 0 })
 	}
-	// Beside $eq, which names the one value that is meant, the list is not the caller's.
-	used[0].isWidened = slices.ContainsFunc(tests, func(c Condition) bool { return c.operator == OneOf && isEmpty(c) }) &&
-		!slices.ContainsFunc(used, func(c Condition) bool { return c.operator == Eq })
-	return used
+	return filter, nil
 }
 
 // Check refuses values whose number or kind does not fit the operator.

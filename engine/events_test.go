@@ -102,22 +102,15 @@ func (hook *receiver) mustHave(r *et.Rig, after int) (events []engine.Entry) {
 		before := pending
 		waitUntil(r, "alerts are delivered", func() bool { pending = r.Stats(r.T.Context()).PendingAlerts; return pending < before })
 	}
-	var stored, delivered []int
-	for last := after; last < et.Must(r.LastEvent(r.Context()))(r.T); {
-		page := et.Must(r.Events(r.Context(), last, 0))(r.T)
-		for _, event := range page {
-			stored = append(stored, event.Number)
-		}
-		last = page[len(page)-1].Number
-	}
 	hook.mutex.Lock()
 	defer hook.mutex.Unlock()
 	for _, event := range hook.events {
-		if len(events) == 0 || event.Number > events[len(events)-1].Number {
-			events, delivered = append(events, event), append(delivered, event.Number)
+		if next := after + len(events) + 1; event.Number >= next || len(events) == 0 {
+			et.Equal(r.T, "next event", event.Number, next)
+			events = append(events, event)
 		}
 	}
-	et.Equal(r.T, "events delivered", fmt.Sprint(delivered), fmt.Sprint(stored))
+	et.Equal(r.T, "last event delivered", after+len(events), et.Must(r.LastEvent(r.Context()))(r.T))
 	return events
 }
 
@@ -129,14 +122,13 @@ func TestFailuresAreEventsCountsAndLogLines(t *testing.T) {
 		r.MustDeploy(guarded("waits", "incident"), guarded("ends", "terminate"))
 		r.MustStart("waits", nil)
 		r.MustStart("ends", nil)
-		incident := et.Must(r.Events(r.Context(), 0, 2))(t)[1]
-		before := incident.Number - 2 // numbers leap after a restart
+		incident := et.Must(r.Events(r.Context(), 1, 1))(t)[0]
 		r.Check(r.Do(r.Context(), engine.RetryIncident{Incident: incident.Key, Variables: r.Variables(`{"ok": true}`), Actor: "ada"}))
 		r.Complete(r.Take("work"))
 
 		var told []string
 		for _, event := range et.Must(r.Events(r.Context(), 0, 0))(t) {
-			told = append(told, fmt.Sprintf("%d %s %s %s%s", event.Number-before, event.ProcessID, event.Type, event.Action, event.Actor))
+			told = append(told, fmt.Sprintf("%d %s %s %s%s", event.Number, event.ProcessID, event.Type, event.Action, event.Actor))
 		}
 		et.Equal(t, "events", strings.Join(told, "|"),
 			"1 waits action taken incident|2 waits incident created |3 ends action taken terminate|4 ends element terminated |5 waits action taken retryada")

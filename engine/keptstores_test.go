@@ -23,9 +23,6 @@ import (
 // files never change: if this test fails, mend the code or add a migration.
 const keptSQLite, keptPostgreSQL = "sqlite.db.gz", "postgresql.sql.gz"
 
-// releasedFormat is the last storage format that has been released, and so has kept stores.
-const releasedFormat = 1
-
 func keptPath(format int, name string) string {
 	return filepath.Join("testdata", "stores", fmt.Sprint(format), name)
 }
@@ -47,7 +44,7 @@ func TestKeptStoresOpenAndFinish(t *testing.T) {
 	if *keepStores {
 		writeKeptStores(t)
 	}
-	for format := 1; format <= releasedFormat; format++ {
+	for format := 1; format <= engine.StorageFormat; format++ {
 		t.Run(fmt.Sprint(format, "/SQLite"), func(t *testing.T) {
 			config := engine.Config{Folder: t.TempDir()}
 			et.Must(0, os.WriteFile(filepath.Join(config.Folder, "belay.db"), readKept(t, format, keptSQLite), 0o600))(t)

@@ -21,8 +21,8 @@ import (
 
 var keepStores = flag.Bool("keep-stores", false, "write the kept stores of the present format, unless they exist; needs pg_dump")
 
-// keptWidth is enough iterations for a snapshot, and for a batch of several steps.
-const keptWidth = 1100
+// keptWidth is enough iterations for a batch of several steps.
+const keptWidth = 2000
 
 const keptPrice = `{"price": 0.10000000000000000001}`
 
@@ -90,7 +90,7 @@ func fillKept(r *et.Rig) {
 	suspended, answer := r.MustStart("suspended", nil), r.Take("work")
 	do(engine.InterveneInstance{Instance: suspended, Action: "suspend", Actor: "ada", Reason: "audit"})
 	do(engine.CompleteJob{Job: answer.Key, Variables: r.Variables(`{"answer": "kept"}`)})
-	r.MustStart("locked", nil)
+	r.MustStart("locked", r.Variables(`{"enoughForASnapshot": %q}`, strings.Repeat("x", 20_000)))
 	r.Take("held")
 	r.MustStart("backing-off", nil)
 	do(engine.FailJob{Job: r.Take("later").Key, Retries: 2})
@@ -126,6 +126,7 @@ func fillKept(r *et.Rig) {
 	}
 
 	wide := r.MustStart("wide", r.Variables(`{"items": [%s0]}`, strings.Repeat("0,", keptWidth-1)))
+	r.Check(r.Settle(ctx)) // so that the batch finds all iterations
 	et.Must(r.StartBatch(ctx, engine.NewBatch{
 		Filter:  engine.BatchFilter{Instances: []engine.Key{wide}, JobType: "each"},
 		Command: engine.Intervene{Action: "complete", Variables: r.Variables(`{"result": 2}`), Actor: "ada"},

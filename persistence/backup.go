@@ -43,7 +43,7 @@ func Backup(ctx context.Context, folder, target string) error {
 	if moved {
 		err = markMoved(partial)
 	}
-	if err := errors.Join(err, syncPath(file, os.O_RDWR), syncFolder(partial)); err != nil {
+	if err := errors.Join(err, markBackup(ctx, file), syncPath(file, os.O_RDWR), syncFolder(partial)); err != nil {
 		return err
 	}
 	if err := os.Rename(partial, target); err != nil {

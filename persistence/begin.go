@@ -109,6 +109,9 @@ func (tx *Tx) readOwn() error {
 	if err == nil && s.era.origin == "" {
 		err = tx.beginFolderEra()
 	}
+	if err == nil {
+		err = tx.heedBackupMark()
+	}
 	if err != nil {
 		return err
 	}

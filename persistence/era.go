@@ -1,6 +1,8 @@
 package persistence
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -22,7 +24,8 @@ import (
 // The clock's number is beyond all lost keys as long as the era before took fewer
 // than runsPerSecond on average. Eras use up no keys, however many there are.
 //
-// Event numbers leap with the keys, since readers drop those that they have seen.
+// Event numbers have no gaps, which a mere restart must not change. They leap
+// only in a store that is known to have been restored or promoted.
 
 // runsPerSecond allows for 5,000 instances a second, and keeps keys below 2^53 until 2082.
 const runsPerSecond = 50
@@ -39,9 +42,6 @@ type era struct {
 	firstKey state.Key
 }
 
-// eventsBefore is above all event numbers of earlier eras, if they had fewer than 5,000 events a second.
-func (e era) eventsBefore() int64 { return int64(e.firstKey/keysPerRun) * blocksPerRun }
-
 // firstEra is that of a folder which has just been created, and of a store in memory.
 var firstEra = era{origin: "new"}
 
@@ -55,6 +55,28 @@ func (tx *Tx) beginFolderEra() error {
 	return nil
 }
 
+// markBackup has a backup say that it is one. The mark is outside the tables, so that it fits any format.
+func markBackup(ctx context.Context, file string) error {
+	db, err := sqldb.OpenSQLite(file)
+	if err != nil {
+		return err
+	}
+	_, err = db.SQL.ExecContext(ctx, `PRAGMA journal_mode = DELETE; PRAGMA user_version = 1`)
+	return errors.Join(err, db.Close())
+}
+
+// heedBackupMark is for a folder's first transaction that commits.
+func (tx *Tx) heedBackupMark() error {
+	var isBackup bool
+	if _, err := tx.conn.Row(`SELECT user_version FROM pragma_user_version`, nil, &isBackup); err != nil || !isBackup {
+		return err
+	}
+	if err := skipLostEvents(tx.conn, tx.Now); err != nil {
+		return err
+	}
+	return tx.conn.Exec(`PRAGMA user_version = 0`)
+}
+
 // originOf is what belay_era.origin would be now, given the transaction that
 // wrote the row. A restart or another server changes its first part.
 func originOf(transaction string) string {
@@ -66,18 +88,26 @@ func placeOf(transaction string) string {
 	return `concat(' ', pg_relation_filepath('belay_era'), ' ', ` + transaction + `)`
 }
 
-// claimEra writes the row, unless another node has. While a dump
+// timelineOf names PostgreSQL's timeline, which a promotion or a recovery from
+// an archive changes. It is empty if the server does not tell.
+func timelineOf(ctx context.Context, db *sqldb.DB) (timeline string) {
+	_ = db.SQL.QueryRowContext(ctx, `SELECT left(pg_walfile_name(pg_current_wal_lsn()), 8)`).Scan(&timeline)
+	return timeline
+}
+
+// claimEra writes the row with a timeline, unless another node has. While a dump
 // is being loaded it fails, since the primary key that it needs comes after all data.
-var claimEra = `INSERT INTO belay_era AS e VALUES (1, ` + originOf(`txid_current() % 4294967296`) + `, 0)
-	ON CONFLICT (id) DO UPDATE SET origin = excluded.origin WHERE e.origin <> ` + originOf(`e.xmin`)
+var claimEra = `INSERT INTO belay_era AS e VALUES (1, ` + originOf(`txid_current() % 4294967296`) + `, $1, 0)
+	ON CONFLICT (id) DO UPDATE SET origin = excluded.origin, timeline = excluded.timeline WHERE e.origin <> ` + originOf(`e.xmin`)
 
 // beginSharedEra is one transaction. No node takes keys meanwhile, since each finds the row out of date and waits for it.
 func (s *Store) beginSharedEra() error {
+	timeline := timelineOf(context.Background(), s.db)
 	c, err := s.db.Write()
 	if err != nil {
 		return err
 	}
-	if err := writeEra(c); err != nil {
+	if err := writeEra(c, timeline); err != nil {
 		c.Rollback()
 		return err
 	}
@@ -88,20 +118,24 @@ func (s *Store) beginSharedEra() error {
 	return nil
 }
 
-func writeEra(c *sqldb.Conn) error {
-	isCopied, err := c.Row(`SELECT 1 FROM belay_era WHERE id = 1 AND origin NOT LIKE '%' || `+placeOf("xmin"), nil, new(int))
+func writeEra(c *sqldb.Conn, timeline string) error {
+	isRestored, err := c.Row(`SELECT 1 FROM belay_era WHERE id = 1 AND (timeline <> ? OR timeline = '' OR origin NOT LIKE '%' || `+placeOf("xmin")+`)`,
+		sqldb.Args(timeline), new(int))
 	if err != nil {
 		return err
 	}
 	var now int64
-	if isOurs, err := c.Row(claimEra+` RETURNING `+serverTime, nil, &now); err != nil || !isOurs {
+	if isOurs, err := c.Row(claimEra+` RETURNING `+serverTime, sqldb.Args(timeline), &now); err != nil || !isOurs {
 		return err
 	}
 	err = c.Exec(`UPDATE belay_era SET first_key = (setval('belay_block_run', greatest(nextval('belay_block_run'), ?)) + 1) * ? WHERE id = 1`, runAt(now), keysPerRun)
-	if err != nil || !isCopied {
+	if err != nil || !isRestored {
 		return err
 	}
-	return closeFunctions(c)
+	if err := closeFunctions(c); err != nil {
+		return err
+	}
+	return skipLostEvents(c, now)
 }
 
 // closeFunctions takes Belay's functions from PUBLIC, which has them after a dump was loaded without its privileges.

@@ -26,10 +26,8 @@ const AlertRetention = 7 * 24 * time.Hour
 // Call it when the transaction has no other lock to wait for.
 func (tx *Tx) AddEvents(entries [][]byte, at int64, asAlerts bool) (first int, err error) {
 	var othersPost bool
-	floor := tx.store.era.eventsBefore()
-	_, err = tx.conn.Row(`UPDATE belay_setting SET value = CASE WHEN value < ? THEN ? ELSE value END + ? WHERE name = 'events'
-		RETURNING value, EXISTS (SELECT 1 FROM belay_alert_lease WHERE id = 1 AND expires > ?)`,
-		sqldb.Args(floor, floor, len(entries), tx.Now-AlertRetention.Milliseconds()), &first, &othersPost)
+	_, err = tx.conn.Row(`UPDATE belay_setting SET value = value + ? WHERE name = 'events' RETURNING value, EXISTS (SELECT 1 FROM belay_alert_lease WHERE id = 1 AND expires > ?)`,
+		sqldb.Args(len(entries), tx.Now-AlertRetention.Milliseconds()), &first, &othersPost)
 	if err != nil {
 		return 0, err
 	}
@@ -39,6 +37,12 @@ func (tx *Tx) AddEvents(entries [][]byte, at int64, asAlerts bool) (first int, e
 		rows.Add(int64(first+i), at, sqldb.Flag(asAlerts || othersPost), entry)
 	}
 	return first, rows.Flush(tx.conn)
+}
+
+// skipLostEvents has event numbers leap past any that a restored store has lost, since receivers drop those that they have seen.
+func skipLostEvents(c *sqldb.Conn, now int64) error {
+	lost := runAt(now) * blocksPerRun
+	return c.Exec(`UPDATE belay_setting SET value = ? WHERE name = 'events' AND value < ?`, lost, lost)
 }
 
 func (r Reader) events(where string, args ...any) (events []Event, err error) {

@@ -45,7 +45,7 @@ func migrateOnce(ctx context.Context, db *sqldb.DB) (isNew bool, err error) {
 		return false, newerFormat(found)
 	}
 	if err = m.upgradeFrom(found); err == nil && found == 0 && db.Postgres {
-		_, err = tx.ExecContext(ctx, claimEra)
+		_, err = tx.ExecContext(ctx, claimEra, timelineOf(ctx, db))
 	}
 	if err != nil {
 		return false, err

@@ -57,7 +57,7 @@ func asksForElements(f api.BatchFilter) bool {
 
 // Matches lists what passes a filter, in the order of the keys. A filter that tests nothing is refused.
 func (t Tables) Matches(target Target, f api.BatchFilter) ([]Match, error) {
-	if err := cmp.Or(t.conn.Enter(sqldb.Searching), f.Where.CheckForBatch(), t.checkBatchFilter(target, f)); err != nil {
+	if err := cmp.Or(t.conn.Enter(sqldb.Searching), t.checkBatchFilter(target, f)); err != nil {
 		return nil, err
 	}
 	filter := ofInstances(f)

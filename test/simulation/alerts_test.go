@@ -54,30 +54,11 @@ func (c *client) checkAlerts() {
 	for waited := 0; waited < 70 && last > 0 && c.alerts[last] == "" && !c.isOver; waited++ {
 		c.rest(time.Second)
 	}
-	for _, number := range c.eventNumbers(last) {
+	for number := 1; number <= last; number++ {
 		if c.alerts[number] == "" {
 			c.problem("lost: the webhook never got event %d of %d; it has %v", number, last, slices.Sorted(maps.Keys(c.alerts)))
 			return
 		}
 		c.acknowledged["alert"]++
 	}
-}
-
-// eventNumbers lists the events that are stored or were posted, and all that came before each in
-// its era. An era's first number follows a multiple of 100.
-func (c *client) eventNumbers(last int) []int {
-	known, all := append(slices.Collect(maps.Keys(c.alerts)), last), map[int]bool{}
-	for after, isMore := 0, true; isMore; {
-		events, err := ask(c, func(e *engine.Engine, ctx context.Context) ([]api.Entry, error) { return e.Events(ctx, after, 0) })
-		isMore = c.succeeded(err) && len(events) > 0
-		for _, event := range events {
-			after, known = event.Number, append(known, event.Number)
-		}
-	}
-	for _, number := range known {
-		for n := (number-1)/100*100 + 1; n <= number && number <= last; n++ {
-			all[n] = true
-		}
-	}
-	return slices.Sorted(maps.Keys(all))
 }

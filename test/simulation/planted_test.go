@@ -57,8 +57,6 @@ var plantedBugs = []plantedBug{
 
 // sharedBugs show only on PostgreSQL.
 var sharedBugs = []plantedBug{
-	{"a lone command does not lock its instance", "persistence/begin.go",
-		`\$1 > 0 FOR UPDATE`, `$$1 > 0`, "error|twice|lost|verify"},
 	{"subscriptions that look together miss their messages", "persistence/topics.go",
 		`delete\(isUnbuffered, topic\)`, ``, "lost"},
 	{"a message misses a subscription of its own round", "persistence/waits.go",

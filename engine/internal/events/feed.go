@@ -1,7 +1,7 @@
 // Package events reads events. An event is a history entry that operators should hear
 // of: a failure with its answer, a person's decision, an incident, or the end of an
 // instance by a failure. It is stored in the commit that caused it. Its Number counts
-// the events of the whole store, in the order of their commits, and leaps when the store begins a new era.
+// the events of the whole store, without gaps and in the order of their commits.
 package events
 
 import (

@@ -106,7 +106,8 @@ func (l *Loop) fill(t *execution.Tx, withOwnWork bool) error {
 	}
 	// First let the goroutines run that are about to send a request. A lone
 	// caller has no company to wait for, and would only pay for the switch.
-	if l.wasShared {
+	// With PostgreSQL they have run during the round trip that began the transaction.
+	if l.wasShared && !l.store.Shared() {
 		runtime.Gosched()
 	}
 	if l.loneKey == 0 {

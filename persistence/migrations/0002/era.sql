@@ -2,5 +2,6 @@
 CREATE TABLE belay_era (
     id INTEGER PRIMARY KEY,
     origin TEXT NOT NULL,
+    timeline TEXT NOT NULL,
     first_key INTEGER NOT NULL
 );

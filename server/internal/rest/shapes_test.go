@@ -42,13 +42,6 @@ func TestFiltersAsTheJavaClientWritesThem(t *testing.T) {
 
 	const cancel = "POST /v2/process-instances/cancellation"
 	s.try(cancel, `{"filter":{`+unused+`}}`).wantProblem(400, "INVALID_ARGUMENT", "the filter is empty")
-	for _, filter := range []string{
-		`"processInstanceKey":{"$in":[],"$notIn":["` + first + `"]}`,
-		`"$or":[{"processDefinitionId":{"$like":"wo*","$in":[]}}]`,
-		`"variables":[{"name":"n","value":{"$exists":false,"$in":[]}}]`,
-	} {
-		s.try(cancel, `{"filter":{`+filter+`}}`).wantProblem(400, "INVALID_ARGUMENT", "an empty $in")
-	}
 	s.call(cancel, `{"filter":{"processInstanceKey":{"$in":[],"$notIn":[]},`+unused+`}}`)
 	s.call(cancel, `{"filter":{"processInstanceKey":{"$eq":"`+first+`","$in":[],"$notIn":[]},`+unused+`}}`)
 	if err := s.engine.Settle(t.Context()); err != nil {
