@@ -22,7 +22,7 @@ import (
 var keepStores = flag.Bool("keep-stores", false, "write the kept stores of the present format, unless they exist; needs pg_dump")
 
 // keptWidth is enough iterations for a batch of several steps.
-const keptWidth = 2000
+const keptWidth = 4500
 
 const keptPrice = `{"price": 0.10000000000000000001}`
 
