@@ -10,9 +10,7 @@ import (
 // finished waits for a batch to have had its turns, and shows it.
 func (s *testServer) finished(batch string) answer {
 	s.t.Helper()
-	if err := s.engine.Settle(s.t.Context()); err != nil {
-		s.t.Fatal(err)
-	}
+	s.settle()
 	return s.call("GET /belay/v1/batches/"+batch, "")
 }
 

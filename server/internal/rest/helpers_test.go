@@ -174,6 +174,14 @@ func (s *testServer) deploy(paths ...string) answer {
 	})...).succeeded()
 }
 
+// settle waits for the work that goes on in the background.
+func (s *testServer) settle() {
+	s.t.Helper()
+	if err := s.engine.Settle(s.t.Context()); err != nil {
+		s.t.Fatal(err)
+	}
+}
+
 func (s *testServer) deployClaims() {
 	s.t.Helper()
 	s.deploy("testdata/claims.bpmn", "testdata/risk.dmn", "testdata/review.form")
