@@ -9,7 +9,7 @@ import (
 // once, in its fields method, and that list serves both directions.
 //
 // A field is its one-byte tag and its value; zero values are left out, tags
-// rise and stay below 128, and tag 0 ends the entity. Stored data must stay readable: never reuse
+// rise and stay below 64, and tag 0 ends the entity. Stored data must stay readable: never reuse
 // or renumber a tag.
 type codec struct {
 	buf     []byte
@@ -18,14 +18,18 @@ type codec struct {
 	// Keys and times are stored as distances from these, which makes them short.
 	root Key
 	now  int64
-	// actor is who made the records at hand.
-	actor string
+	// actor is who made the records at hand, and intent is that of the present one.
+	actor  string
+	intent Intent
 	// spare is an element that was read and not needed, which the next may be read into.
 	spare *Element
 	// isKnown says that the entity being written has had a record before, and
 	// isBrief that the one just read needs that record; see asBefore.
 	isKnown, isBrief bool
 }
+
+// With one of these bits, a tag stands alone: for the value that the field usually has, or for that in the previous record.
+const usualBit, beforeBit = 0x40, 0x80
 
 // has writes the tag if the field is set, or consumes it if it comes next.
 func (c *codec) has(tag byte, isSet bool) bool {
@@ -45,7 +49,7 @@ func (c *codec) has(tag byte, isSet bool) bool {
 // asBefore stands in the place of the field with this tag. It says that some long
 // fields are left out, since they are as in the entity's previous record.
 func (c *codec) asBefore(tag byte, isSame bool) bool {
-	isBrief := c.has(0x80|tag, c.isKnown && isSame)
+	isBrief := c.has(beforeBit|tag, c.isKnown && isSame)
 	c.isBrief = c.isBrief || isBrief
 	return isBrief
 }
@@ -117,6 +121,9 @@ func (c *codec) relative(tag byte, n, origin int64) int64 {
 }
 
 func (c *codec) distance(tag byte, n, origin int64) int64 {
+	if origin != 0 && c.has(usualBit|tag, n == origin) {
+		return origin
+	}
 	if !c.has(tag, true) {
 		return 0
 	}

@@ -42,11 +42,11 @@ func (s *State) NextCommand(records []byte, room []Record) (command Command, res
 			c.fail()
 		default:
 			start := c.buf
-			if c.read(entity); c.isBrief && !c.broken {
+			if c.read(intent, entity); c.isBrief && !c.broken {
 				if c.buf = start; !inherit(entity, cmp.Or(latest[entity.key()], s.known(entity))) {
 					c.fail()
 				}
-				c.read(entity)
+				c.read(intent, entity)
 			}
 			if intent.isForElement() || intent.isForJob() {
 				latest[entity.key()] = entity

@@ -162,13 +162,14 @@ type Element struct {
 	recorded                    route
 }
 
-// route is where an element stands, and how it came there. Its scope never changes.
+// route is where an element stands, and how and when it came there. Its scope never changes.
 type route struct {
 	Place
-	via string
+	via       string
+	startedAt int64
 }
 
-func (e *Element) route() route { return route{Place{e.Definition, e.ID}, e.Via} }
+func (e *Element) route() route { return route{Place{e.Definition, e.ID}, e.Via, e.StartedAt} }
 
 // Process holds what only a process instance has.
 type Process struct {
@@ -262,6 +263,17 @@ func (e *Element) Tokens() map[string][]*Token { return e.tokens }
 
 func (e *Element) key() Key { return e.Key }
 
+// usualPhase is what a record need not say of an element that has been entered. It is part of the stored form.
+func usualPhase(intent Intent) Phase {
+	switch intent {
+	case ElementActivated:
+		return Activating
+	case ElementCompleted:
+		return Completed
+	}
+	return Waiting
+}
+
 func (e *Element) fields(c *codec) {
 	c.key(1, &e.Key)
 	isBrief := c.asBefore(2, e.recorded == e.route())
@@ -271,12 +283,22 @@ func (e *Element) fields(c *codec) {
 		text(c, 4, &e.ID)
 	}
 	choice(c, 5, &e.Role, Undoer)
-	choice(c, 6, &e.Phase, Terminated)
+	phase := usualPhase(c.intent)
+	isUsual := c.has(usualBit|6, e.Entered && e.Phase == phase)
+	if isUsual {
+		e.Entered, e.Phase = true, phase
+	} else {
+		choice(c, 6, &e.Phase, Terminated)
+	}
 	if !isBrief {
 		text(c, 7, &e.Via)
 	}
-	c.flag(8, &e.Entered)
-	c.time(9, &e.StartedAt)
+	if !isUsual {
+		c.flag(8, &e.Entered)
+	}
+	if !isBrief {
+		c.time(9, &e.StartedAt)
+	}
 	c.time(10, &e.EndedAt)
 	c.key(11, &e.Turn)
 	c.variables(12, &e.Payload)

@@ -60,9 +60,19 @@ type Job struct {
 	stay    stay
 	// isReady and isPaused say how the state has counted the job.
 	isReady, isPaused bool
-	// recordedType and recordedWorker are as in the latest record.
-	recordedType, recordedWorker string
+	// recorded and recordedWorker are as in the latest record.
+	recorded       terms
+	recordedWorker string
 }
+
+// terms is what seldom changes about a job. Its element never does.
+type terms struct {
+	jobType   string
+	retries   int
+	createdAt int64
+}
+
+func (j *Job) terms() terms { return terms{j.Type, j.Retries, j.CreatedAt} }
 
 // LockedSince says whether the job was locked as of its latest record, and since when.
 func (j *Job) LockedSince() (at int64, isLocked bool) {
@@ -81,13 +91,16 @@ func (j *Job) key() Key { return j.Key }
 
 func (j *Job) fields(c *codec) {
 	c.key(1, &j.Key)
-	if !c.asBefore(2, j.Type == j.recordedType) {
+	isBrief := c.asBefore(2, j.recorded == j.terms())
+	if !isBrief {
 		c.key(2, &j.ElementKey)
 		text(c, 3, &j.Type)
 	}
 	choice(c, 4, &j.State, api.JobEnded)
 	number(c, 5, &j.Last)
-	number(c, 6, &j.Retries)
+	if !isBrief {
+		number(c, 6, &j.Retries)
+	}
 	number(c, 7, &j.Attempts)
 	number(c, 8, &j.Failures)
 	choice(c, 9, &j.Kind, api.AdHocJob)
@@ -103,7 +116,9 @@ func (j *Job) fields(c *codec) {
 	c.flag(17, &j.Unsure)
 	c.flag(18, &j.Denied)
 	text(c, 19, &j.DeniedReason)
-	c.time(20, &j.CreatedAt)
+	if !isBrief {
+		c.time(20, &j.CreatedAt)
+	}
 	c.time(21, &j.UpdatedAt)
 	number(c, 22, &j.TimeoutMillis)
 	number(c, 23, &j.PickupMillis)
@@ -123,7 +138,7 @@ func (j *Job) apply(s *State, _ bool) bool {
 		return false
 	}
 	s.alarms.set(&j.alarm, j, j.Due, j.State == api.JobLocked || j.State == api.JobBackingOff)
-	j.Element.Job, j.recordedType, j.recordedWorker = j, j.Type, j.Worker
+	j.Element.Job, j.recorded, j.recordedWorker = j, j.terms(), j.Worker
 	recount(&s.readyJobs, &j.isReady, j.State == api.JobReady)
 	recount(&s.pausedJobs, &j.isPaused, j.State == api.JobPaused)
 	if j.State == api.JobEnded {

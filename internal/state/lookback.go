@@ -75,7 +75,7 @@ func readEntities(root Key, records []byte, visit func(Entity)) error {
 		} else if entity := c.blank(intent); entity == nil {
 			c.fail()
 		} else {
-			c.read(entity)
+			c.read(intent, entity)
 			visit(entity)
 			if e, ok := entity.(*Element); ok {
 				c.spare = e

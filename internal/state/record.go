@@ -120,7 +120,7 @@ func (o *owned) link(s *State) bool {
 	if o.Element == nil {
 		o.Element = s.Element(o.ElementKey)
 	}
-	return o.Element != nil
+	return o.Element != nil && o.Element.Key == o.ElementKey
 }
 
 func (i Intent) isForElement() bool { return i >= ElementUpdated && i <= ElementMigrated }

@@ -52,7 +52,7 @@ func (s *State) replayOne(c *codec, intent Intent) Entity {
 		return nil
 	}
 	start := c.buf
-	c.read(entity)
+	c.read(intent, entity)
 	known := s.known(entity)
 	if c.broken || c.isBrief && !inherit(entity, known) {
 		return nil
@@ -66,7 +66,7 @@ func (s *State) replayOne(c *codec, intent Intent) Entity {
 			c.spare = e
 		}
 		entity, c.buf = known, start
-		c.read(entity)
+		c.read(intent, entity)
 	}
 	if !s.apply(intent, entity, known == nil) {
 		return nil
@@ -74,8 +74,8 @@ func (s *State) replayOne(c *codec, intent Intent) Entity {
 	return entity
 }
 
-func (c *codec) read(entity Entity) {
-	c.isBrief = false
+func (c *codec) read(intent Intent, entity Entity) {
+	c.intent, c.isBrief = intent, false
 	entity.fields(c)
 	c.end()
 }
@@ -85,12 +85,12 @@ func inherit(entity, before Entity) bool {
 	switch e := entity.(type) {
 	case *Element:
 		if b, ok := before.(*Element); ok {
-			e.ScopeKey, e.Definition, e.ID, e.Via = b.ScopeKey, b.Definition, b.ID, b.Via
+			e.ScopeKey, e.Definition, e.ID, e.Via, e.StartedAt = b.ScopeKey, b.Definition, b.ID, b.Via, b.StartedAt
 			return true
 		}
 	case *Job:
 		if b, ok := before.(*Job); ok {
-			e.ElementKey, e.Type, e.Worker = b.ElementKey, b.Type, b.Worker
+			e.ElementKey, e.Type, e.Retries, e.CreatedAt, e.Worker = b.ElementKey, b.Type, b.Retries, b.CreatedAt, b.Worker
 			return true
 		}
 	}
@@ -175,7 +175,7 @@ func (c *codec) write(intent Intent, n int64) {
 }
 
 func (c *codec) entity(intent Intent, entity Entity) {
-	c.buf = append(c.buf, byte(intent))
+	c.intent, c.buf = intent, append(c.buf, byte(intent))
 	entity.fields(c)
 	c.end()
 }

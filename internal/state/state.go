@@ -1,7 +1,7 @@
 // Package state holds what is known about one root process instance and the
 // instances that it called, and the records by which that changes.
 //
-// A record is an intent and the entity's new value, less any names that its
+// A record is an intent and the entity's new value, less what seldom changes and its
 // previous record has. The same records are the stored form, the snapshot and the
 // history that people read. Times are Unix milliseconds. A State is not safe for concurrent use.
 package state
