@@ -2,10 +2,10 @@ package engine
 
 import (
 	"context"
-	"runtime"
 
 	"github.com/belay-bpmn/belay/expressions"
 	"github.com/belay-bpmn/belay/internal/refuse"
+	"github.com/belay-bpmn/belay/internal/room"
 )
 
 // Callers read their files and evaluate their expressions on their own goroutines. If many
@@ -22,7 +22,7 @@ const (
 type turns chan struct{}
 
 func newTurns(memoryBytes int) turns {
-	return make(turns, max(min(runtime.GOMAXPROCS(0)/2, memoryBytes/bytesPerTurn), 1))
+	return make(turns, max(min(room.Cores()/2, memoryBytes/bytesPerTurn), 1))
 }
 
 // compute does work on an input of some size, which waits for a turn if that is large.

@@ -2,7 +2,6 @@ package server
 
 import (
 	"io"
-	"runtime"
 	"sync"
 
 	"github.com/labstack/echo/v4"
@@ -33,7 +32,7 @@ func (s *Server) countBody(next echo.HandlerFunc) echo.HandlerFunc {
 // pagesInTurn has few of the console's pages made at once, since one that shows a
 // large form or diagram takes a core and much memory. A turn ends when its page is ready to send.
 func pagesInTurn() echo.MiddlewareFunc {
-	turns := make(chan struct{}, min(max(runtime.GOMAXPROCS(0)/2, 2), 4))
+	turns := make(chan struct{}, min(max(room.Cores()/2, 2), 4))
 	return func(next echo.HandlerFunc) echo.HandlerFunc {
 		return func(c echo.Context) error {
 			if !isSafe(c.Request().Method) || !console.IsPage(c.Path()) {

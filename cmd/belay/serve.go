@@ -26,6 +26,7 @@ func newServeCommand() *cobra.Command {
 				return err
 			}
 			tuneCollector()
+			addThreads()
 			limitMemory(cmp.Or(options.engine.Limits.MemoryBytes, engine.DefaultLimits().MemoryBytes))
 			return serve(cmd.Context(), options)
 		},

@@ -4,6 +4,7 @@ package room
 
 import (
 	"context"
+	"runtime"
 	"sync"
 	"time"
 
@@ -104,6 +105,9 @@ func (p *Place) Leave() {
 		p.bytes = 0
 	}
 }
+
+// Cores is how many goroutines can really run at once.
+func Cores() int { return min(runtime.GOMAXPROCS(0), runtime.NumCPU()) }
 
 // Full is the refusal for want of room.
 func Full() error {
