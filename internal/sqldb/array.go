@@ -1,41 +1,37 @@
 package sqldb
 
-import (
-	"encoding/hex"
-	"strconv"
-	"strings"
-)
+import "encoding/binary"
 
-// appendArray writes every width-th value as a PostgreSQL array. pq.Array
-// does the same by reflection, at several times the cost.
-func appendArray(text []byte, values []any, width int) []byte {
-	start := len(text)
-	for i := 0; i < len(values); i += width {
-		text = appendItem(append(text, ','), values[i])
+// typeIDs holds PostgreSQL's numbers for the types.
+var typeIDs = map[Type]int{Integer: 20, Text: 25, Blob: 17}
+
+// appendArray writes every width-th value as an array in PostgreSQL's binary
+// form. The driver writes only text, which costs both sides several times as much.
+func appendArray(data []byte, of Type, values []any, width int) []byte {
+	const dimensions, mayHaveNulls, firstIndex = 1, 1, 1
+	for _, n := range [...]int{dimensions, mayHaveNulls, typeIDs[of], (len(values) + width - 1) / width, firstIndex} {
+		data = appendInt32(data, n)
 	}
-	text[start] = '{'
-	return append(text, '}')
+	for i := 0; i < len(values); i += width {
+		data = appendItem(data, values[i])
+	}
+	return data
 }
 
-func appendItem(text []byte, value any) []byte {
+// appendItem writes a length, and then the value.
+func appendItem(data []byte, value any) []byte {
 	switch value := value.(type) {
 	case nil:
-		return append(text, "NULL"...)
+		return appendInt32(data, -1)
 	case string:
-		return appendQuoted(text, value)
+		if !isStorable(value) {
+			value = storableText(value)
+		}
+		return append(appendInt32(data, len(value)), value...)
 	case []byte:
-		return append(hex.AppendEncode(append(text, `"\\x`...), value), '"')
+		return append(appendInt32(data, len(value)), value...)
 	}
-	return strconv.AppendInt(text, value.(int64), 10)
+	return binary.BigEndian.AppendUint64(appendInt32(data, 8), uint64(value.(int64)))
 }
 
-func appendQuoted(text []byte, value string) []byte {
-	if !isStorable(value) {
-		value = storableText(value)
-	}
-	text = append(text, '"')
-	for at := strings.IndexAny(value, `"\`); at >= 0; at = strings.IndexAny(value, `"\`) {
-		text, value = append(append(text, value[:at]...), '\\', value[at]), value[at+1:]
-	}
-	return append(append(text, value...), '"')
-}
+func appendInt32(data []byte, n int) []byte { return binary.BigEndian.AppendUint32(data, uint32(n)) }

@@ -144,9 +144,6 @@ func (b *Bulk) Flush(c *Conn) error {
 	}
 	defer b.Reset()
 	if c.db.Postgres {
-		if err := b.sendLarge(c); err != nil || len(b.values) == 0 {
-			return err
-		}
 		return c.combine(b)
 	}
 	for args := b.values; len(args) > 0; {
@@ -169,10 +166,11 @@ func (c *Conn) QueryEach(query string, args []any, visit func(Scan) error) error
 	if c.db.Postgres && len(args) > width {
 		fields, arrays := make([]Field, width), make([]any, width)
 		for i := range fields {
-			fields[i].Type, arrays[i] = Integer, appendArray(nil, args[i:], width)
+			fields[i].Type = Integer
 			if _, isText := args[i].(string); isText {
 				fields[i].Type = Text
 			}
+			arrays[i] = appendArray(nil, fields[i].Type, args[i:], width)
 		}
 		// OFFSET 0 keeps the planner from merging the query into a join.
 		each := "SELECT each.* FROM " + unnest(fields) + ", LATERAL (" + replaceParameters(query, given) + " OFFSET 0) each"

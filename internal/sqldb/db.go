@@ -68,7 +68,8 @@ func OpenSQLite(path string) (*DB, error) {
 		return nil, err
 	}
 	db := newDB(handle, readers)
-	db.writerSetup = []string{"PRAGMA cache_size = -16384", "PRAGMA wal_autocheckpoint = 4000", "PRAGMA temp_store = MEMORY"}
+	// All callers wait during a checkpoint, which takes about 15 ms for so many pages.
+	db.writerSetup = []string{"PRAGMA cache_size = -16384", "PRAGMA wal_autocheckpoint = 1500", "PRAGMA temp_store = MEMORY"}
 	return db, nil
 }
 

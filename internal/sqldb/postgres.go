@@ -32,6 +32,7 @@ func openPostgres(ctx context.Context, address, target string) (*DB, error) {
 	if server.config, err = pq.NewConfig(server.address); err != nil {
 		return nil, err
 	}
+	server.config.BinaryParameters = true // bytes go as they are, and so may be an array
 	if err := server.refusePooler(ctx); err != nil {
 		return nil, err
 	}
@@ -49,6 +50,8 @@ const sessionSettings = `SET statement_timeout = 0; SET lock_timeout = 0; SET de
 var writerSettings = []string{
 	// An acknowledgement needs at least a local sync, whatever the server's default is.
 	"SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'",
+	// The default takes many times as long over a large value.
+	"SELECT set_config(name, 'lz4', false) FROM pg_settings WHERE name = 'default_toast_compression' AND 'lz4' = ANY (enumvals)",
 	// A frozen node loses its locks, and nobody waits long for one: the transaction is redone instead.
 	"SET idle_in_transaction_session_timeout = '5s'",
 	"SET lock_timeout = '200ms'",

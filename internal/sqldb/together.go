@@ -11,8 +11,8 @@ type combined struct {
 	isOpen bool
 	query  []byte
 	parts  int
-	// text holds the arrays of all parts, each up to its end.
-	text []byte
+	// data holds the arrays of all parts, each up to its end.
+	data []byte
 	ends []int
 	// soon lists the bulks that are to be flushed before the next statement.
 	soon []*Bulk
@@ -53,7 +53,7 @@ func (c *Conn) combine(b *Bulk) error {
 		return err
 	}
 	s := c.together
-	if s.add(b); !s.isOpen || len(s.text) > maxCombinedBytes {
+	if s.add(b); !s.isOpen || len(s.data) > maxCombinedBytes {
 		return c.sendTogether()
 	}
 	return nil
@@ -67,9 +67,9 @@ func (s *combined) add(b *Bulk) {
 	}
 	s.query = append(strconv.AppendInt(append(s.query, " part"...), int64(s.parts), 10), " AS ("...)
 	s.query = append(append(s.query, b.arrays...), ')')
-	for column := range b.fields {
-		s.text = appendArray(s.text, b.values[column:], len(b.fields))
-		s.ends = append(s.ends, len(s.text))
+	for column, field := range b.fields {
+		s.data = appendArray(s.data, field.Type, b.values[column:], len(b.fields))
+		s.ends = append(s.ends, len(s.data))
 	}
 }
 
@@ -84,7 +84,7 @@ func (c *Conn) sendTogether() error {
 	}
 	args, from := make([]any, len(s.ends)), 0
 	for i, end := range s.ends {
-		args[i], from = s.text[from:end], end // lib/pq sends bytes as they are, unless the type is bytea
+		args[i], from = s.data[from:end], end
 	}
 	query := string(s.query) + " SELECT"
 	s.reset()
@@ -99,8 +99,8 @@ func (s *combined) dropSoon() {
 }
 
 func (s *combined) reset() {
-	s.query, s.parts, s.text, s.ends = s.query[:0], 0, s.text[:0], s.ends[:0]
-	if cap(s.text) > 4*maxCombinedBytes {
-		s.text = nil
+	s.query, s.parts, s.data, s.ends = s.query[:0], 0, s.data[:0], s.ends[:0]
+	if cap(s.data) > 4*maxCombinedBytes {
+		s.data = nil
 	}
 }
