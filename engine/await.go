@@ -77,8 +77,12 @@ func (e *Engine) endedInstance(ctx context.Context, key Key, root *state.Element
 			return root, instanceOf(key, definition), nil
 		}
 	}
+	read := e.loop.Query
+	if e.peers.Possible() {
+		read = e.loop.Read // every commit there writes the history, so there is no need to wait for the search tables
+	}
 	var instance Instance
-	err := e.loop.Query(ctx, func(r persistence.Reader) error {
+	err := read(ctx, func(r persistence.Reader) error {
 		s, err := r.Replay(key, nil)
 		root = s.Root()
 		if err != nil {
