@@ -2,13 +2,16 @@ package engine
 
 import (
 	"bytes"
+	"cmp"
 	"context"
+	"slices"
 
 	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/engine/internal/catalog"
 	"github.com/belay-bpmn/belay/engine/internal/execution"
 	"github.com/belay-bpmn/belay/engine/internal/loop"
 	"github.com/belay-bpmn/belay/internal/refuse"
+	"github.com/belay-bpmn/belay/internal/search"
 )
 
 // Resource is a file to deploy. The extension of its name says what it is.
@@ -79,6 +82,10 @@ func (e *Engine) Deploy(ctx context.Context, resources ...Resource) (Deployment,
 	if problems.HasErrors() {
 		return Deployment{}, &DeployError{problems}
 	}
+	staged, err := e.stage(ctx, files)
+	if err != nil {
+		return Deployment{}, err
+	}
 	return loop.Ask(ctx, e.loop, loop.Request{StartsWork: true, Bytes: size}, func(t *execution.Tx) (Deployment, error) {
 		if usesConnectors {
 			if taken, err := t.Catalog().CheckWebhooks(files); err != nil {
@@ -87,7 +94,7 @@ func (e *Engine) Deploy(ctx context.Context, resources ...Resource) (Deployment,
 				return Deployment{}, &DeployError{taken}
 			}
 		}
-		stored, err := t.Deploy(files)
+		stored, err := t.Deploy(files, staged)
 		if stored.Problems != nil {
 			err = &DeployError{stored.Problems}
 		} else if err == nil && t.Actor() != "" {
@@ -100,4 +107,27 @@ func (e *Engine) Deploy(ctx context.Context, resources ...Resource) (Deployment,
 		}
 		return deployment, err
 	})
+}
+
+// nodesPerStep are written in about 10 ms.
+const nodesPerStep = 4096
+
+// stage writes the nodes of a large deployment, between other commands. It gives nil if there is no need.
+func (e *Engine) stage(ctx context.Context, files []catalog.File) (*catalog.Staged, error) {
+	size := cmp.Or(e.sizes.NodesPerStep, nodesPerStep)
+	if catalog.CountNodes(files) <= size {
+		return nil, nil
+	}
+	staged, err := loop.Ask(ctx, e.loop, loop.Request{StartsWork: true}, func(t *execution.Tx) (*catalog.Staged, error) { return t.Catalog().Reserve(files) })
+	if staged == nil {
+		return nil, err
+	}
+	for nodes := range slices.Chunk(search.NodesOf(staged.Processes), size) {
+		step := staged.Steps
+		if err := e.loop.Do(ctx, loop.Heavy, func(t *execution.Tx) error { return t.Store.Stage(staged.Key, step, nodes) }); err != nil {
+			return nil, err
+		}
+		staged.Steps++
+	}
+	return staged, nil
 }

@@ -35,6 +35,7 @@ type Engine struct {
 	events   *events.Feed
 	handlers handlers.Set
 	turns    turns
+	sizes    seam.Sizes
 
 	usesConnectors atomic.Bool
 	exports        atomic.Int32
@@ -57,7 +58,7 @@ func Open(ctx context.Context, config Config) (*Engine, error) {
 	seams, newEvents, limits := seam.From(ctx), new(wake.Broadcast), &config.Limits
 	compiled := &catalog.Compiled{MemoryBytes: limits.MemoryBytes, BytesPerTransaction: seams.Sizes.AwayBytes}
 	e := &Engine{config: config, compiled: compiled, waiters: new(waiters.Set), peers: peers.New(store, seams), counters: new(counters.Counters)}
-	e.turns = newTurns(config.Limits.MemoryBytes)
+	e.turns, e.sizes = newTurns(config.Limits.MemoryBytes), seams.Sizes
 	node := execution.New(execution.Config{
 		Store: store, Compiled: e.compiled, Dispatcher: dispatch.New(seams.Clock, limits.MaxJobBytes),
 		Waiters: e.waiters, Peers: e.peers, Counters: e.counters, Tracer: config.Tracer, NewEvents: newEvents, Clock: seams.Clock, Log: config.Logger,

@@ -74,7 +74,7 @@ func (x *run) work() {
 const bytesPerCommand = 2 << 20
 
 // recordsPerCommand ends a command early whose steps start or stop many children, since most records become rows.
-const recordsPerCommand = 5000
+const recordsPerCommand = 2500
 
 func (x *run) canGoOn() bool {
 	inBudget := !x.result.IsHeavy && (x.meter.Command == 0 || x.meter.usage.Steps < x.meter.Command)

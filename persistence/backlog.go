@@ -12,8 +12,10 @@ import (
 const (
 	maxBacklogBytes     = 4 << 20
 	maxBacklogInstances = 4096
-	// maxChanges is the rows of one instance that are indexed in about 20 ms.
-	maxChanges = 4096
+	// maxChanges is the rows of one instance that are indexed in about 10 ms.
+	maxChanges = 2048
+	// changesPerShare bounds a share of the backlog, unless that is far beyond its bounds.
+	changesPerShare = 2 * maxChanges
 	// writtenTogether is the number of instances that make a bulk write worth its pages.
 	writtenTogether = 48
 	// tidyings is the number of calls in which Tidy works off a full backlog, so that no pause is long.
@@ -108,7 +110,16 @@ func (s *Store) NeedsTidying() bool {
 }
 
 // IsFarBehind reports whether CatchUp would take much longer than Tidy.
-func (s *Store) IsFarBehind() bool { return s.backlog.count > 2*s.backlogLimit()/tidyings }
+func (s *Store) IsFarBehind() bool {
+	if s.backlog.count > 2*s.backlogLimit()/tidyings {
+		return true
+	}
+	changes := 0
+	for _, in := range s.backlog.members() {
+		changes += min(in.Changes(), changesPerShare) // one instance has its pieces
+	}
+	return changes > changesPerShare
+}
 
 // Tidy works off the instances that have ended and, if the backlog is too
 // long or isEager is set, a share of its oldest.
@@ -141,13 +152,17 @@ func (b *backlog) oldestShare(limit int) (roots []state.Key) {
 	}
 	keptCount := min(len(members), limit) - max(limit/tidyings, 1)
 	keptBytes := min(b.bytes-members[0].since, maxBacklogBytes) - maxBacklogBytes/tidyings
+	changes := 0
 	for i, in := range members {
-		isBeyond := len(members)-i > limit || b.bytes-in.since > maxBacklogBytes
-		isInShare := len(members)-i > keptCount && b.bytes-in.since > keptBytes
-		if !b.fillsCache && !isBeyond && !isInShare {
+		left, age := len(members)-i, b.bytes-in.since
+		isFarBeyond := b.fillsCache || left > limit || age > 2*maxBacklogBytes
+		isInShare := changes < changesPerShare && (age > maxBacklogBytes || left > keptCount && age > keptBytes)
+		if !isFarBeyond && !isInShare {
 			break
 		}
-		roots = append(roots, in.Key())
+		if roots = append(roots, in.Key()); !isFarBeyond {
+			changes += in.Changes()
+		}
 	}
 	return roots
 }

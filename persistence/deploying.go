@@ -14,9 +14,9 @@ type Deployed struct {
 	Processes map[state.Key]*bpmn.Process
 }
 
-// AddDeployed stores a deployment, in few statements however many files it has,
-// and sets the version of each definition. No version is used twice.
-func (tx *Tx) AddDeployed(added Deployed) error {
+// AddDeployed stores a deployment but for its nodes, in few statements however many
+// files it has, and sets the version and the time of each definition. No version is used twice.
+func (tx *Tx) AddDeployed(added Deployed, now int64) error {
 	if err := tx.setVersions(added.Definitions); err != nil {
 		return err
 	}
@@ -26,7 +26,9 @@ func (tx *Tx) AddDeployed(added Deployed) error {
 	for key, content := range added.Files {
 		files.Add(int64(key), content)
 	}
-	for _, d := range added.Definitions {
+	for i := range added.Definitions {
+		d := &added.Definitions[i]
+		d.DeployedAt = now
 		process := added.Processes[d.Key]
 		// belay_start refuses a process that has no none start event.
 		needsEvent := process != nil && process.Root.Start == nil
@@ -43,7 +45,7 @@ func (tx *Tx) AddDeployed(added Deployed) error {
 			return err
 		}
 	}
-	return tx.Search().AddProcesses(added.Processes)
+	return nil
 }
 
 // RestoreFile gives a deployed file its content back, and reports whether that was needed.

@@ -15,7 +15,7 @@ import (
 // or on another node, takes the same changes at the same point and writes none twice.
 
 const (
-	// changesPerPiece take about 30 ms. They exceed what a step that keeps to its budget changes.
+	// changesPerPiece take about 20 ms. They exceed what a step that keeps to its budget changes.
 	changesPerPiece = 2 * maxChanges
 	// Choosing a piece reads all that waits, so a piece is never less than this share of it.
 	leastPieceShare = 64

@@ -41,6 +41,8 @@ type Sizes struct {
 	BacklogInstances int
 	// ChangesPerPiece bounds the changes of one instance that a transaction indexes.
 	ChangesPerPiece int
+	// NodesPerStep bounds the elements and flows that one transaction writes for a deployment.
+	NodesPerStep int
 	// AwayBytes is the stored size from which an instance is loaded or a file compiled off the loop, and AwaySteps the work from which a phase is done there.
 	AwayBytes int
 	AwaySteps int64

@@ -66,23 +66,28 @@ func nodeAt(at state.Place, e *state.Element) int64 {
 
 const flowType = "SEQUENCE_FLOW"
 
-// AddProcesses stores what searches need to know of newly deployed processes, which it is given by their keys.
-func (t Tables) AddProcesses(processes map[state.Key]*bpmn.Process) error {
-	var all []nodeRow
+// Nodes is what searches need to know of some processes.
+type Nodes []nodeRow
+
+// NodesOf is given processes by their keys.
+func NodesOf(processes map[state.Key]*bpmn.Process) (all Nodes) {
 	for definition, process := range processes {
 		all = appendNodes(all, definition, process)
 	}
-	r, nodes := new(row), &target{table: "belay_node", statement: sqldb.Insert}
 	// The keys are hashes. In their order, each page of the table is visited once.
 	slices.SortFunc(all, func(a, b nodeRow) int { return cmp.Compare(a.key, b.key) })
-	for i, n := range all {
+	return all
+}
+
+// Key is that of a row.
+func (all Nodes) Key(i int) int64 { return all[i].key }
+
+// AddNodes stores those of new definitions.
+func (t Tables) AddNodes(all Nodes) error {
+	r, nodes := new(row), &target{table: "belay_node", statement: sqldb.Insert}
+	for _, n := range all {
 		r.number("key", n.key).key("definition", n.definition).text("id", n.id).text("name", n.name).text("type", n.elementType)
 		r.flag("wrapper", n.isWrapper).text("headers", n.headers).orNull().text("form", n.form).orNull().addTo(nodes)
-		if (i+1)%maxGathered == 0 {
-			if err := nodes.flush(t.conn); err != nil {
-				return err
-			}
-		}
 	}
 	return nodes.flush(t.conn)
 }

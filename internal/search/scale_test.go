@@ -28,7 +28,7 @@ func onEachDatabase(tb testing.TB, run func(name string, db *sqldb.DB)) {
 		write(tb, db, func(c *sqldb.Conn) {
 			for key := state.Key(1); key <= 2; key++ {
 				must(tb, c.Exec(`INSERT INTO belay_definition VALUES (?, 'process', 'order', ?, '', '', 0, '', '', 0, 0, 0, '', 0)`, key, key))
-				must(tb, On(c).AddProcesses(map[state.Key]*bpmn.Process{key: process}))
+				must(tb, On(c).AddNodes(NodesOf(map[state.Key]*bpmn.Process{key: process})))
 			}
 		})
 		return db

@@ -4,6 +4,7 @@ import (
 	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/expressions"
+	"github.com/belay-bpmn/belay/internal/search"
 	"github.com/belay-bpmn/belay/internal/state"
 	"github.com/belay-bpmn/belay/persistence"
 )
@@ -15,8 +16,9 @@ type Deployment struct {
 	Problems    bpmn.Problems
 }
 
-// Deploy stores files that Parse has accepted, unless all are as they were last deployed. env is for their start events.
-func (c *Catalog) Deploy(files []File, env expressions.Env) (d Deployment, err error) {
+// Deploy stores files that Parse has accepted, unless all are as they were last
+// deployed. staged may be nil, and env is for their start events.
+func (c *Catalog) Deploy(files []File, staged *Staged, env expressions.Env) (d Deployment, err error) {
 	starts := map[string][]persistence.StartEvent{}
 	for _, file := range files {
 		for _, p := range file.parts {
@@ -29,10 +31,15 @@ func (c *Catalog) Deploy(files []File, env expressions.Env) (d Deployment, err e
 			}
 		}
 	}
+	if err := c.checkStaged(staged); err != nil {
+		return d, err
+	}
 	if err := c.change(); err != nil {
 		return d, err
 	}
-	if d.Key, err = c.tx.NextKey(); err != nil {
+	if staged != nil {
+		d.Key = staged.Key
+	} else if d.Key, err = c.tx.NextKey(); err != nil {
 		return d, err
 	}
 	if d.Definitions, err = c.unchanged(files); err != nil {
@@ -40,9 +47,9 @@ func (c *Catalog) Deploy(files []File, env expressions.Env) (d Deployment, err e
 	} else if d.Definitions != nil {
 		return d, c.repair(files, d.Definitions)
 	}
-	added, err := c.plan(files, d.Key, env.Now.UnixMilli())
+	added, err := c.storeNodes(files, d.Key, staged)
 	if err == nil {
-		err = c.tx.AddDeployed(added)
+		err = c.tx.AddDeployed(added, env.Now.UnixMilli())
 	}
 	if err != nil {
 		return d, err
@@ -57,8 +64,20 @@ func (c *Catalog) Deploy(files []File, env expressions.Env) (d Deployment, err e
 	return d, c.tx.SetStartEvents(starts)
 }
 
+// storeNodes gives what is left to store.
+func (c *Catalog) storeNodes(files []File, deployment api.Key, staged *Staged) (persistence.Deployed, error) {
+	if staged != nil {
+		return staged.Deployed, c.tx.KeepStaged(deployment)
+	}
+	added, err := c.plan(files, deployment)
+	if err != nil {
+		return added, err
+	}
+	return added, c.tx.Search().AddNodes(search.NodesOf(added.Processes))
+}
+
 // plan gives keys to the files and their definitions, which it lists in order.
-func (c *Catalog) plan(files []File, deployment api.Key, now int64) (persistence.Deployed, error) {
+func (c *Catalog) plan(files []File, deployment api.Key) (persistence.Deployed, error) {
 	added := persistence.Deployed{Files: map[api.Key][]byte{}, Processes: map[api.Key]*bpmn.Process{}}
 	for _, file := range files {
 		fileKey, err := c.tx.NextKey()
@@ -70,7 +89,7 @@ func (c *Catalog) plan(files []File, deployment api.Key, now int64) (persistence
 			if p.Key, err = c.tx.NextKey(); err != nil {
 				return added, err
 			}
-			p.File, p.FileName, p.Checksum, p.Deployment, p.DeployedAt = fileKey, file.Name, file.checksum, deployment, now
+			p.File, p.FileName, p.Checksum, p.Deployment = fileKey, file.Name, file.checksum, deployment
 			if added.Definitions = append(added.Definitions, p.Definition); p.process != nil {
 				added.Processes[p.Key] = p.process
 			}

@@ -62,9 +62,22 @@ func (w *Worker) Take(leave bool) []*api.ActivatedJob {
 	w.inbox, w.gone = nil, w.gone || leave
 	w.mutex.Unlock()
 	for _, job := range jobs {
-		copies.Job(job) // here, where it does not hold up the loop
+		copyJob(job) // here, where it does not hold up the loop
 	}
 	return jobs
+}
+
+const largeJobBytes = 256 << 10
+
+// copyingLarge keeps hundreds of workers with large jobs from taking all cores.
+var copyingLarge sync.Mutex
+
+func copyJob(job *api.ActivatedJob) {
+	if job.Size >= largeJobBytes {
+		copyingLarge.Lock()
+		defer copyingLarge.Unlock()
+	}
+	copies.Job(job)
 }
 
 func (w *Worker) isGone() bool {

@@ -130,18 +130,40 @@ func (t *Tx) tickInstances() (done int, err error) {
 			return 0, err
 		}
 		d.lookedAt = t.node.Clock()
-	} else if t.node.Clock.Since(d.lookedAt) > staleLook && !d.isPinned {
-		// Heavy instances take a round each. Punctual timers get a slice of their own, and the rest keep their order.
-		punctual, err := t.Store.JustDueRoots(t.Now, itemsPerStep)
-		if err == nil {
-			_, _, err = t.tickSome(punctual)
-		}
-		if err != nil {
+	} else if t.node.Clock.Since(d.lookedAt) > staleLook {
+		if err := t.tickPunctual(); err != nil {
 			return 0, err
 		}
 	}
 	done, d.roots, err = t.tickSome(d.roots)
 	return done, err
+}
+
+// tickPunctual gives the timers that have just come due a slice of their own, since heavy instances take a round each. The rest keep their order.
+func (t *Tx) tickPunctual() error {
+	if t.node.due.isPinned {
+		return nil
+	}
+	punctual, err := t.Store.JustDueRoots(t.Now, itemsPerStep)
+	if err == nil {
+		_, _, err = t.tickSome(punctual)
+	}
+	return err
+}
+
+// DoPunctualWork is the part of DoDueWork for a round that is to be brief.
+func (t *Tx) DoPunctualWork() error {
+	if t.node.due.next > t.Now {
+		return nil
+	}
+	// Before the timers, since a completion that waits there may have come in time.
+	if err := t.drainInbox(); err != nil {
+		return err
+	}
+	if err := t.tickPunctual(); err != nil {
+		return err
+	}
+	return t.FollowUp()
 }
 
 // tickSome ticks the first instances for a slice of time, and gives those that are left.
@@ -189,7 +211,7 @@ func (t *Tx) sweep() error {
 	more := false
 	for _, expire := range []func(now int64, limit int) (int, error){
 		t.Store.ExpireMessages, t.Store.ExpireCreated, t.Store.ExpireUnaccepted, t.Store.ExpirePublished, t.Store.ExpireDocuments,
-		t.Store.ExpireCompletions, t.Store.ExpireJobGates,
+		t.Store.ExpireCompletions, t.Store.ExpireJobGates, t.Store.ExpireStaged,
 	} {
 		n, err := expire(t.Now, itemsPerStep)
 		if err != nil {

@@ -108,9 +108,9 @@ func (t *Tx) Catalog() *catalog.Catalog { return t.node.catalog }
 func (t *Tx) Dispatcher() *dispatch.Dispatcher { return t.node.Dispatcher }
 
 // Deploy stores files. Their start timers may be due at once.
-func (t *Tx) Deploy(files []catalog.File) (catalog.Deployment, error) {
+func (t *Tx) Deploy(files []catalog.File, staged *catalog.Staged) (catalog.Deployment, error) {
 	t.node.due.lower(t.Now)
-	return t.node.catalog.Deploy(files, t.hurriedEnv(nil))
+	return t.node.catalog.Deploy(files, staged, t.hurriedEnv(nil))
 }
 
 // DeleteResource deletes a definition. The start timers of the one before may be due at once.

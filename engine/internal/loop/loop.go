@@ -53,6 +53,8 @@ type Loop struct {
 	serving *request
 	// wasShared is set if the last round had more than one request.
 	wasShared bool
+	// wasLong is set after a long round, and isBrief during the one that follows it; see takeRound.
+	wasLong, isBrief bool
 	// loneKey is locked as the round begins; see findLoneKey.
 	loneKey api.Key
 	// pausedUntil holds off the loop's own work after the store has failed.
@@ -104,7 +106,7 @@ func (l *Loop) run() {
 	defer close(l.stopped)
 	timer := time.NewTimer(time.Hour)
 	for l.wait(timer) {
-		l.round(!l.clock().Before(l.pausedUntil))
+		l.takeRound()
 	}
 	for l.collect(); len(l.waiting)+l.queue.len() > 0; l.collect() {
 		l.round(false)
@@ -114,6 +116,18 @@ func (l *Loop) run() {
 	}
 	l.releaseHeld()
 	l.replyAll(refuse.Closed())
+}
+
+// longRound is far more than everyday requests and a slice of due work take.
+const longRound = 15 * time.Millisecond
+
+// takeRound follows a long round with a brief one, for small requests and the timers
+// that have come due meanwhile. So neither waits through two long rounds in a row.
+func (l *Loop) takeRound() {
+	began := l.clock()
+	l.isBrief = l.wasLong && len(l.waiting) == 0
+	l.round(!began.Before(l.pausedUntil))
+	l.wasLong, l.isBrief = !l.isBrief && l.clock.Since(began) >= longRound, false
 }
 
 // wait returns when there is something to do, or false when the loop is stopped.

@@ -125,8 +125,9 @@ func (l *Loop) collect() {
 		}
 	}
 	take(l.queue.starts, starts, max(maxBytesPerRound, bytes+1))
-	bytes = ofLarge
-	take(l.queue.large, most, maxBytesPerRound/2)
+	if bytes = ofLarge; !l.isBrief {
+		take(l.queue.large, most, maxBytesPerRound/2)
+	}
 }
 
 // pacesStarts reports whether more starts arrive than the rounds can take, while workers are behind.

@@ -28,6 +28,9 @@ type Request struct {
 	Bytes int
 }
 
+// Heavy is for a request that carries little and takes long. A round has room for one.
+var Heavy = Request{Bytes: maxBytesPerRound / 2}
+
 type request struct {
 	Request
 	run func(*execution.Tx) error
@@ -163,7 +166,7 @@ func Inspect[T any](ctx context.Context, l *Loop, key api.Key, look func(*state.
 }
 
 // mostSteps ends the wait of a search while the backlog grows as fast as it is worked off.
-const mostSteps = 8
+const mostSteps = 16
 
 // CatchUp has the store write all that it has put off. If that is much, other requests get turns meanwhile.
 func (l *Loop) CatchUp(ctx context.Context) (err error) {

@@ -96,7 +96,7 @@ func (l *Loop) findLoneKey() api.Key {
 // fill does all the work of a transaction.
 func (l *Loop) fill(t *execution.Tx, withOwnWork bool) error {
 	idle := len(l.waiting) == 0 && l.queue.len() == 0 && l.clock.Since(l.lastRequest) >= idleDelay
-	if withOwnWork && (l.store.NeedsTidying() || idle && l.store.HasBacklog()) {
+	if withOwnWork && !l.isBrief && (l.store.NeedsTidying() || idle && l.store.HasBacklog()) {
 		if l.store.HasPieces() {
 			l.releaseHeld() // searches wait for the last piece
 		}
@@ -107,7 +107,7 @@ func (l *Loop) fill(t *execution.Tx, withOwnWork bool) error {
 	// First let the goroutines run that are about to send a request. A lone
 	// caller has no company to wait for, and would only pay for the switch.
 	// With PostgreSQL they have run during the round trip that began the transaction.
-	if l.wasShared && !l.store.Shared() {
+	if l.wasShared && !l.isBrief && !l.store.Shared() {
 		runtime.Gosched()
 	}
 	if l.loneKey == 0 {
@@ -116,8 +116,12 @@ func (l *Loop) fill(t *execution.Tx, withOwnWork bool) error {
 	if err := l.serve(t); err != nil {
 		return err
 	}
+	ownWork := t.DoDueWork
+	if l.isBrief {
+		ownWork = t.DoPunctualWork
+	}
 	if withOwnWork {
-		if err := t.DoDueWork(); err != nil {
+		if err := ownWork(); err != nil {
 			return err
 		}
 	}
