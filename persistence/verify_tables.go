@@ -39,15 +39,31 @@ func (v *verifier) countStored() error {
 		values := make([]any, strings.Count(table.format, "%"))
 		targets := pointersTo(values)
 		err := v.conn.Query(table.query, nil, func(scan sqldb.Scan) error {
-			err := scan(targets...)
+			if err := scan(targets...); err != nil {
+				return err
+			}
+			if table == snapshotRows {
+				root, _ := values[0].(int64)
+				records, _ := values[1].([]byte)
+				values[1] = inPresentFormat(state.Key(root), records)
+			}
 			v.count(table.describe(values...), -1)
-			return err
+			return nil
 		})
 		if err != nil {
 			return err
 		}
 	}
 	return search.On(v.conn).Outlines(func(row search.Outline) { v.count(describeOutline(row), -1) })
+}
+
+// inPresentFormat rewrites a snapshot, since an earlier format says the same in other bytes. One that cannot be read stays as it is.
+func inPresentFormat(root state.Key, snapshot []byte) []byte {
+	s := state.New(root)
+	if s.Replay(snapshot, nil) != nil {
+		return snapshot
+	}
+	return s.Snapshot()
 }
 
 // pointersTo lets a row of any types be scanned into values.

@@ -68,7 +68,9 @@ func readEntities(root Key, records []byte, visit func(Entity)) error {
 	c := codec{buf: records, reading: true, root: root}
 	for len(c.buf) > 0 {
 		intent := Intent(c.buf[0])
-		if c.buf = c.buf[1:]; intent == timeSet || intent == keysUsed {
+		if c.buf = c.buf[1:]; intent == timeSet {
+			c.now = c.varint(0)
+		} else if intent == keysUsed {
 			c.varint(0)
 		} else if intent == actorSet {
 			c.take()
