@@ -16,14 +16,19 @@ import (
 	et "github.com/belay-bpmn/belay/internal/testkit/enginetest"
 )
 
-// damage changes the store while no engine has it open. $1 stands for bytes that nothing can read.
-func damage(r *et.Rig, statements ...string) {
-	r.Check(r.Close())
+// databaseOf connects to the rig's store, past its engine.
+func databaseOf(r *et.Rig) *sql.DB {
 	driver, source := "postgres", r.Config.Database
 	if source == "" {
 		driver, source = "sqlite", filepath.Join(r.Config.Folder, "belay.db")
 	}
-	db := et.Must(sql.Open(driver, source))(r.T)
+	return et.Must(sql.Open(driver, source))(r.T)
+}
+
+// damage changes the store while no engine has it open. $1 stands for bytes that nothing can read.
+func damage(r *et.Rig, statements ...string) {
+	r.Check(r.Close())
+	db := databaseOf(r)
 	for _, statement := range statements {
 		result := et.Must(db.Exec(statement, []byte("\xff{")))(r.T)
 		et.Equal(r.T, "whether rows have changed by "+statement, et.Must(result.RowsAffected())(r.T) > 0, true)

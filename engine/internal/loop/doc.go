@@ -36,7 +36,8 @@
 //     then jobs, then replies.
 //
 // So nobody hears of what a crash could take back. There is no timer to fill a
-// round: the longer a commit takes, the more requests share the next.
+// round: the longer a commit takes, the more requests share the next. A long round
+// is followed by a brief one, with only small requests and the timers that are just due.
 //
 // Whatever goes wrong, the round is rolled back and all that the loop keeps in memory
 // is forgotten. It is then redone without the request or the stored work at fault,

@@ -6,7 +6,9 @@ import (
 	"log/slog"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/belay-bpmn/belay/api"
@@ -20,6 +22,9 @@ import (
 	"github.com/belay-bpmn/belay/persistence"
 )
 
+// rounds counts those of all loops.
+var rounds atomic.Int64
+
 // open starts a loop in memory. It takes no round until release is called.
 func open(t *testing.T, maxQueued, maxQueuedBytes int) (l *Loop, release func()) {
 	store, err := persistence.Open(t.Context(), persistence.Config{})
@@ -30,6 +35,7 @@ func open(t *testing.T, maxQueued, maxQueuedBytes int) (l *Loop, release func())
 	seams := seam.From(seam.With(t.Context(), seam.Set{Pause: func(_ context.Context, at seam.Point) {
 		if at == seam.BeforeRound {
 			<-released
+			rounds.Add(1)
 		}
 	}}))
 	node := execution.New(execution.Config{
@@ -96,6 +102,29 @@ func TestStartsYieldWhileWorkersAreBehind(t *testing.T) {
 		if l.collect(); len(l.queue.requests) > 0 || len(l.waiting) != others+want {
 			t.Errorf("a round took %d requests and left %d that start nothing; want %d starts", len(l.waiting), len(l.queue.requests), want)
 		}
+	}
+}
+
+func TestALargeRequestWaitsOutTheBriefRoundAfterALongOne(t *testing.T) {
+	for takes, want := range map[time.Duration]int64{0: 1, longRound: 2} {
+		synctest.Test(t, func(t *testing.T) {
+			l, release := open(t, 100, 4*maxBytesPerRound)
+			var inRound [2]int64
+			var last *request
+			for i := range inRound {
+				last = enqueue(t, l, Heavy)
+				synctest.Wait()
+				last.run = func(*execution.Tx) error {
+					inRound[i] = rounds.Load()
+					time.Sleep(takes)
+					return nil
+				}
+			}
+			release()
+			if <-last.done; inRound[1]-inRound[0] != want {
+				t.Errorf("after a request that takes %v, the next is %d rounds later; want %d", takes, inRound[1]-inRound[0], want)
+			}
+		})
 	}
 }
 
