@@ -89,3 +89,9 @@ require (
 )
 
 replace github.com/belay-bpmn/belay => ../
+
+// DBOS asks for newer ones, but SQLite is to be measured as Belay ships it.
+replace (
+	modernc.org/libc => modernc.org/libc v1.80.2
+	modernc.org/memory => modernc.org/memory v1.12.1
+)
