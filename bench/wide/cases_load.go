@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -186,11 +185,7 @@ func startUp(t *trial, _ int) {
 		{"test", example + ".scenario.yaml"}, {"deploy", example + ".bpmn"}, {"start", "flaky-service"}, {"instances", "list"}, {"incidents", "list"},
 	} {
 		best(args[0], func() error {
-			command := exec.CommandContext(t.ctx, t.belay(), args...)
-			command.Env = []string{"BELAY_SERVER=" + t.driver.(*rest).url}
-			if output, err := command.CombinedOutput(); err != nil {
-				return fmt.Errorf("belay %s: %w: %s", args[0], err, output)
-			}
+			t.command(args...)
 			return nil
 		})
 	}
