@@ -24,9 +24,10 @@ type Catalog struct {
 
 type knowledge struct {
 	compiled *Compiled
-	// tx is the present transaction, which has compiled so many bytes, and deployed the processes and files in added.
+	// tx is the present transaction, which has compiled so many bytes, given so many *Cold errors, and deployed the processes and files in added.
 	tx            *persistence.Tx
 	compiledBytes int
+	colds         int
 	added         []api.Key
 
 	version int64
@@ -51,7 +52,7 @@ func New(compiled *Compiled) *Catalog {
 
 // Begin has the catalog answer from a new transaction.
 func (c *Catalog) Begin(tx *persistence.Tx) {
-	c.tx, c.compiledBytes, c.added = tx, 0, nil
+	c.tx, c.compiledBytes, c.colds, c.added = tx, 0, 0, nil
 	c.sync(tx.CatalogVersion)
 }
 
@@ -126,6 +127,9 @@ func (c *Catalog) StartEvents(event bpmn.EventType, name string) ([]persistence.
 func (c *Catalog) Definition(key api.Key) (*interpreter.Definition, error) {
 	if d := c.compiled.Cached(key); d != nil {
 		return d, nil
+	}
+	if c == c.hurried && c.colds >= coldPerTransaction {
+		return nil, &Cold{key, c.compiled}
 	}
 	row, err := c.tx.Definition(key)
 	if row == nil || row.Kind != api.ProcessKind {

@@ -16,18 +16,19 @@ import (
 // bytesPerTransaction of XML are compiled in about 10 ms.
 const bytesPerTransaction = 128 << 10
 
+// coldPerTransaction is how often a transaction asks the store about a process, only to find that it cannot afford it.
+const coldPerTransaction = 16
+
 // Cold says that a definition must be compiled first. Nothing has been changed.
 type Cold struct {
-	definition *persistence.Definition
-	compiled   *Compiled
+	key      api.Key
+	compiled *Compiled
 }
 
 // Key is that of the definition.
-func (c *Cold) Key() api.Key { return c.definition.Key }
+func (c *Cold) Key() api.Key { return c.key }
 
-func (c *Cold) Error() string {
-	return fmt.Sprintf("definition %d is not compiled yet", c.definition.Key)
-}
+func (c *Cold) Error() string { return fmt.Sprintf("definition %d is not compiled yet", c.key) }
 
 // Unwrap makes it a refusal to the loop, and a reason to put a step off to the interpreter.
 func (c *Cold) Unwrap() []error {
@@ -35,14 +36,18 @@ func (c *Cold) Unwrap() []error {
 }
 
 // Warm compiles the definition, on any goroutine.
-func (c *Cold) Warm(r persistence.Reader) (err error) {
-	if c.definition.Kind == api.ProcessKind {
-		_, err = c.compiled.Process(r, c.definition.Key)
+func (c *Cold) Warm(r persistence.Reader) error {
+	definition, err := r.Definition(c.key)
+	if definition == nil {
+		return err
+	}
+	if definition.Kind == api.ProcessKind {
+		_, err = c.compiled.Process(r, c.key)
 	} else {
-		_, err = c.compiled.model(r, c.definition)
+		_, err = c.compiled.model(r, definition)
 	}
 	if errors.Is(err, interpreter.ErrMismatch) {
-		c.compiled.unreadable.Store(c.definition.File, true) // the loop knows what to do about that
+		c.compiled.unreadable.Store(definition.File, true) // the loop knows what to do about that
 		return nil
 	}
 	return err
@@ -61,7 +66,8 @@ func (c *Catalog) afford(definition *persistence.Definition) error {
 		return err
 	}
 	if c.compiledBytes+size > cmp.Or(c.compiled.BytesPerTransaction, bytesPerTransaction) {
-		return &Cold{definition, c.compiled}
+		c.colds++
+		return &Cold{definition.Key, c.compiled}
 	}
 	c.compiledBytes += size
 	return nil

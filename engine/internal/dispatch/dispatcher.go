@@ -18,8 +18,7 @@ import (
 // Its lists of jobs are only hints. The instance has the last word, so a job
 // that is listed twice, or has gone, costs a look and nothing more.
 type Dispatcher struct {
-	// handedBytes is the size of the jobs of the present round.
-	handedBytes int
+	handed handed
 
 	clock seam.Clock
 	// maxJobBytes bounds one delivery.

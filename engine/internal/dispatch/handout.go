@@ -3,6 +3,7 @@ package dispatch
 import (
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/engine/internal/gates"
@@ -24,11 +25,25 @@ type Tx struct {
 // maxBytesPerRound paces large jobs, each of which its worker's goroutine then copies and encodes.
 const maxBytesPerRound = 4 << 20
 
+// timePerRound is many times what a round's jobs take, unless their instances must first be written or loaded.
+const timePerRound = 20 * time.Millisecond
+
+// handed is what a round has given out so far.
+type handed struct {
+	bytes   int
+	firstAt time.Time
+}
+
+// canHandMore is always true for a round's first job.
+func (d *Dispatcher) canHandMore() bool {
+	return d.handed.bytes < maxBytesPerRound && (d.handed.firstAt.IsZero() || d.clock.Since(d.handed.firstAt) < timePerRound)
+}
+
 // Dispatch locks ready jobs for waiting workers, in the commit that made them ready.
 func (d *Dispatcher) Dispatch(t Tx) error {
 	d.release(func(q *queue) bool { return q.heldUntil <= t.Now })
-	d.handedBytes = 0
-	for budget := maxJobsPerRound; len(d.busy) > 0 && budget > 0 && d.handedBytes < maxBytesPerRound; {
+	d.handed = handed{}
+	for budget := maxJobsPerRound; len(d.busy) > 0 && budget > 0 && d.canHandMore(); {
 		q := d.busy[0]
 		d.busy, q.isBusy = d.busy[1:], false
 		tried, err := d.serve(t, q)
@@ -90,7 +105,7 @@ func (d *Dispatcher) serveListed(t Tx, q *queue, most int) (int, error) {
 // A long poll takes all that it can, which saves requests; streams take one each.
 func (d *Dispatcher) handOut(t Tx, q *queue, keys []api.Key) ([]api.Key, error) {
 	next := 0
-	for passed := 0; len(keys) > 0 && passed < len(q.workers) && d.handedBytes < maxBytesPerRound; {
+	for passed := 0; len(keys) > 0 && passed < len(q.workers) && d.canHandMore(); {
 		w := q.workers[next]
 		hasRoom := w.room() > 0
 		passed++
@@ -117,6 +132,9 @@ func (d *Dispatcher) handOut(t Tx, q *queue, keys []api.Key) ([]api.Key, error) 
 
 // activate locks a job for a worker, unless it has gone. fits is false if it must wait for another delivery.
 func (d *Dispatcher) activate(t Tx, w *Worker, key api.Key) (fits bool, err error) {
+	if d.handed.firstAt.IsZero() {
+		d.handed.firstAt = d.clock()
+	}
 	command := w.Lock
 	command.Job = key
 	if w.bytes > 0 {
@@ -134,7 +152,7 @@ func (d *Dispatcher) activate(t Tx, w *Worker, key api.Key) (fits bool, err erro
 		d.served = append(d.served, w)
 	}
 	w.staged, w.bytes = append(w.staged, result.Job), w.bytes+result.Job.Size
-	d.handedBytes += result.Job.Size
+	d.handed.bytes += result.Job.Size
 	if w.IsStream {
 		d.letGo(key) // another node may have timed it out
 		d.holders[key] = holder{w, d.clock()}
