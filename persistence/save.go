@@ -122,8 +122,10 @@ func (s *Store) flush(c *sqldb.Conn) error {
 const minTailBytes = 16 << 10
 
 // outgrewSnapshot is false for a large instance whose records mostly still count: a snapshot would only write them again.
+// Nor is one worth its time for a large instance that is being terminated.
 func (in *Instance) outgrewSnapshot() bool {
-	return in.tailBytes > max(minTailBytes, in.snapshotBytes) && (in.storedBytes() <= largeBytes || in.storedBytes() > 2*in.SnapshotBytes())
+	return in.tailBytes > max(minTailBytes, in.snapshotBytes) &&
+		(in.storedBytes() <= largeBytes || in.storedBytes() > 2*in.SnapshotBytes() && !in.Ended() && in.Root().Going())
 }
 
 func (tx *Tx) gather(in *Instance, index bool) error {
