@@ -19,7 +19,7 @@ type batchRequest struct {
 	wire.BatchTargets
 	Action engine.Action `json:"action"`
 	// Arguments are the other fields, which are those of the action's request for one target.
-	Arguments jsontext.Value `json:",embed"`
+	Arguments jsontext.Value `json:",embed"` //nolint:staticcheck // the option is newer than the linter
 }
 
 func batchFilterOf(f wire.BatchFilter) engine.BatchFilter {
