@@ -22,8 +22,9 @@ var expressionCases = []heavyCase{
 		t.work("match", 2)
 		t.post("/v2/process-instances/"+instance+"/cancellation", "{}")
 	}},
-	{name: "crashes", title: "The server is killed again and again amid %s such iterations, until their instance is suspended", small: 1000, full: 1000, run: func(t *trial, n int) {
-		t.deploy(process("p", each(task("match", input("found", "count(for a in lines return lines[sku = a.sku])")))))
+	{name: "crashes", title: "The server is killed again and again amid %s iterations that are 20 times as long, until their instance is suspended", small: 1000, full: 1000, run: func(t *trial, n int) {
+		// A step that ends between two kills clears the count, so it must outlast them on a fast machine too.
+		t.deploy(process("p", each(task("match", inputs(20, "found", "count(for a in lines return lines[sku = a.sku])")))))
 		t.start("p", fmt.Sprintf(`{"n":%d,"lines":%s}`, n, list(1200, `{"sku":"s%d"}`)))
 		t.take("match", 1)
 		for t.count("incidents", "{}") == 0 {

@@ -27,8 +27,12 @@ func element(tag, id, inside string) step {
 func extensions(inside string) string { return "<extensionElements>" + inside + "</extensionElements>" }
 
 // input is an input mapping, as an extension.
-func input(target, expression string) string {
-	return fmt.Sprintf(`<zeebe:ioMapping><zeebe:input source="=%s" target=%q/></zeebe:ioMapping>`, html.EscapeString(expression), target)
+func input(target, expression string) string { return inputs(1, target, expression) }
+
+// inputs repeats an input mapping. All of them are one step, which cannot be sliced.
+func inputs(n int, target, expression string) string {
+	one := fmt.Sprintf(`<zeebe:input source="=%s" target=%q/>`, html.EscapeString(expression), target)
+	return "<zeebe:ioMapping>" + strings.Repeat(one, n) + "</zeebe:ioMapping>"
 }
 
 // script sets a variable. more is XML for its extension elements.
