@@ -89,7 +89,7 @@ func TestDeleteRootRemovesItsRowsAndCounts(t *testing.T) {
 }
 
 // BenchmarkScale reports how many times longer a first page takes with 1,000,000
-// finished instances than with 100,000. -short divides both by ten.
+// finished instances than with 100,000, and how long that is. -short divides both by ten.
 func BenchmarkScale(b *testing.B) {
 	size := 100_000
 	if testing.Short() {
@@ -132,6 +132,7 @@ func BenchmarkScale(b *testing.B) {
 		addFinished(b, db, size+1, 10*size)
 		for name, large := range fastest(b, db, reads) {
 			b.ReportMetric(float64(large)/float64(small[name]), database+"-"+name+"-ratio")
+			b.ReportMetric(large.Seconds()*1000, database+"-"+name+"-ms")
 		}
 	})
 }
