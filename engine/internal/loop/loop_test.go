@@ -25,9 +25,10 @@ import (
 // rounds counts those of all loops.
 var rounds atomic.Int64
 
-// open starts a loop in memory. It takes no round until release is called.
+// open starts a loop, which takes no round until release is called. Its store is a file,
+// since a database in memory is kept for reuse and would outlive a synctest bubble.
 func open(t *testing.T, maxQueued, maxQueuedBytes int) (l *Loop, release func()) {
-	store, err := persistence.Open(t.Context(), persistence.Config{})
+	store, err := persistence.Open(t.Context(), persistence.Config{Folder: t.TempDir()})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -129,17 +130,20 @@ func TestALargeRequestWaitsOutTheBriefRoundAfterALongOne(t *testing.T) {
 }
 
 func TestAFollowUpForADamagedInstanceDoesNotBlockDueWork(t *testing.T) {
-	l, release := open(t, 100, 1000)
-	release()
-	err := l.Do(t.Context(), Request{}, func(tx *execution.Tx) error {
-		_ = l.store.SetAside(7_000_000, "process instance", errors.New("damaged for the test"))
-		l.node.Forget() // so that it looks for follow-ups
-		return tx.Store.PutFollowUp(persistence.FollowUp{Key: 1, Work: []byte(`{"kind":"message","subscription":7000001}`)})
+	// Time stands still here. A slow round would leave the follow-up to a later one.
+	synctest.Test(t, func(t *testing.T) {
+		l, release := open(t, 100, 1000)
+		release()
+		err := l.Do(t.Context(), Request{}, func(tx *execution.Tx) error {
+			_ = l.store.SetAside(7_000_000, "process instance", errors.New("damaged for the test"))
+			l.node.Forget() // so that it looks for follow-ups
+			return tx.Store.PutFollowUp(persistence.FollowUp{Key: 1, Work: []byte(`{"kind":"message","subscription":7000001}`)})
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if busy, err := Ask(t.Context(), l, Request{}, (*execution.Tx).IsBusy); busy || err != nil {
+			t.Fatalf("the follow-up is still there (%v): %v", busy, err)
+		}
 	})
-	if err != nil {
-		t.Fatal(err)
-	}
-	if busy, err := Ask(t.Context(), l, Request{}, (*execution.Tx).IsBusy); busy || err != nil {
-		t.Fatalf("the follow-up is still there (%v): %v", busy, err)
-	}
 }
