@@ -1,82 +1,82 @@
 package neighbours
 
 import (
+	"bufio"
 	"flag"
 	"fmt"
-	"net/http"
+	"io"
+	"os"
+	"os/exec"
 	"slices"
 	"sync"
 	"time"
-)
 
-const probeTimer = 50 * time.Millisecond
+	"github.com/go-json-experiment/json"
+)
 
 var alone = flag.Bool("alone", false, "run without neighbours, so that the CPU is that of the heavy work")
 
-// probes are the neighbours. Each calls at a fixed rate, whether or not its last call
-// has been answered, so that a freeze counts as often as it would hit real callers.
+// probes are the neighbours. They are a process of their own, as they would be in life: in the case's
+// process they would also wait for its collector, and behind its hundreds of callers.
 type probes struct {
 	t *trial
 	// known is a small instance to read, or empty.
-	known   string
-	stopped chan struct{}
-	running sync.WaitGroup
+	known string
+	// stop waits for the calls under way.
+	stop func()
 
-	mutex         sync.Mutex
 	waits, timers []time.Duration
 }
 
 func newProbes(t *trial, reads bool) *probes {
 	t.deploy(process("neighbour"), process("neighbour-timer", timer("pause", fmt.Sprintf("PT%gS", probeTimer.Seconds()))))
-	p := &probes{t: t}
+	p := &probes{t: t, stop: func() {}}
 	if reads {
 		p.known = t.start("neighbour", "{}")
 	}
 	return p
 }
 
+// start returns once the first call has been answered.
 func (p *probes) start() {
-	if p.stopped = make(chan struct{}); *alone {
+	if *alone {
 		return
 	}
-	p.every(10*time.Millisecond, &p.waits, http.MethodPost, "/v2/process-instances", `{"processDefinitionId":"neighbour"}`)
-	p.every(50*time.Millisecond, &p.timers, http.MethodPost, "/v2/process-instances", `{"processDefinitionId":"neighbour-timer","awaitCompletion":true,"requestTimeout":60000}`)
-	p.every(100*time.Millisecond, &p.waits, http.MethodGet, "/readyz", "")
-	if p.known != "" {
-		p.every(50*time.Millisecond, &p.waits, http.MethodGet, "/v2/process-instances/"+p.known, "")
+	t := p.t
+	command := exec.CommandContext(t.ctx, must(os.Executable())(t))
+	command.Env, command.Stderr = []string{serverToProbe + "=" + t.nodes[0].url, instanceToRead + "=" + p.known}, os.Stderr
+	input, output := must(command.StdinPipe())(t), must(command.StdoutPipe())(t)
+	t.check(command.Start())
+	first, ended := make(chan struct{}), make(chan struct{})
+	go func() {
+		defer close(ended)
+		p.listen(output, sync.OnceFunc(func() { close(first) }))
+		if err := command.Wait(); err != nil {
+			t.fail(fmt.Errorf("the neighbours ended: %w", err))
+		}
+	}()
+	p.stop = func() {
+		_ = input.Close() // it may be closed already
+		<-ended
 	}
+	<-first
 }
 
-func (p *probes) every(interval time.Duration, took *[]time.Duration, method, path, body string) {
-	call := func() {
-		began := time.Now()
-		if _, err := p.t.send(p.t.nodes[0], method, path, jsonType, body); err != nil {
-			p.t.fail(fmt.Errorf("a neighbour was hurt: %w", err))
+func (p *probes) listen(output io.Reader, heard func()) {
+	defer heard()
+	for lines := bufio.NewScanner(output); lines.Scan(); heard() {
+		var c probeCall
+		if err := json.Unmarshal(lines.Bytes(), &c); err != nil {
+			p.t.fail(err)
+		} else if c.Error != "" {
+			p.t.fail(fmt.Errorf("a neighbour was hurt: %s", c.Error))
 		}
-		p.mutex.Lock()
-		defer p.mutex.Unlock()
-		*took = append(*took, time.Since(began))
-	}
-	p.running.Go(func() {
-		for ticks := time.Tick(interval); ; {
-			p.running.Go(call)
-			select {
-			case <-ticks:
-			case <-p.stopped:
-				return
-			}
+		if took := time.Duration(c.Nanoseconds); c.IsTimer {
+			p.timers = append(p.timers, took)
+		} else {
+			p.waits = append(p.waits, took)
 		}
-	})
-}
-
-// stop waits for the calls under way.
-func (p *probes) stop() {
-	select {
-	case <-p.stopped:
-	default:
-		close(p.stopped)
 	}
-	p.running.Wait()
 }
 
 func (p *probes) figures() figures {

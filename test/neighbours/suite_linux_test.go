@@ -119,7 +119,7 @@ func runCase(tb testing.TB, c heavyCase, size int, flags []string) figures {
 	t := newTrial(tb, flags, c.twoNodes)
 	t.probes = newProbes(t, c.reads)
 	t.probes.start()
-	defer t.probes.stop()
+	defer func() { t.probes.stop() }()
 	c.run(t, size)
 	// What the store has put off is written after a moment of quiet, or before a search.
 	t.count("process-instances", `{"state":"ACTIVE"}`)
@@ -138,6 +138,10 @@ func runCase(tb testing.TB, c heavyCase, size int, flags []string) figures {
 var programs string
 
 func TestMain(m *testing.M) {
+	if server := os.Getenv(serverToProbe); server != "" {
+		probe(server, os.Getenv(instanceToRead))
+		return
+	}
 	var err error
 	if programs, err = os.MkdirTemp("", "belay-neighbours-"); err != nil {
 		panic(err)

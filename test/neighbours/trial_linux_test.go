@@ -45,7 +45,7 @@ func newTrial(tb testing.TB, flags []string, twoNodes bool) *trial {
 	must(belay())(tb)
 	timed, cancel := context.WithTimeout(tb.Context(), *timeCap)
 	tb.Cleanup(cancel)
-	t := &trial{TB: tb, more: map[string]float64{}, http: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 512, DialContext: dial}}}
+	t := &trial{TB: tb, more: map[string]float64{}, http: newCaller()}
 	t.ctx, t.fail = context.WithCancelCause(timed)
 	for len(t.nodes) == 0 || twoNodes && len(t.nodes) == 1 {
 		n := &node{t: tb, flags: flags, fail: t.fail}
@@ -54,6 +54,10 @@ func newTrial(tb testing.TB, flags []string, twoNodes bool) *trial {
 		t.nodes = append(t.nodes, n)
 	}
 	return t
+}
+
+func newCaller() *http.Client {
+	return &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 512, DialContext: dial}}
 }
 
 // dial keeps send buffers small. Hundreds of callers would otherwise hold both cores for a second to fill theirs.
@@ -98,20 +102,20 @@ func (t *trial) equal(what string, got, want any) {
 	}
 }
 
-func (t *trial) send(n *node, method, path, contentType, body string) ([]byte, error) {
-	request, err := http.NewRequestWithContext(t.ctx, method, n.url+path, strings.NewReader(body))
+func exchange(ctx context.Context, caller *http.Client, method, url, contentType, body string) ([]byte, error) {
+	request, err := http.NewRequestWithContext(ctx, method, url, strings.NewReader(body))
 	if err != nil {
 		return nil, err
 	}
 	request.Header.Set("Content-Type", contentType)
-	response, err := t.http.Do(request)
+	response, err := caller.Do(request)
 	if err != nil {
 		return nil, err
 	}
 	defer response.Body.Close()
 	answer, err := io.ReadAll(response.Body)
 	if err = cmp.Or(err, client.ReadAnswer(response.StatusCode, answer, nil)); err != nil {
-		return nil, fmt.Errorf("%s %s: %w", method, path, err)
+		return nil, fmt.Errorf("%s %s: %w", method, request.URL.Path, err)
 	}
 	return answer, nil
 }
@@ -119,7 +123,7 @@ func (t *trial) send(n *node, method, path, contentType, body string) ([]byte, e
 // call goes to the nodes by turns. Like Camunda's clients, it tries again if it is told to.
 func (t *trial) call(method, path, contentType, body string) ([]byte, error) {
 	for {
-		answer, err := t.send(t.nodes[int(t.turn.Add(1))%len(t.nodes)], method, path, contentType, body)
+		answer, err := exchange(t.ctx, t.http, method, t.nodes[int(t.turn.Add(1))%len(t.nodes)].url+path, contentType, body)
 		if t.ctx.Err() != nil || client.Status(err) != http.StatusServiceUnavailable || !strings.Contains(err.Error(), "try again shortly") {
 			return answer, err
 		}
