@@ -2,6 +2,8 @@ package api
 
 import (
 	"regexp"
+	"slices"
+	"strings"
 	"unicode/utf16"
 )
 
@@ -11,7 +13,8 @@ var (
 	// dateWords are those that stand beside the numbers of a time.
 	dateWords = regexp.MustCompile(`\b(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun|(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day|` +
 		`Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?|Sep(?:tember)?|(?:Octo|Novem|Decem)ber|Oct|Nov|Dec),? +)+\*|\* [AP]M\b`)
-	starRuns = regexp.MustCompile(`\*(?:[ ,]+\*)+`)
+	dateStarts = strings.Fields("Mon Tue Wed Thu Fri Sat Sun Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec AM PM")
+	starRuns   = regexp.MustCompile(`\*(?:[ ,]+\*)+`)
 )
 
 // CauseOf is a failure's message with a * for its numbers, ids and times, so that the failures of one
@@ -19,7 +22,18 @@ var (
 //
 // Causes are stored for searches, so a change here needs a new storage format.
 func CauseOf(message string) string {
-	return starRuns.ReplaceAllString(dateWords.ReplaceAllString(varying.ReplaceAllString(message, "*"), "*"), "*")
+	// The patterns are slow, and thousands of incidents are indexed at once. So each sees only text that it may match.
+	words := strings.Split(message, " ")
+	for i, word := range words {
+		if strings.ContainsAny(word, "0123456789@") {
+			words[i] = varying.ReplaceAllString(word, "*")
+		}
+	}
+	cause := strings.Join(words, " ")
+	if slices.ContainsFunc(dateStarts, func(start string) bool { return strings.Contains(cause, start) }) {
+		cause = dateWords.ReplaceAllString(cause, "*")
+	}
+	return starRuns.ReplaceAllString(cause, "*")
 }
 
 // ErrorHash is the number by which Camunda's API names the message of an incident: Java's hash code of it.
