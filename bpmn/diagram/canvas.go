@@ -1,7 +1,7 @@
 package diagram
 
 import (
-	"bytes"
+	"bufio"
 	"encoding/xml"
 	"fmt"
 	"math"
@@ -10,7 +10,7 @@ import (
 
 // canvas collects SVG. Whatever comes from a file or a caller must pass through
 // escaped on its way in.
-type canvas struct{ bytes.Buffer }
+type canvas struct{ *bufio.Writer }
 
 // printf rounds numbers, so that they stay short. Format them with %v.
 func (c *canvas) printf(format string, args ...any) {

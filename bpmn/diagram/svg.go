@@ -1,7 +1,10 @@
 package diagram
 
 import (
+	"bufio"
+	"bytes"
 	"cmp"
+	"io"
 	"net/url"
 	"slices"
 	"strings"
@@ -47,7 +50,14 @@ type drawing struct {
 // SVG draws the diagram. Each element is a g with the class bpmn-element and a
 // data-element-id attribute.
 func (d *Diagram) SVG(options Options) []byte {
-	w := drawing{Options: options}
+	var svg bytes.Buffer
+	_ = d.WriteSVG(&svg, options) // A Buffer never fails.
+	return svg.Bytes()
+}
+
+// WriteSVG writes what SVG gives, a few kilobytes at a time.
+func (d *Diagram) WriteSVG(to io.Writer, options Options) error {
+	w := drawing{canvas{bufio.NewWriter(to)}, options}
 	w.Marks = d.surfaced(options.Marks)
 	planes := d.chosen(options)
 	if len(planes) > 1 {
@@ -62,7 +72,7 @@ func (d *Diagram) SVG(options Options) []byte {
 		w.plane(p, frames[i])
 	}
 	w.WriteString("</svg>\n")
-	return w.Bytes()
+	return w.Flush()
 }
 
 // chosen returns the plane asked for and, if they cannot be reached otherwise,

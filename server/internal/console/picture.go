@@ -2,7 +2,6 @@ package console
 
 import (
 	"cmp"
-	"html/template"
 	"slices"
 	"sync"
 
@@ -86,7 +85,7 @@ func (m model) within(id string) []string {
 // picture is one plane of a diagram, with links to the others.
 type picture struct {
 	ID     string
-	SVG    template.HTML
+	SVG    pieces
 	Planes []link
 	Legend []symbol
 }
@@ -146,7 +145,8 @@ func (r *request) drawPane(m model, marks map[string]diagram.Mark, legend []symb
 }
 
 // inline trusts package diagram, which escapes all that it takes from a file.
-func inline(d *diagram.Diagram, options diagram.Options) template.HTML {
+func inline(d *diagram.Diagram, options diagram.Options) (svg pieces) {
 	options.Inline, options.InlineImages = true, true
-	return template.HTML(d.SVG(options))
+	_ = d.WriteSVG(&svg, options) // pieces never fail
+	return svg
 }

@@ -122,7 +122,7 @@ func showRehearsal(r *request) (v rehearsalView, err error) {
 		g := v.Report.Groups[i]
 		add := func(title string, planes []template.HTML) {
 			if len(planes) > 0 {
-				v.Paths[g] = append(v.Paths[g], pathPicture{title, picture{ID: fmt.Sprint("path-", i, "-", len(v.Paths[g])), SVG: planes[len(planes)-1]}})
+				v.Paths[g] = append(v.Paths[g], pathPicture{title, picture{ID: fmt.Sprint("path-", i, "-", len(v.Paths[g])), SVG: planes[len(planes)-1:]}})
 			}
 		}
 		add("As it ran", g.Before())
