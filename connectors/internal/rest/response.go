@@ -79,17 +79,18 @@ func (c *Client) withinRoom(ctx context.Context, call *Call, response *http.Resp
 }
 
 func (c *Client) readText(call *Call, response *http.Response, body io.Reader) ([]byte, error) {
-	var content []byte
-	var err error
+	content, err := []byte(nil), errTooLarge
 	if response.ContentLength <= int64(c.MaxResponseBytes) {
-		content, err = io.ReadAll(io.LimitReader(body, int64(c.MaxResponseBytes)+1))
+		content, err = readAtMost(body, c.MaxResponseBytes)
 	}
 	switch {
-	case err != nil || response.Body == http.NoBody:
-		return nil, err
-	case max(int64(len(content)), response.ContentLength) > int64(c.MaxResponseBytes):
+	case response.Body == http.NoBody:
+		return nil, nil
+	case errors.Is(err, errTooLarge):
 		return nil, inputError{fmt.Errorf("the response, with the status %d, is larger than the limit of %d bytes (MaxResponseBytes); store it as a document",
 			response.StatusCode, c.MaxResponseBytes)}
+	case err != nil:
+		return nil, err
 	}
 	_, parameters, _ := mime.ParseMediaType(response.Header.Get("Content-Type"))
 	if name := cmp.Or(call.text("documentReturnFormat", "encoding"), parameters["charset"]); name != "" && !strings.EqualFold(name, "utf-8") {
