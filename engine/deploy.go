@@ -110,7 +110,7 @@ func (e *Engine) Deploy(ctx context.Context, resources ...Resource) (Deployment,
 }
 
 // nodesPerStep are written in about 10 ms.
-const nodesPerStep = 4096
+const nodesPerStep = 1024
 
 // stage writes the nodes of a large deployment, between other commands. It gives nil if there is no need.
 func (e *Engine) stage(ctx context.Context, files []catalog.File) (*catalog.Staged, error) {

@@ -67,10 +67,10 @@ func (e *Engine) start(ctx context.Context, n NewInstance, waiter *waiters.Waite
 	if err != nil {
 		return Instance{}, err
 	}
-	trace := tracecontext.Of(ctx)
+	trace, prepare := tracecontext.Of(ctx), new(execution.Prepare)
 	return loop.Ask(ctx, e.loop, loop.Request{IsStart: true, StartsWork: true, Bytes: bytes}, func(t *execution.Tx) (Instance, error) {
 		command := interpreter.Start{Variables: n.Variables, Before: n.StartBefore, StopAfter: n.TerminateAfter, Tags: n.Tags, BusinessID: n.BusinessID, Trace: trace}
-		started, err := t.StartOnce(n.Definition, n.ProcessID, n.Version, command, n.IdempotencyKey)
+		started, err := t.StartOnce(n.Definition, n.ProcessID, n.Version, command, n.IdempotencyKey, prepare)
 		if err != nil {
 			return Instance{}, err
 		}

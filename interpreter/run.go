@@ -78,9 +78,16 @@ const recordsPerCommand = 2500
 
 func (x *run) canGoOn() bool {
 	inBudget := !x.result.IsHeavy && (x.meter.Command == 0 || x.meter.usage.Steps < x.meter.Command)
-	// Scheduling records an element with its payload, so that alone may use up the bytes of every Tick.
-	hasRoom := x.steps == 0 || x.writer.Bytes() < bytesPerCommand && x.writer.Count() < recordsPerCommand
-	return inBudget && hasRoom && x.steps < x.Limits.StepsPerCommand && !x.state.Suspended()
+	// Scheduling records elements, so that alone may use up the room of every Tick.
+	return inBudget && (x.steps == 0 || x.hasRoom()) && x.steps < x.Limits.StepsPerCommand && !x.state.Suspended()
+}
+
+func (x *run) hasRoom() bool {
+	bytes, records := bytesPerCommand, recordsPerCommand
+	if x.meter.IsShort {
+		bytes, records = bytes/2, records/2
+	}
+	return x.writer.Bytes() < bytes && x.writer.Count() < records
 }
 
 // end records what the command has left unrecorded.
@@ -166,6 +173,9 @@ func (x *run) liveInstance(key state.Key) (*state.Element, *Rejection) {
 	return x.liveElement(key)
 }
 
+// turnsAtOnce is few, since a left-over step that is scheduled and not reached is recorded twice in vain.
+const turnsAtOnce = 32
+
 func (Tick) run(x *run) *Rejection {
 	if x.isTick = true; !x.state.Ended() {
 		x.result.Chain = x.state.Root().Process.Chain
@@ -191,7 +201,7 @@ func (Tick) run(x *run) *Rejection {
 	}
 	for x.canGoOn() && x.state.NextTurn() != nil {
 		x.stopping = true // the left-over steps may be those of a stopping scope
-		for n := 0; n < childrenPerStep && x.state.NextTurn() != nil && (n == 0 || x.writer.Bytes() < bytesPerCommand); n++ {
+		for n := 0; n < turnsAtOnce && x.state.NextTurn() != nil && (n == 0 || x.hasRoom()); n++ {
 			x.schedule(x.state.NextTurn())
 		}
 		x.work()

@@ -136,16 +136,23 @@ func (r Reader) Load(a *Absence) error {
 // cache. Its state may go to another goroutine after the commit. crashes counts
 // the earlier runs of nodes that took it, and did not get to ClearTries.
 func (tx *Tx) TakeAway(in *Instance) (a *Absence, crashes int, err error) {
-	if err := tx.putAway(in); err != nil {
+	if a, err = tx.takeAway(in); err != nil {
 		return nil, 0, err
 	}
-	a = &Absence{Root: in.Key(), Instance: in}
-	tx.store.away[a.Root] = a
 	// A try since this node's start is that of a node which may well be running.
 	_, err = tx.conn.Row(`INSERT INTO belay_try (root, tries, tried) VALUES (?, 1, ?) ON CONFLICT (root) DO UPDATE
 		SET tries = belay_try.tries + CASE WHEN belay_try.tried < ? THEN 1 ELSE 0 END, tried = excluded.tried RETURNING tries - 1`,
 		sqldb.Args(a.Root, tx.Now, tx.store.openedAt), &crashes)
 	return a, crashes, err
+}
+
+func (tx *Tx) takeAway(in *Instance) (*Absence, error) {
+	if err := tx.putAway(in); err != nil {
+		return nil, err
+	}
+	a := &Absence{Root: in.Key(), Instance: in}
+	tx.store.away[a.Root] = a
+	return a, nil
 }
 
 // ClearTries says that a heavy step has ended in some other way than by a crash. It also clears those of instances that have ended.

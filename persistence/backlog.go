@@ -12,8 +12,8 @@ import (
 const (
 	maxBacklogBytes     = 4 << 20
 	maxBacklogInstances = 4096
-	// maxChanges is the rows of one instance that are indexed in about 10 ms.
-	maxChanges = 2048
+	// maxChanges is the rows of one instance that are indexed in about 5 ms.
+	maxChanges = 1024
 	// changesPerShare bounds a share of the backlog, unless that is far beyond its bounds.
 	changesPerShare = 2 * maxChanges
 	// writtenTogether is the number of instances that make a bulk write worth its pages.
@@ -109,8 +109,14 @@ func (s *Store) NeedsTidying() bool {
 	return len(s.backlog.ended) >= writtenTogether || len(s.backlog.muchChanged) > 0 || s.backlog.isOverfull(s.backlogLimit())
 }
 
-// IsFarBehind reports whether CatchUp would take much longer than Tidy.
-func (s *Store) IsFarBehind() bool {
+// BacklogMark stands for the instances that are in the backlog now.
+func (s *Store) BacklogMark() int64 { return s.backlog.bytes }
+
+// IsFarBehind reports whether CatchUp would take much longer than Tidy, and an instance of the mark still waits.
+func (s *Store) IsFarBehind(mark int64) bool {
+	if oldest := s.backlog.oldest(); oldest == nil || oldest.since >= mark {
+		return false
+	}
 	if s.backlog.count > 2*s.backlogLimit()/tidyings {
 		return true
 	}

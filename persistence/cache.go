@@ -21,6 +21,8 @@ type Instance struct {
 	// unsaved holds the records after saved; those before journaled are durable.
 	unsaved   []byte
 	journaled int
+	// apart is the document that has them instead, if any.
+	apart state.Key
 	// waits lists the jobs and subscriptions that those records touch.
 	waits []state.Entity
 	// due is what the root table says.
@@ -46,7 +48,7 @@ type Instance struct {
 // of it untrue. Nothing is lost: the database or its journal has it all.
 func (s *Store) forget() {
 	s.cache, s.roots, s.cursors = map[state.Key]*Instance{}, map[state.Key]state.Key{}, map[[2]string]int64{}
-	s.toLoad, s.postponed, s.heaviest = nil, map[state.Key]bool{}, nil
+	s.toLoad, s.toSnapshot, s.postponed, s.heaviest = nil, nil, map[state.Key]bool{}, nil
 	maps.DeleteFunc(s.away, func(_ state.Key, a *Absence) bool { return !a.hasBegun })
 	s.recent.Init()
 	s.cacheBytes, s.backlog, s.journal = 0, backlog{topics: map[Topic]int{}}, journal{}

@@ -52,24 +52,36 @@ func (tx *Tx) deleteSome(root state.Key) (done bool, err error) {
 	if done, err = tx.Search().DeleteSome(root, isLarge); !done || err != nil {
 		return false, err
 	}
-	var last, rows, bytes int64
-	mostRows := int64(cmp.Or(tx.store.seams.Sizes.ItemsPerStep, historyRowsPerStep))
-	err = tx.conn.Query(`SELECT version, length(records) FROM belay_history WHERE root = ? ORDER BY version LIMIT ?`, sqldb.Args(root, mostRows), func(scan sqldb.Scan) error {
-		if bytes >= historyBytesPerStep {
-			return nil
-		}
-		var size int64
-		err := scan(&last, &size)
-		rows, bytes = rows+1, bytes+size
-		return err
-	})
-	if err == nil {
-		err = tx.conn.Exec(`DELETE FROM belay_history WHERE root = ? AND version <= ?`, root, last)
-	}
-	if done = rows < mostRows && bytes < historyBytesPerStep; done && isLarge && err == nil {
+	if done, err = tx.deleteSomeHistory(root); done && isLarge && err == nil {
 		err = tx.conn.Exec(`DELETE FROM belay_key_block WHERE root = ?`, root) // one row for a thousand keys
 	}
 	return done, err
+}
+
+func (tx *Tx) deleteSomeHistory(root state.Key) (done bool, err error) {
+	var last, rows, bytes int64
+	var document state.Key
+	mostRows := int64(cmp.Or(tx.store.seams.Sizes.ItemsPerStep, historyRowsPerStep))
+	err = tx.conn.Query(`SELECT version, length(records), coalesce(apart, 0) FROM belay_history WHERE root = ? ORDER BY version LIMIT ?`,
+		sqldb.Args(root, mostRows), func(scan sqldb.Scan) error {
+			if bytes >= historyBytesPerStep || document != 0 {
+				return nil
+			}
+			var size int64
+			err := scan(&last, &size, &document)
+			rows, bytes = rows+1, bytes+size
+			return err
+		})
+	if err != nil {
+		return false, err
+	}
+	if document != 0 {
+		if left, err := tx.DeleteDocument(document); left || err != nil {
+			return false, err
+		}
+	}
+	done = rows < mostRows && bytes < historyBytesPerStep && document == 0
+	return done, tx.conn.Exec(`DELETE FROM belay_history WHERE root = ? AND version <= ?`, root, last)
 }
 
 // DeleteDefinition marks a definition as deleted and, for decision requirements,

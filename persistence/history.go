@@ -19,7 +19,7 @@ func (r Reader) Replay(root state.Key, visit func(state.Record) bool) (*state.St
 	s, wantsMore := state.New(root), true
 	for version, rows := int64(0), rowsPerReplay; err == nil && rows == rowsPerReplay; {
 		rows = 0
-		err = r.conn.Query(`SELECT version, records FROM belay_history WHERE root = ? AND version > ? AND `+notDeleted+` ORDER BY version LIMIT ?`,
+		err = r.conn.Query(`SELECT version, `+storedRecords+` FROM belay_history WHERE root = ? AND version > ? AND `+notDeleted+` ORDER BY version LIMIT ?`,
 			sqldb.Args(root, version, root, rowsPerReplay), func(scan sqldb.Scan) error {
 				if rows++; !wantsMore {
 					return errEnough
@@ -56,7 +56,7 @@ var errEnough = errors.New("enough")
 // than so many bytes. It reads no more of it than that.
 func (r Reader) HistoryExceeds(root state.Key, limit int) (bool, error) {
 	total := 0
-	err := r.conn.Query(`SELECT length(records) FROM belay_history WHERE root = ? ORDER BY version LIMIT ?`, sqldb.Args(root, limit/minRowBytes), func(scan sqldb.Scan) error {
+	err := r.conn.Query(`SELECT `+storedLength+` FROM belay_history WHERE root = ? ORDER BY version LIMIT ?`, sqldb.Args(root, limit/minRowBytes), func(scan sqldb.Scan) error {
 		var size int
 		err := scan(&size)
 		total += max(size, minRowBytes)

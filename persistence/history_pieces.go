@@ -18,7 +18,7 @@ type HistoryPiece struct {
 
 // HistoryAfter reads the records that follow a version, until they have more than so many bytes.
 func (r Reader) HistoryAfter(root state.Key, version int64, bytes int) (piece HistoryPiece, err error) {
-	err = r.conn.Query(`SELECT version, records FROM belay_history WHERE root = ? AND version > ? AND `+notDeleted+` ORDER BY version LIMIT ?`,
+	err = r.conn.Query(`SELECT version, `+storedRecords+` FROM belay_history WHERE root = ? AND version > ? AND `+notDeleted+` ORDER BY version LIMIT ?`,
 		sqldb.Args(root, version, root, rowsPerReplay), func(scan sqldb.Scan) error {
 			var records []byte
 			err := scan(&piece.Version, &records)

@@ -19,8 +19,8 @@ type keyPool struct {
 	lastSingle state.Key
 }
 
-// nextBlock reserves a block above the given key.
-func (tx *Tx) nextBlock(after state.Key) (state.Key, error) {
+// ReserveBlock reserves a block above the given key.
+func (tx *Tx) ReserveBlock(after state.Key) (state.Key, error) {
 	pool := &tx.store.keys
 	if pool.next == pool.end || pool.next <= after {
 		run, err := tx.nextRun()
@@ -46,19 +46,33 @@ func (tx *Tx) nextRun() (run state.Key, err error) {
 
 // NextBlock gives a root instance a further block of keys, above after.
 func (tx *Tx) NextBlock(root, after state.Key) (state.Key, error) {
-	block, err := tx.nextBlock(after)
+	block, err := tx.ReserveBlock(after)
 	if err != nil {
 		return 0, err
 	}
-	tx.store.rememberRoot(block, root)
-	return block, tx.conn.Exec(`INSERT INTO belay_key_block (block, root) VALUES (?, ?)`, block, root)
+	return block, tx.giveBlocks(root, block)
+}
+
+func (tx *Tx) giveBlocks(root state.Key, blocks ...state.Key) error {
+	rows := sqldb.Insert("belay_key_block", integer("block"), integer("root"))
+	for _, block := range blocks {
+		tx.store.rememberRoot(block, root)
+		rows.Add(int64(block), int64(root))
+	}
+	return rows.Flush(tx.conn)
+}
+
+// Adopt takes in what an earlier transaction's NewInstance has become, with the blocks that were reserved for it.
+func (tx *Tx) Adopt(in *Instance, blocks []state.Key) error {
+	in.lockedIn = tx.store.transactions
+	return tx.giveBlocks(in.Key(), blocks...)
 }
 
 // NextKey is a key for something that belongs to no instance.
 func (tx *Tx) NextKey() (state.Key, error) {
 	pool := &tx.store.keys
 	if pool.lastSingle == 0 || (pool.lastSingle+1)%state.BlockSize == 0 {
-		block, err := tx.nextBlock(0)
+		block, err := tx.ReserveBlock(0)
 		if err != nil {
 			return 0, err
 		}

@@ -13,7 +13,7 @@ import (
 
 // NewInstance is the empty state of a root instance with a fresh key.
 func (tx *Tx) NewInstance() (*Instance, error) {
-	key, err := tx.nextBlock(0)
+	key, err := tx.ReserveBlock(0)
 	return &Instance{State: state.New(key), Linked: true, lockedIn: tx.store.transactions}, err
 }
 
@@ -212,10 +212,10 @@ func (r Reader) replay(instances []*Instance) (damaged map[state.Key]error, _ er
 		damaged[root] = panics.Catch(func() error { return byKey[root].applyStored(version, records, indexedTo) })
 		return nil
 	}
-	if err := r.conn.QueryEach(`SELECT root, 0, records, 0 FROM belay_snapshot WHERE root = ?`, snapshots, apply); err != nil {
+	if err := r.conn.QueryEach(`SELECT root, 0, `+storedRecords+`, 0 FROM belay_snapshot WHERE root = ?`, snapshots, apply); err != nil {
 		return nil, err
 	}
-	return damaged, r.conn.QueryEach(`SELECT root, version, records, coalesce(indexed_to, 0) FROM belay_history WHERE root = ? AND version > ? ORDER BY version`, tails, apply)
+	return damaged, r.conn.QueryEach(`SELECT root, version, `+storedRecords+`, coalesce(indexed_to, 0) FROM belay_history WHERE root = ? AND version > ? ORDER BY version`, tails, apply)
 }
 
 // applyStored applies a row of history or, for version 0, the snapshot.

@@ -39,7 +39,7 @@ func (r Reader) LookBack(root state.Key, lookbacks []*state.Lookback) error {
 		}
 		latest := min(at, from[left[0].Variable])
 		at = 0
-		err = r.conn.Query(`SELECT version, records FROM belay_history WHERE root = ? AND version <= ? AND `+notDeleted+` ORDER BY version DESC LIMIT ?`,
+		err = r.conn.Query(`SELECT version, `+storedRecords+` FROM belay_history WHERE root = ? AND version <= ? AND `+notDeleted+` ORDER BY version DESC LIMIT ?`,
 			sqldb.Args(root, latest, root, rowsPerLookback), func(scan sqldb.Scan) error {
 				var version int64
 				var records sql.RawBytes

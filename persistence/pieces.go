@@ -14,12 +14,8 @@ import (
 // instance that has no records, so that whoever replays the history, after a crash
 // or on another node, takes the same changes at the same point and writes none twice.
 
-const (
-	// changesPerPiece take about 20 ms. They exceed what a step that keeps to its budget changes.
-	changesPerPiece = 2 * maxChanges
-	// Choosing a piece reads all that waits, so a piece is never less than this share of it.
-	leastPieceShare = 64
-)
+// changesPerPiece take about 10 ms. They exceed what a step that keeps to its budget changes.
+const changesPerPiece = 2 * maxChanges
 
 func (s *Store) pieceSize() int { return cmp.Or(s.seams.Sizes.ChangesPerPiece, changesPerPiece) }
 
@@ -38,7 +34,7 @@ func (tx *Tx) indexPiece(in *Instance) error {
 	if in.piecedIn == s.transactions {
 		return nil
 	}
-	last := in.NthChanged(max(s.pieceSize(), in.Changes()/leastPieceShare))
+	last := in.EndOfPiece(s.pieceSize())
 	in.version++
 	in.saved, in.piecedIn = in.version, s.transactions
 	if err := tx.conn.Exec(`INSERT INTO belay_history (root, version, records, indexed_to) VALUES (?, ?, ?, ?)`, in.Key(), in.version, []byte{}, last); err != nil {

@@ -184,11 +184,11 @@ func (r recordings) roots(q api.RecordingQuery) ([]state.Key, error) {
 
 func (r recordings) recording(root state.Key) (api.Recording, error) {
 	recording, version := api.Recording{Root: root}, int64(0)
-	where, args := `root = ? AND `+notDeleted, sqldb.Args(root, root)
+	column, where, args := storedRecords, `root = ? AND `+notDeleted, sqldb.Args(root, root)
 	if r.format == 1 {
-		where, args = `root = ?`, sqldb.Args(root)
+		column, where, args = "records", `root = ?`, sqldb.Args(root)
 	}
-	err := r.conn.Query(r.sql(`SELECT version, records FROM belay_history WHERE `+where+` ORDER BY version`), args, func(scan sqldb.Scan) error {
+	err := r.conn.Query(r.sql(`SELECT version, `+column+` FROM belay_history WHERE `+where+` ORDER BY version`), args, func(scan sqldb.Scan) error {
 		if recording.IsCut = len(recording.Records) > maxRecordingBytes; recording.IsCut {
 			return errEnough
 		}

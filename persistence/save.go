@@ -13,6 +13,8 @@ import (
 type instanceRows struct {
 	history, roots, endedRoots *sqldb.Bulk
 	snapshots, endedSnapshots  *sqldb.Bulk
+	// historyApart names documents, and oldSnapshots has those of snapshots expire.
+	historyApart, oldSnapshots *sqldb.Bulk
 	offers, takenOffers        *sqldb.Bulk
 	subscriptions, closed      *sqldb.Bulk
 	// endings become one row of listedEndings.
@@ -32,7 +34,9 @@ func newInstanceRows() instanceRows {
 		roots:          sqldb.Upsert("belay_root", 1, integer("key"), integer("version"), integer("indexed"), integer("behind"), integer("snapshot"), integer("due"), integer("size")),
 		listedEndings:  sqldb.Insert("belay_ending", integer("ended"), integer("root"), blob("roots")),
 		endedRoots:     sqldb.Delete("belay_root", integer("key")),
-		snapshots:      sqldb.Upsert("belay_snapshot", 1, integer("root"), blob("records")),
+		snapshots:      sqldb.Upsert("belay_snapshot", 1, integer("root"), blob("records"), integer("apart")),
+		historyApart:   sqldb.Insert("belay_history", integer("root"), integer("version"), blob("records"), integer("apart")),
+		oldSnapshots:   sqldb.Update("belay_document", integer("expires"), integer("snapshot_of")),
 		endedSnapshots: sqldb.Delete("belay_snapshot", integer("root")),
 		offers:         sqldb.Insert("belay_offer", offer...),
 		takenOffers:    sqldb.Delete("belay_offer", offer...),
@@ -42,7 +46,10 @@ func newInstanceRows() instanceRows {
 }
 
 func (r *instanceRows) all() []*sqldb.Bulk {
-	return []*sqldb.Bulk{r.history, r.roots, r.endedRoots, r.snapshots, r.endedSnapshots, r.takenOffers, r.offers, r.closed, r.subscriptions, r.listedEndings}
+	return []*sqldb.Bulk{
+		r.history, r.historyApart, r.roots, r.endedRoots, r.snapshots, r.endedSnapshots, r.oldSnapshots,
+		r.takenOffers, r.offers, r.closed, r.subscriptions, r.listedEndings,
+	}
 }
 
 func (r *instanceRows) reset() {
@@ -88,7 +95,7 @@ func (s *Store) appendStored(in *Instance, stored []byte) {
 func (tx *Tx) write(instances []*Instance, index bool) error {
 	gathered := false
 	for _, in := range instances {
-		if indexes := index || in.Ended() || in.outgrewSnapshot(); in.saved < in.version || indexes && in.indexed < in.version {
+		if indexes := index || in.Ended() || in.outgrewSnapshot() && !tx.store.wantsSnapshotApart(in); in.saved < in.version || indexes && in.indexed < in.version {
 			if err := cmp.Or(tx.conn.Wait(), tx.learnChosenNames()); err != nil {
 				return err
 			}
@@ -132,9 +139,13 @@ func (tx *Tx) gather(in *Instance, index bool) error {
 	s, key := tx.store, int64(in.Key())
 	hadRow := in.saved > 0
 	if in.saved < in.version {
-		s.rows.history.Add(key, in.version, in.unsaved)
+		if in.apart == 0 {
+			s.rows.history.Add(key, in.version, in.unsaved)
+		} else {
+			s.rows.historyApart.Add(key, in.version, placeholder, int64(in.apart))
+		}
 		s.gatherWaits(in)
-		in.saved, in.unsaved, in.journaled = in.version, nil, 0
+		in.saved, in.unsaved, in.journaled, in.apart = in.version, nil, 0, 0
 	}
 	inPieces := index && tx.needsPieces(in)
 	if inPieces {
@@ -154,6 +165,7 @@ func (tx *Tx) gather(in *Instance, index bool) error {
 		}
 		if in.snapshot > 0 {
 			s.rows.endedSnapshots.Add(key)
+			s.rows.oldSnapshots.Add(int64(0), key)
 		}
 		s.rows.endings.add(in)
 		s.drop(in)
@@ -162,9 +174,13 @@ func (tx *Tx) gather(in *Instance, index bool) error {
 	if index {
 		tx.indexed = append(tx.indexed, in)
 	}
-	if !inPieces && in.outgrewSnapshot() {
+	if s.wantsSnapshotApart(in) {
+		s.listForSnapshot(in)
+	} else if !inPieces && in.outgrewSnapshot() {
 		snapshot := in.Snapshot()
-		s.rows.snapshots.Add(key, snapshot)
+		if s.rows.snapshots.Add(key, snapshot, nil); in.snapshot > 0 {
+			s.rows.oldSnapshots.Add(int64(0), key)
+		}
 		in.snapshot, in.snapshotBytes, in.tailBytes = in.version, len(snapshot), 0
 	}
 	tx.gatherRoot(in, index)

@@ -68,9 +68,11 @@ type Store struct {
 	heaviest *Instance
 
 	// away holds the instances that other goroutines have, and toLoad those of them that none has begun to load.
-	away      map[state.Key]*Absence
-	toLoad    []*Absence
-	postponed map[state.Key]bool
+	away   map[state.Key]*Absence
+	toLoad []*Absence
+	// toSnapshot lists the instances whose snapshots are to be stored apart.
+	toSnapshot []state.Key
+	postponed  map[state.Key]bool
 	// damaged holds the error of each instance or follow-up that is set aside.
 	damaged    map[state.Key]error
 	unreported []Damage

@@ -59,7 +59,7 @@ func (v *verifier) newAudit(root state.Key) *audit {
 func (v *verifier) expectFromHistory() error {
 	var a *audit
 	isSaved := map[state.Key]bool{}
-	err := v.conn.Query(`SELECT h.root, h.version, h.records, coalesce(h.indexed_to, 0), coalesce(r.version, 0), coalesce(r.indexed, 0), coalesce(r.behind, 0), coalesce(r.snapshot, 0), r.due,
+	err := v.conn.Query(`SELECT h.root, h.version, `+storedRecords+`, coalesce(h.indexed_to, 0), coalesce(r.version, 0), coalesce(r.indexed, 0), coalesce(r.behind, 0), coalesce(r.snapshot, 0), r.due,
 			CASE WHEN h.version = r.version THEN (SELECT count(*) FROM belay_key_block k WHERE k.root = h.root) ELSE 0 END
 		FROM belay_history h LEFT JOIN belay_root r ON r.key = h.root
 		WHERE NOT EXISTS (SELECT 1 FROM belay_deletion d WHERE d.root = h.root) ORDER BY h.root, h.version`, nil, func(scan sqldb.Scan) error {

@@ -15,7 +15,7 @@ type derivedRows struct{ query, format string }
 
 var (
 	rootRows         = derivedRows{`SELECT key, version FROM belay_root`, "root row of instance %d at version %d"}
-	snapshotRows     = derivedRows{`SELECT root, records FROM belay_snapshot`, "snapshot of instance %d with checksum %08x"}
+	snapshotRows     = derivedRows{`SELECT root, ` + storedRecords + ` FROM belay_snapshot`, "snapshot of instance %d with checksum %08x"}
 	offerRows        = derivedRows{`SELECT key, type, worker FROM belay_offer`, "offer of job %d with type %q for worker %q"}
 	subscriptionRows = derivedRows{`SELECT key, topic, process FROM belay_subscription`, "subscription %d to topic %q for process %q"}
 	startLockRows    = derivedRows{`SELECT process, correlation_key FROM belay_start_lock`, "start lock of process %q for correlation key %q"}
@@ -38,13 +38,16 @@ func (v *verifier) countStored() error {
 	for _, table := range []derivedRows{rootRows, snapshotRows, offerRows, subscriptionRows, startLockRows} {
 		values := make([]any, strings.Count(table.format, "%"))
 		targets := pointersTo(values)
+		var records []byte
+		if table == snapshotRows {
+			targets[1] = &records
+		}
 		err := v.conn.Query(table.query, nil, func(scan sqldb.Scan) error {
 			if err := scan(targets...); err != nil {
 				return err
 			}
 			if table == snapshotRows {
 				root, _ := values[0].(int64)
-				records, _ := values[1].([]byte)
 				values[1] = inPresentFormat(state.Key(root), records)
 			}
 			v.count(table.describe(values...), -1)
@@ -94,6 +97,10 @@ var brokenReferences = []struct{ finding, query string }{
 	{"missing: definition %d, which has start events", lacking("definition", "belay_start_event", "belay_definition", "key = t.definition AND deleted = 0")},
 	{"orphaned: content of document %d", lacking("document", "belay_document_piece", "belay_document", "key = t.document")},
 	{"missing: content of document %d", `SELECT key FROM belay_document t WHERE pieces <> (SELECT count(*) FROM belay_document_piece WHERE document = t.key)`},
+	{"missing: document with records of instance %d", `SELECT root FROM (SELECT root, apart FROM belay_history UNION ALL SELECT root, apart FROM belay_snapshot) t
+		WHERE apart IS NOT NULL AND NOT EXISTS (SELECT 1 FROM belay_document WHERE key = t.apart AND expires IS NULL) AND root NOT IN (SELECT root FROM belay_deletion)`},
+	{"orphaned: document %d, which nothing names", `SELECT key FROM belay_document WHERE id IS NULL AND expires IS NULL
+		EXCEPT SELECT apart FROM belay_history WHERE apart IS NOT NULL EXCEPT SELECT apart FROM belay_snapshot`},
 	{"missing: file of definition %d", lacking("key", "belay_definition", "belay_file", "key = t.file")},
 }
 

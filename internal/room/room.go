@@ -109,6 +109,22 @@ func (p *Place) Leave() {
 // Cores is how many goroutines can really run at once.
 func Cores() int { return min(runtime.GOMAXPROCS(0), runtime.NumCPU()) }
 
+// copyingBytes take about a millisecond to encode.
+const copyingBytes = 1 << 20
+
+// copiers holds a token for each goroutine that copies much.
+var copiers = make(chan struct{}, max(Cores()/2, 1))
+
+// Copying calls work, which copies or encodes so many bytes and waits for nothing.
+// If those are many it takes a turn, so that hundreds of callers do not take all cores.
+func Copying(bytes int, work func() error) error {
+	if bytes >= copyingBytes {
+		copiers <- struct{}{}
+		defer func() { <-copiers }()
+	}
+	return work()
+}
+
 // Full is the refusal for want of room.
 func Full() error {
 	return refuse.With(api.ResourceExhausted, "too many large requests and answers are under way for the memory budget (MemoryBytes); try again shortly")

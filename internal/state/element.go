@@ -160,6 +160,8 @@ type Element struct {
 	turn                        alarm
 	taken                       Place
 	recorded                    route
+	// recordedPayload is the start of the Payload in the latest record. A Payload is replaced, and never changed.
+	recordedPayload *Pair
 }
 
 // route is where an element stands, and how and when it came there. Its scope never changes.
@@ -301,7 +303,9 @@ func (e *Element) fields(c *codec) {
 	}
 	c.time(10, &e.EndedAt)
 	c.key(11, &e.Turn)
-	c.variables(12, &e.Payload)
+	if !c.asBefore(12, len(e.Payload) > 0 && &e.Payload[0] == e.recordedPayload) {
+		c.variables(12, &e.Payload)
+	}
 	number(c, 13, &e.Listener)
 	text(c, 14, &e.Trigger)
 	c.key(15, &e.Successor)
@@ -355,7 +359,10 @@ func (e *Element) apply(s *State, isNew bool) bool {
 	if isNew && !e.attach(s) || e.Ended() && e.ownsAnything() {
 		return false
 	}
-	e.RecordedHops, e.recorded = e.Hops, e.route()
+	e.RecordedHops, e.recorded, e.recordedPayload = e.Hops, e.route(), nil
+	if len(e.Payload) > 0 {
+		e.recordedPayload = &e.Payload[0]
+	}
 	s.backlog.set(&e.turn, e, int64(e.Turn), e.Turn != 0 && !e.Ended())
 	if e.Ended() {
 		s.variableBytes -= e.variables.bytes

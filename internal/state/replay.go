@@ -86,6 +86,7 @@ func inherit(entity, before Entity) bool {
 	case *Element:
 		if b, ok := before.(*Element); ok {
 			e.ScopeKey, e.Definition, e.ID, e.Via, e.StartedAt = b.ScopeKey, b.Definition, b.ID, b.Via, b.StartedAt
+			e.Payload = b.Payload
 			return true
 		}
 	case *Job:

@@ -45,7 +45,9 @@ type State struct {
 	claimed      index[Key, *Completion]
 	completionOf map[Key]*Completion
 
+	// changes begins with sortedChanges that are in the order of their keys.
 	changes       []Change
+	sortedChanges int
 	happenings    *Happenings
 	variableBytes int
 
@@ -158,10 +160,10 @@ func (s *State) ReaderCount(name string) int { return len(s.readers[name]) }
 func (s *State) Readers(name string) []*Subscription { return s.readers.sorted(name) }
 
 // TakeChanges returns each entity that records have touched since the last
-// call, once, in order of first touch. Ended entities are included.
+// call, once, in order of first touch or as SortChanges left them. Ended entities are included.
 func (s *State) TakeChanges() []Change {
 	changes := s.changes
-	s.changes, s.happenings = nil, nil
+	s.changes, s.sortedChanges, s.happenings = nil, 0, nil
 	return markTaken(changes)
 }
 

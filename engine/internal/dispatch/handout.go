@@ -26,7 +26,7 @@ type Tx struct {
 const maxBytesPerRound = 4 << 20
 
 // timePerRound is many times what a round's jobs take, unless their instances must first be written or loaded.
-const timePerRound = 20 * time.Millisecond
+const timePerRound = 10 * time.Millisecond
 
 // handed is what a round has given out so far.
 type handed struct {

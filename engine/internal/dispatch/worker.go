@@ -7,6 +7,7 @@ import (
 	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/engine/internal/copies"
 	"github.com/belay-bpmn/belay/engine/internal/wake"
+	"github.com/belay-bpmn/belay/internal/room"
 	"github.com/belay-bpmn/belay/interpreter"
 )
 
@@ -62,22 +63,10 @@ func (w *Worker) Take(leave bool) []*api.ActivatedJob {
 	w.inbox, w.gone = nil, w.gone || leave
 	w.mutex.Unlock()
 	for _, job := range jobs {
-		copyJob(job) // here, where it does not hold up the loop
+		// Here, where it does not hold up the loop.
+		_ = room.Copying(job.Size, func() error { copies.Job(job); return nil })
 	}
 	return jobs
-}
-
-const largeJobBytes = 256 << 10
-
-// copyingLarge keeps hundreds of workers with large jobs from taking all cores.
-var copyingLarge sync.Mutex
-
-func copyJob(job *api.ActivatedJob) {
-	if job.Size >= largeJobBytes {
-		copyingLarge.Lock()
-		defer copyingLarge.Unlock()
-	}
-	copies.Job(job)
 }
 
 func (w *Worker) isGone() bool {

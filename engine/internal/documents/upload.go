@@ -26,13 +26,8 @@ import (
 	"github.com/belay-bpmn/belay/internal/refuse"
 )
 
-const (
-	pieceBytes = 256 << 10
-	// uploadLife is how long an upload may stand still.
-	uploadLife = time.Hour
-	// maxReferenceBytes bounds an id with its metadata.
-	maxReferenceBytes = 64 << 10
-)
+// maxReferenceBytes bounds an id with its metadata.
+const maxReferenceBytes = 64 << 10
 
 // Upload is content that is stored, and has no id yet.
 type Upload struct {
@@ -49,8 +44,8 @@ func Write(ctx context.Context, l *loop.Loop, content io.Reader, limit int) (*Up
 	for isLast := false; !isLast; {
 		// Each piece has memory of its own: the loop may still read one that we have stopped waiting for.
 		var piece bytes.Buffer
-		n, err := piece.ReadFrom(io.LimitReader(content, min(pieceBytes-1, int64(limit)-u.size)+1))
-		u.size, isLast = u.size+n, n < pieceBytes
+		n, err := piece.ReadFrom(io.LimitReader(content, min(execution.PieceBytes-1, int64(limit)-u.size)+1))
+		u.size, isLast = u.size+n, n < execution.PieceBytes
 		switch {
 		case err != nil:
 			err = &api.Error{Code: api.InvalidArgument, Message: "the document cannot be read: " + err.Error(), Cause: err}
@@ -71,25 +66,11 @@ func Write(ctx context.Context, l *loop.Loop, content io.Reader, limit int) (*Up
 
 func (u *Upload) add(ctx context.Context, piece []byte) error {
 	begun, number := u.key, u.pieces
-	key, err := loop.Ask(ctx, u.loop, loop.Request{StartsWork: begun == 0, Bytes: len(piece)}, func(t *execution.Tx) (key api.Key, err error) {
-		expires := t.Now + uploadLife.Milliseconds()
-		if key = begun; key == 0 {
-			key, err = t.Store.BeginDocument(expires)
-		}
-		if err != nil || len(piece) == 0 {
-			return key, err
-		}
-		return key, unlessExpired(t.Store.AddPiece(key, number, piece, t.Now, expires))
+	key, err := loop.Ask(ctx, u.loop, loop.Request{StartsWork: begun == 0, Bytes: len(piece)}, func(t *execution.Tx) (api.Key, error) {
+		return t.AddPiece(begun, number, piece)
 	})
 	if err == nil {
 		u.key, u.pieces = key, number+1
-	}
-	return err
-}
-
-func unlessExpired(isAlive bool, err error) error {
-	if err == nil && !isAlive {
-		return refuse.With(api.InvalidState, "the upload was given up, since it stood still for %v", uploadLife)
 	}
 	return err
 }
@@ -124,7 +105,7 @@ func (u *Upload) Create(ctx context.Context, id string, metadata api.DocumentMet
 		case expires.Valid && expires.Int64 <= t.Now:
 			return refuse.Invalid("the document would expire at %s, which has passed", metadata.ExpiresAt.Format(time.RFC3339))
 		}
-		return unlessExpired(t.Store.NameDocument(key, d.ID, reference, t.Now, expires))
+		return execution.UnlessExpired(t.Store.NameDocument(key, d.ID, reference, t.Now, expires))
 	})
 	if code := api.CodeOf(err); err == nil || code == api.DeadlineExceeded || code == api.Internal {
 		u.key = 0 // it may be a document now

@@ -44,6 +44,8 @@ type dueWork struct {
 	next int64
 	// hasFollowUps says that a follow-up may be stored.
 	hasFollowUps bool
+	// ticksAreNext has follow-ups and due instances take turns, while one step of either fills a round.
+	ticksAreNext bool
 	// roots holds instances that were due at the last look. Working through
 	// them all before the next look keeps a busy one from starving the others.
 	roots    []api.Key
@@ -94,10 +96,15 @@ func (t *Tx) DoDueWork() error {
 	if err := t.sweep(); err != nil {
 		return err
 	}
-	if err := t.resumeFollowUps(); err != nil {
-		return err
-	}
 	d := &t.node.due
+	if !d.ticksAreNext {
+		if err := t.resumeFollowUps(); err != nil {
+			return err
+		}
+	}
+	if d.ticksAreNext = !d.ticksAreNext && t.work > roundWork && d.next <= t.Now; d.ticksAreNext {
+		return t.DoPunctualWork()
+	}
 	if d.next > t.Now || t.node.Clock().Before(d.blockedUntil) {
 		return nil
 	}

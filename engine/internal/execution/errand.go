@@ -20,15 +20,20 @@ type Errand struct {
 	// Either an instance is absent, or a cold definition is to be compiled.
 	absence *persistence.Absence
 	cold    *catalog.Cold
-	// command is run at the time now. Without one the instance is to be loaded.
-	command interpreter.Command
-	now     int64
+	// command is run at the time now. Without one the instance is to be loaded, unless it wantsSnapshot.
+	command       interpreter.Command
+	now           int64
+	wantsSnapshot bool
 
 	result interpreter.Result
+	// apart has the snapshot, or the result's records if they are large.
+	apart persistence.Apart
+	// blocks lists the further keys that the command has taken.
+	blocks []api.Key
 	// fault is what the command ran into, which the loop makes an incident.
 	fault error
 
-	// These are for a sweeping command, which somebody has given and may be refused.
+	// These are for a start or a sweeping command, which somebody has given and may be refused.
 	actor    string
 	conclude conclusion
 	underway *Underway
@@ -39,7 +44,7 @@ type Errand struct {
 
 // Name tells an errand from the other that may be under way.
 func (e *Errand) Name() string {
-	if e.command == nil {
+	if e.command == nil && !e.wantsSnapshot {
 		return "load"
 	}
 	return "step"
@@ -59,20 +64,17 @@ func (e *Errand) Run(caller Caller) error {
 	} else if e.refusal != nil {
 		return nil
 	}
-	distant := &distantCatalog{caller: caller, compiled: e.config.Compiled}
-	err := panics.Catch(func() (err error) {
-		if e.command == nil {
+	err := panics.Catch(func() error {
+		switch distant := (&distantCatalog{caller: caller, compiled: e.config.Compiled}); {
+		case e.wantsSnapshot:
+			return e.storeApart(caller, e.absence.Instance.Snapshot())
+		case e.command == nil:
 			return e.load(caller, distant)
+		default:
+			return e.step(caller, distant)
 		}
-		in, config := e.absence.Instance, e.config
-		stepper := interpreter.New(interpreter.Env{Catalog: distant, Gates: distantGates{caller}, Limits: config.Limits, DefaultHandler: config.DefaultHandler, NextBlock: distant.nextBlock})
-		// Decoding large variables must be worth while, since they may have to be decoded for each errand.
-		stepper.Budget.Command = errandWork + int64(in.VariableBytes())
-		stepper.SetActor(e.actor)
-		e.result, err = stepper.Execute(in.State, e.command, e.now)
-		return err
 	})
-	if err != nil && e.conclude != nil && e.keepRefusal(err) {
+	if err != nil && (e.conclude != nil || e.isStart()) && e.keepRefusal(err) {
 		e.absence.Spoil()
 		return nil
 	}
@@ -85,6 +87,57 @@ func (e *Errand) Run(caller Caller) error {
 		return fmt.Errorf("process instance %d: %w", e.absence.Root, err)
 	}
 	return nil
+}
+
+func (e *Errand) isStart() bool {
+	_, is := e.command.(interpreter.Start)
+	return is
+}
+
+// manyChanges are sorted in about a millisecond.
+const manyChanges = 10_000
+
+func (e *Errand) step(caller Caller, distant interpreter.Catalog) (err error) {
+	in, config := e.absence.Instance, e.config
+	stepper := interpreter.New(interpreter.Env{
+		Catalog: distant, Gates: distantGates{caller}, Limits: config.Limits, DefaultHandler: config.DefaultHandler,
+		NextBlock: func(root, after api.Key) (api.Key, error) { return e.nextBlock(caller, root, after) },
+	})
+	// Decoding large variables must be worth while, since they may have to be decoded for each errand.
+	stepper.Budget.Command = errandWork + int64(in.VariableBytes())
+	if e.isStart() {
+		// Heavy steps are for the lane, which bounds their memory and counts crashes.
+		stepper.Budget = interpreter.Budget{Command: roundWork, Phase: roundWork}
+	}
+	stepper.SetActor(e.actor)
+	if e.result, err = stepper.Execute(in.State, e.command, e.now); err != nil {
+		return err
+	}
+	if in.Changes() > manyChanges {
+		in.SortChanges()
+	}
+	if len(e.result.Stored) > config.Store.ApartBytes() {
+		return e.storeApart(caller, e.result.Stored)
+	}
+	return nil
+}
+
+// nextBlock only reserves the keys of a start, which may never be committed.
+func (e *Errand) nextBlock(caller Caller, root, after api.Key) (api.Key, error) {
+	var block api.Key
+	err := caller.Do(func(t *Tx) (err error) {
+		if e.isStart() {
+			block, err = t.Store.ReserveBlock(after)
+		} else {
+			block, err = t.Store.NextBlock(root, after)
+		}
+		return err
+	})
+	if err != nil {
+		return 0, err
+	}
+	e.blocks = append(e.blocks, block)
+	return block, nil
 }
 
 func (e *Errand) load(caller Caller, distant interpreter.Catalog) error {
@@ -172,12 +225,4 @@ func (c *distantCatalog) FindForm(id string, binding bpmn.Binding, from *interpr
 
 func (c *distantCatalog) FindResource(id string, binding bpmn.Binding, from *interpreter.Definition) (api.Key, error) {
 	return askOnce(c, questionFrom("resource", id, binding, from), func(c *catalog.Catalog) (api.Key, error) { return c.FindResource(id, binding, from) })
-}
-
-func (c *distantCatalog) nextBlock(root, after api.Key) (api.Key, error) {
-	var block api.Key
-	if err := c.caller.Do(func(t *Tx) (err error) { block, err = t.Store.NextBlock(root, after); return err }); err != nil {
-		return 0, err
-	}
-	return block, nil
 }

@@ -31,12 +31,14 @@ const (
 	mostCrashes = 3
 )
 
-func (t *Tx) budgetFor(in *persistence.Instance) interpreter.Budget {
+func (t *Tx) budgetFor(in *persistence.Instance, command interpreter.Command) interpreter.Budget {
 	work := max(roundWork-t.work, lateWork)
 	if t.node.errands.isHeavy[in.Key()] {
 		work = lateWork
 	}
-	return interpreter.Budget{Command: work, Phase: cmp.Or(t.node.Sizes.AwaySteps, work)}
+	// A caller's command is to reach the next wait states if it can. Ticks come round after round.
+	_, isTick := command.(interpreter.Tick)
+	return interpreter.Budget{Command: work, Phase: cmp.Or(t.node.Sizes.AwaySteps, work), IsShort: isTick}
 }
 
 // errands is what the loop knows of the work that is done beside it.
@@ -74,6 +76,14 @@ func (n *Node) await(followUp api.Key) {
 // startErrands comes last in a transaction, so that all other work has had its turn at an instance that just came back.
 func (t *Tx) startErrands() error {
 	n, e := t.node, &t.node.errands
+	if e.stepping == nil && !t.sendsStep {
+		absence, err := t.Store.NextToSnapshot()
+		if err != nil {
+			return err
+		} else if t.sendsStep = absence != nil; t.sendsStep {
+			t.send(&e.stepping, &Errand{absence: absence, wantsSnapshot: true})
+		}
+	}
 	for tried, count := 0, len(e.heavy); e.stepping == nil && !t.sendsStep && tried < count; tried++ {
 		if taken, err := t.takeHeavy(); err != nil {
 			return err
@@ -134,14 +144,18 @@ func (t *Tx) takeHeavy() (bool, error) {
 // Return takes back the instance of an errand that has run. Whatever has waited for it can then go on.
 func (t *Tx) Return(errand *Errand) error {
 	t.endWaiting(errand)
-	switch {
-	case errand.cold != nil:
-		t.node.noteCompiled(errand.cold.Key())
-		return nil
-	case errand.conclude != nil:
-		return t.returnSweeping(errand)
-	}
-	return t.returnInstance(errand)
+	return t.withUpload(errand, func() error {
+		switch {
+		case errand.cold != nil:
+			t.node.noteCompiled(errand.cold.Key())
+			return nil
+		case errand.conclude != nil:
+			return t.returnSweeping(errand)
+		case errand.wantsSnapshot && errand.absence.Instance != nil:
+			return t.Store.ReturnWithSnapshot(errand.absence, errand.apart)
+		}
+		return t.returnInstance(errand)
+	})
 }
 
 func (t *Tx) endWaiting(errand *Errand) {
@@ -175,7 +189,7 @@ func (t *Tx) returnInstance(errand *Errand) error {
 		return err
 	}
 	t.forCaller = false // nobody is there to be told of a fault
-	if _, err := t.absorb(in, errand.command, errand.result, errand.fault); err != nil {
+	if err := t.absorbErrand(in, errand); err != nil {
 		return err
 	}
 	if errand.result.Work > roundWork && in.NextTurn() != nil {
@@ -184,9 +198,24 @@ func (t *Tx) returnInstance(errand *Errand) error {
 	return nil
 }
 
+// absorbErrand acts on what an errand's command has done to an instance.
+func (t *Tx) absorbErrand(in *persistence.Instance, errand *Errand) error {
+	if errand.result.IsHeavy {
+		t.node.markHeavy(in.Key())
+	}
+	if errand.apart.Document == 0 {
+		_, err := t.absorb(in, errand.command, errand.result, errand.fault)
+		return err
+	}
+	if err := t.Store.AppendApart(in, errand.result.Records, errand.apart); err != nil {
+		return err
+	}
+	return t.actOn(in, errand.command, errand.result)
+}
+
 // Abandon says that the loop stops, so that a heavy step under way does not count as a crash.
 func (t *Tx) Abandon() error {
-	if errand := t.node.errands.stepping; errand != nil {
+	if errand := t.node.errands.stepping; errand != nil && !errand.wantsSnapshot {
 		return t.Store.ClearTries(errand.absence.Root)
 	}
 	return nil

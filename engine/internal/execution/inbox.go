@@ -169,7 +169,7 @@ func (t *Tx) applyCommand(c InboxCommand, text []byte) error {
 	}
 	switch c.Kind {
 	case "start":
-		_, err = t.StartOnce(0, c.Name, c.Version, interpreter.Start{Variables: variables, Tags: c.Tags, BusinessID: c.BusinessID, Trace: trace}, c.ID)
+		_, err = t.StartOnce(0, c.Name, c.Version, interpreter.Start{Variables: variables, Tags: c.Tags, BusinessID: c.BusinessID, Trace: trace}, c.ID, nil)
 	case "publish":
 		if err = CheckSize(variables, t.node.Limits.MaxVariableBytes); err == nil {
 			_, _, err = t.Publish(c.Name, c.CorrelationKey, c.ID, variables, time.Duration(c.TimeToLive)*time.Millisecond, trace, 0)

@@ -80,7 +80,7 @@ func (t *Tx) execute(in *persistence.Instance, command interpreter.Command) (int
 	if err := t.raiseFault(in); err != nil {
 		return interpreter.Result{}, err
 	}
-	t.node.interpreter.Budget = t.budgetFor(in)
+	t.node.interpreter.Budget = t.budgetFor(in, command)
 	result, err := t.node.interpreter.Execute(in.State, command, t.Now)
 	t.work += result.Work
 	if result.IsHeavy {
@@ -106,6 +106,11 @@ func (t *Tx) absorb(in *persistence.Instance, command interpreter.Command, resul
 		return result, nil
 	}
 	t.Store.Append(in, result.Records, result.Stored)
+	return result, t.actOn(in, command, result)
+}
+
+// actOn follows the appending of a command's records.
+func (t *Tx) actOn(in *persistence.Instance, command interpreter.Command, result interpreter.Result) error {
 	if at, ok := in.Due(); ok {
 		t.node.due.lower(at)
 	}
@@ -113,7 +118,7 @@ func (t *Tx) absorb(in *persistence.Instance, command interpreter.Command, resul
 		t.observe(record, result.Chain)
 	}
 	if err := t.node.gates.Observe(result.Records); err != nil {
-		return result, err
+		return err
 	}
 	if root := in.Root(); root.Process.Trace != "" {
 		t.trace(root, command, result)
@@ -128,7 +133,7 @@ func (t *Tx) absorb(in *persistence.Instance, command interpreter.Command, resul
 	if in.Ended() {
 		t.rootEnded(in.Root(), result.Chain)
 	}
-	return result, nil
+	return nil
 }
 
 // observe lets the rest of the engine see a record. Its entity is as the whole command left it.

@@ -40,7 +40,8 @@ func (t *Tx) startedBefore(idempotencyKey string) (s Started, err error) {
 }
 
 // StartOnce starts the definition with a key, or else a version of a process, unless the idempotency key has started an instance.
-func (t *Tx) StartOnce(key api.Key, process string, version int, command interpreter.Start, idempotencyKey string) (Started, error) {
+// p is nil unless the caller can prepare a bulky start, and then the same at each try.
+func (t *Tx) StartOnce(key api.Key, process string, version int, command interpreter.Start, idempotencyKey string, p *Prepare) (Started, error) {
 	started, err := t.startedBefore(idempotencyKey)
 	if err != nil || started.Instance != nil {
 		return started, err
@@ -51,16 +52,15 @@ func (t *Tx) StartOnce(key api.Key, process string, version int, command interpr
 	if command.Definition, err = t.node.catalog.Process(key, process, version); err != nil {
 		return started, err
 	}
-	return t.Start(command, idempotencyKey)
-}
-
-// Start starts a root instance, and remembers its idempotency key unless that is empty.
-func (t *Tx) Start(command interpreter.Start, idempotencyKey string) (Started, error) {
-	s, err := t.startNew(command)
-	if err == nil && idempotencyKey != "" {
-		err = t.Store.RememberCreated(idempotencyKey, s.Key(), s.Definition.Key, t.Now+idempotencyWindow.Milliseconds())
+	if p != nil && t.isBulky(command.Variables) {
+		started, err = t.startPrepared(command, p)
+	} else {
+		started, err = t.startNew(command)
 	}
-	return s, err
+	if err == nil && idempotencyKey != "" {
+		err = t.Store.RememberCreated(idempotencyKey, started.Key(), started.Definition.Key, t.Now+idempotencyWindow.Milliseconds())
+	}
+	return started, err
 }
 
 func (t *Tx) startNew(command interpreter.Start) (Started, error) {

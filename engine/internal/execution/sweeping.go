@@ -51,7 +51,7 @@ func (t *Tx) sendSweeping(in *persistence.Instance, command api.Command, conclud
 	return errand, nil
 }
 
-// keepRefusal notes an error that is a sweeping command's answer, and reports whether it is one. Any other may pass.
+// keepRefusal notes an error that is the answer to a start or a sweeping command, and reports whether it is one. Any other may pass.
 func (e *Errand) keepRefusal(err error) bool {
 	_, isFault := errors.AsType[*interpreter.Fault](err)
 	switch code := api.CodeOf(err); {
@@ -70,8 +70,7 @@ func (t *Tx) returnSweeping(errand *Errand) error {
 		if err != nil || in == nil || errand.refusal != nil {
 			return cmp.Or(err, errand.refusal, persistence.ErrAway)
 		}
-		_, err = t.absorb(in, errand.command, errand.result, nil)
-		return err
+		return t.absorbErrand(in, errand)
 	}
 	err := errand.conclude(t, func() error {
 		if errand.held != nil && errand.refusal == nil && errand.absence.Instance != nil {

@@ -129,12 +129,13 @@ func (t *Tx) CatchUp() error {
 	return err
 }
 
-// GetCloser does a share of the work of CatchUp, if that is much, and reports whether it is.
-func (t *Tx) GetCloser() (isFarBehind bool, err error) {
-	if !t.gotCloser && t.node.Store.IsFarBehind() {
-		t.gotCloser, err = true, t.Store.Tidy(true)
+// GetCloser does a share of the work of CatchUp, unless the transaction has done one.
+func (t *Tx) GetCloser() error {
+	if t.gotCloser {
+		return nil
 	}
-	return t.gotCloser, err
+	t.gotCloser = true
+	return t.Store.Tidy(true)
 }
 
 // AfterCommit has an effect leave once the transaction is durable, and never if it is undone.

@@ -16,24 +16,29 @@ import (
 // Stop does not wait for it: it changes nothing but a state that nobody else has.
 func (l *Loop) runErrand(errand *execution.Errand) {
 	ctx := seam.Named(l.running, errand.Name())
-	do := func(run func(*execution.Tx) error) error {
-		return l.await(ctx, &request{run: run, isOwn: true})
-	}
+	caller := l.caller(ctx, true)
 	l.errands.Add(1)
 	go func() {
 		defer l.errands.Add(-1)
-		err := errand.Run(execution.Caller{Do: do, Read: func(read func(persistence.Reader) error) error { return l.Read(ctx, read) }})
+		err := errand.Run(caller)
 		if err != nil && ctx.Err() == nil {
 			l.log.Warn("work on a large instance failed, and is tried again", "error", err)
 			wake.Pause(ctx, failurePause)
 		}
 		// Only a transaction that takes it back frees its place.
 		for again := true; again; again = err != nil && wake.Pause(ctx, failurePause/10) {
-			if err = do(func(t *execution.Tx) error { return t.Return(errand) }); err != nil {
+			if err = caller.Do(func(t *execution.Tx) error { return t.Return(errand) }); err != nil {
 				errand.ReturnFailed(err)
 			}
 		}
 	}()
+}
+
+func (l *Loop) caller(ctx context.Context, isOwn bool) execution.Caller {
+	return execution.Caller{
+		Do:   func(run func(*execution.Tx) error) error { return l.await(ctx, &request{run: run, isOwn: isOwn}) },
+		Read: func(read func(persistence.Reader) error) error { return l.Read(ctx, read) },
+	}
 }
 
 // awaitOutcome waits for a command that has become an errand.

@@ -55,6 +55,8 @@ type Loop struct {
 	wasShared bool
 	// wasLong is set after a long round, and isBrief during the one that follows it; see takeRound.
 	wasLong, isBrief bool
+	// hasTidied is set once the round has written some of the backlog, and skippedDueWork if the last one left that out.
+	hasTidied, skippedDueWork bool
 	// loneKey is locked as the round begins; see findLoneKey.
 	loneKey api.Key
 	// pausedUntil holds off the loop's own work after the store has failed.

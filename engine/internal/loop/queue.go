@@ -17,7 +17,7 @@ import (
 const (
 	maxRequestsPerRound = 1024
 	// maxBytesPerRound bounds what a round takes in, and so the time for which it holds up the next.
-	maxBytesPerRound = 4 << 20
+	maxBytesPerRound = 1 << 20
 	largeBytes       = 256 << 10
 	// While starts are paced, requestsPerStart other requests earn one its place,
 	// and leastStarts more get one after each startsPause.

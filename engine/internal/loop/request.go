@@ -54,7 +54,7 @@ func (l *Loop) Do(ctx context.Context, about Request, run func(*execution.Tx) er
 	return l.await(ctx, &request{Request: about, run: run})
 }
 
-// await also compiles each definition that the request finds to be cold, and then asks again.
+// await also compiles each definition that the request finds to be cold, or prepares its start, and then asks again.
 // If the request becomes an errand, it waits for that.
 func (l *Loop) await(ctx context.Context, r *request) error {
 	for {
@@ -68,11 +68,12 @@ func (l *Loop) await(ctx context.Context, r *request) error {
 			}
 			return err
 		}
-		cold, isCold := errors.AsType[*catalog.Cold](err)
-		if !isCold {
-			return err
+		if cold, is := errors.AsType[*catalog.Cold](err); is {
+			err = l.Read(ctx, cold.Warm)
+		} else if prepare, is := errors.AsType[*execution.Prepare](err); is {
+			err = prepare.Run(l.caller(ctx, false))
 		}
-		if err := l.Read(ctx, cold.Warm); err != nil {
+		if err != nil {
 			return err
 		}
 	}
@@ -165,19 +166,25 @@ func Inspect[T any](ctx context.Context, l *Loop, key api.Key, look func(*state.
 	})
 }
 
-// mostSteps ends the wait of a search while the backlog grows as fast as it is worked off.
-const mostSteps = 16
+// mostSteps ends the wait of a search behind an instance that changes as fast as it is indexed.
+const mostSteps = 256
 
 // CatchUp has the store write all that it has put off. If that is much, other requests get turns meanwhile.
 func (l *Loop) CatchUp(ctx context.Context) (err error) {
+	// What joins the backlog after mark is no reason for another step, or under load there would be no last.
+	var mark int64
 	for step, again := 0, true; again && err == nil; step++ {
 		again, err = Ask(ctx, l, Request{}, func(t *execution.Tx) (bool, error) {
-			if step < mostSteps {
-				if isFarBehind, err := t.GetCloser(); isFarBehind {
-					return true, err
-				}
+			if step == 0 {
+				mark = l.store.BacklogMark()
 			}
-			return false, t.CatchUp()
+			switch {
+			case step >= mostSteps || !l.store.IsFarBehind(mark):
+				return false, t.CatchUp()
+			case l.isBrief || l.hasTidied:
+				return true, nil
+			}
+			return true, t.GetCloser()
 		})
 	}
 	return err

@@ -96,7 +96,8 @@ func (l *Loop) findLoneKey() api.Key {
 // fill does all the work of a transaction.
 func (l *Loop) fill(t *execution.Tx, withOwnWork bool) error {
 	idle := len(l.waiting) == 0 && l.queue.len() == 0 && l.clock.Since(l.lastRequest) >= idleDelay
-	if withOwnWork && !l.isBrief && (l.store.NeedsTidying() || idle && l.store.HasBacklog()) {
+	began := l.clock()
+	if l.hasTidied = withOwnWork && !l.isBrief && (l.store.NeedsTidying() || idle && l.store.HasBacklog()); l.hasTidied {
 		if l.store.HasPieces() {
 			l.releaseHeld() // searches wait for the last piece
 		}
@@ -116,8 +117,12 @@ func (l *Loop) fill(t *execution.Tx, withOwnWork bool) error {
 	if err := l.serve(t); err != nil {
 		return err
 	}
+	// A round that is half over leaves due work to the next, which then does it however late it is.
+	if !l.isBrief {
+		l.skippedDueWork = !l.skippedDueWork && l.clock.Since(began) >= longRound/2
+	}
 	ownWork := t.DoDueWork
-	if l.isBrief {
+	if l.isBrief || l.skippedDueWork {
 		ownWork = t.DoPunctualWork
 	}
 	if withOwnWork {

@@ -1,5 +1,5 @@
 -- A file that variables refer to. id is NULL while it is uploaded and once it is
--- deleted; such a row always has a time at which it expires.
+-- deleted; such a row has a time at which it expires. One with neither holds records; see apart.go.
 CREATE TABLE belay_document (
     key INTEGER PRIMARY KEY,
     id TEXT,

@@ -1,9 +1,13 @@
 package rest
 
 import (
+	"net/http"
+
+	"github.com/go-json-experiment/json"
 	"github.com/labstack/echo/v4"
 
 	"github.com/belay-bpmn/belay/engine"
+	"github.com/belay-bpmn/belay/internal/room"
 	"github.com/belay-bpmn/belay/internal/wire"
 	"github.com/belay-bpmn/belay/server/internal/camunda"
 )
@@ -25,13 +29,30 @@ func (a *service) activateJobs(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	if err = reply(c, &wire.Jobs[wire.ActivatedJob]{Jobs: convert(jobs, activatedJobOf)}); err == nil {
+	if err = replyJobs(c, jobs); err == nil {
 		err = flush(c)
 	}
 	if err != nil {
 		a.engine.ReleaseJobs(jobs...)
 	}
 	return err
+}
+
+func replyJobs(c echo.Context, jobs []*engine.ActivatedJob) error {
+	size := 0
+	for _, job := range jobs {
+		size += job.Size
+	}
+	buffer := takeBuffer()
+	defer returnBuffer(buffer)
+	err := room.Copying(size, func() error {
+		buffer.Grow(size + size/2)
+		return json.MarshalWrite(buffer, &wire.Jobs[wire.ActivatedJob]{Jobs: convert(jobs, activatedJobOf)}, leniently)
+	})
+	if err != nil {
+		return err
+	}
+	return send(c, http.StatusOK, jsonType, buffer.Bytes())
 }
 
 // physicalTenant is Camunda's name for the only one.

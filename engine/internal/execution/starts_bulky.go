@@ -1,0 +1,58 @@
+package execution
+
+import (
+	"cmp"
+
+	"github.com/belay-bpmn/belay/api"
+	"github.com/belay-bpmn/belay/interpreter"
+	"github.com/belay-bpmn/belay/persistence"
+)
+
+// A start with very large or very many variables is an errand that its caller runs. Nobody
+// else knows of the instance until a second transaction takes it in, so it needs no lane.
+
+// bytesPerVariable is what can be written in the time that one more variable takes.
+const bytesPerVariable = 400
+
+// Prepare is the answer to a start that its caller is to Run, and then to ask for again. To the loop it is a refusal.
+type Prepare struct{ errand *Errand }
+
+func (*Prepare) Error() string { return "the start is being prepared" }
+
+func (p *Prepare) Unwrap() error { return &api.Error{Code: api.Unavailable, Message: p.Error()} }
+
+// Run makes and uploads the records. After an error nothing has been started.
+func (p *Prepare) Run(caller Caller) error { return cmp.Or(p.errand.Run(caller), p.errand.refusal) }
+
+func (t *Tx) isBulky(variables api.Variables) bool {
+	return variables.Size()+bytesPerVariable*len(variables) > t.node.Store.ApartBytes()
+}
+
+// startPrepared starts what p has prepared. If there is nothing of use, it gives p as its error.
+func (t *Tx) startPrepared(command interpreter.Start, p *Prepare) (started Started, err error) {
+	// A transaction that is redone may have changed the state, so it serves only once.
+	errand := p.errand
+	if p.errand = nil; errand != nil {
+		err = t.withUpload(errand, func() error {
+			if start := errand.command.(interpreter.Start); errand.absence.Instance == nil || start.Definition.Key != command.Definition.Key {
+				return nil
+			}
+			in := errand.absence.Instance
+			started, t.created = Started{in, command.Definition}, append(t.created, in.Key())
+			if err := t.Store.Adopt(in, errand.blocks); err != nil {
+				return err
+			}
+			return t.absorbErrand(in, errand)
+		})
+	}
+	if err != nil || started.Instance != nil {
+		return started, err
+	}
+	in, err := t.Store.NewInstance()
+	if err != nil {
+		return started, err
+	}
+	command.Trace = t.traceOfStart(command.Trace)
+	p.errand = &Errand{config: &t.node.Config, now: t.Now, absence: &persistence.Absence{Root: in.Key(), Instance: in}, command: command, actor: t.Actor()}
+	return started, p
+}
