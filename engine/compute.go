@@ -43,7 +43,7 @@ func (t turns) compute(ctx context.Context, bytes int, work func() error) error 
 func (t turns) evaluate(ctx context.Context, env expressions.Env, work func(expressions.Env) error) error {
 	light, usage := env, new(expressions.Usage)
 	light.Limits.Steps, light.Usage = min(env.Limits.Steps, lightSteps), usage
-	if err := work(light); usage.Steps < lightSteps {
+	if err := room.Briefly(func() error { return work(light) }); usage.Steps < lightSteps {
 		return err
 	}
 	return t.compute(ctx, lightBytes+1, func() error { return work(env) })

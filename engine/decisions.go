@@ -48,12 +48,12 @@ func (e *Engine) EvaluateDecision(ctx context.Context, r DecisionRequest) (Decis
 	if err != nil {
 		return DecisionResult{}, err
 	}
-	var requirements persistence.Definition
+	requirements, evaluate, err := e.compiled.Evaluator(decision, func(read func(persistence.Reader) error) error { return e.loop.Read(ctx, read) })
+	if err != nil {
+		return DecisionResult{}, err
+	}
 	var report api.DecisionReport
-	err = e.turns.evaluate(ctx, env, func(env expressions.Env) (err error) {
-		requirements, report, err = e.compiled.Evaluate(decision, env, func(read func(persistence.Reader) error) error { return e.loop.Read(ctx, read) })
-		return err
-	})
+	err = e.turns.evaluate(ctx, env, func(env expressions.Env) error { report = evaluate(env); return nil })
 	return DecisionResult{key, catalog.Describe(*decision), catalog.Describe(requirements), report}, err
 }
 

@@ -37,6 +37,10 @@ func (e *Engine) DeleteInstance(ctx context.Context, key Key) error {
 // The history of finished instances stays readable.
 // Other nodes that share the database pause while this is done.
 func (e *Engine) DeleteResource(ctx context.Context, key Key) error {
+	// In steps, so that the command itself finds little to write.
+	if err := e.loop.CatchUp(ctx); err != nil {
+		return err
+	}
 	return e.loop.Do(ctx, loop.Request{}, func(t *execution.Tx) error {
 		err := t.DeleteResource(key)
 		if err == nil {

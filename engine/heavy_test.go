@@ -161,3 +161,28 @@ func TestWhatWaitsForALargeInstanceToLoadReachesIt(t *testing.T) {
 		et.Equal(t, "the code for the canceled instance", engine.CodeOf(err), api.InvalidState)
 	})
 }
+
+func TestTwoNodesThatTakeTheSameHeavyStepDoNotSpoilEachOthersForEver(t *testing.T) {
+	a, b := twoNodes(t)
+	// A step is received from its node's channel when it is ready to come back, and then again to let it.
+	hold := func(r *et.Rig) <-chan struct{} {
+		steps := make(chan struct{})
+		withSeams(r, seam.Set{Pause: func(ctx context.Context, _ seam.Point) {
+			for i := 0; i < 2 && seam.NameOf(ctx) == "step"; i++ {
+				select {
+				case steps <- struct{}{}:
+				case <-ctx.Done():
+				}
+			}
+		}})
+		return steps
+	}
+	onA, onB := hold(a), hold(b)
+	a.MustDeploy(et.Process("heavy", et.Task("slow", heavyInput)))
+	a.MustStart("heavy", a.Variables(`{"n":1}`))
+	// The first step loses to the second node, which has found the instance due. Its next try must leave that node's step alone.
+	for _, next := range []<-chan struct{}{onA, onB, onA, onA, onB} {
+		<-next
+	}
+	et.Equal(t, "the mapped value", string(b.Take("slow").Variables.Get("n")), "2")
+}

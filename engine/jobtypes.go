@@ -23,6 +23,9 @@ func (e *Engine) SetJobSettings(ctx context.Context, jobType, host string, setti
 	if err == nil {
 		settings, err = gates.CheckSettings(settings)
 	}
+	if err == nil && settings.MaxActive > 0 {
+		err = e.loop.CatchUp(ctx) // in steps, so that the command itself finds little to write
+	}
 	if err != nil {
 		return err
 	}

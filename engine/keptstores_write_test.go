@@ -92,7 +92,7 @@ func fillKept(r *et.Rig) {
 	do(engine.CompleteJob{Job: answer.Key, Variables: r.Variables(`{"answer": "kept"}`)})
 	r.MustStart("locked", r.Variables(`{"enoughForASnapshot": %q}`, strings.Repeat("x", 20_000)))
 	r.Take("held")
-	r.MustStart("backing-off", nil)
+	r.MustStart("backing-off", r.Variables(`{"enoughToBeStoredApart": %q}`, strings.Repeat("x", 1_100_000)))
 	do(engine.FailJob{Job: r.Take("later").Key, Retries: 2})
 	r.MustStart("in-turn", r.Variables(`{"items": [1, 2, 3]}`))
 	do(engine.CompleteJob{Job: r.Take("each").Key, Variables: r.Variables(`{"result": 0}`)})

@@ -202,3 +202,25 @@ func TestAMigratedInstanceIsFoundByTheVersionThatCountedIt(t *testing.T) {
 		wantSound(t, r.Config)
 	})
 }
+
+func TestTheFiguresOfManyProcessesAreFiledInParts(t *testing.T) {
+	et.OnEachStore(t, func(t *testing.T, r *et.Rig) {
+		const processes, starts = 70, 140
+		var files []engine.Resource
+		for i := range processes {
+			files = append(files, et.Process(fmt.Sprint("p", i)))
+		}
+		r.MustDeploy(files...)
+		for i := range starts {
+			et.Must(r.ProcessInstance(t.Context(), r.MustStart(fmt.Sprint("p", i%processes), nil)))(t) // which writes a book
+			// From here on, some parts are filed and some are not.
+			if i >= 127 && i < 132 {
+				wantSound(t, r.Config)
+			}
+		}
+		for i := range processes {
+			et.Equal(t, "starts", et.Must(r.Report(t.Context(), api.ReportQuery{ProcessID: fmt.Sprint("p", i)}))(t).Started, starts/processes)
+		}
+		et.Equal(t, "whether all parts are filed", rowCount(t, openTables(t, r.Config), "belay_figures_unfiled") <= starts-128, true)
+	})
+}

@@ -63,6 +63,9 @@ func (x *run) startStandardLoop(body *state.Element) *state.Failure {
 	return failure
 }
 
+// laterWave is few iterations, since those that a Tick starts and does not finish are recorded and indexed twice.
+const laterWave = 32
+
 // advanceLoop starts the iterations that are due, or ends the body.
 func (x *run) advanceLoop(body *state.Element) {
 	loop := body.Node.Loop
@@ -83,13 +86,17 @@ func (x *run) advanceLoop(body *state.Element) {
 			x.startIteration(body)
 		}
 	default:
-		for range min(left, childrenPerStep) {
+		wave := childrenPerStep
+		if body.Created > 0 {
+			wave = laterWave
+		}
+		for range min(left, wave) {
 			x.startIteration(body)
 			if body.Incident != nil {
 				return
 			}
 		}
-		if left > childrenPerStep {
+		if left > wave {
 			x.schedule(body)
 		}
 	}

@@ -13,8 +13,8 @@ import (
 // a commit, as a document without an id. The commit that counts writes only the row that names
 // it, in history or as a snapshot. An upload that no row comes to name expires.
 
-// apartBytes are written in about 10 ms.
-const apartBytes = 2 << 20
+// apartBytes are written in about 5 ms.
+const apartBytes = 1 << 20
 
 // ApartBytes is the size above which records are better stored apart. Any goroutine may ask.
 func (s *Store) ApartBytes() int { return cmp.Or(s.seams.Sizes.ApartBytes, apartBytes) }
@@ -37,8 +37,8 @@ type Apart struct {
 }
 
 // HoldUpload reports whether an upload is still there, and keeps it from expiring until the transaction ends.
-func (tx *Tx) HoldUpload(document state.Key) (bool, error) {
-	return tx.conn.Row(`SELECT key FROM belay_document WHERE key = ? AND expires > ?`+tx.store.db.ForUpdate(false), sqldb.Args(document, tx.Now), new(int64))
+func (tx *Tx) HoldUpload(document state.Key, now int64) (bool, error) {
+	return tx.conn.Row(`SELECT key FROM belay_document WHERE key = ? AND expires > ?`+tx.store.db.ForUpdate(false), sqldb.Args(document, now), new(int64))
 }
 
 // DropUpload has an upload expire now, unless a row names it.

@@ -38,26 +38,38 @@ func (a *Absence) Begun() { a.hasBegun = true }
 func (a *Absence) Spoil() { a.Instance = nil }
 
 // sendsAway reports whether an instance is to be loaded elsewhere, and then lists it for NextToLoad.
-func (tx *Tx) sendsAway(row rootRow) bool {
-	s, cost := tx.store, row.size
-	cached := s.cache[row.key]
-	if cached != nil && cached.version >= row.snapshot {
-		cost -= cached.storedBytes()
+func (tx *Tx) sendsAway(row rootRow) (bool, error) {
+	s, cached := tx.store, tx.store.cache[row.key]
+	cost, err := tx.costOfLoading(row, cached)
+	if err != nil {
+		return false, err
 	}
-	if cached != nil && cached.version+maxCommitsBehind >= row.version {
-		cost = min(cost, 0)
-	}
-	if tx.insists || cost <= s.smallBytes() || s.seams.Sizes.AwayBytes == 0 && cost <= largeBytes && tx.loaded <= loadedPerTransaction {
-		tx.loaded += max(cost, 0)
+	// To drop a large instance that is only a little behind would cost all of it.
+	isLittle := cached != nil && cost <= mostBehindBytes && cost < row.size/4
+	if tx.insists || isLittle || cost <= s.smallBytes() || s.seams.Sizes.AwayBytes == 0 && cost <= largeBytes && tx.loaded <= loadedPerTransaction {
+		tx.loaded += cost
 		delete(s.away, row.key) // whoever has it will find that it is no longer wanted
-		return false
+		return false, nil
 	}
 	if cached != nil {
 		s.leaveBacklog(cached) // the row says whether it is behind
 		s.drop(cached)
 	}
 	s.listForLoading(row.key)
-	return true
+	return true, nil
+}
+
+// costOfLoading is about the bytes that the cache lacks of an instance.
+func (tx *Tx) costOfLoading(row rootRow, cached *Instance) (bytes int, err error) {
+	switch {
+	case cached == nil || row.size <= tx.store.smallBytes():
+		return row.size, nil
+	case cached.version+maxCommitsBehind >= row.version:
+		return 0, nil
+	}
+	_, err = tx.conn.Row(`SELECT coalesce(sum(bytes), 0) FROM (SELECT `+storedLength+` AS bytes FROM belay_history WHERE root = ? AND version > ? ORDER BY version LIMIT ?) lacking`,
+		sqldb.Args(row.key, cached.version, mostBehindBytes/minRowBytes), &bytes)
+	return max(bytes, int(row.version-cached.version)*minRowBytes), err
 }
 
 func (s *Store) listForLoading(root state.Key) {
@@ -87,6 +99,9 @@ func (tx *Tx) putAway(in *Instance) error {
 
 // maxCommitsBehind is how many of another node's commits are always caught up with at once.
 const maxCommitsBehind = 4
+
+// mostBehindBytes are replayed in about 20 ms.
+const mostBehindBytes = 1 << 20
 
 func (s *Store) smallBytes() int { return cmp.Or(s.seams.Sizes.AwayBytes, smallBytes) }
 

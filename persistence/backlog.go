@@ -2,6 +2,7 @@ package persistence
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/belay-bpmn/belay/internal/state"
@@ -52,11 +53,11 @@ func (e backlogEntry) isCurrent() bool { return e.in.inBacklog && e.in.since == 
 func (s *Store) addToBacklog(in *Instance, size int) {
 	b := &s.backlog
 	if !in.inBacklog {
-		in.inBacklog, in.since, in.journalID = true, b.bytes, s.journal.nextID
+		in.inBacklog, in.since, in.journalID, in.joinedIndexed = true, b.bytes, s.journal.nextID, false
 		b.queue = append(b.queue, backlogEntry{in, in.since})
 		b.count++
 	}
-	b.bytes += int64(size)
+	b.bytes += int64(max(size, 1)) // so that a Mark is after all that has joined
 	if in.Ended() && !s.Shared() {
 		b.ended = append(b.ended, in)
 	} else if !in.Ended() && in.Changes() > maxChanges && !slices.Contains(b.muchChanged, in) {
@@ -109,22 +110,29 @@ func (s *Store) NeedsTidying() bool {
 	return len(s.backlog.ended) >= writtenTogether || len(s.backlog.muchChanged) > 0 || s.backlog.isOverfull(s.backlogLimit())
 }
 
-// BacklogMark stands for the instances that are in the backlog now.
-func (s *Store) BacklogMark() int64 { return s.backlog.bytes }
+// Mark is a point in the growth of the backlog, which counts bytes of records.
+type Mark int64
 
-// IsFarBehind reports whether CatchUp would take much longer than Tidy, and an instance of the mark still waits.
-func (s *Store) IsFarBehind(mark int64) bool {
-	if oldest := s.backlog.oldest(); oldest == nil || oldest.since >= mark {
-		return false
-	}
-	if s.backlog.count > 2*s.backlogLimit()/tidyings {
-		return true
-	}
-	changes := 0
+// Always is later than any Mark.
+const Always = Mark(math.MaxInt64)
+
+// Mark is the present point. It goes back after a rollback.
+func (s *Store) Mark() Mark { return Mark(s.backlog.bytes) }
+
+// isAfter reports whether all of an instance that is still to be indexed came after a mark.
+func (in *Instance) isAfter(mark Mark) bool {
+	return in != nil && in.inBacklog && in.joinedIndexed && Mark(in.since) >= mark
+}
+
+// IsFarBehind reports whether catching up with a mark would take much longer than Tidy.
+func (s *Store) IsFarBehind(mark Mark) bool {
+	count, changes := 0, 0
 	for _, in := range s.backlog.members() {
-		changes += min(in.Changes(), changesPerShare) // one instance has its pieces
+		if !in.isAfter(mark) {
+			count, changes = count+1, changes+min(in.Changes(), changesPerShare) // one instance has its pieces
+		}
 	}
-	return changes > changesPerShare
+	return count > 2*s.backlogLimit()/tidyings || changes > changesPerShare
 }
 
 // Tidy works off the instances that have ended and, if the backlog is too

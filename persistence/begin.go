@@ -90,10 +90,10 @@ func (tx *Tx) beginShared(root state.Key) (err error) {
 	if format != Format {
 		return fmt.Errorf("the data is now in storage format %d, but this node writes format %d; start a Belay that fits in its place", format, Format)
 	}
-	if err := tx.store.enterEra(found); err != nil || row.key == 0 || tx.sendsAway(row) {
+	if err := tx.store.enterEra(found); err != nil || row.key == 0 {
 		return err
 	}
-	return tx.load([]rootRow{row})
+	return tx.loadOrSendAway([]rootRow{row})
 }
 
 // readOwn is for a database that only this store changes.

@@ -33,9 +33,11 @@ type Instance struct {
 	// lockedIn and changedIn are the last transactions that did so, and piecedIn the last that indexed a piece.
 	lockedIn, changedIn, piecedIn int64
 	// since is the backlog's byte count when the instance joined it.
-	since                    int64
-	journalID                int64
-	inBacklog                bool
+	since     int64
+	journalID int64
+	inBacklog bool
+	// joinedIndexed says that the instance was indexed in full until then.
+	joinedIndexed            bool
 	isListedForWaits         bool
 	isListedForSubscriptions bool
 	place                    *list.Element
@@ -63,6 +65,7 @@ func (s *Store) forget() {
 const (
 	bytesPerInstance = 1500
 	bytesPerEntity   = 500
+	bytesPerVariable = 150
 )
 
 // use marks an instance as recently used.
@@ -76,7 +79,7 @@ func (s *Store) use(in *Instance) {
 	}
 	// One huge instance must not count for so much that the others push it out
 	// between its commands, since it would be read again for each.
-	weight := min(bytesPerInstance+bytesPerEntity*in.Size()+in.VariableBytes()+in.DecodedBytes(), s.config.CacheBytes/5*2)
+	weight := min(bytesPerInstance+bytesPerEntity*in.Size()+bytesPerVariable*in.VariableCount()+in.VariableBytes()+in.DecodedBytes(), s.config.CacheBytes/5*2)
 	s.cacheBytes += weight - in.weight
 	in.weight, in.usedAt = weight, s.moment.Now
 	if in.DecodedBytes() > s.config.CacheBytes/4 {

@@ -61,6 +61,13 @@ func (tx *Tx) deleteSome(root state.Key) (done bool, err error) {
 func (tx *Tx) deleteSomeHistory(root state.Key) (done bool, err error) {
 	var last, rows, bytes int64
 	var document state.Key
+	// A snapshot's document has only been told to expire.
+	if found, err := tx.conn.Row(`SELECT key FROM belay_document WHERE snapshot_of = ? LIMIT 1`, sqldb.Args(root), &document); found || err != nil {
+		if err == nil {
+			_, err = tx.DeleteDocument(document)
+		}
+		return false, err
+	}
 	mostRows := int64(cmp.Or(tx.store.seams.Sizes.ItemsPerStep, historyRowsPerStep))
 	err = tx.conn.Query(`SELECT version, length(records), coalesce(apart, 0) FROM belay_history WHERE root = ? ORDER BY version LIMIT ?`,
 		sqldb.Args(root, mostRows), func(scan sqldb.Scan) error {

@@ -150,7 +150,19 @@ func (tx *Tx) lockRoots(roots []state.Key, skipLocked bool) error {
 	if err != nil {
 		return err
 	}
-	return tx.load(slices.DeleteFunc(rows, tx.sendsAway))
+	return tx.loadOrSendAway(rows)
+}
+
+func (tx *Tx) loadOrSendAway(rows []rootRow) error {
+	kept := rows[:0]
+	for _, row := range rows {
+		if isAway, err := tx.sendsAway(row); err != nil {
+			return err
+		} else if !isAway {
+			kept = append(kept, row)
+		}
+	}
+	return tx.load(kept)
 }
 
 // load reads whatever the cache lacks of some locked instances.
@@ -184,7 +196,8 @@ func (in *Instance) expect(row rootRow) {
 		in.TakeChanges() // another node has indexed them
 	}
 	if row.snapshot > in.snapshot {
-		in.tailBytes = 0
+		// Near enough, and unless the snapshot is read, all that is known of one that another node has made.
+		in.snapshotBytes, in.tailBytes = row.size, 0
 	}
 	in.saved, in.indexed, in.snapshot, in.due = row.version, row.indexed, row.snapshot, row.due
 }

@@ -61,7 +61,7 @@ func (r *instanceRows) reset() {
 
 // Append adds the records of one command to an instance that this transaction holds.
 func (tx *Tx) Append(in *Instance, records []state.Record, stored []byte) {
-	s := tx.store
+	s, joins := tx.store, !in.inBacklog && in.indexed == in.version
 	if in.changedIn != s.transactions {
 		tx.changed = append(tx.changed, in)
 	}
@@ -73,6 +73,7 @@ func (tx *Tx) Append(in *Instance, records []state.Record, stored []byte) {
 		s.noteWait(in, record.Entity)
 	}
 	s.appendStored(in, stored)
+	in.joinedIndexed = in.joinedIndexed || joins
 }
 
 // shortInstanceBytes is room for all records of a short instance.
@@ -212,10 +213,11 @@ func (tx *Tx) saveAll() error {
 }
 
 // CatchUp saves and indexes all that has been acknowledged, by any node.
-func (tx *Tx) CatchUp() error { return tx.Insist(tx.TryCatchUp) }
+func (tx *Tx) CatchUp() error { return tx.Insist(func() error { return tx.TryCatchUp(Always) }) }
 
-// TryCatchUp is CatchUp that gives ErrAway, rather than load a large instance or index more than a piece of one.
-func (tx *Tx) TryCatchUp() error {
+// TryCatchUp is CatchUp that may leave what came after a mark. It gives ErrAway,
+// rather than load a large instance or index more than a piece of one.
+func (tx *Tx) TryCatchUp(mark Mark) error {
 	behind, err := sqldb.Column[state.Key](tx.conn, `SELECT key FROM belay_root WHERE behind = 1`)
 	if err != nil {
 		return err
@@ -223,6 +225,7 @@ func (tx *Tx) TryCatchUp() error {
 	for _, in := range tx.store.backlog.members() {
 		behind = append(behind, in.Key())
 	}
+	behind = slices.DeleteFunc(behind, func(root state.Key) bool { return tx.store.cache[root].isAfter(mark) })
 	if err = tx.index(behind, false); err == nil && slices.ContainsFunc(behind, tx.isUnfinished) {
 		return ErrAway
 	}
@@ -241,9 +244,10 @@ func (tx *Tx) index(roots []state.Key, skipLocked bool) error {
 		switch {
 		case in == nil:
 		case tx.held(root) == nil:
-			// Another node has ended it or is working on it, and will index it.
-			tx.store.leaveBacklog(in)
-			tx.store.drop(in)
+			// Another node has ended it or is working on it, and will index it. A large one is dear to load again.
+			if tx.store.leaveBacklog(in); in.storedBytes() <= tx.store.smallBytes() {
+				tx.store.drop(in)
+			}
 		case in.indexed == in.version:
 			tx.store.leaveBacklog(in)
 		default:

@@ -198,3 +198,6 @@ func IsConflict(err error) bool { return sqldb.IsConflict(err) }
 
 // ErrUnknownOutcome marks the error of a commit that may have been applied all the same.
 var ErrUnknownOutcome = sqldb.ErrUnknownOutcome
+
+// Checkpoint does, between transactions, what would make a large commit twice as long. It reports whether there was any of that.
+func (s *Store) Checkpoint() bool { return s.db.Checkpoint() }

@@ -54,9 +54,14 @@ func (b Book) Append(stored []byte) []byte {
 	var one []byte
 	for page, sheet := range b {
 		one = sheet.Append(one[:0])
-		stored = append(binary.AppendVarint(appendNumbers(stored, page.Owner, page.Start), int64(len(one))), one...)
+		stored = AppendPage(stored, page, one)
 	}
 	return stored
+}
+
+// AppendPage adds a stored sheet to a stored book, which may have that page already.
+func AppendPage(stored []byte, page Page, sheet []byte) []byte {
+	return append(binary.AppendVarint(appendNumbers(stored, page.Owner, page.Start), int64(len(sheet))), sheet...)
 }
 
 // ReadBook shows visit each stored sheet of what Book.Append has written.

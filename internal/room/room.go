@@ -125,6 +125,17 @@ func Copying(bytes int, work func() error) error {
 	return work()
 }
 
+// hurriers holds a token for each goroutine in Briefly.
+var hurriers = make(chan struct{}, Cores())
+
+// Briefly calls work, which takes a few milliseconds at most and waits for nothing.
+// A crowd of callers so stands in a line of its own, and not in the scheduler's.
+func Briefly(work func() error) error {
+	hurriers <- struct{}{}
+	defer func() { <-hurriers }()
+	return work()
+}
+
 // Full is the refusal for want of room.
 func Full() error {
 	return refuse.With(api.ResourceExhausted, "too many large requests and answers are under way for the memory budget (MemoryBytes); try again shortly")

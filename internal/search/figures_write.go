@@ -10,10 +10,14 @@ import (
 
 // Figures are counted as rows are indexed, and written in the same transaction, so each change
 // counts once whatever crashes. To add to the sheets each time would cost more than the rows. So a
-// flush only appends its book to belay_figures_unfiled, and now and then one files all that is there.
+// flush only appends its book to belay_figures_unfiled, and now and then one files all that is there,
+// or begins to if that is much.
 
 // A writer files after this many books or bytes of its own, which bounds what a report must read.
 const maxUnfiledBooks, maxUnfiledBytes = 128, 256 << 10
+
+// ownersPerFiling are filed in about 10 ms.
+const ownersPerFiling = 32
 
 // figuresWriter is the part of a Writer that keeps the figures.
 type figuresWriter struct {
@@ -22,6 +26,8 @@ type figuresWriter struct {
 	booksLeft, bytesLeft int
 	stored               []byte
 	books                *sqldb.Bulk
+	// parts holds the books into which a large filing was split. Each flush files one.
+	parts [][]byte
 }
 
 var (
@@ -51,29 +57,89 @@ func (w *figuresWriter) flush(c *sqldb.Conn) error {
 	if err := w.books.Flush(c); err != nil {
 		return err
 	}
-	if w.booksLeft, w.bytesLeft = w.booksLeft-1, w.bytesLeft-len(w.stored); w.booksLeft > 0 && w.bytesLeft > 0 {
+	if w.booksLeft, w.bytesLeft = w.booksLeft-1, w.bytesLeft-len(w.stored); w.booksLeft <= 0 || w.bytesLeft <= 0 {
+		w.booksLeft, w.bytesLeft, w.stored = maxUnfiledBooks, maxUnfiledBytes, nil
+		return w.beginFiling(c)
+	}
+	if len(w.parts) == 0 {
 		return nil
 	}
-	w.booksLeft, w.bytesLeft, w.stored = maxUnfiledBooks, maxUnfiledBytes, nil
-	return fileFigures(c)
-}
-
-// fileFigures moves the unfiled books into the sheets, unless another node is doing that.
-func fileFigures(c *sqldb.Conn) error {
-	if isOurs, err := c.TryLock(sqldb.FilingLock); !isOurs {
-		return err
-	}
-	book := figures.Book{}
-	err := c.Query(`DELETE FROM belay_figures_unfiled RETURNING book`, nil, func(scan sqldb.Scan) error {
-		var stored sql.RawBytes
-		err := scan(&stored)
-		// Damage must not stop the work that is being committed. Verify tells what is missing.
-		_ = figures.ReadBook(stored, func(page figures.Page, sheet []byte) error { return figures.ReadSheet(sheet, book.Sheet(page).Add) })
-		return err
-	})
+	part := w.parts[0]
+	w.parts = w.parts[1:]
+	books, err := takeBooks(c, ` WHERE book = ?`, part)
 	if err != nil {
 		return err
 	}
+	return fileBooks(c, books)
+}
+
+// beginFiling files the books of a few owners, and puts the others back in parts.
+func (w *figuresWriter) beginFiling(c *sqldb.Conn) error {
+	books, err := takeBooks(c, "")
+	if len(books) == 0 || err != nil {
+		return err
+	}
+	// As many more are filed now as the last filing has not reached, or the books might grow for ever.
+	parts := splitByOwner(books)
+	now := min(1+len(w.parts), len(parts))
+	w.parts = parts[now:]
+	for _, part := range w.parts {
+		w.books.Add(part)
+	}
+	if err := w.books.Flush(c); err != nil {
+		return err
+	}
+	return fileBooks(c, parts[:now])
+}
+
+// splitByOwner keeps the order in which the owners first appear.
+func splitByOwner(books [][]byte) (parts [][]byte) {
+	partOf := map[int64]int{}
+	readBooks(books, func(page figures.Page, sheet []byte) error {
+		at, isKnown := partOf[page.Owner]
+		if !isKnown {
+			at = len(partOf) / ownersPerFiling
+			partOf[page.Owner] = at
+		}
+		if at == len(parts) {
+			parts = append(parts, nil)
+		}
+		parts[at] = figures.AppendPage(parts[at], page, sheet)
+		return nil
+	})
+	return parts
+}
+
+// takeBooks deletes unfiled books and gives them, unless another node is filing.
+func takeBooks(c *sqldb.Conn, where string, args ...any) ([][]byte, error) {
+	if isOurs, err := c.TryLock(sqldb.FilingLock); !isOurs {
+		return nil, err
+	}
+	return sqldb.Column[[]byte](c, `DELETE FROM belay_figures_unfiled`+where+` RETURNING book`, args...)
+}
+
+// readBooks passes over damage, which must not stop the work that is being committed. Verify tells what is missing.
+func readBooks(books [][]byte, visit func(figures.Page, []byte) error) {
+	for _, book := range books {
+		_ = figures.ReadBook(book, visit)
+	}
+}
+
+// fileFigures moves all unfiled books into the sheets, unless another node is doing that.
+func fileFigures(c *sqldb.Conn) error {
+	books, err := takeBooks(c, "")
+	if err != nil {
+		return err
+	}
+	return fileBooks(c, books)
+}
+
+func fileBooks(c *sqldb.Conn, books [][]byte) error {
+	book := figures.Book{}
+	readBooks(books, func(page figures.Page, sheet []byte) error {
+		_ = figures.ReadSheet(sheet, book.Sheet(page).Add) // one damaged sheet must not cost the others
+		return nil
+	})
 	var fields []sqldb.Field
 	for _, name := range figures.Columns {
 		fields = append(fields, sqldb.Field{Name: name, Type: sqldb.Integer})

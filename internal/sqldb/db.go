@@ -68,8 +68,7 @@ func OpenSQLite(path string) (*DB, error) {
 		return nil, err
 	}
 	db := newDB(handle, readers)
-	// All callers wait during a checkpoint, which takes about 15 ms for so many pages.
-	db.writerSetup = []string{"PRAGMA cache_size = -16384", "PRAGMA wal_autocheckpoint = 1500", "PRAGMA temp_store = MEMORY"}
+	db.writerSetup = []string{"PRAGMA cache_size = -16384", fmt.Sprint("PRAGMA wal_autocheckpoint = ", checkpointPages), "PRAGMA temp_store = MEMORY"}
 	return db, nil
 }
 

@@ -366,6 +366,7 @@ func (e *Element) apply(s *State, isNew bool) bool {
 	s.backlog.set(&e.turn, e, int64(e.Turn), e.Turn != 0 && !e.Ended())
 	if e.Ended() {
 		s.variableBytes -= e.variables.bytes
+		s.variableCount -= len(e.variables.list)
 		e.detach()
 		delete(s.entities, e.Key)
 	}

@@ -129,8 +129,8 @@ func isSame(known, read Entity) bool {
 
 // SnapshotBytes guesses the length of Snapshot.
 func (s *State) SnapshotBytes() int {
-	const bytesPerEntity = 80
-	return s.variableBytes + bytesPerEntity*s.Size()
+	const bytesPerEntity, bytesPerVariable = 60, 24
+	return s.variableBytes + bytesPerEntity*s.Size() + bytesPerVariable*s.variableCount
 }
 
 // Snapshot is the shortest list of records that rebuilds the live state. Equal

@@ -46,10 +46,10 @@ type State struct {
 	completionOf map[Key]*Completion
 
 	// changes begins with sortedChanges that are in the order of their keys.
-	changes       []Change
-	sortedChanges int
-	happenings    *Happenings
-	variableBytes int
+	changes                      []Change
+	sortedChanges                int
+	happenings                   *Happenings
+	variableBytes, variableCount int
 
 	// unlinked lists the elements that were replayed since SetLinked, if wasLinked is set.
 	unlinked     []*Element
@@ -92,6 +92,9 @@ func (s *State) Size() int { return len(s.entities) }
 
 // VariableBytes is the size of all variables, those of called instances and completions included.
 func (s *State) VariableBytes() int { return s.variableBytes }
+
+// VariableCount is the number of variables in all scopes.
+func (s *State) VariableCount() int { return s.variableCount }
 
 // Find is the live entity of type T with this key, or nil.
 func Find[T Entity](s *State, key Key) T {

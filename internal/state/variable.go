@@ -122,6 +122,7 @@ func (v *Variable) apply(s *State, isNew bool) bool {
 	}
 	if isNew {
 		v.Element.variables.add(v)
+		s.variableCount++
 	}
 	v.count(s)
 	return true

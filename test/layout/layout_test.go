@@ -17,6 +17,7 @@ import (
 // stands for all below it, except that each package of internal/ needs its own.
 var order = []string{
 	"internal/grow",
+	"internal/chunks",
 	"internal/jsonparts",
 	"internal/panics",
 	"internal/seam",

@@ -10,6 +10,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/time/rate"
+
 	"github.com/belay-bpmn/belay/connectors/internal/egress"
 	"github.com/belay-bpmn/belay/connectors/internal/feel"
 	"github.com/belay-bpmn/belay/connectors/internal/outcome"
@@ -26,8 +28,9 @@ type Client struct {
 	hosts      egress.Hosts
 	transports cache[http.RoundTripper]
 	grants     cache[*grant]
-	// room is for the large responses of all hosts, and rooms for those of each.
+	// room and pace are for the large responses of all hosts, and rooms for those of each.
 	room     *room.Room
+	pace     *rate.Limiter
 	makeRoom sync.Once
 	rooms    cache[*room.Room]
 }

@@ -19,12 +19,14 @@ import (
 	"time"
 
 	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/time/rate"
 
 	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/connectors/internal/feel"
 	"github.com/belay-bpmn/belay/connectors/internal/outcome"
 	"github.com/belay-bpmn/belay/engine"
 	"github.com/belay-bpmn/belay/expressions"
+	"github.com/belay-bpmn/belay/internal/chunks"
 	"github.com/belay-bpmn/belay/internal/room"
 )
 
@@ -71,27 +73,48 @@ func (c *Client) withinRoom(ctx context.Context, call *Call, response *http.Resp
 	}
 	const patience = math.MaxInt64 // the call's own limit ends the wait
 	memory, size := c.Engine.Limits().MemoryBytes, int(response.ContentLength)
-	c.makeRoom.Do(func() { c.room = room.New(2*memory, patience) })
+	c.makeRoom.Do(func() {
+		c.room, c.pace = room.New(2*memory, patience), rate.NewLimiter(rate.Limit(bytesPerCoreSecond*room.Cores()), freeBytes)
+	})
 	ofHost, _ := c.rooms.get(sha256.Sum256([]byte(call.host)), func() (*room.Room, error) { return room.New(memory, patience), nil })
 	own, shared := ofHost.Place(), c.room.Place()
-	rest := own.Reader(ctx, shared.Reader(ctx, response.Body, size, c.MaxResponseBytes), size, c.MaxResponseBytes)
+	rest := own.Reader(ctx, shared.Reader(ctx, paced{ctx, c.pace, response.Body}, size, c.MaxResponseBytes), size, c.MaxResponseBytes)
 	return io.MultiReader(io.LimitReader(response.Body, freeBytes), rest), func() { own.Leave(); shared.Leave() }
 }
 
+// bytesPerCoreSecond is more than the engine can store, and leaves it most of each core when responses never end.
+const bytesPerCoreSecond = 96 << 20
+
+// paced reads no faster than a limiter lets it.
+type paced struct {
+	ctx    context.Context
+	pace   *rate.Limiter
+	source io.Reader
+}
+
+func (p paced) Read(into []byte) (int, error) {
+	n, err := p.source.Read(into[:min(len(into), p.pace.Burst())])
+	if err == nil {
+		_ = p.pace.WaitN(p.ctx, n) // the source knows of the context too, and has the better error
+	}
+	return n, err
+}
+
 func (c *Client) readText(call *Call, response *http.Response, body io.Reader) ([]byte, error) {
-	content, err := []byte(nil), errTooLarge
+	var buffer chunks.Buffer
+	defer buffer.Release()
+	var err error
 	if response.ContentLength <= int64(c.MaxResponseBytes) {
-		content, err = readAtMost(body, c.MaxResponseBytes)
+		_, err = buffer.ReadFrom(io.LimitReader(body, int64(c.MaxResponseBytes)+1))
 	}
 	switch {
-	case response.Body == http.NoBody:
-		return nil, nil
-	case errors.Is(err, errTooLarge):
+	case err != nil || response.Body == http.NoBody:
+		return nil, err
+	case max(int64(buffer.Len()), response.ContentLength) > int64(c.MaxResponseBytes):
 		return nil, inputError{fmt.Errorf("the response, with the status %d, is larger than the limit of %d bytes (MaxResponseBytes); store it as a document",
 			response.StatusCode, c.MaxResponseBytes)}
-	case err != nil:
-		return nil, err
 	}
+	content := buffer.Bytes()
 	_, parameters, _ := mime.ParseMediaType(response.Header.Get("Content-Type"))
 	if name := cmp.Or(call.text("documentReturnFormat", "encoding"), parameters["charset"]); name != "" && !strings.EqualFold(name, "utf-8") {
 		if encoding, err := htmlindex.Get(name); err == nil {

@@ -97,8 +97,9 @@ func (c *Catalog) Decision(key api.Key, id string) (_ *persistence.Definition, e
 	return row, nil
 }
 
-// Evaluate evaluates a decision outside the loop, and also gives its decision requirements. read is called if the file is not in memory.
-func (c *Compiled) Evaluate(decision *persistence.Definition, env expressions.Env, read func(func(persistence.Reader) error) error) (requirements persistence.Definition, report api.DecisionReport, err error) {
+// Evaluator gives a function that evaluates a decision outside any instance, on any goroutine.
+// It calls read if the decision is not compiled yet.
+func (c *Compiled) Evaluator(decision *persistence.Definition, read func(func(persistence.Reader) error) error) (requirements persistence.Definition, _ func(expressions.Env) api.DecisionReport, _ error) {
 	model := c.models.get(decision.File)
 	if model == nil {
 		err := read(func(r persistence.Reader) (err error) {
@@ -106,9 +107,11 @@ func (c *Compiled) Evaluate(decision *persistence.Definition, env expressions.En
 			return err
 		})
 		if err != nil {
-			return requirements, report, err
+			return requirements, nil, err
 		}
 	}
-	_, report, _ = deployedDecision{decision, model}.evaluate(env) // the report holds the failure
-	return model.requirements, report, nil
+	return model.requirements, func(env expressions.Env) api.DecisionReport {
+		_, report, _ := deployedDecision{decision, model}.evaluate(env) // the report holds the failure
+		return report
+	}, nil
 }

@@ -31,11 +31,20 @@ const (
 // Slice starts a bounded piece of work. The function that it returns reports whether there is time for more.
 // Work counts as well as time, since large records are quick to make and are written only later.
 func (t *Tx) Slice() (hasTime func() bool) {
-	start, before := t.node.Clock(), t.work
+	start, hasRoom := t.node.Clock(), t.share()
 	return func() bool {
 		// Further work might reach what has been created.
-		return t.node.Clock.Since(start) < workSlice && t.work-before < roundWork && (!t.node.isCareful || len(t.created) == 0)
+		return t.node.Clock.Since(start) < workSlice && hasRoom() && (!t.node.isCareful || len(t.created) == 0)
 	}
+}
+
+// signalsPerShare is few, since each takes several round trips to broadcast.
+const signalsPerShare = 16
+
+// share is Slice for work that must come to the same on any machine, and so goes by counts alone.
+func (t *Tx) share() (hasRoom func() bool) {
+	work, thrown := t.work, t.thrown
+	return func() bool { return t.work-work < roundWork && t.thrown-thrown < signalsPerShare }
 }
 
 // dueWork is what the loop knows of the work that no caller asks for.

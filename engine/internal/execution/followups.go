@@ -97,11 +97,12 @@ func (t *Tx) FollowUp() error {
 		return err
 	}
 	// The first step of each is part of the work that caused it.
-	firsts := len(t.followUps)
+	firsts, thrown := len(t.followUps), t.thrown
 	for budget := t.stepSize() + firsts; len(t.followUps) > 0; {
 		f := t.followUps[0]
 		t.followUps = t.followUps[1:]
-		if firsts--; budget <= 0 || firsts < 0 && t.work > roundWork || t.node.isCareful {
+		isLate := t.work > roundWork || t.thrown-thrown >= 2*signalsPerShare
+		if firsts--; budget <= 0 || firsts < 0 && isLate || t.node.isCareful {
 			if err := t.storeNew(f); err != nil {
 				return err
 			}

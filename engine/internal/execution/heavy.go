@@ -46,6 +46,8 @@ type errands struct {
 	// heavy lists the instances that wait for their turn at a heavy step.
 	heavy   []api.Key
 	isHeavy map[api.Key]bool
+	// hasLost holds those whose last step came to nothing, and is being taken again.
+	hasLost map[api.Key]bool
 	// cold lists the definitions that work waits for, and compiledAt those that it has lately waited for.
 	cold       []*catalog.Cold
 	compiledAt map[api.Key]time.Time
@@ -57,7 +59,10 @@ type errands struct {
 }
 
 func (e *errands) forget() {
-	*e = errands{isHeavy: map[api.Key]bool{}, compiledAt: map[api.Key]time.Time{}, loading: e.loading, stepping: e.stepping}
+	*e = errands{
+		isHeavy: map[api.Key]bool{}, hasLost: map[api.Key]bool{}, compiledAt: map[api.Key]time.Time{},
+		loading: e.loading, stepping: e.stepping,
+	}
 }
 
 func (n *Node) markHeavy(root api.Key) {
@@ -125,6 +130,7 @@ func (t *Tx) takeHeavy() (bool, error) {
 	delete(e.isHeavy, root)
 	n.Store.Resume(root)
 	if err != nil || in.Ended() || in.Suspended() || in.NextTurn() == nil {
+		delete(e.hasLost, root)
 		n.due.next = state.Immediately // its timers were passed over too
 		return false, refuse.Unless(err)
 	}
@@ -185,8 +191,17 @@ func (t *Tx) returnInstance(errand *Errand) error {
 	if err == nil {
 		err = t.Store.ClearTries(root)
 	}
-	if err != nil || in == nil {
+	if err != nil {
 		return err
+	}
+	// Another node may have spoiled the step just by finding it heavy. A Tick here would do the same to that node's, for ever.
+	if in == nil && !e.hasLost[root] {
+		e.hasLost[root] = true
+		n.markHeavy(root)
+		return nil
+	}
+	if delete(e.hasLost, root); in == nil {
+		return nil
 	}
 	t.forCaller = false // nobody is there to be told of a fault
 	if err := t.absorbErrand(in, errand); err != nil {

@@ -124,6 +124,7 @@ func (t *Tx) actOn(in *persistence.Instance, command interpreter.Command, result
 		t.trace(root, command, result)
 	}
 	t.countChain(result)
+	t.thrown += len(result.Signals)
 	for _, signal := range result.Signals {
 		t.later(&followUp{Kind: broadcastSignal, Name: signal.Name, Variables: signal.Variables, Chain: signal.Chain})
 	}

@@ -33,7 +33,7 @@ func (t *Tx) broadcastStep(f *followUp) (cost int, done bool, err error) {
 	}
 	// Those that are away keep their items, and do not hold up the ones behind them.
 	var reached [][2]api.Key
-	before, isNewRun, wasAway := t.work, true, false
+	hasRoom, isNewRun, wasAway := t.share(), true, false
 	err = t.visit(subscriptions, func(key api.Key) (bool, error) {
 		_, err := t.trigger(interpreter.Trigger{Subscription: key, Variables: f.Variables, Chain: t.checked(f.Chain)})
 		if errors.Is(err, persistence.ErrAway) {
@@ -44,7 +44,7 @@ func (t *Tx) broadcastStep(f *followUp) (cost int, done bool, err error) {
 			reached, isNewRun = append(reached, [2]api.Key{key}), false
 		}
 		reached[len(reached)-1][1], cost = key, cost+1
-		return t.work-before < roundWork, err
+		return hasRoom(), err
 	})
 	for i := 0; i < len(reached) && err == nil; i++ {
 		err = t.Store.DeleteItems(f.key, reached[i][0], reached[i][1])
@@ -72,14 +72,14 @@ func (t *Tx) beginBroadcast(f *followUp) error {
 // startNextProcesses starts a step's share of the processes, in the order of their ids. The follow-up's Process is the next, if any is left.
 func (t *Tx) startNextProcesses(f *followUp) error {
 	starts, err := t.node.catalog.StartEvents(bpmn.SignalEvent, f.Name)
-	from, before := f.Process, t.work
+	from, hasRoom := f.Process, t.share()
 	f.Process = ""
 	for i := 0; i < len(starts) && err == nil; i++ {
 		if starts[i].Process < from {
 			continue
 		}
 		if i == 0 || starts[i].Process != starts[i-1].Process {
-			if err = t.awaitDefinition(starts[i].Definition); err != nil || t.work-before > roundWork {
+			if err = t.awaitDefinition(starts[i].Definition); err != nil || !hasRoom() {
 				f.Process = starts[i].Process
 				break
 			}

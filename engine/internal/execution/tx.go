@@ -34,6 +34,8 @@ type Tx struct {
 	// HasReturns is set once an instance has come back, and work counts what commands have spent.
 	HasReturns bool
 	work       int64
+	// thrown counts the signals that instances have thrown.
+	thrown int
 	// sendsStep is set once the transaction has taken the place for a step beside the loop.
 	sendsStep bool
 	// working is the stored work that is being done, if any.
@@ -119,13 +121,13 @@ func (t *Tx) DeleteResource(key api.Key) error {
 	return t.node.catalog.Delete(key, t.hurriedEnv(nil), t.node.Log)
 }
 
-// CatchUp writes all that the store has put off, for a search.
-func (t *Tx) CatchUp() error {
+// CatchUp writes what the store has put off up to a mark, for a search.
+func (t *Tx) CatchUp(mark persistence.Mark) error {
 	if t.caughtUp {
 		return nil // a search need not see the commands that share its commit
 	}
-	err := t.Store.TryCatchUp()
-	t.caughtUp = err == nil
+	err := t.Store.TryCatchUp(mark)
+	t.caughtUp = err == nil && mark >= t.node.Store.Mark()
 	return err
 }
 

@@ -58,7 +58,7 @@ func (t *Tx) withUpload(errand *Errand, use func() error) error {
 	if document == 0 {
 		return use()
 	}
-	if isHeld, err := t.Store.HoldUpload(document); err != nil {
+	if isHeld, err := t.Store.HoldUpload(document, t.Now); err != nil {
 		return err
 	} else if !isHeld {
 		errand.absence.Spoil()

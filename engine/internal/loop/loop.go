@@ -55,6 +55,8 @@ type Loop struct {
 	wasShared bool
 	// wasLong is set after a long round, and isBrief during the one that follows it; see takeRound.
 	wasLong, isBrief bool
+	// mayCheckpoint is set from a long round until the end of the brief one.
+	mayCheckpoint bool
 	// hasTidied is set once the round has written some of the backlog, and skippedDueWork if the last one left that out.
 	hasTidied, skippedDueWork bool
 	// loneKey is locked as the round begins; see findLoneKey.
@@ -126,10 +128,17 @@ const longRound = 15 * time.Millisecond
 // takeRound follows a long round with a brief one, for small requests and the timers
 // that have come due meanwhile. So neither waits through two long rounds in a row.
 func (l *Loop) takeRound() {
-	began := l.clock()
+	began, mark := l.clock(), l.store.Mark()
 	l.isBrief = l.wasLong && len(l.waiting) == 0
 	l.round(!began.Before(l.pausedUntil))
-	l.wasLong, l.isBrief = !l.isBrief && l.clock.Since(began) >= longRound, false
+	if l.isBrief {
+		// The next round may well be long too. A checkpoint counts as one, and so is not added to it.
+		l.wasLong = l.mayCheckpoint && l.store.Checkpoint()
+		l.isBrief, l.mayCheckpoint = false, false
+	} else {
+		l.wasLong = l.clock.Since(began) >= longRound || l.store.Mark()-mark > 2*maxBytesPerRound
+		l.mayCheckpoint = l.wasLong
+	}
 }
 
 // wait returns when there is something to do, or false when the loop is stopped.

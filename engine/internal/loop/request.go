@@ -169,18 +169,17 @@ func Inspect[T any](ctx context.Context, l *Loop, key api.Key, look func(*state.
 // mostSteps ends the wait of a search behind an instance that changes as fast as it is indexed.
 const mostSteps = 256
 
-// CatchUp has the store write all that it has put off. If that is much, other requests get turns meanwhile.
+// CatchUp has the store write all that it has put off so far. If that is much, other requests get turns meanwhile.
 func (l *Loop) CatchUp(ctx context.Context) (err error) {
-	// What joins the backlog after mark is no reason for another step, or under load there would be no last.
-	var mark int64
+	var mark persistence.Mark
 	for step, again := 0, true; again && err == nil; step++ {
 		again, err = Ask(ctx, l, Request{}, func(t *execution.Tx) (bool, error) {
 			if step == 0 {
-				mark = l.store.BacklogMark()
+				mark = l.store.Mark()
 			}
 			switch {
 			case step >= mostSteps || !l.store.IsFarBehind(mark):
-				return false, t.CatchUp()
+				return false, t.CatchUp(mark)
 			case l.isBrief || l.hasTidied:
 				return true, nil
 			}

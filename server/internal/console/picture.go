@@ -2,6 +2,7 @@ package console
 
 import (
 	"cmp"
+	"html/template"
 	"slices"
 	"sync"
 
@@ -149,4 +150,12 @@ func inline(d *diagram.Diagram, options diagram.Options) (svg pieces) {
 	options.Inline, options.InlineImages = true, true
 	_ = d.WriteSVG(&svg, options) // pieces never fail
 	return svg
+}
+
+// pieces is HTML that is never joined, since a large diagram has tens of megabytes; see package chunks.
+type pieces []template.HTML
+
+func (p *pieces) Write(html []byte) (int, error) {
+	*p = append(*p, template.HTML(html))
+	return len(html), nil
 }

@@ -1,18 +1,17 @@
 package console
 
 import (
-	"bufio"
 	"cmp"
 	"fmt"
 	"hash/crc32"
 	"html/template"
-	"io"
 	"net/http"
 	"sync"
 
 	"github.com/labstack/echo/v4"
 
 	"github.com/belay-bpmn/belay/engine"
+	"github.com/belay-bpmn/belay/internal/chunks"
 	"github.com/belay-bpmn/belay/internal/text/excerpt"
 )
 
@@ -40,20 +39,11 @@ var statuses = map[engine.Code]int{
 	engine.DeadlineExceeded: http.StatusGatewayTimeout,
 }
 
-// pieces is HTML that is never joined. A large diagram has tens of megabytes, and
-// while so much is copied the collector cannot go on, and so holds up all requests.
-type pieces []template.HTML
-
-func (p *pieces) Write(html []byte) (int, error) {
-	*p = append(*p, template.HTML(html))
-	return len(html), nil
-}
-
 // render sends a page, with the status that its problem, if it has one, calls for.
 func (r *request) render(name string, problem error) error {
-	var html pieces
-	buffered := bufio.NewWriter(&html)
-	if err := cmp.Or(templates()[name].Execute(buffered, r), buffered.Flush()); err != nil {
+	var html chunks.Buffer
+	defer html.Release()
+	if err := templates()[name].Execute(&html, r); err != nil {
 		r.log.Error("a console page could not be drawn", "page", name, "error", err)
 		return err
 	}
@@ -63,12 +53,8 @@ func (r *request) render(name string, problem error) error {
 	header.Set("Referrer-Policy", "same-origin")
 	header.Set(echo.HeaderContentType, echo.MIMETextHTMLCharsetUTF8)
 	r.http.Response().WriteHeader(cmp.Or(statuses[engine.CodeOf(problem)], http.StatusInternalServerError))
-	for _, piece := range html {
-		if _, err := io.WriteString(r.http.Response(), string(piece)); err != nil {
-			return err
-		}
-	}
-	return nil
+	_, err := html.WriteTo(r.http.Response())
+	return err
 }
 
 var assetAddresses = sync.OnceValue(func() map[string]string {

@@ -7,6 +7,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/belay-bpmn/belay/engine"
+	"github.com/belay-bpmn/belay/internal/chunks"
 	"github.com/belay-bpmn/belay/internal/room"
 	"github.com/belay-bpmn/belay/internal/wire"
 	"github.com/belay-bpmn/belay/server/internal/camunda"
@@ -43,16 +44,15 @@ func replyJobs(c echo.Context, jobs []*engine.ActivatedJob) error {
 	for _, job := range jobs {
 		size += job.Size
 	}
-	buffer := takeBuffer()
-	defer returnBuffer(buffer)
+	var buffer chunks.Buffer
+	defer buffer.Release()
 	err := room.Copying(size, func() error {
-		buffer.Grow(size + size/2)
-		return json.MarshalWrite(buffer, &wire.Jobs[wire.ActivatedJob]{Jobs: convert(jobs, activatedJobOf)}, leniently)
+		return json.MarshalWrite(&buffer, &wire.Jobs[wire.ActivatedJob]{Jobs: convert(jobs, activatedJobOf)}, leniently)
 	})
 	if err != nil {
 		return err
 	}
-	return send(c, http.StatusOK, jsonType, buffer.Bytes())
+	return send(c, http.StatusOK, jsonType, &buffer)
 }
 
 // physicalTenant is Camunda's name for the only one.

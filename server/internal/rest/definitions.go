@@ -1,6 +1,7 @@
 package rest
 
 import (
+	"bytes"
 	"context"
 	"net/http"
 
@@ -82,7 +83,7 @@ func file(kind api.DefinitionKind, contentType string) handler {
 		// XML can hold scripts, which a browser would run with the rights of the console.
 		c.Response().Header().Set(echo.HeaderContentSecurityPolicy, "sandbox; default-src 'none'")
 		c.Response().Header().Set(echo.HeaderXContentTypeOptions, "nosniff")
-		return send(c, http.StatusOK, []string{contentType}, found.Content)
+		return send(c, http.StatusOK, []string{contentType}, bytes.NewReader(found.Content))
 	}
 }
 

@@ -1,6 +1,7 @@
 package rest
 
 import (
+	"bytes"
 	_ "embed"
 	"net/http"
 
@@ -11,5 +12,5 @@ import (
 var description []byte
 
 func (*service) description(c echo.Context) error {
-	return send(c, http.StatusOK, []string{"application/yaml"}, description)
+	return send(c, http.StatusOK, []string{"application/yaml"}, bytes.NewReader(description))
 }

@@ -3,6 +3,7 @@ package rest
 import (
 	"bytes"
 	"errors"
+	"io"
 	"net/http"
 	"strconv"
 	"sync"
@@ -11,6 +12,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/labstack/echo/v4"
 
+	"github.com/belay-bpmn/belay/internal/chunks"
 	"github.com/belay-bpmn/belay/internal/room"
 )
 
@@ -33,21 +35,26 @@ func replyNothing(c echo.Context, err error) error {
 var leniently = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 
 func sendJSON(c echo.Context, status int, contentType []string, body any) error {
-	buffer := takeBuffer()
-	defer returnBuffer(buffer)
-	if err := json.MarshalWrite(buffer, body, leniently); err != nil {
+	var buffer chunks.Buffer
+	defer buffer.Release()
+	if err := json.MarshalWrite(&buffer, body, leniently); err != nil {
 		return err
 	}
-	return send(c, status, contentType, buffer.Bytes())
+	return send(c, status, contentType, &buffer)
 }
 
 // answersKey gives the room for answers to a request that changes nothing, and so can be refused late.
 const answersKey = "answers"
 
-func send(c echo.Context, status int, contentType []string, body []byte) error {
+type content interface {
+	io.WriterTo
+	Len() int
+}
+
+func send(c echo.Context, status int, contentType []string, body content) error {
 	if answers, ok := c.Get(answersKey).(*room.Room); ok {
 		place := answers.Place()
-		if !place.TryTake(len(body)) {
+		if !place.TryTake(body.Len()) {
 			return room.Full() // waiting would hold the very memory that is lacking
 		}
 		defer place.Leave()
@@ -55,9 +62,9 @@ func send(c echo.Context, status int, contentType []string, body []byte) error {
 	response := c.Response()
 	header := response.Header()
 	header[echo.HeaderContentType] = contentType
-	header[echo.HeaderContentLength] = []string{strconv.Itoa(len(body))}
+	header[echo.HeaderContentLength] = []string{strconv.Itoa(body.Len())}
 	response.WriteHeader(status)
-	_, err := response.Write(body)
+	_, err := body.WriteTo(response)
 	return err
 }
 

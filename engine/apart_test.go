@@ -1,0 +1,115 @@
+package engine_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/belay-bpmn/belay/api"
+	"github.com/belay-bpmn/belay/engine"
+	"github.com/belay-bpmn/belay/internal/seam"
+	et "github.com/belay-bpmn/belay/internal/testkit/enginetest"
+)
+
+var littleIsStoredApart = seam.Set{Sizes: seam.Sizes{ApartBytes: 10_000}}
+
+// manyVariables takes several blocks of keys, and several pieces.
+func manyVariables(r *et.Rig) (variables engine.Variables) {
+	for i := range 2500 {
+		variables = append(variables, api.Pair{Name: fmt.Sprint("v", i), JSON: fmt.Append(nil, i)})
+	}
+	return append(variables, r.Variables(`{"text":%q}`, strings.Repeat("é", 20_000))...)
+}
+
+func awaitRows(t *testing.T, config engine.Config, table string, want int) {
+	t.Helper()
+	db := openTables(t, config)
+	for began := time.Now(); rowCount(t, db, table) != want; time.Sleep(5 * time.Millisecond) {
+		if time.Since(began) > 30*time.Second {
+			t.Fatalf("%s has %d rows, and not %d", table, rowCount(t, db, table), want)
+		}
+	}
+}
+
+func TestABulkyStartIsLikeAnyOther(t *testing.T) {
+	et.OnEachStore(t, func(t *testing.T, r *et.Rig) {
+		withSeams(r, littleIsStoredApart)
+		r.MustDeploy(et.Process("p", et.Task("work")))
+		start := engine.NewInstance{ProcessID: "p", Variables: manyVariables(r), IdempotencyKey: "once"}
+		instance := et.Must(r.Start(r.Context(), start))(t)
+		et.Equal(t, "the repeat", et.Must(r.Start(r.Context(), start))(t), instance)
+		awaitRows(t, r.Config, "belay_history WHERE apart IS NOT NULL", 1)
+		r.Check(r.Settle(r.Context()))
+		wantSound(t, r.Config)
+
+		r.Reopen()
+		et.Equal(t, "the last small variable", len(found(r, r.SearchVariables, api.Equal("name", "v2499"))), 1)
+		job := r.Take("work")
+		et.Equal(t, "the job's variables", string(job.Variables.JSON()), string(start.Variables.JSON()))
+		r.Complete(job)
+		et.Equal(t, "the result", r.Result(instance.Key), string(start.Variables.JSON()))
+		wantSound(t, r.Config)
+
+		r.Check(r.DeleteInstance(r.Context(), instance.Key))
+		r.Check(r.Settle(r.Context()))
+		et.Equal(t, "pieces that are left", rowCount(t, openTables(t, r.Config), "belay_document_piece"), 0)
+		wantSound(t, r.Config)
+	})
+}
+
+func TestABulkyStartCanEndAtOnceOrBeRefused(t *testing.T) {
+	et.OnEachStore(t, func(t *testing.T, r *et.Rig) {
+		withSeams(r, littleIsStoredApart)
+		r.MustDeploy(et.Process("p"))
+		r.Check(r.PinClock(r.Context(), time.Date(2020, 1, 1, 0, 0, 0, 0, time.UTC))) // uploads go by the engine's clock
+		start := engine.NewInstance{ProcessID: "p", Variables: r.Variables(`{"text":%q}`, strings.Repeat("x", 30_000))}
+		et.Equal(t, "the result", string(et.Must(r.Run(r.Context(), start))(t).Variables.JSON()), string(start.Variables.JSON()))
+
+		start.StartBefore = []string{"nowhere"}
+		_, err := r.Start(r.Context(), start)
+		et.Equal(t, "the refusal", engine.CodeOf(err), engine.InvalidArgument)
+		et.Equal(t, "instances", wantSound(t, r.Config).Instances, 1)
+	})
+}
+
+func TestALargeSnapshotIsStoredApartAndReplaced(t *testing.T) {
+	et.OnEachStore(t, func(t *testing.T, r *et.Rig) {
+		withSeams(r, littleIsStoredApart)
+		r.MustDeploy(et.Process("p", et.Task("work")))
+		instance := r.MustStart("p", nil)
+		var latest engine.Variables
+		for i := range 6 {
+			latest = r.Variables(`{"text":%q}`, strings.Repeat(fmt.Sprint(i), 70_000))
+			r.Check(r.Do(r.Context(), engine.SetVariables{Element: instance, Variables: latest}))
+			r.Check(r.Settle(r.Context()))
+		}
+		awaitRows(t, r.Config, "belay_snapshot WHERE apart IS NOT NULL", 1)
+		awaitRows(t, r.Config, "belay_document", 1)
+		wantSound(t, r.Config)
+
+		r.Reopen()
+		job := r.Take("work")
+		et.Equal(t, "the job's variables", string(job.Variables.JSON()), string(latest.JSON()))
+		r.Complete(job)
+		r.Result(instance)
+		r.Reopen() // which sweeps
+		awaitRows(t, r.Config, "belay_document_piece", 0)
+		wantSound(t, r.Config)
+	})
+}
+
+func TestRecordsWhoseDocumentIsLostAreDamage(t *testing.T) {
+	et.OnEachStore(t, func(t *testing.T, r *et.Rig) {
+		withSeams(r, littleIsStoredApart)
+		r.MustDeploy(et.Process("p", et.Task("work")))
+		instance := r.MustStart("p", r.Variables(`{"text":%q}`, strings.Repeat("x", 12_000)))
+		r.Check(r.Close())
+		et.Must(openTables(t, r.Config).Exec(`DELETE FROM belay_document_piece; DELETE FROM belay_document`))(t)
+		findings := fmt.Sprint(et.Must(engine.Verify(r.Context(), r.Config))(t).Findings)
+		et.Equal(t, findings, strings.Contains(findings, fmt.Sprint("missing: document with records of instance ", instance)), true)
+		r.Reopen()
+		err := r.Do(r.Context(), engine.Cancel{Instance: instance})
+		et.Equal(t, fmt.Sprint(err), strings.Contains(fmt.Sprint(err), "damaged"), true)
+	})
+}
