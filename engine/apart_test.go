@@ -1,14 +1,17 @@
 package engine_test
 
 import (
+	"context"
 	"fmt"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/engine"
 	"github.com/belay-bpmn/belay/internal/seam"
+	"github.com/belay-bpmn/belay/internal/sqldb"
 	et "github.com/belay-bpmn/belay/internal/testkit/enginetest"
 )
 
@@ -111,5 +114,56 @@ func TestRecordsWhoseDocumentIsLostAreDamage(t *testing.T) {
 		r.Reopen()
 		err := r.Do(r.Context(), engine.Cancel{Instance: instance})
 		et.Equal(t, fmt.Sprint(err), strings.Contains(fmt.Sprint(err), "damaged"), true)
+	})
+}
+
+func TestABulkyStartIsAppliedOnceWhicheverCommitIsRedone(t *testing.T) {
+	et.OnEachStore(t, func(t *testing.T, r *et.Rig) {
+		var commitsLeft atomic.Int64
+		seams := littleIsStoredApart
+		seams.Statement = func(s seam.Statement) error {
+			if s.SQL == "COMMIT" && s.IsWriter && !s.IsDone && commitsLeft.Add(-1) == 0 {
+				return sqldb.ErrConflict
+			}
+			return nil
+		}
+		withSeams(r, seams)
+		r.MustDeploy(et.Process("p", et.Task("work")))
+		variables := r.Variables(`{"text":%q}`, strings.Repeat("x", 15_000))
+		for redone := range int64(6) {
+			commitsLeft.Store(redone + 1)
+			instance := r.MustStart("p", variables)
+			r.Complete(r.Take("work"))
+			et.Equal(t, "the result", r.Result(instance), string(variables.JSON()))
+		}
+		commitsLeft.Store(0)
+		et.Equal(t, "instances", wantSound(t, r.Config).Instances, 6)
+	})
+}
+
+func TestABulkyStartDoesNotCallAProcessThatWasDeletedMeanwhile(t *testing.T) {
+	et.OnEachStore(t, func(t *testing.T, r *et.Rig) {
+		var duringUpload atomic.Pointer[func()]
+		var isUploading atomic.Bool
+		seams := littleIsStoredApart
+		seams.Statement = func(s seam.Statement) error {
+			isUploading.CompareAndSwap(false, strings.HasPrefix(s.SQL, "INSERT INTO belay_document_piece"))
+			return nil
+		}
+		seams.Pause = func(ctx context.Context, _ seam.Point) {
+			if seam.NameOf(ctx) == "starter" && isUploading.Load() {
+				if do := duringUpload.Swap(nil); do != nil {
+					(*do)()
+				}
+			}
+		}
+		withSeams(r, seams)
+		called := r.MustDeploy(et.Process("called", et.Task("work"))).Definitions[0].Key
+		r.MustDeploy(et.Process("p", et.Step{ID: "call", XML: `<callActivity id="call"><extensionElements><zeebe:calledElement processId="called"/></extensionElements></callActivity>`}))
+		duringUpload.Store(new(func() { r.Check(r.DeleteResource(r.Context(), called)) }))
+		et.Must(r.Start(seam.Named(r.Context(), "starter"), engine.NewInstance{ProcessID: "p", Variables: r.Variables(`{"text":%q}`, strings.Repeat("x", 15_000))}))(t)
+		et.Equal(t, "instances", len(found(r, r.SearchProcessInstances)), 1)
+		et.Equal(t, "incidents", len(found(r, r.SearchIncidents)), 1)
+		awaitRows(t, r.Config, "belay_document WHERE snapshot_of IS NULL", 1)
 	})
 }

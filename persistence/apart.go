@@ -32,13 +32,14 @@ var placeholder = []byte{0}
 
 // Apart is records that have been uploaded.
 type Apart struct {
-	Document state.Key
-	Bytes    int
+	Document      state.Key
+	Pieces, Bytes int
 }
 
-// HoldUpload reports whether an upload is still there, and keeps it from expiring until the transaction ends.
-func (tx *Tx) HoldUpload(document state.Key, now int64) (bool, error) {
-	return tx.conn.Row(`SELECT key FROM belay_document WHERE key = ? AND expires > ?`+tx.store.db.ForUpdate(false), sqldb.Args(document, now), new(int64))
+// HoldUpload reports whether an upload is there whole, and keeps it from expiring until the transaction ends.
+func (tx *Tx) HoldUpload(upload Apart, now int64) (bool, error) {
+	return tx.conn.Row(`SELECT key FROM belay_document WHERE key = ? AND pieces = ? AND expires > ?`+tx.store.db.ForUpdate(false),
+		sqldb.Args(upload.Document, upload.Pieces, now), new(int64))
 }
 
 // DropUpload has an upload expire now, unless a row names it.

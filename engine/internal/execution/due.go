@@ -254,7 +254,7 @@ func (t *Tx) nextDue() (int64, error) {
 // IsBusy reports whether anything is due, or left over from earlier commands.
 func (t *Tx) IsBusy() (bool, error) {
 	d := &t.node.due
-	if t.node.Store.HasAway() || len(t.node.errands.heavy)+len(t.node.errands.cold) > 0 {
+	if t.node.Store.HasAway() || !t.node.Clock().Before(d.sweepAt) || len(t.node.errands.heavy)+len(t.node.errands.cold) > 0 {
 		return true, nil
 	}
 	if !t.node.Peers.Possible() && (d.hasFollowUps || d.next > t.Now) {

@@ -30,6 +30,9 @@ type Errand struct {
 	apart persistence.Apart
 	// blocks lists the further keys that the command has taken.
 	blocks []api.Key
+	// entered lists the definitions that must not have been deleted since catalogVersion.
+	entered        []api.Key
+	catalogVersion int64
 	// fault is what the command ran into, which the loop makes an incident.
 	fault error
 
@@ -113,7 +116,7 @@ func (e *Errand) step(caller Caller, distant interpreter.Catalog) (err error) {
 	if e.result, err = stepper.Execute(in.State, e.command, e.now); err != nil {
 		return err
 	}
-	if in.Changes() > manyChanges {
+	if e.entered = enteredBy(e.result.Records); in.Changes() > manyChanges {
 		in.SortChanges()
 	}
 	if len(e.result.Stored) > config.Store.ApartBytes() {

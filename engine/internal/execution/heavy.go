@@ -108,7 +108,7 @@ func (t *Tx) startErrands() error {
 }
 
 func (t *Tx) send(lane **Errand, errand *Errand) {
-	errand.config, errand.now = &t.node.Config, t.Now
+	t.equip(errand)
 	t.AfterCommit(func() {
 		*lane = errand
 		if errand.absence != nil {
@@ -150,7 +150,7 @@ func (t *Tx) takeHeavy() (bool, error) {
 // Return takes back the instance of an errand that has run. Whatever has waited for it can then go on.
 func (t *Tx) Return(errand *Errand) error {
 	t.endWaiting(errand)
-	return t.withUpload(errand, func() error {
+	return t.takeBack(errand, func() error {
 		switch {
 		case errand.cold != nil:
 			t.node.noteCompiled(errand.cold.Key())

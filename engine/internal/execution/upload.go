@@ -36,40 +36,21 @@ func UnlessExpired(isAlive bool, err error) error {
 	return err
 }
 
-// storeApart uploads what an errand has made. The document of one that fails expires.
+// storeApart uploads what an errand has made.
 func (e *Errand) storeApart(caller Caller, records []byte) error {
-	var document api.Key
-	number := 0
 	for piece := range slices.Chunk(records, min(PieceBytes, e.config.Store.ApartBytes())) {
 		var key api.Key
-		if err := caller.Do(func(t *Tx) (err error) { key, err = t.AddPiece(document, number, piece); return err }); err != nil {
+		before := e.apart
+		if err := caller.Do(func(t *Tx) (err error) { key, err = t.AddPiece(before.Document, before.Pieces, piece); return err }); err != nil {
 			return refuse.With(api.Unavailable, "its records could not be stored, and nothing was changed: %v", err)
 		}
-		document, number = key, number+1
+		e.apart = persistence.Apart{Document: key, Pieces: before.Pieces + 1, Bytes: before.Bytes + len(piece)}
 	}
-	e.apart = persistence.Apart{Document: document, Bytes: len(records)}
 	return nil
 }
 
-// withUpload calls use, which may make a row name the errand's upload, if it has one.
-// Whatever comes of that, no upload is left behind.
-func (t *Tx) withUpload(errand *Errand, use func() error) error {
-	document := errand.apart.Document
-	if document == 0 {
-		return use()
-	}
-	if isHeld, err := t.Store.HoldUpload(document, t.Now); err != nil {
-		return err
-	} else if !isHeld {
-		errand.absence.Spoil()
-	}
-	err := use()
-	if Spoils(err) {
-		return err
-	}
-	t.node.due.sweepAt = time.Time{} // for this upload, or for the snapshot that it replaces
-	if err := t.Store.DropUpload(document); err != nil {
-		return err
-	}
-	return err
+// dropUpload has an upload deleted soon, unless a row names it.
+func (t *Tx) dropUpload(document api.Key) error {
+	t.node.due.sweepAt = time.Time{} // which also takes a snapshot that it has replaced
+	return t.Store.DropUpload(document)
 }

@@ -59,6 +59,8 @@ type Loop struct {
 	mayCheckpoint bool
 	// hasTidied is set once the round has written some of the backlog, and skippedDueWork if the last one left that out.
 	hasTidied, skippedDueWork bool
+	// owesDueWork keeps the loop from resting after such a round or a brief one, which may have taken a nudge.
+	owesDueWork bool
 	// loneKey is locked as the round begins; see findLoneKey.
 	loneKey api.Key
 	// pausedUntil holds off the loop's own work after the store has failed.
@@ -172,7 +174,7 @@ const idleDelay = 100 * time.Millisecond
 
 // restTime is how long the loop has no work of its own.
 func (l *Loop) restTime() time.Duration {
-	if l.store.NeedsTidying() {
+	if l.owesDueWork || l.store.NeedsTidying() {
 		return 0
 	}
 	rest := l.node.RestTime()

@@ -145,14 +145,19 @@ func (l *Loop) Release(jobs []*api.ActivatedJob) {
 	for i, job := range jobs {
 		commands[i] = interpreter.ReleaseJob{Job: job.Key, Attempt: job.Attempt}
 	}
-	_ = l.queue.add(&request{ctx: context.Background(), done: make(chan struct{}), run: func(t *execution.Tx) error {
+	l.Try(func(t *execution.Tx) error {
 		for _, command := range commands {
 			if _, err := t.Do(command); refuse.Unless(err) != nil {
 				return err
 			}
 		}
 		return nil
-	}})
+	})
+}
+
+// Try has the loop call run if there is room for it, and does not wait.
+func (l *Loop) Try(run func(*execution.Tx) error) {
+	_ = l.queue.add(&request{ctx: context.Background(), done: make(chan struct{}), run: run})
 }
 
 // Inspect shows the state of the running root instance that a key belongs to, which has ended if there is none.

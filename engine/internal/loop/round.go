@@ -122,7 +122,7 @@ func (l *Loop) fill(t *execution.Tx, withOwnWork bool) error {
 		l.skippedDueWork = !l.skippedDueWork && l.clock.Since(began) >= longRound/2
 	}
 	ownWork := t.DoDueWork
-	if l.isBrief || l.skippedDueWork {
+	if l.owesDueWork = l.isBrief || l.skippedDueWork; l.owesDueWork {
 		ownWork = t.DoPunctualWork
 	}
 	if withOwnWork {
