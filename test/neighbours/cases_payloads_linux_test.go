@@ -70,6 +70,15 @@ var payloadCases = []heavyCase{
 		t.work("work", n)
 		t.awaitCompleted("p", n)
 	}},
+	{name: "results", title: "%s jobs that are each completed with 15 MB", small: 1, full: 20, run: func(t *trial, n int) {
+		t.deploy(process("p", task("work")))
+		t.startMany(n, "p", "{}")
+		body := `{"variables":{"x":` + noise(15_000) + `}}`
+		for range n {
+			t.post("/v2/jobs/"+t.take("work", 1)[0].Key.String()+"/completion", body)
+		}
+		t.awaitCompleted("p", n)
+	}},
 	{name: "buffered", title: "%s buffered messages of 1 MB, which one instance takes in a loop", small: 8, full: 200, run: func(t *trial, n int) {
 		t.deploy(process("p", while("taken < n", message("wait", "m"), script("count", "taken", "taken + 1"))...))
 		body := `{"name":"m","correlationKey":"k","timeToLive":3600000,"variables":{"x":` + text(1000) + `}}`
