@@ -9,7 +9,8 @@ import (
 )
 
 // isLocked finds by an index the jobs that workers hold, whose last record gives them one of two states.
-var isLocked = fmt.Sprintf(`state <> 1 AND state IN (0, %d) AND deadline IS NOT NULL`, slices.Index(jobIntents, state.JobRetriesUpdated))
+// The + 0 keeps the planner from the index by state, which has all jobs that wait too.
+var isLocked = fmt.Sprintf(`state <> 1 AND state + 0 IN (0, %d) AND deadline IS NOT NULL`, slices.Index(jobIntents, state.JobRetriesUpdated))
 
 // LockedJobs lists the jobs of a type that workers hold.
 func (t Tables) LockedJobs(jobType string) ([]state.Key, error) {

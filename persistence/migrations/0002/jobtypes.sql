@@ -19,3 +19,6 @@ CREATE TABLE belay_job_gate (
 ) WITHOUT ROWID;
 CREATE INDEX belay_job_gate_parked ON belay_job_gate (type, host) WHERE parked = 1;
 CREATE INDEX belay_job_gate_by_expiry ON belay_job_gate (expires) WHERE expires IS NOT NULL;
+
+-- The jobs that workers hold, which a new limit counts while commands wait.
+CREATE INDEX belay_job_locked ON belay_job (deadline) WHERE state <> 1 AND deadline IS NOT NULL;
