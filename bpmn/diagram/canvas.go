@@ -12,6 +12,9 @@ import (
 // escaped on its way in.
 type canvas struct{ *bufio.Writer }
 
+// put leaves an error to Flush, which reports the first.
+func (c *canvas) put(text string) { _, _ = c.WriteString(text) }
+
 // printf rounds numbers, so that they stay short. Format them with %v.
 func (c *canvas) printf(format string, args ...any) {
 	for i, arg := range args {
@@ -62,17 +65,17 @@ func (c *canvas) line(path []point, attributes string) {
 func (c *canvas) text(l label) {
 	c.printf(`<text font-size="%v" fill="currentColor"`, l.size)
 	if !l.flushLeft {
-		c.WriteString(` text-anchor="middle"`)
+		c.put(` text-anchor="middle"`)
 	}
 	if l.upright {
 		c.printf(` transform="rotate(-90 %v %v)"`, l.at.x, l.at.y)
 	}
-	c.WriteByte('>')
+	c.put(">")
 	for i, line := range l.lines {
 		baseline := l.at.y + (float64(i)+0.75)*l.size*lineSpacing
 		c.printf(`<tspan x="%v" y="%v">%s</tspan>`, l.at.x, baseline, escaped(line))
 	}
-	c.WriteString(`</text>`)
+	c.put(`</text>`)
 }
 
 // inColour draws in an author's colour, if there is one. The inner group is
@@ -84,7 +87,7 @@ func (c *canvas) inColour(colour string, draw func()) {
 	}
 	c.printf(`<g color="%s"><g class="bpmn-coloured">`, escaped(colour))
 	draw()
-	c.WriteString(`</g></g>`)
+	c.put(`</g></g>`)
 }
 
 // linked draws inside a link, if there is an address.
@@ -95,5 +98,5 @@ func (c *canvas) linked(address, name string, draw func()) {
 	}
 	c.printf(`<a href="%s" aria-label="%s">`, escaped(address), escaped(name))
 	draw()
-	c.WriteString(`</a>`)
+	c.put(`</a>`)
 }

@@ -115,7 +115,7 @@ func (c *canvas) highlight(f *figure, s state) {
 	if s.name != "visited" {
 		c.outline(f, 4.5, `fill="none" stroke="currentColor" `+s.stroke)
 	}
-	c.WriteString(`</g>`)
+	c.put(`</g>`)
 }
 
 func (c *canvas) selection(f *figure) {
@@ -168,7 +168,7 @@ func (c *canvas) badge(at point, s state) {
 		c.printf(`<text x="%v" y="%v" font-size="%v" font-weight="bold" fill="currentColor">%s</text>`,
 			at.x+badgeSize-2, at.y+4.3, innerFontSize, shortCount(s.count))
 	}
-	c.WriteString(`</g></g>`)
+	c.put(`</g></g>`)
 }
 
 // shortCount keeps a badge narrow. The element's title has the exact number.

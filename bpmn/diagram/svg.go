@@ -71,7 +71,7 @@ func (d *Diagram) WriteSVG(to io.Writer, options Options) error {
 		}
 		w.plane(p, frames[i])
 	}
-	w.WriteString("</svg>\n")
+	w.put("</svg>\n")
 	return w.Flush()
 }
 
@@ -109,7 +109,7 @@ func anchor(planeID string) string { return "#plane-" + url.PathEscape(planeID) 
 
 func (w *drawing) begin(view box, name string) {
 	if !w.Inline {
-		w.WriteString(`<?xml version="1.0" encoding="UTF-8"?>` + "\n")
+		w.put(`<?xml version="1.0" encoding="UTF-8"?>` + "\n")
 	}
 	w.printf(`<svg xmlns="http://www.w3.org/2000/svg" class="bpmn-diagram" role="group" aria-label="%s" `+
 		`width="%v" height="%v" viewBox="%v %v %v %v" color="%s" fill="%s" `+
@@ -159,18 +159,18 @@ func (w *drawing) plane(p *plane, frame box) {
 		}
 	}
 	// Badges come last so that no neighbour covers them.
-	w.WriteString(`<g class="bpmn-badges" pointer-events="none" aria-hidden="true">`)
+	w.put(`<g class="bpmn-badges" pointer-events="none" aria-hidden="true">`)
 	for _, f := range p.figures {
 		w.caption(f, w.Marks[f.id].Figure)
 		w.badges(f, w.Marks[f.id].states())
 	}
-	w.WriteString("</g>\n")
+	w.put("</g>\n")
 	for _, f := range p.figures {
 		if f.opens != nil && w.PlaneLink != nil {
 			w.openButton(f)
 		}
 	}
-	w.WriteString("</g>\n")
+	w.put("</g>\n")
 }
 
 func (w *drawing) element(f *figure) {
@@ -193,9 +193,9 @@ func (w *drawing) element(f *figure) {
 		if mark.Selected {
 			w.selection(f)
 		}
-		w.WriteString(`</g>`)
+		w.put(`</g>`)
 	})
-	w.WriteByte('\n')
+	w.put("\n")
 }
 
 func (w *drawing) figure(f *figure, states []state, pointable bool) {
@@ -205,17 +205,17 @@ func (w *drawing) figure(f *figure, states []state, pointable bool) {
 	if f.kind.isConnection() && len(states) > 0 {
 		w.printf(`<g %s stroke="currentColor">`, states[0].paint())
 		w.connection(f, states[0].stroke)
-		w.WriteString(`</g>`)
+		w.put(`</g>`)
 		return
 	}
 	w.inColour(f.stroke, func() {
-		w.WriteString(`<g stroke="currentColor">`)
+		w.put(`<g stroke="currentColor">`)
 		if f.kind.isConnection() {
 			w.connection(f, "")
 		} else {
 			w.shape(f, !w.Inline || w.InlineImages)
 		}
-		w.WriteString(`</g>`)
+		w.put(`</g>`)
 	})
 	if len(states) > 0 {
 		w.highlight(f, states[0])
@@ -227,7 +227,7 @@ func (w *drawing) openButton(f *figure) {
 	w.linked(w.PlaneLink(f.opens.ID), name, func() {
 		w.printf(`<g data-opens-plane="%s"><title>%s</title>`, escaped(f.opens.ID), escaped(name))
 		w.badge(point{f.bounds.right() - badgeSize/2, f.bounds.bottom()}, state{name: "open", colour: visitedColour, icon: openIcon})
-		w.WriteString(`</g>`)
+		w.put(`</g>`)
 	})
 }
 
