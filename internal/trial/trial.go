@@ -139,7 +139,7 @@ func (t *trial) play() error {
 			}
 		}
 		if t.moves == before {
-			return nil
+			return t.checkSteps() // or the outcome would depend on whether the machine is slow enough to be counted
 		}
 		if t.moves > t.MaxSteps {
 			return errCutOff

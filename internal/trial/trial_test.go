@@ -1,6 +1,7 @@
 package trial_test
 
 import (
+	"cmp"
 	"context"
 	"path/filepath"
 	"slices"
@@ -28,7 +29,7 @@ func run(t *testing.T, path, variables string, options trial.Options) (*trial.Re
 	if err != nil {
 		t.Fatal(err)
 	}
-	options.MaxSteps = 200
+	options.MaxSteps = cmp.Or(options.MaxSteps, 200)
 	ctx, cancel := context.WithTimeout(t.Context(), 30*time.Second)
 	defer cancel()
 	return trial.Run(ctx, loader.WithNeeded(files), options)
@@ -40,6 +41,7 @@ func TestRuns(t *testing.T) {
 	for name, c := range map[string]struct {
 		path, start, variables string
 		plan                   trial.Plan
+		maxSteps               int
 		outcome                trial.Outcome
 		says                   string
 	}{
@@ -47,7 +49,8 @@ func TestRuns(t *testing.T) {
 		"a loop of jobs":         {path: loops, start: "poll", outcome: trial.CutOff, says: "was reached"},
 		"a loop of timers":       {path: loops, start: "tick", outcome: trial.CutOff, says: "1s later"},
 		"a loop of signals":      {path: loops, start: "echo", outcome: trial.CutOff, says: "signalled again"},
-		"endless calls":          {path: loops, start: "recurse", outcome: trial.Incident, says: "MaxCallDepth"},
+		"endless calls":          {path: loops, start: "recurse", maxSteps: trial.DefaultMaxSteps, outcome: trial.Incident, says: "MaxCallDepth"},
+		"a quick, long run":      {path: loops, start: "recurse", outcome: trial.CutOff, says: "was reached"},
 		"results in turn":        {path: loops, start: "poll", plan: trial.Plan{Return: one{"ask={}", `ask={"done":true}`}}, outcome: trial.Completed, says: "ready → to ask"},
 		"the first event":        {path: events, outcome: trial.Completed, says: "received accepted"},
 		"a chosen signal":        {path: events, plan: trial.Plan{Choose: one{"no"}}, outcome: trial.Completed, says: "received declined"},
@@ -81,7 +84,7 @@ func TestRuns(t *testing.T) {
 		"a pause":                {path: trip, plan: trial.Plan{Intervene: one{"charge-card=suspend", "trip-booking=resume"}}, outcome: trial.Completed, says: "→ resume"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			result, err := run(t, c.path, c.variables, trial.Options{Plan: c.plan, Start: c.start})
+			result, err := run(t, c.path, c.variables, trial.Options{Plan: c.plan, Start: c.start, MaxSteps: c.maxSteps})
 			if err != nil {
 				t.Fatal(err)
 			}
