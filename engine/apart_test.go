@@ -11,7 +11,6 @@ import (
 	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/engine"
 	"github.com/belay-bpmn/belay/internal/seam"
-	"github.com/belay-bpmn/belay/internal/sqldb"
 	et "github.com/belay-bpmn/belay/internal/testkit/enginetest"
 )
 
@@ -77,6 +76,7 @@ func TestABulkyStartCanEndAtOnceOrBeRefused(t *testing.T) {
 }
 
 func TestALargeSnapshotIsStoredApartAndReplaced(t *testing.T) {
+	const namedByHistory = "(SELECT apart FROM belay_history WHERE apart IS NOT NULL)"
 	et.OnEachStore(t, func(t *testing.T, r *et.Rig) {
 		withSeams(r, littleIsStoredApart)
 		r.MustDeploy(et.Process("p", et.Task("work")))
@@ -88,7 +88,7 @@ func TestALargeSnapshotIsStoredApartAndReplaced(t *testing.T) {
 			r.Check(r.Settle(r.Context()))
 		}
 		awaitRows(t, r.Config, "belay_snapshot WHERE apart IS NOT NULL", 1)
-		awaitRows(t, r.Config, "belay_document", 1)
+		awaitRows(t, r.Config, "belay_document WHERE key NOT IN "+namedByHistory, 1)
 		wantSound(t, r.Config)
 
 		r.Reopen()
@@ -97,7 +97,7 @@ func TestALargeSnapshotIsStoredApartAndReplaced(t *testing.T) {
 		r.Complete(job)
 		r.Result(instance)
 		r.Reopen() // which sweeps
-		awaitRows(t, r.Config, "belay_document_piece", 0)
+		awaitRows(t, r.Config, "belay_document_piece WHERE document NOT IN "+namedByHistory, 0)
 		wantSound(t, r.Config)
 	})
 }
@@ -119,15 +119,7 @@ func TestRecordsWhoseDocumentIsLostAreDamage(t *testing.T) {
 
 func TestABulkyStartIsAppliedOnceWhicheverCommitIsRedone(t *testing.T) {
 	et.OnEachStore(t, func(t *testing.T, r *et.Rig) {
-		var commitsLeft atomic.Int64
-		seams := littleIsStoredApart
-		seams.Statement = func(s seam.Statement) error {
-			if s.SQL == "COMMIT" && s.IsWriter && !s.IsDone && commitsLeft.Add(-1) == 0 {
-				return sqldb.ErrConflict
-			}
-			return nil
-		}
-		withSeams(r, seams)
+		commitsLeft := redoLaterCommit(r)
 		r.MustDeploy(et.Process("p", et.Task("work")))
 		variables := r.Variables(`{"text":%q}`, strings.Repeat("x", 15_000))
 		for redone := range int64(6) {

@@ -15,6 +15,7 @@ import (
 	"github.com/belay-bpmn/belay/internal/refuse"
 	"github.com/belay-bpmn/belay/internal/room"
 	"github.com/belay-bpmn/belay/internal/state"
+	"github.com/belay-bpmn/belay/interpreter"
 	"github.com/belay-bpmn/belay/persistence"
 )
 
@@ -57,25 +58,28 @@ func (e *Engine) submit(ctx context.Context, premise api.Premise, command Comman
 	}
 	key := command.Target()
 	premise.Variables = maps.Clone(premise.Variables)
-	return loop.Ask(ctx, e.loop, loop.Request{Key: key, Bytes: bytes}, func(t *execution.Tx) (submitted, error) {
+	var done submitted
+	err = e.loop.Do(ctx, loop.Request{Key: key, Bytes: bytes}, func(t *execution.Tx) error {
 		in, err := t.Instance(key)
 		if err == nil {
 			err = inspect.CheckPremise(in.State, premise)
 		}
 		if err != nil {
-			return submitted{}, err
+			return err
 		}
 		task := key
 		if _, sets := command.(SetVariables); sets {
 			task = inspect.TaskThatAsks(in.State, key)
 		}
 		unsettledChange := inspect.WatchTask(in.State, task)
-		result, err := t.ExecuteOrSend(in, command)
-		if err != nil {
-			return submitted{}, err
-		}
-		return submitted{api.Outcome{FailedAgain: inspect.IncidentOf(result.FailedAgain)}, task, unsettledChange()}, nil
+		return t.ExecuteOrSend(in, command, func(result interpreter.Result) {
+			done = submitted{api.Outcome{FailedAgain: inspect.IncidentOf(result.FailedAgain)}, task, unsettledChange()}
+		})
 	})
+	if err != nil {
+		return submitted{}, err
+	}
+	return done, nil
 }
 
 // listenerPollDelay is short next to a listener's work. Asking works the same

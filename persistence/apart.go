@@ -79,7 +79,7 @@ func (tx *Tx) NextToSnapshot() (*Absence, error) {
 			return nil, err
 		}
 		if in := tx.held(root); in != nil && !in.Ended() && s.wantsSnapshotApart(in) && !tx.needsPieces(in) {
-			return tx.takeAway(in)
+			return tx.TakeAway(in)
 		}
 	}
 	return nil, nil

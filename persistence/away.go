@@ -147,11 +147,10 @@ func (r Reader) Load(a *Absence) error {
 	return err
 }
 
-// TakeAway writes all of an instance that this transaction holds, and takes it out of the
-// cache. Its state may go to another goroutine after the commit. crashes counts
-// the earlier runs of nodes that took it, and did not get to ClearTries.
-func (tx *Tx) TakeAway(in *Instance) (a *Absence, crashes int, err error) {
-	if a, err = tx.takeAway(in); err != nil {
+// TakeForTry is TakeAway for work that may kill the node. crashes counts the earlier
+// runs of nodes that took the instance, and did not get to ClearTries.
+func (tx *Tx) TakeForTry(in *Instance) (a *Absence, crashes int, err error) {
+	if a, err = tx.TakeAway(in); err != nil {
 		return nil, 0, err
 	}
 	// A try since this node's start is that of a node which may well be running.
@@ -161,7 +160,9 @@ func (tx *Tx) TakeAway(in *Instance) (a *Absence, crashes int, err error) {
 	return a, crashes, err
 }
 
-func (tx *Tx) takeAway(in *Instance) (*Absence, error) {
+// TakeAway writes all of an instance that this transaction holds, and takes it out of the
+// cache. Its state may go to another goroutine after the commit.
+func (tx *Tx) TakeAway(in *Instance) (*Absence, error) {
 	if err := tx.putAway(in); err != nil {
 		return nil, err
 	}

@@ -48,7 +48,7 @@ type Sizes struct {
 	AwaySteps int64
 	// AwayEntities is the size of instance above which a migration or a modification is done off the loop.
 	AwayEntities int
-	// ApartBytes is the size above which a start is prepared off the loop, and the records of an errand are uploaded.
+	// ApartBytes is the size above which a command is bulky, and the records of an errand are uploaded.
 	ApartBytes int
 	// LockTimeout is how long a transaction waits for another node's.
 	LockTimeout time.Duration

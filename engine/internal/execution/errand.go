@@ -36,7 +36,8 @@ type Errand struct {
 	// fault is what the command ran into, which the loop makes an incident.
 	fault error
 
-	// These are for a start or a sweeping command, which somebody has given and may be refused.
+	// These are for a bulky or sweeping command, which somebody has given and may be refused.
+	isBulky  bool
 	actor    string
 	conclude conclusion
 	underway *Underway
@@ -45,9 +46,11 @@ type Errand struct {
 	held *state.Process
 }
 
-// Name tells an errand from the other that may be under way.
+// Name tells an errand from the others that may be under way.
 func (e *Errand) Name() string {
-	if e.command == nil && !e.wantsSnapshot {
+	if e.isBulky {
+		return fmt.Sprint("bulky ", e.absence.Root)
+	} else if e.command == nil && !e.wantsSnapshot {
 		return "load"
 	}
 	return "step"
@@ -77,7 +80,7 @@ func (e *Errand) Run(caller Caller) error {
 			return e.step(caller, distant)
 		}
 	})
-	if err != nil && (e.conclude != nil || e.isStart()) && e.keepRefusal(err) {
+	if err != nil && (e.conclude != nil || e.isBulky) && e.keepRefusal(err) {
 		e.absence.Spoil()
 		return nil
 	}
@@ -108,7 +111,7 @@ func (e *Errand) step(caller Caller, distant interpreter.Catalog) (err error) {
 	})
 	// Decoding large variables must be worth while, since they may have to be decoded for each errand.
 	stepper.Budget.Command = errandWork + int64(in.VariableBytes())
-	if e.isStart() {
+	if e.isBulky {
 		// Heavy steps are for the lane, which bounds their memory and counts crashes.
 		stepper.Budget = interpreter.Budget{Command: roundWork, Phase: roundWork}
 	}

@@ -107,10 +107,13 @@ func (t *Tx) startErrands() error {
 	return nil
 }
 
+// send starts an errand after the commit. lane is nil for one that needs none.
 func (t *Tx) send(lane **Errand, errand *Errand) {
 	t.equip(errand)
 	t.AfterCommit(func() {
-		*lane = errand
+		if lane != nil {
+			*lane = errand
+		}
 		if errand.absence != nil {
 			errand.absence.Begun()
 		}
@@ -134,7 +137,7 @@ func (t *Tx) takeHeavy() (bool, error) {
 		n.due.next = state.Immediately // its timers were passed over too
 		return false, refuse.Unless(err)
 	}
-	absence, crashes, err := t.Store.TakeAway(in)
+	absence, crashes, err := t.Store.TakeForTry(in)
 	if err != nil {
 		return false, err
 	}
@@ -156,7 +159,7 @@ func (t *Tx) Return(errand *Errand) error {
 			t.node.noteCompiled(errand.cold.Key())
 			return nil
 		case errand.conclude != nil:
-			return t.returnSweeping(errand)
+			return t.returnCommand(errand)
 		case errand.wantsSnapshot && errand.absence.Instance != nil:
 			return t.Store.ReturnWithSnapshot(errand.absence, errand.apart)
 		}

@@ -8,11 +8,8 @@ import (
 	"github.com/belay-bpmn/belay/persistence"
 )
 
-// A start with very large or very many variables is an errand that its caller runs. Nobody
+// A bulky start is an errand that its caller runs. Nobody
 // else knows of the instance until a second transaction takes it in, so it needs no lane.
-
-// bytesPerVariable is what can be written in the time that one more variable takes.
-const bytesPerVariable = 400
 
 // Prepare is the answer to a start that its caller is to Run, and then to ask for again. To the loop it is a refusal.
 type Prepare struct {
@@ -53,10 +50,6 @@ func (p *Prepare) Cleaning() func(*Tx) error {
 	}
 }
 
-func (t *Tx) isBulky(variables api.Variables) bool {
-	return variables.Size()+bytesPerVariable*len(variables) > t.node.Store.ApartBytes()
-}
-
 // startPrepared starts what p has prepared. If there is nothing of use, it gives p as its error.
 func (t *Tx) startPrepared(command interpreter.Start, p *Prepare) (started Started, err error) {
 	// A transaction that is redone may have changed the state, so it serves only once.
@@ -82,7 +75,7 @@ func (t *Tx) startPrepared(command interpreter.Start, p *Prepare) (started Start
 		return started, err
 	}
 	command.Trace = t.traceOfStart(command.Trace)
-	p.planned = &Errand{absence: &persistence.Absence{Root: in.Key(), Instance: in}, command: command, actor: t.Actor()}
+	p.planned = &Errand{absence: &persistence.Absence{Root: in.Key(), Instance: in}, command: command, isBulky: true, actor: t.Actor()}
 	t.equip(p.planned)
 	return started, p
 }

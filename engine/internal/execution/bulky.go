@@ -1,0 +1,47 @@
+package execution
+
+import (
+	"github.com/belay-bpmn/belay/api"
+	"github.com/belay-bpmn/belay/persistence"
+)
+
+// A command is bulky if it brings very large or very many variables. It is an errand, whose records are
+// stored apart. It takes no lane: its memory is bounded by what its caller holds, and it leaves heavy steps for a Tick.
+
+// bytesPerVariable is what can be written in the time that one more variable takes.
+const bytesPerVariable = 400
+
+func (t *Tx) isBulky(variables api.Variables) bool {
+	return variables.Size()+bytesPerVariable*len(variables) > t.node.Store.ApartBytes()
+}
+
+// variablesOf gives what a command writes at the element that it names.
+func variablesOf(command api.Command) api.Variables {
+	switch c := command.(type) {
+	case api.CompleteJob:
+		return c.Variables
+	case api.FailJob:
+		return c.Variables
+	case api.ThrowError:
+		return c.Variables
+	case api.CompleteTask:
+		return c.Variables
+	case api.SetVariables:
+		return c.Variables
+	case api.RetryIncident:
+		return c.Variables
+	case api.Intervene:
+		return c.Variables
+	}
+	return nil
+}
+
+func (t *Tx) sendBulky(in *persistence.Instance, command api.Command, conclude conclusion) (*Errand, error) {
+	absence, err := t.Store.TakeAway(in)
+	if err != nil {
+		return nil, err
+	}
+	errand := &Errand{absence: absence, command: command, isBulky: true, actor: t.Actor(), conclude: conclude}
+	t.send(nil, errand)
+	return errand, nil
+}

@@ -1,0 +1,112 @@
+package execution
+
+import (
+	"cmp"
+	"errors"
+
+	"github.com/belay-bpmn/belay/api"
+	"github.com/belay-bpmn/belay/internal/refuse"
+	"github.com/belay-bpmn/belay/interpreter"
+	"github.com/belay-bpmn/belay/persistence"
+)
+
+// A command that is sweeping or bulky becomes an errand. Unlike a heavy step it has somebody
+// who waits for it, and may be refused.
+
+// conclusion runs in the transaction that takes such a command's instance back. The command counts
+// only if it calls apply, which gives the command's refusal, or persistence.ErrAway if it must be given again.
+type conclusion func(t *Tx, apply func() error) error
+
+// keepRefusal notes an error that is the answer to a command that somebody has given, and reports whether it is one. Any other may pass.
+func (e *Errand) keepRefusal(err error) bool {
+	_, isFault := errors.AsType[*interpreter.Fault](err)
+	switch code := api.CodeOf(err); {
+	case isFault || errors.Is(err, interpreter.ErrMismatch):
+		e.config.Log.Error("engine fault; the command was discarded", "instance", e.absence.Root, "error", err)
+		e.refusal = refuse.With(api.Internal, "the command was not applied: %v", err)
+	case code == api.InvalidArgument || code == api.InvalidState || code == api.NotFound:
+		e.refusal = err
+	}
+	return e.refusal != nil
+}
+
+func (t *Tx) returnCommand(errand *Errand) error {
+	apply := func() error {
+		in, err := t.Store.Return(errand.absence, true)
+		if err != nil || in == nil || errand.refusal != nil {
+			return cmp.Or(err, errand.refusal, persistence.ErrAway)
+		}
+		return t.absorbErrand(in, errand)
+	}
+	err := errand.conclude(t, func() error {
+		if errand.held != nil && errand.refusal == nil && errand.absence.Instance != nil {
+			return t.moveSlot(*errand.held, errand.command.(api.Migrate), apply)
+		}
+		return apply()
+	})
+	// The absence must end also if nothing was applied. If it has ended, this does nothing.
+	if errand.absence.Spoil(); err == nil {
+		_, err = t.Store.Return(errand.absence, true)
+	}
+	if err != nil || errand.isBulky {
+		return err
+	}
+	return t.Store.ClearTries(errand.absence.Root)
+}
+
+// Underway is the answer to a caller whose command has become an errand. To the loop it is a refusal.
+type Underway struct{ outcome chan error }
+
+func (*Underway) Error() string { return "the command is under way" }
+
+func (u *Underway) Unwrap() error { return &api.Error{Code: api.Unavailable, Message: u.Error()} }
+
+// Outcome gives the command's error once it is committed or refused. persistence.ErrAway asks for it to be given again.
+func (u *Underway) Outcome() <-chan error { return u.outcome }
+
+// tell keeps the first outcome.
+func (u *Underway) tell(outcome error) {
+	select {
+	case u.outcome <- outcome:
+	default:
+	}
+}
+
+// ExecuteOrSend is Execute for a caller who can wait for an *Underway. Either way it calls
+// applied in the transaction in which the command counts.
+func (t *Tx) ExecuteOrSend(in *persistence.Instance, command api.Command, applied func(interpreter.Result)) (err error) {
+	send := t.sendSweeping
+	if t.isBulky(variablesOf(command)) && !in.Ended() {
+		send = t.sendBulky
+	} else if !t.isSweeping(in, command) {
+		result, err := t.Execute(in, command)
+		if err == nil {
+			applied(result)
+		}
+		return err
+	}
+	var errand *Errand
+	errand, err = send(in, command, func(t *Tx, apply func() error) error {
+		outcome := apply()
+		if Spoils(outcome) {
+			return outcome
+		} else if outcome == nil {
+			applied(errand.result)
+		}
+		t.AfterCommit(func() { errand.underway.tell(outcome) })
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	errand.underway = &Underway{make(chan error, 1)}
+	return errand.underway
+}
+
+// ReturnFailed takes the error of a transaction with Tx.Return. If that may have been
+// committed, the caller is told so, since the command must not be given again.
+func (e *Errand) ReturnFailed(err error) {
+	if e.underway != nil && api.CodeOf(err) != api.Unavailable {
+		e.underway.tell(err)
+	}
+}
