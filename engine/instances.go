@@ -70,7 +70,7 @@ func (e *Engine) start(ctx context.Context, n NewInstance, waiter *waiters.Waite
 	trace, prepare := tracecontext.Of(ctx), new(execution.Prepare)
 	defer func() {
 		if clean := prepare.Cleaning(); clean != nil {
-			e.loop.Try(clean) // or else they expire
+			e.loop.Try(ctx, clean) // or else they expire
 		}
 	}()
 	return loop.Ask(ctx, e.loop, loop.Request{IsStart: true, StartsWork: true, Bytes: bytes}, func(t *execution.Tx) (Instance, error) {

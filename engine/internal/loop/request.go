@@ -145,7 +145,7 @@ func (l *Loop) Release(jobs []*api.ActivatedJob) {
 	for i, job := range jobs {
 		commands[i] = interpreter.ReleaseJob{Job: job.Key, Attempt: job.Attempt}
 	}
-	l.Try(func(t *execution.Tx) error {
+	l.try(func(t *execution.Tx) error {
 		for _, command := range commands {
 			if _, err := t.Do(command); refuse.Unless(err) != nil {
 				return err
@@ -155,8 +155,13 @@ func (l *Loop) Release(jobs []*api.ActivatedJob) {
 	})
 }
 
-// Try has the loop call run if there is room for it, and does not wait.
-func (l *Loop) Try(run func(*execution.Tx) error) {
+// Try has the loop call run if there is room for it, even if ctx has ended, and does not wait.
+func (l *Loop) Try(ctx context.Context, run func(*execution.Tx) error) {
+	l.pause(ctx, seam.BeforeQueue)
+	l.try(run)
+}
+
+func (l *Loop) try(run func(*execution.Tx) error) {
 	_ = l.queue.add(&request{ctx: context.Background(), done: make(chan struct{}), run: run})
 }
 
