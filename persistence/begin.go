@@ -43,8 +43,10 @@ func (s *Store) begin(key state.Key) (*Tx, error) {
 	s.transactions++
 	s.ahead = readAhead{}
 	err := panics.Catch(func() (err error) {
-		if s.Shared() {
-			return tx.beginShared(s.likelyRoot(key))
+		if root := s.likelyRoot(key); s.mayAssume(root) {
+			return tx.beginAssuming()
+		} else if s.Shared() {
+			return tx.beginShared(root)
 		}
 		if tx.conn, err = s.db.Write(); err != nil {
 			return err
@@ -85,6 +87,7 @@ func (tx *Tx) beginShared(root state.Key) (err error) {
 	if tx.conn, err = tx.store.db.WriteAndRead(sharedMoment, int64(root), into...); err != nil {
 		return err
 	}
+	tx.store.trust.now, tx.store.trust.readAt = tx.Now, time.Now()
 	tx.heedWallSeam()
 	// An upgrade waits for this transaction, and this has waited for any upgrade.
 	if format != Format {

@@ -11,6 +11,8 @@ func TestBeginForLocksItsInstanceAndBringsItUpToDate(t *testing.T) {
 	config := Config{Database: pgtest.Database(t), CacheBytes: 1 << 20}
 	a, b := open(t, config), open(t, config)
 	defer func() { check(t, a.Close(), b.Close()) }()
+	a.doubt() // or they would assume; see assume_test.go
+	b.doubt()
 	var key state.Key
 	commit(t, a, func(tx *Tx) error {
 		in, err := tx.NewInstance()

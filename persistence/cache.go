@@ -4,6 +4,7 @@ import (
 	"container/list"
 	"database/sql"
 	"maps"
+	"time"
 
 	"github.com/belay-bpmn/belay/internal/state"
 )
@@ -58,7 +59,7 @@ func (s *Store) forget() {
 	s.keys = keyPool{}
 	s.rows.reset()
 	s.index.Reset()
-	s.chosen = chosenNames{}
+	s.chosen, s.trust.readAt = chosenNames{}, time.Time{}
 }
 
 // The memory that an instance takes is estimated from these.

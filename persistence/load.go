@@ -132,7 +132,7 @@ func (tx *Tx) lacks(root state.Key) bool {
 func (tx *Tx) lockRoots(roots []state.Key, skipLocked bool) error {
 	var wanted []any
 	for _, root := range slices.Compact(slices.Sorted(slices.Values(roots))) {
-		if tx.lacks(root) {
+		if tx.lacks(root) && !tx.assume(root) {
 			wanted = append(wanted, int64(root))
 		}
 	}
@@ -172,6 +172,8 @@ func (tx *Tx) load(rows []rootRow) error {
 	for i, row := range rows {
 		if instances[i] = s.cache[row.key]; instances[i] == nil {
 			instances[i] = &Instance{}
+		} else if instances[i].revision() != revision(row.version, row.indexed, row.snapshot) {
+			s.doubt()
 		}
 		instances[i].expect(row)
 		instances[i].lockedIn = s.transactions

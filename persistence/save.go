@@ -245,6 +245,7 @@ func (tx *Tx) index(roots []state.Key, skipLocked bool) error {
 		case in == nil:
 		case tx.held(root) == nil:
 			// Another node has ended it or is working on it, and will index it. A large one is dear to load again.
+			tx.store.doubt()
 			if tx.store.leaveBacklog(in); in.storedBytes() <= tx.store.smallBytes() {
 				tx.store.drop(in)
 			}

@@ -80,6 +80,7 @@ type Store struct {
 	// moment is as the last commit left it, which stays true unless the database is shared.
 	moment  Moment
 	era     era
+	trust   trust
 	backlog backlog
 	journal journal
 	keys    keyPool

@@ -21,6 +21,8 @@ type Tx struct {
 	// loaded counts the bytes of the instances that it has loaded, and insists is set during Insist.
 	loaded  int
 	insists bool
+	// assumed is nil unless it has begun by assuming.
+	assumed *assumed
 	// isEnding is set during Commit.
 	isEnding bool
 	// Moment is the state of the database when the transaction began.
@@ -42,7 +44,7 @@ func (tx *Tx) Commit() error {
 		return err
 	}
 	if err := tx.conn.Commit(); err != nil {
-		s.forget()
+		tx.forget()
 		return err
 	}
 	s.moment = tx.Moment
@@ -56,6 +58,9 @@ func (tx *Tx) Commit() error {
 func (tx *Tx) writeChanges() error {
 	tx.isEnding = true
 	if tx.store.Shared() {
+		if err := tx.conn.AboutToCommit(); err != nil {
+			return err
+		}
 		return tx.write(tx.changed, false)
 	}
 	if err := tx.writeJournal(); err != nil {
@@ -75,7 +80,7 @@ func (tx *Tx) tidyMemory() error {
 // Rollback undoes the transaction.
 func (tx *Tx) Rollback() {
 	tx.conn.Rollback()
-	tx.store.forget()
+	tx.forget()
 }
 
 // Lock keeps other nodes from whatever the name stands for, until the transaction ends.

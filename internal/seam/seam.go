@@ -52,6 +52,8 @@ type Sizes struct {
 	ApartBytes int
 	// LockTimeout is how long a transaction waits for another node's.
 	LockTimeout time.Duration
+	// DoubtFor is how long a node assumes nothing after a sign of another.
+	DoubtFor time.Duration
 }
 
 // Statement is SQL that is about to run.

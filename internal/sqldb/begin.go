@@ -15,8 +15,11 @@ import (
 // empty table may read all of it, and would be kept until the table is next analyzed.
 const PlanLife = time.Second
 
-// beginShared gives the lock a statement of its own, so that the next one sees what it has waited for.
-const beginShared = "BEGIN ISOLATION LEVEL READ COMMITTED; EXECUTE belay_share"
+const (
+	beginReadCommitted = "BEGIN ISOLATION LEVEL READ COMMITTED"
+	// beginShared gives the lock a statement of its own, so that the next one sees what it has waited for.
+	beginShared = beginReadCommitted + "; EXECUTE belay_share"
+)
 
 // Write takes the writing connection and begins a transaction, which the caller
 // ends with Commit or Rollback.
@@ -34,11 +37,8 @@ func (db *DB) WriteAndRead(query string, arg int64, into ...any) (*Conn, error) 
 		if err := c.announce(beginShared, false); err != nil {
 			return err
 		}
-		if c.opening != query {
-			if _, err := c.conn.ExecContext(c.ctx, "PREPARE belay_opening (bigint) AS "+query); err != nil {
-				return err
-			}
-			c.opening = query
+		if err := c.prepareAs("belay_opening (bigint)", query); err != nil {
+			return err
 		}
 		rows, err := c.conn.QueryContext(c.ctx, fmt.Sprintf("%s; EXECUTE belay_opening(%d)", c.withFreshPlans(beginShared), arg))
 		if err != nil {
@@ -52,6 +52,16 @@ func (db *DB) WriteAndRead(query string, arg int64, into ...any) (*Conn, error) 
 		}
 		return errors.Join(cmp.Or(rows.Err(), err), rows.Close())
 	})
+}
+
+// prepareAs is for a query that shares its round trip with other statements, and so is run by name.
+func (c *Conn) prepareAs(name, query string) (err error) {
+	if c.preparedAs[name] != query {
+		if _, err = c.conn.ExecContext(c.ctx, "PREPARE "+name+" AS "+query); err == nil {
+			c.preparedAs[name] = query
+		}
+	}
+	return err
 }
 
 func (db *DB) begin(ctx context.Context, pool chan *Conn, begin string) (*Conn, error) {

@@ -33,8 +33,10 @@ type Conn struct {
 	direct     map[string]driver.Stmt
 	// plannedAt is when PostgreSQL last forgot its plans.
 	plannedAt time.Time
-	// opening is the query that the session has prepared for WriteAndRead.
-	opening string
+	// preparedAs holds the queries that the session has prepared under a name.
+	preparedAs map[string]string
+	// premise is set until a transaction that has one is really begun.
+	premise Premise
 	// together gathers the bulks that share a statement.
 	together *combined
 	// named is room for the arguments of execDirectly.
@@ -57,7 +59,7 @@ func (c *Conn) connect() (err error) {
 	if c.conn, err = c.db.SQL.Conn(c.ctx); err != nil {
 		return err
 	}
-	c.statements, c.direct, c.opening = map[string]*sql.Stmt{}, map[string]driver.Stmt{}, ""
+	c.statements, c.direct, c.preparedAs = map[string]*sql.Stmt{}, map[string]driver.Stmt{}, map[string]string{}
 	c.named = make([]driver.NamedValue, 0, maxBulkFields*rowsPerStatement)
 	for i := 0; c.isWriter && i < len(c.db.writerSetup); i++ {
 		if _, err := c.conn.ExecContext(c.ctx, c.db.writerSetup[i]); err != nil {
@@ -93,6 +95,9 @@ func (c *Conn) disconnect() {
 // that is not ErrUnknownOutcome, nothing was applied.
 func (c *Conn) Commit() error {
 	err := c.Wait()
+	if c.together.isLast = false; c.IsAssuming() {
+		return c.commitAtOnce()
+	}
 	if err == nil {
 		err = panics.Catch(c.sendTogether) // here, where a failure is known to have applied nothing
 	}
@@ -117,10 +122,12 @@ func (c *Conn) Commit() error {
 // Rollback ends the transaction and gives the connection back.
 func (c *Conn) Rollback() {
 	_ = c.Wait() // whatever it did is undone
-	c.ctx, c.failed = context.Background(), nil
+	hasBegun := c.conn != nil && !c.IsAssuming()
+	c.ctx, c.failed, c.premise, c.together.isLast = context.Background(), nil, Premise{}, false
 	c.together.dropSoon()
+	c.together.reset()
 	// SQLite has rolled back by itself after some errors, and then refuses this.
-	if c.conn != nil && panics.Catch(func() error { return c.Exec("ROLLBACK") }) != nil && c.db.reader != c.db.writer {
+	if hasBegun && panics.Catch(func() error { return c.Exec("ROLLBACK") }) != nil && c.db.reader != c.db.writer {
 		c.disconnect()
 	}
 	c.pool <- c
@@ -129,7 +136,7 @@ func (c *Conn) Rollback() {
 // Behind does work on another goroutine, so that the caller can compute
 // meanwhile. Any use of the connection waits for it, and fails if it has failed.
 func (c *Conn) Behind(work func(*Conn) error) {
-	if c.Wait() != nil {
+	if c.Wait() != nil || c.checkPremise() != nil {
 		return
 	}
 	twin, done := *c, make(chan error, 1)
@@ -181,6 +188,9 @@ func (c *Conn) prepare(query string) (*sql.Stmt, error) {
 	if err := c.Wait(); err != nil {
 		return nil, err
 	}
+	if err := c.checkPremise(); err != nil {
+		return nil, err
+	}
 	if err := c.sendTogether(); err != nil {
 		return nil, err
 	}
@@ -192,13 +202,17 @@ func (c *Conn) prepare(query string) (*sql.Stmt, error) {
 	}
 	text := query
 	if c.db.Postgres {
-		text = replaceParameters(query, func(n int) string { return "$" + strconv.Itoa(n) })
+		text = numberParameters(query)
 	}
 	statement, err := c.conn.PrepareContext(c.ctx, text)
 	if err == nil {
 		c.statements[query] = statement
 	}
 	return statement, err
+}
+
+func numberParameters(query string) string {
+	return replaceParameters(query, func(n int) string { return "$" + strconv.Itoa(n) })
 }
 
 // replaceParameters numbers the parameters from 1. Queries hold no other question marks.

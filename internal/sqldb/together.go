@@ -7,10 +7,10 @@ import (
 
 // combined is one PostgreSQL statement for the rows of several bulks.
 type combined struct {
-	// isOpen is set during Together.
-	isOpen bool
-	query  []byte
-	parts  int
+	// isOpen is set during Together, and isLast from AboutToCommit on.
+	isOpen, isLast bool
+	query          []byte
+	parts          int
 	// data holds the arrays of all parts, each up to its end.
 	data []byte
 	ends []int
@@ -25,11 +25,18 @@ const maxCombinedBytes = 1 << 20
 // round trip. They take effect in no particular order, so no two may touch the same row.
 func (c *Conn) Together(flush func() error) error {
 	c.together.isOpen = true
-	defer func() { c.together.isOpen = false; c.together.reset() }()
-	if err := flush(); err != nil {
+	defer func() { c.together.isOpen = false }()
+	if err := flush(); err != nil || c.together.isLast {
 		return err
 	}
 	return c.sendTogether()
+}
+
+// AboutToCommit says that at most one Together is to come, whose statement Commit then sends.
+func (c *Conn) AboutToCommit() error {
+	err := c.Wait()
+	c.together.isLast = true
+	return err
 }
 
 // AddSoon adds a row to a bulk, and has that flushed before any other statement.
@@ -74,21 +81,29 @@ func (s *combined) add(b *Bulk) {
 }
 
 func (c *Conn) sendTogether() error {
-	s := c.together
+	parts, args := c.together.take()
+	if parts == "" {
+		return nil
+	}
+	return c.Exec(parts+"SELECT", args...)
+}
+
+// take gives the start of a statement, which a query must follow, or nothing. Its arguments last until the next add.
+func (s *combined) take() (parts string, args []any) {
 	for _, b := range s.soon {
 		s.add(b)
 	}
 	s.dropSoon()
 	if s.parts == 0 {
-		return nil
+		return "", nil
 	}
 	args, from := make([]any, len(s.ends)), 0
 	for i, end := range s.ends {
 		args[i], from = s.data[from:end], end
 	}
-	query := string(s.query) + " SELECT"
+	parts = string(s.query) + " "
 	s.reset()
-	return c.Exec(query, args...)
+	return parts, args
 }
 
 func (s *combined) dropSoon() {

@@ -91,7 +91,7 @@ func (p *process) seams() seam.Set {
 			RequestsPerRound: pick(p.dice, 1, 3, 0, 0), StepsPerCommand: pick(p.dice, 3, 20, 0), ItemsPerStep: pick(p.dice, 1, 3, 0),
 			BacklogInstances: pick(p.dice, 2, 8, 0), AwayBytes: pick(p.dice, 1, 2000, 0, 0), AwaySteps: pick[int64](p.dice, 1, 30, 0, 0),
 			ChangesPerPiece: pick(p.dice, 2, 6, 0, 0), AwayEntities: pick(p.dice, 1, 0), NodesPerStep: pick(p.dice, 60, 0),
-			ApartBytes: pick(p.dice, 150, 0, 0),
+			ApartBytes: pick(p.dice, 150, 0, 0), DoubtFor: pick(p.dice, -time.Second, time.Millisecond, 0),
 			// Whoever holds a lock is waiting for its turn, so waiting for it is of no use.
 			LockTimeout: time.Millisecond,
 		},

@@ -24,11 +24,11 @@ type plantedBug struct {
 
 var plantedBugs = []plantedBug{
 	{"a failed commit is acknowledged", "persistence/tx.go",
-		`(tx\.conn\.Commit\(\); err != nil \{\s+s\.forget\(\)\s+return) err`, `$1 nil`, "lost"},
+		`(tx\.conn\.Commit\(\); err != nil \{\s+tx\.forget\(\)\s+return) err`, `$1 nil`, "lost"},
 	{"a commit of unknown outcome is redone", "engine/internal/loop/round.go",
 		`case errors\.Is\(err, persistence\.ErrUnknownOutcome\):`, `case false:`, "twice|refused"},
 	{"a rollback keeps what was written", "persistence/tx.go",
-		`tx\.conn\.Rollback\(\)(\s+tx\.store\.forget\(\))`, `_ = tx.conn.Commit()$1`, "refused|twice|verify"},
+		`tx\.conn\.Rollback\(\)(\s+tx\.forget\(\))`, `_ = tx.conn.Commit()$1`, "refused|twice|verify"},
 	{"the journal is trimmed too early", "persistence/journal.go",
 		`keep = oldest\.journalID`, `keep = min(oldest.journalID+1, keep)`, "lost|verify"},
 	{"a signal's remaining subscribers are dropped", "engine/internal/execution/signals.go",
