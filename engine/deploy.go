@@ -4,14 +4,12 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"slices"
 
 	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/engine/internal/catalog"
 	"github.com/belay-bpmn/belay/engine/internal/execution"
 	"github.com/belay-bpmn/belay/engine/internal/loop"
 	"github.com/belay-bpmn/belay/internal/refuse"
-	"github.com/belay-bpmn/belay/internal/search"
 )
 
 // Resource is a file to deploy. The extension of its name says what it is.
@@ -112,19 +110,18 @@ func (e *Engine) Deploy(ctx context.Context, resources ...Resource) (Deployment,
 // nodesPerStep are written in about 10 ms.
 const nodesPerStep = 1024
 
-// stage writes the nodes of a large deployment, between other commands. It gives nil if there is no need.
+// stage writes the nodes and files of a large deployment, between other commands. It gives nil if there is no need.
 func (e *Engine) stage(ctx context.Context, files []catalog.File) (*catalog.Staged, error) {
 	size := cmp.Or(e.sizes.NodesPerStep, nodesPerStep)
-	if catalog.CountNodes(files) <= size {
+	if catalog.CountRows(files) <= size {
 		return nil, nil
 	}
 	staged, err := loop.Ask(ctx, e.loop, loop.Request{StartsWork: true}, func(t *execution.Tx) (*catalog.Staged, error) { return t.Catalog().Reserve(files) })
 	if staged == nil {
 		return nil, err
 	}
-	for nodes := range slices.Chunk(search.NodesOf(staged.Processes), size) {
-		step := staged.Steps
-		if err := e.loop.Do(ctx, loop.Heavy, func(t *execution.Tx) error { return t.Store.Stage(staged.Key, step, nodes) }); err != nil {
+	for number, step := range staged.Plan(size) {
+		if err := e.loop.Do(ctx, loop.Heavy, func(t *execution.Tx) error { return t.Store.Stage(staged.Key, number, step) }); err != nil {
 			return nil, err
 		}
 		staged.Steps++

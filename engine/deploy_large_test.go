@@ -15,9 +15,10 @@ import (
 // stagingRig writes the nodes of each deployment five at a time.
 type stagingRig struct {
 	*et.Rig
-	// midway is called once, when the deployment named "large" has written its first nodes.
-	midway  func()
-	minutes atomic.Int64
+	// midway is called once, when the deployment named "large" has written its first nodes,
+	// and lastly before each of its requests once it has written its file.
+	midway, lastly func()
+	minutes        atomic.Int64
 }
 
 func newStagingRig(r *et.Rig) *stagingRig {
@@ -29,6 +30,8 @@ func newStagingRig(r *et.Rig) *stagingRig {
 			if at == seam.BeforeQueue && seam.NameOf(ctx) == "large" {
 				if requests++; requests == 3 {
 					s.midway()
+				} else if s.lastly != nil && s.rows("belay_file") > 0 {
+					s.lastly()
 				}
 			}
 		},
@@ -83,14 +86,14 @@ func TestAnAbandonedDeploymentLeavesNothing(t *testing.T) {
 	et.OnEachStore(t, func(t *testing.T, r *et.Rig) {
 		s := newStagingRig(r)
 		ctx, cancel := context.WithCancel(t.Context())
-		s.midway = cancel
+		s.midway, s.lastly = func() {}, cancel
 		if _, err := s.deployLarge(ctx); err == nil {
 			t.Fatal("it was deployed")
 		}
 		s.passHours(0)
-		et.Equal(t, "whether its nodes are still there", s.rows("belay_node") > 0, true)
+		et.Equal(t, "whether its rows are still there", s.rows("belay_node") > 0 && s.rows("belay_file") > 0, true)
 		s.passHours(2)
-		et.Equal(t, "rows left", s.rows("belay_node")+s.rows("belay_staged")+s.rows("belay_definition"), 0)
+		et.Equal(t, "rows left", s.rows("belay_node")+s.rows("belay_file")+s.rows("belay_staged")+s.rows("belay_definition"), 0)
 	})
 }
 

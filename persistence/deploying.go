@@ -8,24 +8,26 @@ import (
 
 // Deployed is what one deployment adds. All has its keys.
 type Deployed struct {
-	Files       map[state.Key][]byte
+	Files       []File
 	Definitions []Definition
 	// Processes holds those of the definitions that are processes, by their keys.
 	Processes map[state.Key]*bpmn.Process
 }
 
-// AddDeployed stores a deployment but for its nodes, in few statements however many
-// files it has, and sets the version and the time of each definition. No version is used twice.
+// File is the content of a deployed file.
+type File struct {
+	Key     state.Key
+	Content []byte
+}
+
+// AddDeployed stores a deployment but for its nodes and files, in few statements however many
+// definitions it has, and sets the version and the time of each definition. No version is used twice.
 func (tx *Tx) AddDeployed(added Deployed, now int64) error {
 	if err := tx.setVersions(added.Definitions); err != nil {
 		return err
 	}
-	files := sqldb.Insert("belay_file", integer("key"), blob("content"))
 	definitions := sqldb.Insert("belay_definition", integer("key"), text("kind"), text("id"), integer("version"), text("version_tag"), text("name"),
 		integer("file"), text("file_name"), text("checksum"), integer("deployment"), integer("deployed"), integer("deleted"), integer("needs_event"))
-	for key, content := range added.Files {
-		files.Add(int64(key), content)
-	}
 	for i := range added.Definitions {
 		d := &added.Definitions[i]
 		d.DeployedAt = now
@@ -40,12 +42,7 @@ func (tx *Tx) AddDeployed(added Deployed, now int64) error {
 			}
 		}
 	}
-	for _, bulk := range []*sqldb.Bulk{files, definitions} {
-		if err := bulk.Flush(tx.conn); err != nil {
-			return err
-		}
-	}
-	return nil
+	return definitions.Flush(tx.conn)
 }
 
 // RestoreFile gives a deployed file its content back, and reports whether that was needed.

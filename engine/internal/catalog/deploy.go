@@ -47,7 +47,7 @@ func (c *Catalog) Deploy(files []File, staged *Staged, env expressions.Env) (d D
 	} else if d.Definitions != nil {
 		return d, c.repair(files, d.Definitions)
 	}
-	added, err := c.storeNodes(files, d.Key, staged)
+	added, err := c.storeRows(files, d.Key, staged)
 	if err == nil {
 		err = c.tx.AddDeployed(added, env.Now.UnixMilli())
 	}
@@ -64,8 +64,8 @@ func (c *Catalog) Deploy(files []File, staged *Staged, env expressions.Env) (d D
 	return d, c.tx.SetStartEvents(starts)
 }
 
-// storeNodes gives what is left to store.
-func (c *Catalog) storeNodes(files []File, deployment api.Key, staged *Staged) (persistence.Deployed, error) {
+// storeRows stores the nodes and files, and gives what is left to store.
+func (c *Catalog) storeRows(files []File, deployment api.Key, staged *Staged) (persistence.Deployed, error) {
 	if staged != nil {
 		return staged.Deployed, c.tx.KeepStaged(deployment)
 	}
@@ -73,18 +73,18 @@ func (c *Catalog) storeNodes(files []File, deployment api.Key, staged *Staged) (
 	if err != nil {
 		return added, err
 	}
-	return added, c.tx.Search().AddNodes(search.NodesOf(added.Processes))
+	return added, c.tx.AddRows(persistence.Step{Nodes: search.NodesOf(added.Processes), Files: added.Files})
 }
 
 // plan gives keys to the files and their definitions, which it lists in order.
 func (c *Catalog) plan(files []File, deployment api.Key) (persistence.Deployed, error) {
-	added := persistence.Deployed{Files: map[api.Key][]byte{}, Processes: map[api.Key]*bpmn.Process{}}
+	added := persistence.Deployed{Processes: map[api.Key]*bpmn.Process{}}
 	for _, file := range files {
 		fileKey, err := c.tx.NextKey()
 		if err != nil {
 			return added, err
 		}
-		added.Files[fileKey] = file.Content
+		added.Files = append(added.Files, persistence.File{Key: fileKey, Content: file.Content})
 		for _, p := range file.parts {
 			if p.Key, err = c.tx.NextKey(); err != nil {
 				return added, err

@@ -1,12 +1,15 @@
 package catalog
 
 import (
+	"slices"
+
 	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/internal/refuse"
+	"github.com/belay-bpmn/belay/internal/search"
 	"github.com/belay-bpmn/belay/persistence"
 )
 
-// Staged is a deployment that has its keys before its commit, so that its nodes can be written first; see persistence/staging.go.
+// Staged is a deployment that has its keys before its commit, so that its nodes and files can be written first; see persistence/staging.go.
 type Staged struct {
 	Key api.Key
 	persistence.Deployed
@@ -14,9 +17,29 @@ type Staged struct {
 	Steps int
 }
 
-// CountNodes is about the number of rows that the processes in some files have.
-func CountNodes(files []File) (count int) {
+// bytesPerRow of a file are written in about the time of one node.
+const bytesPerRow = 512
+
+func rowsOf(content []byte) int { return 1 + len(content)/bytesPerRow }
+
+// Plan gives steps of about so many rows. A file is not cut.
+func (s *Staged) Plan(size int) (steps []persistence.Step) {
+	for nodes := range slices.Chunk(search.NodesOf(s.Processes), size) {
+		steps = append(steps, persistence.Step{Nodes: nodes})
+	}
+	from, rows := 0, 0
+	for i, file := range s.Files {
+		if rows += rowsOf(file.Content); i == len(s.Files)-1 || rows+rowsOf(s.Files[i+1].Content) > size {
+			steps, from, rows = append(steps, persistence.Step{Files: s.Files[from : i+1]}), i+1, 0
+		}
+	}
+	return steps
+}
+
+// CountRows is about the number of rows that some files and their processes come to.
+func CountRows(files []File) (count int) {
 	for _, file := range files {
+		count += rowsOf(file.Content)
 		for _, p := range file.parts {
 			if p.process != nil {
 				count += len(p.process.Nodes) + len(p.process.Flows)
@@ -38,7 +61,7 @@ func (c *Catalog) Reserve(files []File) (_ *Staged, err error) {
 	return s, err
 }
 
-// checkStaged refuses a deployment whose nodes have expired, or were lost when the database went back in time.
+// checkStaged refuses a deployment whose rows have expired, or were lost when the database went back in time.
 func (c *Catalog) checkStaged(s *Staged) error {
 	if s == nil {
 		return nil

@@ -72,7 +72,7 @@ func (l *Loop) hold(r *request) bool {
 			return r.ctx.Err() != nil
 		})
 	}
-	if len(l.held) > l.queue.maxQueued/2 || 4*int(l.queue.queuedBytes.Load()) >= l.queue.maxBytes && r.Bytes > maxBrakedBytes {
+	if len(l.held) > l.queue.maxQueued/2 || 4*int(l.queue.queuedBytes.Load()) >= l.queue.maxBytes && r.Bytes > smallBytes {
 		return false
 	}
 	l.queue.queuedBytes.Add(int64(r.Bytes))

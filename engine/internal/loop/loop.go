@@ -146,18 +146,22 @@ func (l *Loop) takeRound() {
 // wait returns when there is something to do, or false when the loop is stopped.
 func (l *Loop) wait(timer *time.Timer) bool {
 	delay := max(l.restTime(), l.clock.Until(l.pausedUntil))
-	requests, starts := l.queue.requests, l.queue.starts
+	small, medium := l.queue.small, l.queue.medium
 	if l.pacesStarts() {
-		starts, delay = nil, min(delay, l.clock.Until(l.nextStarts))
+		small.starts, medium.starts, delay = nil, nil, min(delay, l.clock.Until(l.nextStarts))
 	}
-	if delay <= 0 || l.running.Err() != nil || len(l.waiting)+len(requests)+len(starts)+len(l.queue.large) > 0 {
+	if delay <= 0 || l.running.Err() != nil || len(l.waiting)+small.len()+medium.len()+len(l.queue.large) > 0 {
 		return l.running.Err() == nil
 	}
 	timer.Reset(delay)
 	select {
-	case r := <-requests:
+	case r := <-small.requests:
 		l.admit(r)
-	case r := <-starts:
+	case r := <-small.starts:
+		l.admit(r)
+	case r := <-medium.requests:
+		l.admit(r)
+	case r := <-medium.starts:
 		l.admit(r)
 	case r := <-l.queue.large:
 		l.admit(r)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -100,8 +101,24 @@ func TestStartsYieldWhileWorkersAreBehind(t *testing.T) {
 		for i := range others + 2*maxRequestsPerRound {
 			enqueue(t, l, Request{StartsWork: i >= others})
 		}
-		if l.collect(); len(l.queue.requests) > 0 || len(l.waiting) != others+want {
-			t.Errorf("a round took %d requests and left %d that start nothing; want %d starts", len(l.waiting), len(l.queue.requests), want)
+		if l.collect(); len(l.queue.small.requests) > 0 || len(l.waiting) != others+want {
+			t.Errorf("a round took %d requests and left %d that start nothing; want %d starts", len(l.waiting), len(l.queue.small.requests), want)
+		}
+	}
+}
+
+func TestASmallRequestDoesNotWaitBehindLargerOnes(t *testing.T) {
+	for _, isStart := range []bool{false, true} {
+		for _, bytes := range []int{smallBytes + 1, 100_000, largeBytes} {
+			l := &Loop{clock: time.Now, queue: newQueue(4096, 1<<30), workersAreBehind: func() bool { return false }}
+			for range 500 {
+				enqueue(t, l, Request{StartsWork: isStart, Bytes: bytes})
+			}
+			small := enqueue(t, l, Request{StartsWork: isStart, Bytes: 100})
+			l.collect()
+			if taken := (len(l.waiting) - 1) * bytes; !slices.Contains(l.waiting, small) || taken < maxBytesPerRound/2 || taken > maxBytesPerRound+bytes {
+				t.Errorf("a round took %d requests of %d bytes, and the small one: %v", len(l.waiting), bytes, slices.Contains(l.waiting, small))
+			}
 		}
 	}
 }

@@ -13,12 +13,15 @@ import (
 // Under overload the engine prefers finishing work to starting more. Requests
 // that start work wait in a line of their own, are refused first, and get only
 // a small part of each round while workers are behind.
+//
+// Requests also wait apart by size, so that none waits behind a burst of much larger ones.
 
 const (
 	maxRequestsPerRound = 1024
 	// maxBytesPerRound bounds what a round takes in, and so the time for which it holds up the next.
 	maxBytesPerRound = 1 << 20
-	largeBytes       = 256 << 10
+	// A request is small up to smallBytes, large from largeBytes on, and otherwise medium.
+	smallBytes, largeBytes = 8 << 10, 256 << 10
 	// While starts are paced, requestsPerStart other requests earn one its place,
 	// and leastStarts more get one after each startsPause.
 	requestsPerStart = 6
@@ -28,17 +31,16 @@ const (
 	// ownPlaces are kept for the loop's errands.
 	ownPlaces = 2
 
-	brakeDelay     = time.Second
-	maxBrakedBytes = 8 << 10
+	brakeDelay = time.Second
 )
 
 // queue holds the requests that wait for the loop. Any goroutine may add to it.
 type queue struct {
 	maxQueued, maxBytes int
 
-	// large has a line of its own, so that nobody waits behind a burst of such requests.
-	requests, starts, large chan *request
-	queuedBytes             atomic.Int64
+	small, medium lines
+	large         chan *request
+	queuedBytes   atomic.Int64
 	// braked counts the refusals that are held back.
 	braked atomic.Int64
 	// fullAt is when a request was last shed for want of places, in Unix milliseconds.
@@ -47,26 +49,42 @@ type queue struct {
 	shed atomic.Int64
 }
 
+// lines holds the requests of one size.
+type lines struct{ requests, starts chan *request }
+
+func newLines(maxQueued int) lines {
+	return lines{make(chan *request, maxQueued+ownPlaces), make(chan *request, (maxQueued+1)/2)}
+}
+
+func (l lines) len() int { return len(l.requests) + len(l.starts) }
+
 func newQueue(maxQueued, maxBytes int) *queue {
 	return &queue{
 		maxQueued: maxQueued, maxBytes: maxBytes,
-		requests: make(chan *request, maxQueued+ownPlaces), starts: make(chan *request, (maxQueued+1)/2), large: make(chan *request, maxBytes/largeBytes+1),
+		small: newLines(maxQueued), medium: newLines(maxQueued), large: make(chan *request, maxBytes/largeBytes+1),
 	}
 }
 
-func (q *queue) len() int { return len(q.requests) + len(q.starts) + len(q.large) }
+func (q *queue) len() int { return q.small.len() + q.medium.len() + len(q.large) }
+
+// starts counts the requests that can be paced.
+func (q *queue) starts() int { return len(q.small.starts) + len(q.medium.starts) }
 
 // add queues a request, or refuses it.
 func (q *queue) add(r *request) error {
-	line, share := q.requests, 1
+	ofSize := q.small
+	if r.Bytes > smallBytes {
+		ofSize = q.medium
+	}
+	line, share := ofSize.requests, 1
 	if r.StartsWork {
-		line, share = q.starts, 2
+		line, share = ofSize.starts, 2
 	}
 	if r.Bytes >= largeBytes {
 		line = q.large
 	}
 	// MaxQueued alone keeps the small ones to a few megabytes.
-	if r.Bytes > min(maxBrakedBytes, q.maxBytes/q.maxQueued) && share*int(q.queuedBytes.Load()) >= q.maxBytes {
+	if r.Bytes > min(smallBytes, q.maxBytes/q.maxQueued) && share*int(q.queuedBytes.Load()) >= q.maxBytes {
 		return refuse.With(api.ResourceExhausted, "too much data is waiting (the limit MaxQueuedBytes is %d); try again shortly", q.maxBytes)
 	}
 	if share*q.len() < q.maxQueued || r.isOwn {
@@ -87,7 +105,7 @@ func (q *queue) add(r *request) error {
 // of small requests are held, so that holding them is cheap.
 func (q *queue) brake(r *request) {
 	defer q.braked.Add(-1)
-	if q.braked.Add(1) <= int64(q.maxQueued) && r.StartsWork && r.Bytes <= maxBrakedBytes {
+	if q.braked.Add(1) <= int64(q.maxQueued) && r.StartsWork && r.Bytes <= smallBytes {
 		wake.Pause(r.ctx, brakeDelay)
 	}
 }
@@ -100,23 +118,22 @@ func (l *Loop) admit(r *request) {
 
 // collect takes a round's share of the requests that are waiting.
 func (l *Loop) collect() {
-	bytes, ofLarge := 0, 0
+	var ofSmall, ofMedium, ofLarge int
 	for _, r := range l.waiting {
 		if r.Bytes >= largeBytes {
-			ofLarge += r.Bytes // they leave the others their share
+			ofLarge += r.Bytes
+		} else if r.Bytes > smallBytes {
+			ofMedium += r.Bytes
 		} else {
-			bytes += r.Bytes
+			ofSmall += r.Bytes
 		}
 	}
-	take := func(line chan *request, most, mostBytes int) {
-		for n := min(len(line), most); n > 0 && bytes < mostBytes; n-- {
-			r := <-line
-			l.admit(r)
-			bytes += r.Bytes
-		}
+	q, most := l.queue, cmp.Or(l.requestsPerRound, maxRequestsPerRound)
+	ofSmall += l.take(q.small.requests, most-len(l.waiting), maxBytesPerRound-ofSmall)
+	roomForMedium := max(maxBytesPerRound-ofSmall, maxBytesPerRound/2) - ofMedium
+	if !l.isBrief {
+		roomForMedium -= l.take(q.medium.requests, max(most-len(l.waiting), 1), roomForMedium)
 	}
-	most := cmp.Or(l.requestsPerRound, maxRequestsPerRound)
-	take(l.queue.requests, most-len(l.waiting), maxBytesPerRound)
 	starts := max(most-len(l.waiting), leastStarts)
 	if l.pacesStarts() {
 		starts = len(l.waiting) / requestsPerStart
@@ -124,13 +141,28 @@ func (l *Loop) collect() {
 			starts, l.nextStarts = starts+leastStarts, l.clock().Add(startsPause)
 		}
 	}
-	take(l.queue.starts, starts, max(maxBytesPerRound, bytes+1))
-	if bytes = ofLarge; !l.isBrief {
-		take(l.queue.large, most, maxBytesPerRound/2)
+	if !l.isBrief {
+		before := len(l.waiting)
+		l.take(q.medium.starts, max(starts/2, starts-len(q.small.starts)), max(roomForMedium, 1))
+		starts -= len(l.waiting) - before
 	}
+	l.take(q.small.starts, starts, max(maxBytesPerRound-ofSmall, 1))
+	if !l.isBrief {
+		l.take(q.large, most, maxBytesPerRound/2-ofLarge)
+	}
+}
+
+// take admits requests from a line until it has the most, or has filled the room. It gives their bytes.
+func (l *Loop) take(line chan *request, most, room int) (bytes int) {
+	for n := min(len(line), most); n > 0 && bytes < room; n-- {
+		r := <-line
+		l.admit(r)
+		bytes += r.Bytes
+	}
+	return bytes
 }
 
 // pacesStarts reports whether more starts arrive than the rounds can take, while workers are behind.
 func (l *Loop) pacesStarts() bool {
-	return l.workersAreBehind() && (len(l.queue.starts) > maxRequestsPerRound || time.Since(time.UnixMilli(l.queue.fullAt.Load())).Abs() < time.Second)
+	return l.workersAreBehind() && (l.queue.starts() > maxRequestsPerRound || time.Since(time.UnixMilli(l.queue.fullAt.Load())).Abs() < time.Second)
 }
