@@ -138,7 +138,7 @@ func (l *Loop) takeRound() {
 		l.wasLong = l.mayCheckpoint && l.store.Checkpoint()
 		l.isBrief, l.mayCheckpoint = false, false
 	} else {
-		l.wasLong = l.clock.Since(began) >= longRound || l.store.Mark()-mark > 2*maxBytesPerRound
+		l.wasLong = l.clock.Since(began) >= longRound || l.store.Mark()-mark >= maxBytesPerRound
 		l.mayCheckpoint = l.wasLong
 	}
 }
