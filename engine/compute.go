@@ -8,7 +8,7 @@ import (
 	"github.com/belay-bpmn/belay/internal/room"
 )
 
-// Callers read their files and evaluate their expressions on their own goroutines. If many
+// Callers read their files, evaluate their expressions and replay what they export on their own goroutines. If many
 // did much of that at once, they would take all cores from the loop, and any amount of memory.
 
 const (

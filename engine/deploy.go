@@ -107,8 +107,8 @@ func (e *Engine) Deploy(ctx context.Context, resources ...Resource) (Deployment,
 	})
 }
 
-// nodesPerStep are written in about 10 ms.
-const nodesPerStep = 1024
+// nodesPerStep are written in about 5 ms.
+const nodesPerStep = 512
 
 // stage writes the nodes and files of a large deployment, between other commands. It gives nil if there is no need.
 func (e *Engine) stage(ctx context.Context, files []catalog.File) (*catalog.Staged, error) {

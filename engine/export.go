@@ -9,7 +9,7 @@ import (
 	"github.com/belay-bpmn/belay/internal/refuse"
 )
 
-// maxExports bounds the memory and the cores that exports take on one node.
+// maxExports bounds the memory that exports take on one node.
 const maxExports = 4
 
 // Export shows visit the root instances that have finished, and returns the cursor that
@@ -23,7 +23,7 @@ func (e *Engine) Export(ctx context.Context, q api.ExportQuery, visit func(*api.
 	if e.exports.Add(1) > maxExports {
 		return q.After, refuse.With(ResourceExhausted, "this node is running %d exports, which is the limit; try again when one has ended", maxExports)
 	}
-	x := export.Export{Loop: e.loop, Compiled: e.compiled, Query: q, Visit: func(line *api.ExportedInstance) error {
+	x := export.Export{Loop: e.loop, Compiled: e.compiled, Compute: e.turns.compute, Query: q, Visit: func(line *api.ExportedInstance) error {
 		if e.draining.Err() != nil {
 			return refuse.Closed()
 		}

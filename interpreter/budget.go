@@ -21,8 +21,8 @@ type Budget struct {
 	// Phase is the most that one phase of an element may take. One that needs
 	// more is put off whole, and the Result says that the instance IsHeavy.
 	Phase int64
-	// IsShort halves the records that the command may make.
-	IsShort bool
+	// Part divides the records that the command may make, unless it is 0.
+	Part int
 }
 
 const (

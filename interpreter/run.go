@@ -83,11 +83,8 @@ func (x *run) canGoOn() bool {
 }
 
 func (x *run) hasRoom() bool {
-	bytes, records := bytesPerCommand, recordsPerCommand
-	if x.meter.IsShort {
-		bytes, records = bytes/2, records/2
-	}
-	return x.writer.Bytes() < bytes && x.writer.Count() < records
+	part := max(x.meter.Part, 1)
+	return x.writer.Bytes()*part < bytesPerCommand && x.writer.Count()*part < recordsPerCommand
 }
 
 // end records what the command has left unrecorded.

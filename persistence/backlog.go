@@ -13,15 +13,17 @@ import (
 const (
 	maxBacklogBytes     = 4 << 20
 	maxBacklogInstances = 4096
-	// maxChanges is the rows of one instance that are indexed in about 5 ms.
-	maxChanges = 1024
-	// changesPerShare bounds a share of the backlog, unless that is far beyond its bounds.
-	changesPerShare = 2 * maxChanges
 	// writtenTogether is the number of instances that make a bulk write worth its pages.
 	writtenTogether = 48
 	// tidyings is the number of calls in which Tidy works off a full backlog, so that no pause is long.
 	tidyings = 8
 )
+
+// maxChanges is the rows of one instance that are indexed in about 5 ms.
+func (s *Store) maxChanges() int { return 1024 / s.RowCost() }
+
+// changesPerShare bounds a share of the backlog, unless that is far beyond its bounds.
+func (s *Store) changesPerShare() int { return 2 * s.maxChanges() }
 
 // backlog lists the instances that this node has changed and not yet indexed, oldest first.
 type backlog struct {
@@ -60,7 +62,7 @@ func (s *Store) addToBacklog(in *Instance, size int) {
 	b.bytes += int64(max(size, 1)) // so that a Mark is after all that has joined
 	if in.Ended() && !s.Shared() {
 		b.ended = append(b.ended, in)
-	} else if !in.Ended() && in.Changes() > maxChanges && !slices.Contains(b.muchChanged, in) {
+	} else if !in.Ended() && in.Changes() > s.maxChanges() && !slices.Contains(b.muchChanged, in) {
 		b.muchChanged = append(b.muchChanged, in)
 	}
 }
@@ -129,10 +131,10 @@ func (s *Store) IsFarBehind(mark Mark) bool {
 	count, changes := 0, 0
 	for _, in := range s.backlog.members() {
 		if !in.isAfter(mark) {
-			count, changes = count+1, changes+min(in.Changes(), changesPerShare) // one instance has its pieces
+			count, changes = count+1, changes+min(in.Changes(), s.changesPerShare()) // one instance has its pieces
 		}
 	}
-	return count > 2*s.backlogLimit()/tidyings || changes > changesPerShare
+	return count > 2*s.backlogLimit()/tidyings || changes > s.changesPerShare()
 }
 
 // Tidy works off the instances that have ended and, if the backlog is too
@@ -152,14 +154,14 @@ func (tx *Tx) Tidy(isEager bool) error {
 	clear(b.ended)
 	b.ended = b.ended[:0]
 	if limit := tx.store.backlogLimit(); isEager || b.isOverfull(limit) {
-		roots = append(roots, b.oldestShare(limit)...)
+		roots = append(roots, b.oldestShare(limit, tx.store.changesPerShare())...)
 	}
 	b.fillsCache = false
 	return tx.index(roots, true)
 }
 
 // oldestShare lists what is beyond the backlog's bounds, and a share more, so that the next write is again a bulk one.
-func (b *backlog) oldestShare(limit int) (roots []state.Key) {
+func (b *backlog) oldestShare(limit, mostChanges int) (roots []state.Key) {
 	members := b.members()
 	if len(members) == 0 {
 		return nil
@@ -170,7 +172,7 @@ func (b *backlog) oldestShare(limit int) (roots []state.Key) {
 	for i, in := range members {
 		left, age := len(members)-i, b.bytes-in.since
 		isFarBeyond := b.fillsCache || left > limit || age > 2*maxBacklogBytes
-		isInShare := changes < changesPerShare && (age > maxBacklogBytes || left > keptCount && age > keptBytes)
+		isInShare := changes < mostChanges && (age > maxBacklogBytes || left > keptCount && age > keptBytes)
 		if !isFarBeyond && !isInShare {
 			break
 		}

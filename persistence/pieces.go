@@ -14,10 +14,8 @@ import (
 // instance that has no records, so that whoever replays the history, after a crash
 // or on another node, takes the same changes at the same point and writes none twice.
 
-// changesPerPiece take about 10 ms. They exceed what a step that keeps to its budget changes.
-const changesPerPiece = 2 * maxChanges
-
-func (s *Store) pieceSize() int { return cmp.Or(s.seams.Sizes.ChangesPerPiece, changesPerPiece) }
+// pieceSize is the changes that take about 10 ms. They exceed what a tick that keeps to its budget changes.
+func (s *Store) pieceSize() int { return cmp.Or(s.seams.Sizes.ChangesPerPiece, 2*s.maxChanges()) }
 
 // needsPieces is false for an instance that has ended, which keeps no row to say that it is behind.
 func (tx *Tx) needsPieces(in *Instance) bool {

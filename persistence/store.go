@@ -152,6 +152,14 @@ func lockFolder(folder string) (*flock.Flock, error) {
 // Shared reports whether other nodes may use the same database.
 func (s *Store) Shared() bool { return s.config.Database != "" }
 
+// RowCost is about how long a row takes to write, against SQLite. Steps that write many are that much smaller.
+func (s *Store) RowCost() int {
+	if s.Shared() {
+		return 2
+	}
+	return 1
+}
+
 // Close closes the store. Whatever was committed stays.
 func (s *Store) Close() error {
 	s.open.Lock()

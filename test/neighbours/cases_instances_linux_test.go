@@ -63,7 +63,7 @@ var instanceCases = []heavyCase{
 		instance := t.wide(n)
 		t.work("work", n*3/100)
 		t.awaitActive(instance, n-n*3/100)
-		t.compareNodes("work", n*3/100)
+		t.compareNodes("work", n/5) // so many that one run of the collector does not decide
 	}},
 	{name: "turns", title: "Five instances of %s open tasks, worked by turns", small: 300, full: 10_000, lowered: []string{"--cache-bytes=1000000"}, run: func(t *trial, n int) {
 		var instances []string

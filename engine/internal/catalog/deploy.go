@@ -56,8 +56,11 @@ func (c *Catalog) Deploy(files []File, staged *Staged, env expressions.Env) (d D
 	}
 	d.Definitions = added.Definitions
 	for _, definition := range d.Definitions {
-		if added.Processes[definition.Key] != nil {
-			bindStartEvents(starts[definition.ID], definition.Key)
+		if added.Processes[definition.Key] == nil {
+			continue
+		}
+		if bindStartEvents(starts[definition.ID], definition.Key); definition.Version == 1 && len(starts[definition.ID]) == 0 {
+			delete(starts, definition.ID) // there is nothing to replace either
 		}
 	}
 	c.keepCompiled(files, d.Definitions)

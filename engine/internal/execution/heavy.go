@@ -36,9 +36,12 @@ func (t *Tx) budgetFor(in *persistence.Instance, command interpreter.Command) in
 	if t.node.errands.isHeavy[in.Key()] {
 		work = lateWork
 	}
+	budget := interpreter.Budget{Command: work, Phase: cmp.Or(t.node.Sizes.AwaySteps, work)}
 	// A caller's command is to reach the next wait states if it can. Ticks come round after round.
-	_, isTick := command.(interpreter.Tick)
-	return interpreter.Budget{Command: work, Phase: cmp.Or(t.node.Sizes.AwaySteps, work), IsShort: isTick}
+	if _, isTick := command.(interpreter.Tick); isTick {
+		budget.Part = 2 * t.node.Store.RowCost()
+	}
+	return budget
 }
 
 // errands is what the loop knows of the work that is done beside it.

@@ -34,6 +34,8 @@ type Export struct {
 	Compiled *catalog.Compiled
 	Query    api.ExportQuery
 	Visit    func(*api.ExportedInstance) error
+	// Compute does work on so many bytes, in its turn if they are many.
+	Compute func(ctx context.Context, bytes int, work func() error) error
 
 	// at is after all that Visit has accepted, or that was not for it.
 	at cursor

@@ -33,6 +33,13 @@ type replay struct {
 	ended int64
 	steps []api.ExportedStep
 	bytes int
+	// cut holds the parts that are full, and not yet handed over.
+	cut []cutPart
+}
+
+type cutPart struct {
+	part   *api.ExportedInstance
+	cursor cursor
 }
 
 type doer struct {
@@ -44,18 +51,16 @@ type doer struct {
 func (r *replay) run(ctx context.Context, piece persistence.HistoryPiece) (isKept bool, err error) {
 	r.state, r.doers = state.New(r.instance.Key), map[api.Key]doer{}
 	for {
-		for _, records := range piece.Rows {
-			damage := r.state.Replay(records, func(record state.Record) {
-				if err == nil {
-					err = r.take(ctx, record)
-				}
-			})
-			r.state.TakeChanges() // or ended elements would pile up
-			if err != nil {
-				return true, err
-			} else if damage != nil {
-				return true, r.finish(damage)
-			}
+		var damage error
+		err = r.Compute(ctx, piece.Bytes, func() (err error) { damage, err = r.takePiece(ctx, piece); return err })
+		// Only now, since the caller may be slow, and must not keep a turn meanwhile.
+		for ; len(r.cut) > 0 && err == nil; r.cut = r.cut[1:] {
+			err = r.hand(r.cut[0].part, r.cut[0].cursor)
+		}
+		if r.cut = nil; err != nil {
+			return true, err
+		} else if damage != nil {
+			return true, r.finish(damage)
 		}
 		if r.state.Root() != nil && r.state.Ended() {
 			return true, r.finish(nil)
@@ -66,6 +71,18 @@ func (r *replay) run(ctx context.Context, piece persistence.HistoryPiece) (isKep
 			return true, r.finish(errors.New("the history stops before the instance's end"))
 		}
 	}
+}
+
+func (r *replay) takePiece(ctx context.Context, piece persistence.HistoryPiece) (damage, err error) {
+	for i := 0; i < len(piece.Rows) && damage == nil && err == nil; i++ {
+		damage = r.state.Replay(piece.Rows[i], func(record state.Record) {
+			if err == nil {
+				err = r.take(ctx, record)
+			}
+		})
+		r.state.TakeChanges() // or ended elements would pile up
+	}
+	return damage, err
 }
 
 func (r *replay) readOn(ctx context.Context, version int64) (piece persistence.HistoryPiece, isKept bool, _ error) {
@@ -125,9 +142,7 @@ func (r *replay) addStep(ctx context.Context, e *state.Element) error {
 	if len(r.steps) >= stepsPerPart || r.bytes >= bytesPerPart {
 		part := r.part()
 		part.More, r.cursor.steps = true, r.ended
-		if err := r.hand(part, r.cursor); err != nil {
-			return err
-		}
+		r.cut = append(r.cut, cutPart{part, r.cursor})
 	}
 	if r.ended++; r.ended <= r.cursor.steps {
 		return nil
