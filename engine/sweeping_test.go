@@ -3,6 +3,7 @@ package engine_test
 import (
 	"fmt"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/belay-bpmn/belay/api"
@@ -87,5 +88,30 @@ func TestWhatWaitsForALargeDiagramToCompileHoldsUpNobody(t *testing.T) {
 		et.Equal(t, "the jobs", len(jobs), 2)
 		et.Equal(t, "the signal's text", len(jobs[0].Variables.Get("text"))+len(jobs[1].Variables.Get("text")), 50_002)
 		et.Equal(t, "the payloads left", rowCount(t, openTables(t, r.Config), "belay_follow_up_payload"), 0)
+	})
+}
+
+func TestAnInstanceWithManyRowsToIndexGoesOnOnceTheyAre(t *testing.T) {
+	const variables, piece = 200, 10
+	et.OnEachStore(t, func(t *testing.T, r *et.Rig) {
+		var commits atomic.Int64
+		withSeams(r, seam.Set{Sizes: seam.Sizes{ChangesPerPiece: piece}, Statement: func(s seam.Statement) error {
+			if s.IsDone {
+				commits.Add(1)
+			}
+			return nil
+		}})
+		r.MustDeploy(et.Process("p", et.Task("work")))
+		var many api.Variables
+		for i := range variables {
+			many = append(many, r.Variables(`{"v%d":1}`, i)...)
+		}
+		instance, before := r.MustStart("p", nil), commits.Load()
+		r.Check(r.Do(r.Context(), engine.SetVariables{Element: instance, Variables: many}))
+		r.Check(r.Do(r.Context(), engine.Cancel{Instance: instance}))
+		if took := commits.Load() - before; took < variables/piece-4 {
+			t.Errorf("it ended after %d commits, so one of them wrote most of its rows", took)
+		}
+		et.Equal(t, "variables", et.Must(r.SearchVariables(r.Context(), engine.Query{}))(t).Total, variables)
 	})
 }

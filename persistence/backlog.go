@@ -43,6 +43,8 @@ type backlog struct {
 	topics map[Topic]int
 	// fillsCache is set when the cache is full of instances that it cannot drop yet.
 	fillsCache bool
+	// holdsWorkBack is set by Admit.
+	holdsWorkBack bool
 }
 
 type backlogEntry struct {

@@ -31,8 +31,8 @@ type Instance struct {
 	// tailBytes is the size of the records after the snapshot.
 	tailBytes, snapshotBytes int
 
-	// lockedIn and changedIn are the last transactions that did so, and piecedIn the last that indexed a piece.
-	lockedIn, changedIn, piecedIn int64
+	// lockedIn, admittedIn and changedIn are the last transactions that did so, and piecedIn the last that indexed a piece.
+	lockedIn, admittedIn, changedIn, piecedIn int64
 	// since is the backlog's byte count when the instance joined it.
 	since     int64
 	journalID int64

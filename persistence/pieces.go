@@ -25,11 +25,7 @@ func (tx *Tx) needsPieces(in *Instance) bool {
 // indexPiece indexes part of a saved instance, and leaves the rest to Tidy. The caller writes its root row.
 func (tx *Tx) indexPiece(in *Instance) error {
 	s := tx.store
-	s.addToBacklog(in, 0)
-	if !slices.Contains(s.backlog.muchChanged, in) {
-		s.backlog.muchChanged = append(s.backlog.muchChanged, in)
-	}
-	if in.piecedIn == s.transactions {
+	if s.listForPieces(in); in.piecedIn == s.transactions {
 		return nil
 	}
 	last := in.EndOfPiece(s.pieceSize())
@@ -41,7 +37,36 @@ func (tx *Tx) indexPiece(in *Instance) error {
 	return s.index.Add(tx.conn, in.version, in.TakeChangesUpTo(last))
 }
 
-// HasPieces reports whether TryCatchUp may be waiting for the next Tidy.
+func (s *Store) listForPieces(in *Instance) {
+	if s.addToBacklog(in, 0); !slices.Contains(s.backlog.muchChanged, in) {
+		s.backlog.muchChanged = append(s.backlog.muchChanged, in)
+	}
+}
+
+// mostPiecesBehind is what may have to be indexed in one go, when an instance ends or is taken away.
+const mostPiecesBehind = 3
+
+// Admit comes before work on an instance. It gives ErrAway if that must wait until more of it is indexed.
+// One that is admitted stays so until the transaction ends.
+func (tx *Tx) Admit(in *Instance) error {
+	s := tx.store
+	if in.admittedIn != s.transactions && tx.needsPieces(in) && in.Changes() > mostPiecesBehind*s.pieceSize() {
+		s.listForPieces(in)
+		s.backlog.holdsWorkBack = true
+		return ErrAway
+	}
+	in.admittedIn = s.transactions
+	return nil
+}
+
+// LetGo reports whether Admit has refused since the last call. It is called with each Tidy.
+func (s *Store) LetGo() bool {
+	had := s.backlog.holdsWorkBack
+	s.backlog.holdsWorkBack = false
+	return had
+}
+
+// HasPieces reports whether TryCatchUp or Admit may be waiting for the next Tidy.
 func (s *Store) HasPieces() bool { return len(s.backlog.muchChanged) > 0 }
 
 // isUnfinished reports whether a search must wait for an instance that it has tried to index.

@@ -171,12 +171,18 @@ func (t *Tx) Return(errand *Errand) error {
 }
 
 func (t *Tx) endWaiting(errand *Errand) {
-	n, e := t.node, &t.node.errands
+	e := &t.node.errands
 	for _, lane := range []**Errand{&e.loading, &e.stepping} {
 		if *lane == errand {
 			*lane = nil
 		}
 	}
+	t.resumeWaiting()
+}
+
+// resumeWaiting has all that has met persistence.ErrAway tried again.
+func (t *Tx) resumeWaiting() {
+	n, e := t.node, &t.node.errands
 	for _, key := range e.waiting {
 		n.Store.Resume(key)
 	}

@@ -18,8 +18,13 @@ import (
 // persistence.ErrAway asks to be called again when the instance is back.
 func (t *Tx) Instance(key api.Key) (*persistence.Instance, error) {
 	in, err := t.Store.Instance(key)
-	if err != nil || in.Linked {
-		return in, err
+	if err == nil {
+		err = t.Store.Admit(in)
+	}
+	if err != nil {
+		return nil, err
+	} else if in.Linked {
+		return in, nil
 	}
 	if err = interpreter.Link(in.State, t.node.catalog.Hurried()); errors.Is(err, interpreter.ErrNotYet) {
 		if err := t.Store.SendAway(in); err != nil {

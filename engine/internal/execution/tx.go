@@ -137,7 +137,15 @@ func (t *Tx) GetCloser() error {
 		return nil
 	}
 	t.gotCloser = true
-	return t.Store.Tidy(true)
+	return t.Tidy(true)
+}
+
+// Tidy writes some of the backlog, and gives what has waited for that another try.
+func (t *Tx) Tidy(isEager bool) error {
+	if t.node.Store.LetGo() {
+		t.resumeWaiting()
+	}
+	return t.Store.Tidy(isEager)
 }
 
 // AfterCommit has an effect leave once the transaction is durable, and never if it is undone.

@@ -99,9 +99,9 @@ func (l *Loop) fill(t *execution.Tx, withOwnWork bool) error {
 	began := l.clock()
 	if l.hasTidied = withOwnWork && !l.isBrief && (l.store.NeedsTidying() || idle && l.store.HasBacklog()); l.hasTidied {
 		if l.store.HasPieces() {
-			l.releaseHeld() // searches wait for the last piece
+			l.releaseHeld() // they may be waiting for this piece
 		}
-		if err := t.Store.Tidy(idle); err != nil {
+		if err := t.Tidy(idle); err != nil {
 			return err
 		}
 	}
