@@ -52,14 +52,19 @@ type submitted struct {
 }
 
 func (e *Engine) submit(ctx context.Context, premise api.Premise, command Command) (submitted, error) {
-	command, bytes, err := copies.In(command)
+	command, load, err := copies.In(command)
 	if err != nil || command == nil {
 		return submitted{}, cmp.Or(err, refuse.Invalid("the command is nil"))
+	}
+	leave, err := e.makeRoom(ctx, load)
+	defer leave()
+	if err != nil {
+		return submitted{}, err
 	}
 	key := command.Target()
 	premise.Variables = maps.Clone(premise.Variables)
 	var done submitted
-	err = e.loop.Do(ctx, loop.Request{Key: key, Bytes: bytes}, func(t *execution.Tx) error {
+	err = e.loop.Do(ctx, loop.Request{Key: key, Bytes: execution.Weight(load.Bytes, load.Variables)}, func(t *execution.Tx) error {
 		in, err := t.Instance(key)
 		if err == nil {
 			err = inspect.CheckPremise(in.State, premise)

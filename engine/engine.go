@@ -7,6 +7,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/belay-bpmn/belay/engine/internal/alerts"
 	"github.com/belay-bpmn/belay/engine/internal/catalog"
 	"github.com/belay-bpmn/belay/engine/internal/counters"
@@ -36,6 +38,8 @@ type Engine struct {
 	handlers handlers.Set
 	turns    turns
 	sizes    seam.Sizes
+	// variableRoom counts the variables of commands that bring many.
+	variableRoom *semaphore.Weighted
 
 	usesConnectors atomic.Bool
 	exports        atomic.Int32
@@ -65,6 +69,7 @@ func Open(ctx context.Context, config Config) (*Engine, error) {
 		Limits: limits.forInterpreter(), Sizes: seams.Sizes,
 		DefaultHandler: config.DefaultHandler, ControlledClock: config.ControlledClock, KeepsAlerts: config.AlertWebhook != "",
 	})
+	e.variableRoom = semaphore.NewWeighted(int64(execution.MostPerCommand(limits.MaxVariables)))
 	if e.loop, err = loop.Start(ctx, loop.Config{Node: node, Seams: seams, MaxQueued: limits.MaxQueued, MaxQueuedBytes: limits.MaxQueuedBytes}); err != nil {
 		return nil, errors.Join(err, store.Close())
 	}

@@ -63,7 +63,12 @@ func (e *Engine) Run(ctx context.Context, n NewInstance) (Result, error) {
 
 // start has the waiter, unless it is nil, told of the instance's end.
 func (e *Engine) start(ctx context.Context, n NewInstance, waiter *waiters.Waiter) (Instance, error) {
-	n, bytes, err := copies.In(n)
+	n, load, err := copies.In(n)
+	if err != nil {
+		return Instance{}, err
+	}
+	leave, err := e.makeRoom(ctx, load)
+	defer leave()
 	if err != nil {
 		return Instance{}, err
 	}
@@ -73,7 +78,7 @@ func (e *Engine) start(ctx context.Context, n NewInstance, waiter *waiters.Waite
 			e.loop.Try(ctx, clean) // or else they expire
 		}
 	}()
-	return loop.Ask(ctx, e.loop, loop.Request{IsStart: true, StartsWork: true, Bytes: bytes}, func(t *execution.Tx) (Instance, error) {
+	return loop.Ask(ctx, e.loop, loop.Request{IsStart: true, StartsWork: true, Bytes: execution.Weight(load.Bytes, load.Variables)}, func(t *execution.Tx) (Instance, error) {
 		command := interpreter.Start{Variables: n.Variables, Before: n.StartBefore, StopAfter: n.TerminateAfter, Tags: n.Tags, BusinessID: n.BusinessID, Trace: trace}
 		started, err := t.StartOnce(n.Definition, n.ProcessID, n.Version, command, n.IdempotencyKey, prepare)
 		if err != nil {
@@ -95,7 +100,7 @@ func (e *Engine) EvaluateConditions(ctx context.Context, definition Key, variabl
 		return 0, nil, err
 	}
 	var started []execution.Started
-	key, err = loop.Ask(ctx, e.loop, loop.Request{StartsWork: true, Bytes: variables.Size()}, func(t *execution.Tx) (_ Key, err error) {
+	key, err = loop.Ask(ctx, e.loop, loop.Request{StartsWork: true, Bytes: weightOf(variables)}, func(t *execution.Tx) (_ Key, err error) {
 		if started, err = t.StartByConditions(definition, variables, visible, tracecontext.Of(ctx)); err != nil {
 			return 0, err
 		}

@@ -18,7 +18,7 @@ import (
 // names the field.
 type Limits struct {
 	// MemoryBytes is the memory that the engine is to stay within: by default 1 GiB, or the
-	// limit of its container if that is lower. The defaults of MaxEntities, MaxQueuedBytes and
+	// limit of its container if that is lower. The defaults of MaxEntities, MaxVariables, MaxQueuedBytes and
 	// CacheBytes are shares of it; those of MaxRequestBytes, MaxVariableBytes and
 	// MaxExpressionBytes shrink with it. The engine leaves Go's own memory limit alone.
 	MemoryBytes int
@@ -29,6 +29,8 @@ type Limits struct {
 	// MaxVariableBytes bounds all variables of one root instance, with the copies
 	// that its calls, iterations and compensation records hold.
 	MaxVariableBytes int
+	// MaxVariables bounds their number. A quarter of it bounds those of one command.
+	MaxVariables int
 	// MaxDocumentBytes bounds the content of one document.
 	MaxDocumentBytes int
 	// MaxItems bounds the items of a multi-instance activity.
@@ -75,6 +77,7 @@ func limitsWithin(memory int) Limits {
 		MaxRequestBytes:    min(memory/32, 16<<20),
 		MaxJobBytes:        4 << 20,
 		MaxVariableBytes:   min(memory/16, 64<<20),
+		MaxVariables:       memory / 1024,
 		MaxDocumentBytes:   64 << 20,
 		MaxItems:           1_000_000,
 		MaxCallDepth:       1_000,
@@ -95,7 +98,7 @@ func (e *Engine) Limits() Limits { return e.config.Limits }
 func (l *Limits) fields() []*int {
 	return []*int{
 		&l.MemoryBytes, &l.MaxRequestBytes, &l.MaxJobBytes, &l.MaxVariableBytes, &l.MaxDocumentBytes, &l.MaxItems, &l.MaxCallDepth, &l.MaxHops, &l.MaxLoopBytes,
-		&l.MaxEntities, &l.MaxExpressionSteps, &l.MaxExpressionBytes, &l.MaxQueued, &l.MaxQueuedBytes, &l.CacheBytes,
+		&l.MaxEntities, &l.MaxVariables, &l.MaxExpressionSteps, &l.MaxExpressionBytes, &l.MaxQueued, &l.MaxQueuedBytes, &l.CacheBytes,
 	}
 }
 
@@ -118,7 +121,7 @@ const stepsPerCommand = 2000
 
 func (l Limits) forInterpreter() interpreter.Limits {
 	return interpreter.Limits{
-		MaxJobBytes: l.MaxJobBytes, MaxVariableBytes: l.MaxVariableBytes, MaxItems: l.MaxItems, MaxCallDepth: l.MaxCallDepth,
+		MaxJobBytes: l.MaxJobBytes, MaxVariableBytes: l.MaxVariableBytes, MaxVariables: l.MaxVariables, MaxItems: l.MaxItems, MaxCallDepth: l.MaxCallDepth,
 		MaxHops: l.MaxHops, MaxLoopBytes: l.MaxLoopBytes, MaxEntities: l.MaxEntities, StepsPerCommand: stepsPerCommand, Expression: l.forExpressions(),
 	}
 }

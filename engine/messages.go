@@ -59,7 +59,7 @@ func (e *Engine) publish(ctx context.Context, m Message, mustBeTaken bool) (Corr
 		return Correlation{}, err
 	}
 	trace := tracecontext.Of(ctx)
-	about := loop.Request{Topic: persistence.MessageTopic(m.Name, m.CorrelationKey), Bytes: variables.Size()}
+	about := loop.Request{Topic: persistence.MessageTopic(m.Name, m.CorrelationKey), Bytes: weightOf(variables)}
 	return loop.Ask(ctx, e.loop, about, func(t *execution.Tx) (c Correlation, err error) {
 		if c.Message, c.Instance, err = t.PublishedBefore(m.IdempotencyKey); c.Message != 0 || err != nil {
 			return c, err
@@ -79,7 +79,7 @@ func (e *Engine) Deliver(ctx context.Context, subscription Key, variables Variab
 	if err != nil {
 		return err
 	}
-	return e.loop.Do(ctx, loop.Request{Key: subscription, Bytes: variables.Size()}, func(t *execution.Tx) error {
+	return e.loop.Do(ctx, loop.Request{Key: subscription, Bytes: weightOf(variables)}, func(t *execution.Tx) error {
 		message, err := t.Store.NextKey()
 		if err == nil {
 			_, err = t.Do(interpreter.Trigger{Subscription: subscription, Variables: variables, MessageKey: message, Trace: tracecontext.Of(ctx)})
@@ -99,5 +99,5 @@ func (e *Engine) Broadcast(ctx context.Context, name string, variables Variables
 	if err != nil {
 		return 0, err
 	}
-	return loop.Ask(ctx, e.loop, loop.Request{StartsWork: true, Bytes: variables.Size()}, func(t *execution.Tx) (Key, error) { return t.Broadcast(name, variables) })
+	return loop.Ask(ctx, e.loop, loop.Request{StartsWork: true, Bytes: weightOf(variables)}, func(t *execution.Tx) (Key, error) { return t.Broadcast(name, variables) })
 }

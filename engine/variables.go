@@ -2,6 +2,8 @@ package engine
 
 import (
 	"cmp"
+	"context"
+
 	"github.com/go-json-experiment/json"
 
 	"github.com/belay-bpmn/belay/api"
@@ -43,7 +45,24 @@ func DecodeVariables(variables Variables, into any) error {
 // take copies and checks variables that are for any number of instances.
 func (e *Engine) take(variables Variables) (Variables, error) {
 	variables, _, err := copies.In(variables)
-	return variables, cmp.Or(err, execution.CheckSize(variables, e.config.Limits.MaxVariableBytes))
+	return variables, cmp.Or(err, execution.CheckSize(variables, e.config.Limits.MaxVariableBytes, e.config.Limits.MaxVariables))
+}
+
+func weightOf(variables Variables) int { return execution.Weight(variables.Size(), len(variables)) }
+
+// manyVariables take about a megabyte of memory, however small they are.
+const manyVariables = 2500
+
+// makeRoom comes before a command that writes its variables beside the loop, and bounds the memory of all such.
+// That is taken until the variables are indexed, so it also waits for those of earlier commands.
+func (e *Engine) makeRoom(ctx context.Context, load copies.Load) (leave func(), _ error) {
+	if err := execution.CheckCount(load.Variables, e.config.Limits.MaxVariables); err != nil || load.Variables <= manyVariables {
+		return func() {}, err
+	}
+	if err := e.variableRoom.Acquire(ctx, int64(load.Variables)); err != nil {
+		return func() {}, refuse.Late(ctx, "the caller stopped waiting behind other commands with very many variables: %v", err)
+	}
+	return func() { e.variableRoom.Release(int64(load.Variables)) }, e.loop.CatchUp(ctx)
 }
 
 // takeForExpressions is take that also decodes the variables.

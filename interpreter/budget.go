@@ -21,6 +21,8 @@ type Budget struct {
 	// Phase is the most that one phase of an element may take. One that needs
 	// more is put off whole, and the Result says that the instance IsHeavy.
 	Phase int64
+	// Variables is likewise the most that a phase may write at once.
+	Variables int
 	// Part divides the records that the command may make, unless it is 0.
 	Part int
 }
@@ -70,6 +72,14 @@ func (x *run) repeatable() { x.meter.phaseRecords = x.writer.Count() }
 
 func (x *run) canPutOff() bool {
 	return x.meter.phase != nil && x.meter.phaseRecords == x.writer.Count()
+}
+
+// affordWriting puts the phase off rather than write so many variables.
+func (x *run) affordWriting(variables int) {
+	if x.meter.Variables > 0 && variables > x.meter.Variables && x.canPutOff() {
+		x.result.IsHeavy = true
+		panic(putOff{})
+	}
 }
 
 // ErrNotYet is from a catalog that would take too long to answer.

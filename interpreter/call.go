@@ -1,6 +1,7 @@
 package interpreter
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"unicode/utf8"
@@ -39,11 +40,12 @@ func (x *run) startCall(e *state.Element) *state.Failure {
 	var copied state.Variables
 	switch {
 	case call.AllParentVariables:
+		x.affordWriting(e.CountVisible())
 		copied = e.Fetch(nil)
 	case len(e.Node.Inputs) > 0 || len(e.Node.Listeners[bpmn.OnStart]) > 0:
 		copied = e.Locals()
 	}
-	if failure := x.checkRoomForNew(copied.Size()); failure != nil && len(copied) > 0 {
+	if failure := cmp.Or(x.checkRoomForNew(copied.Size()), x.checkCount(len(copied))); failure != nil && len(copied) > 0 {
 		return failure
 	}
 	child := x.newElement(e, called.Process.Root)

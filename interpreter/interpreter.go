@@ -50,6 +50,8 @@ type Limits struct {
 	// MaxVariableBytes bounds all variables of one root instance, with the copies
 	// that its calls, iterations and compensation records hold.
 	MaxVariableBytes int
+	// MaxVariables bounds their number, unless it is 0.
+	MaxVariables int
 	// MaxItems bounds the items of a multi-instance activity.
 	MaxItems int
 	// MaxCallDepth bounds the nesting of called processes.

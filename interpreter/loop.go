@@ -111,7 +111,7 @@ func (x *run) startIteration(body *state.Element) {
 		items, _ := body.Local(inputItems).Items()
 		item = items[body.Created]
 	}
-	if failure := cmp.Or(x.checkEntities(1), x.checkRoomForNew(len(item))); failure != nil {
+	if failure := cmp.Or(x.checkEntities(1), x.checkRoomForNew(len(item)), x.checkCount(1)); failure != nil {
 		x.failWithIncident(body, failure)
 		return
 	}

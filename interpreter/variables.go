@@ -1,6 +1,7 @@
 package interpreter
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -73,18 +74,28 @@ func (x *run) write(e *state.Element, variables state.Variables, local bool) *st
 }
 
 func (x *run) checkRoom(e *state.Element, variables state.Variables, local bool) *state.Failure {
-	added := 0
+	x.affordWriting(len(variables))
+	added, count := 0, len(variables)
 	for _, pair := range variables {
 		added += len(pair.JSON)
 		if v := e.Visible(pair.Name); v != nil && (!local || v.Element == e) {
-			added -= v.Size()
+			added, count = added-v.Size(), count-1
 		}
 	}
 	// A write that does not add is always let through, so that people can make room.
 	if added <= 0 {
-		return nil
+		return x.checkCount(count)
 	}
-	return x.checkRoomForNew(added)
+	return cmp.Or(x.checkRoomForNew(added), x.checkCount(count))
+}
+
+// checkCount is for variables that are about to be created.
+func (x *run) checkCount(added int) *state.Failure {
+	if count, limit := x.state.VariableCount()+added, x.Limits.MaxVariables; added > 0 && limit > 0 && count > limit {
+		return failed(bpmn.FailureConstraint, api.MessageSizeExceeded,
+			"the instance would have %d variables, with the copies that calls and iterations hold, but the limit is %d (MaxVariables)", count, limit)
+	}
+	return nil
 }
 
 // needRoom is checkRoom for a command, which can be refused.
@@ -105,7 +116,7 @@ func (x *run) checkRoomForNew(bytes int) *state.Failure {
 
 // needRoomForNew is needRoom for the variables of scopes that a command creates.
 func (x *run) needRoomForNew(added state.Variables) *Rejection {
-	if failure := x.checkRoomForNew(added.Size()); failure != nil && len(added) > 0 {
+	if failure := cmp.Or(x.checkRoomForNew(added.Size()), x.checkCount(len(added))); failure != nil && len(added) > 0 {
 		return reject(api.InvalidArgument, "%s", failure.Message)
 	}
 	return nil

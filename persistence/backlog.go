@@ -147,12 +147,13 @@ func (tx *Tx) Tidy(isEager bool) error {
 	for _, in := range b.ended {
 		roots = append(roots, in.Key())
 	}
-	for _, in := range b.muchChanged {
-		if in.inBacklog {
-			roots = append(roots, in.Key())
+	// They take turns, since one that has more pieces is listed again.
+	for changes := 0; len(b.muchChanged) > 0 && changes < tx.store.changesPerShare(); b.muchChanged = b.muchChanged[1:] {
+		if in := b.muchChanged[0]; in.inBacklog {
+			roots, changes = append(roots, in.Key()), changes+min(in.Changes(), tx.store.pieceSize())
 		}
+		b.muchChanged[0] = nil
 	}
-	b.muchChanged = nil
 	clear(b.ended)
 	b.ended = b.ended[:0]
 	if limit := tx.store.backlogLimit(); isEager || b.isOverfull(limit) {

@@ -77,6 +77,7 @@ func addEngineLimitFlags(flags *pflag.FlagSet, l *engine.Limits) {
 	flags.IntVar(&l.MaxJobBytes, "max-job-bytes", d.MaxJobBytes, "limit for one job with its variables, and for one batch of jobs")
 	flags.IntVar(&l.MaxVariableBytes, "max-variable-bytes", 0, "limit for all variables of one instance and those that it calls"+follows)
 	flags.IntVar(&l.MaxDocumentBytes, "max-document-bytes", d.MaxDocumentBytes, "limit for one document")
+	flags.IntVar(&l.MaxVariables, "max-variables", 0, "limit for the number of variables of one instance; one command may bring a quarter"+follows)
 	flags.IntVar(&l.MaxItems, "max-items", d.MaxItems, "limit for the items of a multi-instance activity")
 	flags.IntVar(&l.MaxCallDepth, "max-call-depth", d.MaxCallDepth, "limit for the nesting of called processes")
 	flags.IntVar(&l.MaxHops, "max-hops", d.MaxHops, "limit for the elements passed without reaching a wait state")

@@ -249,6 +249,14 @@ func (e *Element) Locals() Variables {
 	return locals
 }
 
+// CountVisible is at least the number of variables that the element sees.
+func (e *Element) CountVisible() (count int) {
+	for scope := e; scope != nil; scope = scope.FlowScope() {
+		count += len(scope.variables.list)
+	}
+	return count
+}
+
 // Fetch copies the named variables that the element sees, or all if there are no names.
 func (e *Element) Fetch(names []string) Variables {
 	found := make(Variables, 0, max(len(names), len(e.Instance.variables.list)))

@@ -31,6 +31,7 @@ func startTrial(t *testing.T) *trial {
 	l, memory, duration := engine.DefaultLimits(), uint64(6<<30), 10*time.Minute
 	if !*fullLimits {
 		l.MaxRequestBytes, l.MaxJobBytes, l.MaxVariableBytes, l.MaxItems, l.MaxCallDepth = 256<<10, 64<<10, 1<<20, 500, 20
+		l.MaxVariables = 20_000
 		l.MaxHops, l.MaxExpressionSteps, l.MaxExpressionBytes, l.MaxEntities = 5000, 200_000, 1<<20, 800
 		memory, duration = 512<<20, patience
 	}
@@ -38,6 +39,7 @@ func startTrial(t *testing.T) *trial {
 	for flag, value := range map[string]int{
 		"request-bytes": l.MaxRequestBytes, "job-bytes": l.MaxJobBytes, "variable-bytes": l.MaxVariableBytes, "items": l.MaxItems, "call-depth": l.MaxCallDepth,
 		"hops": l.MaxHops, "expression-steps": l.MaxExpressionSteps, "expression-bytes": l.MaxExpressionBytes, "entities": l.MaxEntities,
+		"variables": l.MaxVariables,
 	} {
 		command = append(command, fmt.Sprintf("--max-%s=%d", flag, value))
 	}
@@ -137,6 +139,13 @@ func TestLimits(t *testing.T) {
 		}},
 		{"variables", "MaxVariableBytes", func(s *trial) string {
 			return s.incident("hoard", client.Object{"items": numbers(100), "text": text(s.limits.MaxVariableBytes / 16)})
+		}},
+		{"number of variables", "a quarter of MaxVariables", func(s *trial) string {
+			many := client.Object{}
+			for i := range s.limits.MaxVariables/4 + 1 {
+				many[fmt.Sprint("v", i)] = 1
+			}
+			return s.refusal(s.start("job", many))
 		}},
 		{"items", "MaxItems", func(s *trial) string {
 			return s.incident("items", client.Object{"items": numbers(s.limits.MaxItems + 1)})

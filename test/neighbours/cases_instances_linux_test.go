@@ -104,22 +104,6 @@ var instanceCases = []heavyCase{
 		t.equal("the jobs left behind", t.count("jobs", `{"processDefinitionId":"p"}`), 0)
 		t.work("work", 10)
 	}},
-	{name: "variables", title: "A start with %s small variables", small: 20_000, full: 200_000, run: func(t *trial, n int) {
-		t.deploy(process("p", task("work")))
-		pairs := list(n, `"v%d":1`)
-		instance := t.start("p", "{"+pairs[1:len(pairs)-1]+"}")
-		t.equal("the last variable", t.count("variables", fmt.Sprintf(`{"processInstanceKey":%q,"name":"v%d"}`, instance, n-1)), 1)
-	}},
-	{name: "last-variables", title: "Two jobs that each bring %s small variables, after which their instance ends", small: 20_000, full: 100_000, run: func(t *trial, n int) {
-		t.deploy(process("p", task("first"), task("second")))
-		instance := t.start("p", "{}")
-		for _, job := range []string{"first", "second"} {
-			pairs := list(n, `"`+job+`%d":1`)
-			t.post("/v2/jobs/"+t.take(job, 1)[0].Key.String()+"/completion", `{"variables":{`+pairs[1:len(pairs)-1]+`}}`)
-		}
-		t.awaitCompleted("p", 1)
-		t.equal("the last variable", t.count("variables", fmt.Sprintf(`{"processInstanceKey":%q,"name":"second%d"}`, instance, n-1)), 1)
-	}},
 	{name: "preview", title: "Four previews at once of migrating %s iterations", small: 2000, full: 100_000, run: func(t *trial, n int) {
 		t.wide(n)
 		t.deploy(process("p", each(task("work")), task("more")))

@@ -12,27 +12,30 @@ import (
 	"github.com/belay-bpmn/belay/internal/refuse"
 )
 
+// Load is what a value carries.
+type Load struct{ Bytes, Variables int }
+
 // In copies a caller's value in depth, checks all the Variables in it, and
-// counts its bytes. It goes by the value's type, so it cannot miss a field.
-func In[T any](value T) (_ T, bytes int, _ error) {
+// counts its load. It goes by the value's type, so it cannot miss a field.
+func In[T any](value T) (T, Load, error) {
 	var in intake
 	in.own(reflect.ValueOf(&value).Elem())
 	if in.err != nil {
-		return value, 0, refuse.Invalid("%v", in.err)
+		return value, Load{}, refuse.Invalid("%v", in.err)
 	}
-	return value, in.bytes, nil
+	return value, in.Load, nil
 }
 
 type intake struct {
-	bytes int
-	err   error
+	Load
+	err error
 }
 
 // own replaces whatever a settable value refers to by a copy.
 func (in *intake) own(v reflect.Value) {
 	switch kind := v.Kind(); {
 	case kind == reflect.String:
-		in.bytes += v.Len()
+		in.Bytes += v.Len()
 	case kind == reflect.Struct:
 		for i := range v.NumField() {
 			if field := v.Field(i); field.CanSet() {
@@ -43,7 +46,8 @@ func (in *intake) own(v reflect.Value) {
 	case v.Type() == reflect.TypeFor[api.Variables]():
 		variables := v.Addr().Interface().(*api.Variables)
 		checked, err := variables.Checked()
-		*variables, in.bytes, in.err = checked, in.bytes+checked.Size(), cmp.Or(in.err, err)
+		*variables, in.err = checked, cmp.Or(in.err, err)
+		in.Bytes, in.Variables = in.Bytes+checked.Size(), in.Variables+len(checked)
 	case kind == reflect.Slice:
 		v.Set(reflect.AppendSlice(reflect.MakeSlice(v.Type(), 0, v.Len()), v))
 		for i := range v.Len() {

@@ -15,6 +15,12 @@ func (t *Tx) isBulky(variables api.Variables) bool {
 	return variables.Size()+bytesPerVariable*len(variables) > t.node.Store.ApartBytes()
 }
 
+// Weight is the bytes that stand for a request in the queue. An everyday number of variables adds nothing.
+func Weight(bytes, variables int) int {
+	const everyday, most = 100, 1 << 20
+	return bytes + min(bytesPerVariable*max(variables-everyday, 0), most)
+}
+
 // variablesOf gives what a command writes at the element that it names.
 func variablesOf(command api.Command) api.Variables {
 	switch c := command.(type) {

@@ -167,11 +167,14 @@ func (t *Tx) applyCommand(c InboxCommand, text []byte) error {
 	if c.Traceparent != "" {
 		trace = tracecontext.Of(tracecontext.With(context.Background(), []string{c.Traceparent}, []string{c.Tracestate}))
 	}
+	if err = CheckCount(len(variables), t.node.Limits.MaxVariables); err != nil {
+		return err
+	}
 	switch c.Kind {
 	case "start":
 		_, err = t.StartOnce(0, c.Name, c.Version, interpreter.Start{Variables: variables, Tags: c.Tags, BusinessID: c.BusinessID, Trace: trace}, c.ID, nil)
 	case "publish":
-		if err = CheckSize(variables, t.node.Limits.MaxVariableBytes); err == nil {
+		if err = CheckSize(variables, t.node.Limits.MaxVariableBytes, t.node.Limits.MaxVariables); err == nil {
 			_, _, err = t.Publish(c.Name, c.CorrelationKey, c.ID, variables, time.Duration(c.TimeToLive)*time.Millisecond, trace, 0)
 		}
 	case "complete":

@@ -221,7 +221,7 @@ func (t *Tx) passOnStartSlot(f *followUp) (done bool, err error) {
 	}
 	variables, err := api.ParseVariables(m.Variables)
 	// The limit may have been lowered since the message was accepted, and nobody is there to be refused.
-	if err = cmp.Or(err, CheckSize(variables, t.node.Limits.MaxVariableBytes)); err != nil {
+	if err = cmp.Or(err, CheckSize(variables, t.node.Limits.MaxVariableBytes, t.node.Limits.MaxVariables)); err != nil {
 		_ = t.node.Store.SetAside(m.Key, "buffered message", err)
 		return false, nil
 	}

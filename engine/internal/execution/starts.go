@@ -191,9 +191,20 @@ func (t *Tx) conditionalStarts(key api.Key) ([]persistence.StartEvent, error) {
 }
 
 // CheckSize refuses variables that no instance could start with, before any has been changed.
-func CheckSize(variables api.Variables, limit int) error {
-	if variables.Size() > limit {
-		return refuse.Invalid("the variables take %d bytes, but the limit is %d (MaxVariableBytes)", variables.Size(), limit)
+func CheckSize(variables api.Variables, maxBytes, maxVariables int) error {
+	if variables.Size() > maxBytes {
+		return refuse.Invalid("the variables take %d bytes, but the limit is %d (MaxVariableBytes)", variables.Size(), maxBytes)
+	}
+	return CheckCount(len(variables), maxVariables)
+}
+
+// MostPerCommand is the number of variables that one command may bring.
+func MostPerCommand(maxVariables int) int { return max(maxVariables/4, 1) }
+
+// CheckCount refuses more than MostPerCommand.
+func CheckCount(variables, maxVariables int) error {
+	if most := MostPerCommand(maxVariables); variables > most {
+		return refuse.Invalid("there are %d variables, but one command may bring %d (a quarter of MaxVariables); put them into an object", variables, most)
 	}
 	return nil
 }
