@@ -20,6 +20,8 @@ const (
 	// connection may have been cut unnoticed, after which a command's outcome is unknown.
 	freshFor = 100 * time.Millisecond
 	doubtFor = 10 * time.Minute
+	// oldestNow is as long as PostgreSQL lets a transaction stand idle, in milliseconds. A node that was frozen must not go by an older time.
+	oldestNow = "5000"
 )
 
 // trust says whether a transaction may assume.
@@ -45,24 +47,28 @@ func revision(version, indexed, snapshot int64) int64 { return version + indexed
 func (in *Instance) revision() int64 { return revision(in.saved, in.indexed, in.snapshot) }
 
 var premiseQuery = `SELECT belay_expect(` + strconv.Itoa(Format) + `, ?::bigint, nullif(?, '')::bigint,
-	(SELECT origin = ? AND origin = ` + originOf("xmin") + ` FROM belay_era WHERE id = 1) AND NOT EXISTS (
+	abs(` + serverTime + ` - ?::bigint) < ` + oldestNow + ` AND (SELECT origin = ? AND origin = ` + originOf("xmin") + ` FROM belay_era WHERE id = 1) AND NOT EXISTS (
 		SELECT FROM unnest(?::bigint[], ?::bigint[]) AS assumed(key, revision) WHERE NOT EXISTS (
 			SELECT FROM belay_root WHERE key = assumed.key AND version + indexed + snapshot = assumed.revision FOR UPDATE SKIP LOCKED)))`
 
 // assumed is the instances that a transaction takes to be as they are cached.
-type assumed struct{ roots, revision []int64 }
+type assumed struct{ roots, revisions []int64 }
 
 func (tx *Tx) beginAssuming() (err error) {
 	s := tx.store
 	tx.Moment, tx.assumed = s.moment, new(assumed)
-	tx.Now = s.trust.now + time.Since(s.trust.readAt).Milliseconds() // never ahead of the database
+	now := s.trust.now + time.Since(s.trust.readAt).Milliseconds() // never ahead of the database
+	tx.Now = now
 	tx.heedWallSeam()
 	tx.conn, err = s.db.WriteAssuming(sqldb.Premise{Query: premiseQuery, Args: func() []string {
 		pinned := ""
 		if s.moment.Pinned.Valid {
 			pinned = strconv.FormatInt(s.moment.Pinned.Int64, 10)
 		}
-		return []string{strconv.FormatInt(s.moment.CatalogVersion, 10), pinned, s.era.origin, sqldb.ArrayText(tx.assumed.roots), sqldb.ArrayText(tx.assumed.revision)}
+		return []string{
+			strconv.FormatInt(s.moment.CatalogVersion, 10), pinned, strconv.FormatInt(now, 10), s.era.origin,
+			sqldb.ArrayText(tx.assumed.roots), sqldb.ArrayText(tx.assumed.revisions),
+		}
 	}})
 	return err
 }
@@ -73,7 +79,7 @@ func (tx *Tx) assume(root state.Key) bool {
 	if in == nil || !tx.conn.IsAssuming() {
 		return false
 	}
-	tx.assumed.roots, tx.assumed.revision = append(tx.assumed.roots, int64(root)), append(tx.assumed.revision, in.revision())
+	tx.assumed.roots, tx.assumed.revisions = append(tx.assumed.roots, int64(root)), append(tx.assumed.revisions, in.revision())
 	in.lockedIn = s.transactions
 	s.use(in)
 	return true

@@ -2,6 +2,7 @@ package persistence
 
 import (
 	"database/sql"
+	"errors"
 	"slices"
 	"strings"
 	"testing"
@@ -21,8 +22,10 @@ type twoNodes struct {
 	statements []string
 }
 
-func openTwoNodes(t *testing.T) *twoNodes {
-	n, config := &twoNodes{T: t}, Config{Database: pgtest.Database(t), CacheBytes: 1 << 20}
+func openTwoNodes(t *testing.T) *twoNodes { return openTwoNodesAt(t, pgtest.Database(t)) }
+
+func openTwoNodesAt(t *testing.T, database string) *twoNodes {
+	n, config := &twoNodes{T: t}, Config{Database: database, CacheBytes: 1 << 20}
 	first, err := Open(seam.With(t.Context(), seam.Set{Statement: func(s seam.Statement) error {
 		n.statements = append(n.statements, s.SQL)
 		return nil
@@ -43,7 +46,7 @@ func openTwoNodes(t *testing.T) *twoNodes {
 // begin begins a transaction of the first node as if no time had passed since its last.
 func (n *twoNodes) begin() *Tx {
 	if n.statements = nil; !n.first.trust.readAt.IsZero() {
-		n.first.trust.readAt = time.Now().Add(time.Minute)
+		n.first.trust.now, n.first.trust.readAt = time.Now().Add(time.Minute).UnixMilli(), time.Now().Add(time.Minute)
 	}
 	tx, err := n.first.BeginFor(n.key)
 	check(n.T, err)
@@ -164,5 +167,30 @@ func TestANodeThatHasSeenAnotherAssumesNothing(t *testing.T) {
 	check(t, n.set(`"third"`)(tx), tx.Commit())
 	if got := n.stored(); got != `"third"` {
 		t.Errorf("the variable is %s", got)
+	}
+}
+
+func TestANodeThatWasFrozenDoesNotCommitWithItsOldTime(t *testing.T) {
+	n := openTwoNodes(t)
+	n.first.trust.now, n.first.trust.readAt = time.Now().Add(time.Minute-6*time.Second).UnixMilli(), time.Now().Add(time.Minute)
+	tx, err := n.first.BeginFor(n.key)
+	check(t, err, n.set(`"late"`)(tx))
+	if err := tx.Commit(); !IsConflict(err) || n.stored() != `"first"` {
+		t.Errorf("the commit gave %v", err)
+	}
+}
+
+// A pooler that loses the server may make up an error of its own.
+func TestALostAnswerToTheOneStatementIsAnUnknownOutcome(t *testing.T) {
+	for _, lastWords := range []string{"", "E\x00\x00\x00\x29SERROR\x00C08P01\x00Mserver conn crashed?\x00\x00"} {
+		proxy := pgtest.StartProxy(t, pgtest.Database(t))
+		proxy.LastWords.Store(&lastWords)
+		n := openTwoNodesAt(t, proxy.Database)
+		tx := n.begin()
+		check(t, n.set(`"second"`)(tx))
+		proxy.LosesCommit.Store(true)
+		if err := tx.Commit(); !errors.Is(err, ErrUnknownOutcome) || n.stored() != `"second"` {
+			t.Errorf("after %q the commit gave %v", lastWords, err)
+		}
 	}
 }

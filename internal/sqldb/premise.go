@@ -87,11 +87,16 @@ func (c *Conn) commitAtOnce() error {
 		}
 		return c.announce("COMMIT", true)
 	})
-	// Only after an error of this severity is it certain that the server has rolled back.
-	if failure, isServers := errors.AsType[*pq.Error](err); err == nil || !isSent || isServers && failure.Severity == "ERROR" {
+	if err == nil || !isSent || provesRollback(err) {
 		return asConflict(err)
 	}
 	return commitError(err)
+}
+
+// provesRollback is false for the errors about connections, which a pooler makes up when it has lost the server's answer.
+func provesRollback(err error) bool {
+	failure, isServers := errors.AsType[*pq.Error](err)
+	return isServers && failure.Severity == "ERROR" && failure.Code.Class() != "08"
 }
 
 func asConflict(err error) error {

@@ -11,6 +11,9 @@ import (
 // bytesPerVariable is what can be written in the time that one more variable takes.
 const bytesPerVariable = 400
 
+// After mostBulkyErrands that another node has spoiled by changing the instance, the loop applies the command itself.
+const mostBulkyErrands = 2
+
 func (t *Tx) isBulky(variables api.Variables) bool {
 	return variables.Size()+bytesPerVariable*len(variables) > t.node.Store.ApartBytes()
 }

@@ -34,6 +34,10 @@ type Tx struct {
 	// HasReturns is set once an instance has come back, and work counts what commands have spent.
 	HasReturns bool
 	work       int64
+	// returned lists the instances that have come back from a caller's command. HoldsOver
+	// is set once a request has got persistence.ErrAway that is to be tried again in the next transaction.
+	returned  []api.Key
+	HoldsOver bool
 	// thrown counts the signals that instances have thrown.
 	thrown int
 	// sendsStep is set once the transaction has taken the place for a step beside the loop.

@@ -3,6 +3,7 @@ package execution
 import (
 	"cmp"
 	"errors"
+	"slices"
 
 	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/internal/refuse"
@@ -31,6 +32,7 @@ func (e *Errand) keepRefusal(err error) bool {
 }
 
 func (t *Tx) returnCommand(errand *Errand) error {
+	t.returned = append(t.returned, errand.absence.Root)
 	apply := func() error {
 		in, err := t.Store.Return(errand.absence, true)
 		if err != nil || in == nil || errand.refusal != nil {
@@ -73,10 +75,10 @@ func (u *Underway) tell(outcome error) {
 }
 
 // ExecuteOrSend is Execute for a caller who can wait for an *Underway. Either way it calls
-// applied in the transaction in which the command counts.
-func (t *Tx) ExecuteOrSend(in *persistence.Instance, command api.Command, applied func(interpreter.Result)) (err error) {
+// applied in the transaction in which the command counts. sent counts the command's errands.
+func (t *Tx) ExecuteOrSend(in *persistence.Instance, command api.Command, sent *int, applied func(interpreter.Result)) (err error) {
 	send := t.sendSweeping
-	if t.isBulky(variablesOf(command)) && !in.Ended() {
+	if t.isBulky(variablesOf(command)) && !in.Ended() && *sent < mostBulkyErrands {
 		send = t.sendBulky
 	} else if !t.isSweeping(in, command) {
 		result, err := t.Execute(in, command)
@@ -84,6 +86,11 @@ func (t *Tx) ExecuteOrSend(in *persistence.Instance, command api.Command, applie
 			applied(result)
 		}
 		return err
+	}
+	// Timers, workers and follow-ups get a turn at the instance between two such commands.
+	if slices.Contains(t.returned, in.Key()) {
+		t.HoldsOver = true
+		return persistence.ErrAway
 	}
 	var errand *Errand
 	errand, err = send(in, command, func(t *Tx, apply func() error) error {
@@ -99,14 +106,19 @@ func (t *Tx) ExecuteOrSend(in *persistence.Instance, command api.Command, applie
 	if err != nil {
 		return err
 	}
+	t.AfterCommit(func() { *sent++ })
 	errand.underway = &Underway{make(chan error, 1)}
 	return errand.underway
 }
 
-// ReturnFailed takes the error of a transaction with Tx.Return. If that may have been
-// committed, the caller is told so, since the command must not be given again.
-func (e *Errand) ReturnFailed(err error) {
-	if e.underway != nil && api.CodeOf(err) != api.Unavailable {
-		e.underway.tell(err)
+// Failed takes the error of Run, or of a transaction with Tx.Return, and passes it on to whoever waits
+// for the command. Where it says that nothing was applied, no later try at returning the errand applies anything.
+func (e *Errand) Failed(err error) {
+	if e.underway == nil {
+		return
 	}
+	if api.CodeOf(err) == api.Unavailable {
+		e.absence.Spoil()
+	}
+	e.underway.tell(err)
 }

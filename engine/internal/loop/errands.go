@@ -22,13 +22,14 @@ func (l *Loop) runErrand(errand *execution.Errand) {
 		defer l.errands.Add(-1)
 		err := errand.Run(caller)
 		if err != nil && ctx.Err() == nil {
-			l.log.Warn("work on a large instance failed, and is tried again", "error", err)
+			l.log.Warn("work on a large instance failed", "error", err)
+			errand.Failed(refuse.With(api.Unavailable, "the command was not applied: %v", err))
 			wake.Pause(ctx, failurePause)
 		}
 		// Only a transaction that takes it back frees its place.
 		for again := true; again; again = err != nil && wake.Pause(ctx, failurePause/10) {
 			if err = caller.Do(func(t *execution.Tx) error { return t.Return(errand) }); err != nil {
-				errand.ReturnFailed(err)
+				errand.Failed(err)
 			}
 		}
 	}()

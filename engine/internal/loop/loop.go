@@ -49,6 +49,8 @@ type Loop struct {
 	waiting          []*request
 	// held lists the requests that wait for an instance which is away.
 	held []*request
+	// holdsOver is set if one of them waits only for the next round.
+	holdsOver bool
 	// serving is the request whose function is running, or has failed.
 	serving *request
 	// wasShared is set if the last round had more than one request.
@@ -178,7 +180,7 @@ const idleDelay = 100 * time.Millisecond
 
 // restTime is how long the loop has no work of its own.
 func (l *Loop) restTime() time.Duration {
-	if l.owesDueWork || l.store.NeedsTidying() {
+	if l.owesDueWork || l.holdsOver || l.store.NeedsTidying() {
 		return 0
 	}
 	rest := l.node.RestTime()

@@ -123,6 +123,23 @@ func TestASmallRequestDoesNotWaitBehindLargerOnes(t *testing.T) {
 	}
 }
 
+func TestPacedMediumStartsGetTheirLeastWhileRoundsAreLong(t *testing.T) {
+	now := time.Now()
+	l := &Loop{clock: func() time.Time { return now }, queue: newQueue(4096, 1<<30), workersAreBehind: func() bool { return true }}
+	for range 1500 {
+		enqueue(t, l, Request{StartsWork: true, Bytes: smallBytes + 1})
+	}
+	for range 3 {
+		now, l.isBrief = now.Add(2*startsPause), true
+		l.collect()
+		l.isBrief = false
+		l.collect()
+	}
+	if len(l.waiting) < 3*leastStarts {
+		t.Errorf("%d were taken", len(l.waiting))
+	}
+}
+
 func TestALargeRequestWaitsOutTheBriefRoundAfterALongOne(t *testing.T) {
 	for takes, want := range map[time.Duration]int64{0: 1, longRound: 2} {
 		synctest.Test(t, func(t *testing.T) {

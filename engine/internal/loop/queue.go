@@ -28,8 +28,9 @@ const (
 	leastStarts      = 16
 	startsPause      = 20 * time.Millisecond
 
-	// ownPlaces are kept for the loop's errands.
+	// ownPlaces are kept for the loop's errands. One that finds none tries again after ownPause.
 	ownPlaces = 2
+	ownPause  = 5 * time.Millisecond
 
 	brakeDelay = time.Second
 )
@@ -137,7 +138,7 @@ func (l *Loop) collect() {
 	starts := max(most-len(l.waiting), leastStarts)
 	if l.pacesStarts() {
 		starts = len(l.waiting) / requestsPerStart
-		if l.clock().After(l.nextStarts) {
+		if !l.isBrief && l.clock().After(l.nextStarts) { // a brief round could give them only to small starts
 			starts, l.nextStarts = starts+leastStarts, l.clock().Add(startsPause)
 		}
 	}

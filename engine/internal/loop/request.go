@@ -7,6 +7,7 @@ import (
 	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/engine/internal/catalog"
 	"github.com/belay-bpmn/belay/engine/internal/execution"
+	"github.com/belay-bpmn/belay/engine/internal/wake"
 	"github.com/belay-bpmn/belay/internal/refuse"
 	"github.com/belay-bpmn/belay/internal/seam"
 	"github.com/belay-bpmn/belay/internal/state"
@@ -34,7 +35,7 @@ var Heavy = Request{Bytes: maxBytesPerRound / 2}
 type request struct {
 	Request
 	run func(*execution.Tx) error
-	// isOwn marks a request of an errand, which is never shed.
+	// isOwn marks a request of an errand, which waits for room and is never shed.
 	isOwn bool
 	ctx   context.Context
 	err   error
@@ -67,6 +68,9 @@ func (l *Loop) await(ctx context.Context, r *request) error {
 				continue
 			}
 			return err
+		}
+		if r.isOwn && api.CodeOf(err) == api.ResourceExhausted && wake.Pause(ctx, ownPause) {
+			continue
 		}
 		if cold, is := errors.AsType[*catalog.Cold](err); is {
 			err = l.Read(ctx, cold.Warm)

@@ -97,6 +97,9 @@ func (l *Loop) findLoneKey() api.Key {
 func (l *Loop) fill(t *execution.Tx, withOwnWork bool) error {
 	idle := len(l.waiting) == 0 && l.queue.len() == 0 && l.clock.Since(l.lastRequest) >= idleDelay
 	began := l.clock()
+	if l.holdsOver {
+		l.releaseHeld()
+	}
 	if l.hasTidied = withOwnWork && !l.isBrief && (l.store.NeedsTidying() || idle && l.store.HasBacklog()); l.hasTidied {
 		if l.store.HasPieces() {
 			l.releaseHeld() // they may be waiting for this piece
@@ -117,6 +120,7 @@ func (l *Loop) fill(t *execution.Tx, withOwnWork bool) error {
 	if err := l.serve(t); err != nil {
 		return err
 	}
+	l.holdsOver = t.HoldsOver
 	// A round that is half over leaves due work to the next, which then does it however late it is.
 	if !l.isBrief {
 		l.skippedDueWork = !l.skippedDueWork && l.clock.Since(began) >= longRound/2

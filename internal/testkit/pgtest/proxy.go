@@ -15,6 +15,8 @@ type Proxy struct {
 	Database string
 	// LosesCommit has the next answer to a COMMIT dropped, with its connection.
 	LosesCommit atomic.Bool
+	// LastWords, if set, is sent in its place.
+	LastWords atomic.Pointer[string]
 	// IsDown has new connections closed at once, and IsSilent has them taken but never answered.
 	IsDown, IsSilent atomic.Bool
 
@@ -95,7 +97,11 @@ func (p *Proxy) relay(l *link) {
 		close(clientLeft)
 	}()
 	l.pass(database, l.client, func(data []byte) bool {
-		return bytes.Contains(data, committed) && p.LosesCommit.CompareAndSwap(true, false)
+		loses := (bytes.Contains(data, committed) || bytes.Contains(data, committedAtOnce)) && p.LosesCommit.CompareAndSwap(true, false)
+		if words := p.LastWords.Load(); loses && words != nil {
+			_, _ = l.client.Write([]byte(*words)) // the connection ends either way
+		}
+		return loses
 	})
 	if l.isSilent.Load() {
 		<-clientLeft // it does not hear that the server has hung up either
@@ -119,3 +125,6 @@ func (l *link) pass(from, to net.Conn, cutsAt func([]byte) bool) {
 
 // committed is the message by which PostgreSQL confirms a COMMIT.
 var committed = []byte("C\x00\x00\x00\x0bCOMMIT\x00")
+
+// committedAtOnce ends the answer to a statement that has checked its premise and left no transaction open.
+var committedAtOnce = []byte("as assumedC\x00\x00\x00\x0dSELECT 1\x00Z\x00\x00\x00\x05I")
