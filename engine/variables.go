@@ -12,13 +12,14 @@ import (
 	"github.com/belay-bpmn/belay/engine/internal/handlers"
 	"github.com/belay-bpmn/belay/expressions"
 	"github.com/belay-bpmn/belay/internal/refuse"
+	"github.com/belay-bpmn/belay/internal/room"
 	"github.com/belay-bpmn/belay/internal/tracecontext"
 )
 
 // ParseVariables checks and splits a JSON object. Nothing and null count as an empty one.
 func ParseVariables(json []byte) (Variables, error) {
-	variables, err := api.ParseVariables(json)
-	if err != nil {
+	var variables Variables
+	if err := room.Decoding(len(json), func() (err error) { variables, err = api.ParseVariables(json); return err }); err != nil {
 		return nil, refuse.Invalid("%v", err)
 	}
 	return variables, nil

@@ -155,3 +155,11 @@ func Leave(ctx context.Context) {
 		p.Leave()
 	}
 }
+
+// Decoding calls work, which reads so many bytes of JSON and waits for nothing. Many small values take long.
+func Decoding(bytes int, work func() error) error {
+	if bytes > FreeBytes && bytes < copyingBytes {
+		return Briefly(work)
+	}
+	return Copying(bytes, work)
+}

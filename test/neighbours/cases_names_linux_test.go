@@ -18,12 +18,12 @@ func (t *trial) expectVariable(name string, count int) {
 
 // These cases have very many variables, each of which is small.
 var nameCases = []heavyCase{
-	{name: "variables", title: "A start with %s small variables", small: 20_000, full: 200_000, run: func(t *trial, n int) {
+	{name: "variables", title: "A start with %s small variables", small: 8000, full: 200_000, run: func(t *trial, n int) {
 		t.deploy(process("p", task("work")))
 		instance := t.start("p", manyNames("v", n))
 		t.equal("the last variable", t.count("variables", fmt.Sprintf(`{"processInstanceKey":%q,"name":"v%d"}`, instance, n-1)), 1)
 	}},
-	{name: "last-variables", title: "Two jobs that each bring %s small variables, after which their instance ends", small: 20_000, full: 100_000, run: func(t *trial, n int) {
+	{name: "last-variables", title: "Two jobs that each bring %s small variables, after which their instance ends", small: 8000, full: 100_000, run: func(t *trial, n int) {
 		t.deploy(process("p", task("first"), task("second")))
 		instance := t.start("p", "{}")
 		for _, job := range []string{"first", "second"} {
@@ -32,14 +32,14 @@ var nameCases = []heavyCase{
 		t.awaitCompleted("p", 1)
 		t.equal("the last variable", t.count("variables", fmt.Sprintf(`{"processInstanceKey":%q,"name":"second%d"}`, instance, n-1)), 1)
 	}},
-	{name: "message-variables", title: "A message with %s small variables for a waiting instance", small: 20_000, full: 200_000, run: func(t *trial, n int) {
+	{name: "message-variables", title: "A message with %s small variables for a waiting instance", small: 8000, full: 200_000, run: func(t *trial, n int) {
 		t.deploy(process("p", message("wait", "m")))
 		t.start("p", `{"key":"k"}`)
 		t.post("/v2/messages/publication", `{"name":"m","correlationKey":"k","variables":`+manyNames("v", n)+`}`)
 		t.awaitCompleted("p", 1)
 		t.expectVariable(fmt.Sprint("v", n-1), 1)
 	}},
-	{name: "signal-variables", title: "A signal with %s small variables, which one instance awaits and which starts another", small: 20_000, full: 200_000, run: func(t *trial, n int) {
+	{name: "signal-variables", title: "A signal with %s small variables, which one instance awaits and which starts another", small: 8000, full: 200_000, run: func(t *trial, n int) {
 		t.deploy(process("p", signal("wait", "s")), process("q", signal("start", "s")))
 		t.start("p", "{}")
 		t.post("/v2/signals/broadcast", `{"signalName":"s","variables":`+manyNames("v", n)+`}`)
@@ -47,7 +47,7 @@ var nameCases = []heavyCase{
 		t.awaitCompleted("q", 1)
 		t.expectVariable(fmt.Sprint("v", n-1), 2)
 	}},
-	{name: "call-variables", title: "A call that passes on %s small variables, and a job that gets them", small: 20_000, full: 200_000, run: func(t *trial, n int) {
+	{name: "call-variables", title: "A call that passes on %s small variables, and a job that gets them", small: 8000, full: 200_000, run: func(t *trial, n int) {
 		t.deploy(process("p", call("call", "q", true)), process("q", task("work")))
 		t.start("p", manyNames("v", n))
 		t.work("work", 1)

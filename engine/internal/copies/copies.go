@@ -10,6 +10,7 @@ import (
 
 	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/internal/refuse"
+	"github.com/belay-bpmn/belay/internal/room"
 )
 
 // Load is what a value carries.
@@ -45,9 +46,8 @@ func (in *intake) own(v reflect.Value) {
 	case kind != reflect.Slice && kind != reflect.Map && kind != reflect.Pointer && kind != reflect.Interface, v.IsNil():
 	case v.Type() == reflect.TypeFor[api.Variables]():
 		variables := v.Addr().Interface().(*api.Variables)
-		checked, err := variables.Checked()
-		*variables, in.err = checked, cmp.Or(in.err, err)
-		in.Bytes, in.Variables = in.Bytes+checked.Size(), in.Variables+len(checked)
+		err := room.Decoding(variables.Size(), func() (err error) { *variables, err = variables.Checked(); return err })
+		in.Bytes, in.Variables, in.err = in.Bytes+variables.Size(), in.Variables+len(*variables), cmp.Or(in.err, err)
 	case kind == reflect.Slice:
 		v.Set(reflect.AppendSlice(reflect.MakeSlice(v.Type(), 0, v.Len()), v))
 		for i := range v.Len() {

@@ -15,6 +15,7 @@ import (
 	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/engine"
 	"github.com/belay-bpmn/belay/internal/refuse"
+	"github.com/belay-bpmn/belay/internal/room"
 	"github.com/belay-bpmn/belay/internal/wire"
 	"github.com/belay-bpmn/belay/server/internal/access"
 )
@@ -90,7 +91,7 @@ func (a *service) read(c echo.Context, request any) error {
 	if !utf8.Valid(text) {
 		return refuse.Invalid("the body is not valid JSON: it is not in UTF-8")
 	}
-	if err := json.Unmarshal(text, request, strictly); err != nil {
+	if err := room.Decoding(len(text), func() error { return json.Unmarshal(text, request, strictly) }); err != nil {
 		return explainJSON(err)
 	}
 	return nil
