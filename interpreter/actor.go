@@ -67,12 +67,15 @@ func (x *run) sendersOf(payload state.Variables) []string {
 	return slices.Repeat([]string{x.writer.Signer()}, len(payload))
 }
 
-// signPayload credits one variable of a payload to whoever has just corrected it.
-func (x *run) signPayload(e *state.Element, at int) {
+// signPayload credits some variables of a payload to whoever has just corrected them.
+func (x *run) signPayload(e *state.Element, places []int) {
 	if len(e.PayloadBy) > 0 || x.writer.Signer() != "" {
 		senders := make([]string, len(e.Payload))
 		copy(senders, e.PayloadBy)
-		senders[at], e.PayloadBy = x.writer.Signer(), senders
+		for _, at := range places {
+			senders[at] = x.writer.Signer()
+		}
+		e.PayloadBy = senders
 	}
 }
 

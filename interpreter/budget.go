@@ -21,8 +21,8 @@ type Budget struct {
 	// Phase is the most that one phase of an element may take. One that needs
 	// more is put off whole, and the Result says that the instance IsHeavy.
 	Phase int64
-	// Variables is likewise the most that a phase may write at once.
-	Variables int
+	// Writes is likewise the most variables, tokens, claims or conditions that a phase may deal with at once.
+	Writes int
 	// Part divides the records that the command may make, unless it is 0.
 	Part int
 }
@@ -74,9 +74,9 @@ func (x *run) canPutOff() bool {
 	return x.meter.phase != nil && x.meter.phaseRecords == x.writer.Count()
 }
 
-// affordWriting puts the phase off rather than write so many variables.
-func (x *run) affordWriting(variables int) {
-	if x.meter.Variables > 0 && variables > x.meter.Variables && x.canPutOff() {
+// affordWriting puts the phase off rather than make so many records.
+func (x *run) affordWriting(count int) {
+	if x.meter.Writes > 0 && count > x.meter.Writes && x.canPutOff() {
 		x.result.IsHeavy = true
 		panic(putOff{})
 	}

@@ -37,6 +37,7 @@ func (x *run) advanceUndoing(e *state.Element) {
 		return // the scope's other work is still stopping
 	}
 	if !e.Fulfilled {
+		x.affordWriting(x.state.CountHeldWithin(e.ScopeKey, x.meter.Writes))
 		e.Fulfilled = true
 		x.claim(e)
 	}

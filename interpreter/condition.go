@@ -64,6 +64,31 @@ func (x *run) checkConditions() {
 	}
 }
 
+// affordConditions puts the phase off rather than change a variable that very many conditions may read.
+func (x *run) affordConditions(e *state.Element, variables state.Variables, local bool) {
+	if x.meter.Writes == 0 || !x.state.HasConditions() {
+		return
+	}
+	for _, pair := range variables {
+		readers, holder := x.state.ReaderCount(pair.Name), e
+		if readers <= x.meter.Writes {
+			continue
+		} else if !local {
+			holder = holderOf(e, pair.Name)
+		}
+		if v := holder.Local(pair.Name); v != nil && v.Equals(pair.JSON) {
+			continue
+		}
+		inside := 0
+		for range holder.Tree() {
+			if inside++; inside > x.meter.Writes {
+				x.affordWriting(readers)
+				break
+			}
+		}
+	}
+}
+
 func (x *run) affectedBy(w write) []*state.Subscription {
 	var affected []*state.Subscription
 	consider := func(b *state.Subscription) {

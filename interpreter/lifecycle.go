@@ -255,6 +255,7 @@ func (x *run) leave(e *state.Element) *state.Failure {
 	if failure != nil {
 		return failure
 	}
+	x.affordWriting(len(flows))
 	payload := e.Payload
 	x.rememberCompleted(e)
 	if e.Process != nil {

@@ -21,6 +21,11 @@ func (x *run) onModify(c api.Modify) *Rejection {
 	if rejection != nil {
 		return rejection
 	}
+	if more := len(activations) - len(terminations); more > 0 {
+		if failure := x.checkEntities(more); failure != nil {
+			return reject(api.InvalidArgument, "%s", failure.Message)
+		}
+	}
 	var added state.Variables
 	for _, activation := range activations {
 		if rejection := x.checkActivation(instance, activation, terminations); rejection != nil {

@@ -122,7 +122,7 @@ func (d *driver) do(command Command) bool {
 	wasSuspended := d.live.Suspended()
 	// Now and then every phase with an expression is put off. A Tick always gets on.
 	if d.interpreter.Budget = (Budget{}); command.Target() != 0 && d.oneIn(4) {
-		d.interpreter.Budget = Budget{Phase: 1, Variables: 1}
+		d.interpreter.Budget = Budget{Phase: 1, Writes: 1}
 	}
 	again, errAgain := d.execute(reloaded, command)
 	again.Stored = bytes.Clone(again.Stored) // the next command reuses its buffer

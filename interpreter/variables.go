@@ -75,6 +75,7 @@ func (x *run) write(e *state.Element, variables state.Variables, local bool) *st
 
 func (x *run) checkRoom(e *state.Element, variables state.Variables, local bool) *state.Failure {
 	x.affordWriting(len(variables))
+	x.affordConditions(e, variables, local)
 	added, count := 0, len(variables)
 	for _, pair := range variables {
 		added += len(pair.JSON)
@@ -147,19 +148,27 @@ func (x *run) onSetVariables(c api.SetVariables) *Rejection {
 // could not yet take over, they also correct that, or it would overwrite them.
 func (x *run) correct(e *state.Element, variables state.Variables, local bool) {
 	var rest state.Variables
+	var corrected []int
+	placeOf := make(map[string]int, len(e.Payload))
+	for at, pair := range e.Payload {
+		placeOf[pair.Name] = at
+	}
+	payload := slices.Clone(e.Payload)
 	for _, pair := range variables {
-		at := slices.IndexFunc(e.Payload, func(p state.Pair) bool { return p.Name == pair.Name })
-		if at < 0 {
+		at, isHeld := placeOf[pair.Name]
+		if !isHeld {
 			rest = append(rest, pair)
 			continue
 		}
-		e.Payload = slices.Clone(e.Payload)
-		e.Payload[at] = pair
-		x.signPayload(e, at)
-		x.touch(e)
+		payload[at], corrected = pair, append(corrected, at)
 		if e.Local(pair.Name) != nil {
 			rest = append(rest, pair)
 		}
+	}
+	if len(corrected) > 0 {
+		e.Payload = payload
+		x.signPayload(e, corrected)
+		x.touch(e)
 	}
 	for _, pair := range rest {
 		holder := e

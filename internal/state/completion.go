@@ -79,6 +79,18 @@ func (m *Completion) apply(s *State, isNew bool) bool {
 // Held lists the completions that a scope holds directly, oldest first.
 func (s *State) Held(scope Key) []*Completion { return s.held.sorted(scope) }
 
+// CountHeldWithin counts the completions of a scope and all inside those, but stops once they are over most.
+func (s *State) CountHeldWithin(scope Key, most int) int {
+	count := len(s.held[scope])
+	for _, m := range s.held[scope] {
+		if count > most {
+			break
+		}
+		count += s.CountHeldWithin(m.Of, most-count)
+	}
+	return count
+}
+
 // Holds reports whether a scope holds any completion.
 func (s *State) Holds(scope Key) bool { return len(s.held[scope]) > 0 }
 

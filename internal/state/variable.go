@@ -259,15 +259,16 @@ func (e *Element) CountVisible() (count int) {
 
 // Fetch copies the named variables that the element sees, or all if there are no names.
 func (e *Element) Fetch(names []string) Variables {
-	found := make(Variables, 0, max(len(names), len(e.Instance.variables.list)))
 	if len(names) > 0 {
+		found, isFound := make(Variables, 0, min(len(names), e.CountVisible())), map[*Variable]bool{}
 		for _, name := range names {
-			if v := e.Visible(name); v != nil && found.Get(name) == nil {
-				found = append(found, Pair{Name: name, JSON: v.JSON()})
+			if v := e.Visible(name); v != nil && !isFound[v] {
+				found, isFound[v] = append(found, Pair{Name: name, JSON: v.JSON()}), true
 			}
 		}
 		return found
 	}
+	found := make(Variables, 0, len(e.Instance.variables.list))
 	for scope := e; scope != nil; scope = scope.FlowScope() {
 		for _, v := range scope.variables.list {
 			if e.Visible(v.Name) == v {

@@ -18,9 +18,12 @@ func (t *trial) wide(n int) string {
 }
 
 // awaitActive waits until an element of an instance is active so many times.
-func (t *trial) awaitActive(instance string, n int) {
+func (t *trial) awaitActive(instance string, n int) { t.awaitElement(instance, "active", n) }
+
+// awaitElement waits until a figure of one of an instance's elements is n.
+func (t *trial) awaitElement(instance, figure string, n int) {
 	t.until(func() bool {
-		return strings.Contains(string(t.get("/v2/process-instances/"+instance+"/statistics/element-instances")), fmt.Sprintf(`"active":%d,`, n))
+		return strings.Contains(string(t.get("/v2/process-instances/"+instance+"/statistics/element-instances")), fmt.Sprintf(`%q:%d,`, figure, n))
 	})
 }
 

@@ -14,6 +14,9 @@ const bytesPerVariable = 400
 // After mostBulkyErrands that another node has spoiled by changing the instance, the loop applies the command itself.
 const mostBulkyErrands = 2
 
+// mostWrites is the small records that the loop makes in one go.
+func (t *Tx) mostWrites() int { return max(t.node.Store.ApartBytes()/bytesPerVariable, 1) }
+
 func (t *Tx) isBulky(variables api.Variables) bool {
 	return variables.Size()+bytesPerVariable*len(variables) > t.node.Store.ApartBytes()
 }

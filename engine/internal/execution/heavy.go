@@ -36,7 +36,7 @@ func (t *Tx) budgetFor(in *persistence.Instance, command interpreter.Command) in
 	if t.node.errands.isHeavy[in.Key()] {
 		work = lateWork
 	}
-	budget := interpreter.Budget{Command: work, Phase: cmp.Or(t.node.Sizes.AwaySteps, work), Variables: max(t.node.Store.ApartBytes()/bytesPerVariable, 1)}
+	budget := interpreter.Budget{Command: work, Phase: cmp.Or(t.node.Sizes.AwaySteps, work), Writes: t.mostWrites()}
 	// A caller's command is to reach the next wait states if it can. Ticks come round after round.
 	if _, isTick := command.(interpreter.Tick); isTick {
 		budget.Part = 2 * t.node.Store.RowCost()

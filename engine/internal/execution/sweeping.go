@@ -3,22 +3,27 @@ package execution
 import (
 	"cmp"
 	"errors"
+	"slices"
 
 	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/internal/refuse"
 	"github.com/belay-bpmn/belay/persistence"
 )
 
-// A migration or a modification may sweep over all of an instance, and cannot leave
-// a part for later. For a large instance it is an errand.
+// A migration, a modification or a variable that conditions read may sweep over all
+// of an instance, and cannot leave a part for later. For a large instance it is an errand.
 
 // manyEntities are migrated in about 10 ms.
 const manyEntities = 10_000
 
 func (t *Tx) isSweeping(in *persistence.Instance, command api.Command) bool {
-	switch command.(type) {
-	case api.Migrate, api.Modify:
-		return in.Size() > cmp.Or(t.node.Sizes.AwayEntities, manyEntities)
+	switch many := cmp.Or(t.node.Sizes.AwayEntities, manyEntities); c := command.(type) {
+	case api.Migrate:
+		return in.Size() > many
+	case api.Modify:
+		return in.Size()+len(c.Activate)+len(c.Terminate)+len(c.Move) > many
+	case api.SetVariables:
+		return slices.ContainsFunc(c.Variables, func(v api.Pair) bool { return in.ReaderCount(v.Name) > t.mostWrites() })
 	}
 	return false
 }

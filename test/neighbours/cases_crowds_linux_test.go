@@ -1,0 +1,102 @@
+package neighbours
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/belay-bpmn/belay/engine"
+	"github.com/belay-bpmn/belay/internal/testkit/enginetest"
+)
+
+// within is a subprocess around a step.
+func within(s step) step {
+	inside := `<startEvent id="in"/>` + s.XML + s.Beside + enginetest.Flow("in", s.ID)
+	return step{ID: "within", XML: `<subProcess id="within">` + inside + `</subProcess>`, Root: s.Root}
+}
+
+func (t *trial) set(instance, variables string) {
+	must(t.call(http.MethodPut, "/v2/element-instances/"+instance+"/variables", jsonType, `{"variables":`+variables+`}`))(t)
+}
+
+// In these cases one small request reaches very many things.
+var crowdCases = []heavyCase{
+	{name: "activation", title: "A worker asks for all of %s jobs at once", small: 1000, full: 100_000, run: func(t *trial, n int) {
+		t.wide(n)
+		for left := n; left > 0; {
+			left -= len(t.take("work", n))
+		}
+	}},
+	{name: "listeners", title: "A signal for %s iterations of one instance", small: 1000, full: 50_000, run: func(t *trial, n int) {
+		t.deploy(process("p", each(within(signal("wait", "go")))))
+		t.awaitActive(t.start("p", sized(n)), n)
+		t.post("/v2/signals/broadcast", `{"signalName":"go"}`)
+		t.awaitCompleted("p", 1)
+	}},
+	{name: "conditions", title: "A variable that meets the conditions of %s iterations", small: 1000, full: 50_000, run: func(t *trial, n int) {
+		t.deploy(process("p", each(within(element("intermediateCatchEvent", "wait", `<conditionalEventDefinition><condition>=go = 2</condition></conditionalEventDefinition>`)))))
+		instance := t.start("p", sized(n))
+		t.awaitActive(instance, n)
+		for value := range 3 {
+			t.set(instance, fmt.Sprintf(`{"go":%d}`, value))
+		}
+		t.awaitCompleted("p", 1)
+	}},
+	{name: "incidents", title: "%s iterations that each get an incident, which a batch retries", small: 500, full: 50_000, run: func(t *trial, n int) {
+		t.deploy(process("p", each(script("work", "result", `assert(mended, mended = true)`))))
+		instance := t.start("p", sized(n))
+		t.awaitElement(instance, "incidents", n)
+		t.set(instance, `{"mended":true}`)
+		t.post("/v2/process-instances/incident-resolution", `{"filter":{"processDefinitionId":"p"}}`)
+		t.awaitCompleted("p", 1)
+	}},
+	{name: "branches", title: "A gateway with %s branches, and their join", small: 500, full: 20_000, run: func(t *trial, n int) {
+		var branches strings.Builder
+		for i := range n {
+			id := fmt.Sprint("t", i)
+			branches.WriteString(element("task", id, "").XML + enginetest.Flow("fork", id) + enginetest.Flow(id, "join"))
+		}
+		t.deploy(process("p", step{ID: "fork", XML: `<parallelGateway id="fork"/>`, Beside: branches.String()}, element("parallelGateway", "join", "")))
+		t.start("p", "{}")
+		t.awaitCompleted("p", 1)
+	}},
+	{name: "modification", title: "A modification that activates an element %s times", small: 500, full: 50_000, run: func(t *trial, n int) {
+		t.deploy(process("p", task("first"), task("work")))
+		instance := t.start("p", "{}")
+		t.post("/v2/process-instances/"+instance+"/modification", `{"activateInstructions":[`+strings.Repeat(`{"elementId":"work"},`, n-1)+`{"elementId":"work"}]}`)
+		t.awaitActive(instance, n)
+	}},
+	{name: "starters", title: "A message that starts %s processes", small: 100, full: 5000, run: func(t *trial, n int) {
+		files := make([]engine.Resource, n)
+		for i := range files {
+			files[i] = process(fmt.Sprint("p", i), message("start", "m"), task("work"))
+		}
+		for from := 0; from < n; from += 100 {
+			t.deploy(files[from : from+100]...)
+		}
+		t.post("/v2/messages/publication", `{"name":"m"}`)
+		t.work("work", n)
+	}},
+	{name: "used", title: "%s buffered messages that a process has had, and more instances of it that wait for one", small: 200, full: 30_000, run: func(t *trial, n int) {
+		t.deploy(process("p", while("taken < n", message("wait", "m"), script("count", "taken", "taken + 1"))...))
+		t.together(n, 32, func(int) error {
+			return t.tryPost("/v2/messages/publication", `{"name":"m","correlationKey":"k","timeToLive":3600000}`)
+		})
+		t.result(t.start("p", fmt.Sprintf(`{"key":"k","taken":0,"n":%d}`, n)), "taken")
+		t.startMany(20, "p", `{"key":"k","taken":0,"n":1}`)
+		t.equal("the instances that wait", t.count("process-instances", `{"processDefinitionId":"p","state":"ACTIVE"}`), 20)
+	}},
+	{name: "fetch", title: "A worker that fetches %s variables by name", small: 1000, full: 50_000, run: func(t *trial, n int) {
+		t.deploy(process("p", task("work")))
+		t.start("p", manyNames("v", n))
+		jobs := t.post("/v2/jobs/activation", `{"type":"work","timeout":60000,"maxJobsToActivate":1,"fetchVariable":`+list(n, `"v%d"`)+`}`)
+		t.equal("the last is among them", strings.Contains(string(jobs), fmt.Sprintf(`"v%d":1`, n-1)), true)
+	}},
+	{name: "compensation", title: "Compensating %s iterations", small: 500, full: 50_000, run: func(t *trial, n int) {
+		work := script("work", "result", "item")
+		work.Beside = `<boundaryEvent id="b" attachedToRef="work"><compensateEventDefinition/></boundaryEvent><task id="undo" isForCompensation="true"/><association id="a" sourceRef="b" targetRef="undo"/>`
+		t.deploy(process("p", each(within(work)), element("intermediateThrowEvent", "back", "<compensateEventDefinition/>")))
+		t.start("p", sized(n))
+		t.awaitCompleted("p", 1)
+	}},
+}
