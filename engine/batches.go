@@ -44,8 +44,8 @@ func (e *Engine) StartBatch(ctx context.Context, n NewBatch) (api.Batch, error) 
 
 // startBatch is given the words for what the batch acts on.
 func (e *Engine) startBatch(ctx context.Context, n NewBatch, selection string) (api.Batch, error) {
-	command, _, err := copies.In(n.Command)
-	if err != nil || n.Delete == (command != nil) {
+	command, load, err := copies.In(n.Command)
+	if err = cmp.Or(err, execution.CheckCount(load.Variables, e.config.Limits.MaxVariables)); err != nil || n.Delete == (command != nil) {
 		return api.Batch{}, cmp.Or(err, refuse.Invalid("a batch needs either a command or to delete"))
 	}
 	work, row, target, err := execution.PlanBatch(command, selection)

@@ -127,3 +127,41 @@ func TestABulkyRetrySaysThatItHasFailedAgain(t *testing.T) {
 	outcome := et.Must(r.DoIf(r.Context(), api.Premise{}, engine.RetryIncident{Incident: lastToken(r, instance).Incident.Key, Variables: bulk(r, "text")}))(t)
 	et.Equal(t, "the new incident", outcome.FailedAgain.Key, lastToken(r, instance).Incident.Key)
 }
+
+func TestABatchAppliesBulkyVariablesToEachItem(t *testing.T) {
+	et.OnEachStore(t, func(t *testing.T, r *et.Rig) {
+		withSeams(r, littleIsStoredApart)
+		r.MustDeploy(et.Process("p", et.Task("work")))
+		instances := []engine.Key{r.MustStart("p", nil), r.MustStart("p", nil)}
+		command := engine.Intervene{Action: "complete", Variables: bulk(r, "text")}
+		batch := et.Must(r.StartBatch(r.Context(), engine.NewBatch{Filter: engine.BatchFilter{ProcessID: "p", ElementID: "work"}, Command: command}))(t)
+		et.Equal(t, "the batch", batchProgress(r, batch.Key), "COMPLETED: 2 done, 0 skipped, 0 failed of 2")
+		for _, instance := range instances {
+			et.Equal(t, "the result", r.Result(instance), string(command.Variables.JSON()))
+		}
+		awaitRows(t, r.Config, "belay_history WHERE apart IS NOT NULL", 2)
+	})
+}
+
+func TestTheNumberOfVariablesIsBounded(t *testing.T) {
+	r := et.Open(t, engine.Config{Limits: engine.Limits{MaxVariables: 8}})
+	r.MustDeploy(et.Process("p", et.Task("work")))
+	three := r.Variables(`{"a":1,"b":1,"c":1}`)
+	_, startErr := r.Start(r.Context(), engine.NewInstance{ProcessID: "p", Variables: three})
+	_, publishErr := r.Publish(r.Context(), engine.Message{Name: "m", Variables: three})
+	for _, err := range []error{startErr, publishErr} {
+		et.Equal(t, "three at once", fmt.Sprint(err), "there are 3 variables, but one command may bring 2 (a quarter of MaxVariables); put them into an object")
+	}
+	instance := r.MustStart("p", nil)
+	set := func(name, value int) error {
+		return r.Do(r.Context(), engine.SetVariables{Element: instance, Variables: r.Variables(`{"v%d":%d}`, name, value)})
+	}
+	for name := range 8 {
+		r.Check(set(name, 1))
+	}
+	et.Equal(t, "a ninth", strings.HasSuffix(fmt.Sprint(set(8, 1)), "but the limit is 8 (MaxVariables)"), true)
+	r.Check(set(0, 1000))
+	r.Check(r.Do(r.Context(), engine.CompleteJob{Job: r.Take("work").Key, Variables: r.Variables(`{"more":1}`)}))
+	incidents := et.Must(r.SearchIncidents(r.Context(), engine.Query{}))(t).Items
+	et.Equal(t, "a ninth from a job", len(incidents) == 1 && strings.Contains(incidents[0].Message, "(MaxVariables)"), true)
+}

@@ -64,7 +64,7 @@ func (e *Engine) submit(ctx context.Context, premise api.Premise, command Comman
 	key := command.Target()
 	premise.Variables = maps.Clone(premise.Variables)
 	var done submitted
-	var errands int
+	given := &execution.Given{Command: command, Bytes: load.Bytes, Variables: load.Variables}
 	err = e.loop.Do(ctx, loop.Request{Key: key, Bytes: execution.Weight(load.Bytes, load.Variables)}, func(t *execution.Tx) error {
 		in, err := t.Instance(key)
 		if err == nil {
@@ -78,7 +78,7 @@ func (e *Engine) submit(ctx context.Context, premise api.Premise, command Comman
 			task = inspect.TaskThatAsks(in.State, key)
 		}
 		unsettledChange := inspect.WatchTask(in.State, task)
-		return t.ExecuteOrSend(in, command, &errands, func(result interpreter.Result) {
+		return t.ExecuteOrSend(in, given, func(result interpreter.Result) {
 			done = submitted{api.Outcome{FailedAgain: inspect.IncidentOf(result.FailedAgain)}, task, unsettledChange()}
 		})
 	})

@@ -96,9 +96,15 @@ type Shelf interface {
 func (b Book) File(shelf Shelf) error {
 	all := Book{}
 	for page, sheet := range b {
+		var sums []Sheet
 		for _, span := range Spans {
-			sheet.Each(all.Sheet(Page{page.Owner, span, Floor(page.Start, span)}).Add)
+			sums = append(sums, all.Sheet(Page{page.Owner, span, Floor(page.Start, span)}))
 		}
+		sheet.Each(func(name []byte, m Measure, v *Value) {
+			for _, sum := range sums {
+				sum.Add(name, m, v)
+			}
+		})
 	}
 	pages := slices.SortedFunc(maps.Keys(all), func(a, b Page) int {
 		return cmp.Or(cmp.Compare(a.Owner, b.Owner), cmp.Compare(a.Span, b.Span), cmp.Compare(a.Start, b.Start))
@@ -110,8 +116,7 @@ func (b Book) File(shelf Shelf) error {
 	})
 	for _, page := range pages {
 		if err == nil {
-			var t Totals
-			all[page].Each(t.Add)
+			t := all[page].totals()
 			err = shelf.Store(page.Owner, page.Span, page.Start, t.Started, t.Completed, t.Terminated, t.Incidents, all[page].Append(nil))
 		}
 		if err == nil && page.Span == Hour && !wasThere[page] {

@@ -138,6 +138,15 @@ func (t *Totals) Add(_ []byte, m Measure, v *Value) {
 	}
 }
 
+func (s Sheet) totals() (t Totals) {
+	for _, values := range s {
+		for m := range measures {
+			t.Add(nil, m, &values[m])
+		}
+	}
+	return t
+}
+
 // Visitor is shown the values of a sheet. It must not keep its arguments.
 type Visitor func(name []byte, m Measure, v *Value)
 

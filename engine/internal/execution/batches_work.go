@@ -68,6 +68,17 @@ func PlanBatch(command api.Command, selection string) (w BatchWork, row persiste
 	return w, row, target, err
 }
 
+// variables is those that the command writes for each item.
+func (w BatchWork) variables() api.Variables {
+	switch {
+	case w.Retry != nil:
+		return w.Retry.Variables
+	case w.Intervene != nil:
+		return w.Intervene.Variables
+	}
+	return nil
+}
+
 func rootsFor(action bpmn.Action) search.Target {
 	switch action {
 	case api.ActionResume:
@@ -203,7 +214,7 @@ func (t *Tx) applyTo(batch, target api.Key, work BatchWork) (found bool, err err
 		target = incident.ElementKey
 	}
 	command := api.WithTarget(work.command(), target)
-	if t.isSweeping(in, command) {
+	if variables := work.variables(); t.isSweeping(in, command) || t.isBulky(variables.Size(), len(variables)) {
 		return true, t.sendBatchItem(batch, item, in, command)
 	}
 	result, err := t.Execute(in, command)

@@ -5,7 +5,7 @@ import (
 	"github.com/belay-bpmn/belay/persistence"
 )
 
-// A command is bulky if it brings very large or very many variables. It is an errand, whose records are
+// A command is bulky if it brings very many bytes or variables. It is an errand, whose records are
 // stored apart. It takes no lane: its memory is bounded by what its caller holds, and it leaves heavy steps for a Tick.
 
 // bytesPerVariable is what can be written in the time that one more variable takes.
@@ -17,35 +17,14 @@ const mostBulkyErrands = 2
 // mostWrites is the small records that the loop makes in one go.
 func (t *Tx) mostWrites() int { return max(t.node.Store.ApartBytes()/bytesPerVariable, 1) }
 
-func (t *Tx) isBulky(variables api.Variables) bool {
-	return variables.Size()+bytesPerVariable*len(variables) > t.node.Store.ApartBytes()
+func (t *Tx) isBulky(bytes, variables int) bool {
+	return bytes+bytesPerVariable*variables > t.node.Store.ApartBytes()
 }
 
 // Weight is the bytes that stand for a request in the queue. An everyday number of variables adds nothing.
 func Weight(bytes, variables int) int {
 	const everyday, most = 100, 1 << 20
 	return bytes + min(bytesPerVariable*max(variables-everyday, 0), most)
-}
-
-// variablesOf gives what a command writes at the element that it names.
-func variablesOf(command api.Command) api.Variables {
-	switch c := command.(type) {
-	case api.CompleteJob:
-		return c.Variables
-	case api.FailJob:
-		return c.Variables
-	case api.ThrowError:
-		return c.Variables
-	case api.CompleteTask:
-		return c.Variables
-	case api.SetVariables:
-		return c.Variables
-	case api.RetryIncident:
-		return c.Variables
-	case api.Intervene:
-		return c.Variables
-	}
-	return nil
 }
 
 func (t *Tx) sendBulky(in *persistence.Instance, command api.Command, conclude conclusion) (*Errand, error) {

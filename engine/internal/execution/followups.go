@@ -91,18 +91,24 @@ func (t *Tx) stepSize() int { return cmp.Or(t.node.Sizes.ItemsPerStep, itemsPerS
 
 func (t *Tx) later(f *followUp) { t.followUps = append(t.followUps, f) }
 
+// mostDepth bounds the follow-ups of one commit that cause each other, since those cannot share their queries.
+const mostDepth = 64
+
 // FollowUp works on the follow-ups that have come up, and stores those that it does not finish.
 func (t *Tx) FollowUp() error {
 	if err := t.prefetchBuffer(); err != nil {
 		return err
 	}
 	// The first step of each is part of the work that caused it.
-	firsts, thrown := len(t.followUps), t.thrown
-	for budget := t.stepSize() + firsts; len(t.followUps) > 0; {
+	depth, atDepth, thrown := 0, len(t.followUps), t.thrown
+	for budget := t.stepSize() + atDepth; len(t.followUps) > 0; atDepth-- {
+		if atDepth == 0 {
+			depth, atDepth = depth+1, len(t.followUps)
+		}
 		f := t.followUps[0]
 		t.followUps = t.followUps[1:]
-		isLate := t.work > roundWork || t.thrown-thrown >= 2*signalsPerShare
-		if firsts--; budget <= 0 || firsts < 0 && isLate || t.node.isCareful {
+		isLate := t.work > roundWork || t.thrown-thrown >= 2*signalsPerShare || depth*t.node.Store.RowCost() > mostDepth
+		if budget <= 0 || depth > 0 && isLate || t.node.isCareful {
 			if err := t.storeNew(f); err != nil {
 				return err
 			}

@@ -52,7 +52,7 @@ func (t *Tx) StartOnce(key api.Key, process string, version int, command interpr
 	if command.Definition, err = t.node.catalog.Process(key, process, version); err != nil {
 		return started, err
 	}
-	if p != nil && t.isBulky(command.Variables) {
+	if p != nil && t.isBulky(command.Variables.Size(), len(command.Variables)) {
 		started, err = t.startPrepared(command, p)
 	} else {
 		started, err = t.startNew(command)

@@ -74,13 +74,22 @@ func (u *Underway) tell(outcome error) {
 	}
 }
 
+// Given is a caller's command, with what it carries. It lasts through all tries.
+type Given struct {
+	Command          api.Command
+	Bytes, Variables int
+	errands          int
+}
+
 // ExecuteOrSend is Execute for a caller who can wait for an *Underway. Either way it calls
-// applied in the transaction in which the command counts. sent counts the command's errands.
-func (t *Tx) ExecuteOrSend(in *persistence.Instance, command api.Command, sent *int, applied func(interpreter.Result)) (err error) {
-	send := t.sendSweeping
-	if t.isBulky(variablesOf(command)) && !in.Ended() && *sent < mostBulkyErrands {
+// applied in the transaction in which the command counts.
+func (t *Tx) ExecuteOrSend(in *persistence.Instance, given *Given, applied func(interpreter.Result)) (err error) {
+	command, send := given.Command, t.sendSweeping
+	switch _, migrates := command.(api.Migrate); {
+	case t.isSweeping(in, command):
+	case t.isBulky(given.Bytes, given.Variables) && !migrates && !in.Ended() && given.errands < mostBulkyErrands:
 		send = t.sendBulky
-	} else if !t.isSweeping(in, command) {
+	default:
 		result, err := t.Execute(in, command)
 		if err == nil {
 			applied(result)
@@ -106,7 +115,7 @@ func (t *Tx) ExecuteOrSend(in *persistence.Instance, command api.Command, sent *
 	if err != nil {
 		return err
 	}
-	t.AfterCommit(func() { *sent++ })
+	t.AfterCommit(func() { given.errands++ })
 	errand.underway = &Underway{make(chan error, 1)}
 	return errand.underway
 }
