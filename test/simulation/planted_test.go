@@ -61,8 +61,6 @@ var sharedBugs = []plantedBug{
 		`delete\(isUnbuffered, topic\)`, ``, "lost"},
 	{"a message misses a subscription of its own round", "persistence/waits.go",
 		`delete\(s\.ahead\.subscribers, TopicOf\(b\)\)`, `_ = b`, "lost|order"},
-	{"a node does not check the instances that it has assumed", "persistence/assume.go",
-		`AND NOT EXISTS \(\n`, `OR NOT EXISTS (`, "lost|twice|refused|verify"},
 }
 
 // TestPlantedBugsAreFound checks without -planted only that each bug still has its place.

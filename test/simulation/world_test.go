@@ -143,7 +143,7 @@ func (w *world) storm(auditor *client) {
 		clients.Add(1)
 		w.spawnClient(fmt.Sprint("client ", i), func(c *client) {
 			defer clients.Done()
-			for w.operationsLeft > 0 && w.isStormy {
+			for w.wantsOperations() {
 				w.operationsLeft--
 				c.perform(pickWeighted(w.dice, operations, func(op operation) int { return weights[op.name] }))
 			}
@@ -152,6 +152,12 @@ func (w *world) storm(auditor *client) {
 	clients.Wait()
 	w.yield(auditor.name)
 	w.isStormy = false
+}
+
+// wantsOperations lets a storm go on a little if its faults and its small queue have let hardly any through.
+func (w *world) wantsOperations() bool {
+	const mostExtra = 200
+	return w.isStormy && (w.operationsLeft > 0 || w.operationsLeft > -mostExtra && sum(w.acknowledged) < leastFacts)
 }
 
 func (w *world) passTime() {
