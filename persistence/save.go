@@ -177,7 +177,7 @@ func (tx *Tx) gather(in *Instance, index bool) error {
 	}
 	if s.wantsSnapshotApart(in) {
 		s.listForSnapshot(in)
-	} else if !inPieces && !tx.insists && in.outgrewSnapshot() { // one who insists has enough to write
+	} else if !inPieces && in.outgrewSnapshot() {
 		snapshot := in.Snapshot()
 		if s.rows.snapshots.Add(key, snapshot, nil); in.snapshot > 0 {
 			s.rows.oldSnapshots.Add(int64(0), key)

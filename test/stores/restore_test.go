@@ -123,7 +123,7 @@ func TestADumpRestoredWithoutPrivilegesOpensNoFunction(t *testing.T) {
 		r.Check(db.QueryRow(`SELECT count(*) FROM pg_proc WHERE proname LIKE 'belay%' AND has_function_privilege('public', oid, 'EXECUTE')`).Scan(&n))
 		return n
 	}
-	et.Equal(t, "functions that the restore has opened", open(), 5)
+	et.Equal(t, "functions that the restore has opened", open(), 6)
 	et.Open(t, restored)
 	et.Equal(t, "functions that are open once a node runs", open(), 0)
 }

@@ -13,3 +13,4 @@ BEGIN
     END IF;
     RAISE serialization_failure USING MESSAGE = 'another Belay node has been at work, so this transaction is redone';
 END $$;
+REVOKE ALL ON FUNCTION belay_expect FROM PUBLIC;
