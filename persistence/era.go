@@ -142,7 +142,7 @@ func writeEra(c *sqldb.Conn, timeline string) error {
 func closeFunctions(c *sqldb.Conn) error {
 	open, err := sqldb.Column[string](c, `SELECT p.oid::regprocedure::text FROM pg_proc p JOIN pg_class t ON t.relnamespace = p.pronamespace
 		WHERE t.oid = 'belay_era'::regclass AND has_function_privilege('public', p.oid, 'EXECUTE')
-		AND p.proname IN ('belay_notify', 'belay_enqueue', 'belay_start', 'belay_publish', 'belay_complete')`)
+		AND p.proname IN ('belay_notify', 'belay_enqueue', 'belay_start', 'belay_publish', 'belay_complete', 'belay_expect')`)
 	if err != nil || len(open) == 0 {
 		return err
 	}
