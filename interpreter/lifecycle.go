@@ -73,10 +73,7 @@ func (x *run) step(e *state.Element) {
 		x.touch(e)
 		failure, ran := x.tryPhase(e)
 		if !ran {
-			// The element's own conditional events are about to close, so only other scopes hear of its writes.
-			x.writes = slices.DeleteFunc(x.writes, func(w write) bool { return w.scope == e })
-			x.schedule(e)
-			x.checkConditions()
+			x.leaveForLater(e)
 			return
 		}
 		if failure != nil {
@@ -90,6 +87,20 @@ func (x *run) step(e *state.Element) {
 		}
 		x.terminateIfDoomed(e)
 	}
+}
+
+// leaveForLater is for an element whose phase has been put off. It keeps its place before the others.
+func (x *run) leaveForLater(e *state.Element) {
+	// The element's own conditional events are about to close, so only other scopes hear of its writes.
+	x.writes = slices.DeleteFunc(x.writes, func(w write) bool { return w.scope == e })
+	if e.Phase == state.Completing {
+		x.unsubscribe(e) // its result has come in time, and no event may discard it meanwhile
+	}
+	x.schedule(e)
+	rest := x.agenda[x.next:]
+	copy(rest[1:], rest[:slices.Index(rest, e)])
+	rest[0] = e
+	x.checkConditions()
 }
 
 // runPhase does the element's present phase, and moves it to the next unless it

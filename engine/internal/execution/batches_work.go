@@ -1,6 +1,7 @@
 package execution
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"strconv"
@@ -13,6 +14,7 @@ import (
 	"github.com/belay-bpmn/belay/internal/refuse"
 	"github.com/belay-bpmn/belay/internal/search"
 	"github.com/belay-bpmn/belay/internal/state"
+	"github.com/belay-bpmn/belay/interpreter"
 	"github.com/belay-bpmn/belay/persistence"
 )
 
@@ -218,10 +220,14 @@ func (t *Tx) applyTo(batch, target api.Key, work BatchWork) (found bool, err err
 		return true, t.sendBatchItem(batch, item, in, command)
 	}
 	result, err := t.Execute(in, command)
+	return true, cmp.Or(err, failureIn(result))
+}
+
+func failureIn(result interpreter.Result) error {
 	if again := result.FailedAgain; again != nil {
-		return true, &failedAgain{again.Key, again.Message}
+		return &failedAgain{again.Key, again.Message}
 	}
-	return true, err
+	return nil
 }
 
 // failedAgain is the outcome of an item whose step was tried again, and has a new incident.

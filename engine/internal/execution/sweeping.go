@@ -52,13 +52,14 @@ func (t *Tx) sendSweeping(in *persistence.Instance, command api.Command, conclud
 }
 
 // sendBatchItem is sendSweeping for the item whose turn it is. It gives persistence.ErrAway, so that the batch waits.
-func (t *Tx) sendBatchItem(batch, target api.Key, in *persistence.Instance, command api.Command) error {
-	_, err := t.sendSweeping(in, command, func(t *Tx, apply func() error) error {
+func (t *Tx) sendBatchItem(batch, target api.Key, in *persistence.Instance, command api.Command) (err error) {
+	var errand *Errand
+	errand, err = t.sendSweeping(in, command, func(t *Tx, apply func() error) error {
 		row, isNext, err := t.batchAt(batch, target)
 		if !isNext {
 			return err // it has been stopped, or another node was quicker
 		}
-		outcome, err := outcomeOf(true, apply())
+		outcome, err := outcomeOf(true, cmp.Or(apply(), failureIn(errand.result)))
 		if err == nil {
 			return t.finishItems(row, []persistence.Outcome{outcome})
 		}

@@ -150,12 +150,20 @@ func (l *Loop) Release(jobs []*api.ActivatedJob) {
 		commands[i] = interpreter.ReleaseJob{Job: job.Key, Attempt: job.Attempt}
 	}
 	l.try(func(t *execution.Tx) error {
+		var left []api.Command
 		for _, command := range commands {
-			if _, err := t.Do(command); refuse.Unless(err) != nil {
+			if _, err := t.Do(command); errors.Is(err, persistence.ErrAway) {
+				left = append(left, command)
+			} else if refuse.Unless(err) != nil {
 				return err
 			}
 		}
-		return nil
+		if len(left) == 0 {
+			return nil
+		}
+		// To repeat a release would take the job from its next worker.
+		t.AfterCommit(func() { commands = left })
+		return persistence.ErrAway
 	})
 }
 

@@ -1,0 +1,86 @@
+package engine_test
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/belay-bpmn/belay/engine"
+	"github.com/belay-bpmn/belay/internal/seam"
+	et "github.com/belay-bpmn/belay/internal/testkit/enginetest"
+)
+
+// The loop writes a few variables itself, and puts thousands off. The outcome must be the same.
+var fewAndThousands = []int{10, 3000}
+
+// oldAndMore is x = "old", and so many other variables.
+func oldAndMore(r *et.Rig, n int) engine.Variables {
+	var others strings.Builder
+	for i := range n {
+		fmt.Fprintf(&others, `"v%d":1,`, i)
+	}
+	return r.Variables(`{%s"x":"old"}`, others.String())
+}
+
+func TestAStepThatIsPutOffStaysBeforeItsSiblings(t *testing.T) {
+	fork := et.Step{ID: "fork", XML: `<parallelGateway id="fork"/>`, Beside: et.Flow("fork", "call") +
+		`<callActivity id="call"><extensionElements><zeebe:calledElement processId="child"/></extensionElements></callActivity>`}
+	script := et.Step{ID: "set", XML: `<scriptTask id="set"><extensionElements><zeebe:script expression='="new"' resultVariable="x"/></extensionElements></scriptTask>`}
+	for _, n := range fewAndThousands {
+		r := et.Open(t, engine.Config{})
+		r.MustDeploy(et.Process("child", et.Task("inner")), et.Process("p", et.Task("first"), fork, script))
+		r.MustStart("p", oldAndMore(r, n))
+		r.Complete(r.Take("first"))
+		r.Check(r.Settle(r.Context()))
+		et.Equal(t, fmt.Sprint("x in the child, beside ", n), string(r.Take("inner").Variables.Get("x")), `"old"`)
+	}
+}
+
+func TestNoBoundaryEventDiscardsAResultThatWasPutOff(t *testing.T) {
+	receive := et.Step{
+		ID: "wait", XML: `<receiveTask id="wait" messageRef="wait-message"/>`, Root: et.Message("wait", "m").Root + et.Message("stop", "stop").Root,
+		Beside: `<boundaryEvent id="stop" attachedToRef="wait"><messageEventDefinition messageRef="stop-message"/></boundaryEvent>`,
+	}
+	for _, n := range fewAndThousands {
+		r, laneIsFree := et.Open(t, engine.Config{}), make(chan struct{})
+		withSeams(r, seam.Set{Pause: func(ctx context.Context, at seam.Point) {
+			if seam.NameOf(ctx) == "step" && at == seam.BeforeQueue {
+				<-laneIsFree
+			}
+		}})
+		r.MustDeploy(et.Process("p", receive, et.Task("next")))
+		for _, key := range []string{"1", "2"} {
+			r.MustStart("p", r.Variables(`{"key":%q}`, key))
+			et.Must(r.Correlate(r.Context(), engine.Message{Name: "m", CorrelationKey: key, Variables: oldAndMore(r, n)}))(t)
+		}
+		et.Must(r.Publish(r.Context(), engine.Message{Name: "stop", CorrelationKey: "2"}))(t)
+		close(laneIsFree)
+		r.Check(r.Settle(r.Context()))
+		et.Equal(t, fmt.Sprint("instances that went on with ", n), len(r.Ready("next")), 2)
+	}
+}
+
+func TestAJobIsReleasedOnceWhileAnotherOfTheSameReleaseWaits(t *testing.T) {
+	r := et.Open(t, engine.Config{})
+	withSeams(r, seam.Set{Sizes: seam.Sizes{ChangesPerPiece: 10}})
+	r.MustDeploy(et.Process("p", et.Task("free")), et.Process("q", et.Task("busy")))
+	r.MustStart("p", nil)
+	instance := r.MustStart("q", nil)
+	free, busy := r.Take("free"), r.Take("busy")
+	r.Check(r.Do(r.Context(), engine.SetVariables{Element: instance, Variables: oldAndMore(r, 2000)}))
+	r.ReleaseJobs(free, busy)
+	r.Take("free")
+	r.Take("busy")
+	et.Equal(t, "times that it is offered again", len(r.Ready("free")), 0)
+}
+
+func TestABulkyRetryThatFailsAgainCountsAsFailedInItsBatch(t *testing.T) {
+	r := et.Open(t, engine.Config{})
+	withSeams(r, littleIsStoredApart)
+	r.MustDeploy(et.Process("p", et.Task("work", inputs("assert(limit, limit > 0)", "most"))))
+	r.MustStart("p", r.Variables(`{"limit":0}`))
+	retry := engine.NewBatch{Filter: engine.BatchFilter{ProcessID: "p"}, Command: engine.RetryIncident{Variables: bulk(r, "text")}}
+	batch := et.Must(r.StartBatch(r.Context(), retry))(t)
+	et.Equal(t, "the batch", batchProgress(r, batch.Key), "PARTIALLY_COMPLETED: 0 done, 0 skipped, 1 failed of 1")
+}
