@@ -54,6 +54,9 @@ func cancelBatch(s *testServer) {
 	idle := engine.NewBatch{Filter: engine.BatchFilter{JobType: "idle"}, Command: engine.Intervene{Action: "complete"}}
 	et.Must(s.engine.StartBatch(s.t.Context(), idle))(s.t)
 	batch := s.call("GET /belay/v1/batches?state=ACTIVE", "").want("items.0.total", "40").at("items.0.batchKey")
+	for s.call("GET /belay/v1/batches/"+batch, "").at("completed") == "0" {
+		continue // after a slow round, requests come before the batch's first step
+	}
 	s.call("POST /belay/v1/batches/"+batch+"/cancellation", "")
 	s.finished(batch).want("state", "CANCELED")
 	s.call("GET /belay/v1/batches/"+batch+"/items", "").want("items.0.state", "COMPLETED", "items.39.state", "CANCELED")
