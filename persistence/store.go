@@ -78,15 +78,16 @@ type Store struct {
 	unreported []Damage
 
 	// moment is as the last commit left it, which stays true unless the database is shared.
-	moment  Moment
-	era     era
-	trust   trust
-	backlog backlog
-	journal journal
-	keys    keyPool
-	rows    instanceRows
-	index   *search.Writer
-	chosen  chosenNames
+	moment     Moment
+	era        era
+	trust      trust
+	hasCompany bool
+	backlog    backlog
+	journal    journal
+	keys       keyPool
+	rows       instanceRows
+	index      *search.Writer
+	chosen     chosenNames
 	// cursors spares the search for a buffered message from passing used ones again.
 	cursors  map[[2]string]int64
 	messages messageRows
@@ -152,9 +153,12 @@ func lockFolder(folder string) (*flock.Flock, error) {
 // Shared reports whether other nodes may use the same database.
 func (s *Store) Shared() bool { return s.config.Database != "" }
 
-// RowCost is about how long a row takes to write, against SQLite. Steps that write many are that much smaller.
+// SetCompany says whether requests keep coming. Smaller steps cost more in all, and are of use only to them.
+func (s *Store) SetCompany(has bool) { s.hasCompany = has }
+
+// RowCost is about how long a row holds up others, against SQLite. Steps that write many are that much smaller.
 func (s *Store) RowCost() int {
-	if s.Shared() {
+	if s.Shared() && s.hasCompany {
 		return 2
 	}
 	return 1

@@ -97,6 +97,7 @@ func (l *Loop) findLoneKey() api.Key {
 func (l *Loop) fill(t *execution.Tx, withOwnWork bool) error {
 	idle := len(l.waiting) == 0 && l.queue.len() == 0 && l.clock.Since(l.lastRequest) >= idleDelay
 	began := l.clock()
+	l.store.SetCompany(began.Sub(l.lastRequest) < idleDelay)
 	if l.holdsOver {
 		l.releaseHeld()
 	}
