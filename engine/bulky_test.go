@@ -143,6 +143,20 @@ func TestABatchAppliesBulkyVariablesToEachItem(t *testing.T) {
 	})
 }
 
+func TestABatchStoresABulkyModificationApart(t *testing.T) {
+	r := et.Open(t, engine.Config{})
+	withSeams(r, littleIsStoredApart)
+	r.MustDeploy(et.Process("p", et.Task("first"), et.Task("second")))
+	instance, variables := r.MustStart("p", nil), bulk(r, "text")
+	to := api.Activation{ElementID: "second", Variables: []api.ScopedVariables{{Variables: variables}}}
+	command := engine.Modify{Move: []api.Move{{From: api.Selection{ElementID: "first"}, To: to}}}
+	batch := et.Must(r.StartBatch(r.Context(), engine.NewBatch{Filter: engine.BatchFilter{ProcessID: "p"}, Command: command}))(t)
+	et.Equal(t, "the batch", batchProgress(r, batch.Key), "COMPLETED: 1 done, 0 skipped, 0 failed of 1")
+	r.Complete(r.Take("second"))
+	et.Equal(t, "the result", r.Result(instance), string(variables.JSON()))
+	awaitRows(t, r.Config, "belay_history WHERE apart IS NOT NULL", 1)
+}
+
 func TestTheNumberOfVariablesIsBounded(t *testing.T) {
 	r := et.Open(t, engine.Config{Limits: engine.Limits{MaxVariables: 8}})
 	r.MustDeploy(et.Process("p", et.Task("work")))

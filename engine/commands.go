@@ -64,8 +64,8 @@ func (e *Engine) submit(ctx context.Context, premise api.Premise, command Comman
 	key := command.Target()
 	premise.Variables = maps.Clone(premise.Variables)
 	var done submitted
-	given := &execution.Given{Command: command, Bytes: load.Bytes, Variables: load.Variables}
-	err = e.loop.Do(ctx, loop.Request{Key: key, Bytes: execution.Weight(load.Bytes, load.Variables)}, func(t *execution.Tx) error {
+	given := &execution.Given{Command: command, Load: load}
+	err = e.loop.Do(ctx, loop.Request{Key: key, Bytes: execution.Weight(load)}, func(t *execution.Tx) error {
 		in, err := t.Instance(key)
 		if err == nil {
 			err = inspect.CheckPremise(in.State, premise)

@@ -78,7 +78,7 @@ func (e *Engine) start(ctx context.Context, n NewInstance, waiter *waiters.Waite
 			e.loop.Try(ctx, clean) // or else they expire
 		}
 	}()
-	return loop.Ask(ctx, e.loop, loop.Request{IsStart: true, StartsWork: true, Bytes: execution.Weight(load.Bytes, load.Variables)}, func(t *execution.Tx) (Instance, error) {
+	return loop.Ask(ctx, e.loop, loop.Request{IsStart: true, StartsWork: true, Bytes: execution.Weight(load)}, func(t *execution.Tx) (Instance, error) {
 		command := interpreter.Start{Variables: n.Variables, Before: n.StartBefore, StopAfter: n.TerminateAfter, Tags: n.Tags, BusinessID: n.BusinessID, Trace: trace}
 		started, err := t.StartOnce(n.Definition, n.ProcessID, n.Version, command, n.IdempotencyKey, prepare)
 		if err != nil {

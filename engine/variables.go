@@ -49,7 +49,7 @@ func (e *Engine) take(variables Variables) (Variables, error) {
 	return variables, cmp.Or(err, execution.CheckSize(variables, e.config.Limits.MaxVariableBytes, e.config.Limits.MaxVariables))
 }
 
-func weightOf(variables Variables) int { return execution.Weight(variables.Size(), len(variables)) }
+func weightOf(variables Variables) int { return execution.Weight(copies.LoadOf(variables)) }
 
 // manyVariables take about a megabyte of memory, however small they are.
 const manyVariables = 2500

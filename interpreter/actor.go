@@ -90,7 +90,7 @@ func (x *run) writePayload(e *state.Element, local bool) *state.Failure {
 	if len(e.PayloadBy) != len(e.Payload) {
 		return x.write(e, e.Payload, local)
 	}
-	if failure := x.checkRoom(e, e.Payload, local); failure != nil {
+	if failure := x.affordRoom(e, e.Payload, local); failure != nil {
 		return failure
 	}
 	defer x.writer.Sign(x.writer.Signer())

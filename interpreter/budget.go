@@ -53,6 +53,11 @@ type meter struct {
 // putOff unwinds a phase that is too much for the budget.
 type putOff struct{}
 
+func (x *run) putOff() {
+	x.result.IsHeavy = true
+	panic(putOff{})
+}
+
 // tryPhase is runPhase that reports false, having changed nothing, if the phase has to be put off.
 func (x *run) tryPhase(e *state.Element) (failure *state.Failure, ran bool) {
 	phase := e.Phase
@@ -77,8 +82,7 @@ func (x *run) canPutOff() bool {
 // affordWriting puts the phase off rather than make so many records.
 func (x *run) affordWriting(count int) {
 	if x.meter.Writes > 0 && count > x.meter.Writes && x.canPutOff() {
-		x.result.IsHeavy = true
-		panic(putOff{})
+		x.putOff()
 	}
 }
 
@@ -92,8 +96,7 @@ func find[T any](x *run, ask func(Catalog) (T, error)) T {
 	}
 	found, err := ask(x.Hurried)
 	if errors.Is(err, ErrNotYet) {
-		x.result.IsHeavy = true
-		panic(putOff{})
+		x.putOff()
 	}
 	return must(found, err)
 }
@@ -131,8 +134,7 @@ func (x *run) afford(env expressions.Env, err error) error {
 	outOfSteps := err != nil && errors.Is(err, expressions.ErrSteps)
 	switch {
 	case x.meter.unread || outOfSteps && env.Limits.Steps < x.stepLimit():
-		x.result.IsHeavy = true
-		panic(putOff{})
+		x.putOff()
 	case outOfSteps && !x.canPutOff():
 		return fmt.Errorf("%w; here an expression gets a tenth of that setting, so compute this in a mapping or a script task", err)
 	}

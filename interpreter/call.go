@@ -1,7 +1,6 @@
 package interpreter
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 	"unicode/utf8"
@@ -45,7 +44,7 @@ func (x *run) startCall(e *state.Element) *state.Failure {
 	case len(e.Node.Inputs) > 0 || len(e.Node.Listeners[bpmn.OnStart]) > 0:
 		copied = e.Locals()
 	}
-	if failure := cmp.Or(x.checkRoomForNew(copied.Size()), x.checkCount(len(copied))); failure != nil && len(copied) > 0 {
+	if failure := x.checkRoomForNew(copied.Size(), len(copied)); failure != nil && len(copied) > 0 {
 		return failure
 	}
 	child := x.newElement(e, called.Process.Root)

@@ -63,7 +63,7 @@ func (x *run) advanceUndoing(e *state.Element) {
 
 // mayStartHandler lets parallel handlers take turns once their copies of locals have filled the instance.
 func (x *run) mayStartHandler(throw *state.Element) bool {
-	return throw.Done == throw.Created || throw.Node.Event.Parallel && x.checkRoomForNew(0) == nil
+	return throw.Done == throw.Created || throw.Node.Event.Parallel && x.checkRoomForNew(0, 0) == nil
 }
 
 func (x *run) cancelTransaction(e *state.Element) {

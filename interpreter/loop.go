@@ -111,7 +111,7 @@ func (x *run) startIteration(body *state.Element) {
 		items, _ := body.Local(inputItems).Items()
 		item = items[body.Created]
 	}
-	if failure := cmp.Or(x.checkEntities(1), x.checkRoomForNew(len(item)), x.checkCount(1)); failure != nil {
+	if failure := cmp.Or(x.checkEntities(1), x.checkRoomForNew(len(item), 1)); failure != nil {
 		x.failWithIncident(body, failure)
 		return
 	}
@@ -207,7 +207,7 @@ func (x *run) collect(e *state.Element, output *expressions.Expression, collecti
 	if failure != nil {
 		return failure
 	}
-	if failure := x.checkRoomForNew(len(json)); failure != nil {
+	if failure := x.checkRoomForNew(len(json), 0); failure != nil {
 		return failure
 	}
 	v := e.Scope.Local(collection)

@@ -1,7 +1,6 @@
 package interpreter
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -62,7 +61,7 @@ func holderOf(e *state.Element, name string) *state.Element {
 
 // write stores variables as locals of e or from e outward, if the instance has room for them.
 func (x *run) write(e *state.Element, variables state.Variables, local bool) *state.Failure {
-	if failure := x.checkRoom(e, variables, local); failure != nil {
+	if failure := x.affordRoom(e, variables, local); failure != nil {
 		return failure
 	}
 	if local {
@@ -73,7 +72,8 @@ func (x *run) write(e *state.Element, variables state.Variables, local bool) *st
 	return nil
 }
 
-func (x *run) checkRoom(e *state.Element, variables state.Variables, local bool) *state.Failure {
+// affordRoom fails if the instance has no room for a write. It puts the phase off if the write is too much for the budget.
+func (x *run) affordRoom(e *state.Element, variables state.Variables, local bool) *state.Failure {
 	x.affordWriting(len(variables))
 	x.affordConditions(e, variables, local)
 	added, count := 0, len(variables)
@@ -87,7 +87,7 @@ func (x *run) checkRoom(e *state.Element, variables state.Variables, local bool)
 	if added <= 0 {
 		return x.checkCount(count)
 	}
-	return cmp.Or(x.checkRoomForNew(added), x.checkCount(count))
+	return x.checkRoomForNew(added, count)
 }
 
 // checkCount is for variables that are about to be created.
@@ -99,25 +99,25 @@ func (x *run) checkCount(added int) *state.Failure {
 	return nil
 }
 
-// needRoom is checkRoom for a command, which can be refused.
+// needRoom is affordRoom for a command, which can be refused.
 func (x *run) needRoom(e *state.Element, variables state.Variables, local bool) *Rejection {
-	if failure := x.checkRoom(e, variables, local); failure != nil {
+	if failure := x.affordRoom(e, variables, local); failure != nil {
 		return reject(api.InvalidArgument, "%s", failure.Message)
 	}
 	return nil
 }
 
-// checkRoomForNew is checkRoom for bytes that replace nothing, such as a copy.
-func (x *run) checkRoomForNew(bytes int) *state.Failure {
+// checkRoomForNew is for bytes and variables that replace nothing, such as a copy.
+func (x *run) checkRoomForNew(bytes, count int) *state.Failure {
 	if size := x.state.VariableBytes() + bytes; size > x.Limits.MaxVariableBytes {
 		return failed(bpmn.FailureConstraint, api.MessageSizeExceeded, "%s", x.tooLarge(size))
 	}
-	return nil
+	return x.checkCount(count)
 }
 
 // needRoomForNew is needRoom for the variables of scopes that a command creates.
 func (x *run) needRoomForNew(added state.Variables) *Rejection {
-	if failure := cmp.Or(x.checkRoomForNew(added.Size()), x.checkCount(len(added))); failure != nil && len(added) > 0 {
+	if failure := x.checkRoomForNew(added.Size(), len(added)); failure != nil && len(added) > 0 {
 		return reject(api.InvalidArgument, "%s", failure.Message)
 	}
 	return nil

@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/lib/pq"
+
 	"github.com/belay-bpmn/belay/internal/sqldb"
 	"github.com/belay-bpmn/belay/internal/state"
 )
@@ -67,10 +69,15 @@ func (tx *Tx) beginAssuming() (err error) {
 		}
 		return []string{
 			strconv.FormatInt(s.moment.CatalogVersion, 10), pinned, strconv.FormatInt(now, 10), s.era.origin,
-			sqldb.ArrayText(tx.assumed.roots), sqldb.ArrayText(tx.assumed.revisions),
+			arrayText(tx.assumed.roots), arrayText(tx.assumed.revisions),
 		}
 	}})
 	return err
+}
+
+func arrayText(numbers []int64) string {
+	text, _ := append(pq.Int64Array{}, numbers...).Value() // it has no error
+	return text.(string)
 }
 
 // assume holds a cached instance without asking, if the transaction still can.

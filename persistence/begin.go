@@ -42,16 +42,15 @@ func (s *Store) begin(key state.Key) (*Tx, error) {
 	tx := &Tx{store: s}
 	s.transactions++
 	s.ahead = readAhead{}
-	err := panics.Catch(func() (err error) {
-		if root := s.likelyRoot(key); s.mayAssume(root) {
+	err := panics.Catch(func() error {
+		if !s.Shared() {
+			return tx.beginOwn()
+		}
+		root := s.likelyRoot(key)
+		if s.mayAssume(root) {
 			return tx.beginAssuming()
-		} else if s.Shared() {
-			return tx.beginShared(root)
 		}
-		if tx.conn, err = s.db.Write(); err != nil {
-			return err
-		}
-		return tx.readOwn()
+		return tx.beginShared(root)
 	})
 	if tx.conn == nil {
 		clear(s.postponed) // the caller forgets, and would never resume them
@@ -99,16 +98,19 @@ func (tx *Tx) beginShared(root state.Key) (err error) {
 	return tx.loadOrSendAway([]rootRow{row})
 }
 
-// readOwn is for a database that only this store changes.
-func (tx *Tx) readOwn() error {
+// beginOwn is for a database that only this store changes.
+func (tx *Tx) beginOwn() (err error) {
 	s := tx.store
+	if tx.conn, err = s.db.Write(); err != nil {
+		return err
+	}
 	tx.Moment = s.moment
 	tx.Now = time.Now().UnixMilli()
 	tx.heedWallSeam()
 	if s.journal.isReplayed {
 		return nil
 	}
-	_, err := tx.conn.Row(`SELECT `+readSettings, nil, &tx.Pinned, &tx.CatalogVersion)
+	_, err = tx.conn.Row(`SELECT `+readSettings, nil, &tx.Pinned, &tx.CatalogVersion)
 	if err == nil && s.era.origin == "" {
 		err = tx.beginFolderEra()
 	}

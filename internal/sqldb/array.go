@@ -1,9 +1,6 @@
 package sqldb
 
-import (
-	"encoding/binary"
-	"strconv"
-)
+import "encoding/binary"
 
 // typeIDs holds PostgreSQL's numbers for the types.
 var typeIDs = map[Type]int{Integer: 20, Text: 25, Blob: 17}
@@ -38,15 +35,3 @@ func appendItem(data []byte, value any) []byte {
 }
 
 func appendInt32(data []byte, n int) []byte { return binary.BigEndian.AppendUint32(data, uint32(n)) }
-
-// ArrayText is numbers as the text of an array.
-func ArrayText(numbers []int64) string {
-	text := []byte{'{'}
-	for i, n := range numbers {
-		if i > 0 {
-			text = append(text, ',')
-		}
-		text = strconv.AppendInt(text, n, 10)
-	}
-	return string(append(text, '}'))
-}

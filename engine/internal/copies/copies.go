@@ -16,6 +16,9 @@ import (
 // Load is what a value carries.
 type Load struct{ Bytes, Variables int }
 
+// LoadOf is that of variables alone.
+func LoadOf(variables api.Variables) Load { return Load{variables.Size(), len(variables)} }
+
 // In copies a caller's value in depth, checks all the Variables in it, and
 // counts its load. It goes by the value's type, so it cannot miss a field.
 func In[T any](value T) (T, Load, error) {
@@ -46,8 +49,9 @@ func (in *intake) own(v reflect.Value) {
 	case kind != reflect.Slice && kind != reflect.Map && kind != reflect.Pointer && kind != reflect.Interface, v.IsNil():
 	case v.Type() == reflect.TypeFor[api.Variables]():
 		variables := v.Addr().Interface().(*api.Variables)
-		err := room.Decoding(variables.Size(), func() (err error) { *variables, err = variables.Checked(); return err })
-		in.Bytes, in.Variables, in.err = in.Bytes+variables.Size(), in.Variables+len(*variables), cmp.Or(in.err, err)
+		size := variables.Size()
+		err := room.Decoding(size, func() (err error) { *variables, err = variables.Checked(); return err })
+		in.Bytes, in.Variables, in.err = in.Bytes+size, in.Variables+len(*variables), cmp.Or(in.err, err)
 	case kind == reflect.Slice:
 		v.Set(reflect.AppendSlice(reflect.MakeSlice(v.Type(), 0, v.Len()), v))
 		for i := range v.Len() {

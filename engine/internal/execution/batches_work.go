@@ -9,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/belay-bpmn/belay/api"
+	"github.com/belay-bpmn/belay/engine/internal/copies"
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/internal/jsonparts"
 	"github.com/belay-bpmn/belay/internal/refuse"
@@ -71,14 +72,24 @@ func PlanBatch(command api.Command, selection string) (w BatchWork, row persiste
 }
 
 // variables is those that the command writes for each item.
-func (w BatchWork) variables() api.Variables {
+func (w BatchWork) variables() (all api.Variables) {
 	switch {
 	case w.Retry != nil:
 		return w.Retry.Variables
 	case w.Intervene != nil:
 		return w.Intervene.Variables
+	case w.Modify != nil:
+		activations := slices.Clone(w.Modify.Activate)
+		for _, move := range w.Modify.Move {
+			activations = append(activations, move.To)
+		}
+		for _, activation := range activations {
+			for _, scoped := range activation.Variables {
+				all = append(all, scoped.Variables...)
+			}
+		}
 	}
-	return nil
+	return all
 }
 
 func rootsFor(action bpmn.Action) search.Target {
@@ -216,7 +227,7 @@ func (t *Tx) applyTo(batch, target api.Key, work BatchWork) (found bool, err err
 		target = incident.ElementKey
 	}
 	command := api.WithTarget(work.command(), target)
-	if variables := work.variables(); t.isSweeping(in, command) || t.isBulky(variables.Size(), len(variables)) {
+	if t.isSweeping(in, command) || t.isBulky(copies.LoadOf(work.variables())) {
 		return true, t.sendBatchItem(batch, item, in, command)
 	}
 	result, err := t.Execute(in, command)

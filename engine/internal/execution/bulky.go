@@ -2,6 +2,7 @@ package execution
 
 import (
 	"github.com/belay-bpmn/belay/api"
+	"github.com/belay-bpmn/belay/engine/internal/copies"
 	"github.com/belay-bpmn/belay/persistence"
 )
 
@@ -17,14 +18,14 @@ const mostBulkyErrands = 2
 // mostWrites is the small records that the loop makes in one go.
 func (t *Tx) mostWrites() int { return max(t.node.Store.ApartBytes()/bytesPerVariable, 1) }
 
-func (t *Tx) isBulky(bytes, variables int) bool {
-	return bytes+bytesPerVariable*variables > t.node.Store.ApartBytes()
+func (t *Tx) isBulky(load copies.Load) bool {
+	return load.Bytes+bytesPerVariable*load.Variables > t.node.Store.ApartBytes()
 }
 
 // Weight is the bytes that stand for a request in the queue. An everyday number of variables adds nothing.
-func Weight(bytes, variables int) int {
+func Weight(load copies.Load) int {
 	const everyday, most = 100, 1 << 20
-	return bytes + min(bytesPerVariable*max(variables-everyday, 0), most)
+	return load.Bytes + min(bytesPerVariable*max(load.Variables-everyday, 0), most)
 }
 
 func (t *Tx) sendBulky(in *persistence.Instance, command api.Command, conclude conclusion) (*Errand, error) {

@@ -9,6 +9,7 @@ import (
 	"github.com/belay-bpmn/belay/boundary"
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/engine/internal/catalog"
+	"github.com/belay-bpmn/belay/engine/internal/copies"
 	"github.com/belay-bpmn/belay/expressions"
 	"github.com/belay-bpmn/belay/internal/refuse"
 	"github.com/belay-bpmn/belay/internal/state"
@@ -52,7 +53,7 @@ func (t *Tx) StartOnce(key api.Key, process string, version int, command interpr
 	if command.Definition, err = t.node.catalog.Process(key, process, version); err != nil {
 		return started, err
 	}
-	if p != nil && t.isBulky(command.Variables.Size(), len(command.Variables)) {
+	if p != nil && t.isBulky(copies.LoadOf(command.Variables)) {
 		started, err = t.startPrepared(command, p)
 	} else {
 		started, err = t.startNew(command)

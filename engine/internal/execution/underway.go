@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/belay-bpmn/belay/api"
+	"github.com/belay-bpmn/belay/engine/internal/copies"
 	"github.com/belay-bpmn/belay/internal/refuse"
 	"github.com/belay-bpmn/belay/interpreter"
 	"github.com/belay-bpmn/belay/persistence"
@@ -76,9 +77,9 @@ func (u *Underway) tell(outcome error) {
 
 // Given is a caller's command, with what it carries. It lasts through all tries.
 type Given struct {
-	Command          api.Command
-	Bytes, Variables int
-	errands          int
+	Command api.Command
+	Load    copies.Load
+	errands int
 }
 
 // ExecuteOrSend is Execute for a caller who can wait for an *Underway. Either way it calls
@@ -87,7 +88,7 @@ func (t *Tx) ExecuteOrSend(in *persistence.Instance, given *Given, applied func(
 	command, send := given.Command, t.sendSweeping
 	switch _, migrates := command.(api.Migrate); {
 	case t.isSweeping(in, command):
-	case t.isBulky(given.Bytes, given.Variables) && !migrates && !in.Ended() && given.errands < mostBulkyErrands:
+	case t.isBulky(given.Load) && !migrates && !in.Ended() && given.errands < mostBulkyErrands:
 		send = t.sendBulky
 	default:
 		result, err := t.Execute(in, command)
