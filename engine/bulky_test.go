@@ -144,7 +144,7 @@ func TestABatchAppliesBulkyVariablesToEachItem(t *testing.T) {
 }
 
 func TestABatchStoresABulkyModificationApart(t *testing.T) {
-	r := et.Open(t, engine.Config{})
+	r := et.Open(t, engine.Config{Folder: t.TempDir()})
 	withSeams(r, littleIsStoredApart)
 	r.MustDeploy(et.Process("p", et.Task("first"), et.Task("second")))
 	instance, variables := r.MustStart("p", nil), bulk(r, "text")

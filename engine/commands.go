@@ -78,8 +78,9 @@ func (e *Engine) submit(ctx context.Context, premise api.Premise, command Comman
 			task = inspect.TaskThatAsks(in.State, key)
 		}
 		unsettledChange := inspect.WatchTask(in.State, task)
-		return t.ExecuteOrSend(in, given, func(result interpreter.Result) {
+		return t.ExecuteOrSend(in, given, func(_ *execution.Tx, result interpreter.Result) error {
 			done = submitted{api.Outcome{FailedAgain: inspect.IncidentOf(result.FailedAgain)}, task, unsettledChange()}
+			return nil
 		})
 	})
 	if err != nil {

@@ -4,12 +4,14 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 
 	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/engine/internal/catalog"
 	"github.com/belay-bpmn/belay/engine/internal/execution"
 	"github.com/belay-bpmn/belay/engine/internal/loop"
 	"github.com/belay-bpmn/belay/internal/refuse"
+	"github.com/belay-bpmn/belay/persistence"
 )
 
 // Resource is a file to deploy. The extension of its name says what it is.
@@ -84,27 +86,41 @@ func (e *Engine) Deploy(ctx context.Context, resources ...Resource) (Deployment,
 	if err != nil {
 		return Deployment{}, err
 	}
-	return loop.Ask(ctx, e.loop, loop.Request{StartsWork: true, Bytes: size}, func(t *execution.Tx) (Deployment, error) {
+	stored, err := loop.Ask(ctx, e.loop, loop.Request{StartsWork: true, Bytes: size}, func(t *execution.Tx) (stored catalog.Deployment, err error) {
 		if usesConnectors {
-			if taken, err := t.Catalog().CheckWebhooks(files); err != nil {
-				return Deployment{}, err
-			} else if len(taken) > 0 {
-				return Deployment{}, &DeployError{taken}
+			if err := t.Catalog().CheckWebhooks(files); err != nil {
+				return stored, err
 			}
 		}
-		stored, err := t.Deploy(files, staged)
-		if stored.Problems != nil {
-			err = &DeployError{stored.Problems}
-		} else if err == nil && t.Actor() != "" {
+		if stored, err = t.Deploy(files, staged); err == nil && t.Actor() != "" {
 			t.LogDeed("deployed", "deployment", stored.Key, "files", len(files))
 			err = t.Store.SignDeployment(stored.Key, t.Actor())
 		}
-		deployment := Deployment{Key: stored.Key, Warnings: problems}
-		for _, d := range stored.Definitions {
-			deployment.Definitions = append(deployment.Definitions, catalog.Describe(d))
-		}
-		return deployment, err
+		return stored, err
 	})
+	if findings, is := errors.AsType[*catalog.Findings](err); is {
+		err = &DeployError{findings.Locate()}
+	} else if stored.IsUnchanged {
+		err = e.repair(ctx, stored, files)
+	}
+	if err != nil {
+		return Deployment{}, err
+	}
+	deployment := Deployment{Key: stored.Key, Warnings: problems}
+	for _, d := range stored.Definitions {
+		deployment.Definitions = append(deployment.Definitions, catalog.Describe(d))
+	}
+	return deployment, nil
+}
+
+// repair writes those files of an unchanged deployment again whose stored copies are damaged.
+func (e *Engine) repair(ctx context.Context, d catalog.Deployment, files []catalog.File) error {
+	var damaged []persistence.File
+	err := e.loop.Read(ctx, func(r persistence.Reader) (err error) { damaged, err = d.Damaged(r, files); return err })
+	for i := 0; i < len(damaged) && err == nil; i++ {
+		err = e.loop.Do(ctx, loop.Heavy, func(t *execution.Tx) error { return t.Catalog().Repair(d, damaged[i]) })
+	}
+	return err
 }
 
 // nodesPerStep are written in about 5 ms.

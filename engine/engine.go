@@ -66,7 +66,7 @@ func Open(ctx context.Context, config Config) (*Engine, error) {
 	node := execution.New(execution.Config{
 		Store: store, Compiled: e.compiled, Dispatcher: dispatch.New(seams.Clock, limits.MaxJobBytes),
 		Waiters: e.waiters, Peers: e.peers, Counters: e.counters, Tracer: config.Tracer, NewEvents: newEvents, Clock: seams.Clock, Log: config.Logger,
-		Limits: limits.forInterpreter(), Sizes: seams.Sizes,
+		Limits: limits.forInterpreter(), MaxReach: limits.MaxReach, Sizes: seams.Sizes,
 		DefaultHandler: config.DefaultHandler, ControlledClock: config.ControlledClock, KeepsAlerts: config.AlertWebhook != "",
 	})
 	e.variableRoom = semaphore.NewWeighted(int64(execution.MostPerCommand(limits.MaxVariables)))

@@ -37,8 +37,10 @@ type Limits struct {
 	MaxItems int
 	// MaxCallDepth bounds the nesting of called processes.
 	MaxCallDepth int
+	// MaxReach bounds the processes that wait for one message, those that it starts, and those that one evaluation of conditions starts.
+	MaxReach int
 	// MaxHops bounds the elements passed in one scope without reaching a wait state. A timer that
-	// is already due is none. A tenth of it bounds signals that keep causing each other.
+	// is already due is none. A tenth of it bounds signals and messages that keep causing each other, and a hundredth such messages in a row.
 	MaxHops int
 	// MaxLoopBytes bounds what such a loop, or such signals and messages, may write. A step of an expression counts as a byte.
 	MaxLoopBytes int
@@ -81,6 +83,7 @@ func limitsWithin(memory int) Limits {
 		MaxDocumentBytes:   64 << 20,
 		MaxItems:           1_000_000,
 		MaxCallDepth:       1_000,
+		MaxReach:           1_000,
 		MaxHops:            100_000,
 		MaxLoopBytes:       256 << 20,
 		MaxEntities:        memory / 4096,
@@ -98,7 +101,7 @@ func (e *Engine) Limits() Limits { return e.config.Limits }
 func (l *Limits) fields() []*int {
 	return []*int{
 		&l.MemoryBytes, &l.MaxRequestBytes, &l.MaxJobBytes, &l.MaxVariableBytes, &l.MaxDocumentBytes, &l.MaxItems, &l.MaxCallDepth, &l.MaxHops, &l.MaxLoopBytes,
-		&l.MaxEntities, &l.MaxVariables, &l.MaxExpressionSteps, &l.MaxExpressionBytes, &l.MaxQueued, &l.MaxQueuedBytes, &l.CacheBytes,
+		&l.MaxReach, &l.MaxEntities, &l.MaxVariables, &l.MaxExpressionSteps, &l.MaxExpressionBytes, &l.MaxQueued, &l.MaxQueuedBytes, &l.CacheBytes,
 	}
 }
 

@@ -17,18 +17,13 @@ func (x *run) onModify(c api.Modify) *Rejection {
 	if instance.Phase != state.Waiting || x.state.Root().Process.Undoing {
 		return reject(api.InvalidState, "process instance %d is starting or ending, and cannot be modified now", c.Instance)
 	}
-	activations, terminations, rejection := x.expandMoves(c, instance)
-	if rejection != nil {
+	m := modification{instance: instance, activations: slices.Clone(c.Activate), isTerminated: map[*state.Element]bool{}}
+	if rejection := x.expand(&m, c); rejection != nil {
 		return rejection
 	}
-	if more := len(activations) - len(terminations); more > 0 {
-		if failure := x.checkEntities(more); failure != nil {
-			return reject(api.InvalidArgument, "%s", failure.Message)
-		}
-	}
 	var added state.Variables
-	for _, activation := range activations {
-		if rejection := x.checkActivation(instance, activation, terminations); rejection != nil {
+	for _, activation := range m.activations {
+		if rejection := x.checkActivation(instance, activation, m.isTerminated); rejection != nil {
 			return rejection
 		}
 		for _, scoped := range activation.Variables {
@@ -39,11 +34,11 @@ func (x *run) onModify(c api.Modify) *Rejection {
 		return rejection
 	}
 	x.note(instance, &state.Note{Action: api.ActionModify, Actor: x.actor(c.Actor),
-		Reason: fmt.Sprintf("%d activated, %d terminated", len(activations), len(terminations))})
-	for _, activation := range activations {
+		Reason: fmt.Sprintf("%d activated, %d terminated", len(m.activations), len(m.terminations))})
+	for _, activation := range m.activations {
 		x.activateAt(instance, activation)
 	}
-	for _, e := range terminations {
+	for _, e := range m.terminations {
 		if !e.Going() {
 			continue
 		}
@@ -54,52 +49,6 @@ func (x *run) onModify(c api.Modify) *Rejection {
 		x.terminate(e)
 	}
 	return nil
-}
-
-// expandMoves turns selections and moves into elements to terminate and activations.
-func (x *run) expandMoves(c api.Modify, instance *state.Element) ([]api.Activation, []*state.Element, *Rejection) {
-	activations := slices.Clone(c.Activate)
-	var terminations []*state.Element
-	for _, selection := range c.Terminate {
-		selected, rejection := x.selected(instance, selection)
-		if rejection != nil {
-			return nil, nil, rejection
-		}
-		terminations = append(terminations, selected...)
-	}
-	for _, move := range c.Move {
-		selected, rejection := x.selected(instance, move.From)
-		if rejection != nil {
-			return nil, nil, rejection
-		}
-		for _, e := range selected {
-			activation := move.To
-			if target := instance.Node.Process.Nodes[activation.ElementID]; activation.Ancestor == 0 && target != nil {
-				activation.Ancestor = sharedScope(e, target).Key
-			}
-			activations, terminations = append(activations, activation), append(terminations, e)
-		}
-	}
-	return activations, terminations, nil
-}
-
-func (x *run) selected(instance *state.Element, selection api.Selection) ([]*state.Element, *Rejection) {
-	if selection.Element != 0 {
-		if e := x.state.Element(selection.Element); e != nil && e.Entered && e.Instance == instance {
-			return []*state.Element{e}, nil
-		}
-		return nil, reject(api.InvalidArgument, "process instance %d has no active element instance %d", instance.Key, selection.Element)
-	}
-	if instance.Node.Process.Nodes[selection.ElementID] == nil {
-		return nil, reject(api.InvalidArgument, "process %q has no element %q", instance.ID, selection.ElementID)
-	}
-	var selected []*state.Element
-	for e := range instance.Tree() {
-		if e.Instance == instance && e.ID == selection.ElementID && e.Entered && e.Going() && ownsBoundaries(e) {
-			selected = append(selected, e)
-		}
-	}
-	return selected, nil
 }
 
 func contains(scope, node *bpmn.Node) bool {
@@ -207,7 +156,7 @@ func activeInstancesOf(scope *state.Element, node *bpmn.Node) []*state.Element {
 	return found
 }
 
-func (x *run) checkActivation(instance *state.Element, a api.Activation, terminations []*state.Element) *Rejection {
+func (x *run) checkActivation(instance *state.Element, a api.Activation, isTerminated map[*state.Element]bool) *Rejection {
 	scope, rejection := x.deepestScope(instance, a)
 	if rejection != nil {
 		return rejection
@@ -216,7 +165,7 @@ func (x *run) checkActivation(instance *state.Element, a api.Activation, termina
 		return rejection
 	}
 	for around := scope; around != nil; around = around.FlowScope() {
-		if around.Successor != 0 || x.doomed(around) || slices.Contains(terminations, around) {
+		if around.Successor != 0 || x.doomed(around) || isTerminated[around] {
 			return reject(api.InvalidArgument, "cannot start at %q: its scope %q is being terminated", a.ElementID, around.ID)
 		}
 	}

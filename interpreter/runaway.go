@@ -35,8 +35,9 @@ func (x *run) isRunaway(e *state.Element) bool {
 		failure = runaway("%d elements were passed in %q without reaching a wait state, which is the limit (MaxHops); "+
 			"expected the loop to end, so check its exit condition", x.Limits.MaxHops, scope.ID)
 	} else if x.result.Chain != nil && x.result.Chain.IsSpent && sends(e.Node) {
-		failure = runaway("signals or messages have kept causing each other without any wait, past the limit of %d of them (a tenth of MaxHops) "+
-			"or %d bytes (MaxLoopBytes); expected them to end, so check what this one starts or triggers", x.Limits.MaxSignals(), x.Limits.MaxLoopBytes)
+		failure = runaway("signals or messages have kept causing each other without any wait, past the limit of %d of them (a tenth of MaxHops), "+
+			"%d messages in a row (a hundredth) or %d bytes (MaxLoopBytes); expected them to end, so check what this one starts or triggers",
+			x.Limits.MaxSignals(), x.Limits.MaxMessagesInARow(), x.Limits.MaxLoopBytes)
 	}
 	if failure != nil {
 		x.failWithIncident(e, failure)
@@ -57,6 +58,9 @@ func sends(node *bpmn.Node) bool {
 
 // MaxSignals bounds the signals of a chain that repeats. One costs about as much as ten elements.
 func (l Limits) MaxSignals() int { return l.MaxHops / 10 }
+
+// MaxMessagesInARow bounds the messages of such a chain that each wait for the one before, and so take commits of their own.
+func (l Limits) MaxMessagesInARow() int { return l.MaxHops / 100 }
 
 // checkEntities fails if the instance has no room for so many more entities.
 func (x *run) checkEntities(added int) *state.Failure {

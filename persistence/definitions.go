@@ -34,14 +34,20 @@ type Definition struct {
 
 const definitionColumns = `key, kind, id, version, version_tag, name, file, file_name, checksum, deployment, deployed, deleted`
 
+const selectDefinitions = `SELECT ` + definitionColumns + ` FROM belay_definition WHERE `
+
 func (r Reader) definitions(where string, args ...any) ([]*Definition, error) {
 	var found []*Definition
-	err := r.conn.Query(`SELECT `+definitionColumns+` FROM belay_definition WHERE `+where, args, func(scan sqldb.Scan) error {
-		d := &Definition{}
-		found = append(found, d)
-		return scan(&d.Key, &d.Kind, &d.ID, &d.Version, &d.VersionTag, &d.Name, &d.File, &d.FileName, &d.Checksum, &d.Deployment, &d.DeployedAt, &d.Deleted)
-	})
+	err := r.conn.Query(selectDefinitions+where, args, scanDefinition(&found))
 	return found, err
+}
+
+func scanDefinition(list *[]*Definition) func(sqldb.Scan) error {
+	return func(scan sqldb.Scan) error {
+		d := &Definition{}
+		*list = append(*list, d)
+		return scan(&d.Key, &d.Kind, &d.ID, &d.Version, &d.VersionTag, &d.Name, &d.File, &d.FileName, &d.Checksum, &d.Deployment, &d.DeployedAt, &d.Deleted)
+	}
 }
 
 func first(definitions []*Definition, err error) (*Definition, error) {
@@ -61,13 +67,20 @@ func (r Reader) Deployed(deployment state.Key) ([]*Definition, error) {
 	return r.definitions(`deployment = ? ORDER BY key`, deployment)
 }
 
-// Choice picks a version. At most one of its last three fields is set; with none it picks the latest.
+// FromFileOf lists the definitions that share a file with one, itself included.
+func (r Reader) FromFileOf(d *Definition) ([]*Definition, error) {
+	return r.definitions(`deployment = ? AND file = ? ORDER BY key`, d.Deployment, d.File)
+}
+
+// Choice picks a version. At most one of its last four fields is set; with none it picks the latest.
 type Choice struct {
 	Kind       api.DefinitionKind
 	ID         string
 	Version    int
 	VersionTag string
 	Deployment state.Key
+	// Except picks the latest but for the one with this key.
+	Except state.Key
 }
 
 // Choose finds a definition that has not been deleted, or returns nil.
@@ -80,8 +93,20 @@ func (r Reader) Choose(c Choice) (*Definition, error) {
 		where, args = where+` AND version_tag = ?`, append(args, c.VersionTag)
 	case c.Deployment != 0:
 		where, args = where+` AND deployment = ?`, append(args, c.Deployment)
+	case c.Except != 0:
+		where, args = where+` AND key <> ?`, append(args, c.Except)
 	}
 	return first(r.definitions(where+` ORDER BY version DESC LIMIT 1`, args...))
+}
+
+// Latest is Choose for the kinds and ids of several. It keeps their order, and leaves out those that have no version.
+func (r Reader) Latest(of []Definition) (found []*Definition, _ error) {
+	var args []any
+	for _, d := range of {
+		args = append(args, string(d.Kind), d.ID)
+	}
+	err := r.conn.QueryEach(selectDefinitions+`kind = ? AND id = ? AND deleted = 0 ORDER BY version DESC LIMIT 1`, args, scanDefinition(&found))
+	return found, err
 }
 
 // File is the content of a deployed file.

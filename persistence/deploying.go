@@ -36,20 +36,16 @@ func (tx *Tx) AddDeployed(added Deployed, now int64) error {
 		needsEvent := process != nil && process.Root.Start == nil
 		definitions.Add(int64(d.Key), string(d.Kind), d.ID, int64(d.Version), d.VersionTag, d.Name,
 			int64(d.File), d.FileName, d.Checksum, int64(d.Deployment), d.DeployedAt, int64(0), sqldb.Flag(needsEvent))
-		if process != nil {
-			if err := tx.addWebhooks(d.Key, process); err != nil {
-				return err
-			}
-		}
+	}
+	if err := tx.addWebhooks(added); err != nil {
+		return err
 	}
 	return definitions.Flush(tx.conn)
 }
 
-// RestoreFile gives a deployed file its content back, and reports whether that was needed.
-func (tx *Tx) RestoreFile(key state.Key, content []byte) (bool, error) {
-	changed, err := tx.conn.Change(`INSERT INTO belay_file (key, content) VALUES (?, ?)
-		ON CONFLICT (key) DO UPDATE SET content = excluded.content WHERE belay_file.content <> excluded.content`, int64(key), content)
-	return changed > 0, err
+// RestoreFile gives a deployed file its content back.
+func (tx *Tx) RestoreFile(file File) error {
+	return tx.conn.Exec(`INSERT INTO belay_file (key, content) VALUES (?, ?) ON CONFLICT (key) DO UPDATE SET content = excluded.content`, int64(file.Key), file.Content)
 }
 
 func (tx *Tx) setVersions(definitions []Definition) error {
@@ -58,7 +54,7 @@ func (tx *Tx) setVersions(definitions []Definition) error {
 		definitions[i].Version, args = 1, append(args, int64(i), string(d.Kind), d.ID)
 	}
 	// For max(version), PostgreSQL would expect few versions and read them all.
-	return tx.conn.QueryEach(`SELECT CAST(? AS BIGINT), version FROM (SELECT version FROM belay_definition WHERE kind = ? AND id = ? ORDER BY version DESC LIMIT 1) latest`,
+	return tx.conn.QueryEach(`SELECT CAST(? AS BIGINT), version FROM belay_definition WHERE kind = ? AND id = ? ORDER BY version DESC LIMIT 1`,
 		args, func(scan sqldb.Scan) error {
 			var i, latest int
 			err := scan(&i, &latest)

@@ -1,6 +1,7 @@
 package persistence
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/lib/pq"
@@ -20,7 +21,8 @@ import (
 type InboxRow struct {
 	Number int64
 	// Transaction is the application's.
-	Transaction        int64
+	Transaction int64
+	// Variables is nil if they are too large to be read in a transaction.
 	Command, Variables []byte
 }
 
@@ -29,22 +31,45 @@ const inboxBytes = 2 << 20
 
 // ReadInbox gives the first commands, but for those of some transactions. It
 // gives none if another node is working on the inbox, and then reports isTaken.
-func (tx *Tx) ReadInbox(limit int, except []int64) (rows []InboxRow, isTaken bool, _ error) {
+// The command with the number whole comes with its variables, however large they are.
+func (tx *Tx) ReadInbox(limit int, except []int64, whole int64) (rows []InboxRow, isTaken bool, _ error) {
 	// The lock has a statement of its own, so that the next sees what its last holder did.
 	found, err := tx.conn.Row(`SELECT NOT pg_try_advisory_xact_lock`+string(sqldb.InboxLock)+` FROM (SELECT FROM belay_inbox ORDER BY id LIMIT 1) oldest`, nil, &isTaken)
 	if !found || isTaken || err != nil {
 		return nil, isTaken, err
 	}
-	err = tx.conn.Query(`SELECT id, txn, command, variables FROM (
+	err = tx.conn.Query(`SELECT id, txn, command, CASE WHEN octet_length(variables) <= ? OR id = ? THEN variables END FROM (
 			SELECT *, sum(octet_length(command) + octet_length(variables)) OVER (ORDER BY id ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS before
 			FROM belay_inbox WHERE txn <> ALL (?) ORDER BY id LIMIT ?
-		) oldest WHERE coalesce(before, 0) < ? ORDER BY id`, sqldb.Args(pq.Int64Array(append([]int64{}, except...)), limit, inboxBytes), func(scan sqldb.Scan) error {
+		) oldest WHERE coalesce(before, 0) < ? ORDER BY id`, sqldb.Args(tx.store.ApartBytes(), whole, pq.Int64Array(append([]int64{}, except...)), limit, inboxBytes), func(scan sqldb.Scan) error {
 		var row InboxRow
 		err := scan(&row.Number, &row.Transaction, &row.Command, &row.Variables)
 		rows = append(rows, row)
 		return err
 	})
 	return rows, false, err
+}
+
+// InboxVariables is nil for a command that is no longer there.
+func (r Reader) InboxVariables(number int64) (variables []byte, _ error) {
+	_, err := r.conn.Row(`SELECT variables FROM belay_inbox WHERE id = ?`, sqldb.Args(number), &variables)
+	return variables, err
+}
+
+// HoldInInbox keeps other nodes from the inbox, and reports whether a command is still there.
+func (tx *Tx) HoldInInbox(number int64) (bool, error) {
+	if err := tx.conn.Exec(`SELECT pg_advisory_xact_lock` + string(sqldb.InboxLock)); err != nil {
+		return false, err
+	}
+	return tx.conn.Row(`SELECT id FROM belay_inbox WHERE id = ?`, sqldb.Args(number), &number)
+}
+
+// TakeFromInbox deletes a command that has been applied. If another node has done so, the transaction must be redone.
+func (tx *Tx) TakeFromInbox(number int64) error {
+	if isThere, err := tx.HoldInInbox(number); !isThere {
+		return cmp.Or(err, sqldb.ErrConflict)
+	}
+	return tx.DeleteFromInbox([]int64{number})
 }
 
 // DeleteFromInbox deletes the commands that are done.

@@ -1,7 +1,9 @@
 package persistence
 
 import (
+	"cmp"
 	"database/sql"
+	"slices"
 	"strings"
 
 	"github.com/belay-bpmn/belay/internal/sqldb"
@@ -66,11 +68,18 @@ func (r Reader) ParkedGates(jobType string) ([]JobGate, error) {
 	return r.jobGates(`type = ? AND parked = 1`, jobType)
 }
 
-// PutJobGate stores a gate.
-func (tx *Tx) PutJobGate(g JobGate) error {
-	return tx.conn.Exec(`INSERT INTO belay_job_gate (type, host, parked, expires, state) VALUES (?, ?, ?, ?, ?)
-		ON CONFLICT (type, host) DO UPDATE SET parked = excluded.parked, expires = excluded.expires, state = excluded.state`,
-		g.Type, g.Host, sqldb.Flag(g.HasParked), g.Expires, g.State)
+// PutJobGates stores gates, each of which it is given once.
+func (tx *Tx) PutJobGates(gates []JobGate) error {
+	slices.SortFunc(gates, func(a, b JobGate) int { return cmp.Or(cmp.Compare(a.Type, b.Type), cmp.Compare(a.Host, b.Host)) })
+	for _, g := range gates {
+		expires, _ := g.Expires.Value() // which never fails
+		tx.store.gates.Add(g.Type, g.Host, sqldb.Flag(g.HasParked), expires, g.State)
+	}
+	return tx.store.gates.Flush(tx.conn)
+}
+
+func newGateRows() *sqldb.Bulk {
+	return sqldb.Upsert("belay_job_gate", 2, text("type"), text("host"), integer("parked"), integer("expires"), blob("state"))
 }
 
 // ExpireJobGates deletes up to limit gates whose time is over, and returns their number.

@@ -3,7 +3,6 @@ package persistence
 import (
 	"errors"
 
-	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/internal/sqldb"
 	"github.com/belay-bpmn/belay/internal/state"
 )
@@ -108,76 +107,4 @@ func (tx *Tx) ExpireMessages(now int64, limit int) (int, error) {
 		uses.Add(position)
 	}
 	return len(positions), errors.Join(messages.Flush(tx.conn), uses.Flush(tx.conn))
-}
-
-// StartSlot is the right to be a process's one running instance for a correlation key.
-type StartSlot struct {
-	Process        string
-	CorrelationKey string
-}
-
-func (s StartSlot) args(more ...any) []any {
-	return append([]any{s.Process, sqldb.Indexable(s.CorrelationKey)}, more...)
-}
-
-func (tx *Tx) lockSlot(slot StartSlot) error {
-	return tx.Lock("start:" + string(MessageTopic(slot.Process, slot.CorrelationKey)))
-}
-
-// TakeSlot takes a slot for a new instance, and reports whether it was free.
-func (tx *Tx) TakeSlot(slot StartSlot) (bool, error) {
-	if err := tx.lockSlot(slot); err != nil {
-		return false, err
-	}
-	added, err := tx.conn.Change(`INSERT INTO belay_start_lock (process, correlation_key) VALUES (?, ?) ON CONFLICT DO NOTHING`, slot.args()...)
-	return added > 0, err
-}
-
-// FreeSlot ends an instance's hold on a slot.
-func (tx *Tx) FreeSlot(slot StartSlot) error {
-	if err := tx.lockSlot(slot); err != nil {
-		return err
-	}
-	return tx.conn.Exec(`DELETE FROM belay_start_lock WHERE process = ? AND correlation_key = ?`, slot.args()...)
-}
-
-// JoinLine has a buffered message wait for a slot.
-func (tx *Tx) JoinLine(slot StartSlot, position int64) error {
-	return tx.conn.Exec(`INSERT INTO belay_start_line (process, correlation_key, position) VALUES (?, ?, ?) ON CONFLICT DO NOTHING`, slot.args(position)...)
-}
-
-// LeaveLine takes the first message out of the line for a slot, or returns nil.
-// One that has been deleted meanwhile has Expires 0.
-func (tx *Tx) LeaveLine(slot StartSlot) (*Message, error) {
-	if err := tx.lockSlot(slot); err != nil {
-		return nil, err
-	}
-	m := &Message{}
-	found, err := tx.conn.Row(`SELECT position FROM belay_start_line WHERE process = ? AND correlation_key = ? ORDER BY position LIMIT 1`, slot.args(), &m.Position)
-	if !found {
-		return nil, err
-	}
-	if _, err := tx.conn.Row(`SELECT key, topic, name, expires, variables, actor, trace FROM belay_message WHERE position = ?`,
-		sqldb.Args(m.Position), &m.Key, &m.Topic, &m.Name, &m.Expires, &m.Variables, &m.Actor, &m.Trace); err != nil {
-		return nil, err
-	}
-	return m, tx.conn.Exec(`DELETE FROM belay_start_line WHERE process = ? AND correlation_key = ? AND position = ?`, slot.args(m.Position)...)
-}
-
-// StartEventFor is the event by which a message from LeaveLine starts the latest
-// version of a process. It is nil if there is none, or if the message has
-// expired or has reached that process meanwhile.
-func (tx *Tx) StartEventFor(m *Message, process string, now int64) (*StartEvent, error) {
-	if m.Expires <= now {
-		return nil, nil
-	}
-	if err := tx.Lock(string(m.Topic)); err != nil {
-		return nil, err
-	}
-	events, err := tx.startEvents(`process = ? AND type = ? AND name = ?
-		AND NOT EXISTS (SELECT 1 FROM belay_message_use WHERE position = ? AND belay_message_use.process = ?)`, process, bpmn.MessageEvent, m.Name, m.Position, process)
-	if len(events) == 0 {
-		return nil, err
-	}
-	return &events[0], err
 }

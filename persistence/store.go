@@ -91,6 +91,8 @@ type Store struct {
 	// cursors spares the search for a buffered message from passing used ones again.
 	cursors  map[[2]string]int64
 	messages messageRows
+	slots    slotRows
+	gates    *sqldb.Bulk
 	ahead    readAhead
 	// transactions counts them, so that an instance knows whether this one has locked it.
 	transactions int64
@@ -98,7 +100,7 @@ type Store struct {
 
 // Open opens a store, and creates or migrates it as needed.
 func Open(ctx context.Context, config Config) (*Store, error) {
-	s := &Store{config: config, seams: seam.From(ctx), rows: newInstanceRows(), messages: newMessageRows(), index: search.NewWriter(), away: map[state.Key]*Absence{}}
+	s := &Store{config: config, seams: seam.From(ctx), rows: newInstanceRows(), messages: newMessageRows(), slots: newSlotRows(), gates: newGateRows(), index: search.NewWriter(), away: map[state.Key]*Absence{}}
 	s.forget()
 	if err := s.connect(ctx); err != nil {
 		return nil, errors.Join(err, s.disconnect())

@@ -21,16 +21,13 @@ type readAhead struct {
 	positions   []int64
 }
 
-// lockTopics is Lock for several, in an order that all nodes share. It returns them as arguments, each once.
+// lockTopics returns the topics as arguments, each once.
 func (tx *Tx) lockTopics(topics []Topic) (args []any, err error) {
-	if tx.locked == nil {
-		tx.locked = map[string]bool{}
-	}
-	var locks []any
+	var names []string
 	for _, topic := range slices.Compact(slices.Sorted(slices.Values(topics))) {
-		args, locks, tx.locked[string(topic)] = append(args, string(topic)), append(locks, lockOf(string(topic))), true
+		args, names = append(args, string(topic)), append(names, string(topic))
 	}
-	return args, tx.conn.QueryEach(lockQuery, locks, func(sqldb.Scan) error { return nil })
+	return args, tx.Lock(names...)
 }
 
 // PrefetchSubscribers is for messages that are about to be published. It returns

@@ -3,6 +3,7 @@ package persistence
 import (
 	"database/sql"
 	"fmt"
+	"slices"
 
 	"github.com/belay-bpmn/belay/internal/panics"
 	"github.com/belay-bpmn/belay/internal/sqldb"
@@ -83,22 +84,22 @@ func (tx *Tx) Rollback() {
 	tx.forget()
 }
 
-// Lock keeps other nodes from whatever the name stands for, until the transaction ends.
-func (tx *Tx) Lock(name string) error {
-	if !tx.store.Shared() || tx.locked[name] {
+// Lock keeps other nodes from whatever the names stand for, until the transaction ends. It takes them in an order that all nodes share.
+func (tx *Tx) Lock(names ...string) error {
+	if !tx.store.Shared() {
 		return nil
 	}
 	if tx.locked == nil {
 		tx.locked = map[string]bool{}
 	}
-	tx.locked[name] = true
-	return tx.conn.Exec(lockQuery, lockOf(name))
+	var wanted []any
+	for _, name := range slices.Sorted(slices.Values(names)) {
+		if !tx.locked[name] {
+			wanted, tx.locked[name] = append(wanted, sqldb.Indexable(name)), true
+		}
+	}
+	return tx.conn.QueryEach(`SELECT pg_advisory_xact_lock(hashtextextended(?, 0))`, wanted, func(sqldb.Scan) error { return nil })
 }
-
-const lockQuery = `SELECT pg_advisory_xact_lock(hashtextextended(?, 0))`
-
-// lockOf is the argument of lockQuery for a name.
-func lockOf(name string) string { return sqldb.Indexable(name) }
 
 // LockAll waits for the transactions of other nodes, and holds off their next
 // until this one ends. It is for rare work, and comes before any other lock that it needs.

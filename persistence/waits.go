@@ -219,33 +219,3 @@ func isOutdatedSubscription(entity state.Entity) bool {
 	b, ok := entity.(*state.Subscription)
 	return ok && (b.Listing.Listed || !b.Closed)
 }
-
-// Subscriber is an open subscription, and the id of its process.
-type Subscriber struct {
-	Process string
-	Key     state.Key
-	// HasFollowUp says that a follow-up is stored under its key.
-	HasFollowUp bool
-}
-
-// subscriberColumns are those of a Subscriber, for belay_subscription s.
-const subscriberColumns = `process, key, (SELECT count(*) FROM belay_follow_up f WHERE f.key = s.key)`
-
-// NextSubscribers lists the first two subscribers to a topic after the given
-// one, in the order of process and then key. Usually there is one, and this says so at once.
-func (tx *Tx) NextSubscribers(topic Topic, after Subscriber) (next []Subscriber, err error) {
-	if first, isKnown := tx.store.ahead.subscribers[topic]; isKnown && after == (Subscriber{}) {
-		return slices.Clone(first), nil
-	}
-	if err := tx.saveSubscriptions(topic); err != nil {
-		return nil, err
-	}
-	err = tx.conn.Query(`SELECT `+subscriberColumns+` FROM belay_subscription s WHERE topic = ? AND (process, key) > (?, ?) ORDER BY process, key LIMIT 2`,
-		sqldb.Args(topic, after.Process, after.Key), func(scan sqldb.Scan) error {
-			var s Subscriber
-			err := scan(&s.Process, &s.Key, &s.HasFollowUp)
-			next = append(next, s)
-			return err
-		})
-	return next, err
-}

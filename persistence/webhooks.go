@@ -9,24 +9,42 @@ import (
 	"github.com/belay-bpmn/belay/internal/sqldb"
 )
 
-// addWebhooks stores the webhooks of a new definition.
-func (tx *Tx) addWebhooks(definition api.Key, process *bpmn.Process) error {
-	for _, n := range process.Webhooks() {
-		err := tx.conn.Exec(`INSERT INTO belay_webhook (path, definition, element, message) VALUES (?, ?, ?, ?)`, n.Webhook.Path, definition, n.ID, n.Webhook.Message)
-		if err != nil {
-			return err
+// addWebhooks stores the webhooks of new definitions.
+func (tx *Tx) addWebhooks(added Deployed) error {
+	rows := sqldb.Insert("belay_webhook", text("path"), integer("definition"), text("element"), text("message"))
+	for _, d := range added.Definitions {
+		if process := added.Processes[d.Key]; process != nil {
+			for _, n := range process.Webhooks() {
+				rows.Add(n.Webhook.Path, int64(d.Key), n.ID, n.Webhook.Message)
+			}
 		}
 	}
-	return nil
+	return rows.Flush(tx.conn)
+}
+
+const (
+	withPath = ` FROM belay_webhook w JOIN belay_definition d ON d.key = w.definition WHERE w.path = ? AND d.deleted = 0`
+	isLatest = `NOT EXISTS (SELECT 1 FROM belay_definition WHERE kind = d.kind AND id = d.id AND version > d.version AND deleted = 0)`
+)
+
+// WebhookOwners shows visit each process whose latest version has one of some paths.
+func (r Reader) WebhookOwners(paths []string, visit func(path, process string)) error {
+	args := make([]any, len(paths))
+	for i, path := range paths {
+		args[i] = path
+	}
+	return r.conn.QueryEach(`SELECT w.path, d.id`+withPath+` AND `+isLatest+` ORDER BY d.id`, args, func(scan sqldb.Scan) error {
+		var path, process string
+		err := scan(&path, &process)
+		visit(path, process)
+		return err
+	})
 }
 
 // Webhooks lists those with a path, newest first: all of the latest versions, and those of
 // older ones that publish a message. Rows of deleted definitions stay, as those do.
 func (r Reader) Webhooks(path string) (found []api.Webhook, err error) {
-	err = r.conn.Query(`SELECT w.definition, d.id, w.element, w.message,
-			NOT EXISTS (SELECT 1 FROM belay_definition WHERE kind = d.kind AND id = d.id AND version > d.version AND deleted = 0)
-		FROM belay_webhook w JOIN belay_definition d ON d.key = w.definition
-		WHERE w.path = ? AND d.deleted = 0 ORDER BY d.version DESC, d.id, w.element`, sqldb.Args(path), func(scan sqldb.Scan) error {
+	err = r.conn.Query(`SELECT w.definition, d.id, w.element, w.message, `+isLatest+withPath+` ORDER BY d.version DESC, d.id, w.element`, sqldb.Args(path), func(scan sqldb.Scan) error {
 		var w api.Webhook
 		err := scan(&w.Definition, &w.ProcessID, &w.ElementID, &w.Message, &w.IsLatest)
 		if w.IsLatest || w.Message != "" {

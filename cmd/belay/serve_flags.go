@@ -80,6 +80,7 @@ func addEngineLimitFlags(flags *pflag.FlagSet, l *engine.Limits) {
 	flags.IntVar(&l.MaxVariables, "max-variables", 0, "limit for the number of variables of one instance; one command may bring a quarter"+follows)
 	flags.IntVar(&l.MaxItems, "max-items", d.MaxItems, "limit for the items of a multi-instance activity")
 	flags.IntVar(&l.MaxCallDepth, "max-call-depth", d.MaxCallDepth, "limit for the nesting of called processes")
+	flags.IntVar(&l.MaxReach, "max-reach", d.MaxReach, "limit for the processes that one message reaches, and for those that it starts")
 	flags.IntVar(&l.MaxHops, "max-hops", d.MaxHops, "limit for the elements passed without reaching a wait state")
 	flags.IntVar(&l.MaxLoopBytes, "max-loop-bytes", d.MaxLoopBytes, "limit for what a loop writes or computes without reaching a wait state")
 	flags.IntVar(&l.MaxEntities, "max-entities", 0, "limit for the active elements, jobs and subscriptions of one instance"+follows)

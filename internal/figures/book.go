@@ -96,30 +96,22 @@ type Shelf interface {
 func (b Book) File(shelf Shelf) error {
 	all := Book{}
 	for page, sheet := range b {
-		var sums []Sheet
 		for _, span := range Spans {
-			sums = append(sums, all.Sheet(Page{page.Owner, span, Floor(page.Start, span)}))
+			all.Sheet(Page{page.Owner, span, Floor(page.Start, span)}).addSheet(sheet)
 		}
-		sheet.Each(func(name []byte, m Measure, v *Value) {
-			for _, sum := range sums {
-				sum.Add(name, m, v)
-			}
-		})
 	}
 	pages := slices.SortedFunc(maps.Keys(all), func(a, b Page) int {
 		return cmp.Or(cmp.Compare(a.Owner, b.Owner), cmp.Compare(a.Span, b.Span), cmp.Compare(a.Start, b.Start))
 	})
-	wasThere := map[Page]bool{}
-	err := shelf.Load(pages, func(page Page, stored []byte) {
-		wasThere[page] = true
-		_ = ReadSheet(stored, all[page].Add)
-	})
+	untouched := map[Page]rest{}
+	err := shelf.Load(pages, func(page Page, stored []byte) { untouched[page] = all[page].takeFrom(stored) })
 	for _, page := range pages {
+		r, wasThere := untouched[page]
 		if err == nil {
-			t := all[page].totals()
-			err = shelf.Store(page.Owner, page.Span, page.Start, t.Started, t.Completed, t.Terminated, t.Incidents, all[page].Append(nil))
+			t := all[page].addTotals(r.totals)
+			err = shelf.Store(page.Owner, page.Span, page.Start, t.Started, t.Completed, t.Terminated, t.Incidents, all[page].Append(r.stored))
 		}
-		if err == nil && page.Span == Hour && !wasThere[page] {
+		if err == nil && page.Span == Hour && !wasThere {
 			err = shelf.DropMinutes(page.Owner, MinutesFrom(page.Start))
 		}
 	}

@@ -1,6 +1,7 @@
 package figures
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"maps"
@@ -77,6 +78,44 @@ func (s Sheet) add(name string) *Values {
 // Add adds one value of a stored sheet; it is a Visitor.
 func (s Sheet) Add(name []byte, m Measure, v *Value) { s.ofBytes(name)[m].Add(v) }
 
+func (s Sheet) addSheet(other Sheet) {
+	for name, values := range other {
+		sum := s.Of(name)
+		for m := range values {
+			if values[m].Count > 0 {
+				sum[m].Add(&values[m])
+			}
+		}
+	}
+}
+
+// rest is a part of a stored sheet.
+type rest struct {
+	stored []byte
+	totals Totals
+}
+
+// takeFrom adds what can be read of a stored sheet, but for the elements that s lacks. Those it
+// gives back in their stored form, which for a large diagram costs a fraction of decoding them.
+func (s Sheet) takeFrom(stored []byte) (r rest) {
+	var last []byte
+	r.stored = make([]byte, 0, len(stored))
+	_ = ReadSheet(stored, func(name []byte, m Measure, v *Value) {
+		if s[string(name)] != nil || bytes.IndexByte(name, separator) >= 0 {
+			s.Add(name, m, v)
+			return
+		}
+		if len(r.stored) > 0 && bytes.Equal(name, last) {
+			r.stored = r.stored[:len(r.stored)-1] // its endOfName
+		} else {
+			r.stored, last = append(appendNumbers(r.stored, int64(len(name))), name...), name
+		}
+		r.stored = appendNumbers(v.append(appendNumbers(r.stored, int64(m))), endOfName)
+		r.totals.Add(name, m, v)
+	})
+	return r
+}
+
 // Each shows visit the values that are not zero, in order.
 func (s Sheet) Each(visit Visitor) {
 	for _, name := range slices.Sorted(maps.Keys(s)) {
@@ -138,7 +177,7 @@ func (t *Totals) Add(_ []byte, m Measure, v *Value) {
 	}
 }
 
-func (s Sheet) totals() (t Totals) {
+func (s Sheet) addTotals(t Totals) Totals {
 	for _, values := range s {
 		for m := range measures {
 			t.Add(nil, m, &values[m])

@@ -84,6 +84,8 @@ const (
 	BeforeHint
 	BeforeLook
 	BeforeLease
+	// BeforeEnd is in a loop that has been stopped, before it looks for further requests.
+	BeforeEnd
 )
 
 type (

@@ -177,8 +177,10 @@ func (c *Conn) QueryEach(query string, args []any, visit func(Scan) error) error
 		return c.Query(each, arrays, visit)
 	}
 	if n := rowsPerStatement * width; len(args) >= n {
-		// The LIMIT keeps SQLite from dropping the query's ORDER BY.
-		one := "SELECT * FROM (" + query + " LIMIT -1)"
+		one := "SELECT * FROM (" + query + ")"
+		if !strings.Contains(query, " LIMIT ") {
+			one = "SELECT * FROM (" + query + " LIMIT -1)" // or else SQLite drops the query's ORDER BY
+		}
 		for many := one + strings.Repeat(" UNION ALL "+one, rowsPerStatement-1); len(args) >= n; args = args[n:] {
 			if err := c.Query(many, args[:n], visit); err != nil {
 				return err

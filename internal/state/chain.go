@@ -10,6 +10,8 @@ type Chain struct {
 	// Signals names them, until one comes a second time or they are many. From then on Repeats is set.
 	Signals []string `json:"signals,omitzero"`
 	Repeats bool     `json:"repeats,omitzero"`
+	// Messages counts those that have followed each other since then, on the way to this work.
+	Messages int `json:"messages,omitzero"`
 	// IsSpent says that the chain has used up its limits, and must throw no more.
 	IsSpent bool `json:"spent,omitzero"`
 }
@@ -30,9 +32,19 @@ func (c *Chain) Then(event Key, signal string) *Chain {
 	return &Chain{Origin: c.Origin, Signals: append(slices.Clip(c.Signals), signal)}
 }
 
+// ThenMessage is Then for a message.
+func (c *Chain) ThenMessage(element Key, name string) *Chain {
+	next := *c.Then(element, name)
+	if next.Repeats {
+		next.Messages++
+	}
+	return &next
+}
+
 func (c *Chain) fields(codec *codec) {
 	codec.key(1, &c.Origin)
 	codec.texts(2, &c.Signals)
 	codec.flag(3, &c.Repeats)
 	codec.flag(4, &c.IsSpent)
+	number(codec, 5, &c.Messages)
 }

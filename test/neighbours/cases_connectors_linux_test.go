@@ -83,8 +83,7 @@ var connectorCases = []heavyCase{
 		t.equal("the rounds", t.result(t.start("p", fmt.Sprintf(`{"key":"k","i":0,"n":%d}`, n)), "i"), fmt.Sprint(n))
 	}},
 	{name: "webhooks", title: "%s requests of 100 kB to a webhook, 64 at once", small: 64, full: 5000, flags: withConnectors, run: func(t *trial, n int) {
-		t.deploy(process("p", element("startEvent", "start", extensions(`<zeebe:properties><zeebe:property name="inbound.type" value="io.camunda:webhook:1"/>`+
-			`<zeebe:property name="inbound.context" value="p"/><zeebe:property name="resultExpression" value="={text: request.body}"/></zeebe:properties>`))))
+		t.deploy(process("p", webhookStart("p")))
 		body := text(100)
 		t.together(n, 64, func(int) error { return t.tryPost("/inbound/p", body) })
 		t.awaitCompleted("p", n)

@@ -3,6 +3,7 @@ package neighbours
 import (
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/belay-bpmn/belay/engine"
@@ -17,6 +18,14 @@ func within(s step) step {
 
 func (t *trial) set(instance, variables string) {
 	must(t.call(http.MethodPut, "/v2/element-instances/"+instance+"/variables", jsonType, `{"variables":`+variables+`}`))(t)
+}
+
+// deployAlike deploys the processes p0, p1 and so on, a hundred at a time.
+func (t *trial) deployAlike(n int, steps ...step) {
+	files := resources(n, func(id string) engine.Resource { return process(id, steps...) })
+	for some := range slices.Chunk(files, 100) {
+		t.deploy(some...)
+	}
 }
 
 // In these cases one small request reaches very many things.
@@ -63,19 +72,33 @@ var crowdCases = []heavyCase{
 	{name: "modification", title: "A modification that activates an element %s times", small: 500, full: 50_000, run: func(t *trial, n int) {
 		t.deploy(process("p", task("first"), task("work")))
 		instance := t.start("p", "{}")
-		t.post("/v2/process-instances/"+instance+"/modification", `{"activateInstructions":[`+strings.Repeat(`{"elementId":"work"},`, n-1)+`{"elementId":"work"}]}`)
+		t.post("/v2/process-instances/"+instance+"/modification", activations(n, "work"))
 		t.awaitActive(instance, n)
 	}},
-	{name: "starters", title: "A message that starts %s processes", small: 100, full: 5000, run: func(t *trial, n int) {
-		files := make([]engine.Resource, n)
-		for i := range files {
-			files[i] = process(fmt.Sprint("p", i), message("start", "m"), task("work"))
-		}
-		for from := 0; from < n; from += 100 {
-			t.deploy(files[from : from+100]...)
-		}
+	{name: "starters", title: "A message that starts %s processes", small: 100, full: 1000, run: func(t *trial, n int) {
+		t.deployAlike(n, message("start", "m"), task("work"))
 		t.post("/v2/messages/publication", `{"name":"m"}`)
 		t.work("work", n)
+	}},
+	{name: "keyed-starters", title: "Two kept messages with one correlation key that each start %s processes", small: 100, full: 1000, run: func(t *trial, n int) {
+		t.deployAlike(n, message("start", "m"), task("work"))
+		for range 2 {
+			t.post("/v2/messages/publication", `{"name":"m","correlationKey":"k","timeToLive":3600000}`)
+		}
+		t.work("work", 2*n)
+	}},
+	{name: "receivers", title: "A message for which instances of %s processes wait, after a restart", small: 100, full: 1000, run: func(t *trial, n int) {
+		t.deployAlike(n, message("wait", "m"), task("work"))
+		t.together(n, 16, func(i int) error {
+			return t.tryPost("/v2/process-instances", creation(fmt.Sprint("p", i), `{"key":"k"}`))
+		})
+		t.restart()
+		t.post("/v2/messages/publication", `{"name":"m","correlationKey":"k"}`)
+		t.work("work", n)
+	}},
+	{name: "reach", title: "A message that would start %s processes, and is refused", small: 100, full: 5000, lowered: []string{"--max-reach=99"}, run: func(t *trial, n int) {
+		t.deployAlike(n, message("start", "m"), task("work"))
+		t.expectRefusal(t.tryPost("/v2/messages/publication", `{"name":"m"}`), "(MaxReach)")
 	}},
 	{name: "used", title: "%s buffered messages that a process has had, and more instances of it that wait for one", small: 200, full: 30_000, run: func(t *trial, n int) {
 		t.deploy(process("p", while("taken < n", message("wait", "m"), script("count", "taken", "taken + 1"))...))

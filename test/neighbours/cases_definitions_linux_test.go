@@ -54,11 +54,7 @@ var definitionCases = []heavyCase{
 		t.equal("the definitions, with those of the neighbours", t.count("process-definitions", "{}"), n+2)
 	}},
 	{name: "files", title: "One deployment of %s diagrams", small: 100, full: 5000, run: func(t *trial, n int) {
-		files := make([]engine.Resource, n)
-		for i := range files {
-			files[i] = process(fmt.Sprint("p", i), task("work"))
-		}
-		t.deploy(files...)
+		t.deploy(resources(n, func(id string) engine.Resource { return process(id, task("work")) })...)
 		t.equal("the definitions, with those of the neighbours", t.count("process-definitions", "{}"), n+2)
 	}},
 	{name: "form", title: "A form of %s fields, deployed and shown to eight people at once", small: 200, full: 20_000, run: func(t *trial, n int) {

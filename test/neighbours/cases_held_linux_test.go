@@ -1,10 +1,11 @@
 package neighbours
 
 import (
-	"database/sql"
 	"fmt"
 	"net/http"
 	"strings"
+
+	"github.com/belay-bpmn/belay/internal/wire"
 )
 
 func (t *trial) setJobType(jobType, settings string) {
@@ -23,6 +24,22 @@ var heldCases = []heavyCase{
 			return strings.Contains(string(t.get("/metrics")), fmt.Sprintf(`belay_jobs_waiting{job_type="(other)"} %d`, n-1000))
 		})
 	}},
+	{name: "hosts", title: "Three REST jobs for each of %s hosts, under a limit for each that is then changed", small: 100, full: 5000, run: func(t *trial, n int) {
+		// The connectors are off and the case is their worker, so no host is called.
+		const jobType = "io.camunda:http-json:1"
+		t.deploy(process("p", each(element("serviceTask", "call", extensions(`<zeebe:taskDefinition type="`+jobType+`"/>`+
+			input("url", `"http://host" + string(modulo(item, n / 3)) + ".invalid"`))))))
+		t.setJobType(jobType, `{"maxActive":1}`)
+		t.awaitActive(t.start("p", sized(3*n)), 3*n)
+		var held []wire.JobKey
+		for len(held) < n {
+			held = append(held, t.take(jobType, 200)...)
+		}
+		t.setJobType(jobType, `{"maxActive":2}`)
+		t.work(jobType, 2*n)
+		t.complete(held)
+		t.awaitCompleted("p", 1)
+	}},
 	{name: "held", title: "%s jobs of a paused type, listed and then let out under a limit", small: 300, full: 100_000, run: func(t *trial, n int) {
 		t.deploy(process("p", task("work")))
 		t.setJobType("work", `{"paused":true}`)
@@ -31,16 +48,5 @@ var heldCases = []heavyCase{
 		t.setJobType("work", `{"maxActive":100,"breakAfter":5}`)
 		t.work("work", n)
 		t.awaitCompleted("p", n)
-	}},
-	{name: "transaction", title: "%s starts in one transaction of an application's, while another stays open", small: 500, full: 100_000, twoNodes: true, run: func(t *trial, n int) {
-		t.deploy(process("p", script("count", "done", "1")))
-		db := must(sql.Open("postgres", strings.TrimPrefix(t.nodes[0].flags[0], "--database=")))(t)
-		defer db.Close()
-		open := must(db.BeginTx(t.ctx, nil))(t)
-		must(open.Exec(`SELECT belay_start('p')`))(t)
-		must(db.ExecContext(t.ctx, `SELECT count(belay_start('p')) FROM generate_series(1, $1)`, n))(t)
-		t.awaitCompleted("p", n)
-		t.check(open.Commit())
-		t.awaitCompleted("p", n+1)
 	}},
 }

@@ -95,6 +95,9 @@ func list(n int, format string) string {
 	return "[" + strings.Join(items, ",") + "]"
 }
 
+// repeated is a JSON list of one item, n times.
+func repeated(n int, item string) string { return "[" + strings.Repeat(item+",", n-1) + item + "]" }
+
 // text is a JSON string of so many kilobytes.
 func text(kilobytes int) string { return `"` + strings.Repeat("a", kilobytes*1000) + `"` }
 

@@ -1,7 +1,6 @@
 package neighbours
 
 import (
-	"database/sql"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -32,9 +31,7 @@ func (t *trial) noteStored() {
 			size += must(os.Stat(path))(t).Size()
 		}
 	} else {
-		db := must(sql.Open("postgres", place))(t)
-		defer db.Close()
-		t.check(db.QueryRowContext(t.ctx, `SELECT sum(pg_total_relation_size(quote_ident(tablename))) FROM pg_tables WHERE schemaname = current_schema()`).Scan(&size))
+		t.check(t.database().QueryRowContext(t.ctx, `SELECT sum(pg_total_relation_size(quote_ident(tablename))) FROM pg_tables WHERE schemaname = current_schema()`).Scan(&size))
 	}
 	if t.more[storedMiB] = float64(size) / (1 << 20); size > mostStoredBytes {
 		t.Fatalf("the store has grown to %d MiB", size>>20)

@@ -32,7 +32,7 @@ type heavyCase struct {
 }
 
 func allCases() []heavyCase {
-	return slices.Concat(expressionCases, payloadCases, instanceCases, loopCases, definitionCases, readingCases, exportCases, heldCases, connectorCases, nameCases, crowdCases)
+	return slices.Concat(expressionCases, payloadCases, instanceCases, loopCases, definitionCases, readingCases, exportCases, heldCases, transactionCases, connectorCases, nameCases, crowdCases, productCases, catalogCases)
 }
 
 var databases = []string{"SQLite", "PostgreSQL"}

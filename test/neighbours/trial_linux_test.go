@@ -191,11 +191,15 @@ func upload(field string, files []engine.Resource, fields ...string) (contentTyp
 	return form.FormDataContentType(), text.String()
 }
 
+func (t *trial) tryDeploy(files ...engine.Resource) ([]byte, error) {
+	contentType, body := upload("resources", files)
+	return t.call(http.MethodPost, "/v2/deployments", contentType, body)
+}
+
 // deploy gives the key of the first file's process, if it has one.
 func (t *trial) deploy(files ...engine.Resource) string {
 	t.Helper()
-	contentType, body := upload("resources", files)
-	answer, err := t.call(http.MethodPost, "/v2/deployments", contentType, body)
+	answer, err := t.tryDeploy(files...)
 	t.check(err)
 	return keyIn(answer, "processDefinitionKey")
 }
@@ -214,6 +218,16 @@ func creation(process, variables string) string {
 func (t *trial) start(process, variables string) string {
 	t.Helper()
 	return keyIn(t.post("/v2/process-instances", creation(process, variables)), "processInstanceKey")
+}
+
+// startOnce always gives the same idempotency key.
+func (t *trial) startOnce(definition string) {
+	t.Helper()
+	request := must(http.NewRequestWithContext(t.ctx, http.MethodPost, t.nodes[0].url+"/v2/process-instances", strings.NewReader(`{"processDefinitionKey":"`+definition+`"}`)))(t)
+	request.Header = http.Header{"Content-Type": {jsonType}, "Idempotency-Key": {"once"}}
+	response := must(t.http.Do(request))(t)
+	defer response.Body.Close()
+	t.equal("the status of a start", response.StatusCode, http.StatusOK)
 }
 
 func (t *trial) startMany(n int, process, variables string) {
@@ -270,9 +284,14 @@ func (t *trial) work(jobType string, n int) {
 	t.Helper()
 	for n > 0 {
 		jobs := t.take(jobType, min(n, 200))
-		t.together(len(jobs), 32, func(i int) error {
-			return t.tryPost("/v2/jobs/"+jobs[i].Key.String()+"/completion", `{"variables":{"result":1}}`)
-		})
+		t.complete(jobs)
 		n -= len(jobs)
 	}
+}
+
+func (t *trial) complete(jobs []wire.JobKey) {
+	t.Helper()
+	t.together(len(jobs), 32, func(i int) error {
+		return t.tryPost("/v2/jobs/"+jobs[i].Key.String()+"/completion", `{"variables":{"result":1}}`)
+	})
 }

@@ -84,7 +84,7 @@ func completeInTransaction(c *client, job *api.ActivatedJob) {
 	var command int64
 	if c.config.Database == "" {
 		completeJob(c, job)
-	} else if c.transact(`SELECT belay_complete($1)`, job.Key, &command) == nil {
+	} else if c.transact(`SELECT belay_complete($1, '{"committed": true}')`, job.Key, &command) == nil {
 		c.committed = append(c.committed, committed{c.operation, fmt.Sprintf(factEntry, api.JobCompleted, job.Key), []int64{command}, job.Root, c.began, true})
 	}
 }

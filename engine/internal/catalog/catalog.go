@@ -135,7 +135,7 @@ func (c *Catalog) Definition(key api.Key) (*interpreter.Definition, error) {
 	if row == nil || row.Kind != api.ProcessKind {
 		return nil, err
 	}
-	if err := c.afford(row); err != nil {
+	if err := c.afford(row, row.File); err != nil {
 		return nil, err
 	}
 	return c.compiled.compile(c.tx.Reader, row)
@@ -180,12 +180,7 @@ func (c *Catalog) FindDecision(id string, binding bpmn.Binding, from *interprete
 	if row == nil {
 		return nil, err
 	}
-	model := c.compiled.models.get(row.File)
-	if model == nil {
-		if err = c.afford(row); err == nil {
-			model, err = c.compiled.model(c.tx.Reader, row)
-		}
-	}
+	model, err := c.compiled.model(c.tx.Reader, row, func(file api.Key) error { return c.afford(row, file) })
 	if err != nil {
 		return nil, err
 	}

@@ -13,8 +13,8 @@ import (
 // Compiling a large file would hold up the loop. Whoever can wait asks the catalog
 // through Hurried, and gets a *Cold error instead, on which another goroutine calls Warm.
 
-// bytesPerTransaction of XML are compiled in about 10 ms.
-const bytesPerTransaction = 128 << 10
+// So many bytes of XML are compiled in about 10 ms, and so many files read, however small they are.
+const bytesPerTransaction, filesPerTransaction = 128 << 10, 32
 
 // coldPerTransaction is how often a transaction asks the store about a process, only to find that it cannot afford it.
 const coldPerTransaction = 16
@@ -44,7 +44,7 @@ func (c *Cold) Warm(r persistence.Reader) error {
 	if definition.Kind == api.ProcessKind {
 		_, err = c.compiled.Process(r, c.key)
 	} else {
-		_, err = c.compiled.model(r, definition)
+		_, err = c.compiled.model(r, definition, nil)
 	}
 	if errors.Is(err, interpreter.ErrMismatch) {
 		c.compiled.unreadable.Store(definition.File, true) // the loop knows what to do about that
@@ -56,16 +56,17 @@ func (c *Cold) Warm(r persistence.Reader) error {
 // Hurried is the same catalog, but for its *Cold errors.
 func (c *Catalog) Hurried() *Catalog { return c.hurried }
 
-// afford decides whether the transaction compiles a definition that is not in memory.
-func (c *Catalog) afford(definition *persistence.Definition) error {
+// afford decides whether the transaction reads a file for a definition that is not in memory.
+func (c *Catalog) afford(definition *persistence.Definition, file api.Key) error {
 	if _, isUnreadable := c.compiled.unreadable.Load(definition.File); c != c.hurried || isUnreadable {
 		return nil
 	}
-	size, err := c.tx.FileSize(definition.File)
+	size, err := c.tx.FileSize(file)
 	if err != nil {
 		return err
 	}
-	if c.compiledBytes+size > cmp.Or(c.compiled.BytesPerTransaction, bytesPerTransaction) {
+	most := cmp.Or(c.compiled.BytesPerTransaction, bytesPerTransaction)
+	if size = max(size, most/filesPerTransaction); c.compiledBytes+size > most {
 		c.colds++
 		return &Cold{definition.Key, c.compiled}
 	}

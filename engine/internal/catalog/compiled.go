@@ -2,14 +2,12 @@ package catalog
 
 import (
 	"fmt"
-	"slices"
 	"sync"
 
 	"golang.org/x/sync/singleflight"
 
 	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/bpmn"
-	"github.com/belay-bpmn/belay/expressions/dmn"
 	"github.com/belay-bpmn/belay/interpreter"
 	"github.com/belay-bpmn/belay/persistence"
 )
@@ -64,8 +62,8 @@ func (c *Compiled) Process(r persistence.Reader, key api.Key) (*interpreter.Defi
 }
 
 // once shares the reading of a stored file among those who want it at the same time.
-func once[T any](c *Compiled, file api.Key, read func() T) T {
-	result, _, _ := c.compiling.Do(fmt.Sprint(file), func() (any, error) { return read(), nil })
+func once[T any](c *Compiled, name string, read func() T) T {
+	result, _, _ := c.compiling.Do(name, func() (any, error) { return read(), nil })
 	return result.(T)
 }
 
@@ -75,7 +73,7 @@ func (c *Compiled) compile(r persistence.Reader, row *persistence.Definition) (*
 		return nil, err
 	}
 	// The file was accepted once. A check added since must not strand its instances.
-	file := once(c, row.File, func() *bpmn.File {
+	file := once(c, fmt.Sprint(row.File), func() *bpmn.File {
 		file, _ := bpmn.Read(row.FileName, content)
 		return file
 	})
@@ -93,63 +91,4 @@ func (c *Compiled) compile(r persistence.Reader, row *persistence.Definition) (*
 
 func compiled(row *persistence.Definition, process *bpmn.Process) *interpreter.Definition {
 	return &interpreter.Definition{Key: row.Key, Deployment: row.Deployment, Version: row.Version, Process: process}
-}
-
-// decisionModel is a deployed DMN file.
-type decisionModel struct {
-	*dmn.Model
-	requirements persistence.Definition
-	// decisions holds those of this file and of the files that it imports, by id.
-	decisions map[string]persistence.Definition
-}
-
-// addModel caches a model, given all the definitions of its deployment.
-func (c *Compiled) addModel(model *dmn.Model, file api.Key, size int, deployed []persistence.Definition) *decisionModel {
-	m := &decisionModel{Model: model, decisions: map[string]persistence.Definition{}}
-	for _, d := range deployed {
-		switch {
-		case d.Kind == api.RequirementsKind && d.File == file:
-			m.requirements = d
-		case d.Kind == api.DecisionKind && (d.File == file || slices.Contains(model.Imports, d.FileName)):
-			m.decisions[d.ID] = d
-		}
-	}
-	c.models.add(file, m, bytesPerByte*size, c.MemoryBytes/16)
-	return m
-}
-
-// model gives the model of a decision. Its imports are those that it was deployed with, deleted or not.
-func (c *Compiled) model(r persistence.Reader, decision *persistence.Definition) (*decisionModel, error) {
-	if m := c.models.get(decision.File); m != nil {
-		return m, nil
-	}
-	rows, err := r.Deployed(decision.Deployment)
-	if err != nil {
-		return nil, err
-	}
-	var deployed []persistence.Definition
-	var own dmn.File
-	var files []dmn.File
-	for _, row := range rows {
-		deployed = append(deployed, *row)
-		if row.Kind != api.RequirementsKind {
-			continue
-		}
-		content, err := r.File(row.File)
-		if err != nil {
-			return nil, err
-		}
-		files = append(files, dmn.File{Name: row.FileName, Data: content})
-		if row.File == decision.File {
-			own = files[len(files)-1]
-		}
-	}
-	model := once(c, decision.File, func() *dmn.Model {
-		model, _ := dmn.Read(own.Name, own.Data, files...)
-		return model
-	})
-	if model == nil || model.Decision(decision.ID) == nil {
-		return nil, fmt.Errorf("%w: the stored file %s no longer holds the decision %q", interpreter.ErrMismatch, decision.FileName, decision.ID)
-	}
-	return c.addModel(model, decision.File, len(own.Data), deployed), nil
 }

@@ -103,7 +103,7 @@ func (c *Compiled) Evaluator(decision *persistence.Definition, read func(func(pe
 	model := c.models.get(decision.File)
 	if model == nil {
 		err := read(func(r persistence.Reader) (err error) {
-			model, err = c.model(r, decision)
+			model, err = c.model(r, decision, nil)
 			return err
 		})
 		if err != nil {

@@ -7,6 +7,7 @@ import (
 	"github.com/belay-bpmn/belay/expressions"
 	"github.com/belay-bpmn/belay/internal/refuse"
 	"github.com/belay-bpmn/belay/internal/search"
+	"github.com/belay-bpmn/belay/interpreter"
 	"github.com/belay-bpmn/belay/persistence"
 )
 
@@ -31,6 +32,19 @@ func (c *Catalog) Delete(key api.Key, env expressions.Env, log *slog.Logger) err
 		return c.deleteProcess(row, env, log)
 	}
 	return c.tx.DeleteDefinition(row)
+}
+
+// Successor is the process whose start events take over if the one with this key is deleted, or nil.
+func (c *Catalog) Successor(key api.Key) (*interpreter.Definition, error) {
+	row, err := c.undeleted(key)
+	if row == nil || row.Kind != api.ProcessKind {
+		return nil, err
+	}
+	other, err := c.tx.Choose(persistence.Choice{Kind: api.ProcessKind, ID: row.ID, Except: row.Key})
+	if other == nil || other.Version > row.Version {
+		return nil, err
+	}
+	return c.Definition(other.Key)
 }
 
 func (c *Catalog) deleteProcess(row *persistence.Definition, env expressions.Env, log *slog.Logger) error {

@@ -9,27 +9,25 @@ import (
 	"github.com/belay-bpmn/belay/persistence"
 )
 
-// Deployment is the outcome of Deploy. If it has Problems, nothing was deployed.
+// Deployment is the outcome of Deploy.
 type Deployment struct {
 	Key         api.Key
 	Definitions []persistence.Definition
-	Problems    bpmn.Problems
+	// IsUnchanged says that the Definitions were there before.
+	IsUnchanged bool
 }
 
 // Deploy stores files that Parse has accepted, unless all are as they were last
-// deployed. staged may be nil, and env is for their start events.
+// deployed. staged may be nil, and env is for their start events. The error may be *Findings.
 func (c *Catalog) Deploy(files []File, staged *Staged, env expressions.Env) (d Deployment, err error) {
 	starts := map[string][]persistence.StartEvent{}
-	for _, file := range files {
-		for _, p := range file.parts {
-			if p.process != nil {
-				events, findings := planStartEvents(p.process, env)
-				if len(findings) > 0 {
-					return Deployment{Problems: file.locate(findings)}, nil
-				}
-				starts[p.ID] = events
-			}
-		}
+	env.Usage = new(expressions.Usage)
+	err = findInProcesses(files, func(process *bpmn.Process) (findings []bpmn.Finding) {
+		starts[process.ID], findings = planStartEvents(process, env)
+		return findings
+	})
+	if err != nil {
+		return d, err
 	}
 	if err := c.checkStaged(staged); err != nil {
 		return d, err
@@ -42,10 +40,9 @@ func (c *Catalog) Deploy(files []File, staged *Staged, env expressions.Env) (d D
 	} else if d.Key, err = c.tx.NextKey(); err != nil {
 		return d, err
 	}
-	if d.Definitions, err = c.unchanged(files); err != nil {
+	d.Definitions, err = c.unchanged(files)
+	if d.IsUnchanged = d.Definitions != nil; d.IsUnchanged || err != nil {
 		return d, err
-	} else if d.Definitions != nil {
-		return d, c.repair(files, d.Definitions)
 	}
 	added, err := c.storeRows(files, d.Key, staged)
 	if err == nil {
@@ -103,11 +100,11 @@ func (c *Catalog) plan(files []File, deployment api.Key) (persistence.Deployed, 
 
 // keepCompiled caches what Parse has compiled, given the stored definitions in the order of the files' parts.
 func (c *Catalog) keepCompiled(files []File, stored []persistence.Definition) {
-	next := 0
+	next, byName := 0, byFileName(stored)
 	for _, file := range files {
 		if model := file.model(); model != nil {
 			c.added = append(c.added, stored[next].File)
-			c.compiled.addModel(model, stored[next].File, len(file.Content), stored)
+			c.compiled.addModel(model, &stored[next], len(file.Content), byName)
 		}
 		for _, p := range file.parts {
 			if p.process != nil {
@@ -124,49 +121,6 @@ func (c *Catalog) change() error {
 	err := c.tx.ChangeCatalog()
 	c.sync(c.tx.CatalogVersion)
 	return err
-}
-
-// unchanged gives the latest definitions if they all come from these very files, and otherwise nil.
-func (c *Catalog) unchanged(files []File) ([]persistence.Definition, error) {
-	var definitions []persistence.Definition
-	for _, file := range files {
-		for _, p := range file.parts {
-			latest, err := c.tx.Choose(persistence.Choice{Kind: p.Kind, ID: p.ID})
-			if latest == nil || latest.FileName != file.Name || latest.Checksum != file.checksum {
-				return nil, err
-			}
-			definitions = append(definitions, *latest)
-		}
-	}
-	if importsMoved(files, definitions) {
-		return nil, nil
-	}
-	return definitions, nil
-}
-
-// repair writes those unchanged files again whose stored copies are damaged or lost, given the definitions in the order of their parts.
-func (c *Catalog) repair(files []File, stored []persistence.Definition) error {
-	isChecked := map[api.Key]bool{}
-	wasDamaged := false
-	next := 0
-	for _, file := range files {
-		for _, d := range stored[next : next+len(file.parts)] {
-			if isChecked[d.File] {
-				continue
-			}
-			isChecked[d.File] = true
-			restored, err := c.tx.RestoreFile(d.File, file.Content)
-			if err != nil {
-				return err
-			}
-			wasDamaged = wasDamaged || restored
-		}
-		next += len(file.parts)
-	}
-	if wasDamaged {
-		c.compiled.forget(stored) // all of them, since a decision model holds the files that it imports
-	}
-	return nil
 }
 
 // Describe is what callers see of a stored definition.

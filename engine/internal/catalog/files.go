@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"path"
+	"slices"
 	"strings"
 	"time"
 
@@ -76,11 +77,11 @@ func Parse(files []File) (problems bpmn.Problems) {
 		sum := sha256.Sum256(resource.Content)
 		files[i].checksum, files[i].parts, problems = hex.EncodeToString(sum[:]), parts, append(problems, found...)
 	}
-	return append(problems, checkTogether(files)...)
+	return slices.Concat(problems, checkTogether(files), checkCounts(files))
 }
 
 func readBPMN(resource File, _ []File) ([]part, bpmn.Problems) {
-	file, problems := bpmn.Read(resource.Name, resource.Content, boundary.Check, checkStartEvents, checkEmbeddedForms)
+	file, problems := bpmn.Read(resource.Name, resource.Content, boundary.Check, checkStartEvents, checkCatchers, checkEmbeddedForms)
 	if file == nil {
 		return nil, problems
 	}

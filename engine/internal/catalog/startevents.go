@@ -12,14 +12,28 @@ import (
 	"github.com/belay-bpmn/belay/persistence"
 )
 
-// planStartEvents evaluates a process's start events, which see no variables.
-func planStartEvents(process *bpmn.Process, env expressions.Env) (events []persistence.StartEvent, findings []bpmn.Finding) {
+// eventStarts lists the start events of a process that have a trigger.
+func eventStarts(process *bpmn.Process) (starts []*bpmn.Node) {
 	for _, node := range process.Root.Children {
-		if node.Kind != bpmn.StartEvent || node.Event.Type == bpmn.NoEvent {
-			continue
+		if node.Kind == bpmn.StartEvent && node.Event.Type != bpmn.NoEvent {
+			starts = append(starts, node)
 		}
+	}
+	return starts
+}
+
+// planStartEvents evaluates a process's start events, which see no variables. With a Usage, all that share it share the limit on steps.
+func planStartEvents(process *bpmn.Process, env expressions.Env) (events []persistence.StartEvent, findings []bpmn.Finding) {
+	limit := env.Limits.Steps
+	for _, node := range eventStarts(process) {
 		event := persistence.StartEvent{Element: node.ID, Type: node.Event.Type}
+		if env.Usage != nil {
+			env.Limits.Steps = max(limit-env.Usage.Steps, 1)
+		}
 		if err := planStartEvent(&event, &node.Event, env); err != nil {
+			if env.Usage != nil && env.Usage.Steps >= limit {
+				err = fmt.Errorf("could not be evaluated: all start events of a deployment together may take %d steps (a tenth of MaxExpressionSteps)", limit)
+			}
 			findings = append(findings, bpmn.Finding{ElementID: node.ID, Message: err.Error()})
 		}
 		events = append(events, event)

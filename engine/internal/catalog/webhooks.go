@@ -1,8 +1,6 @@
 package catalog
 
 import (
-	"slices"
-
 	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/bpmn"
 )
@@ -27,36 +25,31 @@ func (c *Catalog) Webhooks(path string) ([]api.Webhook, error) {
 	return webhooks, err
 }
 
-// CheckWebhooks finds the webhooks in files whose paths other processes have, in the files or deployed.
+// CheckWebhooks gives *Findings for the webhooks in files whose paths other processes have, in the files or deployed.
 // It holds off other deployments until the transaction ends.
-func (c *Catalog) CheckWebhooks(files []File) (problems bpmn.Problems, _ error) {
+func (c *Catalog) CheckWebhooks(files []File) error {
 	owners, replaced := bpmn.WebhookOwners{}, map[string]bool{}
+	var paths []string
 	for _, file := range files {
 		for _, process := range file.processes() {
 			replaced[process.ID] = true
+			for _, n := range process.Webhooks() {
+				paths = append(paths, n.Webhook.Path)
+			}
 		}
 	}
 	if err := c.change(); err != nil {
-		return nil, err
+		return err
 	}
-	for _, file := range files {
-		var findings []bpmn.Finding
-		for _, process := range file.processes() {
-			for _, n := range process.Webhooks() {
-				path := n.Webhook.Path
-				deployed, err := c.tx.Webhooks(path)
-				if err != nil {
-					return nil, err
-				}
-				if i := slices.IndexFunc(deployed, func(w api.Webhook) bool { return w.IsLatest && !replaced[w.ProcessID] }); i >= 0 {
-					owners[path] = deployed[i].ProcessID
-				}
-			}
-			findings = append(findings, owners.Claim(process)...)
+	err := c.tx.WebhookOwners(paths, func(path, process string) {
+		if !replaced[process] {
+			owners[path] = process
 		}
-		problems = append(problems, file.locate(findings)...)
+	})
+	if err != nil {
+		return err
 	}
-	return problems, nil
+	return findInProcesses(files, owners.Claim)
 }
 
 func (f File) processes() (processes []*bpmn.Process) {

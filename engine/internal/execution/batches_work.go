@@ -9,8 +9,8 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/belay-bpmn/belay/api"
-	"github.com/belay-bpmn/belay/engine/internal/copies"
 	"github.com/belay-bpmn/belay/bpmn"
+	"github.com/belay-bpmn/belay/engine/internal/copies"
 	"github.com/belay-bpmn/belay/internal/jsonparts"
 	"github.com/belay-bpmn/belay/internal/refuse"
 	"github.com/belay-bpmn/belay/internal/search"
@@ -148,6 +148,9 @@ func (w BatchWork) Check(t *Tx) error {
 	case w.Instance != nil && !slices.Contains(api.InstanceActions, w.Instance.Action):
 		return refuse.Invalid("expected one of the actions %v, but found %q", api.InstanceActions, w.Instance.Action)
 	case w.Migrate != nil:
+		if err := t.awaitDefinition(w.Migrate.Definition); err != nil {
+			return err
+		}
 		_, err := t.node.catalog.Process(w.Migrate.Definition, "", 0)
 		return err
 	}

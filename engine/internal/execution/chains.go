@@ -55,7 +55,7 @@ func (t *Tx) checked(chain *state.Chain) *state.Chain {
 		return chain
 	}
 	count, limits := t.node.chains.countOf(chain.Origin), t.node.Limits
-	if count.signals <= limits.MaxSignals() && count.bytes <= limits.MaxLoopBytes {
+	if count.signals <= limits.MaxSignals() && chain.Messages <= limits.MaxMessagesInARow() && count.bytes <= limits.MaxLoopBytes {
 		return chain
 	}
 	return &state.Chain{Origin: chain.Origin, Repeats: true, IsSpent: true}
@@ -74,7 +74,7 @@ func (t *Tx) chainFrom(sender api.Key, name string) (*state.Chain, error) {
 	if job == nil || job.Chain == nil {
 		return nil, nil
 	}
-	return job.Chain.Then(job.ElementKey, name), nil
+	return job.Chain.ThenMessage(job.ElementKey, name), nil
 }
 
 // mostBufferedChains need not be many: a chain that repeats goes on without them.

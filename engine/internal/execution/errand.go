@@ -8,6 +8,7 @@ import (
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/engine/internal/catalog"
 	"github.com/belay-bpmn/belay/internal/panics"
+	"github.com/belay-bpmn/belay/internal/refuse"
 	"github.com/belay-bpmn/belay/internal/state"
 	"github.com/belay-bpmn/belay/interpreter"
 	"github.com/belay-bpmn/belay/persistence"
@@ -17,9 +18,10 @@ import (
 // Tx.Return it belongs to one goroutine, which reaches the loop only as a caller.
 type Errand struct {
 	config *Config
-	// Either an instance is absent, or a cold definition is to be compiled.
+	// An instance is absent, or a cold definition is to be compiled, or a command of the inbox to be given.
 	absence *persistence.Absence
 	cold    *catalog.Cold
+	courier *courier
 	// command is run at the time now. Without one the instance is to be loaded, unless it wantsSnapshot.
 	command       interpreter.Command
 	now           int64
@@ -48,9 +50,12 @@ type Errand struct {
 
 // Name tells an errand from the others that may be under way.
 func (e *Errand) Name() string {
-	if e.isBulky {
+	switch {
+	case e.courier != nil:
+		return "courier"
+	case e.isBulky:
 		return fmt.Sprint("bulky ", e.absence.Root)
-	} else if e.command == nil && !e.wantsSnapshot {
+	case e.command == nil && !e.wantsSnapshot:
 		return "load"
 	}
 	return "step"
@@ -58,16 +63,20 @@ func (e *Errand) Name() string {
 
 // Caller is how an errand reaches the loop and the store.
 type Caller struct {
-	Do   func(func(*Tx) error) error
-	Read func(func(persistence.Reader) error) error
+	Do      func(func(*Tx) error) error
+	Read    func(func(persistence.Reader) error) error
+	CatchUp func() error
 }
 
 // Run does the errand. It may be slow, but ends by itself, within the limits of
 // expressions. After an error the errand has come to nothing, and must still be returned.
 func (e *Errand) Run(caller Caller) error {
-	if e.cold != nil {
+	switch {
+	case e.cold != nil:
 		return panics.Catch(func() error { return caller.Read(e.cold.Warm) })
-	} else if e.refusal != nil {
+	case e.courier != nil:
+		return refuse.Unless(panics.Catch(func() error { return e.courier.run(caller, e.config.Limits) }))
+	case e.refusal != nil:
 		return nil
 	}
 	err := panics.Catch(func() error {

@@ -86,6 +86,8 @@ func (t *Tx) step(f *followUp) (cost int, done bool, err error) {
 	return 1, done, err
 }
 
+func (f *followUp) startsMany() bool { return f.Kind == broadcastSignal || f.Kind == startHandler }
+
 // stepSize bounds the items of one step.
 func (t *Tx) stepSize() int { return cmp.Or(t.node.Sizes.ItemsPerStep, itemsPerStep) }
 
@@ -99,7 +101,7 @@ func (t *Tx) FollowUp() error {
 	if err := t.prefetchBuffer(); err != nil {
 		return err
 	}
-	// The first step of each is part of the work that caused it.
+	// The first step of each is part of the work that caused it, as far as one request may go.
 	depth, atDepth, thrown := 0, len(t.followUps), t.thrown
 	for budget := t.stepSize() + atDepth; len(t.followUps) > 0; atDepth-- {
 		if atDepth == 0 {
@@ -108,7 +110,7 @@ func (t *Tx) FollowUp() error {
 		f := t.followUps[0]
 		t.followUps = t.followUps[1:]
 		isLate := t.work > roundWork || t.thrown-thrown >= 2*signalsPerShare || depth*t.node.Store.RowCost() > mostDepth
-		if budget <= 0 || depth > 0 && isLate || t.node.isCareful {
+		if budget <= 0 || depth > 0 && isLate || f.startsMany() && t.isFannedOut() || t.node.isCareful {
 			if err := t.storeNew(f); err != nil {
 				return err
 			}

@@ -25,6 +25,10 @@ const (
 	roundWork = 400_000
 	// lateWork is for a command that comes when that is spent. Everyday expressions take a hundredth of it.
 	lateWork = 10_000
+	// recordWork is what a record costs the transaction, besides its bytes.
+	recordWork = 20
+	// latePart leaves a command about a dozen records.
+	latePart = 200
 	// errandWork is about a quarter of a second, after which the instance's own commands get a turn.
 	errandWork = 5_000_000
 	// mostCrashes is how often a node may die during an instance's heavy step before the instance is suspended.
@@ -40,9 +44,14 @@ func (t *Tx) budgetFor(in *persistence.Instance, command interpreter.Command) in
 	// A caller's command is to reach the next wait states if it can. Ticks come round after round.
 	if _, isTick := command.(interpreter.Tick); isTick {
 		budget.Part = 2 * t.node.Store.RowCost()
+	} else if t.isFannedOut() {
+		budget.Part = latePart
 	}
 	return budget
 }
+
+// isFannedOut reports whether the present request, with what it has caused, has spent a round's work by itself.
+func (t *Tx) isFannedOut() bool { return t.work-t.workBefore > roundWork }
 
 // errands is what the loop knows of the work that is done beside it.
 type errands struct {
@@ -56,15 +65,15 @@ type errands struct {
 	compiledAt map[api.Key]time.Time
 	// waiting lists the follow-ups that wait for an instance to come back.
 	waiting []api.Key
-	// loading and stepping are the errands under way, which a rollback does not end.
-	// One of each keeps a load from waiting behind steps, and bounds the memory of both.
-	loading, stepping *Errand
+	// These are the errands under way, which a rollback does not end.
+	// One of each keeps a load from waiting behind steps, and bounds the memory of all.
+	loading, stepping, carrying *Errand
 }
 
 func (e *errands) forget() {
 	*e = errands{
 		isHeavy: map[api.Key]bool{}, hasLost: map[api.Key]bool{}, compiledAt: map[api.Key]time.Time{},
-		loading: e.loading, stepping: e.stepping,
+		loading: e.loading, stepping: e.stepping, carrying: e.carrying,
 	}
 }
 
@@ -161,6 +170,9 @@ func (t *Tx) Return(errand *Errand) error {
 		case errand.cold != nil:
 			t.node.noteCompiled(errand.cold.Key())
 			return nil
+		case errand.courier != nil:
+			t.node.inbox.carried = errand.courier.number
+			return nil
 		case errand.conclude != nil:
 			return t.returnCommand(errand)
 		case errand.wantsSnapshot && errand.absence.Instance != nil:
@@ -172,7 +184,7 @@ func (t *Tx) Return(errand *Errand) error {
 
 func (t *Tx) endWaiting(errand *Errand) {
 	e := &t.node.errands
-	for _, lane := range []**Errand{&e.loading, &e.stepping} {
+	for _, lane := range []**Errand{&e.loading, &e.stepping, &e.carrying} {
 		if *lane == errand {
 			*lane = nil
 		}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/bpmn"
+	"github.com/belay-bpmn/belay/engine/internal/copies"
 	"github.com/belay-bpmn/belay/internal/jsonparts"
 	"github.com/belay-bpmn/belay/internal/panics"
 	"github.com/belay-bpmn/belay/internal/refuse"
@@ -58,6 +59,8 @@ type inbox struct {
 	// store's. It gets a second try, after which cause is set and it is refused.
 	suspect int64
 	cause   error
+	// carried is the command whose courier has last come back. If it is still there, the loop applies it.
+	carried int64
 }
 
 // resume has all of the inbox looked at in the next round.
@@ -82,10 +85,11 @@ func (t *Tx) drainInbox() error {
 	if i.restTime(t.node.Clock) > 0 {
 		return nil
 	}
-	if i.willLook = t.node.Store.Shared(); !i.willLook {
+	// No command passes one that a courier has, whose return resumes the inbox.
+	if i.willLook = t.node.Store.Shared() && t.node.errands.carrying == nil && !t.sendsCourier; !i.willLook {
 		return nil
 	}
-	rows, isTaken, err := t.Store.ReadInbox(t.stepSize(), i.waiting)
+	rows, isTaken, err := t.Store.ReadInbox(t.stepSize(), i.waiting, i.carried)
 	if len(rows) > 0 && err == nil {
 		isDone, err := t.applyInbox(rows)
 		if isDone && len(rows) < t.stepSize() {
@@ -113,7 +117,7 @@ func (t *Tx) applyInbox(rows []persistence.InboxRow) (isDone bool, _ error) {
 		return false, err
 	}
 	var done []int64
-	for n, hasTime := 0, t.Slice(); n < len(rows) && (n == 0 || hasTime()); n++ {
+	for n, hasTime := 0, t.Slice(); n < len(rows) && !t.sendsCourier && (n == 0 || hasTime()); n++ {
 		row := rows[n]
 		if slices.Contains(i.waiting, row.Transaction) {
 			continue
@@ -140,7 +144,7 @@ func (t *Tx) applyOrReport(row persistence.InboxRow, c InboxCommand, damage erro
 		return t.reportRefusal(row, c, damage)
 	}
 	err := panics.Catch(func() error {
-		err := t.applyCommand(c, row.Variables)
+		err := t.applyOrSend(row, c)
 		if refuse.Is(err) {
 			err = t.reportRefusal(row, c, err)
 		}
@@ -158,25 +162,40 @@ func (t *Tx) applyOrReport(row persistence.InboxRow, c InboxCommand, damage erro
 	return err
 }
 
-func (t *Tx) applyCommand(c InboxCommand, text []byte) error {
-	variables, err := api.ParseVariables(text)
+// applyOrSend gives persistence.ErrAway if it has left the command to a courier.
+func (t *Tx) applyOrSend(row persistence.InboxRow, c InboxCommand) error {
+	variables, err := c.checkedVariables(row.Variables, t.node.Limits)
 	if err != nil {
-		return refuse.Invalid("%v", err)
+		return err
 	}
+	if row.Number != t.node.inbox.carried && (row.Variables == nil || t.isBulky(copies.LoadOf(variables))) {
+		return t.sendCourier(row.Number, c)
+	}
+	return t.applyCommand(c, variables, nil)
+}
+
+func (c InboxCommand) checkedVariables(text []byte, limits interpreter.Limits) (api.Variables, error) {
+	switch variables, err := api.ParseVariables(text); {
+	case err != nil:
+		return nil, refuse.Invalid("%v", err)
+	case c.Kind == "publish":
+		return variables, CheckSize(variables, limits.MaxVariableBytes, limits.MaxVariables)
+	default:
+		return variables, CheckCount(len(variables), limits.MaxVariables)
+	}
+}
+
+// applyCommand passes prepare on to StartOnce.
+func (t *Tx) applyCommand(c InboxCommand, variables api.Variables, prepare *Prepare) (err error) {
 	var trace string
 	if c.Traceparent != "" {
 		trace = tracecontext.Of(tracecontext.With(context.Background(), []string{c.Traceparent}, []string{c.Tracestate}))
 	}
-	if err = CheckCount(len(variables), t.node.Limits.MaxVariables); err != nil {
-		return err
-	}
 	switch c.Kind {
 	case "start":
-		_, err = t.StartOnce(0, c.Name, c.Version, interpreter.Start{Variables: variables, Tags: c.Tags, BusinessID: c.BusinessID, Trace: trace}, c.ID, nil)
+		_, err = t.StartOnce(0, c.Name, c.Version, interpreter.Start{Variables: variables, Tags: c.Tags, BusinessID: c.BusinessID, Trace: trace}, c.ID, prepare)
 	case "publish":
-		if err = CheckSize(variables, t.node.Limits.MaxVariableBytes, t.node.Limits.MaxVariables); err == nil {
-			_, _, err = t.Publish(c.Name, c.CorrelationKey, c.ID, variables, time.Duration(c.TimeToLive)*time.Millisecond, trace, 0)
-		}
+		_, _, err = t.Publish(c.Name, c.CorrelationKey, c.ID, variables, time.Duration(c.TimeToLive)*time.Millisecond, trace, 0)
 	case "complete":
 		_, err = t.Do(interpreter.CompleteCommitted{Job: c.Job, Variables: variables})
 	default:

@@ -2,7 +2,6 @@ package execution
 
 import (
 	"cmp"
-	"math"
 	"slices"
 	"time"
 
@@ -26,13 +25,12 @@ func (t *Tx) Publish(name, correlationKey, id string, variables api.Variables, t
 		return 0, 0, err
 	}
 	// All are found before any is triggered, so that the message does not reach a subscription that it opened.
-	subscribers, err := t.firstSubscribers(stored.Topic)
-	for i := 0; i < len(subscribers) && err == nil; i++ {
-		_, err = t.Instance(subscribers[i].Key) // the last moment at which it can wait for one that is away
-		err = refuse.Unless(err)
+	subscribers, err := t.Store.FirstSubscribers(stored.Topic, t.node.MaxReach)
+	if err == nil {
+		err = t.checkReach(name, subscribers, variables)
 	}
 	if err == nil {
-		err = t.checkReach(name, len(subscribers), variables)
+		err = t.awaitSubscribers(subscribers)
 	}
 	if err == nil {
 		err = t.accept(stored, variables, timeToLive)
@@ -47,17 +45,34 @@ func (t *Tx) Publish(name, correlationKey, id string, variables api.Variables, t
 	return stored.Key, first, err
 }
 
-// checkReach refuses a message that is too large for the number of processes that it may reach, since all
-// get it in one commit. It has the message wait for those that it may start to be compiled.
-func (t *Tx) checkReach(name string, subscribers int, variables api.Variables) error {
+// checkReach refuses a message that may reach too many processes, or is too large for their number, since
+// all get it in one commit. It has the message wait for those that it may start to be compiled.
+func (t *Tx) checkReach(name string, subscribers []persistence.Subscriber, variables api.Variables) error {
 	starts, err := t.node.catalog.StartEvents(bpmn.MessageEvent, name)
-	if processes, most := subscribers+len(starts), t.node.Limits.MaxVariableBytes/4; err == nil && processes > 2 && (processes-1)*variables.Size() > most {
-		return refuse.Invalid("the message has %d bytes of variables for each of %d processes, but the limit for its further copies is %d (a quarter of MaxVariableBytes); "+
-			"send less, such as a document's reference", variables.Size(), processes, most)
-	} else if err != nil {
+	if err != nil {
+		return err
+	}
+	if len(subscribers) > t.node.MaxReach || len(starts) > t.node.MaxReach {
+		return refuse.Invalid("more than %d processes wait for the message %q, or start by it, which is the limit (MaxReach); use a signal, which has none", t.node.MaxReach, name)
+	}
+	if err := t.checkCopies(len(subscribers)+len(starts), variables); err != nil {
 		return err
 	}
 	return t.awaitStarts(starts)
+}
+
+// awaitSubscribers is the last moment at which a message can wait for an instance that is away.
+func (t *Tx) awaitSubscribers(subscribers []persistence.Subscriber) error {
+	keys := make([]api.Key, len(subscribers))
+	for i, subscriber := range subscribers {
+		keys[i] = subscriber.Key
+	}
+	err := t.Store.Prefetch(keys)
+	for i := 0; i < len(keys) && err == nil; i++ {
+		_, err = t.Instance(keys[i])
+		err = refuse.Unless(err)
+	}
+	return err
 }
 
 // deliver gives a message to each process that waits for it, and starts the others that it can start.
@@ -71,14 +86,12 @@ func (t *Tx) deliver(stored *persistence.Message, subscribers []persistence.Subs
 		reached[subscriber.Process], first = instance != 0, cmp.Or(first, instance)
 	}
 	starts, err := t.node.catalog.StartEvents(bpmn.MessageEvent, stored.Name)
-	for _, event := range starts {
-		if err == nil && !reached[event.Process] {
-			var instance api.Key
-			instance, err = t.startByMessage(event, stored, correlationKey, variables)
-			first = cmp.Or(first, instance)
-		}
+	if err != nil {
+		return 0, err
 	}
-	return first, err
+	starts = slices.DeleteFunc(slices.Clone(starts), func(event persistence.StartEvent) bool { return reached[event.Process] })
+	started, err := t.startByMessage(starts, stored, correlationKey, variables)
+	return cmp.Or(first, started), err
 }
 
 // accept gives a message its key, and buffers it if it is to be kept.
@@ -95,17 +108,6 @@ func (t *Tx) accept(m *persistence.Message, variables api.Variables, timeToLive 
 	}
 	m.Expires, m.Variables = t.Now+timeToLive.Milliseconds(), variables.JSON()
 	return t.Store.Buffer(m)
-}
-
-// firstSubscribers lists each process's first subscription to a topic.
-func (t *Tx) firstSubscribers(topic persistence.Topic) (firsts []persistence.Subscriber, err error) {
-	for after := (persistence.Subscriber{}); ; {
-		next, err := t.Store.NextSubscribers(topic, after)
-		if err != nil || len(next) < 2 {
-			return append(firsts, next...), err
-		}
-		firsts, after = append(firsts, next[0]), persistence.Subscriber{Process: next[0].Process, Key: math.MaxInt64}
-	}
 }
 
 // deliverToProcess triggers the first of a process's subscriptions that is still open.
@@ -177,59 +179,4 @@ func (t *Tx) takeBufferedMessage(key api.Key, opener *state.Chain) (done bool, e
 		return true, err
 	}
 	return subscription.Closed, t.use(m, process)
-}
-
-// startByMessage starts an instance, unless one that a message with the same
-// correlation key has started is still running; a buffered message then waits in line.
-func (t *Tx) startByMessage(event persistence.StartEvent, m *persistence.Message, correlationKey string, variables api.Variables) (api.Key, error) {
-	definition, err := t.node.catalog.Definition(event.Definition)
-	if err != nil {
-		return 0, err
-	}
-	if correlationKey != "" {
-		slot := persistence.StartSlot{Process: event.Process, CorrelationKey: correlationKey}
-		if taken, err := t.Store.TakeSlot(slot); err != nil || !taken && m.Position == 0 {
-			return 0, err
-		} else if !taken {
-			return 0, t.Store.JoinLine(slot, m.Position)
-		}
-	}
-	in, err := t.startNew(interpreter.Start{Definition: definition, Event: event.Element, Variables: variables, StartKey: correlationKey, Trace: m.Trace, Chain: t.checked(m.Chain)})
-	if err != nil {
-		return 0, err
-	}
-	return in.Key(), t.use(m, event.Process)
-}
-
-// passOnStartSlot gives the slot of an instance that has ended to the next
-// message in line, or frees it. It reports false if that message was of no use any more.
-func (t *Tx) passOnStartSlot(f *followUp) (done bool, err error) {
-	slot := persistence.StartSlot{Process: f.Process, CorrelationKey: f.CorrelationKey}
-	if err := t.awaitLatest(f.Process); err != nil {
-		return false, err
-	}
-	m, err := t.Store.LeaveLine(slot)
-	if err != nil {
-		return false, err
-	}
-	if m == nil {
-		return true, t.Store.FreeSlot(slot)
-	}
-	event, err := t.Store.StartEventFor(m, f.Process, t.Now)
-	if event == nil {
-		return false, err
-	}
-	variables, err := api.ParseVariables(m.Variables)
-	// The limit may have been lowered since the message was accepted, and nobody is there to be refused.
-	if err = cmp.Or(err, CheckSize(variables, t.node.Limits.MaxVariableBytes, t.node.Limits.MaxVariables)); err != nil {
-		_ = t.node.Store.SetAside(m.Key, "buffered message", err)
-		return false, nil
-	}
-	if err := t.Store.FreeSlot(slot); err != nil {
-		return false, err
-	}
-	defer t.ActAs(t.ActAs(m.Actor))
-	m.Chain = t.chainOfBuffered(m, f.Chain)
-	_, err = t.startByMessage(*event, m, f.CorrelationKey, variables)
-	return true, err
 }

@@ -39,17 +39,18 @@ func (t *Tx) moveSlot(held state.Process, c api.Migrate, migrate func() error) e
 	}
 	slot := persistence.StartSlot{Process: interpreter.StartedAsAfter(&held, target), CorrelationKey: held.StartKey}
 	if slot.Process != "" {
-		if taken, err := t.Store.TakeSlot(slot); err != nil || !taken {
+		if isTaken, err := t.Store.LockSlots(slot.CorrelationKey, slot.Process); err != nil || isTaken[slot.Process] {
 			return cmp.Or(err, refuse.With(api.InvalidState,
 				"a message with the correlation key %q has started this instance, and %q already has a running instance for that key",
 				slot.CorrelationKey, slot.Process))
 		}
 	}
-	switch err = migrate(); {
-	case err == nil:
-		t.later(&followUp{Kind: freeStartSlot, Process: held.StartedAs, CorrelationKey: held.StartKey})
-	case !Spoils(err) && slot.Process != "":
-		err = cmp.Or(t.Store.FreeSlot(slot), err)
+	if err := migrate(); err != nil {
+		return err
 	}
-	return err
+	t.later(&followUp{Kind: freeStartSlot, Process: held.StartedAs, CorrelationKey: held.StartKey})
+	if slot.Process == "" {
+		return nil
+	}
+	return t.Store.TakeSlot(slot)
 }

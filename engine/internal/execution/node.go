@@ -38,7 +38,9 @@ type Config struct {
 	Sizes     seam.Sizes
 	Log       *slog.Logger
 
-	Limits         interpreter.Limits
+	Limits interpreter.Limits
+	// MaxReach bounds the processes that one command starts or gives a message, all in its commit.
+	MaxReach       int
 	DefaultHandler string
 	// ControlledClock has a pinned clock obeyed, and KeepsAlerts has events wait for the webhook.
 	ControlledClock, KeepsAlerts bool

@@ -34,6 +34,9 @@ func (t *Tx) startedBefore(idempotencyKey string) (s Started, err error) {
 	if err != nil || root == 0 {
 		return s, err
 	}
+	if err := t.awaitDefinition(definition); err != nil {
+		return s, err
+	}
 	if s.Definition, err = t.node.catalog.Definition(definition); err == nil {
 		s.Instance, err = t.Instance(root)
 	}
@@ -86,7 +89,7 @@ func (t *Tx) startByEvent(event persistence.StartEvent, variables api.Variables,
 // fireStartTimers starts the instances whose time has come, and returns their number.
 func (t *Tx) fireStartTimers() (fired int, _ error) {
 	timers, err := t.Store.DueStartTimers(t.Now, itemsPerStep)
-	for i := 0; i < len(timers) && err == nil; i++ {
+	for i, hasTime := 0, t.Slice(); i < len(timers) && err == nil && (fired == 0 || hasTime()); i++ {
 		if err = t.awaitDefinition(timers[i].Definition); err == nil {
 			fired, err = fired+1, t.fireStartTimer(timers[i])
 		} else if errors.Is(err, persistence.ErrAway) {
@@ -164,6 +167,12 @@ func (t *Tx) StartByConditions(definition api.Key, variables api.Variables, visi
 			holding = append(holding, event)
 		}
 	}
+	if len(holding) > t.node.MaxReach {
+		return nil, refuse.Invalid("%d conditional start events hold, but the limit is %d (MaxReach); name a process definition", len(holding), t.node.MaxReach)
+	}
+	if err := t.checkCopies(len(holding), variables); err != nil {
+		return nil, err
+	}
 	for _, event := range holding {
 		s, err := t.startByEvent(event, variables, nil, trace)
 		if err != nil {
@@ -189,23 +198,4 @@ func (t *Tx) conditionalStarts(key api.Key) ([]persistence.StartEvent, error) {
 		}
 	}
 	return events, nil
-}
-
-// CheckSize refuses variables that no instance could start with, before any has been changed.
-func CheckSize(variables api.Variables, maxBytes, maxVariables int) error {
-	if variables.Size() > maxBytes {
-		return refuse.Invalid("the variables take %d bytes, but the limit is %d (MaxVariableBytes)", variables.Size(), maxBytes)
-	}
-	return CheckCount(len(variables), maxVariables)
-}
-
-// MostPerCommand is the number of variables that one command may bring.
-func MostPerCommand(maxVariables int) int { return max(maxVariables/4, 1) }
-
-// CheckCount refuses more than MostPerCommand.
-func CheckCount(variables, maxVariables int) error {
-	if most := MostPerCommand(maxVariables); variables > most {
-		return refuse.Invalid("there are %d variables, but one command may bring %d (a quarter of MaxVariables); put them into an object", variables, most)
-	}
-	return nil
 }

@@ -10,8 +10,8 @@ import (
 	"github.com/belay-bpmn/belay/persistence"
 )
 
-// A migration, a modification or a variable that conditions read may sweep over all
-// of an instance, and cannot leave a part for later. For a large instance it is an errand.
+// A migration, a modification, the end of a suspension or a variable that conditions read may sweep
+// over all of an instance, and cannot leave a part for later. For a large instance it is an errand.
 
 // manyEntities are migrated in about 10 ms.
 const manyEntities = 10_000
@@ -21,7 +21,10 @@ func (t *Tx) isSweeping(in *persistence.Instance, command api.Command) bool {
 	case api.Migrate:
 		return in.Size() > many
 	case api.Modify:
-		return in.Size()+len(c.Activate)+len(c.Terminate)+len(c.Move) > many
+		instructions := len(c.Activate) + len(c.Terminate) + len(c.Move)
+		return (in.Size()+instructions)*max(instructions, 1) > many
+	case api.InterveneInstance, api.Cancel, api.RetryIncident, api.ResolveIncident, api.Intervene:
+		return in.Size() > many && in.Suspended()
 	case api.SetVariables:
 		return slices.ContainsFunc(c.Variables, func(v api.Pair) bool { return in.ReaderCount(v.Name) > t.mostWrites() })
 	}

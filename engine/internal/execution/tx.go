@@ -31,17 +31,18 @@ type Tx struct {
 	counted api.Stats
 	events  []api.Entry
 
-	// HasReturns is set once an instance has come back, and work counts what commands have spent.
+	// work counts what commands have spent, and workBefore is that count when the latest request began.
+	work, workBefore int64
+	// HasReturns is set once an instance has come back.
 	HasReturns bool
-	work       int64
 	// returned lists the instances that have come back from a caller's command. HoldsOver
 	// is set once a request has got persistence.ErrAway that is to be tried again in the next transaction.
 	returned  []api.Key
 	HoldsOver bool
 	// thrown counts the signals that instances have thrown.
 	thrown int
-	// sendsStep is set once the transaction has taken the place for a step beside the loop.
-	sendsStep bool
+	// These are set once the transaction has taken the place for such an errand.
+	sendsStep, sendsCourier bool
 	// working is the stored work that is being done, if any.
 	working work
 	// created lists the instances and stored follow-ups that a rollback would take back, with their keys.
@@ -121,6 +122,9 @@ func (t *Tx) Deploy(files []catalog.File, staged *catalog.Staged) (catalog.Deplo
 
 // DeleteResource deletes a definition. The start timers of the one before may be due at once.
 func (t *Tx) DeleteResource(key api.Key) error {
+	if err := t.awaitCompiled(func(c *catalog.Catalog) (*interpreter.Definition, error) { return c.Successor(key) }); err != nil {
+		return err
+	}
 	t.node.due.lower(t.Now)
 	return t.node.catalog.Delete(key, t.hurriedEnv(nil), t.node.Log)
 }
@@ -162,7 +166,7 @@ func Spoils(err error) bool {
 
 // Serve runs a caller's request. What that causes is left to FollowUp.
 func (t *Tx) Serve(request func(*Tx) error) error {
-	t.forCaller = true
+	t.forCaller, t.workBefore = true, t.work
 	err := request(t)
 	t.forCaller = t.forCaller && Spoils(err)
 	return err

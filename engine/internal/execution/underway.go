@@ -83,8 +83,8 @@ type Given struct {
 }
 
 // ExecuteOrSend is Execute for a caller who can wait for an *Underway. Either way it calls
-// applied in the transaction in which the command counts.
-func (t *Tx) ExecuteOrSend(in *persistence.Instance, given *Given, applied func(interpreter.Result)) (err error) {
+// applied in the transaction in which the command counts, which an error from that spoils.
+func (t *Tx) ExecuteOrSend(in *persistence.Instance, given *Given, applied func(*Tx, interpreter.Result) error) (err error) {
 	command, send := given.Command, t.sendSweeping
 	switch _, migrates := command.(api.Migrate); {
 	case t.isSweeping(in, command):
@@ -92,10 +92,10 @@ func (t *Tx) ExecuteOrSend(in *persistence.Instance, given *Given, applied func(
 		send = t.sendBulky
 	default:
 		result, err := t.Execute(in, command)
-		if err == nil {
-			applied(result)
+		if err != nil {
+			return err
 		}
-		return err
+		return applied(t, result)
 	}
 	// Timers, workers and follow-ups get a turn at the instance between two such commands.
 	if slices.Contains(t.returned, in.Key()) {
@@ -105,10 +105,11 @@ func (t *Tx) ExecuteOrSend(in *persistence.Instance, given *Given, applied func(
 	var errand *Errand
 	errand, err = send(in, command, func(t *Tx, apply func() error) error {
 		outcome := apply()
+		if outcome == nil {
+			outcome = applied(t, errand.result)
+		}
 		if Spoils(outcome) {
 			return outcome
-		} else if outcome == nil {
-			applied(errand.result)
 		}
 		t.AfterCommit(func() { errand.underway.tell(outcome) })
 		return nil

@@ -128,6 +128,7 @@ func (s *Set) Parked(jobType string) ([]Name, error) {
 	if err := s.Save(); err != nil {
 		return nil, err
 	}
+	s.listed = jobType
 	rows, err := s.tx.ParkedGates(jobType)
 	names := make([]Name, len(rows))
 	for i, row := range rows {

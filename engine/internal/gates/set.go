@@ -3,8 +3,6 @@ package gates
 import (
 	"cmp"
 	"database/sql"
-	"maps"
-	"slices"
 
 	"github.com/go-json-experiment/json"
 
@@ -36,11 +34,13 @@ type Set struct {
 	// seen holds the gates that the transaction has read; since the lock, if isLocked.
 	seen     map[Name]*gate
 	isLocked bool
+	// listed is the type whose Parked gates it has read.
+	listed string
 }
 
 // Begin has the set answer from a new transaction, whose time is at now. It reports whether settings may have changed.
 func (s *Set) Begin(tx *persistence.Tx, now *int64) (isChanged bool, _ error) {
-	s.tx, s.now, s.seen, s.isLocked = tx, now, nil, false
+	s.tx, s.now, s.seen, s.isLocked, s.listed = tx, now, nil, false, ""
 	if s.areKnown && s.version == tx.CatalogVersion {
 		return false, nil
 	}
@@ -104,7 +104,11 @@ func (s *Set) change(name Name) (*gate, error) {
 		if err := s.tx.Lock("gates"); err != nil {
 			return nil, err
 		}
-		s.seen, s.isLocked = nil, true
+		if s.seen, s.isLocked = nil, true; s.listed != "" {
+			if _, err := s.Parked(s.listed); err != nil { // or else each would be read again by itself
+				return nil, err
+			}
+		}
 	}
 	return s.read(name)
 }
@@ -117,8 +121,8 @@ func (s *Set) Save() error {
 	if !s.isLocked {
 		return nil
 	}
-	for _, name := range slices.SortedFunc(maps.Keys(s.seen), compareNames) {
-		g := s.seen[name]
+	var rows []persistence.JobGate
+	for name, g := range s.seen {
 		if !g.isChanged {
 			continue
 		}
@@ -127,12 +131,9 @@ func (s *Set) Save() error {
 			return err
 		}
 		expires := sql.NullInt64{Int64: *s.now + hostMemory, Valid: name.Host != "" && !g.hasParked && !g.isOpen() && len(g.Active) == 0}
-		if err := s.tx.PutJobGate(persistence.JobGate{Type: name.Type, Host: name.Host, HasParked: g.hasParked, Expires: expires, State: memory}); err != nil {
-			return err
-		}
-		g.isChanged = false
+		rows, g.isChanged = append(rows, persistence.JobGate{Type: name.Type, Host: name.Host, HasParked: g.hasParked, Expires: expires, State: memory}), false
 	}
-	return nil
+	return s.tx.PutJobGates(rows)
 }
 
 func compareNames(a, b Name) int {

@@ -16,8 +16,8 @@
 //
 // Alerts, retention and handlers run beside the loop, as callers like any other.
 //
-// So do errands, which load a large instance, take a heavy step, apply a bulky command, migrate a large
-// instance, store a large snapshot or compile a large definition. For an instance, the loop writes all of it,
+// So do errands, which load a large instance, take a heavy step, apply a bulky command (a caller's or
+// the inbox's), migrate a large instance, store a large snapshot or compile a large definition. For an instance, the loop writes all of it,
 // commits, and gives its state away. Until the errand brings it
 // back, requests for that instance are held and due work passes it over. The step's
 // records count only if the stored instance is still as it was taken.

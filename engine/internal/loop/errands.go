@@ -37,8 +37,9 @@ func (l *Loop) runErrand(errand *execution.Errand) {
 
 func (l *Loop) caller(ctx context.Context, isOwn bool) execution.Caller {
 	return execution.Caller{
-		Do:   func(run func(*execution.Tx) error) error { return l.await(ctx, &request{run: run, isOwn: isOwn}) },
-		Read: func(read func(persistence.Reader) error) error { return l.Read(ctx, read) },
+		Do:      func(run func(*execution.Tx) error) error { return l.await(ctx, &request{run: run, isOwn: isOwn}) },
+		Read:    func(read func(persistence.Reader) error) error { return l.Read(ctx, read) },
+		CatchUp: func() error { return l.CatchUp(ctx) },
 	}
 }
 

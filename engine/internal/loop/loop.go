@@ -116,7 +116,7 @@ func (l *Loop) run() {
 	for l.wait(timer) {
 		l.takeRound()
 	}
-	for l.collect(); len(l.waiting)+l.queue.len() > 0; l.collect() {
+	for l.hasLastRequests() {
 		l.round(false)
 	}
 	if l.HasErrands() || l.store.HasAway() {
@@ -124,6 +124,12 @@ func (l *Loop) run() {
 	}
 	l.releaseHeld()
 	l.replyAll(refuse.Closed())
+}
+
+func (l *Loop) hasLastRequests() bool {
+	l.pause(l.running, seam.BeforeEnd)
+	l.collect()
+	return len(l.waiting)+l.queue.len() > 0
 }
 
 // longRound is far more than everyday requests and a slice of due work take.

@@ -1,0 +1,78 @@
+package execution
+
+import (
+	"cmp"
+
+	"github.com/belay-bpmn/belay/api"
+	"github.com/belay-bpmn/belay/engine/internal/copies"
+	"github.com/belay-bpmn/belay/internal/refuse"
+	"github.com/belay-bpmn/belay/internal/room"
+	"github.com/belay-bpmn/belay/interpreter"
+	"github.com/belay-bpmn/belay/persistence"
+)
+
+// courier is the errand for a bulky command of the inbox. It reads the variables, and gives the
+// command to the loop as a caller would. If that comes to nothing, for whatever reason, the
+// loop applies the command itself, and so only the loop ever reports a refusal.
+type courier struct {
+	number  int64
+	command InboxCommand
+}
+
+func (t *Tx) sendCourier(number int64, c InboxCommand) error {
+	// The whole inbox waits for a courier, so that must not wait for an instance.
+	if c.Job != 0 {
+		if _, err := t.Instance(c.Job); refuse.Unless(err) != nil {
+			return err
+		}
+	}
+	t.sendsCourier = true
+	t.send(&t.node.errands.carrying, &Errand{courier: &courier{number, c}})
+	return persistence.ErrAway
+}
+
+func (c *courier) run(caller Caller, limits interpreter.Limits) error {
+	variables, err := c.read(caller, limits)
+	if err != nil {
+		return err
+	}
+	prepare := new(Prepare)
+	completion := &Given{Command: interpreter.CompleteCommitted{Job: c.command.Job, Variables: variables}, Load: copies.LoadOf(variables)}
+	err = caller.Do(func(t *Tx) error {
+		if isThere, err := t.Store.HoldInInbox(c.number); !isThere {
+			return err // another node was quicker
+		}
+		if c.command.Job != 0 {
+			return c.complete(t, completion)
+		}
+		if err := t.applyCommand(c.command, variables, prepare); err != nil {
+			return err
+		}
+		return t.Store.DeleteFromInbox([]int64{c.number})
+	})
+	if clean := prepare.Cleaning(); clean != nil {
+		err = cmp.Or(err, caller.Do(clean))
+	}
+	return err
+}
+
+// read first waits for the variables of earlier commands to be indexed, since they take memory until then.
+func (c *courier) read(caller Caller, limits interpreter.Limits) (variables api.Variables, err error) {
+	var text []byte
+	if err := caller.CatchUp(); err != nil {
+		return nil, err
+	}
+	if err := caller.Read(func(r persistence.Reader) (err error) { text, err = r.InboxVariables(c.number); return err }); err != nil {
+		return nil, err
+	}
+	err = room.Decoding(len(text), func() (err error) { variables, err = c.command.checkedVariables(text, limits); return err })
+	return variables, err
+}
+
+func (c *courier) complete(t *Tx, completion *Given) error {
+	in, err := t.Instance(c.command.Job)
+	if err != nil {
+		return err
+	}
+	return t.ExecuteOrSend(in, completion, func(t *Tx, _ interpreter.Result) error { return t.Store.TakeFromInbox(c.number) })
+}
