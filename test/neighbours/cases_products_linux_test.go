@@ -68,7 +68,7 @@ var productCases = []heavyCase{
 		t.deploy(process("p", append([]step{starts(n, due, "pass0")}, passes(longRow)...)...))
 		t.awaitCompleted("p", n)
 	}},
-	{name: "moves", title: "A modification that moves each of %s tokens 50 times", small: 100, full: 3000, run: func(t *trial, n int) {
+	{name: "moves", title: "A modification that moves each of %s tokens 50 times", small: 20, full: 1000, run: func(t *trial, n int) {
 		t.deploy(process("p", task("first"), task("work")))
 		instance := t.start("p", "{}")
 		t.post("/v2/process-instances/"+instance+"/modification", activations(n-1, "first"))

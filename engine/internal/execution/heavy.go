@@ -25,8 +25,8 @@ const (
 	roundWork = 400_000
 	// lateWork is for a command that comes when that is spent. Everyday expressions take a hundredth of it.
 	lateWork = 10_000
-	// recordWork is what a record costs the transaction, besides its bytes.
-	recordWork = 20
+	// recordWork is what a record costs besides its bytes, since most become rows.
+	recordWork = 100
 	// latePart leaves a command about a dozen records.
 	latePart = 200
 	// errandWork is about a quarter of a second, after which the instance's own commands get a turn.
