@@ -55,6 +55,17 @@ func TestAMessageWaitsInLineOnlyWhereItsKeyIsTaken(t *testing.T) {
 	})
 }
 
+func TestAMessageWithAKeyStartsAProcessOnceThoughTwoEventsHaveItsName(t *testing.T) {
+	et.OnEachStore(t, func(t *testing.T, r *et.Rig) {
+		start, other := et.Message("start", "m"), et.Message("other", `="m"`)
+		start.Root += strings.ReplaceAll(other.Root, `\"`, "&quot;")
+		start.Beside = strings.ReplaceAll(other.XML, "intermediateCatchEvent", "startEvent") + et.Flow("other", "work")
+		r.MustDeploy(et.Process("p", start, et.Task("work")))
+		et.Must(r.Correlate(r.Context(), engine.Message{Name: "m", CorrelationKey: "k"}))(t)
+		et.Equal(t, "instances", len(r.Ready("work")), 1)
+	})
+}
+
 func TestWhatWouldReachTooManyProcessesIsRefused(t *testing.T) {
 	publish := func(r *et.Rig) error {
 		_, err := r.Publish(r.Context(), engine.Message{Name: "m", CorrelationKey: "k"})

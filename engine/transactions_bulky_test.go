@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/belay-bpmn/belay/engine"
 	et "github.com/belay-bpmn/belay/internal/testkit/enginetest"
@@ -74,5 +75,20 @@ func TestABulkyCompletionOfATransactionCountsOnceWhicheverCommitIsRedone(t *test
 		et.Equal(t, "the result's bulk", strings.Count(a.Result(instance), "x"), 15_000)
 	}
 	commitsLeft.Store(0)
+	et.Equal(t, "refusals", len(a.refusals()), 0)
+}
+
+func TestTimersDoNotOvertakeCompletionsThatWaitForACourier(t *testing.T) {
+	ship := et.Task("ship")
+	ship.Beside = `<boundaryEvent id="late" attachedToRef="ship"><timerEventDefinition><timeDuration>PT1H</timeDuration></timerEventDefinition></boundaryEvent>`
+	a := newApplication(t, ship)
+	a.Check(a.PinClock(a.Context(), time.Now()))
+	bulky, small := a.MustStart("order", nil), a.MustStart("order", nil)
+	jobs := a.Ready("ship")
+	a.Check(a.Close())
+	a.exec(`SELECT belay_complete($1, json_build_object('c', repeat('x', 15000))), belay_complete($2, '{"c":"x"}')`, jobs[0].Key, jobs[1].Key)
+	a.exec(`UPDATE belay_setting SET value = value + 7200000 WHERE name = 'clock'`)
+	withSeams(a.Rig, littleIsStoredApart)
+	et.Equal(t, "the results' bulk", strings.Count(a.Result(bulky)+a.Result(small), "x"), 15_001)
 	et.Equal(t, "refusals", len(a.refusals()), 0)
 }

@@ -76,9 +76,6 @@ const bytesPerCommand = 2 << 20
 // recordsPerCommand ends a command early whose steps start or stop many children, since most records become rows.
 const recordsPerCommand = 2500
 
-// signalsPerCommand is few, since each may start or reach many instances.
-const signalsPerCommand = 32
-
 func (x *run) canGoOn() bool {
 	inBudget := !x.result.IsHeavy && (x.meter.Command == 0 || x.meter.usage.Steps < x.meter.Command)
 	// Scheduling records elements, so that alone may use up the room of every Tick.
@@ -87,7 +84,7 @@ func (x *run) canGoOn() bool {
 
 func (x *run) hasRoom() bool {
 	part := max(x.meter.Part, 1)
-	return x.writer.Bytes()*part < bytesPerCommand && x.writer.Count()*part < recordsPerCommand && len(x.result.Signals)+len(x.result.Handlers) < signalsPerCommand
+	return x.writer.Bytes()*part < bytesPerCommand && x.writer.Count()*part < recordsPerCommand
 }
 
 // end records what the command has left unrecorded.

@@ -60,7 +60,7 @@ func sends(node *bpmn.Node) bool {
 func (l Limits) MaxSignals() int { return l.MaxHops / 10 }
 
 // MaxMessagesInARow bounds the messages of such a chain that each wait for the one before, and so take commits of their own.
-func (l Limits) MaxMessagesInARow() int { return l.MaxHops / 100 }
+func (l Limits) MaxMessagesInARow() int { return max(l.MaxHops/100, 10) }
 
 // checkEntities fails if the instance has no room for so many more entities.
 func (x *run) checkEntities(added int) *state.Failure {

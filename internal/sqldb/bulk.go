@@ -178,7 +178,7 @@ func (c *Conn) QueryEach(query string, args []any, visit func(Scan) error) error
 	}
 	if n := rowsPerStatement * width; len(args) >= n {
 		one := "SELECT * FROM (" + query + ")"
-		if !strings.Contains(query, " LIMIT ") {
+		if hasLimit := strings.LastIndex(query, " LIMIT ") > strings.LastIndex(query, ")"); !hasLimit {
 			one = "SELECT * FROM (" + query + " LIMIT -1)" // or else SQLite drops the query's ORDER BY
 		}
 		for many := one + strings.Repeat(" UNION ALL "+one, rowsPerStatement-1); len(args) >= n; args = args[n:] {

@@ -32,11 +32,16 @@ func (c *Chain) Then(event Key, signal string) *Chain {
 	return &Chain{Origin: c.Origin, Signals: append(slices.Clip(c.Signals), signal)}
 }
 
-// ThenMessage is Then for a message.
-func (c *Chain) ThenMessage(element Key, name string) *Chain {
-	next := *c.Then(element, name)
+// ThenMessage is Then for a message. One from an iteration begins a new row, since iterations come to an end.
+func (c *Chain) ThenMessage(sender *Element, name string) *Chain {
+	next := *c.Then(sender.Key, name)
 	if next.Repeats {
 		next.Messages++
+	}
+	for e := sender; e != nil && next.Messages > 0; e = e.Scope {
+		if e.Role == Body {
+			next.Messages = 0
+		}
 	}
 	return &next
 }

@@ -7,6 +7,8 @@ import (
 	"net/http/httptest"
 	"strings"
 	"sync/atomic"
+
+	"github.com/belay-bpmn/belay/internal/testkit/enginetest"
 )
 
 var withConnectors = []string{"--connectors", "--connectors-allow=127.0.0.1"}
@@ -77,6 +79,14 @@ var connectorCases = []heavyCase{
 		t.start("p", `{"key":"k"}`)
 		t.start("q", `{"key":"k"}`)
 		t.awaitRunaway("MaxHops")
+	}},
+	{name: "questions", title: "An honest row of %s iterations that each send a message, and await its answer", small: 14, full: 2000, flags: withConnectors, lowered: fewerHops, run: func(t *trial, n int) {
+		ask, wait := send("ping"), message("wait", "pong")
+		row := each(step{ID: "row", Root: wait.Root, XML: `<subProcess id="row"><startEvent id="in"/>` + ask.XML + wait.XML + enginetest.Flow("in", ask.ID) + enginetest.Flow(ask.ID, wait.ID) + `</subProcess>`})
+		row.XML = strings.Replace(row.XML, "<multiInstanceLoopCharacteristics>", `<multiInstanceLoopCharacteristics isSequential="true">`, 1)
+		t.deploy(process("p", row), process("q", message("start", "ping"), send("pong")))
+		t.result(t.start("p", fmt.Sprintf(`{"key":"k","n":%d}`, n)), "n")
+		t.awaitCompleted("q", n)
 	}},
 	{name: "reminders", title: "An honest loop of %s rounds that sends itself a message, and takes it after a timer of 1 ms", small: 60, full: 12_000, flags: withConnectors, lowered: fewerHops, run: func(t *trial, n int) {
 		t.deploy(process("p", while("i < n", script("count", "i", "i + 1"), send("m"), timer("pause", "PT0.001S"), message("wait", "m"))...))

@@ -74,7 +74,7 @@ func (t *Tx) chainFrom(sender api.Key, name string) (*state.Chain, error) {
 	if job == nil || job.Chain == nil {
 		return nil, nil
 	}
-	return job.Chain.ThenMessage(job.ElementKey, name), nil
+	return job.Chain.ThenMessage(in.Element(job.ElementKey), name), nil
 }
 
 // mostBufferedChains need not be many: a chain that repeats goes on without them.

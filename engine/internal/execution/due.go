@@ -31,10 +31,10 @@ const (
 // Slice starts a bounded piece of work. The function that it returns reports whether there is time for more.
 // Work counts as well as time, since large records are quick to make and are written only later.
 func (t *Tx) Slice() (hasTime func() bool) {
-	start, hasRoom := t.node.Clock(), t.share()
+	start, hasRoom, most := t.node.Clock(), t.share(), t.records+roundRecords/t.node.Store.RowCost()/2
 	return func() bool {
 		// Further work might reach what has been created.
-		return t.node.Clock.Since(start) < workSlice && hasRoom() && (!t.node.isCareful || len(t.created) == 0)
+		return t.node.Clock.Since(start) < workSlice && hasRoom() && t.records < most && (!t.node.isCareful || len(t.created) == 0)
 	}
 }
 
@@ -43,8 +43,8 @@ const signalsPerShare = 16
 
 // share is Slice for work that must come to the same on any machine, and so goes by counts alone.
 func (t *Tx) share() (hasRoom func() bool) {
-	work, thrown := t.work, t.thrown
-	return func() bool { return t.work-work < roundWork && t.thrown-thrown < signalsPerShare }
+	before, thrown := t.spent, t.thrown
+	return func() bool { return !t.exceedsRoundSince(before) && t.thrown-thrown < signalsPerShare }
 }
 
 // dueWork is what the loop knows of the work that no caller asks for.
@@ -184,6 +184,7 @@ func (t *Tx) DoPunctualWork() error {
 
 // tickSome ticks the first instances for a slice of time, and gives those that are left.
 func (t *Tx) tickSome(roots []api.Key) (done int, left []api.Key, _ error) {
+	t.beginCause()
 	for hasTime := t.Slice(); len(roots) > 0 && (done == 0 || hasTime()); {
 		// Those that are away or in another node's hands are found again by a later look.
 		n := min(len(roots), loadedTogether)

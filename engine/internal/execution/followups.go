@@ -186,6 +186,7 @@ func (t *Tx) resume(stored persistence.FollowUp) error {
 		_ = t.node.Store.SetAside(stored.Key, "follow-up", err)
 		return nil
 	}
+	t.beginCause()
 	done := false
 	if err = t.readPayload(f); err == nil {
 		_, done, err = t.step(f)

@@ -25,10 +25,10 @@ const (
 	roundWork = 400_000
 	// lateWork is for a command that comes when that is spent. Everyday expressions take a hundredth of it.
 	lateWork = 10_000
-	// recordWork is what a record costs besides its bytes, since most become rows.
-	recordWork = 100
-	// latePart leaves a command about a dozen records.
-	latePart = 200
+	// roundRecords are made and indexed in about that time, however small they are.
+	roundRecords = 5000
+	// latePart leaves a command about 25 records, which take most to their next wait states.
+	latePart = 100
 	// errandWork is about a quarter of a second, after which the instance's own commands get a turn.
 	errandWork = 5_000_000
 	// mostCrashes is how often a node may die during an instance's heavy step before the instance is suspended.
@@ -50,8 +50,21 @@ func (t *Tx) budgetFor(in *persistence.Instance, command interpreter.Command) in
 	return budget
 }
 
-// isFannedOut reports whether the present request, with what it has caused, has spent a round's work by itself.
-func (t *Tx) isFannedOut() bool { return t.work-t.workBefore > roundWork }
+// beginCause comes before a request, a command of the inbox or a piece of due work, so that none is charged with the others.
+func (t *Tx) beginCause() { t.beforeCause = t.spent }
+
+// isFannedOut reports whether the present cause has spent a round by itself.
+func (t *Tx) isFannedOut() bool { return t.exceedsRoundSince(t.beforeCause) }
+
+// spent counts what commands have done.
+type spent struct {
+	work    int64
+	records int
+}
+
+func (s spent) exceedsRoundSince(before spent) bool {
+	return s.work-before.work >= roundWork || s.records-before.records >= roundRecords
+}
 
 // errands is what the loop knows of the work that is done beside it.
 type errands struct {
@@ -171,7 +184,7 @@ func (t *Tx) Return(errand *Errand) error {
 			t.node.noteCompiled(errand.cold.Key())
 			return nil
 		case errand.courier != nil:
-			t.node.inbox.carried = errand.courier.number
+			t.node.takeBackCourier(errand.courier)
 			return nil
 		case errand.conclude != nil:
 			return t.returnCommand(errand)

@@ -61,6 +61,8 @@ type inbox struct {
 	cause   error
 	// carried is the command whose courier has last come back. If it is still there, the loop applies it.
 	carried int64
+	// untimed lists the instances that are not ticked until the courier is back.
+	untimed []api.Key
 }
 
 // resume has all of the inbox looked at in the next round.
@@ -131,6 +133,11 @@ func (t *Tx) applyInbox(rows []persistence.InboxRow) (isDone bool, _ error) {
 			done = append(done, row.Number)
 		}
 	}
+	if t.sendsCourier {
+		if err := t.holdTimers(jobs); err != nil {
+			return false, err
+		}
+	}
 	return len(done) == len(rows), t.Store.DeleteFromInbox(done)
 }
 
@@ -143,6 +150,7 @@ func (t *Tx) applyOrReport(row persistence.InboxRow, c InboxCommand, damage erro
 	if damage != nil {
 		return t.reportRefusal(row, c, damage)
 	}
+	t.beginCause()
 	err := panics.Catch(func() error {
 		err := t.applyOrSend(row, c)
 		if refuse.Is(err) {
@@ -185,6 +193,10 @@ func (c InboxCommand) checkedVariables(text []byte, limits interpreter.Limits) (
 	}
 }
 
+func (c InboxCommand) completion(variables api.Variables) api.Command {
+	return interpreter.CompleteCommitted{Job: c.Job, Variables: variables}
+}
+
 // applyCommand passes prepare on to StartOnce.
 func (t *Tx) applyCommand(c InboxCommand, variables api.Variables, prepare *Prepare) (err error) {
 	var trace string
@@ -197,7 +209,7 @@ func (t *Tx) applyCommand(c InboxCommand, variables api.Variables, prepare *Prep
 	case "publish":
 		_, _, err = t.Publish(c.Name, c.CorrelationKey, c.ID, variables, time.Duration(c.TimeToLive)*time.Millisecond, trace, 0)
 	case "complete":
-		_, err = t.Do(interpreter.CompleteCommitted{Job: c.Job, Variables: variables})
+		_, err = t.Do(c.completion(variables))
 	default:
 		err = refuse.Invalid("the command is of the unknown kind %q", c.Kind)
 	}

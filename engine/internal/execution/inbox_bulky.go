@@ -21,7 +21,7 @@ type courier struct {
 
 func (t *Tx) sendCourier(number int64, c InboxCommand) error {
 	// The whole inbox waits for a courier, so that must not wait for an instance.
-	if c.Job != 0 {
+	if c.Kind == "complete" {
 		if _, err := t.Instance(c.Job); refuse.Unless(err) != nil {
 			return err
 		}
@@ -31,18 +31,40 @@ func (t *Tx) sendCourier(number int64, c InboxCommand) error {
 	return persistence.ErrAway
 }
 
+// holdTimers is for the jobs whose completions wait for a courier, since those may have come in time.
+func (t *Tx) holdTimers(jobs []api.Key) error {
+	for _, job := range jobs {
+		if in, err := t.Store.Instance(job); Spoils(err) {
+			return err
+		} else if err == nil {
+			t.node.inbox.untimed = append(t.node.inbox.untimed, in.Key())
+			t.node.Store.Postpone(in.Key())
+		}
+	}
+	return nil
+}
+
+func (n *Node) takeBackCourier(c *courier) {
+	for _, root := range n.inbox.untimed {
+		if !n.errands.isHeavy[root] {
+			n.Store.Resume(root)
+		}
+	}
+	n.inbox.carried, n.inbox.untimed = c.number, nil
+}
+
 func (c *courier) run(caller Caller, limits interpreter.Limits) error {
 	variables, err := c.read(caller, limits)
 	if err != nil {
 		return err
 	}
 	prepare := new(Prepare)
-	completion := &Given{Command: interpreter.CompleteCommitted{Job: c.command.Job, Variables: variables}, Load: copies.LoadOf(variables)}
+	completion := &Given{Command: c.command.completion(variables), Load: copies.LoadOf(variables)}
 	err = caller.Do(func(t *Tx) error {
 		if isThere, err := t.Store.HoldInInbox(c.number); !isThere {
 			return err // another node was quicker
 		}
-		if c.command.Job != 0 {
+		if c.command.Kind == "complete" {
 			return c.complete(t, completion)
 		}
 		if err := t.applyCommand(c.command, variables, prepare); err != nil {

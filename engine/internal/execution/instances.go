@@ -87,7 +87,7 @@ func (t *Tx) execute(in *persistence.Instance, command interpreter.Command) (int
 	}
 	t.node.interpreter.Budget = t.budgetFor(in, command)
 	result, err := t.node.interpreter.Execute(in.State, command, t.Now)
-	t.work += result.Work + recordWork*int64(len(result.Records)*t.node.Store.RowCost())
+	t.work, t.records = t.work+result.Work, t.records+len(result.Records)
 	if result.IsHeavy {
 		t.node.markHeavy(in.Key())
 	}

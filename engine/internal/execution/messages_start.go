@@ -24,7 +24,9 @@ func (t *Tx) startByMessage(events []persistence.StartEvent, m *persistence.Mess
 		if !isTaken[slot.Process] {
 			var instance api.Key
 			instance, err = t.startInSlot(slot, events[i], m, variables)
-			first = cmp.Or(first, instance)
+			if first = cmp.Or(first, instance); correlationKey != "" {
+				isTaken[slot.Process] = true // a process may have two start events for one name
+			}
 		} else if m.Position != 0 {
 			err = t.Store.JoinLine(slot, m.Position)
 		}

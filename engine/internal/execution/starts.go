@@ -88,6 +88,7 @@ func (t *Tx) startByEvent(event persistence.StartEvent, variables api.Variables,
 
 // fireStartTimers starts the instances whose time has come, and returns their number.
 func (t *Tx) fireStartTimers() (fired int, _ error) {
+	t.beginCause()
 	timers, err := t.Store.DueStartTimers(t.Now, itemsPerStep)
 	for i, hasTime := 0, t.Slice(); i < len(timers) && err == nil && (fired == 0 || hasTime()); i++ {
 		if err = t.awaitDefinition(timers[i].Definition); err == nil {

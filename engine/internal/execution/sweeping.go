@@ -22,7 +22,7 @@ func (t *Tx) isSweeping(in *persistence.Instance, command api.Command) bool {
 		return in.Size() > many
 	case api.Modify:
 		instructions := len(c.Activate) + len(c.Terminate) + len(c.Move)
-		return (in.Size()+instructions)*max(instructions, 1) > many
+		return !in.Ended() && (in.Size()+instructions)*max(instructions, 1) > many
 	case api.InterveneInstance, api.Cancel, api.RetryIncident, api.ResolveIncident, api.Intervene:
 		return in.Size() > many && in.Suspended()
 	case api.SetVariables:

@@ -31,8 +31,8 @@ type Tx struct {
 	counted api.Stats
 	events  []api.Entry
 
-	// work counts what commands have spent, and workBefore is that count when the latest request began.
-	work, workBefore int64
+	spent
+	beforeCause spent
 	// HasReturns is set once an instance has come back.
 	HasReturns bool
 	// returned lists the instances that have come back from a caller's command. HoldsOver
@@ -166,7 +166,8 @@ func Spoils(err error) bool {
 
 // Serve runs a caller's request. What that causes is left to FollowUp.
 func (t *Tx) Serve(request func(*Tx) error) error {
-	t.forCaller, t.workBefore = true, t.work
+	t.beginCause()
+	t.forCaller = true
 	err := request(t)
 	t.forCaller = t.forCaller && Spoils(err)
 	return err
