@@ -260,7 +260,7 @@ func (x *run) checkIntervention(e *state.Element, r *remedy) *Rejection {
 		r.Failure = x.operatorFailure(e, r.Note)
 	}
 	if r.Action == bpmn.ActionThrow {
-		if _, event := findCatcher(e, bpmn.ErrorEvent, r.code()); event == nil {
+		if _, event := x.findCatcher(e, bpmn.ErrorEvent, r.code()); event == nil {
 			return reject(api.InvalidState, "element instance %d (%s): throw does not apply: nothing catches the code %q", e.Key, e.ID, r.code())
 		}
 	}

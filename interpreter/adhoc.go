@@ -38,7 +38,7 @@ func (x *run) startAdHoc(e *state.Element) *state.Failure {
 	if len(ids) > x.Limits.MaxItems {
 		return badValue("the active elements collection %s has %d items, but the limit is %d (MaxItems)", shown(adHoc.ActiveElements), len(ids), x.Limits.MaxItems)
 	}
-	if failure := x.checkEntities(2 * len(ids)); failure != nil { // each element runs in a scope of its own
+	if failure := x.checkActivationCount(len(ids)); failure != nil {
 		return failure
 	}
 	activations := make([]api.AdHocActivation, len(ids))
@@ -94,7 +94,21 @@ func checkActivatable(e *state.Element, activations []api.AdHocActivation) *Reje
 	return nil
 }
 
+func (x *run) checkActivationCount(count int) *state.Failure {
+	if count == 0 {
+		return nil
+	}
+	failure := x.checkEntities(2 * count) // each element runs in a scope of its own
+	if failure == nil && count > mostInstructions {
+		return badValue("%d elements are to be activated at once, but the limit is %d", count, mostInstructions)
+	}
+	return failure
+}
+
 func (x *run) checkActivations(e *state.Element, activations []api.AdHocActivation) *Rejection {
+	if failure := x.checkActivationCount(len(activations)); failure != nil {
+		return reject(api.InvalidArgument, "%s", failure.Message)
+	}
 	var added state.Variables
 	for _, activation := range activations {
 		added = append(added, activation.Variables...)

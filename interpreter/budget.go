@@ -86,6 +86,21 @@ func (x *run) affordWriting(count int) {
 	}
 }
 
+// affordBytes puts the phase off rather than write more than a command should.
+func (x *run) affordBytes(bytes int) {
+	if x.meter.Phase > 0 && bytes > bytesPerCommand && x.canPutOff() {
+		x.putOff()
+	}
+}
+
+// charge counts work that is no expression's, and puts the phase off if that was more than it had left.
+func (x *run) charge(steps int) {
+	left := x.stepsLeft()
+	if x.meter.usage.Steps += int64(steps); int64(steps) > left {
+		x.putOff()
+	}
+}
+
 // ErrNotYet is from a catalog that would take too long to answer.
 var ErrNotYet = errors.New("the definition is not at hand")
 

@@ -54,9 +54,10 @@ func (x *run) place(e *state.Element, event *bpmn.Node, caught *state.Failure) {
 }
 
 // findCatcher searches from an element outward, through calling processes too.
-func findCatcher(from *state.Element, t bpmn.EventType, code string) (host *state.Element, event *bpmn.Node) {
+func (x *run) findCatcher(from *state.Element, t bpmn.EventType, code string) (host *state.Element, event *bpmn.Node) {
 	var below *bpmn.Node
 	for e := from; e != nil; below, e = e.Node, e.Scope {
+		x.meter.usage.Steps += int64(len(e.Node.Boundaries)+len(e.Node.EventSubprocesses)) / 8
 		inside := ownsSettings(e) && e.Phase == state.Waiting && !e.Interrupted
 		event = boundary.Catcher(e.Node, t, code, inside, ownsBoundaries(e))
 		if event != nil && event.Kind == bpmn.StartEvent && event.Parent == below {
@@ -75,7 +76,7 @@ const businessError bpmn.FailureKind = "business"
 // throwError hands a BPMN error to its catcher, or returns the failure that there is none.
 func (x *run) throwError(e *state.Element, thrown state.Failure, variables state.Variables) *state.Failure {
 	x.locate(e, &thrown)
-	host, event := findCatcher(e, bpmn.ErrorEvent, thrown.Code)
+	host, event := x.findCatcher(e, bpmn.ErrorEvent, thrown.Code)
 	if event == nil {
 		failure := failed(bpmn.FailureUncaught, api.UnhandledErrorEvent,
 			"expected an error boundary event or error event subprocess to catch the code %q, but found none", thrown.Code)
@@ -122,7 +123,7 @@ func (x *run) escalate(e *state.Element) *state.Failure {
 	if failure != nil {
 		return failure
 	}
-	host, event := findCatcher(e, bpmn.EscalationEvent, code)
+	host, event := x.findCatcher(e, bpmn.EscalationEvent, code)
 	if event == nil || !event.Event.Interrupting {
 		e.Phase = state.Completing
 	}

@@ -109,7 +109,7 @@ func (x *run) fallback(variables expressions.Variables, expression *expressions.
 	if failure != nil {
 		return nil, failure
 	}
-	return toVariables(object)
+	return x.toVariables(object)
 }
 
 // situation gathers what decides which actions apply. failure is nil if the element has not failed.

@@ -124,15 +124,16 @@ func (x *run) fireInclusiveJoins(scope *state.Element) {
 		return
 	}
 	for _, join := range scope.Node.InclusiveJoins {
-		if hasTokens(scope, join) && !expectsToken(scope, join) {
+		if hasTokens(scope, join) && !x.expectsToken(scope, join) {
 			x.fireJoin(scope, join)
 		}
 	}
 }
 
 // expectsToken reports whether a token in the scope can reach an empty flow into the join.
-func expectsToken(scope *state.Element, join *bpmn.Node) bool {
+func (x *run) expectsToken(scope *state.Element, join *bpmn.Node) bool {
 	seen := map[*bpmn.Node]bool{join: true}
+	defer func() { x.charge(2 * len(seen)) }()
 	reaches := func(start *bpmn.Node) bool {
 		for todo := []*bpmn.Node{start}; len(todo) > 0; {
 			node := todo[len(todo)-1]

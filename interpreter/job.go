@@ -213,7 +213,10 @@ func (x *run) delivery(job *state.Job, fetch []string) *api.ActivatedJob {
 		d.Task = taskDelivery(e.Task)
 		d.Variables = withPayload(d.Variables, e.Payload, fetch)
 	}
-	d.Size = jobOverheadBytes + d.Variables.Size()
+	d.Size = jobOverheadBytes + d.Variables.Size() + len(d.Type) + len(d.BusinessID)
+	for _, tag := range d.Tags {
+		d.Size += len(tag)
+	}
 	if trace := x.trace(); trace != "" {
 		d.Size += traceHeaderBytes + len(trace) // the engine adds them
 	}

@@ -70,7 +70,11 @@ func (x *run) completeJob(job *state.Job, c api.CompleteJob) {
 func (x *run) checkResult(c api.CompleteJob, job *state.Job) *Rejection {
 	switch job.Kind {
 	case api.ElementJob:
-		return nil // its result waits in the element if there is no room
+		// Its result waits in the element if there is no room, unless too many do.
+		if limit := x.Limits.MaxVariableBytes; x.state.PayloadBytes() > limit && state.BulkOf(c.Variables.Size()) > 0 {
+			return reject(api.InvalidState, "results of more than %d bytes (MaxVariableBytes) already wait in process instance %d; resolve its incidents, or resume it", limit, x.state.Key())
+		}
+		return nil
 	case api.TaskListenerJob:
 		return checkTaskListenerResult(job.Element.Task, c)
 	case api.AdHocJob:
@@ -172,7 +176,7 @@ func (x *run) onThrowError(c api.ThrowError) *Rejection {
 	thrown := state.Failure{Kind: businessError, Code: c.Code, Message: job.ErrorMessage}
 	x.locate(e, &thrown)
 	next := api.JobEnded
-	if _, event := findCatcher(e, bpmn.ErrorEvent, c.Code); event == nil {
+	if _, event := x.findCatcher(e, bpmn.ErrorEvent, c.Code); event == nil {
 		next = api.JobBlocked
 	} else if c.Unsure {
 		x.rememberUnsureError(e)

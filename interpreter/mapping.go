@@ -100,12 +100,13 @@ func (x *run) applyMappings(e *state.Element, mappings []bpmn.Mapping, what stri
 				written = base(name)
 			}
 			read, _ = seen.Lookup(name)
+			x.charge(fieldsAlong(read, path) + fieldsAlong(written, path))
 		}
 		seen.front.Set(name, withEntry(read, path, value))
 		results.Set(name, withEntry(written, path, value))
 	}
-	mapped, failure := toVariables(results)
-	if failure != nil {
+	mapped, failure := x.toVariables(results)
+	if failure != nil && failure.Type != api.MessageSizeExceeded {
 		failure.Type = api.IOMappingError
 	}
 	return mapped, failure
@@ -125,15 +126,30 @@ func withEntry(into expressions.Value, path []string, value expressions.Value) e
 	return object
 }
 
-func toVariables(object *expressions.Context) (state.Variables, *state.Failure) {
-	variables := make(state.Variables, 0, object.Len())
+// fieldsAlong counts what withEntry copies.
+func fieldsAlong(value expressions.Value, path []string) (count int) {
+	for _, name := range path {
+		if object, ok := value.(*expressions.Context); ok {
+			count += object.Len()
+			value, _ = object.Get(name)
+		}
+	}
+	return count
+}
+
+// toVariables checks the size as it goes, since one value may stand under any number of names.
+func (x *run) toVariables(object *expressions.Context) (state.Variables, *state.Failure) {
+	variables, bytes := make(state.Variables, 0, object.Len()), 0
 	for _, name := range object.Keys() {
+		if x.affordBytes(bytes); bytes > x.Limits.MaxVariableBytes {
+			return nil, x.checkRoomForNew(bytes, 0)
+		}
 		value, _ := object.Get(name)
 		json, failure := toJSON(value, name)
 		if failure != nil {
 			return nil, failure
 		}
-		variables = append(variables, state.Pair{Name: name, JSON: json})
+		variables, bytes = append(variables, state.Pair{Name: name, JSON: json}), bytes+len(json)
 	}
 	return variables, nil
 }

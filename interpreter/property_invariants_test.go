@@ -14,8 +14,8 @@ import (
 // checkState holds what must be true between any two commands.
 func checkState(s *state.State) error {
 	if s.Ended() {
-		if _, due := s.Due(); due || s.Size() > 0 || s.VariableBytes() != 0 || s.HasConditions() {
-			return fmt.Errorf("the ended instance leaves %d entities and %d bytes of variables (due: %t)", s.Size(), s.VariableBytes(), due)
+		if _, due := s.Due(); due || s.Size() > 0 || s.Bytes() != 0 || s.HasConditions() {
+			return fmt.Errorf("the ended instance leaves %d entities and %d bytes of variables (due: %t)", s.Size(), s.Bytes(), due)
 		}
 		return nil
 	}

@@ -91,7 +91,7 @@ func (x *run) mapAgain(e *state.Element, corrected state.Variables) (state.Varia
 		}
 		results.Set(name, withEntry(written, path, value))
 	}
-	return toVariables(results)
+	return x.toVariables(results)
 }
 
 // beforeMapping shows FEEL what the input mapping at a position would see if it were evaluated for the first time.

@@ -33,15 +33,15 @@ func Remedies(s *state.State, e *state.Element) (actions []bpmn.Action, codes []
 
 // codesAround lists the default code, and those that the error events around an element name.
 func codesAround(e *state.Element) []string {
-	codes := []string{""}
+	codes, isListed := []string{""}, map[string]bool{"": true}
 	for ; e != nil; e = e.Scope {
 		events := slices.Clone(e.Node.Boundaries)
 		for _, subprocess := range e.Node.EventSubprocesses {
 			events = append(events, subprocess.Start)
 		}
 		for _, node := range events {
-			if code := catchesCode(node); !slices.Contains(codes, code) {
-				codes = append(codes, code)
+			if code := catchesCode(node); !isListed[code] {
+				codes, isListed[code] = append(codes, code), true
 			}
 		}
 	}

@@ -30,7 +30,7 @@ func (x *run) isRunaway(e *state.Element) bool {
 		x.act(e, remedy{Note: state.Note{Failure: failure, Action: bpmn.ActionSuspend}})
 		return true
 	}
-	failure := x.checkEntities(0)
+	failure := cmp.Or(x.checkEntities(0), x.checkSettings(0))
 	if scope := e.FlowScope(); scope != nil && scope.Hops > x.Limits.MaxHops {
 		failure = runaway("%d elements were passed in %q without reaching a wait state, which is the limit (MaxHops); "+
 			"expected the loop to end, so check its exit condition", x.Limits.MaxHops, scope.ID)
@@ -68,6 +68,15 @@ func (x *run) checkEntities(added int) *state.Failure {
 		return nil
 	}
 	return runaway("the instance needs more than %d active elements, jobs and subscriptions, which is the limit (MaxEntities)", x.Limits.MaxEntities)
+}
+
+// checkSettings fails if the instance has no room for so many more bytes of evaluated settings.
+func (x *run) checkSettings(added int) *state.Failure {
+	if x.state.SettingBytes()+added <= x.Limits.MaxVariableBytes {
+		return nil
+	}
+	return runaway("the instance's message names, correlation keys, job types and lists of people take more than %d bytes, which is the limit (MaxVariableBytes); "+
+		"expected them to be short", x.Limits.MaxVariableBytes)
 }
 
 func runaway(format string, args ...any) *state.Failure {

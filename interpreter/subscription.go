@@ -87,8 +87,14 @@ func (x *run) subscribeScope(scope *state.Element) *state.Failure {
 // compensation need none, since their throwers search for them.
 func (x *run) plan(e *state.Element, events []*bpmn.Node) ([]*state.Subscription, *state.Failure) {
 	var planned []*state.Subscription
+	bytes := 0
 	for _, node := range events {
 		b, failure := x.planEvent(e, &node.Event)
+		if b != nil && failure == nil {
+			bytes += state.BulkOf(len(b.Name) + len(b.CorrelationKey))
+			x.affordBytes(bytes)
+			failure = x.checkSettings(bytes)
+		}
 		if failure != nil {
 			if node != e.Node {
 				failure.Message = "event " + quote(node.ID) + ": " + failure.Message

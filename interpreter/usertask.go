@@ -199,10 +199,13 @@ func taskDelivery(task *state.UserTask) *api.ProposedTask {
 
 // withPayload shows a listener the variables that the task is completed or updated with.
 func withPayload(variables, payload state.Variables, fetch []string) state.Variables {
-	for _, pair := range payload {
-		if len(fetch) == 0 || slices.Contains(fetch, pair.Name) {
-			variables = append(slices.DeleteFunc(variables, func(p state.Pair) bool { return p.Name == pair.Name }), pair)
-		}
+	isFetched, isReplaced := map[string]bool{}, map[string]bool{}
+	for _, name := range fetch {
+		isFetched[name] = true
 	}
-	return variables
+	payload = slices.DeleteFunc(slices.Clone(payload), func(p state.Pair) bool { return len(fetch) > 0 && !isFetched[p.Name] })
+	for _, pair := range payload {
+		isReplaced[pair.Name] = true
+	}
+	return append(slices.DeleteFunc(variables, func(p state.Pair) bool { return isReplaced[p.Name] }), payload...)
 }

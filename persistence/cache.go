@@ -80,7 +80,7 @@ func (s *Store) use(in *Instance) {
 	}
 	// One huge instance must not count for so much that the others push it out
 	// between its commands, since it would be read again for each.
-	weight := min(bytesPerInstance+bytesPerEntity*in.Size()+bytesPerVariable*in.VariableCount()+in.VariableBytes()+in.DecodedBytes(), s.config.CacheBytes/5*2)
+	weight := min(bytesPerInstance+bytesPerEntity*in.Size()+bytesPerVariable*in.VariableCount()+in.Bytes()+in.DecodedBytes(), s.config.CacheBytes/5*2)
 	s.cacheBytes += weight - in.weight
 	in.weight, in.usedAt = weight, s.moment.Now
 	if in.DecodedBytes() > s.config.CacheBytes/4 {

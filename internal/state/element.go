@@ -359,6 +359,9 @@ func (e *Element) apply(s *State, isNew bool) bool {
 	if isNew && !e.attach(s) || e.Ended() && e.ownsAnything() {
 		return false
 	}
+	if len(e.Payload) == 0 || &e.Payload[0] != e.recordedPayload || e.Ended() {
+		e.weigh(&s.payloadBytes, e.Payload.Size(), !e.Ended())
+	}
 	e.RecordedHops, e.recorded, e.recordedPayload = e.Hops, e.route(), nil
 	if len(e.Payload) > 0 {
 		e.recordedPayload = &e.Payload[0]

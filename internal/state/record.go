@@ -92,7 +92,11 @@ type Entity interface {
 	apply(s *State, isNew bool) bool
 }
 
-type header struct{ touched bool }
+type header struct {
+	touched bool
+	// bulk is what the entity adds to a sum of its state.
+	bulk int
+}
 
 func (h *header) marks() *header { return h }
 

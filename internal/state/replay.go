@@ -130,7 +130,7 @@ func isSame(known, read Entity) bool {
 // SnapshotBytes guesses the length of Snapshot.
 func (s *State) SnapshotBytes() int {
 	const bytesPerEntity, bytesPerVariable = 60, 24
-	return s.variableBytes + bytesPerEntity*s.Size() + bytesPerVariable*s.variableCount
+	return s.Bytes() + bytesPerEntity*s.Size() + bytesPerVariable*s.variableCount
 }
 
 // Snapshot is the shortest list of records that rebuilds the live state. Equal

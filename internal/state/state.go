@@ -50,6 +50,7 @@ type State struct {
 	sortedChanges                int
 	happenings                   *Happenings
 	variableBytes, variableCount int
+	payloadBytes, settingBytes   int
 
 	// unlinked lists the elements that were replayed since SetLinked, if wasLinked is set.
 	unlinked     []*Element

@@ -10,7 +10,7 @@ import (
 	"github.com/belay-bpmn/belay/persistence"
 )
 
-// A migration, a modification, the end of a suspension or a variable that conditions read may sweep
+// A migration, a modification, the end of a suspension or of many tokens, or a variable that conditions read may sweep
 // over all of an instance, and cannot leave a part for later. For a large instance it is an errand.
 
 // manyEntities are migrated in about 10 ms.
@@ -24,7 +24,11 @@ func (t *Tx) isSweeping(in *persistence.Instance, command api.Command) bool {
 		instructions := len(c.Activate) + len(c.Terminate) + len(c.Move)
 		return !in.Ended() && (in.Size()+instructions)*max(instructions, 1) > many
 	case api.InterveneInstance, api.Cancel, api.RetryIncident, api.ResolveIncident, api.Intervene:
-		return in.Size() > many && in.Suspended()
+		return in.Size() > many && (in.Suspended() || !in.Root().Going())
+	case api.ActivateAdHoc:
+		return in.Size() > many && c.CancelRemaining
+	case api.CompleteJob:
+		return in.Size() > many && c.CancelRemaining
 	case api.SetVariables:
 		return slices.ContainsFunc(c.Variables, func(v api.Pair) bool { return in.ReaderCount(v.Name) > t.mostWrites() })
 	}
