@@ -141,6 +141,9 @@ func (d *driver) do(command Command) bool {
 	if !bytes.Equal(d.replayed.Snapshot(), d.snapshot) {
 		d.require(fmt.Errorf("%T has made a change that its records lack: %s", command, difference(d.live, d.replayed)))
 	}
+	if d.replayed.Bytes() != d.live.Bytes() {
+		d.require(fmt.Errorf("after %T the state weighs %d bytes, but %d when it is replayed", command, d.live.Bytes(), d.replayed.Bytes()))
+	}
 	if wasSuspended && !d.live.Suspended() && !mayResume(command) {
 		d.require(fmt.Errorf("%T has ended a suspension", command))
 	}

@@ -225,7 +225,8 @@ func (t *trial) startOnce(definition string) {
 	t.Helper()
 	request := must(http.NewRequestWithContext(t.ctx, http.MethodPost, t.nodes[0].url+"/v2/process-instances", strings.NewReader(`{"processDefinitionKey":"`+definition+`"}`)))(t)
 	request.Header = http.Header{"Content-Type": {jsonType}, "Idempotency-Key": {"once"}}
-	response := must(t.http.Do(request))(t)
+	response, err := t.http.Do(request)
+	t.check(err)
 	defer response.Body.Close()
 	t.equal("the status of a start", response.StatusCode, http.StatusOK)
 }
