@@ -83,16 +83,16 @@ require (
 	google.golang.org/genproto/googleapis/api v0.0.0-20261202194610-22e8acf14972 // indirect
 	google.golang.org/genproto/googleapis/rpc v0.0.0-20261202194610-22e8acf14972 // indirect
 	google.golang.org/protobuf v1.36.12 // indirect
-	modernc.org/libc v1.81.2 // indirect
+	modernc.org/libc v1.80.2 // indirect
 	modernc.org/mathutil v1.7.1 // indirect
-	modernc.org/memory v1.13.0 // indirect
+	modernc.org/memory v1.12.1 // indirect
 	modernc.org/sqlite v1.63.0 // indirect
 )
 
 replace github.com/belay-bpmn/belay => ../
 
 // DBOS asks for newer ones, but SQLite is to be measured as Belay ships it.
-replace (
-	modernc.org/libc => modernc.org/libc v1.80.2
-	modernc.org/memory => modernc.org/memory v1.12.1
+exclude (
+	modernc.org/libc v1.81.2
+	modernc.org/memory v1.13.0
 )

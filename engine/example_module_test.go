@@ -31,7 +31,7 @@ func TestTheManualsProgramRunsAsAModuleOfItsOwn(t *testing.T) {
 		}
 	}
 	run := exec.CommandContext(t.Context(), "go", "run", ".")
-	run.Dir, run.Env, run.Stderr = folder, append(os.Environ(), "GOPROXY=off", "GOWORK=off"), t.Output()
+	run.Dir, run.Env, run.Stderr = folder, append(os.Environ(), "GOPROXY=off", "GOWORK=off", "CGO_ENABLED=0"), t.Output()
 	et.Equal(t, "output", string(et.Must(run.Output())(t)), block("text"))
 	et.Must(os.Stat(filepath.Join(folder, "belay-data")))(t)
 }
