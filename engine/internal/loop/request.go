@@ -3,6 +3,7 @@ package loop
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/engine/internal/catalog"
@@ -142,6 +143,13 @@ func Ask[T any](ctx context.Context, l *Loop, about Request, run func(*execution
 // Release offers again jobs that never reached their worker. It does not wait;
 // if it fails, they are offered again when their locks run out.
 func (l *Loop) Release(jobs []*api.ActivatedJob) {
+	if len(jobs) > 0 {
+		l.pause(seam.Named(l.running, fmt.Sprint("release of ", jobs[0].Key, " attempt ", jobs[0].Attempt)), seam.BeforeQueue)
+	}
+	l.release(jobs)
+}
+
+func (l *Loop) release(jobs []*api.ActivatedJob) {
 	if len(jobs) == 0 {
 		return
 	}

@@ -74,7 +74,7 @@ func (l *Loop) attempt(fill func(*execution.Tx) error) error {
 		return err
 	}
 	// The commit stands, whatever goes wrong now.
-	if err := panics.Catch(func() error { l.Release(t.Announce()); return nil }); err != nil {
+	if err := panics.Catch(func() error { l.release(t.Announce()); return nil }); err != nil {
 		l.logFailure(err)
 		l.node.Dispatcher.Forget()
 	}
