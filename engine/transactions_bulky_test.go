@@ -86,9 +86,9 @@ func TestTimersDoNotOvertakeCompletionsThatWaitForACourier(t *testing.T) {
 	bulky, small := a.MustStart("order", nil), a.MustStart("order", nil)
 	jobs := a.Ready("ship")
 	a.Check(a.Close())
-	a.exec(`SELECT belay_complete($1, json_build_object('c', repeat('x', 15000))), belay_complete($2, '{"c":"x"}')`, jobs[0].Key, jobs[1].Key)
+	a.exec(`SELECT belay_complete($1, json_build_object('c', repeat('x', 3000000))), belay_complete($2, '{"c":"x"}')`, jobs[0].Key, jobs[1].Key)
 	a.exec(`UPDATE belay_setting SET value = value + 7200000 WHERE name = 'clock'`)
-	withSeams(a.Rig, littleIsStoredApart)
-	et.Equal(t, "the results' bulk", strings.Count(a.Result(bulky)+a.Result(small), "x"), 15_001)
+	a.Reopen()
+	et.Equal(t, "the results' bulk", strings.Count(a.Result(bulky)+a.Result(small), "x"), 3_000_001)
 	et.Equal(t, "refusals", len(a.refusals()), 0)
 }

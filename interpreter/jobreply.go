@@ -42,13 +42,22 @@ func (x *run) openJob(key state.Key) (*state.Job, *Rejection) {
 func (x *run) onCompleteJob(c api.CompleteJob) *Rejection {
 	job, rejection := x.openJob(c.Job)
 	if rejection == nil {
-		rejection = x.checkResult(c, job)
+		rejection = cmp.Or(x.checkResult(c, job), x.checkWaitingResults(c.Variables))
 	}
 	if rejection != nil {
 		return rejection
 	}
 	x.completeJob(job, c)
 	return nil
+}
+
+// checkWaitingResults refuses a large result that might have to wait in its element, if too many do already.
+func (x *run) checkWaitingResults(result state.Variables) *Rejection {
+	limit := x.Limits.MaxVariableBytes
+	if x.state.PayloadBytes() <= limit || state.BulkOf(result.Size()) == 0 || !x.state.Suspended() && x.checkRoomForNew(result.Size(), len(result)) == nil {
+		return nil
+	}
+	return reject(api.InvalidState, "results of more than %d bytes (MaxVariableBytes) already wait in process instance %d; resolve its incidents, or resume it", limit, x.state.Key())
 }
 
 func (x *run) completeJob(job *state.Job, c api.CompleteJob) {
@@ -70,11 +79,7 @@ func (x *run) completeJob(job *state.Job, c api.CompleteJob) {
 func (x *run) checkResult(c api.CompleteJob, job *state.Job) *Rejection {
 	switch job.Kind {
 	case api.ElementJob:
-		// Its result waits in the element if there is no room, unless too many do.
-		if limit := x.Limits.MaxVariableBytes; x.state.PayloadBytes() > limit && state.BulkOf(c.Variables.Size()) > 0 {
-			return reject(api.InvalidState, "results of more than %d bytes (MaxVariableBytes) already wait in process instance %d; resolve its incidents, or resume it", limit, x.state.Key())
-		}
-		return nil
+		return nil // its result waits in the element if there is no room
 	case api.TaskListenerJob:
 		return checkTaskListenerResult(job.Element.Task, c)
 	case api.AdHocJob:

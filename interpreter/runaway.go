@@ -75,7 +75,7 @@ func (x *run) checkSettings(added int) *state.Failure {
 	if x.state.SettingBytes()+added <= x.Limits.MaxVariableBytes {
 		return nil
 	}
-	return runaway("the instance's message names, correlation keys, job types and lists of people take more than %d bytes, which is the limit (MaxVariableBytes); "+
+	return runaway("the instance's message names, correlation keys, job types, headers and lists of people take more than %d bytes, which is the limit (MaxVariableBytes); "+
 		"expected them to be short", x.Limits.MaxVariableBytes)
 }
 

@@ -56,6 +56,11 @@ func (r Reader) InboxVariables(number int64) (variables []byte, _ error) {
 	return variables, err
 }
 
+// ShortInboxCommands gives those of the first commands that are short enough to be completions.
+func (tx *Tx) ShortInboxCommands() ([][]byte, error) {
+	return sqldb.Column[[]byte](tx.conn, `SELECT command FROM (SELECT command FROM belay_inbox ORDER BY id LIMIT 1024) oldest WHERE octet_length(command) < 100`)
+}
+
 // HoldInInbox keeps other nodes from the inbox, and reports whether a command is still there.
 func (tx *Tx) HoldInInbox(number int64) (bool, error) {
 	if err := tx.conn.Exec(`SELECT pg_advisory_xact_lock` + string(sqldb.InboxLock)); err != nil {

@@ -39,7 +39,7 @@ func (c *Chain) ThenMessage(sender *Element, name string) *Chain {
 		next.Messages++
 	}
 	for e := sender; e != nil && next.Messages > 0; e = e.Scope {
-		if e.Role == Body {
+		if e.Role == Body && e.Node.Loop.While == nil {
 			next.Messages = 0
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/belay-bpmn/belay/internal/seam"
 	"github.com/belay-bpmn/belay/internal/state"
 	"github.com/belay-bpmn/belay/interpreter"
+	"github.com/belay-bpmn/belay/persistence"
 )
 
 const (
@@ -206,18 +207,28 @@ func (t *Tx) tick(root api.Key) error {
 	}
 	t.working = work{"process instance", root}
 	in, err := t.Instance(root)
-	var result interpreter.Result
 	if err == nil {
-		result, err = t.Execute(in, interpreter.Tick{})
-	}
-	if err == nil && result.Stored == nil {
-		err = t.Store.Rested(in)
+		err = t.tickLoaded(in)
 	}
 	if Spoils(err) {
 		return err
 	}
 	t.worked()
 	return nil
+}
+
+func (t *Tx) tickLoaded(in *persistence.Instance) error {
+	if waits, err := t.awaitsCompletion(in); err != nil {
+		return err
+	} else if waits {
+		t.node.await(in.Key())
+		return nil
+	}
+	result, err := t.Execute(in, interpreter.Tick{})
+	if err != nil || result.Stored != nil {
+		return err
+	}
+	return t.Store.Rested(in)
 }
 
 // sweep deletes a bounded share of what has expired.

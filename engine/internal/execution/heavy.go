@@ -76,7 +76,7 @@ type errands struct {
 	// cold lists the definitions that work waits for, and compiledAt those that it has lately waited for.
 	cold       []*catalog.Cold
 	compiledAt map[api.Key]time.Time
-	// waiting lists the follow-ups that wait for an instance to come back.
+	// waiting lists the follow-ups and due instances that wait for an errand to end.
 	waiting []api.Key
 	// These are the errands under way, which a rollback does not end.
 	// One of each keeps a load from waiting behind steps, and bounds the memory of all.
@@ -97,10 +97,10 @@ func (n *Node) markHeavy(root api.Key) {
 	}
 }
 
-// await has a stored follow-up passed over until an instance comes back.
-func (n *Node) await(followUp api.Key) {
-	n.errands.waiting = append(n.errands.waiting, followUp)
-	n.Store.Postpone(followUp)
+// await has a stored follow-up or a due instance passed over until an errand ends.
+func (n *Node) await(key api.Key) {
+	n.errands.waiting = append(n.errands.waiting, key)
+	n.Store.Postpone(key)
 }
 
 // startErrands comes last in a transaction, so that all other work has had its turn at an instance that just came back.
@@ -184,7 +184,7 @@ func (t *Tx) Return(errand *Errand) error {
 			t.node.noteCompiled(errand.cold.Key())
 			return nil
 		case errand.courier != nil:
-			t.node.takeBackCourier(errand.courier)
+			t.node.inbox.carried = errand.courier.number
 			return nil
 		case errand.conclude != nil:
 			return t.returnCommand(errand)

@@ -61,8 +61,6 @@ type inbox struct {
 	cause   error
 	// carried is the command whose courier has last come back. If it is still there, the loop applies it.
 	carried int64
-	// untimed lists the instances that are not ticked until the courier is back.
-	untimed []api.Key
 }
 
 // resume has all of the inbox looked at in the next round.
@@ -88,7 +86,7 @@ func (t *Tx) drainInbox() error {
 		return nil
 	}
 	// No command passes one that a courier has, whose return resumes the inbox.
-	if i.willLook = t.node.Store.Shared() && t.node.errands.carrying == nil && !t.sendsCourier; !i.willLook {
+	if i.willLook = t.node.Store.Shared() && !t.hasCourier(); !i.willLook {
 		return nil
 	}
 	rows, isTaken, err := t.Store.ReadInbox(t.stepSize(), i.waiting, i.carried)
@@ -131,11 +129,6 @@ func (t *Tx) applyInbox(rows []persistence.InboxRow) (isDone bool, _ error) {
 			return false, err
 		default:
 			done = append(done, row.Number)
-		}
-	}
-	if t.sendsCourier {
-		if err := t.holdTimers(jobs); err != nil {
-			return false, err
 		}
 	}
 	return len(done) == len(rows), t.Store.DeleteFromInbox(done)

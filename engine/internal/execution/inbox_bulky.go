@@ -2,11 +2,16 @@ package execution
 
 import (
 	"cmp"
+	"slices"
+
+	"github.com/go-json-experiment/json"
 
 	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/engine/internal/copies"
+	"github.com/belay-bpmn/belay/internal/jsonparts"
 	"github.com/belay-bpmn/belay/internal/refuse"
 	"github.com/belay-bpmn/belay/internal/room"
+	"github.com/belay-bpmn/belay/internal/state"
 	"github.com/belay-bpmn/belay/interpreter"
 	"github.com/belay-bpmn/belay/persistence"
 )
@@ -31,26 +36,26 @@ func (t *Tx) sendCourier(number int64, c InboxCommand) error {
 	return persistence.ErrAway
 }
 
-// holdTimers is for the jobs whose completions wait for a courier, since those may have come in time.
-func (t *Tx) holdTimers(jobs []api.Key) error {
-	for _, job := range jobs {
-		if in, err := t.Store.Instance(job); Spoils(err) {
-			return err
-		} else if err == nil {
-			t.node.inbox.untimed = append(t.node.inbox.untimed, in.Key())
-			t.node.Store.Postpone(in.Key())
-		}
-	}
-	return nil
-}
+func (t *Tx) hasCourier() bool { return t.sendsCourier || t.node.errands.carrying != nil }
 
-func (n *Node) takeBackCourier(c *courier) {
-	for _, root := range n.inbox.untimed {
-		if !n.errands.isHeavy[root] {
-			n.Store.Resume(root)
+// awaitsCompletion reports whether a completion for an instance waits for a courier. It may have come in time, so timers wait too.
+func (t *Tx) awaitsCompletion(in *persistence.Instance) (bool, error) {
+	if !t.hasCourier() {
+		return false, nil
+	}
+	if t.completedJobs == nil {
+		commands, err := t.Store.ShortInboxCommands()
+		if err != nil {
+			return false, err
+		}
+		t.completedJobs = make([]api.Key, len(commands))
+		for i, text := range commands {
+			var c InboxCommand
+			_ = json.Unmarshal(text, &c, jsonparts.Lenient) // damage is reported when the command has its turn
+			t.completedJobs[i] = c.Job
 		}
 	}
-	n.inbox.carried, n.inbox.untimed = c.number, nil
+	return slices.ContainsFunc(t.completedJobs, func(job api.Key) bool { return state.Find[*state.Job](in.State, job) != nil }), nil
 }
 
 func (c *courier) run(caller Caller, limits interpreter.Limits) error {

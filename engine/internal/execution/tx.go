@@ -43,6 +43,8 @@ type Tx struct {
 	thrown int
 	// These are set once the transaction has taken the place for such an errand.
 	sendsStep, sendsCourier bool
+	// completedJobs is nil until awaitsCompletion has looked into the inbox.
+	completedJobs []api.Key
 	// working is the stored work that is being done, if any.
 	working work
 	// created lists the instances and stored follow-ups that a rollback would take back, with their keys.

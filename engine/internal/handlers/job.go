@@ -18,6 +18,7 @@ func (h *Handler) runJob(job *api.ActivatedJob) {
 	ctx := &jobContext{handler: h, job: job}
 	defer ctx.end()
 	answer, err := h.attempt(ctx)
+	isDone := false
 	if err == nil && answer == nil {
 		return
 	} else if err == nil {
@@ -26,9 +27,10 @@ func (h *Handler) runJob(job *api.ActivatedJob) {
 			h.logLost(job, err)
 			return
 		}
-		err = fmt.Errorf("%s: %w", tracecontext.Refused, err)
+		_, completes := answer.(api.CompleteJob)
+		isDone, err = completes && api.CodeOf(err) == api.InvalidState, fmt.Errorf("%s: %w", tracecontext.Refused, err)
 	}
-	failure := api.FailJob{Job: job.Key, Retries: job.Retries - 1, Message: err.Error(), Backoff: h.config.RetryDelay}
+	failure := api.FailJob{Job: job.Key, Retries: job.Retries - 1, Message: err.Error(), Backoff: h.config.RetryDelay, Unsure: isDone}
 	switch {
 	case h.working.Err() != nil:
 		failure.Retries, failure.Backoff, failure.Unsure = job.Retries, 0, true // it was cut short, at any point
