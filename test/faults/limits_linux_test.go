@@ -64,10 +64,12 @@ func (s *trial) refusal(err error) string {
 	return err.Error()
 }
 
-func (s *trial) deployment(body string) string {
+func (s *trial) deployment(body string) string { return s.refusal(s.deployProcess(body)) }
+
+func (s *trial) deployProcess(body string) error {
 	xml := `<definitions xmlns="http://www.omg.org/spec/BPMN/20100524/MODEL" xmlns:zeebe="http://camunda.org/schema/zeebe/1.0">` +
 		`<process id="p" isExecutable="true"><startEvent id="start"/>` + body + `</process></definitions>`
-	return s.refusal(s.api().Deploy(s.ctx, []engine.Resource{{Name: "p.bpmn", Content: []byte(xml)}}, nil))
+	return s.api().Deploy(s.ctx, []engine.Resource{{Name: "p.bpmn", Content: []byte(xml)}}, nil)
 }
 
 // incident starts a process, and gives the message of its first incident.
@@ -153,6 +155,17 @@ func TestLimits(t *testing.T) {
 		{"items at the limit", "completed", (*trial).passAllItems},
 		{"entities", "MaxEntities", func(s *trial) string {
 			return s.incident("swarm", client.Object{"items": numbers(s.limits.MaxItems)})
+		}},
+		{"reach", "MaxReach", func(s *trial) string {
+			var starts strings.Builder
+			for i := range s.limits.MaxReach + 1 {
+				fmt.Fprintf(&starts, `<startEvent id="s%d"><conditionalEventDefinition><condition>=true</condition></conditionalEventDefinition></startEvent>`, i)
+			}
+			check(s.t, s.deployProcess(starts.String()))
+			return s.refusal(s.api().Post(s.ctx, "/v2/conditionals/evaluation", client.Object{"variables": client.Object{}}, nil))
+		}},
+		{"worker's name", "the limit is 4096", func(s *trial) string {
+			return s.refusal(s.api().Post(s.ctx, "/v2/jobs/activation", client.Object{"type": "work", "timeout": 1000, "maxJobsToActivate": 1, "worker": text(5000)}, nil))
 		}},
 		{"call depth", "MaxCallDepth", func(s *trial) string { return s.incident("recursion", nil) }},
 		{"expression steps", "MaxExpressionSteps", func(s *trial) string { return s.incident("steps", client.Object{"items": numbers(400)}) }},
