@@ -72,7 +72,7 @@ func (e *Engine) ActivateJobs(ctx context.Context, r JobRequest, wait time.Durat
 	}
 	jobs := w.Take(true)
 	if err != nil || ctx.Err() != nil {
-		e.ReleaseJobs(jobs...)
+		e.loop.Release(ctx, jobs)
 		return nil, err
 	}
 	return jobs, nil
@@ -86,7 +86,7 @@ func (e *Engine) StreamJobs(ctx context.Context, r JobRequest, send func(*Activa
 		return err
 	}
 	w, err := e.addWorker(ctx, r, true, true)
-	defer func() { e.ReleaseJobs(w.Take(true)...) }()
+	defer func() { e.loop.Release(ctx, w.Take(true)) }()
 	for err == nil {
 		select {
 		case <-w.Arrived:
@@ -97,7 +97,7 @@ func (e *Engine) StreamJobs(ctx context.Context, r JobRequest, send func(*Activa
 		}
 		for jobs := w.Take(false); len(jobs) > 0 && err == nil; jobs = jobs[1:] {
 			if err = send(jobs[0]); err != nil {
-				e.ReleaseJobs(jobs...)
+				e.loop.Release(ctx, jobs)
 			}
 		}
 	}
@@ -106,4 +106,4 @@ func (e *Engine) StreamJobs(ctx context.Context, r JobRequest, send func(*Activa
 
 // ReleaseJobs offers again, at once, jobs that never reached their worker. It
 // does not wait; if it fails, they are offered again when their locks run out.
-func (e *Engine) ReleaseJobs(jobs ...*ActivatedJob) { e.loop.Release(jobs) }
+func (e *Engine) ReleaseJobs(jobs ...*ActivatedJob) { e.loop.Release(context.Background(), jobs) }

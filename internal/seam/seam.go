@@ -84,7 +84,7 @@ const (
 	BeforeHint
 	BeforeLook
 	BeforeLease
-	// BeforeEnd is in a loop that has been stopped, before it looks for further requests.
+	// BeforeEnd is in whoever stops the loop, and then in the loop before it looks for further requests.
 	BeforeEnd
 )
 

@@ -97,6 +97,7 @@ func updateJob(c *client, job *api.ActivatedJob) {
 
 func releaseJob(c *client, job *api.ActivatedJob) {
 	_ = tell(c, func(e *engine.Engine, _ context.Context) error {
+		c.giveUp = nil // the call takes no context, and waits for its turn under another name
 		e.ReleaseJobs(job)
 		return nil
 	})

@@ -100,6 +100,7 @@ func newLoop(config Config) *Loop {
 
 // Stop finishes the requests that have been accepted, and ends the loop.
 func (l *Loop) Stop() {
+	l.pause(seam.Named(l.running, "stop"), seam.BeforeEnd)
 	l.stop()
 	<-l.stopped
 }

@@ -140,11 +140,11 @@ func Ask[T any](ctx context.Context, l *Loop, about Request, run func(*execution
 	return result, nil
 }
 
-// Release offers again jobs that never reached their worker. It does not wait;
+// Release offers again jobs that never reached their worker, even if ctx has ended. It does not wait;
 // if it fails, they are offered again when their locks run out.
-func (l *Loop) Release(jobs []*api.ActivatedJob) {
+func (l *Loop) Release(ctx context.Context, jobs []*api.ActivatedJob) {
 	if len(jobs) > 0 {
-		l.pause(seam.Named(l.running, fmt.Sprint("release of ", jobs[0].Key, " attempt ", jobs[0].Attempt)), seam.BeforeQueue)
+		l.pause(seam.Named(ctx, fmt.Sprint("release of ", jobs[0].Key, " attempt ", jobs[0].Attempt)), seam.BeforeQueue)
 	}
 	l.release(jobs)
 }
