@@ -9,13 +9,14 @@ import (
 	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/internal/refuse"
 	"github.com/belay-bpmn/belay/internal/sqldb"
+	"github.com/belay-bpmn/belay/internal/state"
 )
 
 // The variables with a chosen name have a hash of name and value in their row, and a partial
 // index holds those rows. So an entry comes and goes with its row, whoever deletes or copies that.
 //
 // From the commit that chooses a name, every Writer fills in the hash. The older rows
-// get it in steps, and only then do searches rely on it.
+// get it in steps, packed ones after they have got rows, and only then do searches rely on it.
 
 const (
 	building = iota
@@ -68,35 +69,51 @@ func (t Tables) NeedsChange(name string, isChosen bool) (bool, error) {
 // Choose begins to build or to remove an index. No other transaction may be under way, and each later
 // one must call LearnChosen before it writes. The caller sees to it that IndexSome is called until it is done.
 func (t Tables) Choose(name string, isChosen bool) error {
-	state := removing
+	stage := removing
 	if isChosen {
-		state = building
+		stage = building
 	}
-	return t.conn.Exec(`INSERT INTO belay_variable_index (name, state, next, last) VALUES (?, ?, 0, (SELECT coalesce(max(key), 0) FROM belay_variable))
-		ON CONFLICT (name) DO UPDATE SET state = excluded.state, next = 0, last = excluded.last`, name, state)
+	return t.conn.Exec(`INSERT INTO belay_variable_index (name, state, next, last) VALUES (?, ?, 0, (SELECT coalesce(max(key), 0) FROM (
+			SELECT max(key) AS key FROM belay_variable UNION ALL SELECT max(key) + ? FROM belay_packed) lasts))
+		ON CONFLICT (name) DO UPDATE SET state = excluded.state, next = 0, last = excluded.last`, name, stage, state.BlockSize-1)
 }
 
 // IndexSome goes through so many of the variables that are older than the choice of a name, and reports whether none is left.
 func (t Tables) IndexSome(name string, rows int) (done bool, err error) {
-	var state, next, last int64
-	found, err := t.conn.Row(`SELECT state, next, last FROM belay_variable_index WHERE name = ?`+t.conn.DB().ForUpdate(false), sqldb.Args(name), &state, &next, &last)
-	if !found || state == ready {
+	var stage, next, last int64
+	found, err := t.conn.Row(`SELECT state, next, last FROM belay_variable_index WHERE name = ?`+t.conn.DB().ForUpdate(false), sqldb.Args(name), &stage, &next, &last)
+	if !found || stage == ready {
 		return true, err
 	}
-	end := last
-	if _, err = t.conn.Row(`SELECT key FROM belay_variable WHERE key > ? ORDER BY key LIMIT 1 OFFSET ?`, sqldb.Args(next, rows-1), &end); err == nil {
-		err = t.setHashes(name, state == building, next, end)
+	end, err := t.endOfStep("belay_variable", next, last, rows)
+	if err == nil && stage == building {
+		if end, err = t.endOfStep("belay_packed", next, end, max(rows/rowsPerUnpacking, 1)); err == nil {
+			err = t.unpack(name, next, end)
+		}
+	}
+	if err == nil {
+		err = t.setHashes(name, stage == building, next, end)
 	}
 	switch {
 	case err != nil:
 		return false, err
 	case end < last:
 		return false, t.conn.Exec(`UPDATE belay_variable_index SET next = ? WHERE name = ?`, end, name)
-	case state == removing:
+	case stage == removing:
 		return true, t.conn.Exec(`DELETE FROM belay_variable_index WHERE name = ?`, name)
 	}
 	return true, t.conn.Exec(`UPDATE belay_variable_index SET state = ? WHERE name = ?`, ready, name)
 }
+
+// endOfStep is the key up to which a table has so many rows after another, but at most the last.
+func (t Tables) endOfStep(table string, after, last int64, rows int) (int64, error) {
+	end := last
+	_, err := t.conn.Row(`SELECT key FROM `+table+` WHERE key > ? ORDER BY key LIMIT 1 OFFSET ?`, sqldb.Args(after, rows-1), &end)
+	return min(end, last), err
+}
+
+// rowsPerUnpacking is how many rows are read in the time that a packed variable takes to get one.
+const rowsPerUnpacking = 4
 
 // setHashes locks the rows, so that another node's new value does not get the hash of the old.
 func (t Tables) setHashes(name string, isChosen bool, after, end int64) error {

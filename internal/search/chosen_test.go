@@ -46,7 +46,7 @@ func TestASearchByAnIndexedValueReadsFewRows(t *testing.T) {
 		}
 		write(t, db, func(c *sqldb.Conn) {
 			must(t, c.Exec("ANALYZE"))
-			if plan := planOf(t, c, q); steps != 8 || !strings.Contains(plan, "SEARCH t USING INTEGER PRIMARY KEY (rowid=?)") && !strings.Contains(plan, "(key = 2500000)") ||
+			if plan := planOf(t, c, q); steps != 6 || !strings.Contains(plan, "SEARCH t USING INTEGER PRIMARY KEY (rowid=?)") && !strings.Contains(plan, "(key = 2500000)") ||
 				strings.Contains(plan, "SCAN t") || strings.Contains(plan, "instance_by") {
 				t.Errorf("%s: after %d steps, the plan is\n%s", name, steps, plan)
 			}

@@ -223,7 +223,11 @@ func (r *relation) has(column, owner string, condition Statement) Statement {
 	ways := []Statement{exists(withinBlock("r", column, Statement{SQL: owner})), exists(beyondBlock("r", column, Statement{SQL: owner}))}
 	if r.packed != "" {
 		// With an equality, PostgreSQL might first hash all of them.
-		ways = append(ways, compose("EXISTS (SELECT 1 FROM "+r.packed+" WHERE %s)", and(plain("r.instance BETWEEN %[1]s AND %[1]s", owner), condition)))
+		link := plain("r.instance BETWEEN %[1]s AND %[1]s", owner)
+		if column != "instance" {
+			link = plain("r.instance BETWEEN %[1]s - %[2]d AND %[1]s AND r.%[3]s BETWEEN %[1]s AND %[1]s", owner, state.BlockSize-1, column)
+		}
+		ways = append(ways, compose("EXISTS (SELECT 1 FROM "+r.packed+" WHERE %s)", and(link, condition)))
 	}
 	return compose("(%s)", join(" OR ", ways))
 }
@@ -256,7 +260,7 @@ func (t test) holdsAlways() bool {
 func (t test) isAbsence() bool { return t.operator == api.Exists && t.values[0] == int64(0) }
 
 func (c *compiler) hasVariable(t test) Statement {
-	stored := &relation{from: "belay_variable r", isBusy: true}
+	stored := &relation{from: "belay_variable r", packed: packedVariables + " r", isBusy: true}
 	named := compose("r.name = %s", argument(t.variable))
 	if t.isAbsence() {
 		return compose("NOT %s", stored.has(t.owner, t.sql, named))

@@ -2,6 +2,7 @@ package search
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -11,7 +12,7 @@ import (
 	"github.com/belay-bpmn/belay/internal/state"
 )
 
-// varied is finished with other times, workers and retries for each n, some of which cannot be packed.
+// varied is finished with other times, workers, retries and values for each n, some of which cannot be packed.
 func varied(n int) []state.Change {
 	changes := finished(state.Key(n)*state.BlockSize, state.Key(1+n%2))
 	for i, change := range changes[1:] {
@@ -24,9 +25,20 @@ func varied(n int) []state.Change {
 		case *state.Job:
 			e.Worker, e.Retries = []string{"worker", "work", "", "wörker", "other"}[(i+n)%5], n%3
 			e.UpdatedAt += int64(n%11-1) * 40
+		case *state.Variable:
+			values := []string{`true`, `1.50`, `{"b":1,"a":[2]}`, `"grün"`, `"a\u0041"`, `"` + strings.Repeat("x", 900) + `"`, `"` + strings.Repeat("y", 9000) + `"`}
+			if e.Name != "orderId" {
+				e.Set([]byte(values[(i+n+i*(n/7))%len(values)]))
+			}
 		}
 	}
-	return changes
+	// The first task has a variable that hides one of the instance, and a user task.
+	root, scope := changes[0].Entity.(*state.Element), changes[8].Entity.(*state.Element)
+	local, task := &state.Variable{Key: root.Key + 100, Name: "note"}, &state.UserTask{Key: root.Key + 101, State: api.TaskIsCompleted}
+	local.Own(scope)
+	local.Set([]byte(fmt.Sprint(n % 2)))
+	task.Own(scope)
+	return append(changes, state.Change{Entity: local, New: true}, state.Change{Entity: task, New: true})
 }
 
 // pages reads all results a few at a time, and then back again.
@@ -77,6 +89,21 @@ func answers(t *testing.T, tables Tables) map[string]string {
 	for i, q := range append(both, by("jobKey", true), by("worker", false), by("endTime", true), where(api.Equal("worker", "work"), api.Equal("retries", 1))) {
 		all[fmt.Sprint("jobs ", i)] = fmt.Sprint(pages(t, tables, Jobs, q))
 	}
+	for i, q := range []api.Query{
+		{}, by("name", true), by("value", false), by("variableKey", true), where(api.Equal("processInstanceKey", 7000)), where(api.Equal("rootProcessInstanceKey", 4000)),
+		where(api.Where("scopeKey", api.OneOf, 2000, 14008)), where(api.Equal("variableKey", 4003)), where(api.Equal("isTruncated", true)), where(api.Equal("isTruncated", false)),
+		where(api.Equal("name", "note"), api.Equal("value", "1.5")), where(api.Equal("value", `{"a":[2.0],"b":1}`)), where(api.Where("value", api.Like, `"aA*`)),
+	} {
+		all[fmt.Sprint("variables ", i)] = fmt.Sprint(pages(t, tables, Variables, q))
+	}
+	for _, visible := range []bool{false, true} {
+		around, err := tables.VariablesAround(4008, visible)
+		must(t, err)
+		all[fmt.Sprint("variables around ", visible)] = fmt.Sprint(pages(t, tables, around, api.Query{}))
+	}
+	all["instances by value"] = fmt.Sprint(pages(t, tables, ProcessInstances, where(api.HasVariable("variables", "note", api.OneOf, "1", `"grün"`))))
+	all["tasks by local value"] = fmt.Sprint(pages(t, tables, UserTasks, where(api.HasVariable("localVariables", "note", api.Eq, "1"))))
+	all["tasks by value"] = fmt.Sprint(pages(t, tables, UserTasks, where(api.HasVariable("processInstanceVariables", "note", api.OneOf, "1", "1.5"))))
 	passed := api.Filter{api.Equal("elementId", "ship"), api.Equal("elementInstanceState", "COMPLETED")}
 	all["instances"] = fmt.Sprint(pages(t, tables, ProcessInstances, where(passed...)))
 	all["filtered counts"] = shown(tables.FilteredElementCounts(2, passed))(t)
@@ -115,6 +142,13 @@ func TestPackedRowsGiveTheSameAnswers(t *testing.T) {
 					found[name] = got
 				} else if diff := cmp.Diff(found[name], got); diff != "" {
 					t.Errorf("%s: packed rows differ:\n%s", name, diff)
+				}
+				must(t, On(c).Choose("note", true))
+				for done := false; packs && !done; {
+					done, err = On(c).IndexSome("note", 30)
+					if must(t, err); !cmp.Equal(found[name], answers(t, On(c))) {
+						t.Errorf("%s: the answers differ while a variable gets an index", name)
+					}
 				}
 			})
 		})

@@ -16,6 +16,8 @@ const (
 	maxPaths = 64
 	// maxPackedChanges keeps a path, and the row that each of its steps must read, small.
 	maxPackedChanges = 256
+	// maxPackedBytes, of values, keeps a row below the size from which PostgreSQL compresses it.
+	maxPackedBytes = 1500
 	// maxWidth keeps a number within PostgreSQL's integer.
 	maxWidth = 9
 	// maxKnownDefinitions bounds what a packer remembers.
@@ -34,36 +36,53 @@ type packer struct {
 	path    []step
 	numbers []int64
 	workers string
-	text    []byte
+	// values holds those of variables, each followed by its fingerprint.
+	values    []byte
+	variables []*state.Variable
+	text      []byte
 }
 
 // step is a row of belay_path_step.
 type step struct {
-	isJob          bool
+	kind           stepKind
 	step, owner    state.Key
 	node, via      int64
-	jobType        string
+	name           string
 	retries, place int
 }
 
 // holds reports whether the row of an entity is packed.
 func (p *packer) holds(entity state.Entity) bool {
-	if p.root == nil {
-		return false
+	if v, is := entity.(*state.Variable); is {
+		return p.root != nil && slices.Contains(p.variables, v)
 	}
+	return p.root != nil && p.isStep(entity)
+}
+
+func (p *packer) isStep(entity state.Entity) bool {
 	switch e := entity.(type) {
 	case *state.Element:
 		return e.Entered && e.Phase == state.Completed && e.Process == nil && e.Instance == p.root && isWithinBlock(e.Key, p.root.Key)
 	case *state.Job:
-		// The databases must count a worker's characters as this does.
-		isASCII := !strings.ContainsFunc(e.Worker, func(r rune) bool { return r < ' ' || r > '~' })
-		return isPlainJob(e) && isASCII && e.Element.Instance == p.root && isWithinBlock(e.Key, p.root.Key)
+		return isPlainJob(e) && isASCII(e.Worker) && e.Element.Instance == p.root && isWithinBlock(e.Key, p.root.Key)
+	case *state.Variable:
+		return !e.Hidden && e.Element.Instance == p.root && isWithinBlock(e.Key, p.root.Key)
 	}
 	return false
 }
 
-// pack comes before the rows of a root instance's changes are made, and packs those that it can.
-func (p *packer) pack(c *sqldb.Conn, changes []state.Change) error {
+// isASCII is true of text whose characters any database counts as Go counts its bytes.
+func isASCII(text string) bool {
+	for i := range len(text) {
+		if text[i] < ' ' || text[i] > '~' {
+			return false
+		}
+	}
+	return true
+}
+
+// pack comes before the rows of a root instance's changes are made, and packs those that it can. Variables with a chosen name need rows.
+func (p *packer) pack(c *sqldb.Conn, changes []state.Change, chosen []string) error {
 	p.root = nil
 	if len(changes) == 0 || len(changes) > maxPackedChanges || !changes[0].New {
 		return nil
@@ -73,7 +92,7 @@ func (p *packer) pack(c *sqldb.Conn, changes []state.Change) error {
 		return nil
 	}
 	p.root = root
-	width := p.walk(changes)
+	width := p.walk(changes, chosen)
 	if width == 0 {
 		p.root = nil
 		return nil
@@ -91,16 +110,17 @@ func (p *packer) pack(c *sqldb.Conn, changes []state.Change) error {
 		}
 	}
 	r := p.row.key("key", root.Key).number("path", path).number("began", root.StartedAt).number("width", int64(width))
-	r.text("numbers", string(p.text)).text("workers", p.workers).addTo(p.packed)
+	r.text("numbers", string(p.text)).text("workers", p.workers).text("variables", string(p.values)).addTo(p.packed)
 	return nil
 }
 
 // walk finds the path and its numbers. It returns their width, or 0 if they cannot be packed.
-func (p *packer) walk(changes []state.Change) (width int) {
-	p.path, p.numbers, p.workers = p.path[:0], p.numbers[:0], ""
+func (p *packer) walk(changes []state.Change, chosen []string) (width int) {
+	clear(p.variables)
+	p.path, p.numbers, p.workers, p.values, p.variables = p.path[:0], p.numbers[:0], "", p.values[:0], p.variables[:0]
 	first, began := p.root.Key, p.root.StartedAt
 	for _, change := range changes {
-		if !p.holds(change.Entity) {
+		if !p.isStep(change.Entity) {
 			continue
 		}
 		switch e := change.Entity.(type) {
@@ -112,8 +132,11 @@ func (p *packer) walk(changes []state.Change) (width int) {
 			if at < 0 {
 				at, p.workers = len(p.workers), p.workers+e.Worker
 			}
-			p.path = append(p.path, step{true, e.Key - first, e.ElementKey - first, nodeOf(e.Element), 0, e.Type, e.Retries, len(p.numbers)})
+			p.path = append(p.path, step{jobStep, e.Key - first, e.ElementKey - first, nodeOf(e.Element), 0, e.Type, e.Retries, len(p.numbers)})
 			p.numbers = append(p.numbers, e.CreatedAt-began, e.UpdatedAt-began, int64(at), int64(len(e.Worker)))
+		case *state.Variable:
+			p.path = append(p.path, step{kind: variableStep, step: e.Key - first, owner: e.ElementKey - first, name: e.Name, place: len(p.numbers)})
+			p.addValue(e, chosen)
 		}
 	}
 	if len(p.path) == 0 || slices.Min(p.numbers) < 0 { // a clock may go back
@@ -125,14 +148,25 @@ func (p *packer) walk(changes []state.Change) (width int) {
 	return width
 }
 
+func (p *packer) addValue(v *state.Variable, chosen []string) {
+	if len(p.values)+v.Size() <= maxPackedBytes && !slices.Contains(chosen, v.Name) {
+		if value, fingerprint := ValueColumns(startOf(v)); isASCII(value) {
+			p.numbers = append(p.numbers, int64(len(p.values)), int64(len(value)), int64(len(fingerprint)))
+			p.values, p.variables = append(append(p.values, value...), fingerprint...), append(p.variables, v)
+			return
+		}
+	}
+	p.numbers = append(p.numbers, 0, 0, 0)
+}
+
 // storePath stores the path if it is new, and its definition has room for another.
 func (p *packer) storePath(c *sqldb.Conn) (path int64, isStored bool, err error) {
 	p.text = p.text[:0]
 	for _, s := range p.path {
-		for _, n := range [...]int64{sqldb.Flag(s.isJob), int64(s.step), int64(s.owner), s.node, s.via, int64(s.retries), int64(len(s.jobType))} {
+		for _, n := range [...]int64{int64(s.kind), int64(s.step), int64(s.owner), s.node, s.via, int64(s.retries), int64(len(s.name))} {
 			p.text = binary.AppendVarint(p.text, n)
 		}
-		p.text = append(p.text, s.jobType...)
+		p.text = append(p.text, s.name...)
 	}
 	definition := p.root.Definition
 	path = hash(uint64(definition), p.text)
@@ -148,8 +182,8 @@ func (p *packer) storePath(c *sqldb.Conn) (path int64, isStored bool, err error)
 	p.known[definition] = append(known, path)
 	p.row.key("definition", definition).number("path", path).addTo(p.paths)
 	for _, s := range p.path {
-		r := p.row.number("path", path).flag("is_job", s.isJob).key("step", s.step).key("owner", s.owner).number("node", s.node).number("via", s.via).orNull()
-		r.text("type", s.jobType).orNull().number("retries", int64(s.retries)).number("place", int64(s.place)).addTo(p.steps)
+		r := p.row.number("path", path).number("kind", int64(s.kind)).key("step", s.step).key("owner", s.owner).number("node", s.node).number("via", s.via).orNull()
+		r.text("name", s.name).number("retries", int64(s.retries)).number("place", int64(s.place)).addTo(p.steps)
 	}
 	return path, true, nil
 }

@@ -128,7 +128,7 @@ func (w *Writer) rootAbove(instance *state.Element) state.Key {
 }
 
 func (w *Writer) addVariable(v *state.Variable, isNew bool) {
-	if v.Hidden {
+	if v.Hidden || w.packer.holds(v) {
 		return
 	}
 	value, fingerprint := ValueColumns(startOf(v))

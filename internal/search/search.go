@@ -23,9 +23,9 @@ type shape struct {
 	singular, plural string
 	// table is called t. joins are left joins on unique keys, which a database drops where it can.
 	table, joins string
-	// only picks the table's rows that are of this kind.
-	only   string
-	fields []field
+	// only picks the table's rows that are of this kind, and onlyPacked the packed ones.
+	only, onlyPacked string
+	fields           []field
 	// finish completes a row that has been read.
 	finish func()
 }
@@ -66,6 +66,7 @@ func (t Tables) selection(s shape, filter api.Filter) (selection, error) {
 		column, owner := tests[at].owner, argument(tests[at].values[0])
 		branches, tests = []Statement{withinBlock("t", column, owner), beyondBlock("t", column, owner)}, slices.Delete(tests, at, at+1)
 	} else if column != "" {
+		packed = nil // a variable whose name has an index has a row
 		if branches = []Statement{byValue}; column == "t.key" && !c.postgres {
 			hint = "NOT INDEXED" // SQLite would rather read a whole index that is in the order of the page
 		}

@@ -56,7 +56,7 @@ func Unescaped(json string) string {
 // fingerprint is the same for equal values, once they are unescaped. A list or an
 // object has a digest, so that it is not stored twice. What is not JSON stands for itself.
 func fingerprint(json string) string {
-	if strings.HasPrefix(json, `"`) {
+	if strings.HasPrefix(json, `"`) || json == "true" || json == "false" || json == "null" {
 		return json
 	}
 	value := jsontext.Value(json)

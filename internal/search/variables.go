@@ -31,15 +31,18 @@ func (t Tables) VariablesAround(element state.Key, visible bool) (Kind[api.Varia
 	if err != nil {
 		return Variables, err
 	}
-	keys := ownedKeys("belay_variable", "scope", "VALUES ("+numbers(scopes, "), (")+")")
+	inRows := "t.key IN (" + ownedKeys("belay_variable", "scope", "VALUES ("+numbers(scopes, "), (")+")") + ")"
+	inPacked := fmt.Sprintf("t.instance = %d AND t.scope IN (%s)", scopes[len(scopes)-1], numbers(scopes, ", "))
 	if visible {
 		// An inner scope has the higher key.
-		keys = fmt.Sprintf(`SELECT key FROM (SELECT key, rank() OVER (PARTITION BY name ORDER BY scope DESC) AS depth
-			FROM belay_variable WHERE key IN (%s)) ranked WHERE depth = 1`, keys)
+		inRows = fmt.Sprintf(`t.key IN (SELECT key FROM (SELECT key, rank() OVER (PARTITION BY name ORDER BY scope DESC) AS depth FROM (
+			SELECT key, name, scope FROM belay_variable t WHERE %s UNION ALL SELECT key, name, scope FROM %s t WHERE %s) around) ranked WHERE depth = 1)`,
+			inRows, packedVariables, inPacked)
+		inPacked += " AND " + inRows
 	}
 	return Kind[api.Variable]{func(v *api.Variable) shape {
 		s := Variables.describe(v)
-		s.only = "t.key IN (" + keys + ")"
+		s.only, s.onlyPacked = inRows, inPacked
 		return s
 	}}, nil
 }

@@ -8,7 +8,7 @@
 //     Keys rise within a root instance, so most rows are less than a block of
 //     keys above their owner, where the primary key finds them. Only those beyond
 //     that block, of large instances, enter a partial index.
-//   - The elements and jobs of a short instance share one row; see packed.go.
+//   - The elements, jobs and variables of a short instance share one row; see packed.go.
 //   - Statistics are tallied as rows are written, so that they cost the same
 //     however much has finished.
 package search
@@ -85,7 +85,7 @@ const maxGathered = 4096
 // if they are very many. Each change must be added exactly once.
 func (w *Writer) Add(c *sqldb.Conn, version int64, changes []state.Change) error {
 	w.root, w.version = 0, version
-	if err := w.packer.pack(c, changes); err != nil {
+	if err := w.packer.pack(c, changes, w.chosen); err != nil {
 		return err
 	}
 	for ; len(changes) > maxGathered; changes = changes[maxGathered:] {
