@@ -17,6 +17,9 @@ type DecisionReport struct {
 	Decisions        []EvaluatedDecision `json:"evaluatedDecisions"`
 	FailedDecisionID string              `json:"failedDecisionId,omitzero"`
 	Failure          string              `json:"failure,omitzero"`
+	// IsShortened says that the whole would have taken megabytes. Values are then
+	// described in words, and the first decisions and the last rules may be left out.
+	IsShortened bool `json:"isShortened,omitzero"`
 }
 
 // NoRuleMatched reports whether the decision that was called is a table in which no rule matched.

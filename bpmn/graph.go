@@ -58,3 +58,11 @@ func (p *Process) EmbeddedForm(key string) string {
 	}
 	return ""
 }
+
+// CountCatchers is the number of other nodes whose events this one may wait for at once.
+func (n *Node) CountCatchers() int {
+	if n.Kind == EventBasedGateway {
+		return len(n.Outgoing)
+	}
+	return len(n.Boundaries) + len(n.EventSubprocesses)
+}

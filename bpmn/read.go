@@ -26,6 +26,8 @@ type reader struct {
 	broken map[*Node]bool
 	// refused holds the ids of the elements that became no node.
 	refused map[string]bool
+	// listenerHeaderBytes is for affordHeaders.
+	listenerHeaderBytes int
 }
 
 type compilation struct {
@@ -120,6 +122,7 @@ func (r *reader) survey() {
 		if id := xmldoc.Attr(e, "id"); e.Space == xmldoc.BPMN && id != "" && r.byID[id] != e {
 			r.refuse(e, "has the id %q, which is already used on line %d; give each element its own", clip(id), r.doc.Line(r.byID[id]))
 		}
+		r.checkLabels(e)
 		if xmldoc.Is(e, xmldoc.BPMN, "association") {
 			from, to := xmldoc.Ref(e, "sourceRef"), xmldoc.Ref(e, "targetRef")
 			r.associated[from] = append(r.associated[from], to)

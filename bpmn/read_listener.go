@@ -45,7 +45,7 @@ func (r *reader) readListenerList(n *Node, list *etree.Element, tag string, even
 			seen[key] = true
 		}
 		job := &Job{Type: jobType.textOrFEEL(), Retries: r.retries(e), Headers: elementHeaders}
-		if own := headers(xmldoc.Child(e, xmldoc.Zeebe, "taskHeaders")); len(own) > 0 {
+		if own := headers(xmldoc.Child(e, xmldoc.Zeebe, "taskHeaders")); r.affordHeaders(e, elementHeaders) && len(own) > 0 {
 			job.Headers = maps.Clone(elementHeaders)
 			maps.Copy(job.Headers, own)
 		}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/beevik/etree"
 
+	"github.com/belay-bpmn/belay/internal/text/excerpt"
 	"github.com/belay-bpmn/belay/internal/xmldoc"
 )
 
@@ -43,7 +44,7 @@ func (r *report) add(e *etree.Element, warning bool, message string) {
 	p := Problem{File: r.file, Line: r.doc.Line(e), Warning: warning, Message: message}
 	if subject := r.subjectOf(e); subject != r.doc.Root {
 		p.ElementType = words(subject)
-		p.ElementID = xmldoc.Attr(subject, "id")
+		p.ElementID = excerpt.Clip(MaxLabelBytes, xmldoc.Attr(subject, "id"))
 		p.ElementName = clip(xmldoc.Attr(subject, "name"))
 	}
 	r.found = append(r.found, p)

@@ -48,7 +48,7 @@ func (e *Engine) startBatch(ctx context.Context, n NewBatch, selection string) (
 	if err = cmp.Or(err, execution.CheckCount(load.Variables, e.config.Limits.MaxVariables)); err != nil || n.Delete == (command != nil) {
 		return api.Batch{}, cmp.Or(err, refuse.Invalid("a batch needs either a command or to delete"))
 	}
-	work, row, target, err := execution.PlanBatch(command, selection)
+	work, row, target, err := execution.PlanBatch(command, load, selection)
 	if err == nil {
 		err = e.loop.Do(ctx, loop.Request{}, work.Check)
 	}

@@ -5,8 +5,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/belay-bpmn/belay/api"
+	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/engine/internal/catalog"
 	"github.com/belay-bpmn/belay/engine/internal/execution"
 	"github.com/belay-bpmn/belay/engine/internal/loop"
@@ -79,7 +81,7 @@ func (e *Engine) Deploy(ctx context.Context, resources ...Resource) (Deployment,
 	if usesConnectors {
 		problems = problems.WithConnectors()
 	}
-	if problems.HasErrors() {
+	if problems = shortened(problems); problems.HasErrors() {
 		return Deployment{}, &DeployError{problems}
 	}
 	staged, err := e.stage(ctx, files)
@@ -99,7 +101,7 @@ func (e *Engine) Deploy(ctx context.Context, resources ...Resource) (Deployment,
 		return stored, err
 	})
 	if findings, is := errors.AsType[*catalog.Findings](err); is {
-		err = &DeployError{findings.Locate()}
+		err = &DeployError{shortened(findings.Locate())}
 	} else if stored.IsUnchanged {
 		err = e.repair(ctx, stored, files)
 	}
@@ -111,6 +113,21 @@ func (e *Engine) Deploy(ctx context.Context, resources ...Resource) (Deployment,
 		deployment.Definitions = append(deployment.Definitions, catalog.Describe(d))
 	}
 	return deployment, nil
+}
+
+// mostProblems bounds the errors that a deployment reports, and also its warnings.
+const mostProblems = 1000
+
+func shortened(all Problems) (kept Problems) {
+	counts := map[bool]int{}
+	for _, p := range all {
+		if counts[p.Warning]++; counts[p.Warning] <= mostProblems {
+			kept = append(kept, p)
+		} else if counts[p.Warning] == mostProblems+1 {
+			kept = append(kept, bpmn.Problem{File: p.File, Line: p.Line, Warning: p.Warning, Message: fmt.Sprintf("those after the first %d are left out; belay check lists all", mostProblems)})
+		}
+	}
+	return kept
 }
 
 // repair writes those files of an unchanged deployment again whose stored copies are damaged.

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/engine/internal/dispatch"
 	"github.com/belay-bpmn/belay/engine/internal/execution"
 	"github.com/belay-bpmn/belay/engine/internal/loop"
@@ -31,8 +32,8 @@ func (r JobRequest) check(leastMax int) error {
 	switch {
 	case strings.TrimSpace(r.Type) == "":
 		return refuse.Invalid("the job type must not be blank")
-	case len(r.Worker) > interpreter.MaxLabelBytes:
-		return refuse.Invalid("the worker's name has %d bytes, but the limit is %d", len(r.Worker), interpreter.MaxLabelBytes)
+	case len(r.Worker) > bpmn.MaxLabelBytes:
+		return refuse.Invalid("the worker's name has %d bytes, but the limit is %d", len(r.Worker), bpmn.MaxLabelBytes)
 	case r.Timeout < time.Millisecond:
 		return refuse.Invalid("the timeout for which jobs are locked must be at least 1 ms, but is %d ms", r.Timeout.Milliseconds())
 	case r.Max < leastMax:

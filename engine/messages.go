@@ -59,7 +59,7 @@ func (e *Engine) publish(ctx context.Context, m Message, mustBeTaken bool) (Corr
 		return Correlation{}, err
 	}
 	trace := tracecontext.Of(ctx)
-	about := loop.Request{Topic: persistence.MessageTopic(m.Name, m.CorrelationKey), Bytes: weightOf(variables)}
+	about := loop.Request{Topic: persistence.MessageTopic(m.Name, m.CorrelationKey), Bytes: weightOf(variables) + len(m.Name) + len(m.CorrelationKey) + len(m.ID)}
 	return loop.Ask(ctx, e.loop, about, func(t *execution.Tx) (c Correlation, err error) {
 		if c.Message, c.Instance, err = t.PublishedBefore(m.IdempotencyKey); c.Message != 0 || err != nil {
 			return c, err

@@ -97,7 +97,7 @@ func TestAStartTimerFiresOnOneNode(t *testing.T) {
 // A type too long for a hint is found only by a look at all that is on offer.
 func TestANodeFindsAJobThatNoHintNames(t *testing.T) {
 	a, b := twoNodes(t)
-	jobType, task := strings.Repeat("x", persistence.MaxHintBytes), et.Task("second")
+	jobType, task := strings.Repeat(`\`, persistence.MaxHintBytes/2), et.Task("second") // JSON doubles each
 	task.XML = strings.Replace(task.XML, `type="second"`, `type="`+jobType+`"`, 1)
 	a.MustDeploy(et.Process("p", et.Task("first"), task))
 	streamed := make(chan *engine.ActivatedJob)

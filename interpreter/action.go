@@ -203,7 +203,8 @@ func (x *run) onIntervene(c api.Intervene) *Rejection {
 	}
 	e, rejection := x.liveElement(c.Element)
 	if rejection == nil {
-		rejection = x.needRoom(e, c.Variables, false)
+		people := state.TaskAttributes{Assignee: c.Assignee, CandidateUsers: c.CandidateUsers, CandidateGroups: c.CandidateGroups}
+		rejection = cmp.Or(x.needRoom(e, c.Variables, false), x.needRoomForPeople(people), needLabel("the error code", c.ErrorCode), x.checkWaitingResults(c.Variables))
 	}
 	if rejection != nil {
 		return rejection

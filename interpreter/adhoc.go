@@ -20,7 +20,11 @@ func (x *run) startAdHoc(e *state.Element) *state.Failure {
 	hasToken := e.Fulfilled
 	e.Fulfilled = false
 	elements, failure := toJSON(describeActivatable(e.Node), adHocElements)
+	if failure == nil && e.Local(adHocElements) == nil {
+		failure = x.checkRoomForNew(len(elements), 1)
+	}
 	if failure != nil {
+		e.Fulfilled = hasToken
 		return failure
 	}
 	x.setLocal(e, adHocElements, elements)

@@ -10,6 +10,7 @@ import (
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/expressions"
 	"github.com/belay-bpmn/belay/internal/state"
+	"github.com/belay-bpmn/belay/internal/text/excerpt"
 )
 
 // The functions here evaluate an expression to the type that its use needs. In
@@ -30,7 +31,7 @@ const maxShownSource = 200
 
 func shown(expression *expressions.Expression) string {
 	if text, ok := expression.Literal(); ok {
-		return quote(text)
+		return quote(excerpt.Clip(maxShownSource, text))
 	}
 	source := []rune(strings.Join(strings.Fields(expression.Source()), " "))
 	if len(source) > maxShownSource {
@@ -102,12 +103,12 @@ func (x *run) boolean(variables expressions.Variables, expression *expressions.E
 
 // name evaluates to a string that is not empty.
 func (x *run) name(variables expressions.Variables, expression *expressions.Expression, what string) (string, *state.Failure) {
-	if text, ok := expression.Literal(); ok && text != "" {
+	if text, ok := expression.Literal(); ok && text != "" && checkLabel(text) == nil {
 		return text, nil
 	}
 	return convert(x, variables, expression, what, func(value expressions.Value) (string, error) {
 		if text, ok := value.(string); ok && text != "" {
-			return text, nil
+			return text, checkLabel(text)
 		}
 		return "", expected("a string that is not empty", value)
 	})
@@ -120,7 +121,7 @@ func (x *run) text(variables expressions.Variables, expression *expressions.Expr
 	}
 	return convert(x, variables, expression, what, func(value expressions.Value) (string, error) {
 		if text, ok := value.(string); ok {
-			return text, nil
+			return text, checkLabel(text)
 		}
 		return "", expected("a string", value)
 	})

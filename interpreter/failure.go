@@ -35,7 +35,7 @@ func (x *run) locate(e *state.Element, failure *state.Failure) {
 		return
 	}
 	failure.Origin, failure.ElementID, failure.Definition = e.Key, e.ID, e.Definition
-	failure.Instance, failure.At = e.Instance.Key, x.now
+	failure.Instance, failure.At, failure.Message = e.Instance.Key, x.now, x.kept(failure.Message)
 	if job := e.Job; job != nil {
 		failure.Attempts = max(job.Attempts, job.Failures)
 	}

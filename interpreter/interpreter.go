@@ -20,6 +20,8 @@ type Definition struct {
 	Deployment state.Key
 	Version    int
 	Process    *bpmn.Process
+	// MigrationWeight is that of the Process, for callers who budget migrations.
+	MigrationWeight int
 }
 
 // Catalog finds what has been deployed. Its methods return the zero value

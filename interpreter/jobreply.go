@@ -10,13 +10,7 @@ import (
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/expressions"
 	"github.com/belay-bpmn/belay/internal/state"
-	"github.com/belay-bpmn/belay/internal/text/excerpt"
 )
-
-// maxMessageLength keeps a worker's stack trace from being stored many times over at full length.
-const maxMessageLength = 10_000
-
-func clipped(message string) string { return excerpt.Clip(maxMessageLength, message) }
 
 func (x *run) liveJob(key state.Key) (*state.Job, *Rejection) {
 	if job := state.Find[*state.Job](x.state, key); job != nil {
@@ -42,7 +36,7 @@ func (x *run) openJob(key state.Key) (*state.Job, *Rejection) {
 func (x *run) onCompleteJob(c api.CompleteJob) *Rejection {
 	job, rejection := x.openJob(c.Job)
 	if rejection == nil {
-		rejection = cmp.Or(x.checkResult(c, job), x.checkWaitingResults(c.Variables))
+		rejection = x.checkResult(c, job)
 	}
 	if rejection != nil {
 		return rejection
@@ -62,7 +56,7 @@ func (x *run) checkWaitingResults(result state.Variables) *Rejection {
 
 func (x *run) completeJob(job *state.Job, c api.CompleteJob) {
 	e := job.Element
-	job.Denied, job.DeniedReason, x.result.Chain = c.Denied, c.DeniedReason, job.Chain
+	job.Denied, job.DeniedReason, x.result.Chain = c.Denied, clipped(c.DeniedReason), job.Chain
 	x.withhold(job, api.JobEnded, 0, state.JobCompleted)
 	switch job.Kind {
 	case api.ElementJob:
@@ -79,9 +73,9 @@ func (x *run) completeJob(job *state.Job, c api.CompleteJob) {
 func (x *run) checkResult(c api.CompleteJob, job *state.Job) *Rejection {
 	switch job.Kind {
 	case api.ElementJob:
-		return nil // its result waits in the element if there is no room
+		return x.checkWaitingResults(c.Variables) // its result waits in the element if there is no room
 	case api.TaskListenerJob:
-		return checkTaskListenerResult(job.Element.Task, c)
+		return x.checkTaskListenerResult(job.Element.Task, c)
 	case api.AdHocJob:
 		if rejection := x.checkAdHocResult(job.Element, c); rejection != nil {
 			return rejection
@@ -99,7 +93,7 @@ func (x *run) onFailJob(c api.FailJob) *Rejection {
 		return rejection
 	}
 	x.setLocals(job.Element, c.Variables)
-	failure := &state.Failure{Kind: bpmn.FailureAbort, Type: noRetries(job), Message: clipped(c.Message)}
+	failure := &state.Failure{Kind: bpmn.FailureAbort, Type: noRetries(job), Message: x.kept(c.Message)}
 	named := bpmn.FailureKind(strings.Trim(string(c.Variables.Get("failureKind")), `"`))
 	if slices.Contains(bpmn.FailureKinds, named) {
 		failure.Kind = named
@@ -173,11 +167,11 @@ func (x *run) onThrowError(c api.ThrowError) *Rejection {
 		return reject(api.NotFound, "job %d is being canceled", c.Job)
 	}
 	e := job.Element
-	if rejection := x.needRoom(e, c.Variables, true); rejection != nil {
+	if rejection := cmp.Or(needLabel("the error code", c.Code), x.needRoom(e, c.Variables, true)); rejection != nil {
 		return rejection
 	}
 	// The worker has said whether the work may have been done, whatever became of earlier attempts.
-	job.ErrorCode, job.ErrorMessage, job.Unsure = c.Code, clipped(c.Message), c.Unsure
+	job.ErrorCode, job.ErrorMessage, job.Unsure = c.Code, x.kept(c.Message), c.Unsure
 	thrown := state.Failure{Kind: businessError, Code: c.Code, Message: job.ErrorMessage}
 	x.locate(e, &thrown)
 	next := api.JobEnded

@@ -40,7 +40,7 @@ func (x *run) hold(e *state.Element) { x.recordElement(state.ElementUpdated, e) 
 // release lets the successor of an element go on.
 func (x *run) release(e *state.Element) {
 	successor := x.state.Element(e.Successor)
-	e.Successor = 0
+	e.Successor, e.Ousts, e.OustsToUndo = 0, 0, false
 	switch {
 	case successor == nil || x.doomed(successor):
 	case successor.Phase == state.Held:
@@ -61,6 +61,9 @@ func (x *run) step(e *state.Element) {
 		if x.state.Suspended() {
 			x.schedule(e)
 			return
+		}
+		if e.Ousts != 0 {
+			x.oust(e)
 		}
 		if e.Incident != nil {
 			// The incident holds up the element, but what is inside has been told to stop.

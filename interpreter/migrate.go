@@ -23,6 +23,8 @@ type elementMove struct {
 	task *state.UserTask
 	// job takes the place of one whose type the target does not have.
 	job *state.Job
+	// headers is nil unless a job that stays needs headers of its own.
+	headers []string
 }
 
 // migration is a Migrate command whose instance and definition have been found, and whose Mapping is complete.
@@ -32,7 +34,21 @@ type migration struct {
 	target   *Definition
 }
 
+// mostMappings are decoded and sorted in a few milliseconds, as a batch does at each step.
+const mostMappings = 20_000
+
+// CheckMigration refuses a command that no instance would take.
+func CheckMigration(c api.Migrate) *Rejection {
+	if len(c.Mapping) > mostMappings {
+		return reject(api.InvalidArgument, "the mapping has %d instructions, but the limit is %d; an automatic one needs none for ids that stay", len(c.Mapping), mostMappings)
+	}
+	return nil
+}
+
 func (x *run) newMigration(command api.Migrate) (c migration, rejection *Rejection) {
+	if rejection = CheckMigration(command); rejection != nil {
+		return c, rejection
+	}
 	c = migration{Migrate: command, target: must(x.Catalog.FindProcessByKey(command.Definition))}
 	if c.target == nil {
 		return c, reject(api.NotFound, "no process definition has the key %d", c.Definition)
@@ -58,11 +74,15 @@ func (c migration) check(x *run) (moves []elementMove, completions []completionM
 	if rejection := c.checkMapping(c.instance.Node.Process); rejection != nil {
 		return nil, nil, rejection
 	}
+	var added growth
 	for e := range c.instance.Tree() {
 		if e.Instance != c.instance {
 			continue
 		}
 		move, rejection := c.plan(x, e)
+		if rejection == nil {
+			rejection = added.afford(x, move)
+		}
 		if rejection != nil {
 			return nil, nil, rejection
 		}
@@ -149,7 +169,26 @@ func (c migration) plan(x *run, e *state.Element) (elementMove, *Rejection) {
 	if reason != "" {
 		return move, reject(api.InvalidState, "cannot migrate the active element %q: %s", e.ID, reason)
 	}
+	if e.Job != nil && move.task == nil && move.job == nil {
+		move.headers = keptHeaders(e.Job, move.to.Job)
+	}
 	return move, nil
+}
+
+// keptHeaders lets a job keep the headers that go with its type, whatever the target's are.
+func keptHeaders(job *state.Job, to *bpmn.Job) (pairs []string) {
+	if maps.Equal(jobSpec(job).Headers, to.Headers) {
+		return nil
+	}
+	headers := map[string]string{}
+	for name := range to.Headers {
+		headers[name] = ""
+	}
+	maps.Copy(headers, JobHeaders(job))
+	for _, name := range slices.Sorted(maps.Keys(headers)) {
+		pairs = append(pairs, name, headers[name])
+	}
+	return pairs
 }
 
 // becomesManaged reports whether a user task goes from a job worker to Belay.
@@ -259,8 +298,9 @@ func (c migration) apply(x *run, move elementMove) {
 	}
 	if move.task != nil || move.job != nil {
 		x.withdrawJob(e)
-	} else if e.Job != nil {
-		x.keepHeaders(e.Job, move.to.Job)
+	} else if move.headers != nil {
+		e.Job.Headers = move.headers
+		x.writer.Record(state.JobUpdated, e.Job)
 	}
 	e.HasOlderTask = e.Task != nil
 	e.Definition, e.ID, e.Node, e.Trigger = c.target.Key, move.to.ID, move.to, c.Mapping[e.Trigger]
@@ -296,23 +336,6 @@ func (x *run) withdrawJob(e *state.Element) {
 		x.closeIncident(e)
 	}
 	x.cancelJob(e)
-}
-
-// keepHeaders has a job keep the headers that go with its type, whatever the target's are.
-func (x *run) keepHeaders(job *state.Job, to *bpmn.Job) {
-	if maps.Equal(jobSpec(job).Headers, to.Headers) {
-		return
-	}
-	headers := map[string]string{}
-	for name := range to.Headers {
-		headers[name] = ""
-	}
-	maps.Copy(headers, JobHeaders(job))
-	job.Headers = nil
-	for _, name := range slices.Sorted(maps.Keys(headers)) {
-		job.Headers = append(job.Headers, name, headers[name])
-	}
-	x.writer.Record(state.JobUpdated, job)
 }
 
 func (c migration) moveTokens(x *run, scope *state.Element) {

@@ -12,9 +12,6 @@ import (
 // maxTags is Camunda's limit on the tags of an instance.
 const maxTags = 10
 
-// MaxLabelBytes bounds a tag, a business id and a worker's name, each of which goes with any number of jobs.
-const MaxLabelBytes = 4096
-
 // mostInstructions bounds the lists that are carried out in one step.
 const mostInstructions = 5000
 
@@ -66,8 +63,8 @@ func (c Start) check(x *run) *Rejection {
 		return reject(api.InvalidState, "process %q has no none start event; it starts only by its message, timer, signal or condition", process.ID)
 	case len(c.Tags) > maxTags:
 		return reject(api.InvalidArgument, "an instance can have at most %d tags, but %d were given", maxTags, len(c.Tags))
-	case len(c.BusinessID) > MaxLabelBytes || slices.ContainsFunc(c.Tags, func(tag string) bool { return len(tag) > MaxLabelBytes }):
-		return reject(api.InvalidArgument, "a tag or the business id is longer than the limit of %d bytes", MaxLabelBytes)
+	case len(c.BusinessID) > bpmn.MaxLabelBytes || slices.ContainsFunc(c.Tags, func(tag string) bool { return len(tag) > bpmn.MaxLabelBytes }):
+		return reject(api.InvalidArgument, "a tag or the business id is longer than the limit of %d bytes", bpmn.MaxLabelBytes)
 	case max(len(c.Before), len(c.StopAfter)) > mostInstructions:
 		return reject(api.InvalidArgument, "there are %d elements to start before or to terminate after, but the limit is %d", max(len(c.Before), len(c.StopAfter)), mostInstructions)
 	case c.Variables.Size() > x.Limits.MaxVariableBytes:

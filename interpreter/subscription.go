@@ -90,8 +90,8 @@ func (x *run) plan(e *state.Element, events []*bpmn.Node) ([]*state.Subscription
 	bytes := 0
 	for _, node := range events {
 		b, failure := x.planEvent(e, &node.Event)
-		if b != nil && failure == nil && state.BulkOf(len(b.Name)+len(b.CorrelationKey)) > 0 {
-			bytes += len(b.Name) + len(b.CorrelationKey)
+		if b != nil && failure == nil && state.BulkOf(b.Bytes()) > 0 {
+			bytes += b.Bytes()
 			x.affordBytes(bytes)
 			failure = x.checkSettings(bytes)
 		}

@@ -23,7 +23,7 @@ func (x *run) idleTask(key state.Key) (*state.UserTask, *Rejection) {
 
 func (x *run) onAssignTask(c api.AssignTask) *Rejection {
 	task, rejection := x.idleTask(c.Task)
-	if rejection != nil {
+	if rejection = cmp.Or(x.needRoomForPeople(state.TaskAttributes{Assignee: c.Assignee}), needLabel("the action", c.Action), rejection); rejection != nil {
 		return rejection
 	}
 	if c.Claim && task.Assignee != "" && task.Assignee != c.Assignee {
@@ -41,7 +41,7 @@ func (x *run) onAssignTask(c api.AssignTask) *Rejection {
 
 func (x *run) onUpdateTask(c api.UpdateTask) *Rejection {
 	task, rejection := x.idleTask(c.Task)
-	if rejection = cmp.Or(checkChanges(c.Changes), rejection); rejection != nil {
+	if rejection = cmp.Or(x.checkChanges(c.Changes), needLabel("the action", c.Action), rejection); rejection != nil {
 		return rejection
 	}
 	proposed := task.TaskAttributes
@@ -71,7 +71,7 @@ func (x *run) askListeners(c api.SetVariables, task *state.UserTask) *Rejection 
 
 func (x *run) onCompleteTask(c api.CompleteTask) *Rejection {
 	task, rejection := x.idleTask(c.Task)
-	if rejection != nil {
+	if rejection = cmp.Or(needLabel("the action", c.Action), rejection, x.checkWaitingResults(c.Variables)); rejection != nil {
 		return rejection
 	}
 	task.Element.Payload, task.Element.PayloadBy = c.Variables, x.sendersOf(c.Variables)
@@ -94,11 +94,13 @@ func (x *run) onStartTask(c api.StartTask) *Rejection {
 	return nil
 }
 
-func checkChanges(c api.TaskChanges) *Rejection {
+func (x *run) checkChanges(c api.TaskChanges) *Rejection {
 	if c.Priority != nil && (*c.Priority < 0 || *c.Priority > maxPriority) {
 		return reject(api.InvalidArgument, "priority must be from 0 to %d, but is %d", maxPriority, *c.Priority)
 	}
-	return nil
+	var changed state.TaskAttributes
+	applyChanges(c, &changed)
+	return x.needRoomForPeople(changed)
 }
 
 func applyChanges(c api.TaskChanges, a *state.TaskAttributes) {

@@ -18,7 +18,7 @@ func (x *run) terminate(e *state.Element) {
 		x.endTerminated(e)
 		return
 	}
-	if e.Scope != nil && e.Scope.Unwinding {
+	if e.Scope != nil && e.Scope.Unwinding || isOusted(e) && e.Scope.OustsToUndo {
 		e.Unwinding = true
 	}
 	if e.Unwinding {
@@ -46,7 +46,7 @@ func (x *run) terminateIfDoomed(e *state.Element) bool {
 	inside := 0
 	for at := e; at.Scope != nil; at = at.Scope {
 		path = append(path, at)
-		if at.Scope.Phase > state.Waiting {
+		if at.Scope.Phase > state.Waiting || isOusted(at) {
 			inside = len(path)
 		}
 	}
@@ -67,9 +67,11 @@ func (x *run) doomed(e *state.Element) bool {
 	if !x.stopping && x.state.NextTurn() == nil {
 		return false
 	}
-	for scope := e.Scope; scope != nil && !x.sound[scope]; scope = scope.Scope {
-		if scope.Phase > state.Waiting {
+	for at := e; at.Scope != nil; at = at.Scope {
+		if at.Scope.Phase > state.Waiting || isOusted(at) {
 			return true
+		} else if x.sound[at.Scope] {
+			break
 		}
 	}
 	if e.Instance.Process.Depth > shallowCalls {
@@ -121,18 +123,24 @@ func (x *run) stop(e *state.Element) *state.Failure {
 
 // stopChildren terminates a bounded number of children, and reports whether none is left.
 func (x *run) stopChildren(e *state.Element) bool {
+	x.stopSome(e, func(*state.Element) bool { return true })
+	return e.ChildCount() == 0
+}
+
+// stopSome terminates a step's worth of some children, and reports whether those were all. If not, the element gets another step.
+func (x *run) stopSome(e *state.Element, isToStop func(*state.Element) bool) bool {
 	stopped := 0
 	for child := range e.Children() {
 		if stopped == childrenPerStep {
 			x.schedule(e)
-			break
+			return false
 		}
-		if child.Going() {
+		if child.Going() && isToStop(child) {
 			x.terminate(child)
 			stopped++
 		}
 	}
-	return e.ChildCount() == 0
+	return true
 }
 
 func (x *run) endTerminated(e *state.Element) {
@@ -158,31 +166,6 @@ func (x *run) endTerminated(e *state.Element) {
 		x.release(e)
 	}
 	x.childEnded(e)
-}
-
-// interruptScope stops all work in a scope, but for successor, which goes on
-// once it is alone. The scope's boundary events stay armed.
-func (x *run) interruptScope(scope, successor *state.Element, unwinding bool) {
-	scope.Interrupted, scope.Successor = true, 0
-	x.touch(scope)
-	x.closeEventSubprocesses(scope)
-	x.discardTokens(scope)
-	x.cancelJob(scope)
-	for child := range scope.Children() {
-		if child != successor {
-			// A child that was already failing no longer decides how the scope ends.
-			child.Unwinding, child.Failed = child.Unwinding || unwinding, false
-			x.touch(child)
-			x.terminate(child)
-		}
-	}
-	if successor == nil {
-		return
-	}
-	scope.Successor = successor.Key
-	if scope.ChildCount() == 1 {
-		x.release(scope)
-	}
 }
 
 func (x *run) onCancel(c api.Cancel) *Rejection {

@@ -146,7 +146,7 @@ func (x *run) endUserTask(task *state.UserTask, final api.TaskState, intent stat
 	x.writer.Record(intent, task)
 }
 
-func checkTaskListenerResult(task *state.UserTask, c api.CompleteJob) *Rejection {
+func (x *run) checkTaskListenerResult(task *state.UserTask, c api.CompleteJob) *Rejection {
 	switch corrects := c.Corrections != (api.TaskChanges{}); {
 	case len(c.Variables) > 0:
 		return reject(api.InvalidArgument, "a task listener cannot return variables; complete its job without any")
@@ -155,7 +155,7 @@ func checkTaskListenerResult(task *state.UserTask, c api.CompleteJob) *Rejection
 	case c.Denied && (task.State == api.TaskIsCreating || task.State == api.TaskIsCanceling):
 		return reject(api.InvalidArgument, "a %s listener cannot deny", task.State)
 	}
-	return checkChanges(c.Corrections)
+	return x.checkChanges(c.Corrections)
 }
 
 func (x *run) taskListenerCompleted(e *state.Element, c api.CompleteJob) {

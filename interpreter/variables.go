@@ -78,9 +78,10 @@ func (x *run) affordRoom(e *state.Element, variables state.Variables, local bool
 	x.affordConditions(e, variables, local)
 	added, count := 0, len(variables)
 	for _, pair := range variables {
-		added += len(pair.JSON)
 		if v := e.Visible(pair.Name); v != nil && (!local || v.Element == e) {
-			added, count = added-v.Size(), count-1
+			added, count = added+len(pair.JSON)-v.Size(), count-1
+		} else {
+			added += len(pair.JSON) + state.BulkOf(len(pair.Name))
 		}
 	}
 	// A write that does not add is always let through, so that people can make room.

@@ -94,8 +94,12 @@ func (tx *Tx) putAway(in *Instance) error {
 	err := tx.Insist(func() error { return tx.write([]*Instance{in}, true) })
 	tx.store.leaveBacklog(in)
 	tx.store.drop(in)
+	tx.hasMoved = true
 	return err
 }
+
+// HasMovedInstances reports whether the transaction has brought an instance into the cache, or sent one away, which may take long.
+func (tx *Tx) HasMovedInstances() bool { return tx.hasMoved }
 
 // maxCommitsBehind is how many of another node's commits are always caught up with at once.
 const maxCommitsBehind = 4

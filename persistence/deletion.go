@@ -10,11 +10,12 @@ import (
 
 // DeleteRoot deletes a root instance that has ended, and reports whether there was one.
 // Nothing shows it from now on. Unless that is done, the caller must see to it that DeleteMore is called until it is.
+// It gives ErrAway while a large instance is being indexed.
 func (tx *Tx) DeleteRoot(root state.Key) (found, done bool, err error) {
 	// Replaying a journal that held some of the instance would bring it back.
 	// PostgreSQL has no journal, and indexes an instance as it ends.
 	if s := tx.store; !s.Shared() && (s.HasBacklog() || s.journal.firstID < s.journal.nextID) {
-		if err := tx.CatchUp(); err != nil {
+		if err := tx.TryCatchUp(Always); err != nil {
 			return false, false, err
 		}
 	}

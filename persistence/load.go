@@ -171,7 +171,7 @@ func (tx *Tx) load(rows []rootRow) error {
 	instances := make([]*Instance, len(rows))
 	for i, row := range rows {
 		if instances[i] = s.cache[row.key]; instances[i] == nil {
-			instances[i] = &Instance{}
+			instances[i], tx.hasMoved = &Instance{}, true
 		} else if instances[i].revision() != revision(row.version, row.indexed, row.snapshot) {
 			s.doubt()
 		}

@@ -22,6 +22,8 @@ type Tx struct {
 	// loaded counts the bytes of the instances that it has loaded, and insists is set during Insist.
 	loaded  int
 	insists bool
+	// hasMoved is for HasMovedInstances.
+	hasMoved bool
 	// assumed is nil unless it has begun by assuming.
 	assumed *assumed
 	// isEnding is set during Commit.

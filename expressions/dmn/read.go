@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"math"
 	"regexp"
 	"slices"
 	"strings"
@@ -14,6 +15,7 @@ import (
 	"github.com/belay-bpmn/belay/expressions/internal/compile"
 	"github.com/belay-bpmn/belay/expressions/internal/syntax"
 	"github.com/belay-bpmn/belay/expressions/internal/value"
+	"github.com/belay-bpmn/belay/internal/text/excerpt"
 	"github.com/belay-bpmn/belay/internal/xmldoc"
 )
 
@@ -40,7 +42,30 @@ type Problem struct {
 // other files, which may include this one and files that are not DMN.
 func Read(name string, data []byte, others ...File) (*Model, []Problem) {
 	r := newReader(File{name, data})
-	r.read(&library{files: others, root: r})
+	r.read(&library{files: others, root: r, importable: math.MaxInt})
+	return r.result()
+}
+
+// maxImportedBytes bounds the work of ReadAll, since each importer takes in the names of what it imports.
+const maxImportedBytes = 64 << 20
+
+// ReadAll is Read for each of some files that may import each other, and reads each only once.
+func ReadAll(files ...File) (models []*Model, problems [][]Problem) {
+	all := &library{importable: maxImportedBytes}
+	for _, file := range files {
+		all.readers = append(all.readers, newReader(file))
+	}
+	for _, r := range all.readers {
+		if r.model == nil {
+			r.read(all)
+		}
+		model, found := r.result()
+		models, problems = append(models, model), append(problems, found)
+	}
+	return models, problems
+}
+
+func (r *reader) result() (*Model, []Problem) {
 	slices.SortStableFunc(r.problems, func(a, b Problem) int { return cmp.Compare(a.Line, b.Line) })
 	if r.failed {
 		return nil, r.problems
@@ -53,6 +78,7 @@ var modelNamespace = regexp.MustCompile(`^https?://www\.omg\.org/spec/DMN/\d{8}/
 // reader reads one file.
 type reader struct {
 	file     string
+	bytes    int              // of the file, and of each that it imports as often as it does
 	document *xmldoc.Document // nil if the file is not DMN
 	model    *Model           // nil until reading starts
 	done     bool
@@ -70,7 +96,7 @@ type reader struct {
 }
 
 func newReader(file File) *reader {
-	r := &reader{file: file.Name}
+	r := &reader{file: file.Name, bytes: len(file.Data)}
 	document, err := xmldoc.Parse(file.Data)
 	var located *xmldoc.Error
 	switch {
@@ -98,6 +124,9 @@ func (r *reader) warnAt(e *etree.Element, format string, arguments ...any) {
 	r.report(e, true, fmt.Sprintf(format, arguments...))
 }
 
+// maxShown keeps a long id or name from being repeated in full for each problem.
+const maxShown = 1000
+
 // report places a problem at e's line, and names the top-level element around e.
 func (r *reader) report(e *etree.Element, warning bool, message string) {
 	owner := e
@@ -106,7 +135,7 @@ func (r *reader) report(e *etree.Element, warning bool, message string) {
 	}
 	r.add(Problem{
 		Line: r.document.Line(e), Warning: warning, Message: message,
-		ElementType: xmldoc.InWords(owner.Tag), ElementID: attr(owner, "id"), ElementName: attr(owner, "name"),
+		ElementType: xmldoc.InWords(owner.Tag), ElementID: excerpt.Clip(maxShown, attr(owner, "id")), ElementName: excerpt.Clip(maxShown, attr(owner, "name")),
 	})
 }
 

@@ -17,6 +17,8 @@ type library struct {
 	files   []File
 	root    *reader
 	readers []*reader
+	// importable is the bytes that may still be imported.
+	importable int
 }
 
 // imported is another model, with the name by which this one knows it.
@@ -50,6 +52,7 @@ func (r *reader) readImports(files *library) {
 		if other == nil {
 			continue
 		}
+		r.bytes = min(r.bytes+other.bytes, maxImportedBytes)
 		r.model.Imports = append(append(r.model.Imports, other.file), other.model.Imports...)
 		other.declareNames(r.vocabulary)
 		maps.Copy(r.resultTypes, other.resultTypes)
@@ -92,7 +95,10 @@ func (r *reader) resolveImport(e *etree.Element, files *library) *reader {
 	case other.failed:
 		cause := other.problems[slices.IndexFunc(other.problems, func(p Problem) bool { return !p.Warning })]
 		r.errorAt(e, "imports %q, which has an error in line %d: %s", other.file, cause.Line, cause.Message)
+	case other.bytes > files.importable:
+		r.errorAt(e, "brings the imported models to over %d bytes, which is the limit, with each counted as often as it is imported; deploy them in parts", maxImportedBytes)
 	default:
+		files.importable -= other.bytes
 		return other
 	}
 	return nil

@@ -4,18 +4,24 @@ import (
 	"cmp"
 
 	"github.com/belay-bpmn/belay/api"
+	"github.com/belay-bpmn/belay/internal/refuse"
 	"github.com/belay-bpmn/belay/internal/sqldb"
 	"github.com/belay-bpmn/belay/internal/state"
 )
 
 // collect reads each row of a query into the places that a function names.
 func collect[T any](t Tables, s Statement, places func(*T) []any) ([]T, error) {
+	return collectWhile(t, func(*T) error { return nil }, s, places)
+}
+
+// collectWhile is collect that ends with the first error of check.
+func collectWhile[T any](t Tables, check func(*T) error, s Statement, places func(*T) []any) ([]T, error) {
 	items := []T{}
 	err := t.conn.Query(s.SQL, s.Args, func(scan sqldb.Scan) error {
 		var item T
 		err := scan(places(&item)...)
 		items = append(items, item)
-		return err
+		return cmp.Or(err, check(&item))
 	})
 	return items, err
 }
@@ -83,7 +89,13 @@ func (t Tables) ErrorCounts() ([]api.ErrorCount, error) {
 	if err := t.conn.Enter(sqldb.Searching); err != nil {
 		return nil, err
 	}
-	return collect(t, plain(`SELECT t.message, max(t.message_hash), d.key, d.id, d.name, d.version, count(DISTINCT t.instance)
+	size := 0
+	return collectWhile(t, func(c *api.ErrorCount) error {
+		if size += len(c.Message); size > MaxPageBytes {
+			return refuse.Invalid("the different messages of the open incidents take more than %d bytes, which is the limit; group the incidents by their cause instead", MaxPageBytes)
+		}
+		return nil
+	}, plain(`SELECT t.message, max(t.message_hash), d.key, d.id, d.name, d.version, count(DISTINCT t.instance)
 		FROM belay_incident t CROSS JOIN belay_node n CROSS JOIN belay_definition d WHERE t.state = 0 AND n.key = t.node AND d.key = n.definition
 		GROUP BY t.message, d.key ORDER BY t.message, d.key`),
 		func(c *api.ErrorCount) []any {

@@ -14,20 +14,33 @@ func (s *State) PayloadBytes() int { return s.payloadBytes }
 // SettingBytes is the size of the long names, keys, headers and lists of people in subscriptions, jobs and tasks.
 func (s *State) SettingBytes() int { return s.settingBytes }
 
-// Bytes is all of these with the variables.
-func (s *State) Bytes() int { return s.variableBytes + s.payloadBytes + s.settingBytes }
+// MessageBytes is the size of the long messages of jobs, incidents and failures that wait for an answer.
+func (s *State) MessageBytes() int { return s.messageBytes }
 
-// weigh replaces what an entity has added to a sum.
-func (h *header) weigh(sum *int, bytes int, isLive bool) {
-	*sum -= h.bulk
-	if h.bulk = 0; isLive {
-		h.bulk = BulkOf(bytes)
-	}
-	*sum += h.bulk
+// Bytes is all of these with the variables.
+func (s *State) Bytes() int {
+	return s.variableBytes + s.payloadBytes + s.settingBytes + s.messageBytes
 }
 
-// textBytes is the memory of some strings.
-func textBytes(texts []string) int {
+// share is what an entity has added to a sum of its state.
+type share uint32
+
+func (added *share) weigh(sum *int, bytes int, isLive bool) {
+	*sum -= int(*added)
+	if *added = 0; isLive {
+		*added = share(BulkOf(bytes))
+	}
+	*sum += int(*added)
+}
+
+// Bytes is the memory of the subscription's texts. Each name that a condition reads also has an entry in a map.
+func (b *Subscription) Bytes() int {
+	const bytesPerReader = 32
+	return len(b.Name) + len(b.CorrelationKey) + TextBytes(b.Reads) + bytesPerReader*len(b.Reads)
+}
+
+// TextBytes is the memory of some strings.
+func TextBytes(texts []string) int {
 	const bytesPerText = 16
 	bytes := bytesPerText * len(texts)
 	for _, text := range texts {
@@ -36,9 +49,10 @@ func textBytes(texts []string) int {
 	return bytes
 }
 
-func (a *TaskAttributes) bytes() int {
+// Bytes is the memory of the names of people.
+func (a *TaskAttributes) Bytes() int {
 	if a == nil {
 		return 0
 	}
-	return len(a.Assignee) + textBytes(a.CandidateUsers) + textBytes(a.CandidateGroups)
+	return len(a.Assignee) + TextBytes(a.CandidateUsers) + TextBytes(a.CandidateGroups)
 }

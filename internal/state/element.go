@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"iter"
 
 	"github.com/belay-bpmn/belay/bpmn"
@@ -88,6 +89,10 @@ type Element struct {
 	Successor Key
 	// Interrupted is set on a scope whose work an event has stopped.
 	Interrupted bool
+	// Ousts is set while such a scope has children left to stop: those with lower keys, but for its
+	// Successor. OustsToUndo says that their work is to be undone.
+	Ousts       Key
+	OustsToUndo bool
 	// Fulfilled says that what the element would first wait for is there: a catch
 	// event's trigger, a scope's first token, a completion condition, or the
 	// completions that a throw is to undo.
@@ -331,6 +336,8 @@ func (e *Element) fields(c *codec) {
 	text(c, 35, &e.UndoesID)
 	c.texts(36, &e.PayloadBy)
 	c.flag(37, &e.HasOlderTask)
+	c.key(38, &e.Ousts)
+	c.flag(39, &e.OustsToUndo)
 }
 
 func (p *Process) fields(c *codec) {
@@ -360,7 +367,10 @@ func (e *Element) apply(s *State, isNew bool) bool {
 		return false
 	}
 	if len(e.Payload) == 0 || &e.Payload[0] != e.recordedPayload || e.Ended() {
-		e.weigh(&s.payloadBytes, e.Payload.Size(), !e.Ended())
+		e.bulk.weigh(&s.payloadBytes, e.Payload.Size(), !e.Ended())
+	}
+	if e.Deferred != nil || e.message > 0 {
+		e.message.weigh(&s.messageBytes, len(cmp.Or(e.Deferred, &Failure{}).Message), !e.Ended())
 	}
 	e.RecordedHops, e.recorded, e.recordedPayload = e.Hops, e.route(), nil
 	if len(e.Payload) > 0 {

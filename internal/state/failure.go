@@ -75,6 +75,7 @@ func (i *Incident) apply(s *State, _ bool) bool {
 		return false
 	}
 	i.Element.Incident = i
+	i.message.weigh(&s.messageBytes, len(i.Message)+len(i.Code), !i.Resolved)
 	if i.Resolved {
 		i.Element.Incident = nil
 		delete(s.entities, i.Key)

@@ -139,7 +139,8 @@ func (j *Job) apply(s *State, _ bool) bool {
 	}
 	s.alarms.set(&j.alarm, j, j.Due, j.State == api.JobLocked || j.State == api.JobBackingOff)
 	j.Element.Job, j.recorded, j.recordedWorker = j, j.terms(), j.Worker
-	j.weigh(&s.settingBytes, len(j.Type)+textBytes(j.Headers)+len(j.ErrorCode), j.State != api.JobEnded)
+	j.bulk.weigh(&s.settingBytes, len(j.Type)+TextBytes(j.Headers)+len(j.ErrorCode)+len(j.ReservedFor), j.State != api.JobEnded)
+	j.message.weigh(&s.messageBytes, len(j.ErrorMessage), j.State != api.JobEnded)
 	recount(&s.readyJobs, &j.isReady, j.State == api.JobReady)
 	recount(&s.pausedJobs, &j.isPaused, j.State == api.JobPaused)
 	if j.State == api.JobEnded {

@@ -94,8 +94,8 @@ type Entity interface {
 
 type header struct {
 	touched bool
-	// bulk is what the entity adds to a sum of its state.
-	bulk int
+	// message is for its state's MessageBytes, and bulk for the sum that goes with its type.
+	bulk, message share
 }
 
 func (h *header) marks() *header { return h }

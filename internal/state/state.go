@@ -46,11 +46,11 @@ type State struct {
 	completionOf map[Key]*Completion
 
 	// changes begins with sortedChanges that are in the order of their keys.
-	changes                      []Change
-	sortedChanges                int
-	happenings                   *Happenings
-	variableBytes, variableCount int
-	payloadBytes, settingBytes   int
+	changes                                  []Change
+	sortedChanges                            int
+	happenings                               *Happenings
+	variableBytes, variableCount             int
+	payloadBytes, settingBytes, messageBytes int
 
 	// unlinked lists the elements that were replayed since SetLinked, if wasLinked is set.
 	unlinked     []*Element

@@ -67,7 +67,7 @@ func (b *Subscription) apply(s *State, isNew bool) bool {
 	if !b.link(s) {
 		return false
 	}
-	b.weigh(&s.settingBytes, len(b.Name)+len(b.CorrelationKey), !b.Closed)
+	b.bulk.weigh(&s.settingBytes, b.Bytes(), !b.Closed)
 	s.alarms.set(&b.alarm, b, b.Due, b.Kind >= api.ForTimer && !b.Closed && !b.Broken)
 	if isNew {
 		b.Element.Subscriptions = append(b.Element.Subscriptions, b)

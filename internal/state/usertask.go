@@ -78,7 +78,7 @@ func (t *UserTask) apply(s *State, _ bool) bool {
 		return false
 	}
 	t.Element.Task = t
-	t.weigh(&s.settingBytes, t.bytes()+t.Proposed.bytes()+len(t.ExternalForm), !t.Ended())
+	t.bulk.weigh(&s.settingBytes, t.Bytes()+t.Proposed.Bytes()+len(t.ExternalForm)+len(t.Action), !t.Ended())
 	if t.Ended() {
 		t.Element.Task = nil
 		delete(s.entities, t.Key)

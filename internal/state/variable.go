@@ -129,9 +129,10 @@ func (v *Variable) apply(s *State, isNew bool) bool {
 }
 
 func (v *Variable) count(s *State) {
-	s.variableBytes += v.size - v.counted
-	v.Element.variables.bytes += v.size - v.counted
-	v.counted = v.size
+	size := v.size + BulkOf(len(v.Name))
+	s.variableBytes += size - v.counted
+	v.Element.variables.bytes += size - v.counted
+	v.counted = size
 }
 
 // Item sets one item of a list variable, or appends one, so that collecting n

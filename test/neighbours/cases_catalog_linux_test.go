@@ -13,8 +13,18 @@ func decisions(id string, n int) engine.Resource {
 	for i := range n {
 		fmt.Fprintf(&all, `<decision id="%s_%d" name="d%[2]d"><variable name="d%[2]d"/><literalExpression><text>1</text></literalExpression></decision>`, id, i)
 	}
+	return model(id, all.String())
+}
+
+func model(id, inside string) engine.Resource {
 	return engine.Resource{Name: id + ".dmn", Content: fmt.Appendf(nil,
-		`<definitions xmlns="https://www.omg.org/spec/DMN/20191111/MODEL/" id=%q name=%[1]q namespace="urn:%[1]s">%s</definitions>`, id, &all)}
+		`<definitions xmlns="https://www.omg.org/spec/DMN/20191111/MODEL/" id=%q name=%[1]q namespace="urn:%[1]s">%s</definitions>`, id, inside)}
+}
+
+// importer requires the first decision of the file library.
+func importer(id string) engine.Resource {
+	return model(id, `<import name="lib" namespace="urn:library"/><decision id="`+id+`_0" name="d"><variable name="d"/><informationRequirement>`+
+		`<requiredDecision href="urn:library#library_0"/></informationRequirement><literalExpression><text>lib.d0 + 1</text></literalExpression></decision>`)
 }
 
 func webhookStart(path string) step {
@@ -54,6 +64,11 @@ var catalogCases = []heavyCase{
 		for i := range 50 {
 			t.post("/v2/decision-definitions/evaluation", fmt.Sprintf(`{"decisionDefinitionId":"p%d_0"}`, i))
 		}
+	}},
+	{name: "imports", title: "200 decision files that each import one of %s decisions; and 1,200, which are refused", small: 500, full: 2500, run: func(t *trial, n int) {
+		t.deploy(append(resources(200, importer), decisions("library", n))...)
+		t.equal("the result", strings.Contains(string(t.post("/v2/decision-definitions/evaluation", `{"decisionDefinitionId":"p199_0"}`)), `"output":"2"`), true)
+		t.expectRefused("counted as often as it is imported", append(resources(1200, importer), decisions("library", n))...)
 	}},
 	{name: "successor", title: "A deletion, a batch and a repeated start that each need a diagram of %s tasks after a restart", small: 1000, full: 50_000, run: func(t *trial, n int) {
 		large := t.deploy(process("p", tasks(n)...))

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/belay-bpmn/belay/engine"
 	"github.com/belay-bpmn/belay/internal/testkit/enginetest"
 )
 
@@ -57,6 +58,34 @@ var productCases = []heavyCase{
 		t.post("/v2/messages/publication", `{"name":"m"}`)
 		t.work("work", n)
 	}},
+	{name: "large-starters", title: "A message for %s processes of 500 tasks, which do not fit in memory together and is refused", small: 50, full: 1000, lowered: []string{"--memory-bytes=67108864", "--max-request-bytes=6000000"}, run: func(t *trial, n int) {
+		t.deployAlike(n, append([]step{message("start", "m")}, tasks(longRow)...)...)
+		t.expectRefusal(t.tryPost("/v2/messages/publication", `{"name":"m"}`), "MemoryBytes")
+	}},
+	{name: "new-events", title: "Migrating %s iterations to a version in which each has 1,000 timers, which is refused, and to one with 50", small: 300, full: 3000, run: func(t *trial, n int) {
+		withTimers := func(timers int) engine.Resource {
+			work := task("work")
+			work.Beside = numbered(timers, `<boundaryEvent id="b%d" attachedToRef="work" cancelActivity="false">`+yearly+`</boundaryEvent>`)
+			return process("p", each(within(work)))
+		}
+		t.deploy(withTimers(0))
+		instance := t.start("p", sized(n))
+		t.awaitActive(instance, n)
+		migrate := func(timers int) error {
+			return t.tryPost("/v2/process-instances/"+instance+"/migration", `{"targetProcessDefinitionKey":"`+t.deploy(withTimers(timers))+
+				`","mappingInstructions":[{"sourceElementId":"within","targetElementId":"within"},{"sourceElementId":"work","targetElementId":"work"}]}`)
+		}
+		t.expectRefusal(migrate(1000), "MaxEntities")
+		t.check(migrate(50))
+	}},
+	{name: "deleting-beside", title: "A batch that deletes 2,000 instances while one with %s small variables starts", small: 8000, full: 200_000, run: func(t *trial, n int) {
+		t.deploy(process("old"), process("p", task("work")))
+		t.startMany(n/100, "old", "{}")
+		body := creation("p", manyNames("v", n))
+		t.post("/v2/process-instances/deletion", `{"filter":{"processDefinitionId":"old"}}`)
+		t.post("/v2/process-instances", body)
+		t.until(func() bool { return t.count("process-instances", `{"processDefinitionId":"old"}`) == 0 })
+	}},
 	{name: "condition-starts", title: "%s conditional start events that hold, before 500 such elements; and the same with 4 MB, which is refused", small: 50, full: 1000, run: func(t *trial, n int) {
 		t.deploy(process("p", append([]step{starts(n, `<conditionalEventDefinition><condition>=true</condition></conditionalEventDefinition>`, "pass0")}, passes(longRow)...)...))
 		t.post("/v2/conditionals/evaluation", `{"variables":{}}`)
@@ -76,7 +105,7 @@ var productCases = []heavyCase{
 		t.post("/v2/process-instances/"+instance+"/modification", `{"moveInstructions":`+repeated(50, move)+`}`)
 		t.until(func() bool { return t.count("jobs", `{"type":"work"}`) == min(50*n, 10_000) })
 	}},
-	{name: "interruption", title: "A message that interrupts a process with %s tokens", small: 1000, full: 50_000, run: func(t *trial, n int) {
+	{name: "interruption", title: "A message that interrupts a process with %s tokens", small: 1000, full: 99_000, run: func(t *trial, n int) {
 		start, work := message("stop", "m"), task("work")
 		work.Root = start.Root
 		work.Beside = `<subProcess id="sub" triggeredByEvent="true">` + strings.ReplaceAll(start.XML, "intermediateCatchEvent", "startEvent") + `</subProcess>`

@@ -50,3 +50,10 @@ func (c *cache[V]) get(key api.Key) V {
 	defer c.mutex.RUnlock()
 	return c.byKey[key].value
 }
+
+// weightOf is 0 for a key that is not there.
+func (c *cache[V]) weightOf(key api.Key) int {
+	c.mutex.RLock()
+	defer c.mutex.RUnlock()
+	return c.byKey[key].weight
+}

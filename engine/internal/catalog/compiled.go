@@ -34,7 +34,7 @@ type Compiled struct {
 
 // add is given the process's share of its file.
 func (c *Compiled) add(d *interpreter.Definition, fileBytes int) {
-	c.processes.add(d.Key, d, bytesPerNode*len(d.Process.Nodes)+bytesPerByte*fileBytes, c.MemoryBytes/4)
+	c.processes.add(d.Key, d, bytesPerNode*len(d.Process.Nodes)+bytesPerByte*fileBytes, c.processBytes())
 }
 
 // forget drops what was read from the files of some definitions.
@@ -48,6 +48,21 @@ func (c *Compiled) forget(definitions []persistence.Definition) {
 
 // Cached is Process without the store; nil if the process is not in memory.
 func (c *Compiled) Cached(key api.Key) *interpreter.Definition { return c.processes.get(key) }
+
+// FitTogether reports whether the processes of some start events leave room in memory, as far as they have been compiled.
+func (c *Compiled) FitTogether(events []persistence.StartEvent) bool {
+	weights := map[api.Key]int{}
+	for _, event := range events {
+		weights[event.Definition] = c.processes.weightOf(event.Definition)
+	}
+	total := 0
+	for _, weight := range weights {
+		total += weight
+	}
+	return len(weights) == 1 || total <= c.processBytes()/4*3
+}
+
+func (c *Compiled) processBytes() int { return c.MemoryBytes / 4 }
 
 // Process finds a process definition, deleted or not; nil if there is none.
 func (c *Compiled) Process(r persistence.Reader, key api.Key) (*interpreter.Definition, error) {
@@ -90,5 +105,5 @@ func (c *Compiled) compile(r persistence.Reader, row *persistence.Definition) (*
 }
 
 func compiled(row *persistence.Definition, process *bpmn.Process) *interpreter.Definition {
-	return &interpreter.Definition{Key: row.Key, Deployment: row.Deployment, Version: row.Version, Process: process}
+	return &interpreter.Definition{Key: row.Key, Deployment: row.Deployment, Version: row.Version, Process: process, MigrationWeight: interpreter.MigrationWeight(process)}
 }

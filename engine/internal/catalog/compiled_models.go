@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/expressions/dmn"
@@ -13,33 +14,23 @@ import (
 type decisionModel struct {
 	*dmn.Model
 	requirements persistence.Definition
-	// decisions holds those of this file and of the files that it imports, by id.
+	// decisions holds at least those of this file and of the files that it imports, by id. Models may share it.
 	decisions map[string]persistence.Definition
 }
 
-func byFileName(definitions []persistence.Definition) map[string][]persistence.Definition {
-	byName := map[string][]persistence.Definition{}
-	for _, d := range definitions {
-		byName[d.FileName] = append(byName[d.FileName], d)
-	}
-	return byName
-}
-
-// addModel caches a model, given one of its definitions, and all of its deployment by the names of their files.
-func (c *Compiled) addModel(model *dmn.Model, own *persistence.Definition, size int, deployed map[string][]persistence.Definition) *decisionModel {
-	m := &decisionModel{Model: model, decisions: map[string]persistence.Definition{}}
-	for i, name := range append([]string{own.FileName}, model.Imports...) {
-		for _, d := range deployed[name] {
-			switch {
-			case d.Kind == api.RequirementsKind && d.File == own.File:
-				m.requirements = d
-			case d.Kind == api.DecisionKind && (d.File == own.File || i > 0):
-				m.decisions[d.ID] = d
-			}
+func decisionsByID(deployed []persistence.Definition) map[string]persistence.Definition {
+	byID := map[string]persistence.Definition{}
+	for _, d := range deployed {
+		if d.Kind == api.DecisionKind {
+			byID[d.ID] = d
 		}
 	}
-	c.models.add(own.File, m, bytesPerByte*size, c.MemoryBytes/16)
-	return m
+	return byID
+}
+
+// addModel caches a model that was read from so many bytes.
+func (c *Compiled) addModel(m *decisionModel, size int) {
+	c.models.add(m.requirements.File, m, bytesPerByte*size, c.MemoryBytes/16)
 }
 
 // model gives the model of a decision. Its imports are those that it was deployed with, deleted or not.
@@ -53,11 +44,12 @@ func (c *Compiled) model(r persistence.Reader, decision *persistence.Definition,
 		return nil, err
 	}
 	var rows []*persistence.Definition
+	size := len(own.Data)
 	model := once(c, fmt.Sprint(decision.File, " alone"), func() *dmn.Model { return readModel(own) })
 	if model != nil {
 		rows, err = r.FromFileOf(decision)
 	} else if rows, err = r.Deployed(decision.Deployment); err == nil {
-		model, err = c.readWithImports(r, decision.File, own, rows, afford)
+		model, size, err = c.readWithImports(r, decision.File, own, rows, afford)
 	}
 	if err != nil {
 		return nil, err
@@ -65,26 +57,38 @@ func (c *Compiled) model(r persistence.Reader, decision *persistence.Definition,
 	if model == nil || model.Decision(decision.ID) == nil {
 		return nil, fmt.Errorf("%w: the stored file %s no longer holds the decision %q", interpreter.ErrMismatch, decision.FileName, decision.ID)
 	}
-	deployed := make([]persistence.Definition, len(rows))
-	for i, row := range rows {
-		deployed[i] = *row
+	m, used := &decisionModel{Model: model}, []persistence.Definition{}
+	for _, row := range rows {
+		if row.File == decision.File && row.Kind == api.RequirementsKind {
+			m.requirements = *row
+		} else if _, isImported := slices.BinarySearch(model.Imports, row.FileName); isImported || row.File == decision.File {
+			used = append(used, *row)
+		}
 	}
-	return c.addModel(model, decision, len(own.Data), byFileName(deployed)), nil
+	m.decisions = decisionsByID(used)
+	c.addModel(m, size)
+	return m, nil
 }
 
-// readWithImports has to look for them in all decision files of the deployment.
-func (c *Compiled) readWithImports(r persistence.Reader, key api.Key, own dmn.File, deployed []*persistence.Definition, afford func(api.Key) error) (*dmn.Model, error) {
+// readWithImports has to look for them in all decision files of the deployment. size includes those that it finds.
+func (c *Compiled) readWithImports(r persistence.Reader, key api.Key, own dmn.File, deployed []*persistence.Definition, afford func(api.Key) error) (_ *dmn.Model, size int, _ error) {
 	var files []dmn.File
 	for _, row := range deployed {
 		if row.Kind == api.RequirementsKind {
 			file, err := readModelFile(r, row, afford)
 			if err != nil {
-				return nil, err
+				return nil, 0, err
 			}
 			files = append(files, file)
 		}
 	}
-	return once(c, fmt.Sprint(key), func() *dmn.Model { return readModel(own, files...) }), nil
+	model := once(c, fmt.Sprint(key), func() *dmn.Model { return readModel(own, files...) })
+	for _, file := range files {
+		if file.Name == own.Name || model != nil && slices.Contains(model.Imports, file.Name) {
+			size += len(file.Data)
+		}
+	}
+	return model, size, nil
 }
 
 func readModelFile(r persistence.Reader, d *persistence.Definition, afford func(api.Key) error) (file dmn.File, err error) {

@@ -25,16 +25,16 @@ func (d deployedDecision) Key() api.Key { return d.definition.Key }
 
 func (d deployedDecision) Evaluate(env expressions.Env) (expressions.Value, []byte, error) {
 	output, report, failure := d.evaluate(env)
+	if len(report.Output) > reportBytes {
+		report.Output, report.IsShortened = described(output), true // the result's variable has it whole
+	}
 	text, err := json.Marshal(report, jsonparts.Lenient)
 	return output, text, errors.Join(failure, err)
 }
 
 func (d deployedDecision) evaluate(env expressions.Env) (expressions.Value, api.DecisionReport, error) {
 	result, err := d.model.Decision(d.definition.ID).Evaluate(env)
-	var report api.DecisionReport
-	for _, step := range result.Decisions {
-		report.Decisions = append(report.Decisions, d.model.describe(step))
-	}
+	report := d.model.report(result.Decisions)
 	if err == nil {
 		if report.Output, err = expressions.ToJSON(result.Output); err != nil {
 			err = fmt.Errorf("the output of the decision %q cannot be stored: %w", d.definition.ID, err)
@@ -47,34 +47,6 @@ func (d deployedDecision) evaluate(env expressions.Env) (expressions.Value, api.
 		}
 	}
 	return result.Output, report, err
-}
-
-func (m *decisionModel) describe(step dmn.Evaluated) api.EvaluatedDecision {
-	d, definition := step.Decision, m.decisions[step.Decision.ID]
-	evaluated := api.EvaluatedDecision{
-		Definition: definition.Key, ID: d.ID, Name: d.Name, Version: definition.Version, Type: string(d.Type),
-		Output: reported(step.Output), Inputs: cellsOf(step.Inputs),
-	}
-	for _, rule := range step.Rules {
-		evaluated.Rules = append(evaluated.Rules, api.MatchedRule{ID: rule.ID, Index: rule.Index, Outputs: cellsOf(rule.Outputs)})
-	}
-	return evaluated
-}
-
-func cellsOf(cells []dmn.Cell) (described []api.DecisionCell) {
-	for _, cell := range cells {
-		described = append(described, api.DecisionCell{ID: cell.ID, Name: cell.Name, Value: reported(cell.Value)})
-	}
-	return described
-}
-
-// reported is a value's JSON or, if it has none, a description of it.
-func reported(value expressions.Value) jsontext.Value {
-	text, err := expressions.ToJSON(value)
-	if err != nil {
-		text, _ = json.Marshal(expressions.Describe(value), jsonparts.Lenient) // a string always has a JSON form
-	}
-	return text
 }
 
 // Decision is the decision with a key or, if that is 0, the latest with an id. It refuses one that is not deployed.

@@ -100,11 +100,11 @@ func (c *Catalog) plan(files []File, deployment api.Key) (persistence.Deployed, 
 
 // keepCompiled caches what Parse has compiled, given the stored definitions in the order of the files' parts.
 func (c *Catalog) keepCompiled(files []File, stored []persistence.Definition) {
-	next, byName := 0, byFileName(stored)
+	next, decisions := 0, decisionsByID(stored)
 	for _, file := range files {
-		if model := file.model(); model != nil {
+		if file.model != nil {
 			c.added = append(c.added, stored[next].File)
-			c.compiled.addModel(model, &stored[next], len(file.Content), byName)
+			c.compiled.addModel(&decisionModel{file.model, stored[next], decisions}, len(file.Content))
 		}
 		for _, p := range file.parts {
 			if p.process != nil {

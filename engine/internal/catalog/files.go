@@ -20,6 +20,7 @@ import (
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/expressions"
 	"github.com/belay-bpmn/belay/expressions/dmn"
+	"github.com/belay-bpmn/belay/internal/text/excerpt"
 	"github.com/belay-bpmn/belay/persistence"
 )
 
@@ -30,6 +31,9 @@ type File struct {
 	// Parse sets these.
 	checksum string
 	parts    []part
+	// model is nil unless the file is a sound decision model.
+	model         *dmn.Model
+	modelProblems []dmn.Problem
 }
 
 // part is one definition in a file.
@@ -37,12 +41,9 @@ type part struct {
 	persistence.Definition
 	// process is set for a process.
 	process *bpmn.Process
-	// model is set for decision requirements, which come first in their file.
-	model *dmn.Model
 }
 
-// fileReader reads one of all the files of a deployment.
-type fileReader func(resource File, all []File) ([]part, bpmn.Problems)
+type fileReader func(File) ([]part, bpmn.Problems)
 
 // readers gives the reader for each extension that can be deployed.
 var readers = map[string]fileReader{
@@ -65,22 +66,29 @@ func ReadText(content []byte) ([]byte, error) {
 	return io.ReadAll(transform.NewReader(bytes.NewReader(content), unicode.BOMOverride(transform.Nop)))
 }
 
+// maxNameBytes bounds the name of a file, which is stored with each of its definitions.
+const maxNameBytes = 1024
+
 // Parse reads the files of one deployment, in place, and reports all that is wrong with them.
 func Parse(files []File) (problems bpmn.Problems) {
+	if at := slices.IndexFunc(files, func(f File) bool { return len(f.Name) > maxNameBytes }); at >= 0 {
+		return bpmn.Problems{{File: excerpt.Clip(80, files[at].Name), Message: fmt.Sprintf("has a name of %d bytes, but the limit is %d", len(files[at].Name), maxNameBytes)}}
+	}
+	readModels(files)
 	for i, resource := range files {
 		read := readers[extension(resource.Name)]
 		if read == nil {
 			problems = append(problems, bpmn.Problem{File: resource.Name, Message: "cannot be deployed: expected a name that ends in .bpmn, .dmn, .form or .rpa"})
 			continue
 		}
-		parts, found := read(resource, files)
+		parts, found := read(resource)
 		sum := sha256.Sum256(resource.Content)
 		files[i].checksum, files[i].parts, problems = hex.EncodeToString(sum[:]), parts, append(problems, found...)
 	}
 	return slices.Concat(problems, checkTogether(files), checkCounts(files))
 }
 
-func readBPMN(resource File, _ []File) ([]part, bpmn.Problems) {
+func readBPMN(resource File) ([]part, bpmn.Problems) {
 	file, problems := bpmn.Read(resource.Name, resource.Content, boundary.Check, checkStartEvents, checkCatchers, checkEmbeddedForms)
 	if file == nil {
 		return nil, problems
@@ -100,7 +108,7 @@ func checkStartEvents(process *bpmn.Process) []bpmn.Finding {
 
 // jsonReader reads a form or a script, of which Belay needs only the id.
 func jsonReader(kind api.DefinitionKind) fileReader {
-	return func(resource File, _ []File) ([]part, bpmn.Problems) {
+	return func(resource File) ([]part, bpmn.Problems) {
 		var head struct {
 			ID         string `json:"id"`
 			Name       string `json:"name"`

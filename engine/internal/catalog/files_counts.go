@@ -34,11 +34,7 @@ func checkCounts(files []File) (problems bpmn.Problems) {
 func checkCatchers(process *bpmn.Process) (findings []bpmn.Finding) {
 	var check func(*bpmn.Node)
 	check = func(node *bpmn.Node) {
-		events := len(node.Boundaries) + len(node.EventSubprocesses)
-		if node.Kind == bpmn.EventBasedGateway {
-			events = len(node.Outgoing)
-		}
-		if events > mostCatchers {
+		if events := node.CountCatchers(); events > mostCatchers {
 			findings = append(findings, bpmn.Finding{ElementID: node.ID, Message: fmt.Sprintf("waits for %d events at once, but the limit is %d", events, mostCatchers)})
 		}
 		for _, child := range node.Children {

@@ -9,14 +9,24 @@ import (
 	"github.com/belay-bpmn/belay/persistence"
 )
 
-// readDMN gives a file's decision requirements, and then its decisions.
-func readDMN(resource File, all []File) ([]part, bpmn.Problems) {
-	others := make([]dmn.File, len(all))
-	for i, other := range all {
-		others[i] = dmn.File{Name: other.Name, Data: other.Content}
+// readModels reads the decision files together, since they may import each other.
+func readModels(files []File) {
+	var places []int
+	var models []dmn.File
+	for i, file := range files {
+		if extension(file.Name) == ".dmn" {
+			places, models = append(places, i), append(models, dmn.File{Name: file.Name, Data: file.Content})
+		}
 	}
-	others = slices.DeleteFunc(others, func(f dmn.File) bool { return extension(f.Name) != ".dmn" })
-	model, found := dmn.Read(resource.Name, resource.Content, others...)
+	read, problems := dmn.ReadAll(models...)
+	for i, place := range places {
+		files[place].model, files[place].modelProblems = read[i], problems[i]
+	}
+}
+
+// readDMN gives a file's decision requirements, and then its decisions.
+func readDMN(resource File) ([]part, bpmn.Problems) {
+	model, found := resource.model, resource.modelProblems
 	problems := make(bpmn.Problems, len(found))
 	for i, problem := range found {
 		problems[i] = bpmn.Problem{
@@ -27,19 +37,11 @@ func readDMN(resource File, all []File) ([]part, bpmn.Problems) {
 	if model == nil {
 		return nil, problems
 	}
-	parts := []part{{Definition: persistence.Definition{Kind: api.RequirementsKind, ID: model.ID, Name: model.Name}, model: model}}
+	parts := []part{{Definition: persistence.Definition{Kind: api.RequirementsKind, ID: model.ID, Name: model.Name}}}
 	for _, d := range model.Decisions {
 		parts = append(parts, part{Definition: persistence.Definition{Kind: api.DecisionKind, ID: d.ID, Name: d.Name, VersionTag: d.VersionTag}})
 	}
 	return parts, problems
-}
-
-// model is nil unless the file is a decision model.
-func (f File) model() *dmn.Model {
-	if len(f.parts) == 0 {
-		return nil
-	}
-	return f.parts[0].model
 }
 
 // importsMoved reports whether a file that another imports has been deployed
@@ -50,7 +52,6 @@ func importsMoved(files []File, latest []persistence.Definition) bool {
 		deployment[d.FileName] = d.Deployment
 	}
 	return slices.ContainsFunc(files, func(f File) bool {
-		model := f.model()
-		return model != nil && slices.ContainsFunc(model.Imports, func(name string) bool { return deployment[name] != deployment[f.Name] })
+		return f.model != nil && slices.ContainsFunc(f.model.Imports, func(name string) bool { return deployment[name] != deployment[f.Name] })
 	})
 }

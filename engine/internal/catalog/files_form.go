@@ -22,8 +22,8 @@ type formComponent struct {
 	Components []formComponent `json:"components"`
 }
 
-func readForm(resource File, all []File) ([]part, bpmn.Problems) {
-	parts, problems := jsonReader(api.FormKind)(resource, all)
+func readForm(resource File) ([]part, bpmn.Problems) {
+	parts, problems := jsonReader(api.FormKind)(resource)
 	for _, message := range idleSettings(resource.Content) {
 		problems = append(problems, bpmn.Problem{File: resource.Name, Warning: true, Message: message})
 	}

@@ -26,24 +26,26 @@ type Tx struct {
 const maxBytesPerRound = 4 << 20
 
 // timePerRound is many times what a round's jobs take, unless their instances must first be written or loaded.
-const timePerRound = 10 * time.Millisecond
+// Where none must, it applies only past fewJobs, so that a busy machine does not cut short an everyday activation.
+const timePerRound, fewJobs = 10 * time.Millisecond, 256
 
 // handed is what a round has given out so far.
 type handed struct {
-	bytes   int
-	firstAt time.Time
+	jobs, bytes int
+	firstAt     time.Time
 }
 
 // canHandMore is always true for a round's first job.
-func (d *Dispatcher) canHandMore() bool {
-	return d.handed.bytes < maxBytesPerRound && (d.handed.firstAt.IsZero() || d.clock.Since(d.handed.firstAt) < timePerRound)
+func (d *Dispatcher) canHandMore(t Tx) bool {
+	isQuick := d.handed.jobs == 0 || d.handed.jobs < fewJobs && !t.Store.HasMovedInstances()
+	return d.handed.bytes < maxBytesPerRound && (isQuick || d.clock.Since(d.handed.firstAt) < timePerRound)
 }
 
 // Dispatch locks ready jobs for waiting workers, in the commit that made them ready.
 func (d *Dispatcher) Dispatch(t Tx) error {
 	d.release(func(q *queue) bool { return q.heldUntil <= t.Now })
 	d.handed = handed{}
-	for budget := maxJobsPerRound; len(d.busy) > 0 && budget > 0 && d.canHandMore(); {
+	for budget := maxJobsPerRound; len(d.busy) > 0 && budget > 0 && d.canHandMore(t); {
 		q := d.busy[0]
 		d.busy, q.isBusy = d.busy[1:], false
 		tried, err := d.serve(t, q)
@@ -105,7 +107,7 @@ func (d *Dispatcher) serveListed(t Tx, q *queue, most int) (int, error) {
 // A long poll takes all that it can, which saves requests; streams take one each.
 func (d *Dispatcher) handOut(t Tx, q *queue, keys []api.Key) ([]api.Key, error) {
 	next := 0
-	for passed := 0; len(keys) > 0 && passed < len(q.workers) && d.canHandMore(); {
+	for passed := 0; len(keys) > 0 && passed < len(q.workers) && d.canHandMore(t); {
 		w := q.workers[next]
 		hasRoom := w.room() > 0
 		passed++
@@ -132,7 +134,7 @@ func (d *Dispatcher) handOut(t Tx, q *queue, keys []api.Key) ([]api.Key, error) 
 
 // activate locks a job for a worker, unless it has gone. fits is false if it must wait for another delivery.
 func (d *Dispatcher) activate(t Tx, w *Worker, key api.Key) (fits bool, err error) {
-	if d.handed.firstAt.IsZero() {
+	if d.handed.jobs++; d.handed.jobs == 1 {
 		d.handed.firstAt = d.clock()
 	}
 	command := w.Lock

@@ -32,11 +32,13 @@ type BatchWork struct {
 	Migrate   *api.Migrate           `json:"migrate"`
 	// Selection is the batch's filter, in words.
 	Selection string `json:"selection"`
+	// Load is the command's.
+	Load copies.Load `json:"load"`
 }
 
 // PlanBatch says how to store a batch that applies a command, or deletes if that is nil, and what it acts on.
-func PlanBatch(command api.Command, selection string) (w BatchWork, row persistence.Batch, target search.Target, err error) {
-	w.Selection = selection
+func PlanBatch(command api.Command, load copies.Load, selection string) (w BatchWork, row persistence.Batch, target search.Target, err error) {
+	w.Selection, w.Load = selection, load
 	is := func(operation string, action bpmn.Action, actor string, t search.Target) {
 		row.Type, row.Action, row.Actor, target = operation, string(action), actor, t
 	}
@@ -69,27 +71,6 @@ func PlanBatch(command api.Command, selection string) (w BatchWork, row persiste
 	}
 	row.Work, err = json.Marshal(w, json.OmitZeroStructFields(true), jsonparts.Lenient)
 	return w, row, target, err
-}
-
-// variables is those that the command writes for each item.
-func (w BatchWork) variables() (all api.Variables) {
-	switch {
-	case w.Retry != nil:
-		return w.Retry.Variables
-	case w.Intervene != nil:
-		return w.Intervene.Variables
-	case w.Modify != nil:
-		activations := slices.Clone(w.Modify.Activate)
-		for _, move := range w.Modify.Move {
-			activations = append(activations, move.To)
-		}
-		for _, activation := range activations {
-			for _, scoped := range activation.Variables {
-				all = append(all, scoped.Variables...)
-			}
-		}
-	}
-	return all
 }
 
 func rootsFor(action bpmn.Action) search.Target {
@@ -148,6 +129,9 @@ func (w BatchWork) Check(t *Tx) error {
 	case w.Instance != nil && !slices.Contains(api.InstanceActions, w.Instance.Action):
 		return refuse.Invalid("expected one of the actions %v, but found %q", api.InstanceActions, w.Instance.Action)
 	case w.Migrate != nil:
+		if rejection := interpreter.CheckMigration(*w.Migrate); rejection != nil {
+			return rejection
+		}
 		if err := t.awaitDefinition(w.Migrate.Definition); err != nil {
 			return err
 		}
@@ -230,7 +214,7 @@ func (t *Tx) applyTo(batch, target api.Key, work BatchWork) (found bool, err err
 		target = incident.ElementKey
 	}
 	command := api.WithTarget(work.command(), target)
-	if t.isSweeping(in, command) || t.isBulky(copies.LoadOf(work.variables())) {
+	if t.isSweeping(in, command) || t.isBulky(work.Load) {
 		return true, t.sendBatchItem(batch, item, in, command)
 	}
 	result, err := t.Execute(in, command)

@@ -49,7 +49,11 @@ func (t *Tx) awaitLatest(process string) error {
 	return t.awaitCompiled(func(c *catalog.Catalog) (*interpreter.Definition, error) { return c.Process(0, process, 0) })
 }
 
+// awaitStarts is for starts that share one commit. It refuses those whose diagrams would keep pushing each other out of memory.
 func (t *Tx) awaitStarts(events []persistence.StartEvent) error {
+	if len(events) > 1 && !t.node.Compiled.FitTogether(events) {
+		return refuse.Invalid("the diagrams that would be started are too large to be in memory together (MemoryBytes); use a signal, which starts them one by one")
+	}
 	for _, event := range events {
 		if err := t.awaitDefinition(event.Definition); err != nil {
 			return err

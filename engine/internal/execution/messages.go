@@ -27,7 +27,7 @@ func (t *Tx) Publish(name, correlationKey, id string, variables api.Variables, t
 	// All are found before any is triggered, so that the message does not reach a subscription that it opened.
 	subscribers, err := t.Store.FirstSubscribers(stored.Topic, t.node.MaxReach)
 	if err == nil {
-		err = t.checkReach(name, subscribers, variables)
+		err = t.checkReach(name, correlationKey, subscribers, variables)
 	}
 	if err == nil {
 		err = t.awaitSubscribers(subscribers)
@@ -47,13 +47,16 @@ func (t *Tx) Publish(name, correlationKey, id string, variables api.Variables, t
 
 // checkReach refuses a message that may reach too many processes, or is too large for their number, since
 // all get it in one commit. It has the message wait for those that it may start to be compiled.
-func (t *Tx) checkReach(name string, subscribers []persistence.Subscriber, variables api.Variables) error {
+func (t *Tx) checkReach(name, correlationKey string, subscribers []persistence.Subscriber, variables api.Variables) error {
 	starts, err := t.node.catalog.StartEvents(bpmn.MessageEvent, name)
 	if err != nil {
 		return err
 	}
 	if len(subscribers) > t.node.MaxReach || len(starts) > t.node.MaxReach {
 		return refuse.Invalid("more than %d processes wait for the message %q, or start by it, which is the limit (MaxReach); use a signal, which has none", t.node.MaxReach, name)
+	}
+	if len(starts) > 0 && len(correlationKey) > bpmn.MaxLabelBytes {
+		return refuse.Invalid("the correlation key has %d bytes, but the limit for a message that starts a process is %d", len(correlationKey), bpmn.MaxLabelBytes)
 	}
 	if err := t.checkCopies(len(subscribers)+len(starts), variables); err != nil {
 		return err

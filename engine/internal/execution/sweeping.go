@@ -19,7 +19,7 @@ const manyEntities = 10_000
 func (t *Tx) isSweeping(in *persistence.Instance, command api.Command) bool {
 	switch many := cmp.Or(t.node.Sizes.AwayEntities, manyEntities); c := command.(type) {
 	case api.Migrate:
-		return in.Size() > many
+		return in.Size()*t.migrationWeight(in, c) > many
 	case api.Modify:
 		instructions := len(c.Activate) + len(c.Terminate) + len(c.Move)
 		return !in.Ended() && (in.Size()+instructions)*max(instructions, 1) > many
@@ -33,6 +33,20 @@ func (t *Tx) isSweeping(in *persistence.Instance, command api.Command) bool {
 		return slices.ContainsFunc(c.Variables, func(v api.Pair) bool { return in.ReaderCount(v.Name) > t.mostWrites() })
 	}
 	return false
+}
+
+// migrationWeight goes by the definitions that are in memory. A migration waits for its target to be there, and is then weighed again.
+func (t *Tx) migrationWeight(in *persistence.Instance, c api.Migrate) int {
+	weight, keys := 1, []api.Key{c.Definition}
+	if instance := in.Element(c.Instance); instance != nil {
+		keys = append(keys, instance.Definition)
+	}
+	for _, key := range keys {
+		if definition := t.node.Compiled.Cached(key); definition != nil {
+			weight = max(weight, definition.MigrationWeight)
+		}
+	}
+	return weight
 }
 
 // sendSweeping sends a command on its errand, or gives persistence.ErrAway while another step is under way.

@@ -166,6 +166,7 @@ func (r *replay) addStep(ctx context.Context, e *state.Element) error {
 			r.bytes += len(v.Name) + len(v.JSON)
 		}
 	}
+	r.bytes += len(step.ElementID) + len(step.Name) + len(step.Actor) + len(step.Worker)
 	r.steps = append(r.steps, step)
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/belay-bpmn/belay/engine/internal/catalog"
 	"github.com/belay-bpmn/belay/internal/refuse"
 	"github.com/belay-bpmn/belay/internal/state"
+	"github.com/belay-bpmn/belay/internal/text/excerpt"
 	"github.com/belay-bpmn/belay/persistence"
 )
 
@@ -22,7 +23,7 @@ func Replay(r persistence.Reader, key api.Key, visit func(state.Record) bool) er
 // gives up to limit of those that keep chooses, which sees them before Describe.
 func Read(r persistence.Reader, compiled *catalog.Compiled, instance api.Key, limit int, keep func(*api.Entry) bool) ([]api.Entry, error) {
 	var entries []api.Entry
-	number, inside := 0, map[api.Key]bool{}
+	number, inside, bytes := 0, map[api.Key]bool{}, 0
 	err := Replay(r, instance, func(record state.Record) bool {
 		if element, ok := record.Entity.(*state.Element); ok && element.Process != nil {
 			inside[element.Key] = element.Key == instance || element.Scope != nil && inside[element.Scope.Instance.Key]
@@ -34,6 +35,9 @@ func Read(r persistence.Reader, compiled *catalog.Compiled, instance api.Key, li
 		number++
 		entry.Number = number
 		if inside[entry.Instance] && keep(&entry) {
+			if bytes += messageBytes(&entry); bytes > mostMessageBytes {
+				shorten(&entry)
+			}
 			entries = append(entries, entry)
 		}
 		return len(entries) < limit
@@ -52,6 +56,24 @@ func Read(r persistence.Reader, compiled *catalog.Compiled, instance api.Key, li
 		Describe(&entries[i], definition.Process)
 	}
 	return entries, nil
+}
+
+// Past mostMessageBytes in one answer, messages and reasons keep only briefLength characters.
+const mostMessageBytes, briefLength = 16 << 20, 200
+
+func messageBytes(entry *api.Entry) int {
+	if entry.Failure == nil {
+		return len(entry.Reason)
+	}
+	return len(entry.Reason) + len(entry.Failure.Message)
+}
+
+func shorten(entry *api.Entry) {
+	if entry.Reason = excerpt.Clip(briefLength, entry.Reason); entry.Failure != nil {
+		failure := *entry.Failure
+		failure.Message = excerpt.Clip(briefLength, failure.Message)
+		entry.Failure = &failure
+	}
 }
 
 // TaskOutcome reads how the change with this number of a user task has ended, if it has.
