@@ -149,7 +149,7 @@ func (e *Engine) stage(ctx context.Context, files []catalog.File) (*catalog.Stag
 	if catalog.CountRows(files) <= size {
 		return nil, nil
 	}
-	staged, err := loop.Ask(ctx, e.loop, loop.Request{StartsWork: true}, func(t *execution.Tx) (*catalog.Staged, error) { return t.Catalog().Reserve(files) })
+	staged, err := loop.Ask(ctx, e.loop, loop.Request{StartsWork: true}, func(t *execution.Tx) (*catalog.Staged, error) { return t.Catalog().Reserve(files, size) })
 	if staged == nil {
 		return nil, err
 	}

@@ -156,8 +156,12 @@ func (x *run) subscribe(e *state.Element, planned []*state.Subscription) {
 	}
 }
 
+// stepsPerReader is the work of noting, or forgetting, that a condition reads a name.
+const stepsPerReader = 16
+
 func (x *run) recordSubscription(intent state.Intent, b *state.Subscription) {
 	b.UpdatedAt = x.now
+	x.meter.usage.Steps += stepsPerReader * int64(len(b.Reads))
 	x.setDueTimer = x.setDueTimer || b.Kind >= api.ForTimer && !b.Closed && b.Due <= x.now
 	if b.Kind == api.ForMessage {
 		b.ProcessID = b.Element.Node.Process.ID

@@ -22,7 +22,7 @@ const (
 // maxChanges is the rows of one instance that are indexed in about 5 ms.
 func (s *Store) maxChanges() int { return 1024 / s.RowCost() }
 
-// changesPerShare bounds a share of the backlog, unless that is far beyond its bounds.
+// changesPerShare bounds a share of the backlog, as long as that keeps up.
 func (s *Store) changesPerShare() int { return 2 * s.maxChanges() }
 
 // backlog lists the instances that this node has changed and not yet indexed, oldest first.
@@ -43,6 +43,8 @@ type backlog struct {
 	topics map[Topic]int
 	// fillsCache is set when the cache is full of instances that it cannot drop yet.
 	fillsCache bool
+	// overdue counts the shares in a row that have left it far beyond its bounds.
+	overdue int
 	// holdsWorkBack is set by Admit.
 	holdsWorkBack bool
 }
@@ -163,6 +165,10 @@ func (tx *Tx) Tidy(isEager bool) error {
 	return tx.index(roots, true)
 }
 
+// sharesPerGrowth is how many shares in a row may leave the backlog far beyond its bounds before they double.
+// So a burst is worked off in short rounds, and a steady excess is still caught up with.
+const sharesPerGrowth = 8
+
 // oldestShare lists what is beyond the backlog's bounds, and a share more, so that the next write is again a bulk one.
 func (b *backlog) oldestShare(limit, mostChanges int) (roots []state.Key) {
 	members := b.members()
@@ -171,17 +177,19 @@ func (b *backlog) oldestShare(limit, mostChanges int) (roots []state.Key) {
 	}
 	keptCount := min(len(members), limit) - max(limit/tidyings, 1)
 	keptBytes := min(b.bytes-members[0].since, maxBacklogBytes) - maxBacklogBytes/tidyings
-	changes := 0
+	changes, overdue := 0, b.overdue
+	b.overdue = 0
 	for i, in := range members {
 		left, age := len(members)-i, b.bytes-in.since
 		isFarBeyond := b.fillsCache || left > limit || age > 2*maxBacklogBytes
-		isInShare := changes < mostChanges && (age > maxBacklogBytes || left > keptCount && age > keptBytes)
-		if !isFarBeyond && !isInShare {
+		if isFarBeyond && changes >= mostChanges<<(overdue/sharesPerGrowth) {
+			b.overdue = overdue + 1
 			break
 		}
-		if roots = append(roots, in.Key()); !isFarBeyond {
-			changes += in.Changes()
+		if isInShare := changes < mostChanges && (age > maxBacklogBytes || left > keptCount && age > keptBytes); !isFarBeyond && !isInShare {
+			break
 		}
+		roots, changes = append(roots, in.Key()), changes+min(in.Changes(), mostChanges)
 	}
 	return roots
 }

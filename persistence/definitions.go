@@ -109,18 +109,6 @@ func (r Reader) Latest(of []Definition) (found []*Definition, _ error) {
 	return found, err
 }
 
-// File is the content of a deployed file.
-func (r Reader) File(key state.Key) (content []byte, err error) {
-	_, err = r.conn.Row(`SELECT content FROM belay_file WHERE key = ?`, sqldb.Args(key), &content)
-	return content, err
-}
-
-// FileSize is the length of File.
-func (r Reader) FileSize(key state.Key) (size int, err error) {
-	_, err = r.conn.Row(`SELECT length(content) FROM belay_file WHERE key = ?`, sqldb.Args(key), &size)
-	return size, err
-}
-
 // ChangeCatalog comes before any change to the definitions. It makes such
 // changes take turns, and tells every node to forget what it knows.
 func (tx *Tx) ChangeCatalog() error {

@@ -14,12 +14,6 @@ type Deployed struct {
 	Processes map[state.Key]*bpmn.Process
 }
 
-// File is the content of a deployed file.
-type File struct {
-	Key     state.Key
-	Content []byte
-}
-
 // AddDeployed stores a deployment but for its nodes and files, in few statements however many
 // definitions it has, and sets the version and the time of each definition. No version is used twice.
 func (tx *Tx) AddDeployed(added Deployed, now int64) error {
@@ -41,11 +35,6 @@ func (tx *Tx) AddDeployed(added Deployed, now int64) error {
 		return err
 	}
 	return definitions.Flush(tx.conn)
-}
-
-// RestoreFile gives a deployed file its content back.
-func (tx *Tx) RestoreFile(file File) error {
-	return tx.conn.Exec(`INSERT INTO belay_file (key, content) VALUES (?, ?) ON CONFLICT (key) DO UPDATE SET content = excluded.content`, int64(file.Key), file.Content)
 }
 
 func (tx *Tx) setVersions(definitions []Definition) error {

@@ -68,8 +68,12 @@ func (a *Archive) Recordings(ctx context.Context, q api.RecordingQuery) (page ap
 
 // RecordedFile is the content of a deployed file.
 func (a *Archive) RecordedFile(ctx context.Context, key state.Key) (content []byte, err error) {
-	err = a.read(ctx, func(r recordings) error {
-		_, err := r.conn.Row(r.sql(`SELECT content FROM belay_file WHERE key = ?`), sqldb.Args(key), &content)
+	err = a.read(ctx, func(r recordings) (err error) {
+		if r.format == 1 { // which has no pieces
+			_, err = r.conn.Row(r.sql(`SELECT content FROM belay_file WHERE key = ?`), sqldb.Args(key), &content)
+		} else {
+			content, err = Reader{conn: r.conn}.File(key)
+		}
 		return err
 	})
 	return content, err

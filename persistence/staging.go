@@ -46,15 +46,7 @@ func (tx *Tx) AddRows(step Step) error {
 	if err := tx.Search().AddNodes(step.Nodes); err != nil {
 		return err
 	}
-	if len(step.Files) == 1 {
-		// It may be very large, and PostgreSQL would copy it several times on its way out of an array.
-		return tx.conn.Exec(`INSERT INTO belay_file (key, content) VALUES (?, ?)`, step.Files[0].Key, step.Files[0].Content)
-	}
-	files := sqldb.Insert("belay_file", integer("key"), blob("content"))
-	for _, file := range step.Files {
-		files.Add(int64(file.Key), file.Content)
-	}
-	return files.Flush(tx.conn)
+	return tx.addFiles(step.Files)
 }
 
 // HasStaged reports whether so many steps of a deployment are there, and keeps them from expiring meanwhile.

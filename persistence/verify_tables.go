@@ -101,6 +101,8 @@ var brokenReferences = []struct{ finding, query string }{
 		WHERE apart IS NOT NULL AND NOT EXISTS (SELECT 1 FROM belay_document WHERE key = t.apart AND expires IS NULL) AND root NOT IN (SELECT root FROM belay_deletion)`},
 	{"orphaned: document %d, which nothing names", `SELECT key FROM belay_document WHERE id IS NULL AND expires IS NULL
 		EXCEPT SELECT apart FROM belay_history WHERE apart IS NOT NULL EXCEPT SELECT apart FROM belay_snapshot`},
+	{"missing: the piece of a file after %d", `SELECT key FROM belay_file t WHERE next IS NOT NULL AND NOT EXISTS (SELECT 1 FROM belay_file WHERE key = t.next)
+		AND NOT EXISTS (SELECT 1 FROM belay_staged)`},
 	{"missing: file of definition %d", lacking("key", "belay_definition", "belay_file", "key = t.file")},
 }
 

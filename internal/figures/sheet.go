@@ -108,9 +108,9 @@ func (s Sheet) takeFrom(stored []byte) (r rest) {
 		if len(r.stored) > 0 && bytes.Equal(name, last) {
 			r.stored = r.stored[:len(r.stored)-1] // its endOfName
 		} else {
-			r.stored, last = append(appendNumbers(r.stored, int64(len(name))), name...), name
+			r.stored, last = appendName(r.stored, name), name
 		}
-		r.stored = appendNumbers(v.append(appendNumbers(r.stored, int64(m))), endOfName)
+		r.stored = appendNumbers(v.append(r.stored, m), endOfName)
 		r.totals.Add(name, m, v)
 	})
 	return r
@@ -131,10 +131,10 @@ func (s Sheet) Each(visit Visitor) {
 // for each that is not zero, and then endOfName. All numbers are varints.
 func (s Sheet) Append(stored []byte) []byte {
 	for name, values := range s {
-		stored = append(binary.AppendVarint(stored, int64(len(name))), name...)
+		stored = appendName(stored, name)
 		for m := range values {
 			if values[m].Count > 0 {
-				stored = values[m].append(binary.AppendVarint(stored, int64(m)))
+				stored = values[m].append(stored, Measure(m))
 			}
 		}
 		stored = binary.AppendVarint(stored, endOfName)
@@ -144,8 +144,12 @@ func (s Sheet) Append(stored []byte) []byte {
 
 const endOfName = -1
 
-func (v *Value) append(stored []byte) []byte {
-	stored = appendNumbers(stored, v.Count, v.Last, int64(len(v.bins)))
+func appendName[T string | []byte](stored []byte, name T) []byte {
+	return append(appendNumbers(stored, int64(len(name))), name...)
+}
+
+func (v *Value) append(stored []byte, m Measure) []byte {
+	stored = appendNumbers(stored, int64(m), v.Count, v.Last, int64(len(v.bins)))
 	previous := int64(0)
 	for _, b := range v.bins {
 		stored, previous = appendNumbers(stored, b.index-previous, b.count, b.millis), b.index

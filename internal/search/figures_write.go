@@ -16,8 +16,8 @@ import (
 // A writer files after this many books or bytes of its own, which bounds what a report must read.
 const maxUnfiledBooks, maxUnfiledBytes = 128, 256 << 10
 
-// ownersPerFiling are filed in about 10 ms.
-const ownersPerFiling = 32
+// So many owners, or bytes of sheets, are filed in about 10 ms.
+const ownersPerFiling, bytesPerFiling = 32, 48 << 10
 
 // figuresWriter is the part of a Writer that keeps the figures.
 type figuresWriter struct {
@@ -26,7 +26,7 @@ type figuresWriter struct {
 	booksLeft, bytesLeft int
 	stored               []byte
 	books                *sqldb.Bulk
-	// parts holds the books into which a large filing was split. Each flush files one.
+	// parts holds the books into which a large filing was split. Each flush files as much of them as it has added, and at least one.
 	parts [][]byte
 }
 
@@ -61,26 +61,25 @@ func (w *figuresWriter) flush(c *sqldb.Conn) error {
 		w.booksLeft, w.bytesLeft, w.stored = maxUnfiledBooks, maxUnfiledBytes, nil
 		return w.beginFiling(c)
 	}
-	if len(w.parts) == 0 {
-		return nil
-	}
-	part := w.parts[0]
-	w.parts = w.parts[1:]
-	books, err := takeBooks(c, ` WHERE book = ?`, part)
-	if err != nil {
-		return err
+	var books [][]byte
+	for owed := len(w.stored); owed > 0 && len(w.parts) > 0; w.parts = w.parts[1:] {
+		taken, err := takeBooks(c, ` WHERE book = ?`, w.parts[0])
+		if err != nil {
+			return err
+		}
+		books, owed = append(books, taken...), owed-len(w.parts[0])
 	}
 	return fileBooks(c, books)
 }
 
-// beginFiling files the books of a few owners, and puts the others back in parts.
+// beginFiling files a part of the books, and puts the rest back in further parts.
 func (w *figuresWriter) beginFiling(c *sqldb.Conn) error {
 	books, err := takeBooks(c, "")
 	if len(books) == 0 || err != nil {
 		return err
 	}
 	// As many more are filed now as the last filing has not reached, or the books might grow for ever.
-	parts := splitByOwner(books)
+	parts := split(books)
 	now := min(1+len(w.parts), len(parts))
 	w.parts = parts[now:]
 	for _, part := range w.parts {
@@ -92,21 +91,29 @@ func (w *figuresWriter) beginFiling(c *sqldb.Conn) error {
 	return fileBooks(c, parts[:now])
 }
 
-// splitByOwner keeps the order in which the owners first appear.
-func splitByOwner(books [][]byte) (parts [][]byte) {
-	partOf := map[int64]int{}
+// split keeps an owner's sheets together, so that its rows are rewritten seldom, and the owners in the order in which they first appear.
+func split(books [][]byte) (parts [][]byte) {
+	var owners []int64
+	pagesOf := map[int64][][]byte{}
 	readBooks(books, func(page figures.Page, sheet []byte) error {
-		at, isKnown := partOf[page.Owner]
-		if !isKnown {
-			at = len(partOf) / ownersPerFiling
-			partOf[page.Owner] = at
+		if pagesOf[page.Owner] == nil {
+			owners = append(owners, page.Owner)
 		}
-		if at == len(parts) {
-			parts = append(parts, nil)
-		}
-		parts[at] = figures.AppendPage(parts[at], page, sheet)
+		pagesOf[page.Owner] = append(pagesOf[page.Owner], figures.AppendPage(nil, page, sheet))
 		return nil
 	})
+	for some := range slices.Chunk(owners, ownersPerFiling) {
+		var part []byte
+		for _, owner := range some {
+			for _, page := range pagesOf[owner] {
+				if len(part) > 0 && len(part)+len(page) > bytesPerFiling {
+					parts, part = append(parts, part), nil
+				}
+				part = append(part, page...)
+			}
+		}
+		parts = append(parts, part)
+	}
 	return parts
 }
 
@@ -135,6 +142,9 @@ func fileFigures(c *sqldb.Conn) error {
 }
 
 func fileBooks(c *sqldb.Conn, books [][]byte) error {
+	if len(books) == 0 {
+		return nil
+	}
 	book := figures.Book{}
 	readBooks(books, func(page figures.Page, sheet []byte) error {
 		_ = figures.ReadSheet(sheet, book.Sheet(page).Add) // one damaged sheet must not cost the others

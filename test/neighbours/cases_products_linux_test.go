@@ -58,7 +58,7 @@ var productCases = []heavyCase{
 		t.post("/v2/messages/publication", `{"name":"m"}`)
 		t.work("work", n)
 	}},
-	{name: "large-starters", title: "A message for %s processes of 500 tasks, which do not fit in memory together and is refused", small: 50, full: 1000, lowered: []string{"--memory-bytes=67108864", "--max-request-bytes=6000000"}, run: func(t *trial, n int) {
+	{name: "large-starters", title: "A message for %s processes of 500 tasks, which do not fit in memory together and is refused", small: 50, full: 1000, lowered: []string{"--memory-bytes=67108864", "--max-request-bytes=9000000"}, run: func(t *trial, n int) {
 		t.deployAlike(n, append([]step{message("start", "m")}, tasks(longRow)...)...)
 		t.expectRefusal(t.tryPost("/v2/messages/publication", `{"name":"m"}`), "MemoryBytes")
 	}},

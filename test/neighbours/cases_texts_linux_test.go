@@ -34,12 +34,17 @@ var textCases = []heavyCase{
 		t.until(func() bool { return t.count("incidents", "{}") == 2*n })
 		t.awaitIncident("the limit is 4096")
 	}},
-	{name: "long-names", title: "Variables whose names have %s kB, until that is refused", small: 900, full: 15_000, lowered: lessRoom, run: func(t *trial, n int) {
+	{name: "long-names", title: "Commands with %s variables whose names have 4 kB, until that is refused; and one name of 15 MB", small: 200, full: 3000, lowered: lessRoom, run: func(t *trial, n int) {
 		t.deploy(process("p", task("work")))
 		instance := t.start("p", "{}")
+		set := func(variables string) error {
+			_, err := t.call(http.MethodPut, "/v2/element-instances/"+instance+"/variables", jsonType, `{"variables":`+variables+`}`)
+			return err
+		}
+		t.expectRefusal(set(`{`+text(5*n)+`:1}`), "but the limit is 4096")
 		var err error
-		for i := 0; err == nil && i < 70; i++ {
-			_, err = t.call(http.MethodPut, "/v2/element-instances/"+instance+"/variables", jsonType, fmt.Sprintf(`{"variables":{"%d%s:1}}`, i, text(n)[1:]))
+		for i := 0; err == nil && i < 100; i++ {
+			err = set(manyNames(fmt.Sprint(i, strings.Repeat("a", 4000)), n))
 		}
 		t.expectRefusal(err, "MaxVariableBytes")
 	}},

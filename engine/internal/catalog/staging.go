@@ -22,7 +22,7 @@ const bytesPerRow = 512
 
 func rowsOf(content []byte) int { return 1 + len(content)/bytesPerRow }
 
-// Plan gives steps of about so many rows. A file is not cut.
+// Plan gives steps of about so many rows.
 func (s *Staged) Plan(size int) (steps []persistence.Step) {
 	for nodes := range slices.Chunk(search.NodesOf(s.Processes), size) {
 		steps = append(steps, persistence.Step{Nodes: nodes})
@@ -49,14 +49,17 @@ func CountRows(files []File) (count int) {
 	return count
 }
 
-// Reserve gives files the keys of a deployment, or nil if they are as they were last deployed.
-func (c *Catalog) Reserve(files []File) (_ *Staged, err error) {
+// Reserve gives files the keys of a deployment in steps of so many rows, or nil if they are as they were last deployed.
+func (c *Catalog) Reserve(files []File, size int) (_ *Staged, err error) {
 	if latest, err := c.unchanged(files); latest != nil || err != nil {
 		return nil, err
 	}
 	s := &Staged{}
 	if s.Key, err = c.tx.NextKey(); err == nil {
 		s.Deployed, err = c.plan(files, s.Key)
+	}
+	if err == nil {
+		s.Files, err = c.tx.Cut(s.Files, size*bytesPerRow)
 	}
 	return s, err
 }

@@ -4,11 +4,13 @@ package copies
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"reflect"
 	"slices"
 
 	"github.com/belay-bpmn/belay/api"
+	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/internal/refuse"
 	"github.com/belay-bpmn/belay/internal/room"
 )
@@ -51,6 +53,7 @@ func (in *intake) own(v reflect.Value) {
 		variables := v.Addr().Interface().(*api.Variables)
 		size := variables.Size()
 		err := room.Decoding(size, func() (err error) { *variables, err = variables.Checked(); return err })
+		err = cmp.Or(err, checkNames(*variables))
 		in.Bytes, in.Variables, in.err = in.Bytes+size, in.Variables+len(*variables), cmp.Or(in.err, err)
 	case kind == reflect.Slice:
 		v.Set(reflect.AppendSlice(reflect.MakeSlice(v.Type(), 0, v.Len()), v))
@@ -70,6 +73,16 @@ func (in *intake) own(v reflect.Value) {
 	default: // an interface, in which a pointer to a command stands for the command
 		v.Set(in.copyOf(reflect.Indirect(v.Elem())))
 	}
+}
+
+// checkNames is only for callers' variables, since stored ones may be older than the limit.
+func checkNames(variables api.Variables) error {
+	for _, pair := range variables {
+		if len(pair.Name) > bpmn.MaxLabelBytes {
+			return fmt.Errorf("the name of variable %.40q has %d bytes, but the limit is %d", pair.Name, len(pair.Name), bpmn.MaxLabelBytes)
+		}
+	}
+	return nil
 }
 
 func (in *intake) copyOf(v reflect.Value) reflect.Value {

@@ -8,3 +8,6 @@ CREATE TABLE belay_staged (
     files BLOB NOT NULL,
     PRIMARY KEY (deployment, step)
 );
+
+-- A large file is staged in pieces, each a row. next is the key of the one that follows.
+ALTER TABLE belay_file ADD COLUMN next INTEGER;
