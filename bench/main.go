@@ -57,8 +57,13 @@ func run(ctx context.Context) error {
 	flag.StringVar(&s.profiles, "profiles", "", "save CPU profiles of the server and the load in this `folder`")
 	parent := flag.String("data", os.TempDir(), "`folder` for the embedded stores; it must be on a real disk")
 	idle := flag.Bool("serve-nothing", false, "be the server that does nothing; the benchmark starts this itself")
+	insertInto := flag.String("insert-into", "", "a SQLite file or a PostgreSQL URL: the `database` in which that server adds a row for each command")
 	if flag.Parse(); *idle {
-		return serveNothing(ctx)
+		write, err := insertion(*insertInto)
+		if err != nil {
+			return err
+		}
+		return serveNothing(ctx, write)
 	}
 	chosen := append(strings.Split(*names, ","), flag.Args()...)
 	for _, name := range chosen {

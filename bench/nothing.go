@@ -21,12 +21,12 @@ import (
 func (t *trial) nothingGRPC(ctx context.Context) (result, error) { return t.nothing(ctx, "grpc") }
 func (t *trial) nothingREST(ctx context.Context) (result, error) { return t.nothing(ctx, "http") }
 
-func (t *trial) nothing(ctx context.Context, api string) (result, error) {
+func (t *trial) nothing(ctx context.Context, api string, flags ...string) (result, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return result{}, err
 	}
-	n, err := t.start(ctx, self, "-serve-nothing")
+	n, err := t.start(ctx, append([]string{self, "-serve-nothing"}, flags...)...)
 	if err != nil {
 		return result{}, err
 	}
@@ -34,10 +34,10 @@ func (t *trial) nothing(ctx context.Context, api string) (result, error) {
 }
 
 // serveNothing exchanges the workload's messages, on the libraries that Belay
-// uses, and stores nothing. No engine can be faster on them.
-func serveNothing(ctx context.Context) error {
+// uses, and only calls write for each command. No engine can be faster on them.
+func serveNothing(ctx context.Context, write func() error) error {
 	debug.SetGCPercent(load.GCPercent)
-	r := newRelay()
+	r := newRelay(write)
 	rest, gateway := &http.Server{Handler: r.restHandler()}, r.grpcServer()
 	servers, failed := errgroup.WithContext(ctx)
 	for _, api := range []struct {
@@ -59,6 +59,7 @@ func serveNothing(ctx context.Context) error {
 
 // relay passes each instance from one task's workers to the next one's.
 type relay struct {
+	write   func() error
 	lastKey atomic.Int64
 	ready   map[string]chan *token
 	// running holds the tokens by their key.
@@ -84,8 +85,8 @@ const (
 	defaultTenant = "<default>"
 )
 
-func newRelay() *relay {
-	r := &relay{ready: map[string]chan *token{}}
+func newRelay(write func() error) *relay {
+	r := &relay{write: write, ready: map[string]chan *token{}}
 	r.lastKey.Store(firstKey)
 	for _, jobType := range jobTypes {
 		r.ready[jobType] = make(chan *token, 1<<16)
@@ -94,19 +95,25 @@ func newRelay() *relay {
 }
 
 // run returns once an instance's three jobs are done.
-func (r *relay) run(variables string) *token {
+func (r *relay) run(variables string) (*token, error) {
+	if err := r.write(); err != nil {
+		return nil, err
+	}
 	t := &token{key: r.lastKey.Add(1), variables: variables, done: make(chan struct{})}
 	r.running.Store(t.key, t)
 	r.ready[jobTypes[0]] <- t
 	<-t.done
 	r.running.Delete(t.key)
-	return t
+	return t, nil
 }
 
 func (r *relay) complete(key int64, result string) error {
 	found, ok := r.running.Load(key)
 	if !ok {
 		return fmt.Errorf("no job has the key %d", key)
+	}
+	if err := r.write(); err != nil {
+		return err
 	}
 	t := found.(*token)
 	t.variables = strings.TrimSuffix(t.variables, "}") + "," + strings.TrimPrefix(result, "{")

@@ -23,7 +23,10 @@ func (*relayGateway) DeployResource(context.Context, *pb.DeployResourceRequest) 
 }
 
 func (g *relayGateway) CreateProcessInstanceWithResult(_ context.Context, request *pb.CreateProcessInstanceWithResultRequest) (*pb.CreateProcessInstanceWithResultResponse, error) {
-	t := g.run(request.Request.Variables)
+	t, err := g.run(request.Request.Variables)
+	if err != nil {
+		return nil, err
+	}
 	return &pb.CreateProcessInstanceWithResultResponse{
 		ProcessDefinitionKey: definitionKey, BpmnProcessId: processID, Version: 1, ProcessInstanceKey: t.key, Variables: t.variables, TenantId: defaultTenant,
 	}, nil

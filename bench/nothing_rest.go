@@ -32,7 +32,10 @@ func (r *relay) restHandler() http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("POST /v2/deployments", func(_ http.ResponseWriter, request *http.Request) { _, _ = io.Copy(io.Discard, request.Body) })
 	mux.Handle("POST /v2/process-instances", answering(func(_ *http.Request, body relayRequest) ([]byte, error) {
-		t := r.run(string(body.Variables))
+		t, err := r.run(string(body.Variables))
+		if err != nil {
+			return nil, err
+		}
 		return fmt.Appendf(nil, instanceJSON, t.key, definitionKey, t.variables), nil
 	}))
 	mux.Handle("POST /v2/jobs/{key}/completion", answering(func(request *http.Request, body relayRequest) ([]byte, error) {

@@ -57,6 +57,8 @@ var rows = []row{
 	{name: "apart", title: "gRPC, SQLite, one at a time, 5 ms apart", run: apart((*trial).grpc), target: target{"dbos-apart", 0.6, true}},
 	{name: "postgres-apart", title: "gRPC, PostgreSQL, one at a time, 5 ms apart", run: apart((*trial).oneNode), target: target{"dbos-apart", 0.9, true}},
 	{name: "nothing-apart", title: "Do-nothing server, gRPC, one at a time, 5 ms apart", run: apart((*trial).nothingGRPC)},
+	{name: "insert-apart", title: "The same with one INSERT into SQLite for each command", run: apart((*trial).insertingIntoSQLite), target: target{"dbos-apart", 0.6, true}},
+	{name: "postgres-insert-apart", title: "The same with one INSERT into PostgreSQL for each command", run: apart((*trial).insertingIntoPostgres), target: target{"dbos-apart", 0.9, true}},
 	{name: "nothing-grpc", title: "Do-nothing server, gRPC", run: (*trial).nothingGRPC},
 	{name: "nothing-rest", title: "Do-nothing server, REST", run: (*trial).nothingREST},
 	{name: "nothing-single", title: "Do-nothing server, gRPC, one at a time", run: singly((*trial).nothingGRPC)},
