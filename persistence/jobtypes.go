@@ -1,9 +1,7 @@
 package persistence
 
 import (
-	"cmp"
 	"database/sql"
-	"slices"
 	"strings"
 
 	"github.com/belay-bpmn/belay/internal/sqldb"
@@ -70,7 +68,6 @@ func (r Reader) ParkedGates(jobType string) ([]JobGate, error) {
 
 // PutJobGates stores gates, each of which it is given once.
 func (tx *Tx) PutJobGates(gates []JobGate) error {
-	slices.SortFunc(gates, func(a, b JobGate) int { return cmp.Or(cmp.Compare(a.Type, b.Type), cmp.Compare(a.Host, b.Host)) })
 	for _, g := range gates {
 		expires, _ := g.Expires.Value() // which never fails
 		tx.store.gates.Add(g.Type, g.Host, sqldb.Flag(g.HasParked), expires, g.State)

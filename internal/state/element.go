@@ -87,12 +87,12 @@ type Element struct {
 	// Successor is a held element to release once this one has terminated or,
 	// for an interrupted scope, once its other children have.
 	Successor Key
-	// Interrupted is set on a scope whose work an event has stopped.
-	Interrupted bool
-	// Ousts is set while such a scope has children left to stop: those with lower keys, but for its
-	// Successor. OustsToUndo says that their work is to be undone.
+	// Ousts is set while an interrupted scope has children left to stop: those with lower
+	// keys, but for its Successor. OustsToUndo says that their work is to be undone.
 	Ousts       Key
 	OustsToUndo bool
+	// Interrupted is set on a scope whose work an event has stopped.
+	Interrupted bool
 	// Fulfilled says that what the element would first wait for is there: a catch
 	// event's trigger, a scope's first token, a completion condition, or the
 	// completions that a throw is to undo.

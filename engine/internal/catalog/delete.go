@@ -40,11 +40,17 @@ func (c *Catalog) Successor(key api.Key) (*interpreter.Definition, error) {
 	if row == nil || row.Kind != api.ProcessKind {
 		return nil, err
 	}
-	other, err := c.tx.Choose(persistence.Choice{Kind: api.ProcessKind, ID: row.ID, Except: row.Key})
-	if other == nil || other.Version > row.Version {
+	other, isLatest, err := c.latestBeside(row)
+	if other == nil || !isLatest {
 		return nil, err
 	}
 	return c.Definition(other.Key)
+}
+
+// latestBeside gives the latest other version of a process, or nil, and reports whether this one is later still.
+func (c *Catalog) latestBeside(row *persistence.Definition) (other *persistence.Definition, isLatest bool, err error) {
+	other, err = c.tx.Choose(persistence.Choice{Kind: api.ProcessKind, ID: row.ID, Except: row.Key})
+	return other, other == nil || other.Version < row.Version, err
 }
 
 func (c *Catalog) deleteProcess(row *persistence.Definition, env expressions.Env, log *slog.Logger) error {
@@ -61,12 +67,12 @@ func (c *Catalog) deleteProcess(row *persistence.Definition, env expressions.Env
 	if err := c.tx.DeleteDefinition(row); err != nil {
 		return err
 	}
-	latest, err := c.tx.Choose(persistence.Choice{Kind: api.ProcessKind, ID: row.ID})
+	other, wasLatest, err := c.latestBeside(row)
 	switch {
-	case err != nil || latest != nil && latest.Version > row.Version:
+	case err != nil || !wasLatest:
 		return err
-	case latest == nil:
+	case other == nil:
 		return c.tx.SetStartEvents(map[string][]persistence.StartEvent{row.ID: nil})
 	}
-	return c.restoreStartEvents(latest, env, log)
+	return c.restoreStartEvents(other, env, log)
 }

@@ -53,7 +53,7 @@ func (in *intake) own(v reflect.Value) {
 		variables := v.Addr().Interface().(*api.Variables)
 		size := variables.Size()
 		err := room.Decoding(size, func() (err error) { *variables, err = variables.Checked(); return err })
-		err = cmp.Or(err, checkNames(*variables))
+		err = cmp.Or(err, CheckNames(*variables))
 		in.Bytes, in.Variables, in.err = in.Bytes+size, in.Variables+len(*variables), cmp.Or(in.err, err)
 	case kind == reflect.Slice:
 		v.Set(reflect.AppendSlice(reflect.MakeSlice(v.Type(), 0, v.Len()), v))
@@ -75,8 +75,8 @@ func (in *intake) own(v reflect.Value) {
 	}
 }
 
-// checkNames is only for callers' variables, since stored ones may be older than the limit.
-func checkNames(variables api.Variables) error {
+// CheckNames is only for callers' variables, since stored ones may be older than the limit.
+func CheckNames(variables api.Variables) error {
 	for _, pair := range variables {
 		if len(pair.Name) > bpmn.MaxLabelBytes {
 			return fmt.Errorf("the name of variable %.40q has %d bytes, but the limit is %d", pair.Name, len(pair.Name), bpmn.MaxLabelBytes)

@@ -1,7 +1,6 @@
 package execution
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -15,56 +14,11 @@ import (
 	"github.com/belay-bpmn/belay/persistence"
 )
 
-// No instance may hold up the loop for long. So each command has a budget, and
-// leaves what is beyond it for a Tick. A phase that no budget of the loop can pay
-// for makes its instance heavy: its next Tick is an Errand, as is the loading of a
-// large instance. The instance is away meanwhile, and whatever needs it waits.
+// A phase that no budget of the loop can pay for makes its instance heavy: its next Tick is an Errand,
+// as is the loading of a large instance. The instance is away meanwhile, and whatever needs it waits.
 
-const (
-	// roundWork is about 20 ms. It bounds one command, and the generosity of one transaction.
-	roundWork = 400_000
-	// lateWork is for a command that comes when that is spent. Everyday expressions take a hundredth of it.
-	lateWork = 10_000
-	// roundRecords are made and indexed in about that time, however small they are.
-	roundRecords = 5000
-	// latePart leaves a command about 25 records, which take most to their next wait states.
-	latePart = 100
-	// errandWork is about a quarter of a second, after which the instance's own commands get a turn.
-	errandWork = 5_000_000
-	// mostCrashes is how often a node may die during an instance's heavy step before the instance is suspended.
-	mostCrashes = 3
-)
-
-func (t *Tx) budgetFor(in *persistence.Instance, command interpreter.Command) interpreter.Budget {
-	work := max(roundWork-t.work, lateWork)
-	if t.node.errands.isHeavy[in.Key()] {
-		work = lateWork
-	}
-	budget := interpreter.Budget{Command: work, Phase: cmp.Or(t.node.Sizes.AwaySteps, work), Writes: t.mostWrites()}
-	// A caller's command is to reach the next wait states if it can. Ticks come round after round.
-	if _, isTick := command.(interpreter.Tick); isTick {
-		budget.Part = 2 * t.node.Store.RowCost()
-	} else if t.isFannedOut() {
-		budget.Part = latePart
-	}
-	return budget
-}
-
-// beginCause comes before a request, a command of the inbox or a piece of due work, so that none is charged with the others.
-func (t *Tx) beginCause() { t.beforeCause = t.spent }
-
-// isFannedOut reports whether the present cause has spent a round by itself.
-func (t *Tx) isFannedOut() bool { return t.exceedsRoundSince(t.beforeCause) }
-
-// spent counts what commands have done.
-type spent struct {
-	work    int64
-	records int
-}
-
-func (s spent) exceedsRoundSince(before spent) bool {
-	return s.work-before.work >= roundWork || s.records-before.records >= roundRecords
-}
+// mostCrashes is how often a node may die during an instance's heavy step before the instance is suspended.
+const mostCrashes = 3
 
 // errands is what the loop knows of the work that is done beside it.
 type errands struct {
@@ -78,10 +32,19 @@ type errands struct {
 	compiledAt map[api.Key]time.Time
 	// waiting lists the follow-ups and due instances that wait for an errand to end.
 	waiting []api.Key
-	// These are the errands under way, which a rollback does not end.
-	// One of each keeps a load from waiting behind steps, and bounds the memory of all.
-	loading, stepping, carrying *Errand
+	// One lane for each keeps a load from waiting behind steps, and bounds the memory of all.
+	loading, stepping, carrying lane
 }
+
+// lane has room for one errand.
+type lane struct {
+	// errand is under way, which a rollback does not end.
+	errand *Errand
+	// takenBy is the transaction that is to start one, if it commits.
+	takenBy *Tx
+}
+
+func (l *lane) isBusy(t *Tx) bool { return l.errand != nil || l.takenBy == t }
 
 func (e *errands) forget() {
 	*e = errands{
@@ -106,22 +69,22 @@ func (n *Node) await(key api.Key) {
 // startErrands comes last in a transaction, so that all other work has had its turn at an instance that just came back.
 func (t *Tx) startErrands() error {
 	n, e := t.node, &t.node.errands
-	if e.stepping == nil && !t.sendsStep {
+	if !e.stepping.isBusy(t) {
 		absence, err := t.Store.NextToSnapshot()
 		if err != nil {
 			return err
-		} else if t.sendsStep = absence != nil; t.sendsStep {
+		} else if absence != nil {
 			t.send(&e.stepping, &Errand{absence: absence, wantsSnapshot: true})
 		}
 	}
-	for tried, count := 0, len(e.heavy); e.stepping == nil && !t.sendsStep && tried < count; tried++ {
+	for tried, count := 0, len(e.heavy); !e.stepping.isBusy(t) && tried < count; tried++ {
 		if taken, err := t.takeHeavy(); err != nil {
 			return err
 		} else if taken {
 			break
 		}
 	}
-	if e.loading != nil {
+	if e.loading.isBusy(t) {
 		return nil
 	}
 	if len(e.cold) > 0 {
@@ -132,12 +95,14 @@ func (t *Tx) startErrands() error {
 	return nil
 }
 
-// send starts an errand after the commit. lane is nil for one that needs none.
-func (t *Tx) send(lane **Errand, errand *Errand) {
-	t.equip(errand)
+// send starts an errand after the commit. in is nil for one that needs no lane.
+func (t *Tx) send(in *lane, errand *Errand) {
+	if t.equip(errand); in != nil {
+		in.takenBy = t
+	}
 	t.AfterCommit(func() {
-		if lane != nil {
-			*lane = errand
+		if in != nil {
+			*in = lane{errand: errand}
 		}
 		if errand.absence != nil {
 			errand.absence.Begun()
@@ -197,9 +162,9 @@ func (t *Tx) Return(errand *Errand) error {
 
 func (t *Tx) endWaiting(errand *Errand) {
 	e := &t.node.errands
-	for _, lane := range []**Errand{&e.loading, &e.stepping, &e.carrying} {
-		if *lane == errand {
-			*lane = nil
+	for _, in := range []*lane{&e.loading, &e.stepping, &e.carrying} {
+		if in.errand == errand {
+			in.errand = nil
 		}
 	}
 	t.resumeWaiting()
@@ -267,7 +232,7 @@ func (t *Tx) absorbErrand(in *persistence.Instance, errand *Errand) error {
 
 // Abandon says that the loop stops, so that a heavy step under way does not count as a crash.
 func (t *Tx) Abandon() error {
-	if errand := t.node.errands.stepping; errand != nil && !errand.wantsSnapshot {
+	if errand := t.node.errands.stepping.errand; errand != nil && !errand.wantsSnapshot {
 		return t.Store.ClearTries(errand.absence.Root)
 	}
 	return nil

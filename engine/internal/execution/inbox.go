@@ -1,6 +1,7 @@
 package execution
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -117,7 +118,7 @@ func (t *Tx) applyInbox(rows []persistence.InboxRow) (isDone bool, _ error) {
 		return false, err
 	}
 	var done []int64
-	for n, hasTime := 0, t.Slice(); n < len(rows) && !t.sendsCourier && (n == 0 || hasTime()); n++ {
+	for n, hasTime := 0, t.Slice(); n < len(rows) && !t.hasCourier() && (n == 0 || hasTime()); n++ {
 		row := rows[n]
 		if slices.Contains(i.waiting, row.Transaction) {
 			continue
@@ -176,7 +177,8 @@ func (t *Tx) applyOrSend(row persistence.InboxRow, c InboxCommand) error {
 }
 
 func (c InboxCommand) checkedVariables(text []byte, limits interpreter.Limits) (api.Variables, error) {
-	switch variables, err := api.ParseVariables(text); {
+	variables, err := api.ParseVariables(text)
+	switch err = cmp.Or(err, copies.CheckNames(variables)); {
 	case err != nil:
 		return nil, refuse.Invalid("%v", err)
 	case c.Kind == "publish":

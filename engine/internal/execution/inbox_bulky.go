@@ -31,12 +31,11 @@ func (t *Tx) sendCourier(number int64, c InboxCommand) error {
 			return err
 		}
 	}
-	t.sendsCourier = true
 	t.send(&t.node.errands.carrying, &Errand{courier: &courier{number, c}})
 	return persistence.ErrAway
 }
 
-func (t *Tx) hasCourier() bool { return t.sendsCourier || t.node.errands.carrying != nil }
+func (t *Tx) hasCourier() bool { return t.node.errands.carrying.isBusy(t) }
 
 // awaitsCompletion reports whether a completion for an instance waits for a courier. It may have come in time, so timers wait too.
 func (t *Tx) awaitsCompletion(in *persistence.Instance) (bool, error) {

@@ -52,7 +52,7 @@ func (t *Tx) migrationWeight(in *persistence.Instance, c api.Migrate) int {
 // sendSweeping sends a command on its errand, or gives persistence.ErrAway while another step is under way.
 func (t *Tx) sendSweeping(in *persistence.Instance, command api.Command, conclude conclusion) (*Errand, error) {
 	e := &t.node.errands
-	if e.stepping != nil || t.sendsStep {
+	if e.stepping.isBusy(t) {
 		return nil, persistence.ErrAway
 	}
 	absence, crashes, err := t.Store.TakeForTry(in)
@@ -67,7 +67,6 @@ func (t *Tx) sendSweeping(in *persistence.Instance, command api.Command, conclud
 	if crashes >= mostCrashes {
 		errand.refusal = refuse.With(api.Internal, "Belay ended %d times while it worked on process instance %d, perhaps for want of memory, so the command was not applied", crashes, in.Key())
 	}
-	t.sendsStep = true
 	t.send(&e.stepping, errand)
 	return errand, nil
 }

@@ -41,8 +41,6 @@ type Tx struct {
 	HoldsOver bool
 	// thrown counts the signals that instances have thrown.
 	thrown int
-	// These are set once the transaction has taken the place for such an errand.
-	sendsStep, sendsCourier bool
 	// completedJobs is nil until awaitsCompletion has looked into the inbox.
 	completedJobs []api.Key
 	// working is the stored work that is being done, if any.

@@ -3,6 +3,8 @@ package gates
 import (
 	"cmp"
 	"database/sql"
+	"maps"
+	"slices"
 
 	"github.com/go-json-experiment/json"
 
@@ -122,7 +124,8 @@ func (s *Set) Save() error {
 		return nil
 	}
 	var rows []persistence.JobGate
-	for name, g := range s.seen {
+	for _, name := range slices.SortedFunc(maps.Keys(s.seen), compareNames) {
+		g := s.seen[name]
 		if !g.isChanged {
 			continue
 		}
