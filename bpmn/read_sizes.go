@@ -28,15 +28,17 @@ const (
 	bytesPerHeader         = 64
 )
 
-// affordHeaders counts a listener's copy of some headers, and refuses the first that is too much.
+// affordHeaders counts a listener's copy of some headers, and refuses the first that is too much. It reports
+// whether to make the copy, which it does well past the limit, since a stored file may be older than that.
 func (r *reader) affordHeaders(listener *etree.Element, headers map[string]string) bool {
-	if r.listenerHeaderBytes > maxListenerHeaderBytes {
+	before := r.listenerHeaderBytes
+	if before > 8*maxListenerHeaderBytes {
 		return false
 	}
 	for key, value := range headers {
 		r.listenerHeaderBytes += bytesPerHeader + len(key) + len(value)
 	}
-	if r.listenerHeaderBytes > maxListenerHeaderBytes {
+	if before <= maxListenerHeaderBytes && r.listenerHeaderBytes > maxListenerHeaderBytes {
 		r.refuse(listener, "brings the headers that listeners get from their elements to over %d bytes, which is the limit; use fewer listeners or headers", maxListenerHeaderBytes)
 	}
 	return true

@@ -13,14 +13,17 @@ import (
 	"net/http"
 	"os"
 	"sync"
+	"time"
 
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/connectors/internal/diagrams"
 	"github.com/belay-bpmn/belay/connectors/internal/egress"
+	"github.com/belay-bpmn/belay/connectors/internal/feel"
 	"github.com/belay-bpmn/belay/connectors/internal/rest"
 	"github.com/belay-bpmn/belay/connectors/internal/secrets"
 	"github.com/belay-bpmn/belay/connectors/internal/webhook"
 	"github.com/belay-bpmn/belay/engine"
+	"github.com/belay-bpmn/belay/internal/room"
 )
 
 // Config configures the connectors. With the zero value, calls go to public addresses
@@ -69,6 +72,8 @@ type Connectors struct {
 	rest     *rest.Client
 	webhooks *webhook.Handler
 	handlers []*engine.Handler
+	// inputs is the room for the variables of the jobs under way.
+	inputs *feel.Room
 }
 
 // Start has the engine's connector jobs done, until Stop is called or the engine is closed.
@@ -83,7 +88,7 @@ func Start(e *engine.Engine, config Config) (*Connectors, error) {
 	}
 	c := prepare(e, config)
 	c.webhooks = &webhook.Handler{
-		Engine: e, Diagrams: c.diagrams, Secrets: c.secrets, Open: config.OpenWebhooks,
+		Engine: e, Diagrams: c.diagrams, Secrets: c.secrets, Open: config.OpenWebhooks, Room: feel.NewRoom(e.Limits(), webhookPatience),
 		Transport: config.newTransport(nil), Log: cmp.Or(config.Logger, slog.Default()),
 	}
 	e.UseConnectors()
@@ -94,10 +99,16 @@ func Start(e *engine.Engine, config Config) (*Connectors, error) {
 	return c, nil
 }
 
+// webhookPatience is how long a request waits for room, as senders give up soon after.
+const webhookPatience = 10 * time.Second
+
 func prepare(e *engine.Engine, config Config) *Connectors {
 	return &Connectors{
-		engine: e, secrets: secrets.Source{Folder: config.SecretsDir}, diagrams: &diagrams.Cache{Engine: e},
-		rest: &rest.Client{Engine: e, NewTransport: config.newTransport, MaxResponseBytes: cmp.Or(config.MaxResponseBytes, DefaultMaxResponseBytes)},
+		engine: e, secrets: secrets.Source{Folder: config.SecretsDir}, diagrams: &diagrams.Cache{Engine: e}, inputs: feel.NewRoom(e.Limits(), defaultLock),
+		rest: &rest.Client{
+			Engine: e, NewTransport: config.newTransport, MaxResponseBytes: cmp.Or(config.MaxResponseBytes, DefaultMaxResponseBytes),
+			Decoded: feel.NewRoom(e.Limits(), defaultLock), Inlined: room.New(e.Limits().MemoryBytes, defaultLock),
+		},
 	}
 }
 

@@ -38,6 +38,11 @@ func (c *Connectors) handle(jobType string, inputs []string, do func(context.Con
 	config := engine.HandlerConfig{Type: jobType, Worker: "belay-connectors", Concurrency: concurrency, Timeout: defaultLock, RetryDelay: time.Second}
 	handler, err := c.engine.HandleJobs(config, inputs, func(ctx context.Context, job *engine.ActivatedJob) (engine.Command, error) {
 		// ctx is left unused until the lock is settled, since its first use fixes its deadline.
+		leave, err := c.inputs.Take(context.Background(), job.Variables.JSON())
+		defer leave()
+		if err != nil {
+			return nil, fmt.Errorf("the job cannot be done: %w", err)
+		}
 		t, err := c.newTask(context.Background(), job, time.Now())
 		if err == nil {
 			err = c.setLock(context.Background(), t)

@@ -100,6 +100,7 @@ func answerOf(job *ActivatedJob, out any, err error) (Command, error) {
 func (e *Engine) HandleJobs(config HandlerConfig, fetch []string, call JobFunc) (*Handler, error) {
 	request := JobRequest{
 		Type: config.Type, Worker: cmp.Or(config.Worker, "go"), Timeout: cmp.Or(config.Timeout, 5*time.Minute), Max: cmp.Or(config.Concurrency, 64), Fetch: fetch,
+		maxBytes: e.config.Limits.MemoryBytes / 16,
 	}
 	if err := request.check(1); err != nil {
 		return nil, err

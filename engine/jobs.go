@@ -26,6 +26,9 @@ type JobRequest struct {
 	Max int
 	// Fetch names the variables to send; with none, all are sent.
 	Fetch []string
+
+	// maxBytes is for a stream whose jobs stay in this program's memory until they are answered.
+	maxBytes int
 }
 
 func (r JobRequest) check(leastMax int) error {
@@ -46,7 +49,7 @@ func (r JobRequest) check(leastMax int) error {
 func (e *Engine) addWorker(ctx context.Context, r JobRequest, isStream, looksNow bool) (*dispatch.Worker, error) {
 	e.counters.SawWorker(r.Type)
 	lock := interpreter.ActivateJob{Worker: r.Worker, TimeoutMillis: r.Timeout.Milliseconds(), Fetch: slices.Clone(r.Fetch)}
-	w := dispatch.NewWorker(ctx, dispatch.Request{Type: r.Type, Lock: lock, Max: r.Max, IsStream: isStream})
+	w := dispatch.NewWorker(ctx, dispatch.Request{Type: r.Type, Lock: lock, Max: r.Max, IsStream: isStream, MaxBytes: r.maxBytes})
 	return w, e.loop.Do(ctx, loop.Request{}, func(t *execution.Tx) error {
 		t.Dispatcher().Add(w, looksNow && e.peers.Possible())
 		return nil
@@ -76,6 +79,9 @@ func (e *Engine) ActivateJobs(ctx context.Context, r JobRequest, wait time.Durat
 		e.loop.Release(ctx, jobs)
 		return nil, err
 	}
+	for _, job := range jobs {
+		dispatch.Own(job)
+	}
 	return jobs, nil
 }
 
@@ -97,7 +103,7 @@ func (e *Engine) StreamJobs(ctx context.Context, r JobRequest, send func(*Activa
 			return refuse.Closed()
 		}
 		for jobs := w.Take(false); len(jobs) > 0 && err == nil; jobs = jobs[1:] {
-			if err = send(jobs[0]); err != nil {
+			if err = send(dispatch.Own(jobs[0])); err != nil {
 				e.loop.Release(ctx, jobs)
 			}
 		}

@@ -4,7 +4,9 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/belay-bpmn/belay/engine"
 	"github.com/belay-bpmn/belay/internal/seam"
@@ -83,4 +85,28 @@ func TestABulkyRetryThatFailsAgainCountsAsFailedInItsBatch(t *testing.T) {
 	retry := engine.NewBatch{Filter: engine.BatchFilter{ProcessID: "p"}, Command: engine.RetryIncident{Variables: bulk(r, "text")}}
 	batch := et.Must(r.StartBatch(r.Context(), retry))(t)
 	et.Equal(t, "the batch", batchProgress(r, batch.Key), "PARTIALLY_COMPLETED: 0 done, 0 skipped, 1 failed of 1")
+}
+
+func TestASlowMachineDoesNotCutAnActivationShort(t *testing.T) {
+	et.OnEachStore(t, func(t *testing.T, r *et.Rig) {
+		var reads atomic.Int64
+		withSeams(r, seam.Set{Clock: func() time.Time { return time.Now().Add(time.Duration(reads.Add(1)) * 10 * time.Millisecond) }})
+		r.MustDeploy(et.Process("p", et.EachTask("work")))
+		r.MustStart("p", r.Variables(`{"items":[1,2,3,4,5,6]}`))
+		et.Equal(t, "jobs in one answer", len(et.Must(r.ActivateJobs(r.Context(), et.Request("work", 6), time.Minute))(t)), 6)
+	})
+}
+
+func TestADeletionThatWaitsForRowsToBeIndexedGoesOn(t *testing.T) {
+	const finished = 200
+	r := et.Open(t, engine.Config{})
+	withSeams(r, seam.Set{Sizes: seam.Sizes{ChangesPerPiece: 10, ItemsPerStep: 1}})
+	r.MustDeploy(et.Process("old"), et.Process("p", et.Task("work")))
+	for range finished {
+		r.MustStart("old", nil)
+	}
+	many := oldAndMore(r, 1000)
+	batch := et.Must(r.StartBatch(r.Context(), engine.NewBatch{Filter: engine.BatchFilter{ProcessID: "old"}, Delete: true}))(t)
+	r.MustStart("p", many)
+	et.Equal(t, "the batch", batchProgress(r, batch.Key), fmt.Sprintf("COMPLETED: %d done, 0 skipped, 0 failed of %[1]d", finished))
 }

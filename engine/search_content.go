@@ -2,12 +2,15 @@ package engine
 
 import (
 	"context"
+	"errors"
 
 	"github.com/belay-bpmn/belay/api"
+	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/engine/internal/catalog"
 	"github.com/belay-bpmn/belay/engine/internal/history"
 	"github.com/belay-bpmn/belay/internal/refuse"
 	"github.com/belay-bpmn/belay/internal/search"
+	"github.com/belay-bpmn/belay/interpreter"
 	"github.com/belay-bpmn/belay/persistence"
 )
 
@@ -86,6 +89,30 @@ func (e *Engine) Source(ctx context.Context, kind api.DefinitionKind, key Key) (
 		return err
 	})
 	return source, err
+}
+
+// Graph is a process definition as the engine runs it. All callers share it, so none may change it.
+func (e *Engine) Graph(ctx context.Context, key Key) (*bpmn.Process, error) {
+	definition := e.compiled.Cached(key)
+	if definition != nil {
+		return definition.Process, nil
+	}
+	// Any file may be large.
+	err := e.turns.compute(ctx, lightBytes+1, func() error {
+		return e.loop.Read(ctx, func(r persistence.Reader) (err error) {
+			definition, err = e.compiled.Process(r, key)
+			if errors.Is(err, interpreter.ErrMismatch) {
+				return refuse.NotFound("%v", err)
+			} else if definition == nil && err == nil {
+				return refuse.NotFound("no process definition has the key %d", key)
+			}
+			return err
+		})
+	})
+	if err != nil {
+		return nil, err
+	}
+	return definition.Process, nil
 }
 
 // StartForm finds the latest version of the form that starts a process

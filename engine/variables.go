@@ -11,6 +11,7 @@ import (
 	"github.com/belay-bpmn/belay/engine/internal/execution"
 	"github.com/belay-bpmn/belay/engine/internal/handlers"
 	"github.com/belay-bpmn/belay/expressions"
+	"github.com/belay-bpmn/belay/internal/jsonparts"
 	"github.com/belay-bpmn/belay/internal/refuse"
 	"github.com/belay-bpmn/belay/internal/room"
 	"github.com/belay-bpmn/belay/internal/tracecontext"
@@ -72,7 +73,11 @@ func (e *Engine) takeForExpressions(variables Variables) (Variables, *expression
 	if err != nil {
 		return nil, nil, err
 	}
-	value, err := expressions.FromJSON(variables.JSON())
+	text := variables.JSON()
+	if limit := 4 * e.config.Limits.MaxExpressionBytes; jsonparts.DecodedBytes(text) > limit {
+		return nil, nil, refuse.Invalid("the variables would take more than %d bytes of memory, which is the limit (four times MaxExpressionBytes)", limit)
+	}
+	value, err := expressions.FromJSON(text)
 	if err != nil {
 		return nil, nil, refuse.Invalid("the variables cannot be read: %v", err)
 	}

@@ -5,9 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/belay-bpmn/belay/expressions"
+	"github.com/belay-bpmn/belay/internal/jsonparts"
 	"github.com/belay-bpmn/belay/internal/state"
 )
 
@@ -48,6 +50,9 @@ type meter struct {
 	// reading is what the present evaluation sees, and unread says that it was denied a variable.
 	reading expressions.Variables
 	unread  bool
+	// decoded is the memory of the variables that it has had decoded, which have these names.
+	decoded      int
+	decodedNames []string
 }
 
 // putOff unwinds a phase that is too much for the budget.
@@ -139,6 +144,7 @@ func (x *run) feel(variables expressions.Variables) expressions.Env {
 	env.Limits.Steps = min(x.stepLimit(), x.stepsLeft())
 	if e := x.meter.phase; e != nil && x.state.VariableBytes()+e.Payload.Size() >= weighedBytes {
 		x.meter.reading, env.Variables = env.Variables, (*metered)(x)
+		x.meter.decoded, x.meter.decodedNames = 0, nil
 	}
 	return env
 }
@@ -150,6 +156,9 @@ func (x *run) afford(env expressions.Env, err error) error {
 	switch {
 	case x.meter.unread || outOfSteps && env.Limits.Steps < x.stepLimit():
 		x.putOff()
+	case x.meter.decoded > x.decodedLimit():
+		x.meter.decoded = 0
+		return fmt.Errorf("the variables that it reads would take more than %d bytes of memory, which is the limit (four times MaxExpressionBytes)", x.decodedLimit())
 	case outOfSteps && !x.canPutOff():
 		return fmt.Errorf("%w; here an expression gets a tenth of that setting, so compute this in a mapping or a script task", err)
 	}
@@ -161,10 +170,12 @@ type metered run
 
 func (m *metered) Lookup(name string) (expressions.Value, bool) {
 	x := (*run)(m)
-	v, size := x.meter.phase.Visible(name), 0
+	v := x.meter.phase.Visible(name)
+	var json []byte
 	if _, isPending := x.meter.reading.(pending); isPending {
-		size = len(x.meter.phase.Payload.Get(name))
+		json = x.meter.phase.Payload.Get(name)
 	}
+	size := len(json)
 	if v != nil && !v.IsDecoded() {
 		size = max(size, v.Size())
 	}
@@ -175,12 +186,39 @@ func (m *metered) Lookup(name string) (expressions.Value, bool) {
 		return nil, false
 	}
 	x.meter.usage.Steps += int64(size / bytesPerStep)
+	if size > len(json) {
+		json = v.JSON()
+	}
+	if !x.makeRoomToDecode(name, json) {
+		return nil, false
+	}
 	wasDecoded := v == nil || v.IsDecoded()
 	value, found := x.meter.reading.Lookup(name)
 	if !wasDecoded && v.IsDecoded() {
 		x.state.WeighDecoded(v)
 	}
 	return value, found
+}
+
+// decodedLimit bounds the memory of an instance's decoded variables.
+func (x *run) decodedLimit() int {
+	return 4 * int(cmp.Or(x.Limits.Expression.Bytes, expressions.DefaultBytes))
+}
+
+// makeRoomToDecode reports false if the present evaluation alone would pass the limit.
+func (x *run) makeRoomToDecode(name string, json []byte) bool {
+	if slices.Contains(x.meter.decodedNames, name) {
+		return x.meter.decoded <= x.decodedLimit()
+	}
+	x.meter.decodedNames = append(x.meter.decodedNames, name)
+	bytes := jsonparts.DecodedBytes(json)
+	if x.meter.decoded += bytes; x.meter.decoded > x.decodedLimit() {
+		return false
+	}
+	if x.state.DecodedBytes()+bytes > x.decodedLimit() {
+		x.state.ForgetDecoded()
+	}
+	return true
 }
 
 // spent is the work of the command so far.

@@ -121,7 +121,7 @@ func (x *run) text(variables expressions.Variables, expression *expressions.Expr
 	}
 	return convert(x, variables, expression, what, func(value expressions.Value) (string, error) {
 		if text, ok := value.(string); ok {
-			return text, checkLabel(text)
+			return text, nil
 		}
 		return "", expected("a string", value)
 	})

@@ -74,6 +74,8 @@ type Env struct {
 	Catalog Catalog
 	// Hurried, if not nil, is the Catalog for a phase that can be put off. It may give ErrNotYet.
 	Hurried Catalog
+	// Relink, if not nil, is Catalog.Definition for a process that is at hand, and so need not be read again.
+	Relink func(key state.Key, process *bpmn.Process) (*Definition, error)
 	// Gates may be nil, where job types have no settings.
 	Gates Gates
 	// NextBlock gives the instance with key root a further block of keys, which

@@ -39,7 +39,7 @@ func (x *run) onModify(c api.Modify) *Rejection {
 		x.activateAt(instance, activation)
 	}
 	for _, e := range m.terminations {
-		if !e.Going() {
+		if !e.Going() || isOusted(e) {
 			continue
 		}
 		x.closeIncident(e)

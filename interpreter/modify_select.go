@@ -77,7 +77,7 @@ func (x *run) selected(m *modification, selection api.Selection) ([]*state.Eleme
 	if m.byID == nil {
 		m.byID = map[string][]*state.Element{}
 		for e := range instance.Tree() {
-			if e.Instance == instance && e.Entered && e.Going() && ownsBoundaries(e) {
+			if e.Instance == instance && e.Entered && !x.doomed(e) && ownsBoundaries(e) {
 				m.byID[e.ID] = append(m.byID[e.ID], e)
 			}
 		}

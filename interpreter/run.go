@@ -142,6 +142,9 @@ func (x *run) nextBlock(after state.Key) state.Key { return must(x.NextBlock(x.s
 
 // definition is the deployed version that the element runs.
 func (x *run) definition(e *state.Element) *Definition {
+	if x.Relink != nil {
+		return must(x.Relink(e.Definition, e.Node.Process))
+	}
 	return must(x.Catalog.Definition(e.Definition))
 }
 

@@ -2,6 +2,7 @@ package interpreter
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -71,5 +72,43 @@ func TestACommandThatWritesLargeVariablesLeavesTheRestForLater(t *testing.T) {
 	result, err := i.Execute(s, Start{Definition: c.definitions[0], Variables: variables(`{"text":"` + strings.Repeat("x", size) + `"}`)}, 1)
 	if err != nil || len(result.Stored) > bytesPerCommand+2*size || s.NextTurn() == nil {
 		t.Errorf("the command stored %d bytes, and left steps: %t (error: %v)", len(result.Stored), s.NextTurn() != nil, err)
+	}
+}
+
+// crowdedDiagram gets its many tokens by start instructions.
+const crowdedDiagram = `<definitions xmlns="http://www.omg.org/spec/BPMN/20100524/MODEL" xmlns:zeebe="http://camunda.org/schema/zeebe/1.0">
+<process id="p" isExecutable="true">
+  <startEvent id="start"/><userTask id="work"/><userTask id="other"/><userTask id="stop"/>
+  <sequenceFlow id="f" sourceRef="stop" targetRef="end"/>
+  <endEvent id="end"><terminateEventDefinition/></endEvent>
+</process></definitions>`
+
+func TestTokensThatAnInterruptionHasYetToReachCannotBeMovedOrFailed(t *testing.T) {
+	work := api.Selection{ElementID: "work"}
+	for _, modify := range []api.Modify{{Move: []api.Move{{From: work, To: api.Activation{ElementID: "other"}}}}, {Terminate: []api.Selection{work}}} {
+		c := &catalog{}
+		c.deploy(t, []byte(crowdedDiagram))
+		i, s := newInterpreter(c, 50), state.New(rootKey)
+		i.x.Limits.MaxEntities, i.x.Limits.MaxHops = 10_000, 10_000
+		do := func(command Command) {
+			if _, err := i.Execute(s, command, 1); err != nil {
+				t.Fatalf("%T: %v", command, err)
+			}
+		}
+		settle := func() {
+			for !s.Ended() && s.NextTurn() != nil {
+				do(Tick{})
+			}
+		}
+		do(Start{Definition: c.definitions[0], Before: append([]string{"stop"}, slices.Repeat([]string{"work"}, 3*childrenPerStep)...)})
+		settle()
+		do(api.CompleteJob{Job: s.Root().FirstChild().Job.Key})
+		if modify.Instance = rootKey; s.Root().Ousts == 0 {
+			t.Fatal("all tokens were stopped at once")
+		}
+		do(modify)
+		if settle(); s.Root().Phase != state.Completed {
+			t.Errorf("after %+v the instance is in phase %d, with %d children", modify, s.Root().Phase, s.Root().ChildCount())
+		}
 	}
 }

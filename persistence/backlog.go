@@ -45,7 +45,7 @@ type backlog struct {
 	fillsCache bool
 	// overdue counts the shares in a row that have left it far beyond its bounds.
 	overdue int
-	// holdsWorkBack is set by Admit.
+	// holdsWorkBack is set when work must wait for a piece.
 	holdsWorkBack bool
 }
 

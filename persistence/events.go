@@ -3,6 +3,8 @@ package persistence
 import (
 	"context"
 	"database/sql"
+	"errors"
+	"math"
 	"time"
 
 	"github.com/belay-bpmn/belay/internal/sqldb"
@@ -45,17 +47,26 @@ func skipLostEvents(c *sqldb.Conn, now int64) error {
 	return c.Exec(`UPDATE belay_setting SET value = ? WHERE name = 'events' AND value < ?`, lost, lost)
 }
 
-func (r Reader) events(where string, args ...any) (events []Event, err error) {
+// events ends after the one that brings them to so many bytes.
+func (r Reader) events(bytes int, where string, args ...any) (events []Event, err error) {
 	err = r.conn.Query(`SELECT number, entry FROM belay_event WHERE `+where+` ORDER BY number LIMIT ?`, args, func(scan sqldb.Scan) error {
-		events = append(events, Event{})
-		return scan(&events[len(events)-1].Number, &events[len(events)-1].Entry)
+		if bytes <= 0 {
+			return errEnough
+		}
+		var event Event
+		err := scan(&event.Number, &event.Entry)
+		events, bytes = append(events, event), bytes-len(event.Entry)
+		return err
 	})
+	if errors.Is(err, errEnough) {
+		err = nil
+	}
 	return events, err
 }
 
-// Events lists the events after a number.
-func (r Reader) Events(after, limit int) ([]Event, error) {
-	return r.events(`number > ?`, after, limit)
+// Events lists the events after a number, up to a limit or to about so many bytes.
+func (r Reader) Events(after, limit, bytes int) ([]Event, error) {
+	return r.events(bytes, `number > ?`, after, limit)
 }
 
 // LastEvent is the number of the latest event, also if that has been deleted.
@@ -65,7 +76,9 @@ func (r Reader) LastEvent() (number int, err error) {
 }
 
 // Alerts lists the oldest events that wait for the webhook.
-func (r Reader) Alerts(limit int) ([]Event, error) { return r.events(`pending = 1`, limit) }
+func (r Reader) Alerts(limit int) ([]Event, error) {
+	return r.events(math.MaxInt, `pending = 1`, limit)
+}
 
 // CountAlerts is the number of events that wait for the webhook.
 func (r Reader) CountAlerts() (n int64, err error) {

@@ -59,7 +59,7 @@ func (tx *Tx) Admit(in *Instance) error {
 	return nil
 }
 
-// LetGo reports whether Admit has refused since the last call. It is called with each Tidy.
+// LetGo reports whether work has had to wait for a piece since the last call. It is called with each Tidy.
 func (s *Store) LetGo() bool {
 	had := s.backlog.holdsWorkBack
 	s.backlog.holdsWorkBack = false

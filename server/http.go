@@ -27,7 +27,7 @@ func (s *Server) httpHandler() *echo.Echo {
 	if s.gate != nil && s.gate.HasSecrets() {
 		access.Public.Guards(e.POST(tokenPath, s.issueToken))
 	}
-	e.Use(s.countBody, pagesInTurn(), joinTrace)
+	e.Use(s.countBody, joinTrace)
 	s.mountWebhooks(e)
 	rest.Mount(e, s.engine, s.answers, s.log)
 	console.Mount(e, s.engine, s.log, s.config.FormSites)

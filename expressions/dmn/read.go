@@ -78,7 +78,7 @@ var modelNamespace = regexp.MustCompile(`^https?://www\.omg\.org/spec/DMN/\d{8}/
 // reader reads one file.
 type reader struct {
 	file     string
-	bytes    int              // of the file, and of each that it imports as often as it does
+	bytes    int
 	document *xmldoc.Document // nil if the file is not DMN
 	model    *Model           // nil until reading starts
 	done     bool

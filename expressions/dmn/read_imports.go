@@ -52,7 +52,6 @@ func (r *reader) readImports(files *library) {
 		if other == nil {
 			continue
 		}
-		r.bytes = min(r.bytes+other.bytes, maxImportedBytes)
 		r.model.Imports = append(append(r.model.Imports, other.file), other.model.Imports...)
 		other.declareNames(r.vocabulary)
 		maps.Copy(r.resultTypes, other.resultTypes)
@@ -95,13 +94,19 @@ func (r *reader) resolveImport(e *etree.Element, files *library) *reader {
 	case other.failed:
 		cause := other.problems[slices.IndexFunc(other.problems, func(p Problem) bool { return !p.Warning })]
 		r.errorAt(e, "imports %q, which has an error in line %d: %s", other.file, cause.Line, cause.Message)
-	case other.bytes > files.importable:
+	case other.costOfImport() > files.importable:
 		r.errorAt(e, "brings the imported models to over %d bytes, which is the limit, with each counted as often as it is imported; deploy them in parts", maxImportedBytes)
 	default:
-		files.importable -= other.bytes
+		files.importable -= other.costOfImport()
 		return other
 	}
 	return nil
+}
+
+// costOfImport is the file's size, and a little for each that it passes on.
+func (r *reader) costOfImport() int {
+	const bytesPerImport = 128
+	return r.bytes + bytesPerImport*len(r.model.Imports)
 }
 
 // reference resolves an href to an element of this file or of an imported one.

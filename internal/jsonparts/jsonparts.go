@@ -96,3 +96,24 @@ func DeeperThan(json []byte, limit int) bool {
 	}
 	return true
 }
+
+// DecodedBytes is about the memory that JSON takes as FEEL's values. Many small ones take thirty times their text.
+func DecodedBytes(json []byte) int {
+	const bytesPerValue, bytesPerContainer = 32, 64
+	size := len(json)
+	for i := 0; i < len(json); i++ {
+		switch json[i] {
+		case ',':
+			size += bytesPerValue
+		case '{', '[':
+			size += bytesPerContainer
+		case '"':
+			for i++; i < len(json) && json[i] != '"'; i++ {
+				if json[i] == '\\' {
+					i++
+				}
+			}
+		}
+	}
+	return size
+}

@@ -26,15 +26,35 @@ func (t test) isForValues() bool {
 	return (t.operator == api.Eq || t.operator == api.OneOf) && len(t.values) > 0
 }
 
+// wantedName is the one name that a search for variables asks for, if it does.
+func wantedName(s shape, tests []test) (string, bool) {
+	at := slices.IndexFunc(tests, func(t test) bool { return t.name == "name" && t.operator == api.Eq })
+	if at < 0 || s.table != "belay_variable" {
+		return "", false
+	}
+	return tests[at].values[0].(string), true
+}
+
+func (t Tables) isForIndexedName(s shape, tests []test) (bool, error) {
+	if name, isNamed := wantedName(s, tests); isNamed {
+		return t.isIndexed(name)
+	}
+	return false, nil
+}
+
+func (t Tables) isIndexed(name string) (bool, error) {
+	return t.conn.Row(`SELECT state FROM belay_variable_index WHERE name = ? AND state = ?`, sqldb.Args(name, ready), new(int64))
+}
+
 func lookupsIn(s shape, tests []test) (lookups []lookup) {
-	named := slices.IndexFunc(tests, func(t test) bool { return t.name == "name" && t.operator == api.Eq })
+	name, isNamed := wantedName(s, tests)
 	for _, t := range tests {
 		switch {
 		case !t.isForValues():
 		case t.typ == variablesType:
 			lookups = append(lookups, lookup{t.sql, t.owner, t.variable, t.values})
-		case s.table == "belay_variable" && t.equalBy != "" && named >= 0:
-			lookups = append(lookups, lookup{"t.key", "key", tests[named].values[0].(string), t.values})
+		case isNamed && t.equalBy != "":
+			lookups = append(lookups, lookup{"t.key", "key", name, t.values})
 		}
 	}
 	return lookups
@@ -45,7 +65,7 @@ func lookupsIn(s shape, tests []test) (lookups []lookup) {
 func (t Tables) byValue(s shape, tests []test) (column string, condition Statement, _ error) {
 	fewest := maxLookedUp
 	for _, l := range lookupsIn(s, tests) {
-		isReady, err := t.conn.Row(`SELECT state FROM belay_variable_index WHERE name = ? AND state = ?`, sqldb.Args(l.name, ready), new(int64))
+		isReady, err := t.isIndexed(l.name)
 		if err != nil {
 			return "", Statement{}, err
 		} else if !isReady {

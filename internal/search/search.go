@@ -57,7 +57,11 @@ func (t Tables) selection(s shape, filter api.Filter) (selection, error) {
 	if err != nil {
 		return selection{}, err
 	}
-	packed, err := t.packedSelection(s, filter, shown)
+	var packed *selection
+	isIndexed, err := t.isForIndexedName(s, tests) // such variables are never packed
+	if err == nil && !isIndexed {
+		packed, err = t.packedSelection(s, filter, shown)
+	}
 	if err != nil {
 		return selection{}, err
 	}
@@ -66,7 +70,6 @@ func (t Tables) selection(s shape, filter api.Filter) (selection, error) {
 		column, owner := tests[at].owner, argument(tests[at].values[0])
 		branches, tests = []Statement{withinBlock("t", column, owner), beyondBlock("t", column, owner)}, slices.Delete(tests, at, at+1)
 	} else if column != "" {
-		packed = nil // a variable whose name has an index has a row
 		if branches = []Statement{byValue}; column == "t.key" && !c.postgres {
 			hint = "NOT INDEXED" // SQLite would rather read a whole index that is in the order of the page
 		}

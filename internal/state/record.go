@@ -113,6 +113,17 @@ type Listing struct {
 // Own ties a new entity to its element.
 func (o *owned) Own(e *Element) { o.ElementKey, o.Element = e.Key, e }
 
+// ElementOf is an entity's element, or the entity itself if it is one.
+func ElementOf(entity Entity) *Element {
+	if o, isOwned := entity.(interface{ owner() *Element }); isOwned {
+		return o.owner()
+	}
+	e, _ := entity.(*Element)
+	return e
+}
+
+func (o *owned) owner() *Element { return o.Element }
+
 // owned is the part of an entity that ties it to an element.
 type owned struct {
 	ElementKey Key

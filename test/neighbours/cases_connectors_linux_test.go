@@ -7,7 +7,9 @@ import (
 	"net/http/httptest"
 	"strings"
 	"sync/atomic"
+	"time"
 
+	"github.com/belay-bpmn/belay/engine"
 	"github.com/belay-bpmn/belay/internal/testkit/enginetest"
 )
 
@@ -68,6 +70,42 @@ var connectorCases = []heavyCase{
 		t.together(n, 16, func(i int) error { return t.tryPost("/v2/process-instances", creation(fmt.Sprint("p", i%hosts), "{}")) })
 		t.awaitIncident("MaxResponseBytes")
 		t.until(func() bool { return t.count("incidents", "{}") == n })
+	}},
+	{name: "large-calls", title: "%s REST calls with 1 MB, and a tenth as many with a document of 12 MB, to a host that takes a second", small: 10, full: 500, flags: withConnectors, run: func(t *trial, n int) {
+		call := restCall(t.standIn(func(_ http.ResponseWriter, r *http.Request) {
+			_, _ = io.Copy(io.Discard, r.Body) // a call that breaks off gets an incident
+			time.Sleep(time.Second * time.Duration(n) / 500)
+		}))
+		t.deploy(process("p", call))
+		t.startMany(n, "p", `{"method":"POST","body":{"text":`+text(1000)+`}}`)
+		contentType, body := upload("file", []engine.Resource{{Name: "large.txt", Content: []byte(text(12_000))}})
+		t.startMany(n/10, "p", `{"method":"POST","body":{"file":`+string(must(t.call(http.MethodPost, "/v2/documents", contentType, body))(t))+`}}`)
+		t.awaitCompleted("p", n+n/10)
+	}},
+	{name: "dense", title: "%s webhook requests and REST responses of 1 MB of empty objects, 50 at once; and ones of 4 MB, which are refused", small: 4, full: 100, flags: withConnectors, run: func(t *trial, n int) {
+		answering := func(id, body string) engine.Resource {
+			return process(id, restCall(t.standIn(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, body) })))
+		}
+		body, tooMuch := repeated(333_000, "{}"), repeated(1_333_000, "{}")
+		t.deploy(process("p", webhookStart("p")), answering("q", body), answering("r", tooMuch))
+		t.startMany(n, "q", "{}")
+		t.together(n, 50, func(int) error { return t.tryPost("/inbound/p", body) })
+		t.expectRefusal(t.tryPost("/inbound/p", tooMuch), "MaxExpressionBytes")
+		t.awaitCompleted("p", n)
+		t.awaitCompleted("q", n)
+		t.start("r", "{}")
+		t.awaitIncident("MaxExpressionBytes")
+	}},
+	{name: "one-file", title: "A signal that starts %s processes of one file, each with a REST call, after a restart", small: 50, full: 3000, flags: withConnectors, run: func(t *trial, n int) {
+		call := restCall(t.standIn(func(http.ResponseWriter, *http.Request) {}))
+		one := `<process id="p%d" isExecutable="true"><startEvent id="s%[1]d"><signalEventDefinition signalRef="s"/></startEvent>` +
+			strings.Replace(call.XML, `id="call"`, `id="c%[1]d"`, 1) + `<sequenceFlow id="f%[1]d" sourceRef="s%[1]d" targetRef="c%[1]d"/></process>`
+		t.deploy(process("other", step{ID: "work", XML: task("work").XML, Root: `<signal id="s" name="s"/>` + numbered(n, one)}))
+		t.restart()
+		t.post("/v2/signals/broadcast", `{"signalName":"s"}`)
+		t.until(func() bool {
+			return t.count("process-instances", `{"processDefinitionId":{"$like":"p*"},"state":"COMPLETED"}`) == n
+		})
 	}},
 	{name: "own-message", title: "A process that sends its own start message", flags: withConnectors, lowered: fewerHops, run: func(t *trial, _ int) {
 		t.deploy(process("p", message("start", "m"), send("m")))

@@ -57,6 +57,41 @@ var definitionCases = []heavyCase{
 		t.deploy(resources(n, func(id string) engine.Resource { return process(id, task("work")) })...)
 		t.equal("the definitions, with those of the neighbours", t.count("process-definitions", "{}"), n+2)
 	}},
+	{name: "form-options", title: "A form with a list of %s rows that each have as many options, which asks for JSON, shown and posted by 16 at once", small: 1000, full: 5000, run: func(t *trial, n int) {
+		form := `{"id":"f","type":"default","components":[{"type":"dynamiclist","id":"l","path":"rows","isRepeating":true,"components":[{"type":"select","id":"s","key":"k","valuesKey":"options"}]}]}`
+		t.deploy(process("p", userTask("fill", `<zeebe:formDefinition formId="f"/>`)), engine.Resource{Name: "f.form", Content: []byte(form)})
+		t.start("p", `{"rows":`+repeated(n, "{}")+`,"options":`+list(n, `"o%d"`)+`}`)
+		page := "/tasks/" + keyIn(t.post("/v2/user-tasks/search", "{}"), "userTaskKey")
+		t.readTogether(16, page, "its options, values and texts take more than")
+		t.together(16, 16, func(int) error {
+			_, _ = t.call(http.MethodPost, page, "application/x-www-form-urlencoded", "do=complete&edit=x") // a page, whatever its status
+			return nil
+		})
+	}},
+	{name: "mapping-page", title: "The page for migrating a diagram of %s tasks whose timers all have new ids, and the diagram with an address of 30 kB", small: 500, full: 4000, run: func(t *trial, n int) {
+		for version := range 2 {
+			steps := tasks(n)
+			for i := range steps {
+				steps[i].Beside = fmt.Sprintf(`<boundaryEvent id="b%d_%d" attachedToRef="task%[2]d" cancelActivity="false">%s</boundaryEvent>`, version, i, yearly)
+			}
+			t.deploy(process("p", steps...))
+			t.start("p", `{"x":1}`)
+		}
+		t.readTogether(4, "/processes/p/migrate?from=1&to=2", "No place")
+		t.readTogether(4, "/processes/p?unused="+strings.Repeat("a", 30_000), "")
+	}},
+	{name: "evicted", title: "Jobs of 100 processes of one large file, after %s diagrams of 20,000 tasks have pushed them out of memory", small: 1, full: 14, run: func(t *trial, n int) {
+		one := `<process id="p%d" isExecutable="true"><startEvent id="s%[1]d"/><userTask id="u%[1]d"><documentation>` + strings.Repeat("a ", 100*n) +
+			`</documentation></userTask><sequenceFlow id="f%[1]d" sourceRef="s%[1]d" targetRef="u%[1]d"/></process>`
+		t.deploy(process("other", step{ID: "work", XML: task("work").XML, Root: numbered(300*n, one)}))
+		for i := range 100 {
+			t.start(fmt.Sprint("p", i), "{}")
+		}
+		for i := range n {
+			t.deploy(process(fmt.Sprint("large", i), tasks(20_000*n/14)...))
+		}
+		t.work("io.camunda.zeebe:userTask", 100)
+	}},
 	{name: "form", title: "A form of %s fields, deployed and shown to eight people at once", small: 200, full: 20_000, run: func(t *trial, n int) {
 		form := `{"id":"f","type":"default","components":` + list(n, `{"type":"textfield","id":"f%[1]d","key":"k%[1]d","label":"Field %[1]d"}`) + `}`
 		t.deploy(process("p", userTask("fill", `<zeebe:formDefinition formId="f"/>`)), engine.Resource{Name: "f.form", Content: []byte(form)})

@@ -61,6 +61,15 @@ var payloadCases = []heavyCase{
 			return err
 		})
 	}},
+	{name: "dense-variables", title: "An expression that reads four variables of %s empty objects, which gets an incident", small: 100_000, full: 2_500_000, lowered: []string{"--max-expression-bytes=4000000"}, run: func(t *trial, n int) {
+		t.deploy(process("p", task("work"), script("count", "found", "count(v0) + count(v1) + count(v2) + count(v3)")))
+		instance := t.start("p", "{}")
+		for i := range 4 {
+			t.set(instance, fmt.Sprintf(`{"v%d":%s}`, i, repeated(n, "{}")))
+		}
+		t.work("work", 1)
+		t.awaitIncident("MaxExpressionBytes")
+	}},
 	{name: "decoded", title: "%s starts, each with a 15 MB list that `count(x)` reads", small: 1, full: 6, run: func(t *trial, n int) {
 		t.deploy(process("p", script("count", "found", "count(x)"), task("work")))
 		variables := `{"x":` + list(1_150_000, `{"a":%d}`) + `}`

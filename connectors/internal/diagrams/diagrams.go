@@ -59,18 +59,13 @@ func (c *Cache) Element(ctx context.Context, definition api.Key, id string) (Ele
 }
 
 func (c *Cache) read(ctx context.Context, definition api.Key) (process, error) {
-	source, err := c.Engine.Source(ctx, api.ProcessKind, definition)
+	graph, err := c.Engine.Graph(ctx, definition)
 	if err != nil {
 		return nil, err
 	}
 	p := process{}
-	file, _ := bpmn.Read(source.FileName, source.Content) // it has been accepted
-	for i := 0; file != nil && i < len(file.Processes); i++ {
-		for id, node := range file.Processes[i].Nodes {
-			if node.Process.ID == source.ID {
-				p[id] = Element{node, secrets.InInputs(node.Inputs), joined.InInputs(node.Inputs)}
-			}
-		}
+	for id, node := range graph.Nodes {
+		p[id] = Element{node, secrets.InInputs(node.Inputs), joined.InInputs(node.Inputs)}
 	}
 	c.mutex.Lock()
 	defer c.mutex.Unlock()

@@ -20,6 +20,7 @@ import (
 	"github.com/belay-bpmn/belay/connectors/internal/outcome"
 	"github.com/belay-bpmn/belay/engine"
 	"github.com/belay-bpmn/belay/expressions"
+	"github.com/belay-bpmn/belay/internal/room"
 )
 
 // body is text with documents in between, which are read only as they are sent.
@@ -28,8 +29,9 @@ type body struct {
 	engine *engine.Engine
 	text   bytes.Buffer
 	files  []insert
-	// room is how much more of documents may be read into the text.
-	room int64
+	// inlined counts the bytes of documents that are read into the text, for which place has room.
+	inlined int
+	place   *room.Place
 }
 
 type insert struct {
@@ -38,7 +40,7 @@ type insert struct {
 }
 
 // setBody gives a request its body, and the type of that.
-func (c *Client) setBody(ctx context.Context, call *Call, request *http.Request) (err error) {
+func (c *Client) setBody(ctx context.Context, call *Call, request *http.Request, place *room.Place) (err error) {
 	// A variable named body is in sight of every call, also of those that are not meant to send it.
 	isMapped := slices.ContainsFunc(call.Node.Inputs, func(m bpmn.Mapping) bool { return m.Target[0] == "body" })
 	takesBody := slices.Contains([]string{http.MethodPost, http.MethodPut, http.MethodPatch}, request.Method) || request.Method == http.MethodDelete && isMapped
@@ -46,7 +48,7 @@ func (c *Client) setBody(ctx context.Context, call *Call, request *http.Request)
 	if value == nil || value == "" || !takesBody {
 		return nil
 	}
-	b := &body{ctx: ctx, engine: c.Engine, room: int64(c.Engine.Limits().MaxRequestBytes)}
+	b := &body{ctx: ctx, engine: c.Engine, place: place}
 	contentType, err := b.write(value, request.Header.Get("Content-Type"), call.flag("ignoreNullValues"))
 	if err != nil {
 		return err
@@ -187,8 +189,11 @@ func (b *body) apply(function string, argument feel.Value) (feel.Value, error) {
 		if err != nil {
 			return nil, err
 		}
-		if b.room -= d.Metadata.Size; b.room < 0 {
+		if b.inlined += int(d.Metadata.Size); b.inlined > b.engine.Limits().MaxRequestBytes {
 			return nil, errors.New("the documents inside the body are larger than MaxRequestBytes; send one as the whole body, or in a multipart form")
+		}
+		if err := b.place.Take(b.ctx, b.inlined); err != nil {
+			return nil, engineFailure(err)
 		}
 		if content, err = io.ReadAll(reader); err != nil {
 			return nil, engineFailure(err)

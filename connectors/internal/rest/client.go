@@ -24,6 +24,9 @@ type Client struct {
 	Engine           *engine.Engine
 	NewTransport     func(*tls.Config) http.RoundTripper
 	MaxResponseBytes int
+	// Decoded is the room for reading responses, and Inlined that for the documents inside requests.
+	Decoded *feel.Room
+	Inlined *room.Room
 
 	hosts      egress.Hosts
 	transports cache[http.RoundTripper]
@@ -77,7 +80,9 @@ func (c *Client) Do(ctx context.Context, call *Call) (*feel.Context, error) {
 		return nil, err
 	}
 	defer watch.stop()
-	if err := c.setBody(ctx, call, request); err != nil {
+	place := c.Inlined.Place()
+	defer place.Leave()
+	if err := c.setBody(ctx, call, request, place); err != nil {
 		return nil, err
 	}
 	response, err := send(request.WithContext(ctx), call, watch.over(transport), grant)

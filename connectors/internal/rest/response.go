@@ -45,6 +45,16 @@ func (c *Client) Read(ctx context.Context, call *Call, response *http.Response) 
 	if err != nil {
 		return nil, err
 	}
+	if format == "TEXT" && !isError {
+		return describe(call, response, strings.ToValidUTF8(string(text), "\uFFFD")), nil
+	}
+	leaveDecoded, err := c.Decoded.Take(ctx, text)
+	defer leaveDecoded()
+	if tooLarge, is := errors.AsType[*feel.TooLarge](err); is {
+		return nil, inputError{fmt.Errorf("the response, with the status %d, is too large: %w; store it as a document", response.StatusCode, tooLarge)}
+	} else if err != nil {
+		return nil, cmp.Or(ctx.Err(), err)
+	}
 	if isError {
 		// JSON is written anew, since a server's own escapes could hide a secret from its mask.
 		message, body := "the call was answered with "+response.Status, feel.ParseBody(text)
@@ -55,9 +65,6 @@ func (c *Client) Read(ctx context.Context, call *Call, response *http.Response) 
 			Code: strconv.Itoa(response.StatusCode), Message: message,
 			Response: describe(call, response, body), RetryAfter: retryAfter(response.Header, call.Env.Now),
 		}
-	}
-	if format == "TEXT" {
-		return describe(call, response, strings.ToValidUTF8(string(text), "\uFFFD")), nil
 	}
 	return describe(call, response, feel.ParseBody(text)), nil
 }

@@ -2,6 +2,7 @@ package webhook
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -40,6 +41,8 @@ type exchange struct {
 	// isSettled says that no older version is to be offered the request.
 	isSettled    bool
 	asksForBasic bool
+	// leaveRoom is for the room that seen takes.
+	leaveRoom func()
 }
 
 // readBody makes the request ready for a webhook's expressions, but for the parts of an upload.
@@ -63,6 +66,9 @@ func (x *exchange) readBody(h hook) error {
 	case mediaType == "application/x-www-form-urlencoded" && !bytes.HasPrefix(text, []byte("{")): // curl -d calls JSON a form
 		body = fields(string(text))
 	case len(text) > 0:
+		if err := x.takeRoom(text); err != nil {
+			return err
+		}
 		body = feel.ParseBody(text)
 		if _, isText := body.(string); isText && strings.HasSuffix(mediaType, "json") && !bytes.HasPrefix(text, []byte(`"`)) {
 			return refuse(http.StatusBadRequest, "the body is not valid JSON")
@@ -71,6 +77,23 @@ func (x *exchange) readBody(h hook) error {
 	request := feel.Object(feel.Is("body", body), feel.Is("headers", x.headers()), feel.Is("params", fields(x.request.URL.RawQuery)))
 	x.seen = feel.Object(feel.Is("request", request), feel.Is("connectorData", feel.Object()), feel.Is("documents", []feel.Value{}))
 	return nil
+}
+
+func (x *exchange) takeRoom(json []byte) (err error) {
+	x.leaveRoom, err = x.Room.Take(x.ctx, json)
+	if tooLarge, is := errors.AsType[*feel.TooLarge](err); is {
+		return refuse(http.StatusRequestEntityTooLarge, "the request is too large: %v", tooLarge)
+	}
+	return err
+}
+
+// forgetRequest comes before a long wait, and frees the request's memory unless the response is made from it.
+func (x *exchange) forgetRequest(h hook) {
+	if e := cmp.Or(h.Response, h.ResponseBody); e == nil || !slices.Contains(e.Names(), "request") {
+		x.raw = nil
+		x.seen.Set("request", nil)
+		x.leaveRoom()
+	}
 }
 
 func (x *exchange) readLimited(from io.Reader, limit int) ([]byte, error) {

@@ -13,6 +13,7 @@ import (
 	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/connectors/internal/diagrams"
+	"github.com/belay-bpmn/belay/connectors/internal/feel"
 	"github.com/belay-bpmn/belay/connectors/internal/secrets"
 	"github.com/belay-bpmn/belay/engine"
 	"github.com/belay-bpmn/belay/internal/tracecontext"
@@ -23,6 +24,8 @@ type Handler struct {
 	Engine   *engine.Engine
 	Diagrams *diagrams.Cache
 	Secrets  secrets.Source
+	// Room is for the requests' bodies.
+	Room *feel.Room
 	// Open lists the paths that may do without authentication, or has "*".
 	Open []string
 	// Transport fetches the keys that sign tokens.
@@ -51,7 +54,8 @@ func refuse(status int, format string, args ...any) error {
 }
 
 func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	x := &exchange{Handler: h, request: r, ctx: tracecontext.OfRequest(r), secrets: secrets.Use{Source: h.Secrets}}
+	x := &exchange{Handler: h, request: r, ctx: tracecontext.OfRequest(r), secrets: secrets.Use{Source: h.Secrets}, leaveRoom: func() {}}
+	defer func() { x.leaveRoom() }()
 	reply, err := x.serve(strings.TrimPrefix(r.URL.Path, "/inbound/"))
 	x.dropUnusedDocuments()
 	if err != nil {

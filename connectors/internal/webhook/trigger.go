@@ -48,6 +48,7 @@ func (x *exchange) start(h hook, variables engine.Variables, correlation *feel.C
 	if err != nil || !h.Synchronous {
 		return err
 	}
+	x.forgetRequest(h)
 	ctx, cancel := context.WithTimeout(x.ctx, longestWait)
 	defer cancel()
 	result, err := x.Engine.Await(ctx, instance.Key)

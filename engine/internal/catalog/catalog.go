@@ -141,6 +141,20 @@ func (c *Catalog) Definition(key api.Key) (*interpreter.Definition, error) {
 	return c.compiled.compile(c.tx.Reader, row)
 }
 
+// Relink is Definition for a process that an instance still holds, although the cache may have dropped it.
+func (c *Catalog) Relink(key api.Key, process *bpmn.Process) (*interpreter.Definition, error) {
+	if d := c.compiled.Cached(key); d != nil {
+		return d, nil
+	}
+	row, err := c.tx.Definition(key)
+	if row == nil {
+		return nil, err
+	}
+	d := compiled(row, process)
+	c.compiled.add(d, 0)
+	return d, nil
+}
+
 // undeleted is the definition with this key; nil if there is none, or it has been deleted.
 func (c *Catalog) undeleted(key api.Key) (*persistence.Definition, error) {
 	if c.current[key] == nil {

@@ -92,14 +92,25 @@ func (c *Compiled) compile(r persistence.Reader, row *persistence.Definition) (*
 		file, _ := bpmn.Read(row.FileName, content)
 		return file
 	})
-	if file != nil {
-		for _, process := range file.Processes {
-			if process.ID == row.ID {
-				d := compiled(row, process)
-				c.add(d, len(content)/len(file.Processes))
-				return d, nil
-			}
+	processes, rows := map[string]*bpmn.Process{}, []*persistence.Definition{}
+	for i := 0; file != nil && i < len(file.Processes); i++ {
+		processes[file.Processes[i].ID] = file.Processes[i]
+	}
+	// The file's other processes are kept too, or each would have all of it read again.
+	if len(processes) > 1 {
+		if rows, err = r.FromFileOf(row); err != nil {
+			return nil, err
 		}
+	}
+	for _, other := range rows {
+		if process := processes[other.ID]; process != nil && other.Key != row.Key && c.Cached(other.Key) == nil {
+			c.add(compiled(other, process), len(content)/len(processes))
+		}
+	}
+	if process := processes[row.ID]; process != nil {
+		d := compiled(row, process)
+		c.add(d, len(content)/len(processes))
+		return d, nil
 	}
 	return nil, fmt.Errorf("%w: the stored file %s no longer holds the process %q", interpreter.ErrMismatch, row.FileName, row.ID)
 }

@@ -79,6 +79,7 @@ func (q *queue) room() (room int) {
 type holder struct {
 	*Worker
 	since time.Time
+	size  int
 }
 
 const (
@@ -197,7 +198,7 @@ func (d *Dispatcher) letGo(job api.Key) {
 	} else if h.Max == 0 && 2*h.held >= h.window {
 		h.window = min(h.window+1, maxWindow)
 	}
-	h.held--
+	h.held, h.heldBytes = h.held-1, h.heldBytes-h.size
 	for _, q := range h.queues {
 		d.wake(q)
 	}

@@ -157,8 +157,8 @@ func (d *Dispatcher) activate(t Tx, w *Worker, key api.Key) (fits bool, err erro
 	d.handed.bytes += result.Job.Size
 	if w.IsStream {
 		d.letGo(key) // another node may have timed it out
-		d.holders[key] = holder{w, d.clock()}
-		w.held++
+		d.holders[key] = holder{w, d.clock(), result.Job.Size}
+		w.held, w.heldBytes = w.held+1, w.heldBytes+result.Job.Size
 	}
 	return true, nil
 }

@@ -33,6 +33,8 @@ type Request struct {
 	// Max bounds the jobs of a long poll, or the unanswered ones of a stream, for which 0 means as many as it keeps up with.
 	Max      int
 	IsStream bool
+	// MaxBytes, unless it is 0, is the size of a stream's unanswered jobs from which it gets no more.
+	MaxBytes int
 }
 
 // NewWorker is a worker that waits until the context ends or it leaves.
@@ -57,16 +59,19 @@ func (w *Worker) put(jobs []*api.ActivatedJob) bool {
 }
 
 // Take empties the inbox. With leave set, no more jobs come after these.
+// They still share memory with their instances; see Own.
 func (w *Worker) Take(leave bool) []*api.ActivatedJob {
 	w.mutex.Lock()
 	jobs := w.inbox
 	w.inbox, w.gone = nil, w.gone || leave
 	w.mutex.Unlock()
-	for _, job := range jobs {
-		// Here, where it does not hold up the loop.
-		_ = room.Copying(job.Size, func() error { copies.Job(job); return nil })
-	}
 	return jobs
+}
+
+// Own makes a job fit to leave the engine. It is for the worker's goroutine, where it does not hold up the loop.
+func Own(job *api.ActivatedJob) *api.ActivatedJob {
+	_ = room.Copying(job.Size, func() error { copies.Job(job); return nil })
+	return job
 }
 
 func (w *Worker) isGone() bool {
@@ -87,12 +92,13 @@ type workerInLoop struct {
 	isServed bool
 	// held counts a stream's unanswered jobs, and window bounds them.
 	held, window int
+	heldBytes    int
 }
 
 // room is the number of jobs that the worker can take now.
 func (w *Worker) room() int {
 	switch {
-	case w.isFull || w.isServed:
+	case w.isFull || w.isServed || w.MaxBytes > 0 && w.heldBytes >= w.MaxBytes:
 		return 0
 	case w.IsStream:
 		return max(w.window-w.held, 0)

@@ -7,6 +7,7 @@ package events
 import (
 	"cmp"
 	"context"
+	"math"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -23,6 +24,8 @@ import (
 const (
 	// maxPerRead bounds one page of events.
 	maxPerRead = 1000
+	// followedBytes bounds the page that a follower holds, since there may be any number of those.
+	followedBytes = 256 << 10
 	// poll is the time between looks for the events of other nodes.
 	poll = 250 * time.Millisecond
 )
@@ -40,7 +43,7 @@ func (f *Feed) List(ctx context.Context, after, limit int) ([]api.Entry, error) 
 	if limit <= 0 || limit > maxPerRead {
 		limit = maxPerRead
 	}
-	return f.Read(ctx, func(r persistence.Reader) ([]persistence.Event, error) { return r.Events(after, limit) })
+	return f.Read(ctx, func(r persistence.Reader) ([]persistence.Event, error) { return r.Events(after, limit, math.MaxInt) })
 }
 
 // Read decodes the events that list finds.
@@ -61,11 +64,13 @@ func (f *Feed) Read(ctx context.Context, list func(persistence.Reader) ([]persis
 func (f *Feed) Follow(ctx context.Context, after int, stop <-chan struct{}, send func(api.Entry) error) error {
 	for {
 		added := f.Added.Next()
-		events, err := f.List(ctx, after, 0)
+		events, err := f.Read(ctx, func(r persistence.Reader) ([]persistence.Event, error) {
+			return r.Events(after, maxPerRead, followedBytes)
+		})
 		for i := 0; i < len(events) && err == nil; i++ {
 			after, err = events[i].Number, send(events[i])
 		}
-		if err == nil && len(events) < maxPerRead {
+		if err == nil && len(events) == 0 {
 			f.Await(ctx, added, stop)
 		}
 		if ctx.Err() != nil {

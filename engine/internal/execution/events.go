@@ -8,7 +8,14 @@ import (
 	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/engine/internal/history"
 	"github.com/belay-bpmn/belay/internal/jsonparts"
+	"github.com/belay-bpmn/belay/internal/state"
 )
+
+func (t *Tx) addEvent(record state.Record) {
+	event, _ := history.EntryOf(record)
+	history.Describe(&event, state.ElementOf(record.Entity).Node.Process)
+	t.events = append(t.events, event)
+}
 
 // storeEvents must come last, since from here to the commit other nodes' events wait.
 func (t *Tx) storeEvents() error {
@@ -17,10 +24,7 @@ func (t *Tx) storeEvents() error {
 	}
 	rows := make([][]byte, len(t.events))
 	for i := range t.events {
-		err := t.describe(&t.events[i])
-		if err != nil {
-			return err
-		}
+		var err error
 		if rows[i], err = json.Marshal(&t.events[i], jsonparts.Lenient); err != nil {
 			return err
 		}
@@ -59,15 +63,4 @@ func logFailure(log *slog.Logger, number int, event *api.Entry) {
 	} else {
 		log.Error("a failure ended an instance", facts...)
 	}
-}
-
-func (t *Tx) describe(event *api.Entry) error {
-	if event.Definition == 0 {
-		return nil // it belongs to no instance
-	}
-	definition, err := t.node.catalog.Definition(event.Definition)
-	if err == nil {
-		history.Describe(event, definition.Process)
-	}
-	return err
 }

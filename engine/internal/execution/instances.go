@@ -6,7 +6,6 @@ import (
 
 	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/engine/internal/counters"
-	"github.com/belay-bpmn/belay/engine/internal/history"
 	"github.com/belay-bpmn/belay/engine/internal/peers"
 	"github.com/belay-bpmn/belay/engine/internal/waiters"
 	"github.com/belay-bpmn/belay/internal/state"
@@ -146,8 +145,7 @@ func (t *Tx) actOn(in *persistence.Instance, command interpreter.Command, result
 func (t *Tx) observe(record state.Record, chain *state.Chain) {
 	t.node.happenings.Note(record)
 	if counters.Count(&t.counted, record) {
-		entry, _ := history.EntryOf(record)
-		t.events = append(t.events, entry)
+		t.addEvent(record)
 	}
 	switch entity := record.Entity.(type) {
 	case *state.Job:

@@ -78,7 +78,7 @@ func New(config Config) *Node {
 	n := &Node{Config: config, catalog: catalog.New(config.Compiled)}
 	n.gates = n.newGates()
 	n.interpreter = interpreter.New(interpreter.Env{
-		Catalog: n.catalog, Hurried: n.catalog.Hurried(), Gates: n.gates, Limits: n.Limits, DefaultHandler: n.DefaultHandler,
+		Catalog: n.catalog, Hurried: n.catalog.Hurried(), Relink: n.catalog.Relink, Gates: n.gates, Limits: n.Limits, DefaultHandler: n.DefaultHandler,
 		NextBlock: func(root, after api.Key) (api.Key, error) { return n.current.Store.NextBlock(root, after) },
 	})
 	n.due.forget()

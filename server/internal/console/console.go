@@ -83,6 +83,7 @@ type console struct {
 	log        *slog.Logger
 	diagrams   diagramCache
 	rehearsals rehearsals
+	turns      chan struct{}
 	// formSites are the origins from which forms may load images and frames.
 	formSites []string
 }
@@ -90,7 +91,7 @@ type console struct {
 // Mount adds the console's pages to a router. The router must hold callers
 // to each route's need, and refuse requests from other origins.
 func Mount(router *echo.Echo, e *engine.Engine, log *slog.Logger, formSites []string) {
-	c := &console{engine: e, log: log, formSites: formSites}
+	c := &console{engine: e, log: log, formSites: formSites, turns: newTurns()}
 	for _, p := range pages {
 		handler := func(context echo.Context) error { return c.serve(context, p) }
 		needsOf(p.path).see.Guards(router.GET(p.path, handler))

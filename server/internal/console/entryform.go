@@ -97,7 +97,12 @@ func (r *request) drawForm(f *entryForm) {
 // entered checks a posted form, and gives its variables.
 func (r *request) entered(f entryForm, origin api.DocumentMetadata) (api.Variables, error) {
 	if r.posted.Has("variables") {
-		if r.drawForm(&f); f.IsDrawn() {
+		leave, err := r.takeTurn()
+		if err != nil {
+			return nil, err
+		}
+		r.drawForm(&f)
+		if leave(); f.IsDrawn() {
 			return nil, refuse.Invalid("there is a form to fill in, in place of JSON")
 		}
 		return r.typedVariables()
@@ -135,6 +140,11 @@ func (f entryForm) digestsOf(written api.Variables) map[string]string {
 }
 
 func (r *request) submit(f entryForm) (*form.Sheet, api.Variables, error) {
+	leave, err := r.takeTurn()
+	if err != nil {
+		return nil, nil, err
+	}
+	defer leave()
 	sheet, err := f.form.Fill(r.ctx, f.input)
 	if err != nil {
 		return nil, nil, refuse.Invalid("the form cannot be checked: %v", err)

@@ -38,6 +38,8 @@ type migrationView struct {
 	// chosen is what the person has mapped, mapping all that is, and tokens the count at each element of the Source.
 	chosen, mapping map[string]string
 	tokens          map[string]int
+	// looked counts the places that listRows has been through.
+	looked int
 }
 
 func (r *request) migration(from, to api.InstanceCount) engine.Migration {

@@ -3,6 +3,7 @@ package console
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"maps"
 	"slices"
 
@@ -28,7 +29,7 @@ func (v *migrationView) listRows(r *request) {
 			continue
 		}
 		places := map[string]string{}
-		for _, to := range v.Target.Nodes {
+		for to := range candidates(v, v.Target.Nodes, id, v.chosen[id], from == v.Choosing) {
 			if interpreter.AreAlike(from, to) {
 				places[to.ID] = nodeName(to)
 			}
@@ -41,7 +42,7 @@ func (v *migrationView) listRows(r *request) {
 			continue
 		}
 		places := map[string]string{}
-		for _, to := range v.Target.Flows {
+		for to := range candidates(v, v.Target.Flows, id, v.chosen[id], false) {
 			if joins(to) {
 				places[to.ID] = flowName(to)
 			}
@@ -49,6 +50,17 @@ func (v *migrationView) listRows(r *request) {
 		v.Rows = append(v.Rows, mappingRow{id, flowName(from), "flow into a join", 0, v.options(r, id, places)})
 	}
 	slices.SortStableFunc(v.Rows, func(a, b mappingRow) int { return cmp.Compare(b.Tokens, a.Tokens) })
+}
+
+// maxCandidates bounds what is looked at for the options of all rows together.
+const maxCandidates = 200_000
+
+// candidates gives all places while the page has room, and for the element that was clicked. Else it gives the row's own id and its choice.
+func candidates[T any](v *migrationView, all map[string]*T, id, chosen string, isClicked bool) iter.Seq[*T] {
+	if v.looked += len(all); v.looked <= maxCandidates || isClicked {
+		return maps.Values(all)
+	}
+	return slices.Values(slices.DeleteFunc([]*T{all[id], all[chosen]}, func(place *T) bool { return place == nil }))
 }
 
 // options are given the names of the places that an element could take, by their ids.

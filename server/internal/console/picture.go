@@ -10,7 +10,6 @@ import (
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/bpmn/diagram"
 	"github.com/belay-bpmn/belay/engine"
-	"github.com/belay-bpmn/belay/internal/refuse"
 )
 
 // model is a deployed process, ready to draw.
@@ -27,7 +26,7 @@ type diagramCache struct {
 	mutex sync.Mutex
 	byKey map[engine.Key]model
 	bytes int
-	// embedsStartForm holds a bool by each definition's key, and outlasts the models.
+	// embedsStartForm holds a bool by each definition's key.
 	embedsStartForm sync.Map
 }
 
@@ -46,15 +45,9 @@ func (r *request) model(definition engine.Key) (model, error) {
 	if m.Diagram, err = diagram.Read(source.FileName, source.Content); err != nil {
 		return m, err
 	}
-	file, _ := bpmn.Read(source.FileName, source.Content) // its problems were reported at deployment
-	at := -1
-	if file != nil {
-		at = slices.IndexFunc(file.Processes, func(p *bpmn.Process) bool { return p.ID == source.ID })
+	if m.Process, err = r.engine.Graph(r.ctx, definition); err != nil {
+		return m, err
 	}
-	if at < 0 {
-		return m, refuse.NotFound("the file %s no longer holds the process %q", source.FileName, source.ID)
-	}
-	m.Process = file.Processes[at]
 	if cache.byKey == nil || cache.bytes > maxCachedBytes {
 		cache.byKey, cache.bytes = map[engine.Key]model{}, 0
 	}
@@ -148,7 +141,9 @@ func (r *request) drawPane(m model, marks map[string]diagram.Mark, legend []symb
 // inline trusts package diagram, which escapes all that it takes from a file.
 func inline(d *diagram.Diagram, options diagram.Options) (svg pieces) {
 	options.Inline, options.InlineImages = true, true
-	_ = d.WriteSVG(&svg, options) // pieces never fail
+	if d.WriteSVG(&limited{&svg, maxPageBytes / 2}, options) != nil {
+		return pieces{`<p class="empty">The diagram is too large to draw.</p>`}
+	}
 	return svg
 }
 

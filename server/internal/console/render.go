@@ -2,9 +2,11 @@ package console
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"hash/crc32"
 	"html/template"
+	"io"
 	"net/http"
 	"sync"
 
@@ -12,6 +14,7 @@ import (
 
 	"github.com/belay-bpmn/belay/engine"
 	"github.com/belay-bpmn/belay/internal/chunks"
+	"github.com/belay-bpmn/belay/internal/refuse"
 	"github.com/belay-bpmn/belay/internal/text/excerpt"
 )
 
@@ -39,11 +42,32 @@ var statuses = map[engine.Code]int{
 	engine.DeadlineExceeded: http.StatusGatewayTimeout,
 }
 
+// maxPageBytes is far more than a browser can show.
+const maxPageBytes = 128 << 20
+
+var errTooLarge = refuse.Invalid("this page would take more than %d bytes, which is the limit", maxPageBytes)
+
+// limited fails with errTooLarge rather than write more than is left.
+type limited struct {
+	io.Writer
+	left int
+}
+
+func (l *limited) Write(text []byte) (int, error) {
+	if l.left -= len(text); l.left < 0 {
+		return 0, errTooLarge
+	}
+	return l.Writer.Write(text)
+}
+
 // render sends a page, with the status that its problem, if it has one, calls for.
 func (r *request) render(name string, problem error) error {
 	var html chunks.Buffer
 	defer html.Release()
-	if err := templates()[name].Execute(&html, r); err != nil {
+	if err := templates()[name].Execute(&limited{&html, maxPageBytes}, r); errors.Is(err, errTooLarge) && name != "error" {
+		r.Live, r.View = false, errTooLarge
+		return r.render("error", errTooLarge)
+	} else if err != nil {
 		r.log.Error("a console page could not be drawn", "page", name, "error", err)
 		return err
 	}

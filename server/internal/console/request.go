@@ -54,6 +54,12 @@ func (c *console) serve(context echo.Context, p page) (err error) {
 			return r.goTo(r.dated(next))
 		}
 	}
+	leave, gone := r.takeTurn()
+	if gone != nil {
+		return nil //nolint:nilerr // nobody is there to be told
+	}
+	defer leave()
+	context.Response().Before(leave)
 	if err == nil {
 		r.View, err = p.show(r)
 	}

@@ -33,7 +33,7 @@ func (r *request) hasStartForm(d api.ProcessDefinition) (bool, error) {
 	if known, isKnown := r.diagrams.embedsStartForm.Load(d.Key); isKnown {
 		return known.(bool), nil
 	}
-	m, err := r.model(d.Key)
+	m, err := r.engine.Graph(r.ctx, d.Key)
 	if code := api.CodeOf(err); err != nil && code != api.NotFound && code != api.InvalidArgument {
 		return false, err
 	}

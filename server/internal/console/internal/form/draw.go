@@ -93,8 +93,11 @@ func (s *Sheet) Draw(ctx context.Context) (Drawing, error) {
 		}
 	})
 	view.Faults = s.faults
+	if !s.goesOn() {
+		return drawing, s.err
+	}
 	var html strings.Builder
-	err := cmp.Or(s.err, page().Execute(&html, view))
+	err := page().Execute(&html, view)
 	drawing.HTML = template.HTML(html.String())
 	return drawing, err
 }

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/belay-bpmn/belay/expressions"
+	"github.com/belay-bpmn/belay/internal/jsonparts"
 )
 
 // maxPasses bounds the passes over a form. One more is needed for each expression that reads a later one.
@@ -22,6 +23,9 @@ func (s *Sheet) settle(withTyped bool) {
 
 func (s *Sheet) pass(parts []*part, isHidden, withTyped bool) (changed bool) {
 	for _, p := range parts {
+		if !s.goesOn() {
+			return false
+		}
 		before := encode(p.current)
 		if p.Type.isField() {
 			// A field's own expressions see it as it was typed and before it is computed, so that it cannot chase itself.
@@ -67,7 +71,9 @@ func (s *Sheet) assign(p *part, withTyped bool) {
 
 // compute goes through JSON, so that later expressions see what the variable will hold.
 func (s *Sheet) compute(p *part) {
-	p.current = decode(encode(s.resolve(p.Expression, s.in(p.scope))))
+	code := encode(s.resolve(p.Expression, s.in(p.scope)))
+	s.weigh(p, jsonparts.DecodedBytes([]byte(code)))
+	p.current = decode(code)
 	put(p.scope.data, p.path, p.current)
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/expressions"
+	"github.com/belay-bpmn/belay/internal/jsonparts"
 )
 
 type (
@@ -19,7 +20,9 @@ type (
 
 // The limits of one filling, which any person with a task can ask for.
 const (
-	maxParts    = 20_000
+	maxParts = 20_000
+	// maxBytes bounds the decoded variables, and also the options, values and texts that the parts hold.
+	maxBytes    = 48 << 20
 	maxFillTime = 5 * time.Second
 )
 
@@ -43,9 +46,10 @@ type Input struct {
 // Sheet is a form that is filled in.
 type Sheet struct {
 	Input
-	ctx  context.Context
-	top  *scope
-	size int
+	ctx   context.Context
+	top   *scope
+	size  int
+	bytes int
 	// err is set once a limit is passed. Nothing is evaluated from then on.
 	err error
 	// faults are mistakes in the form itself.
@@ -103,6 +107,8 @@ type part struct {
 	options                    []option
 	allowsMany                 bool
 	current                    value
+	// bytes is what its options or its computed value add to the sheet.
+	bytes int
 	// unreadable says why what was typed is no value.
 	unreadable *Error
 	errors     []Error
@@ -113,7 +119,11 @@ type part struct {
 
 // Fill lays the variables and what was posted into the form.
 func (f *Form) Fill(ctx context.Context, in Input) (*Sheet, error) {
-	variables, err := expressions.FromJSON(in.Variables.JSON())
+	text := in.Variables.JSON()
+	if jsonparts.DecodedBytes(text) > maxBytes {
+		return nil, fmt.Errorf("the variables that it reads take more than %d bytes of memory", maxBytes)
+	}
+	variables, err := expressions.FromJSON(text)
 	if err != nil {
 		return nil, err
 	}
@@ -144,8 +154,20 @@ func (s *Sheet) goesOn() bool {
 		s.err = fmt.Errorf("its expressions take longer than %v", maxFillTime)
 	} else if s.err == nil && s.size > maxParts {
 		s.err = fmt.Errorf("with these variables it has more than %d parts", maxParts)
+	} else if s.err == nil && s.bytes > maxBytes {
+		s.err = fmt.Errorf("with these variables its options, values and texts take more than %d bytes", maxBytes)
 	}
 	return s.err == nil
+}
+
+// weigh replaces what a part holds.
+func (s *Sheet) weigh(p *part, bytes int) { s.bytes, p.bytes = s.bytes+bytes-p.bytes, bytes }
+
+// counted is for a text that goes into the page.
+func (s *Sheet) counted(text string) string {
+	const bytesPerText = 16
+	s.bytes += bytesPerText + len(text)
+	return text
 }
 
 func (s *Sheet) fault(format string, args ...any) {

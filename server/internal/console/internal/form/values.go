@@ -131,7 +131,9 @@ func (s *Sheet) optionsOf(p *part) (options []option) {
 	} else if source == nil {
 		source = s.resolve(p.ValuesExpression, s.in(p.scope))
 	}
+	const bytesPerOption = 80
 	items, _ := source.([]value)
+	bytes := 0
 	for _, item := range items {
 		v, label := item, ""
 		if _, isObject := item.(*object); isObject {
@@ -139,8 +141,10 @@ func (s *Sheet) optionsOf(p *part) (options []option) {
 		}
 		if code := encode(v); v != nil && v != "" && code != "" {
 			options = append(options, option{cmp.Or(label, display(v)), code, decode(code)})
+			bytes += bytesPerOption + len(label) + 2*len(code)
 		}
 	}
+	s.weigh(p, bytes)
 	return options
 }
 

@@ -126,8 +126,8 @@ func (s *Sheet) table(p *part) tableView {
 	t.Unlisted = max(0, len(items)-maxTableRows)
 	for _, item := range items[:len(items)-t.Unlisted] {
 		var cells []string
-		for _, c := range t.Columns {
-			cells = append(cells, display(member[value](item, c.key)))
+		for i := 0; i < len(t.Columns) && s.goesOn(); i++ {
+			cells = append(cells, s.counted(display(member[value](item, t.Columns[i].key))))
 		}
 		t.Rows = append(t.Rows, cells)
 	}

@@ -82,16 +82,16 @@ func (s *Sheet) expand(w *wording, sc *scope, insert func(string) string) string
 	if w.whole != nil {
 		text := display(s.evaluate(w.whole, s.in(sc)))
 		if w.whole.isAuthors(text) {
-			return text
+			return s.counted(text)
 		}
-		return insert(text)
+		return s.counted(insert(text))
 	}
 	e := expansion{Sheet: s, insert: insert}
 	e.write(w.pieces, s.in(sc), func() value { return withNames(s.top.data, sc.data, sc.parent.asParent()) })
 	if e.bytes > maxTextBytes {
 		s.fault("a template makes more than %d bytes of text, and is cut short", maxTextBytes)
 	}
-	return e.out.String()
+	return s.counted(e.out.String())
 }
 
 // isAuthors reports whether no variable has a part in an expression's result.
