@@ -87,7 +87,7 @@ func Members(v Value, what string) (*Context, error) {
 
 // FromVariables decodes variables.
 func FromVariables(variables engine.Variables) (*Context, error) {
-	v, err := expressions.FromJSON(variables.JSON())
+	v, err := decode(variables.JSON())
 	c, _ := v.(*Context)
 	return c, err
 }
@@ -159,7 +159,7 @@ func ParseBody(text []byte) Value {
 	if len(text) == 0 {
 		return nil
 	}
-	if v, err := expressions.FromJSON(text); err == nil {
+	if v, err := decode(text); err == nil {
 		return v
 	}
 	return strings.ToValidUTF8(string(text), "\uFFFD")

@@ -6,9 +6,13 @@ import (
 	"time"
 
 	"github.com/belay-bpmn/belay/engine"
+	"github.com/belay-bpmn/belay/expressions"
 	"github.com/belay-bpmn/belay/internal/jsonparts"
 	"github.com/belay-bpmn/belay/internal/room"
 )
+
+// copies is how much memory package room expects for each byte that it is given.
+const copies = 4
 
 // Room bounds the memory that JSON takes while it is held as values.
 type Room struct {
@@ -34,5 +38,11 @@ func (r *Room) Take(ctx context.Context, json []byte) (leave func(), _ error) {
 	if size > r.most {
 		return place.Leave, &TooLarge{r.most}
 	}
-	return place.Leave, place.Take(ctx, size/4) // a room reckons with four copies
+	return place.Leave, place.Take(ctx, size/copies)
+}
+
+// decode takes a turn if there is much to do.
+func decode(json []byte) (v Value, err error) {
+	err = room.Decoding(jsonparts.DecodedBytes(json)/copies, func() error { v, err = expressions.FromJSON(json); return err })
+	return v, err
 }
