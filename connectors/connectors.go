@@ -104,10 +104,10 @@ const webhookPatience = 10 * time.Second
 
 func prepare(e *engine.Engine, config Config) *Connectors {
 	return &Connectors{
-		engine: e, secrets: secrets.Source{Folder: config.SecretsDir}, diagrams: &diagrams.Cache{Engine: e}, inputs: feel.NewRoom(e.Limits(), defaultLock),
+		engine: e, secrets: secrets.Source{Folder: config.SecretsDir}, diagrams: &diagrams.Cache{Engine: e}, inputs: feel.NewRoom(e.Limits(), rest.Patience),
 		rest: &rest.Client{
 			Engine: e, NewTransport: config.newTransport, MaxResponseBytes: cmp.Or(config.MaxResponseBytes, DefaultMaxResponseBytes),
-			Decoded: feel.NewRoom(e.Limits(), defaultLock), Inlined: room.New(e.Limits().MemoryBytes, defaultLock),
+			Decoded: feel.NewRoom(e.Limits(), defaultLock), Inlined: room.New(e.Limits().MemoryBytes, rest.Patience),
 		},
 	}
 }

@@ -32,6 +32,8 @@ type task struct {
 	inputs   *feel.Context
 	mentions *secrets.Inputs
 	url      *joined.URL
+	// leaveRoom is for the room that inputs take.
+	leaveRoom func()
 }
 
 func (c *Connectors) handle(jobType string, inputs []string, do func(context.Context, *task) (*feel.Context, error)) error {
@@ -40,11 +42,14 @@ func (c *Connectors) handle(jobType string, inputs []string, do func(context.Con
 		// ctx is left unused until the lock is settled, since its first use fixes its deadline.
 		leave, err := c.inputs.Take(context.Background(), job.Variables.JSON())
 		defer leave()
-		if err != nil {
+		if engine.CodeOf(err) == engine.ResourceExhausted {
+			return putOff(job, rest.NoRoom()), nil
+		} else if err != nil {
 			return nil, fmt.Errorf("the job cannot be done: %w", err)
 		}
 		t, err := c.newTask(context.Background(), job, time.Now())
 		if err == nil {
+			t.leaveRoom = leave
 			err = c.setLock(context.Background(), t)
 		}
 		if err != nil {
@@ -55,7 +60,7 @@ func (c *Connectors) handle(jobType string, inputs []string, do func(context.Con
 		}
 		result, err := do(ctx, t)
 		if busy, isBusy := errors.AsType[*rest.Busy](err); isBusy {
-			return engine.FailJob{Job: job.Key, Retries: job.Retries, Backoff: busy.Delay, Message: busy.Error()}, ctx.Err()
+			return putOff(job, busy), ctx.Err()
 		}
 		if err != nil && ctx.Err() != nil {
 			return nil, ctx.Err() // a shutdown or belay.timeout, neither of which is the connector's failure
@@ -67,6 +72,10 @@ func (c *Connectors) handle(jobType string, inputs []string, do func(context.Con
 		c.handlers = append(c.handlers, handler)
 	}
 	return err
+}
+
+func putOff(job *engine.ActivatedJob, busy *rest.Busy) engine.Command {
+	return engine.FailJob{Job: job.Key, Retries: job.Retries, Backoff: busy.Delay, Message: busy.Error()}
 }
 
 func (c *Connectors) newTask(ctx context.Context, job *engine.ActivatedJob, now time.Time) (*task, error) {
@@ -114,8 +123,16 @@ func (c *Connectors) call(ctx context.Context, t *task) (*feel.Context, error) {
 	if err != nil {
 		return nil, err
 	}
+	// A slow host must not keep others from the room.
+	forgetBody := func() {
+		t.inputs.Set("body", nil)
+		if filled, isContext := inputs.(*feel.Context); isContext {
+			filled.Set("body", nil)
+		}
+		t.leaveRoom()
+	}
 	// The call fails while the job is still ours. If the lock ran out instead, it would be repeated for ever.
-	return c.rest.Do(ctx, &rest.Call{Job: &t.Job, Inputs: inputs, Limit: cmp.Or(t.Settings.JobTimeout, defaultLock) / 10 * 9})
+	return c.rest.Do(ctx, &rest.Call{Job: &t.Job, Inputs: inputs, BodyIsWritten: forgetBody, Limit: cmp.Or(t.Settings.JobTimeout, defaultLock) / 10 * 9})
 }
 
 // inputsToSend escapes the variables in the url, and then fills in the secrets.

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -97,14 +98,22 @@ func (e *Engine) Graph(ctx context.Context, key Key) (*bpmn.Process, error) {
 	if definition != nil {
 		return definition.Process, nil
 	}
-	// Any file may be large.
-	err := e.turns.compute(ctx, lightBytes+1, func() error {
+	size := 0
+	err := e.loop.Read(ctx, func(r persistence.Reader) error {
+		row, err := r.Definition(key)
+		if row == nil || row.Kind != api.ProcessKind {
+			return cmp.Or(err, refuse.NotFound("no process definition has the key %d", key))
+		}
+		size, err = r.FileSize(row.File)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	err = e.turns.compute(ctx, size, func() error {
 		return e.loop.Read(ctx, func(r persistence.Reader) (err error) {
-			definition, err = e.compiled.Process(r, key)
-			if errors.Is(err, interpreter.ErrMismatch) {
+			if definition, err = e.compiled.Process(r, key); errors.Is(err, interpreter.ErrMismatch) {
 				return refuse.NotFound("%v", err)
-			} else if definition == nil && err == nil {
-				return refuse.NotFound("no process definition has the key %d", key)
 			}
 			return err
 		})

@@ -50,7 +50,7 @@ type meter struct {
 	// reading is what the present evaluation sees, and unread says that it was denied a variable.
 	reading expressions.Variables
 	unread  bool
-	// decoded is the memory of the variables that it has had decoded, which have these names.
+	// decoded is the memory of the large variables that it has read, which have these names.
 	decoded      int
 	decodedNames []string
 }
@@ -144,7 +144,7 @@ func (x *run) feel(variables expressions.Variables) expressions.Env {
 	env.Limits.Steps = min(x.stepLimit(), x.stepsLeft())
 	if e := x.meter.phase; e != nil && x.state.VariableBytes()+e.Payload.Size() >= weighedBytes {
 		x.meter.reading, env.Variables = env.Variables, (*metered)(x)
-		x.meter.decoded, x.meter.decodedNames = 0, nil
+		x.meter.decoded, x.meter.decodedNames = 0, x.meter.decodedNames[:0]
 	}
 	return env
 }
@@ -170,29 +170,25 @@ type metered run
 
 func (m *metered) Lookup(name string) (expressions.Value, bool) {
 	x := (*run)(m)
-	v := x.meter.phase.Visible(name)
-	var json []byte
 	if _, isPending := x.meter.reading.(pending); isPending {
-		json = x.meter.phase.Payload.Get(name)
+		if json := x.meter.phase.Payload.Get(name); json != nil {
+			if len(json) >= weighedBytes && !x.affordReading(name, len(json), func() int { return jsonparts.DecodedBytes(json) }) {
+				return nil, false
+			}
+			return x.meter.reading.Lookup(name)
+		}
 	}
-	size := len(json)
-	if v != nil && !v.IsDecoded() {
-		size = max(size, v.Size())
-	}
-	if size < weighedBytes {
+	v := x.meter.phase.Visible(name)
+	if v == nil || v.Size() < weighedBytes {
 		return x.meter.reading.Lookup(name)
 	}
-	if x.meter.unread = x.meter.unread || int64(size/bytesPerStep) > x.stepsLeft(); x.meter.unread {
+	wasDecoded, toDecode := v.IsDecoded(), v.Size()
+	if wasDecoded {
+		toDecode = 0
+	}
+	if !x.affordReading(name, toDecode, v.DecodedBytes) {
 		return nil, false
 	}
-	x.meter.usage.Steps += int64(size / bytesPerStep)
-	if size > len(json) {
-		json = v.JSON()
-	}
-	if !x.makeRoomToDecode(name, json) {
-		return nil, false
-	}
-	wasDecoded := v == nil || v.IsDecoded()
 	value, found := x.meter.reading.Lookup(name)
 	if !wasDecoded && v.IsDecoded() {
 		x.state.WeighDecoded(v)
@@ -205,20 +201,22 @@ func (x *run) decodedLimit() int {
 	return 4 * int(cmp.Or(x.Limits.Expression.Bytes, expressions.DefaultBytes))
 }
 
-// makeRoomToDecode reports false if the present evaluation alone would pass the limit.
-func (x *run) makeRoomToDecode(name string, json []byte) bool {
-	if slices.Contains(x.meter.decodedNames, name) {
-		return x.meter.decoded <= x.decodedLimit()
-	}
-	x.meter.decodedNames = append(x.meter.decodedNames, name)
-	bytes := jsonparts.DecodedBytes(json)
-	if x.meter.decoded += bytes; x.meter.decoded > x.decodedLimit() {
+// affordReading pays for a large variable of which so many bytes are still to be decoded, and reports whether it may be read.
+// Its memory counts once for each evaluation, also if it is decoded already, so that the outcome does not depend on that.
+func (x *run) affordReading(name string, toDecode int, memory func() int) bool {
+	m := &x.meter
+	if m.unread = m.unread || int64(toDecode/bytesPerStep) > x.stepsLeft(); m.unread {
 		return false
 	}
-	if x.state.DecodedBytes()+bytes > x.decodedLimit() {
-		x.state.ForgetDecoded()
+	m.usage.Steps += int64(toDecode / bytesPerStep)
+	if !slices.Contains(m.decodedNames, name) {
+		bytes := memory()
+		m.decoded, m.decodedNames = m.decoded+bytes, append(m.decodedNames, name)
+		if toDecode > 0 && x.state.DecodedBytes()+bytes > x.decodedLimit() {
+			x.state.ForgetDecoded()
+		}
 	}
-	return true
+	return m.decoded <= x.decodedLimit()
 }
 
 // spent is the work of the command so far.

@@ -81,30 +81,47 @@ func (tx *Tx) NextMessage(topic Topic, process string, now int64) (*Message, err
 	}
 	s, cursor := tx.store, [2]string{string(topic), process}
 	m := &Message{Topic: topic}
-	found, err := tx.conn.Row(`SELECT position, key, variables, actor, trace FROM belay_message m
-		WHERE topic = ? AND position > ? AND expires > ?
-		AND NOT EXISTS (SELECT 1 FROM belay_message_use u WHERE u.position = m.position AND u.process = ?)
-		ORDER BY position LIMIT 1`, sqldb.Args(topic, s.cursors[cursor], now, process), &m.Position, &m.Key, &m.Variables, &m.Actor, &m.Trace)
-	if !found {
+	// Without such a message, the position is that of the topic's last, and there is no key.
+	_, err := tx.conn.Row(`SELECT coalesce(m.position, last.position, 0), coalesce(m.key, 0), m.variables, coalesce(m.actor, ''), coalesce(m.trace, '')
+		FROM (SELECT max(position) AS position FROM belay_message WHERE topic = ?) last LEFT JOIN (SELECT position, key, variables, actor, trace FROM belay_message m
+			WHERE topic = ? AND position > ? AND expires > ?
+			AND NOT EXISTS (SELECT 1 FROM belay_message_use u WHERE u.position = m.position AND u.process = ?)
+			ORDER BY position LIMIT 1) m ON 1 = 1`, sqldb.Args(topic, topic, s.cursors[cursor], now, process), &m.Position, &m.Key, &m.Variables, &m.Actor, &m.Trace)
+	if m.Position == 0 || err != nil {
 		return nil, err
 	}
 	if len(s.cursors) >= maxRemembered {
 		clear(s.cursors)
 	}
+	if m.Key == 0 {
+		s.cursors[cursor] = m.Position
+		return nil, nil
+	}
 	s.cursors[cursor] = m.Position - 1
-	return m, err
+	return m, nil
 }
 
-// ExpireMessages deletes up to limit messages whose time is over, and returns their number.
-func (tx *Tx) ExpireMessages(now int64, limit int) (int, error) {
-	positions, err := sqldb.Column[int64](tx.conn, `SELECT position FROM belay_message WHERE expires <= ? LIMIT ?`+tx.store.db.ForUpdate(true), now, limit)
+// expiredBytesPerStep are deleted in a few milliseconds.
+const expiredBytesPerStep = 4 << 20
+
+// ExpireMessages deletes up to limit messages whose time is over, and fewer if they are large. It returns limit if there may be more.
+func (tx *Tx) ExpireMessages(now int64, limit int) (count int, _ error) {
+	messages, uses, bytes := sqldb.Delete("belay_message", integer("position")), sqldb.Delete("belay_message_use", integer("position")), 0
+	err := tx.conn.Query(`SELECT position, length(variables) FROM belay_message WHERE expires <= ? LIMIT ?`+tx.store.db.ForUpdate(true), sqldb.Args(now, limit), func(scan sqldb.Scan) error {
+		if bytes >= expiredBytesPerStep {
+			count = limit
+			return nil
+		}
+		var position int64
+		var size int
+		err := scan(&position, &size)
+		messages.Add(position)
+		uses.Add(position)
+		count, bytes = count+1, bytes+size
+		return err
+	})
 	if err != nil {
 		return 0, err
 	}
-	messages, uses := sqldb.Delete("belay_message", integer("position")), sqldb.Delete("belay_message_use", integer("position"))
-	for _, position := range positions {
-		messages.Add(position)
-		uses.Add(position)
-	}
-	return len(positions), errors.Join(messages.Flush(tx.conn), uses.Flush(tx.conn))
+	return count, errors.Join(messages.Flush(tx.conn), uses.Flush(tx.conn))
 }

@@ -97,14 +97,21 @@ func DeeperThan(json []byte, limit int) bool {
 	return true
 }
 
+// BytesPerValue is what DecodedBytes adds for a comma.
+const BytesPerValue = 32
+
+const bytesPerContainer = 64
+
 // DecodedBytes is about the memory that JSON takes as FEEL's values. Many small ones take thirty times their text.
 func DecodedBytes(json []byte) int {
-	const bytesPerValue, bytesPerContainer = 32, 64
 	size := len(json)
+	if json = bytes.TrimLeft(json, " \t\r\n"); len(json) == 0 || json[0] != '{' && json[0] != '[' {
+		return size // one value, or text that is no JSON
+	}
 	for i := 0; i < len(json); i++ {
 		switch json[i] {
 		case ',':
-			size += bytesPerValue
+			size += BytesPerValue
 		case '{', '[':
 			size += bytesPerContainer
 		case '"':

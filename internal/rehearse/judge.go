@@ -15,6 +15,7 @@ import (
 	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/internal/state"
+	"github.com/belay-bpmn/belay/internal/text/excerpt"
 )
 
 // outcome is what a rehearsal says of one instance.
@@ -22,11 +23,27 @@ type outcome struct {
 	verdict Verdict
 	// what is the same for all instances of a group, and detail is this instance's own.
 	what, detail string
-	// where is the step that it is about, if any.
+	// where is the step that it is about, if any, until compare has made draw of it.
 	where *visit
-	// replay is kept for drawing.
-	replay *replay
+	draw  func() drawing
 }
+
+// drawing is a step in the recorded run and in the replay.
+type drawing struct {
+	elementID     string
+	before, after sketch
+}
+
+// text describes a group by this outcome.
+func (o outcome) text() string {
+	if o.detail == "" {
+		return o.what
+	}
+	return o.what + ": " + excerpt.Clip(300, o.detail)
+}
+
+// keptEvents is the length up to which a replay is kept until it is known whether it is drawn. A whole page of them is kept.
+const keptEvents = 500
 
 func unknown(err error) outcome { return outcome{verdict: Unknown, what: err.Error()} }
 
@@ -66,8 +83,12 @@ func (r *replay) compare() outcome {
 	if o.verdict == "" {
 		o = r.difference(gained, lost)
 	}
-	if o.where != nil {
-		o.replay = r
+	if where, text := o.where, o.text(); where != nil {
+		o.where, o.draw = nil, func() drawing { return drawing{where.node.ID, r.past.sketch(where, ""), r.sketch(where, text)} }
+		if len(r.events)+len(r.past.events) > keptEvents {
+			drawn := o.draw()
+			o.draw = func() drawing { return drawn }
+		}
 	}
 	return o
 }

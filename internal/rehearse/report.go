@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/belay-bpmn/belay/api"
-	"github.com/belay-bpmn/belay/internal/text/excerpt"
 )
 
 // Verdict says how an instance has fared.
@@ -99,12 +98,10 @@ func (r *Report) count(groups *[]*Group, root api.Key, o outcome) {
 		name[1] = o.what
 	}
 	if r.groups[name] == nil {
-		g := &Group{Verdict: o.verdict, Text: o.what, Example: root}
-		if o.detail != "" {
-			g.Text += ": " + excerpt.Clip(300, o.detail)
-		}
-		if o.where != nil {
-			g.ElementID, g.before, g.after = o.where.node.ID, o.replay.past.sketch(o.where, ""), o.replay.sketch(o.where, g.Text)
+		g := &Group{Verdict: o.verdict, Text: o.text(), Example: root}
+		if o.draw != nil {
+			drawn := o.draw()
+			g.ElementID, g.before, g.after = drawn.elementID, drawn.before, drawn.after
 		}
 		r.groups[name], *groups = g, append(*groups, g)
 	}

@@ -24,34 +24,55 @@ func (t Tables) JobFigures(q api.JobFiguresQuery, now time.Time) (page api.Page[
 	if err != nil {
 		return page, err
 	}
-	sums, err := t.sumJobs(q, now)
+	read, err := t.jobSheets(q, now)
 	if err != nil {
 		return page, err
 	}
-	groups, isIncomplete := map[string]*jobGroup{}, false
-	if q.By == api.JobsInAll {
-		groups[""] = new(jobGroup)
+	// The filter needs queries of its own, so the names come first. Unlike a stored sheet, this keeps all of them.
+	wanted, isIncomplete := map[string]*figures.JobName{}, false
+	if err := read(func(_ int64, name []byte, _ figures.Measure, _ *figures.Value) { wanted[string(name)] = nil }); err != nil {
+		return page, err
 	}
-	for step, sheet := range sums {
-		for stored, values := range sheet {
-			name := figures.ParseJobName(stored)
-			isIncomplete = isIncomplete || name.Type == ""
-			if isWanted, err := passes(name); err != nil {
-				return page, err
-			} else if position, item, isListed := groupOf(q.By, name, step.Start); isWanted && isListed {
-				groups[position] = cmp.Or(groups[position], &jobGroup{JobFigures: item})
-				groups[position].add(name.Worker, values)
-			}
+	for stored := range wanted {
+		name := figures.ParseJobName(stored)
+		isIncomplete = isIncomplete || name.Type == ""
+		if isWanted, err := passes(name); err != nil {
+			return page, err
+		} else if isWanted {
+			wanted[stored] = &name
 		}
 	}
-	for _, g := range groups {
-		g.IsIncomplete = isIncomplete
+	groups := map[api.JobFigures]*jobGroup{}
+	if q.By == api.JobsInAll {
+		groups[api.JobFigures{}] = new(jobGroup)
 	}
-	return pageOfJobGroups(groups, q.Page)
+	err = read(func(step int64, stored []byte, m figures.Measure, v *figures.Value) {
+		name := wanted[string(stored)]
+		if name == nil {
+			return
+		}
+		if item, isListed := groupOf(q.By, *name, step); isListed {
+			if groups[item] == nil {
+				groups[item] = &jobGroup{JobFigures: item}
+			}
+			groups[item].add(name.Worker, m, v)
+		}
+	})
+	if err != nil {
+		return page, err
+	}
+	byPosition := map[string]*jobGroup{}
+	for _, g := range groups {
+		g.IsIncomplete, byPosition[positionOf(q.By, g.JobFigures)] = isIncomplete, g
+	}
+	return pageOfJobGroups(byPosition, q.Page)
 }
 
-// sumJobs gives one sheet or, for JobsByTime, one for each step that has figures.
-func (t Tables) sumJobs(q api.JobFiguresQuery, now time.Time) (figures.Book, error) {
+// jobVisitor is shown a value with the start of its step, which is 0 but for JobsByTime.
+type jobVisitor func(step int64, name []byte, m figures.Measure, v *figures.Value)
+
+// jobSheets gives a function that goes through the values of a query's period.
+func (t Tables) jobSheets(q api.JobFiguresQuery, now time.Time) (func(jobVisitor) error, error) {
 	owner := figures.Jobs
 	if q.By == api.JobsByError {
 		owner = figures.JobErrors
@@ -61,51 +82,60 @@ func (t Tables) sumJobs(q api.JobFiguresQuery, now time.Time) (figures.Book, err
 		return nil, err
 	}
 	p, err := l.period(q.From, q.To, now.UnixMilli())
-	if err != nil {
-		return nil, err
-	}
 	if q.By == api.JobsByTime {
 		p.cut(q.Step)
 	}
-	sums := figures.Book{}
-	return sums, l.read(p, func(page figures.Page, stored []byte) error {
-		var step figures.Page
-		if q.By == api.JobsByTime {
-			step.Start = p.stepAt(page.Start)
-		}
-		sum := sums.Sheet(step)
-		return figures.ReadSheet(stored, func(name []byte, m figures.Measure, v *figures.Value) {
-			// Unlike a stored sheet, a sum keeps all names.
-			if sum[string(name)] == nil {
-				sum[string(name)] = new(figures.Values)
+	return func(visit jobVisitor) error {
+		return l.read(p, func(page figures.Page, stored []byte) error {
+			var step int64
+			if q.By == api.JobsByTime {
+				step = p.stepAt(page.Start)
 			}
-			sum.Add(name, m, v)
+			return figures.ReadSheet(stored, func(name []byte, m figures.Measure, v *figures.Value) { visit(step, name, m, v) })
 		})
-	})
+	}, err
 }
 
-// groupOf gives the item that a name counts for, and a text by which items are in order.
-func groupOf(by api.JobGrouping, name figures.JobName, step int64) (position string, item api.JobFigures, isListed bool) {
+// groupOf gives the item that a name counts for.
+func groupOf(by api.JobGrouping, name figures.JobName, step int64) (item api.JobFigures, isListed bool) {
 	switch by {
 	case api.JobsByType:
-		return name.Type, api.JobFigures{Type: name.Type}, true
+		item.Type = name.Type
 	case api.JobsByWorker:
-		return name.Worker, api.JobFigures{Worker: name.Worker}, name.Worker != ""
+		item.Worker = name.Worker
 	case api.JobsByTime:
-		return utc(step).Format(time.RFC3339), api.JobFigures{At: utc(step)}, true
+		item.At = utc(step)
 	case api.JobsByError:
-		return fmt.Sprintf("%q %q", name.Code, name.Message), api.JobFigures{ErrorCode: name.Code, ErrorMessage: name.Message}, true
+		item.ErrorCode, item.ErrorMessage = name.Code, name.Message
 	}
-	return "", item, true
+	return item, by != api.JobsByWorker || name.Worker != ""
 }
 
-func (g *jobGroup) add(worker string, values *figures.Values) {
-	for m, count := range map[figures.Measure]*api.JobCount{figures.Started: &g.Created, figures.Completed: &g.Completed, figures.Failed: &g.Failed} {
-		if v := values[m]; v.Count > 0 {
-			if count.Count += int(v.Count); count.LastAt.Before(utc(v.Last)) {
-				count.LastAt = utc(v.Last)
-			}
-		}
+// positionOf is a text by which items are in order.
+func positionOf(by api.JobGrouping, item api.JobFigures) string {
+	switch by {
+	case api.JobsByTime:
+		return item.At.Format(time.RFC3339)
+	case api.JobsByError:
+		return fmt.Sprintf("%q %q", item.ErrorCode, item.ErrorMessage)
+	}
+	return item.Type + item.Worker
+}
+
+func (g *jobGroup) add(worker string, m figures.Measure, v *figures.Value) {
+	var count *api.JobCount
+	switch m {
+	case figures.Started:
+		count = &g.Created
+	case figures.Completed:
+		count = &g.Completed
+	case figures.Failed:
+		count = &g.Failed
+	default:
+		return
+	}
+	if count.Count += int(v.Count); count.LastAt.Before(utc(v.Last)) {
+		count.LastAt = utc(v.Last)
 	}
 	if worker != "" && !g.workers[worker] {
 		if g.Workers++; g.workers == nil {

@@ -31,6 +31,8 @@ type Variable struct {
 	counted int
 	decoded expressions.Value
 	isRead  bool
+	// decodedBytes is 0 until it is asked for.
+	decodedBytes int
 }
 
 // JSON is the value. The caller must not change it.
@@ -63,7 +65,7 @@ func (v *Variable) Prefix(limit int) []byte {
 // Set replaces the value. It takes effect when the variable is next recorded.
 func (v *Variable) Set(json []byte) {
 	v.json, v.size = json, len(json)
-	v.items, v.isList, v.decoded, v.isRead = nil, false, nil, false
+	v.items, v.isList, v.decoded, v.isRead, v.decodedBytes = nil, false, nil, false, 0
 }
 
 // Value is the variable as FEEL sees it, decoded on first use.
@@ -74,6 +76,14 @@ func (v *Variable) Value() expressions.Value {
 		v.isRead = true
 	}
 	return v.decoded
+}
+
+// DecodedBytes is about the memory of Value, and depends only on the JSON.
+func (v *Variable) DecodedBytes() int {
+	if v.decodedBytes == 0 {
+		v.decodedBytes = jsonparts.DecodedBytes(v.JSON())
+	}
+	return v.decodedBytes
 }
 
 // Items is the JSON of each item, if the value is a list.
@@ -89,11 +99,14 @@ func (v *Variable) setItem(index int, json []byte) bool {
 	if items, ok := v.Items(); !ok || index < 0 || index > len(items) || len(json) == 0 {
 		return false
 	}
+	commas := 0
 	if index == len(v.items) {
-		v.size += min(1, len(v.items)) // the comma
-		v.items = append(v.items, nil)
+		commas, v.items = min(1, len(v.items)), append(v.items, nil)
 	}
-	v.size += len(json) - len(v.items[index])
+	if v.decodedBytes > 0 {
+		v.decodedBytes += commas*(1+jsonparts.BytesPerValue) + jsonparts.DecodedBytes(json) - jsonparts.DecodedBytes(v.items[index])
+	}
+	v.size += commas + len(json) - len(v.items[index])
 	v.items[index], v.json = json, nil
 	return true
 }

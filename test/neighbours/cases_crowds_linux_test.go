@@ -87,6 +87,21 @@ var crowdCases = []heavyCase{
 		}
 		t.work("work", 2*n)
 	}},
+	{name: "kept-used", title: "%s kept messages with one key, for an instance that takes each at once", small: 500, full: 30_000, run: func(t *trial, n int) {
+		t.deploy(process("p", while("i < n", message("wait", "m"), script("count", "i", "i + 1"))...))
+		instance := t.start("p", fmt.Sprintf(`{"key":"k","i":0,"n":%d}`, n))
+		t.together(n, 32, func(int) error {
+			return t.tryPost("/v2/messages/publication", `{"name":"m","correlationKey":"k","timeToLive":3600000}`)
+		})
+		t.equal("the messages taken", t.result(instance, "i"), fmt.Sprint(n))
+	}},
+	{name: "expiry", title: "%s messages of 2 MB that expire together", small: 5, full: 256, run: func(t *trial, n int) {
+		body := `{"name":"m","correlationKey":"k","timeToLive":1,"variables":{"text":` + noise(2000) + `}}`
+		t.together(n, 4, func(int) error { return t.tryPost("/v2/messages/publication", body) })
+		t.restart() // after which the server looks for what has expired
+		t.deploy(process("p", timer("pause", fmt.Sprintf("PT%gS", float64(n)/100))))
+		t.result(t.start("p", "{}"), "none")
+	}},
 	{name: "receivers", title: "A message for which instances of %s processes wait, after a restart", small: 100, full: 1000, run: func(t *trial, n int) {
 		t.deployAlike(n, message("wait", "m"), task("work"))
 		t.together(n, 16, func(i int) error {

@@ -31,6 +31,8 @@ type clientKey struct{}
 type known struct {
 	// roots and ended hold instances of the random diagrams, and definitions the versions of their main process.
 	roots, ended, definitions, batches []api.Key
+	// newcomers holds the instances of other processes that may have been migrated to the main one, and so end there without having started.
+	newcomers []api.Key
 	// waitStates holds ids from the main process, at which to start it.
 	waitStates [][]byte
 	// targets holds the active elements that were last seen.

@@ -3,6 +3,7 @@ package simulation
 import (
 	"context"
 	"regexp"
+	"slices"
 
 	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/bpmn"
@@ -74,6 +75,8 @@ func (c *client) migration(t target) api.Migrate {
 	for _, token := range t.all {
 		if token.Instance == t.root && token.Key != t.root {
 			command.Mapping[token.Node.ID] = token.Node.ID
+		} else if token.Key == t.root && token.Node.ID != randommodel.ProcessID && !slices.Contains(c.newcomers, t.root) {
+			c.newcomers = append(c.newcomers, t.root)
 		}
 	}
 	return command

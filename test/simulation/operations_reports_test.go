@@ -9,7 +9,7 @@ import (
 // readReport finds a change that is counted twice, or not at all, while others are being filed. Verify compares the rest with history.
 func readReport(c *client) {
 	r, err := ask(c, with((*engine.Engine).Report, api.ReportQuery{ProcessID: randommodel.ProcessID}))
-	if err == nil && r.Completed+r.Terminated > r.Started {
+	if err == nil && r.Completed+r.Terminated > r.Started+len(c.newcomers) {
 		c.problem("report: %+v", r.InstanceFigures)
 	}
 }

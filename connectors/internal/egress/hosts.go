@@ -4,11 +4,15 @@ import (
 	"context"
 	"sync"
 	"time"
+
+	"golang.org/x/sync/semaphore"
 )
 
 const (
 	// CallsPerHost bounds the calls to one host that are under way at once.
 	CallsPerHost = 128
+	// bytesPerCall of inputs count as one more call, so that one host leaves most of the memory to others.
+	bytesPerCall = 128 << 10
 	// patience is how long a job may occupy a worker while it waits for its host.
 	patience = time.Second
 	// longestDelay bounds how far a job is put off.
@@ -23,7 +27,7 @@ type Hosts struct {
 }
 
 type host struct {
-	calls chan struct{}
+	calls *semaphore.Weighted
 	// users counts the calls and those who wait.
 	users int
 	// took is the time of the last call, and bookedUntil the turn of the last job that was put off.
@@ -31,36 +35,29 @@ type host struct {
 	bookedUntil time.Time
 }
 
-// Enter begins a call, which ends with leave. If that is nil, the job should come back after the delay.
-func (hs *Hosts) Enter(ctx context.Context, name string) (leave func(), delay time.Duration) {
+// Enter begins a call with inputs of so many bytes, which ends with leave. If that is nil, the job should come back after the delay.
+func (hs *Hosts) Enter(ctx context.Context, name string, bytes int) (leave func(), delay time.Duration) {
 	h, isBooked := hs.join(name)
-	select {
-	case h.calls <- struct{}{}:
-	default:
-		if isBooked || !h.wait(ctx) {
-			hs.quit(name, h, func() { delay = h.book() })
-			return nil, delay
-		}
+	calls := int64(min(1+bytes/bytesPerCall, CallsPerHost))
+	if !h.calls.TryAcquire(calls) && (isBooked || !h.wait(ctx, calls)) {
+		hs.quit(name, h, func() { delay = h.book(calls) })
+		return nil, delay
 	}
 	began := time.Now()
 	return func() {
-		<-h.calls
+		h.calls.Release(calls)
 		hs.quit(name, h, func() { h.took = time.Since(began) })
 	}, 0
 }
 
-func (h *host) wait(ctx context.Context) bool {
-	select {
-	case h.calls <- struct{}{}:
-		return true
-	case <-time.After(patience):
-	case <-ctx.Done():
-	}
-	return false
+func (h *host) wait(ctx context.Context, calls int64) bool {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	return h.calls.Acquire(ctx, calls) == nil
 }
 
-func (h *host) book() time.Duration {
-	delay := min(max(time.Until(h.bookedUntil), patience)+max(h.took, patience)/CallsPerHost, longestDelay)
+func (h *host) book(calls int64) time.Duration {
+	delay := min(max(time.Until(h.bookedUntil), patience)+max(h.took, patience)*time.Duration(calls)/CallsPerHost, longestDelay)
 	h.bookedUntil = time.Now().Add(delay)
 	return delay
 }
@@ -73,7 +70,7 @@ func (hs *Hosts) join(name string) (_ *host, isBooked bool) {
 	}
 	h := hs.busy[name]
 	if h == nil {
-		h = &host{calls: make(chan struct{}, CallsPerHost)}
+		h = &host{calls: semaphore.NewWeighted(CallsPerHost)}
 		hs.busy[name] = h
 	}
 	h.users++

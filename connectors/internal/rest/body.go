@@ -192,8 +192,8 @@ func (b *body) apply(function string, argument feel.Value) (feel.Value, error) {
 		if b.inlined += int(d.Metadata.Size); b.inlined > b.engine.Limits().MaxRequestBytes {
 			return nil, errors.New("the documents inside the body are larger than MaxRequestBytes; send one as the whole body, or in a multipart form")
 		}
-		if err := b.place.Take(b.ctx, b.inlined); err != nil {
-			return nil, engineFailure(err)
+		if b.place.Take(b.ctx, b.inlined) != nil {
+			return nil, NoRoom()
 		}
 		if content, err = io.ReadAll(reader); err != nil {
 			return nil, engineFailure(err)

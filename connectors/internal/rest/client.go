@@ -42,18 +42,29 @@ type Client struct {
 type Call struct {
 	*outcome.Job
 	Inputs feel.Value
+	// BodyIsWritten, if not nil, is called once the body among the Inputs is no longer needed.
+	BodyIsWritten func()
 	// Limit bounds the whole call.
 	Limit time.Duration
 
 	host string
+	// bodyText is kept for checkRedirect.
+	bodyText string
 }
 
-// Busy is the error of a call that was not made, since its host has too many.
-type Busy struct{ Delay time.Duration }
-
-func (*Busy) Error() string {
-	return fmt.Sprintf("the job waits, and keeps its retries, since %d calls to its host are under way", egress.CallsPerHost)
+// Busy is the error of a call that was not made, since too much is under way.
+type Busy struct {
+	Delay time.Duration
+	why   string
 }
+
+func (b *Busy) Error() string { return "the job waits, and keeps its retries, since " + b.why }
+
+// Patience is how long a job waits for room, before it is put off by NoRoom.
+const Patience = 2 * time.Second
+
+// NoRoom puts a job off for want of memory.
+func NoRoom() *Busy { return &Busy{Patience, "other calls with large inputs are under way"} }
 
 // Do makes a call, and gives its result.
 func (c *Client) Do(ctx context.Context, call *Call) (*feel.Context, error) {
@@ -70,9 +81,9 @@ func (c *Client) Do(ctx context.Context, call *Call) (*feel.Context, error) {
 		return nil, err
 	}
 	call.host = strings.ToLower(request.URL.Host)
-	leave, delay := c.hosts.Enter(ctx, call.host)
+	leave, delay := c.hosts.Enter(ctx, call.host, call.Variables.Size())
 	if leave == nil {
-		return nil, &Busy{delay}
+		return nil, &Busy{delay, fmt.Sprintf("%d calls to its host are under way, or fewer large ones", egress.CallsPerHost)}
 	}
 	defer leave()
 	ctx, watch, err := startWatch(ctx, call)
@@ -84,6 +95,12 @@ func (c *Client) Do(ctx context.Context, call *Call) (*feel.Context, error) {
 	defer place.Leave()
 	if err := c.setBody(ctx, call, request, place); err != nil {
 		return nil, err
+	}
+	if call.flag("followRedirects") {
+		call.bodyText = call.text("body")
+	}
+	if call.BodyIsWritten != nil {
+		call.BodyIsWritten()
 	}
 	response, err := send(request.WithContext(ctx), call, watch.over(transport), grant)
 	if err != nil {

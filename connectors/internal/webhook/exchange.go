@@ -80,6 +80,7 @@ func (x *exchange) readBody(h hook) error {
 }
 
 func (x *exchange) takeRoom(json []byte) (err error) {
+	x.leaveRoom() // a body that was refused is read again for an older version
 	x.leaveRoom, err = x.Room.Take(x.ctx, json)
 	if tooLarge, is := errors.AsType[*feel.TooLarge](err); is {
 		return refuse(http.StatusRequestEntityTooLarge, "the request is too large: %v", tooLarge)

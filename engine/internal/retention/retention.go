@@ -67,6 +67,10 @@ func (c Cleaner) deleteInstances(ctx context.Context, before int64) error {
 			if err := c.Loop.Do(ctx, loop.Request{StartsWork: true}, func(t *execution.Tx) error { return t.Store.ExpireBy(before) }); err != nil {
 				return err
 			}
+			// In steps, so that the first deletion finds little to write.
+			if err := c.Loop.CatchUp(ctx); err != nil {
+				return err
+			}
 		}
 		done, err := loop.Ask(ctx, c.Loop, loop.Request{StartsWork: true}, func(t *execution.Tx) (done int, err error) {
 			for hasTime := t.Slice(); err == nil && done < len(old) && (done == 0 || hasTime()); done++ {

@@ -31,6 +31,10 @@ type diagramCache struct {
 }
 
 func (r *request) model(definition engine.Key) (model, error) {
+	graph, err := r.engine.Graph(r.ctx, definition)
+	if err != nil {
+		return model{}, err
+	}
 	cache := &r.diagrams
 	cache.mutex.Lock()
 	defer cache.mutex.Unlock()
@@ -45,9 +49,7 @@ func (r *request) model(definition engine.Key) (model, error) {
 	if m.Diagram, err = diagram.Read(source.FileName, source.Content); err != nil {
 		return m, err
 	}
-	if m.Process, err = r.engine.Graph(r.ctx, definition); err != nil {
-		return m, err
-	}
+	m.Process = graph
 	if cache.byKey == nil || cache.bytes > maxCachedBytes {
 		cache.byKey, cache.bytes = map[engine.Key]model{}, 0
 	}
