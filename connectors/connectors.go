@@ -38,6 +38,8 @@ type Config struct {
 	OpenWebhooks []string
 	// MaxResponseBytes bounds a response that is not stored as a document; DefaultMaxResponseBytes if it is 0.
 	MaxResponseBytes int
+	// Grace is how long Stop waits for the calls under way, before it cuts them short; 30 seconds if it is 0.
+	Grace time.Duration
 	// Logger is slog.Default() if nil.
 	Logger *slog.Logger
 
@@ -50,7 +52,7 @@ const DefaultMaxResponseBytes = 4 << 20
 
 // Check reports what Start would refuse.
 func (c Config) Check() error {
-	if c.MaxResponseBytes < 0 {
+	if c.MaxResponseBytes < 0 || c.Grace < 0 {
 		return errors.New("a limit must not be negative")
 	}
 	if c.SecretsDir != "" {
@@ -68,6 +70,7 @@ func (c Config) Check() error {
 type Connectors struct {
 	engine   *engine.Engine
 	secrets  secrets.Source
+	grace    time.Duration
 	diagrams *diagrams.Cache
 	rest     *rest.Client
 	webhooks *webhook.Handler
@@ -104,7 +107,7 @@ const webhookPatience = 10 * time.Second
 
 func prepare(e *engine.Engine, config Config) *Connectors {
 	return &Connectors{
-		engine: e, secrets: secrets.Source{Folder: config.SecretsDir}, diagrams: &diagrams.Cache{Engine: e}, inputs: feel.NewRoom(e.Limits(), rest.Patience),
+		engine: e, grace: config.Grace, secrets: secrets.Source{Folder: config.SecretsDir}, diagrams: &diagrams.Cache{Engine: e}, inputs: feel.NewRoom(e.Limits(), rest.Patience),
 		rest: &rest.Client{
 			Engine: e, NewTransport: config.newTransport, MaxResponseBytes: cmp.Or(config.MaxResponseBytes, DefaultMaxResponseBytes),
 			Decoded: feel.NewRoom(e.Limits(), defaultLock), Inlined: room.New(e.Limits().MemoryBytes, rest.Patience),

@@ -37,7 +37,7 @@ type task struct {
 }
 
 func (c *Connectors) handle(jobType string, inputs []string, do func(context.Context, *task) (*feel.Context, error)) error {
-	config := engine.HandlerConfig{Type: jobType, Worker: "belay-connectors", Concurrency: concurrency, Timeout: defaultLock, RetryDelay: time.Second}
+	config := engine.HandlerConfig{Type: jobType, Worker: "belay-connectors", Concurrency: concurrency, Timeout: defaultLock, RetryDelay: time.Second, Grace: c.grace}
 	handler, err := c.engine.HandleJobs(config, inputs, func(ctx context.Context, job *engine.ActivatedJob) (engine.Command, error) {
 		// ctx is left unused until the lock is settled, since its first use fixes its deadline.
 		leave, err := c.inputs.Take(context.Background(), job.Variables.JSON())

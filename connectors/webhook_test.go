@@ -135,3 +135,21 @@ func TestAnUploadBecomesADocument(t *testing.T) {
 	_, _, err = r.OpenDocument(r.Context(), unused)
 	et.Equal(t, "an upload that triggered nothing is gone", isAnswered && engine.CodeOf(err) == engine.NotFound, true)
 }
+
+func TestABodyThatEachVersionRefusesGivesItsRoomBack(t *testing.T) {
+	r := newRig(t)
+	for _, message := range []string{"first", "second"} {
+		r.MustDeploy(et.Process("p", asWebhook(et.Message("wait", message), "a", "correlationKeyExpression =request.body.id")))
+		r.MustStart("p", r.Variables(`{"key": 1}`))
+	}
+	broken := "[" + strings.Repeat("1,", 100_000)
+	for range 40 {
+		contains(t, r.post("a", broken, "Content-Type application/json"), "400 ")
+	}
+}
+
+func TestTextWithManyCommasIsNotTakenForManyValues(t *testing.T) {
+	r := newRig(t)
+	r.MustDeploy(et.Process("p", webhookStart("a")))
+	et.Equal(t, "the answer", r.post("a", strings.Repeat("1,", 2_500_000), "Content-Type text/csv"), "200")
+}

@@ -102,7 +102,7 @@ func (tx *Tx) NextMessage(topic Topic, process string, now int64) (*Message, err
 }
 
 // expiredBytesPerStep are deleted in a few milliseconds.
-const expiredBytesPerStep = 4 << 20
+const expiredBytesPerStep = 1 << 20
 
 // ExpireMessages deletes up to limit messages whose time is over, and fewer if they are large. It returns limit if there may be more.
 func (tx *Tx) ExpireMessages(now int64, limit int) (count int, _ error) {

@@ -51,7 +51,7 @@ func serve(ctx context.Context, options serveOptions) error {
 	}
 	log := options.engine.Logger
 	log.Info("starting", "version", version(), describeStore(options.engine), "console", cmp.Or(listening.URL(), "off"))
-	if err := startConnectors(eng, listening, options); err != nil {
+	if err := startConnectors(ctx, eng, listening, options); err != nil {
 		return errors.Join(err, eng.Close())
 	}
 	if options.demo {

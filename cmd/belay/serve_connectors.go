@@ -1,6 +1,8 @@
 package main
 
 import (
+	"cmp"
+	"context"
 	"fmt"
 
 	"github.com/spf13/pflag"
@@ -33,19 +35,20 @@ func (o *connectorOptions) check(flags *pflag.FlagSet) error {
 	return o.config.Check()
 }
 
-// startConnectors starts them if they are wanted. They stop when the engine is closed.
-func startConnectors(e *engine.Engine, listening *server.Server, options serveOptions) error {
+// startConnectors starts them if they are wanted. They stop when the context ends, beside the requests and within the same time.
+func startConnectors(ctx context.Context, e *engine.Engine, listening *server.Server, options serveOptions) error {
 	if !options.connectors.areOn {
 		return nil
 	}
 	config := options.connectors.config
-	config.Logger = options.engine.Logger
+	config.Logger, config.Grace = options.engine.Logger, cmp.Or(options.server.Limits.ShutdownTimeout, server.DefaultLimits().ShutdownTimeout)
 	if !listening.RequiresCredentials() && config.OpenWebhooks == nil {
 		config.OpenWebhooks = []string{"*"} // whoever can reach them can start any process anyway
 	}
 	running, err := connectors.Start(e, config)
 	if err == nil {
 		listening.SetWebhooks(running.Webhooks())
+		context.AfterFunc(ctx, running.Stop)
 	}
 	return err
 }

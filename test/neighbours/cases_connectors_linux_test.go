@@ -57,6 +57,16 @@ var connectorCases = []heavyCase{
 		close(release)
 		t.awaitCompleted("slow", n)
 	}},
+	{name: "slow-large", title: "%s REST calls with 500 kB of records to a host that does not answer, one to another, and SIGTERM", small: 150, full: 600, flags: withConnectors, lowered: []string{"--shutdown-timeout=1s"}, run: func(t *trial, n int) {
+		t.deploy(process("slow", restCall(t.standIn(func(_ http.ResponseWriter, r *http.Request) {
+			_, _ = io.Copy(io.Discard, r.Body) // or the server would not notice that the caller has gone
+			<-r.Context().Done()
+		}))), process("fast", restCall(t.standIn(func(http.ResponseWriter, *http.Request) {}))))
+		variables := `{"method":"POST","body":` + list(33*n, `{"id":%d,"name":"item"}`) + `}`
+		t.startMany(n, "slow", variables)
+		t.start("fast", variables)
+		t.awaitCompleted("fast", 1)
+	}},
 	{name: "endless-responses", title: "%s REST calls to eight hosts whose responses never end", small: 16, full: 1000, flags: withConnectors, lowered: []string{"--max-response-bytes=100000"}, run: func(t *trial, n int) {
 		piece := strings.Repeat("x", 32<<10)
 		const hosts = 8

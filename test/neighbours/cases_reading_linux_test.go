@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+
+	"github.com/belay-bpmn/belay/engine"
 )
 
 var readingCases = []heavyCase{
@@ -34,6 +36,17 @@ var readingCases = []heavyCase{
 				err = fmt.Errorf("the page has only %d bytes", len(answer))
 			}
 			return err
+		})
+	}},
+	{name: "rehearsed-loop", title: "A rehearsal in the console of %s instances, through a loop that never ends", small: 1, full: 40, run: func(t *trial, n int) {
+		t.deploy(process("p", while("false", element("task", "pass", ""))...))
+		t.startMany(n, "p", "{}")
+		contentType, body := upload("files", []engine.Resource{process("p", while("true", element("task", "pass", ""))...)}, "do", "deploy", "rehearse", "yes")
+		response, err := t.http.Post(t.nodes[0].url+"/deploy", contentType, strings.NewReader(body)) //nolint:noctx // the case's time cap ends the server
+		t.check(err)
+		t.check(response.Body.Close())
+		t.until(func() bool {
+			return strings.Contains(string(t.get(response.Request.URL.Path)), fmt.Sprint(n, " failed"))
 		})
 	}},
 	{name: "pages", title: "Eight people on the console's pages for %s open user tasks of one instance", small: 1000, full: 100_000, reads: true, run: func(t *trial, n int) {
