@@ -1,6 +1,7 @@
 package bpmn
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/beevik/etree"
@@ -10,6 +11,14 @@ import (
 
 // MaxLabelBytes bounds an id, a name, a code or a tag, each of which may be copied for any number of iterations, jobs or events.
 const MaxLabelBytes = 4096
+
+// CheckLabel refuses a text of more than MaxLabelBytes.
+func CheckLabel(text string) error {
+	if len(text) > MaxLabelBytes {
+		return fmt.Errorf("it has %d bytes, but the limit is %d", len(text), MaxLabelBytes)
+	}
+	return nil
+}
 
 // labels holds the attributes that are such, unless they are expressions.
 var labels = setOf(`id name type errorCode escalationCode target resultVariable inputElement outputCollection`)

@@ -211,6 +211,29 @@ func TestADeadlineGoesOnDuringAHold(t *testing.T) {
 	o.expectEvents(api.IncidentCreated, 1)
 }
 
+func TestAConnectorsJobThatIsPutOffHasNotFailed(t *testing.T) {
+	for _, jobType := range []string{bpmn.RESTConnector, bpmn.MessageConnector} {
+		r := et.Open(t, engine.Config{})
+		o := newOutage(r, 0, api.JobSettings{})
+		o.jobType = jobType
+		call := et.Task("call", `<zeebe:properties><zeebe:property name="belay.retry.delay" value="PT1S"/><zeebe:property name="belay.retry.factor" value="10"/></zeebe:properties>`)
+		call.XML = strings.Replace(call.XML, `type="call"`, `type="`+jobType+`"`, 1)
+		r.MustDeploy(et.Process("connector", call))
+		o.set("", breaker)
+		for range 4 {
+			r.MustStart("connector", nil)
+		}
+		for _, job := range o.take(4) {
+			r.Check(r.Do(r.Context(), engine.FailJob{Job: job.Key, Retries: job.Retries, Backoff: time.Second}))
+		}
+		o.expectEvents(api.BreakerOpened, 0)
+		o.advance(time.Second)
+		o.fail(o.take(4)[0])
+		o.advance(2 * time.Second) // the first delay, and not the second
+		o.take(1)
+	}
+}
+
 func TestTheRESTConnectorHasSettingsByHost(t *testing.T) {
 	et.OnEachStore(t, func(t *testing.T, r *et.Rig) {
 		o := newOutage(r, 0, api.JobSettings{})

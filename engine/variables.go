@@ -15,6 +15,7 @@ import (
 	"github.com/belay-bpmn/belay/internal/refuse"
 	"github.com/belay-bpmn/belay/internal/room"
 	"github.com/belay-bpmn/belay/internal/tracecontext"
+	"github.com/belay-bpmn/belay/interpreter"
 )
 
 // ParseVariables checks and splits a JSON object. Nothing and null count as an empty one.
@@ -74,7 +75,7 @@ func (e *Engine) takeForExpressions(variables Variables) (Variables, *expression
 		return nil, nil, err
 	}
 	text := variables.JSON()
-	if limit := 4 * e.config.Limits.MaxExpressionBytes; jsonparts.DecodedBytes(text) > limit {
+	if limit := interpreter.DecodedLimit(e.config.Limits.forExpressions()); jsonparts.DecodedBytes(text) > limit {
 		return nil, nil, refuse.Invalid("the variables would take more than %d bytes of memory, which is the limit (four times MaxExpressionBytes)", limit)
 	}
 	value, err := expressions.FromJSON(text)

@@ -170,8 +170,8 @@ type metered run
 
 func (m *metered) Lookup(name string) (expressions.Value, bool) {
 	x := (*run)(m)
-	if _, isPending := x.meter.reading.(pending); isPending {
-		if json := x.meter.phase.Payload.Get(name); json != nil {
+	if p, isPending := x.meter.reading.(pending); isPending {
+		if json := p.front.Get(name); json != nil {
 			if len(json) >= weighedBytes && !x.affordReading(name, len(json), func() int { return jsonparts.DecodedBytes(json) }) {
 				return nil, false
 			}
@@ -197,8 +197,11 @@ func (m *metered) Lookup(name string) (expressions.Value, bool) {
 }
 
 // decodedLimit bounds the memory of an instance's decoded variables.
-func (x *run) decodedLimit() int {
-	return 4 * int(cmp.Or(x.Limits.Expression.Bytes, expressions.DefaultBytes))
+func (x *run) decodedLimit() int { return DecodedLimit(x.Limits.Expression) }
+
+// DecodedLimit bounds the memory that variables may take as values.
+func DecodedLimit(l expressions.Limits) int {
+	return 4 * int(cmp.Or(l.Bytes, expressions.DefaultBytes))
 }
 
 // affordReading pays for a large variable of which so many bytes are still to be decoded, and reports whether it may be read.

@@ -69,7 +69,7 @@ func mayHaveWorked(e *state.Element) bool {
 func (x *run) rememberScope(e *state.Element) {
 	switch {
 	case !x.state.Holds(e.Key) || x.state.CompletionOf(e.Key) != nil:
-	case e.Scope == nil || e.Undoes != 0:
+	case forgetsAtEnd(e):
 		x.forget(e.Key)
 	default:
 		x.remember(e, false, false)
@@ -86,6 +86,14 @@ func (x *run) remember(e *state.Element, pending, unsure bool) {
 		m.Locals = e.Locals()
 	}
 	x.writer.Record(state.CompletionChanged, m)
+}
+
+// forgetsAtEnd reports whether nothing can undo what a scope holds, once that has ended.
+func forgetsAtEnd(e *state.Element) bool { return e.Scope == nil || e.Undoes != 0 }
+
+// affordForgetting puts the phase off rather than drop very many completions.
+func (x *run) affordForgetting(e *state.Element) {
+	x.affordWriting(x.state.CountHeldWithin(e.Key, x.meter.Writes))
 }
 
 // forget drops all completions inside a scope.

@@ -103,12 +103,12 @@ func (x *run) boolean(variables expressions.Variables, expression *expressions.E
 
 // name evaluates to a string that is not empty.
 func (x *run) name(variables expressions.Variables, expression *expressions.Expression, what string) (string, *state.Failure) {
-	if text, ok := expression.Literal(); ok && text != "" && checkLabel(text) == nil {
+	if text, ok := expression.Literal(); ok && text != "" && bpmn.CheckLabel(text) == nil {
 		return text, nil
 	}
 	return convert(x, variables, expression, what, func(value expressions.Value) (string, error) {
 		if text, ok := value.(string); ok && text != "" {
-			return text, checkLabel(text)
+			return text, bpmn.CheckLabel(text)
 		}
 		return "", expected("a string that is not empty", value)
 	})

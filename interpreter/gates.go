@@ -40,11 +40,13 @@ func (x *run) reportAttempt(job *state.Job) Verdict {
 	return must(x.Gates.Failed(FailedAttempt{Job: job.Key, Type: job.Type, Host: HostOf(job), IsFirst: job.Failures == 0}))
 }
 
+// isPutOff reports whether a connector has failed a job without trying it, which says nothing about its host and is no attempt.
+func isPutOff(job *state.Job, retries int) bool {
+	return (job.Type == bpmn.RESTConnector || job.Type == bpmn.MessageConnector) && retries >= max(job.Retries, 1)
+}
+
 // spare gives the retries and the backoff that a failed job is left with, once its circuit breaker has had its say.
 func (x *run) spare(job *state.Job, retries int, backoffMillis int64) (int, int64) {
-	if job.Type == bpmn.RESTConnector && retries >= max(job.Retries, 1) {
-		return retries, backoffMillis // the connector has put the call off, which says nothing about the host
-	}
 	switch verdict := x.reportAttempt(job); {
 	case retries <= 0 && job.Retries > 1: // the worker gives up all retries at once
 	case verdict.IsOutage:

@@ -105,9 +105,11 @@ func (x *run) onFailJob(c api.FailJob) *Rejection {
 
 // attemptFailed schedules a job's next attempt or, if no retries are left, fails its element.
 func (x *run) attemptFailed(job *state.Job, intent state.Intent, retries int, backoffMillis int64, failure *state.Failure) {
-	retries, backoffMillis = x.spare(job, retries, backoffMillis)
+	if !isPutOff(job, retries) {
+		retries, backoffMillis = x.spare(job, retries, backoffMillis)
+		job.Failures++
+	}
 	job.Retries, job.ErrorCode, job.ErrorMessage = max(retries, 0), "", failure.Message
-	job.Failures++
 	if retries > 0 {
 		failure = nil
 		if backoffMillis <= 0 {
@@ -146,7 +148,7 @@ func (x *run) backoff(job *state.Job) (int64, *state.Failure) {
 	if err != nil {
 		return 0, badValue("%v", err)
 	}
-	return backoff.Before(job.Failures, uint64(job.Key)), nil
+	return backoff.Before(max(job.Failures, 1), uint64(job.Key)), nil
 }
 
 func notNull(value expressions.Value) (expressions.Value, error) {

@@ -270,6 +270,9 @@ func (x *run) leave(e *state.Element) *state.Failure {
 		return failure
 	}
 	x.affordWriting(len(flows))
+	if forgetsAtEnd(e) {
+		x.affordForgetting(e)
+	}
 	payload := e.Payload
 	x.rememberCompleted(e)
 	if e.Process != nil {

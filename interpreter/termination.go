@@ -110,6 +110,9 @@ func (x *run) stop(e *state.Element) *state.Failure {
 	if !x.stopChildren(e) || e.Task != nil {
 		return nil
 	}
+	if !e.Unwinding || forgetsAtEnd(e) {
+		x.affordForgetting(e)
+	}
 	done := true
 	var failure *state.Failure
 	if hasCancelListeners(e) {

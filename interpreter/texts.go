@@ -1,8 +1,6 @@
 package interpreter
 
 import (
-	"fmt"
-
 	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/internal/state"
@@ -28,16 +26,9 @@ func (x *run) kept(message string) string {
 	return clipped(message)
 }
 
-func checkLabel(text string) error {
-	if len(text) > bpmn.MaxLabelBytes {
-		return fmt.Errorf("it has %d bytes, but the limit is %d", len(text), bpmn.MaxLabelBytes)
-	}
-	return nil
-}
-
-// needLabel is checkLabel for a command.
+// needLabel is bpmn.CheckLabel for a command.
 func needLabel(what, text string) *Rejection {
-	if err := checkLabel(text); err != nil {
+	if err := bpmn.CheckLabel(text); err != nil {
 		return reject(api.InvalidArgument, "%s is too long: %v", what, err)
 	}
 	return nil

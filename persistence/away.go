@@ -129,6 +129,9 @@ func (s *Store) NextToLoad() *Absence {
 	return next
 }
 
+// AwaitingLoad is the number of instances that NextToLoad has yet to give.
+func (s *Store) AwaitingLoad() int { return len(s.toLoad) }
+
 // HasAway reports whether any instance is away.
 func (s *Store) HasAway() bool { return len(s.away) > 0 }
 

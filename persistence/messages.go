@@ -110,7 +110,7 @@ func (tx *Tx) ExpireMessages(now int64, limit int) (count int, _ error) {
 	err := tx.conn.Query(`SELECT position, length(variables) FROM belay_message WHERE expires <= ? LIMIT ?`+tx.store.db.ForUpdate(true), sqldb.Args(now, limit), func(scan sqldb.Scan) error {
 		if bytes >= expiredBytesPerStep {
 			count = limit
-			return nil
+			return errEnough
 		}
 		var position int64
 		var size int
@@ -120,7 +120,7 @@ func (tx *Tx) ExpireMessages(now int64, limit int) (count int, _ error) {
 		count, bytes = count+1, bytes+size
 		return err
 	})
-	if err != nil {
+	if err != nil && !errors.Is(err, errEnough) {
 		return 0, err
 	}
 	return count, errors.Join(messages.Flush(tx.conn), uses.Flush(tx.conn))

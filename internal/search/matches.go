@@ -55,6 +55,9 @@ func asksForElements(f api.BatchFilter) bool {
 	return asksForIncidents(f) || f.ElementID != "" || f.JobType != "" || f.Assignee != ""
 }
 
+// MaxMatches bounds a batch, whose matches are in memory until they are stored.
+const MaxMatches = 2_000_000
+
 // Matches lists what passes a filter, in the order of the keys. A filter that tests nothing is refused.
 func (t Tables) Matches(target Target, f api.BatchFilter) ([]Match, error) {
 	if err := cmp.Or(t.conn.Enter(sqldb.Searching), t.checkBatchFilter(target, f)); err != nil {
@@ -88,7 +91,14 @@ func (t Tables) Matches(target Target, f api.BatchFilter) ([]Match, error) {
 		only = " AND i.root IS NULL"
 	}
 	s := compose("SELECT DISTINCT "+columns+", "+root+" FROM (%s) found CROSS JOIN belay_instance i WHERE i.key = found.instance"+only+" ORDER BY 1", found)
-	return collect(t, s, func(m *Match) []any { return []any{&m.Key, &m.Instance, &m.Root} })
+	count := 0
+	isFew := func(*Match) error {
+		if count++; count > MaxMatches {
+			return refuse.Invalid("the filter has more than %d matches, which is the limit for a batch; narrow it, as by a time, and start several", MaxMatches)
+		}
+		return nil
+	}
+	return collectWhile(t, isFew, s, func(m *Match) []any { return []any{&m.Key, &m.Instance, &m.Root} })
 }
 
 func (t Tables) checkBatchFilter(target Target, f api.BatchFilter) error {

@@ -87,7 +87,7 @@ var catalogCases = []heavyCase{
 		t.expectRefused("but the limit is 5000", decisions("d", n))
 		t.expectRefused("but the limit is 5000", process("p", starts(n, yearly, "end")))
 		work := task("work")
-		work.Beside = numbered(n, `<boundaryEvent id="b%d" attachedToRef="work">`+yearly+`</boundaryEvent>`)
+		work.Beside = numbered(n, `<boundaryEvent id="b%d" attachedToRef="work" cancelActivity="false">`+yearly+`</boundaryEvent>`)
 		t.expectRefused("but the limit is 1000", process("p", work))
 		costly := `<timerEventDefinition><timeCycle>=if count(for i in 1..200000 return i) > 0 then "R/P1Y" else null</timeCycle></timerEventDefinition>`
 		t.expectRefused("all start events of a deployment together", process("p", starts(20, costly, "end")))

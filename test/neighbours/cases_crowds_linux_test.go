@@ -131,10 +131,19 @@ var crowdCases = []heavyCase{
 		t.equal("the last is among them", strings.Contains(string(jobs), fmt.Sprintf(`"v%d":1`, n-1)), true)
 	}},
 	{name: "compensation", title: "Compensating %s iterations", small: 500, full: 50_000, run: func(t *trial, n int) {
-		work := script("work", "result", "item")
-		work.Beside = `<boundaryEvent id="b" attachedToRef="work"><compensateEventDefinition/></boundaryEvent><task id="undo" isForCompensation="true"/><association id="a" sourceRef="b" targetRef="undo"/>`
-		t.deploy(process("p", each(within(work)), element("intermediateThrowEvent", "back", "<compensateEventDefinition/>")))
+		t.deploy(process("p", each(within(undoable())), element("intermediateThrowEvent", "back", "<compensateEventDefinition/>")))
 		t.start("p", sized(n))
 		t.awaitCompleted("p", 1)
 	}},
+	{name: "saga-end", title: "Completing a saga of %s iterations", small: 500, full: 50_000, run: func(t *trial, n int) {
+		t.deploy(process("p", each(within(undoable()))))
+		t.start("p", sized(n))
+		t.awaitCompleted("p", 1)
+	}},
+}
+
+func undoable() step {
+	work := script("work", "result", "item")
+	work.Beside = `<boundaryEvent id="b" attachedToRef="work"><compensateEventDefinition/></boundaryEvent><task id="undo" isForCompensation="true"/><association id="a" sourceRef="b" targetRef="undo"/>`
+	return work
 }

@@ -11,7 +11,7 @@ import (
 const (
 	// CallsPerHost bounds the calls to one host that are under way at once.
 	CallsPerHost = 128
-	// bytesPerCall of inputs count as one more call, so that one host leaves most of the memory to others.
+	// bytesPerCall of inputs count as one more call, which bounds the memory that the calls to one host hold.
 	bytesPerCall = 128 << 10
 	// patience is how long a job may occupy a worker while it waits for its host.
 	patience = time.Second
@@ -39,7 +39,8 @@ type host struct {
 func (hs *Hosts) Enter(ctx context.Context, name string, bytes int) (leave func(), delay time.Duration) {
 	h, isBooked := hs.join(name)
 	calls := int64(min(1+bytes/bytesPerCall, CallsPerHost))
-	if !h.calls.TryAcquire(calls) && (isBooked || !h.wait(ctx, calls)) {
+	// A large call waits even then, since small ones would otherwise take each place that comes free.
+	if !h.calls.TryAcquire(calls) && (isBooked && calls == 1 || !h.wait(ctx, calls)) {
 		hs.quit(name, h, func() { delay = h.book(calls) })
 		return nil, delay
 	}

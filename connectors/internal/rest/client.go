@@ -48,8 +48,8 @@ type Call struct {
 	Limit time.Duration
 
 	host string
-	// bodyText is kept for checkRedirect.
-	bodyText string
+	// bodyHasSecret is for checkRedirect, which comes after BodyIsWritten.
+	bodyHasSecret bool
 }
 
 // Busy is the error of a call that was not made, since too much is under way.
@@ -96,8 +96,9 @@ func (c *Client) Do(ctx context.Context, call *Call) (*feel.Context, error) {
 	if err := c.setBody(ctx, call, request, place); err != nil {
 		return nil, err
 	}
-	if call.flag("followRedirects") {
-		call.bodyText = call.text("body")
+	if call.flag("followRedirects") && request.ContentLength > 0 {
+		body := call.text("body")
+		call.bodyHasSecret = call.Secrets.Mask(body) != body
 	}
 	if call.BodyIsWritten != nil {
 		call.BodyIsWritten()

@@ -28,7 +28,7 @@ func (c *Call) checkRedirect(next *http.Request, before []*http.Request) error {
 	if !hasLeft {
 		return nil
 	}
-	if c.text("clientTls", "clientCertificate") != "" || next.ContentLength > 0 && c.Secrets.Mask(c.bodyText) != c.bodyText {
+	if c.text("clientTls", "clientCertificate") != "" || next.ContentLength > 0 && c.bodyHasSecret {
 		return inputError{fmt.Errorf("the call was redirected to %s, which would get its client certificate or the secrets in its body", next.URL.Host)}
 	}
 	for name := range next.Header {

@@ -78,8 +78,8 @@ func (in *intake) own(v reflect.Value) {
 // CheckNames is only for callers' variables, since stored ones may be older than the limit.
 func CheckNames(variables api.Variables) error {
 	for _, pair := range variables {
-		if len(pair.Name) > bpmn.MaxLabelBytes {
-			return fmt.Errorf("the name of variable %.40q has %d bytes, but the limit is %d", pair.Name, len(pair.Name), bpmn.MaxLabelBytes)
+		if err := bpmn.CheckLabel(pair.Name); err != nil {
+			return fmt.Errorf("the name of variable %.40q is too long: %w", pair.Name, err)
 		}
 	}
 	return nil

@@ -18,9 +18,6 @@ import (
 // A dry run hands its matches to the caller, who gives them back to confirm them. So counting stores
 // nothing, and any node can take the confirmation. Keys lie close together, so their differences pack well.
 
-// maxCounted bounds the memory that a short text can ask for.
-const maxCounted = 2_000_000
-
 // PackMatches writes matches, which are in the order of their keys, as text.
 func PackMatches(target search.Target, matches []search.Match) string {
 	numbers, last := []byte{byte(target)}, api.Key(0)
@@ -43,7 +40,7 @@ func unpackMatches(target search.Target, text string) (matches []search.Match, _
 	if first, err := numbers.ReadByte(); err != nil || first != byte(target) {
 		return nil, unreadable
 	}
-	for last := api.Key(0); len(matches) <= maxCounted; {
+	for last := api.Key(0); len(matches) <= search.MaxMatches; { // a short text can ask for many
 		var differences [3]api.Key
 		for i := range differences {
 			n, err := binary.ReadVarint(numbers)
@@ -57,7 +54,7 @@ func unpackMatches(target search.Target, text string) (matches []search.Match, _
 		last += differences[0]
 		matches = append(matches, search.Match{Key: last, Instance: last - differences[1], Root: last - differences[1] - differences[2]})
 	}
-	return nil, refuse.Invalid("more than %d matches cannot be confirmed at once; narrow the filter", maxCounted)
+	return nil, refuse.Invalid("more than %d matches cannot be confirmed at once; narrow the filter", search.MaxMatches)
 }
 
 // KeepCounted gives the matches that a dry run has packed. Those that are no longer among the present

@@ -143,6 +143,10 @@ func (t *Tx) DoDueWork() error {
 func (t *Tx) tickInstances() (done int, err error) {
 	d := &t.node.due
 	if len(d.roots) == 0 {
+		// Each look reads past all that are away, so their number must not grow with all that are due.
+		if t.node.Store.AwaitingLoad() >= itemsPerStep {
+			return 0, t.tickPunctual()
+		}
 		if d.roots, err = t.Store.DueRoots(t.Now, itemsPerStep); err != nil {
 			return 0, err
 		}

@@ -55,8 +55,8 @@ func (t *Tx) checkReach(name, correlationKey string, subscribers []persistence.S
 	if len(subscribers) > t.node.MaxReach || len(starts) > t.node.MaxReach {
 		return refuse.Invalid("more than %d processes wait for the message %q, or start by it, which is the limit (MaxReach); use a signal, which has none", t.node.MaxReach, name)
 	}
-	if len(starts) > 0 && len(correlationKey) > bpmn.MaxLabelBytes {
-		return refuse.Invalid("the correlation key has %d bytes, but the limit for a message that starts a process is %d", len(correlationKey), bpmn.MaxLabelBytes)
+	if err := bpmn.CheckLabel(correlationKey); err != nil && len(starts) > 0 {
+		return refuse.Invalid("the correlation key is too long for a message that starts a process: %v", err)
 	}
 	if err := t.checkCopies(len(subscribers)+len(starts), variables); err != nil {
 		return err
