@@ -39,8 +39,8 @@ type host struct {
 func (hs *Hosts) Enter(ctx context.Context, name string, bytes int) (leave func(), delay time.Duration) {
 	h, isBooked := hs.join(name)
 	calls := int64(min(1+bytes/bytesPerCall, CallsPerHost))
-	// A large call waits even then, since small ones would otherwise take each place that comes free.
-	if !h.calls.TryAcquire(calls) && (isBooked && calls == 1 || !h.wait(ctx, calls)) {
+	// Once jobs are put off none waits, not even a large one, which would hold the room for inputs meanwhile.
+	if !h.calls.TryAcquire(calls) && (isBooked || !h.wait(ctx, calls)) {
 		hs.quit(name, h, func() { delay = h.book(calls) })
 		return nil, delay
 	}
