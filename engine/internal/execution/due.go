@@ -273,6 +273,9 @@ func (t *Tx) IsBusy() (bool, error) {
 	if t.node.Store.HasAway() || !t.node.Clock().Before(d.sweepAt) || len(t.node.errands.heavy)+len(t.node.errands.cold) > 0 {
 		return true, nil
 	}
+	if len(t.node.errands.waiting) > 0 && t.node.Store.HasPieces() { // they go on after the next
+		return true, nil
+	}
 	if !t.node.Peers.Possible() && (d.hasFollowUps || d.next > t.Now) {
 		return d.hasFollowUps, nil
 	}
