@@ -32,11 +32,11 @@ type JobRequest struct {
 }
 
 func (r JobRequest) check(leastMax int) error {
-	switch {
+	switch longName := bpmn.CheckLabel(r.Worker); {
 	case strings.TrimSpace(r.Type) == "":
 		return refuse.Invalid("the job type must not be blank")
-	case len(r.Worker) > bpmn.MaxLabelBytes:
-		return refuse.Invalid("the worker's name has %d bytes, but the limit is %d", len(r.Worker), bpmn.MaxLabelBytes)
+	case longName != nil:
+		return refuse.Invalid("the worker's name is too long: %v", longName)
 	case r.Timeout < time.Millisecond:
 		return refuse.Invalid("the timeout for which jobs are locked must be at least 1 ms, but is %d ms", r.Timeout.Milliseconds())
 	case r.Max < leastMax:

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/belay-bpmn/belay/engine"
+	"github.com/belay-bpmn/belay/internal/seam"
 	et "github.com/belay-bpmn/belay/internal/testkit/enginetest"
 )
 
@@ -93,6 +94,24 @@ func TestAWideSignalReachesItsSubscribersOnceAcrossARestart(t *testing.T) {
 		et.Equal(t, "element of an instance that came late", et.Must(r.Position(t.Context(), late, 9))(t).Tokens[1].Node.ID, "first")
 		r.Complete(jobs[0])
 		et.Equal(t, "instances reached twice", len(r.Ready("b")), 0)
+	})
+}
+
+// The iterations' second subscriptions have higher keys than all the first ones, and so lie ahead of the listing.
+func TestASignalThatIsListedInPartsPassesLaterSubscriptionsBy(t *testing.T) {
+	first, second := et.Signal("first", "s"), et.Signal("second", "s")
+	twice := et.Step{ID: "each", Root: first.Root + second.Root, XML: `<subProcess id="each"><multiInstanceLoopCharacteristics><extensionElements>` +
+		`<zeebe:loopCharacteristics inputCollection="=for i in 1..20 return i"/></extensionElements></multiInstanceLoopCharacteristics>` +
+		`<startEvent id="in"/>` + first.XML + second.XML + et.Task("a").XML + et.Task("b").XML +
+		et.Flow("in", "first") + et.Flow("first", "a") + et.Flow("first", "second") + et.Flow("second", "b") + `</subProcess>`}
+	et.OnEachStore(t, func(t *testing.T, r *et.Rig) {
+		withSeams(r, seam.Set{Sizes: seam.Sizes{ItemsPerStep: 1}})
+		r.MustDeploy(et.Process("p", twice))
+		r.MustStart("p", nil)
+		et.Must(r.Broadcast(t.Context(), "s", nil))(t)
+		et.Equal(t, "reached once and twice by the first signal", fmt.Sprint(len(r.Ready("a")), len(r.Ready("b"))), "20 0")
+		et.Must(r.Broadcast(t.Context(), "s", nil))(t)
+		et.Equal(t, "reached by the second", len(r.Ready("b")), 20)
 	})
 }
 

@@ -2,7 +2,6 @@ package interpreter
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/bpmn"
@@ -63,12 +62,18 @@ func (c Start) check(x *run) *Rejection {
 		return reject(api.InvalidState, "process %q has no none start event; it starts only by its message, timer, signal or condition", process.ID)
 	case len(c.Tags) > maxTags:
 		return reject(api.InvalidArgument, "an instance can have at most %d tags, but %d were given", maxTags, len(c.Tags))
-	case len(c.BusinessID) > bpmn.MaxLabelBytes || slices.ContainsFunc(c.Tags, func(tag string) bool { return len(tag) > bpmn.MaxLabelBytes }):
-		return reject(api.InvalidArgument, "a tag or the business id is longer than the limit of %d bytes", bpmn.MaxLabelBytes)
 	case max(len(c.Before), len(c.StopAfter)) > mostInstructions:
 		return reject(api.InvalidArgument, "there are %d elements to start before or to terminate after, but the limit is %d", max(len(c.Before), len(c.StopAfter)), mostInstructions)
 	case c.Variables.Size() > x.Limits.MaxVariableBytes:
 		return reject(api.InvalidArgument, "%s", x.tooLarge(c.Variables.Size()))
+	}
+	if rejection := needLabel("the business id", c.BusinessID); rejection != nil {
+		return rejection
+	}
+	for _, tag := range c.Tags {
+		if rejection := needLabel("a tag", tag); rejection != nil {
+			return rejection
+		}
 	}
 	for _, id := range c.Before {
 		if _, rejection := scopesToCreate(process.Root, id); rejection != nil {

@@ -66,7 +66,13 @@ func (s *Store) addToBacklog(in *Instance, size int) {
 	b.bytes += int64(max(size, 1)) // so that a Mark is after all that has joined
 	if in.Ended() && !s.Shared() {
 		b.ended = append(b.ended, in)
-	} else if !in.Ended() && in.Changes() > s.maxChanges() && !slices.Contains(b.muchChanged, in) {
+	} else if !in.Ended() && in.Changes() > s.maxChanges() {
+		b.listAsMuchChanged(in)
+	}
+}
+
+func (b *backlog) listAsMuchChanged(in *Instance) {
+	if !slices.Contains(b.muchChanged, in) {
 		b.muchChanged = append(b.muchChanged, in)
 	}
 }

@@ -16,7 +16,6 @@ func (tx *Tx) DeleteRoot(root state.Key) (found, done bool, err error) {
 	// PostgreSQL has no journal, and indexes an instance as it ends.
 	if s := tx.store; !s.Shared() && (s.HasBacklog() || s.journal.firstID < s.journal.nextID) {
 		if err := tx.TryCatchUp(Always); err != nil {
-			s.backlog.holdsWorkBack = true // so that a batch is tried again after the next piece
 			return false, false, err
 		}
 	}

@@ -55,8 +55,11 @@ func (r Reader) File(key state.Key) (content []byte, err error) {
 	return content, err
 }
 
-// FileSize is the length of File, or math.MaxInt32 for one that is so large as to be in pieces.
+// FileSize is the length of File.
 func (r Reader) FileSize(key state.Key) (size int, err error) {
-	_, err = r.conn.Row(`SELECT CASE WHEN next IS NULL THEN length(content) ELSE 2147483647 END FROM belay_file WHERE key = ?`, sqldb.Args(key), &size)
+	_, err = r.conn.Row(`WITH RECURSIVE piece(bytes, next) AS (
+			SELECT length(content), next FROM belay_file WHERE key = ?
+			UNION SELECT length(f.content), f.next FROM piece JOIN belay_file f ON f.key = piece.next
+		) SELECT coalesce(sum(bytes), 0) FROM piece`, sqldb.Args(key), &size)
 	return size, err
 }

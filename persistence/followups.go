@@ -45,14 +45,6 @@ func (tx *Tx) DeleteFollowUp(key state.Key) error {
 	return tx.conn.Exec(`DELETE FROM belay_follow_up WHERE key = ?`, key)
 }
 
-// ListSubscribers makes the subscriptions that are open to a topic now the items of a follow-up.
-func (tx *Tx) ListSubscribers(followUp state.Key, topic Topic) error {
-	if err := tx.saveSubscriptions(topic); err != nil {
-		return err
-	}
-	return tx.conn.Exec(`INSERT INTO belay_follow_up_item (follow_up, key) SELECT ?, key FROM belay_subscription WHERE topic = ?`, followUp, topic)
-}
-
 // Items lists up to limit of a follow-up's items, lowest key first.
 func (tx *Tx) Items(followUp state.Key, limit int) ([]state.Key, error) {
 	return sqldb.Column[state.Key](tx.conn, `SELECT key FROM belay_follow_up_item WHERE follow_up = ? ORDER BY key LIMIT ?`, followUp, limit)

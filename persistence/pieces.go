@@ -2,7 +2,6 @@ package persistence
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/belay-bpmn/belay/internal/state"
 )
@@ -38,9 +37,8 @@ func (tx *Tx) indexPiece(in *Instance) error {
 }
 
 func (s *Store) listForPieces(in *Instance) {
-	if s.addToBacklog(in, 0); !slices.Contains(s.backlog.muchChanged, in) {
-		s.backlog.muchChanged = append(s.backlog.muchChanged, in)
-	}
+	s.addToBacklog(in, 0)
+	s.backlog.listAsMuchChanged(in)
 }
 
 // mostPiecesBehind is what may have to be indexed in one go, when an instance ends or is taken away.
@@ -52,22 +50,24 @@ func (tx *Tx) Admit(in *Instance) error {
 	s := tx.store
 	if in.admittedIn != s.transactions && tx.needsPieces(in) && in.Changes() > mostPiecesBehind*s.pieceSize() {
 		s.listForPieces(in)
-		s.backlog.holdsWorkBack = true
-		return ErrAway
+		return s.holdBack()
 	}
 	in.admittedIn = s.transactions
 	return nil
 }
 
-// LetGo reports whether work has had to wait for a piece since the last call. It is called with each Tidy.
+// holdBack is the error for work that is to be tried again after the next piece.
+func (s *Store) holdBack() error {
+	s.backlog.holdsWorkBack = true
+	return ErrAway
+}
+
+// LetGo reports whether work has been held back since the last call. It is called with each Tidy.
 func (s *Store) LetGo() bool {
 	had := s.backlog.holdsWorkBack
 	s.backlog.holdsWorkBack = false
 	return had
 }
-
-// HasPieces reports whether TryCatchUp or Admit may be waiting for the next Tidy.
-func (s *Store) HasPieces() bool { return len(s.backlog.muchChanged) > 0 }
 
 // isUnfinished reports whether a search must wait for an instance that it has tried to index.
 func (tx *Tx) isUnfinished(root state.Key) bool {

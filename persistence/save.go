@@ -17,6 +17,8 @@ type instanceRows struct {
 	historyApart, oldSnapshots *sqldb.Bulk
 	offers, takenOffers        *sqldb.Bulk
 	subscriptions, closed      *sqldb.Bulk
+	// toSignals takes the place of subscriptions for those.
+	toSignals *sqldb.Bulk
 	// endings become one row of listedEndings.
 	endings       endings
 	listedEndings *sqldb.Bulk
@@ -41,6 +43,7 @@ func newInstanceRows() instanceRows {
 		offers:         sqldb.Insert("belay_offer", offer...),
 		takenOffers:    sqldb.Delete("belay_offer", offer...),
 		subscriptions:  sqldb.Insert("belay_subscription", subscription...),
+		toSignals:      sqldb.InsertWith("belay_subscription", "since", broadcastsSoFar, subscription...),
 		closed:         sqldb.Delete("belay_subscription", subscription...),
 	}
 }
@@ -48,7 +51,7 @@ func newInstanceRows() instanceRows {
 func (r *instanceRows) all() []*sqldb.Bulk {
 	return []*sqldb.Bulk{
 		r.history, r.historyApart, r.roots, r.endedRoots, r.snapshots, r.endedSnapshots, r.oldSnapshots,
-		r.takenOffers, r.offers, r.closed, r.subscriptions, r.listedEndings,
+		r.takenOffers, r.offers, r.closed, r.subscriptions, r.toSignals, r.listedEndings,
 	}
 }
 
@@ -227,7 +230,7 @@ func (tx *Tx) TryCatchUp(mark Mark) error {
 	}
 	behind = slices.DeleteFunc(behind, func(root state.Key) bool { return tx.store.cache[root].isAfter(mark) })
 	if err = tx.index(behind, false); err == nil && slices.ContainsFunc(behind, tx.isUnfinished) {
-		return ErrAway
+		return tx.store.holdBack()
 	}
 	return err
 }

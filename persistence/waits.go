@@ -111,12 +111,19 @@ func (s *Store) gatherWaits(in *Instance) {
 			addWait(s.rows.takenOffers, s.rows.closed, entity, mark.ListedAs)
 		}
 		if wanted && (!mark.Listed || moved) {
-			addWait(s.rows.offers, s.rows.subscriptions, entity, listedAs(entity))
+			addWait(s.rows.offers, s.rows.subscriptionsLike(entity), entity, listedAs(entity))
 		}
 		s.backlog.setNoted(entity, false)
 		markListed(entity)
 	}
 	in.waits = nil
+}
+
+func (r *instanceRows) subscriptionsLike(entity state.Entity) *sqldb.Bulk {
+	if b, ok := entity.(*state.Subscription); ok && b.Kind == api.ForSignal {
+		return r.toSignals
+	}
+	return r.subscriptions
 }
 
 func addWait(jobs, subscriptions *sqldb.Bulk, entity state.Entity, place string) {

@@ -45,6 +45,16 @@ type Bulk struct {
 // Insert makes a Bulk that adds rows.
 func Insert(table string, fields ...Field) *Bulk { return insert("INSERT", table, "", fields) }
 
+// InsertWith is Insert for rows with one more column, which gets the value of an SQL expression.
+func InsertWith(table, column, expression string, fields ...Field) *Bulk {
+	into := fmt.Sprintf("INSERT INTO %s (%s, %s) ", table, column, list(fields, ", ", name))
+	row := "(" + expression + strings.Repeat(", ?", len(fields)) + ")"
+	return &Bulk{
+		fields: fields, one: into + valueRows(row, 1), many: into + valueRows(row, rowsPerStatement),
+		arrays: into + "SELECT " + expression + ", given.* FROM " + unnest(fields),
+	}
+}
+
 // Upsert makes a Bulk that adds or replaces whole rows. The first keys fields
 // are the primary key. One Flush must not hold the same key twice.
 func Upsert(table string, keys int, fields ...Field) *Bulk {

@@ -42,6 +42,14 @@ var crowdCases = []heavyCase{
 		t.post("/v2/signals/broadcast", `{"signalName":"go"}`)
 		t.awaitCompleted("p", 1)
 	}},
+	{name: "audience", title: "A signal for %s iterations of 20 instances", small: 2000, full: 400_000, run: func(t *trial, n int) {
+		t.deploy(process("p", each(within(signal("wait", "go")))))
+		for range 20 {
+			t.awaitActive(t.start("p", sized(n/20)), n/20)
+		}
+		t.post("/v2/signals/broadcast", `{"signalName":"go"}`)
+		t.awaitCompleted("p", 20)
+	}},
 	{name: "conditions", title: "A variable that meets the conditions of %s iterations", small: 1000, full: 50_000, run: func(t *trial, n int) {
 		t.deploy(process("p", each(within(element("intermediateCatchEvent", "wait", `<conditionalEventDefinition><condition>=go = 2</condition></conditionalEventDefinition>`)))))
 		instance := t.start("p", sized(n))

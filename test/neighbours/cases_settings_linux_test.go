@@ -60,7 +60,7 @@ var settingCases = []heavyCase{
 		t.post(activation, `{"elements":`+repeated(5000, `{"elementId":"t"}`)+`}`)
 		t.expectRefusal(t.tryPost("/v2/process-instances", `{"processDefinitionId":"p","startInstructions":`+repeated(n, `{"elementId":"t"}`)+`}`), "the limit is 5000")
 		t.post("/v2/process-instances", `{"processDefinitionId":"p","startInstructions":`+repeated(5000, `{"elementId":"t"}`)+`}`)
-		t.expectRefusal(t.tryPost("/v2/process-instances", `{"processDefinitionId":"p","businessId":`+text(n/100)+`}`), "the limit of 4096")
+		t.expectRefusal(t.tryPost("/v2/process-instances", `{"processDefinitionId":"p","businessId":`+text(n/100)+`}`), "but the limit is 4096")
 	}},
 	{name: "listener-variables", title: "A task listener that is shown %s small variables", small: 3000, full: 100_000, run: func(t *trial, n int) {
 		t.deploy(process("p", userTask("work", `<zeebe:taskListeners><zeebe:taskListener eventType="completing" type="listen"/></zeebe:taskListeners>`)))

@@ -18,6 +18,8 @@ const (
 	roundRecords = 5000
 	// latePart leaves a command about 25 records, which take most to their next wait states.
 	latePart = 100
+	// lastPart leaves it one step, since a thousand instances may have to start in one commit.
+	lastPart = 10_000
 	// errandWork is about a quarter of a second, after which the instance's own commands get a turn.
 	errandWork = 5_000_000
 )
@@ -31,6 +33,8 @@ func (t *Tx) budgetFor(in *persistence.Instance, command interpreter.Command) in
 	// A caller's command is to reach the next wait states if it can. Ticks come round after round.
 	if _, isTick := command.(interpreter.Tick); isTick {
 		budget.Part = 2 * t.node.Store.RowCost()
+	} else if t.records-t.beforeCause.records >= 2*roundRecords {
+		budget.Part = lastPart
 	} else if t.isFannedOut() {
 		budget.Part = latePart
 	}

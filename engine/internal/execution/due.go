@@ -269,11 +269,8 @@ func (t *Tx) nextDue() (int64, error) {
 
 // IsBusy reports whether anything is due, or left over from earlier commands.
 func (t *Tx) IsBusy() (bool, error) {
-	d := &t.node.due
-	if t.node.Store.HasAway() || !t.node.Clock().Before(d.sweepAt) || len(t.node.errands.heavy)+len(t.node.errands.cold) > 0 {
-		return true, nil
-	}
-	if len(t.node.errands.waiting) > 0 && t.node.Store.HasPieces() { // they go on after the next
+	d, e := &t.node.due, &t.node.errands
+	if t.node.Store.HasAway() || !t.node.Clock().Before(d.sweepAt) || len(e.heavy)+len(e.cold)+len(e.waiting) > 0 {
 		return true, nil
 	}
 	if !t.node.Peers.Possible() && (d.hasFollowUps || d.next > t.Now) {

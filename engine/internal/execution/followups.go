@@ -42,6 +42,8 @@ type followUp struct {
 	Trace string `json:"trace,omitzero"`
 	// Begun is set after the first step, for a kind that starts with one of its own.
 	Begun bool `json:"begun,omitzero"`
+	// Audience is set while a signal has subscribers that are not its items yet.
+	Audience *persistence.Audience `json:"audience,omitzero"`
 	// IsApart says that the Variables are stored apart.
 	IsApart bool `json:"apart,omitzero"`
 }

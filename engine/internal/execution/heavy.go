@@ -30,7 +30,7 @@ type errands struct {
 	// cold lists the definitions that work waits for, and compiledAt those that it has lately waited for.
 	cold       []*catalog.Cold
 	compiledAt map[api.Key]time.Time
-	// waiting lists the follow-ups and due instances that wait for an errand to end.
+	// waiting lists the follow-ups and due instances that wait for an errand to end, or for a piece to be indexed.
 	waiting []api.Key
 	// One lane for each keeps a load from waiting behind steps, and bounds the memory of all.
 	loading, stepping, carrying lane
@@ -60,7 +60,7 @@ func (n *Node) markHeavy(root api.Key) {
 	}
 }
 
-// await has a stored follow-up or a due instance passed over until an errand ends.
+// await has a stored follow-up or a due instance passed over until resumeWaiting.
 func (n *Node) await(key api.Key) {
 	n.errands.waiting = append(n.errands.waiting, key)
 	n.Store.Postpone(key)
@@ -176,7 +176,7 @@ func (t *Tx) resumeWaiting() {
 	for _, key := range e.waiting {
 		n.Store.Resume(key)
 	}
-	e.waiting, t.HasReturns, n.due.hasFollowUps, n.due.next, n.due.blockedUntil = nil, true, true, state.Immediately, time.Time{}
+	e.waiting, t.HasResumed, n.due.hasFollowUps, n.due.next, n.due.blockedUntil = nil, true, true, state.Immediately, time.Time{}
 	n.Dispatcher.AskAgain()
 	n.inbox.resume()
 }

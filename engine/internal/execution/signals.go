@@ -28,7 +28,9 @@ func (t *Tx) broadcastStep(f *followUp) (cost int, done bool, err error) {
 		return 1, false, err
 	}
 	subscriptions, err := t.Store.Items(f.key, t.stepSize())
-	if err != nil {
+	if err == nil && len(subscriptions) < t.stepSize() && f.Audience != nil {
+		return 1, false, t.listAudience(f)
+	} else if err != nil {
 		return 0, false, err
 	}
 	// Those that are away keep their items, and do not hold up the ones behind them.
@@ -59,14 +61,21 @@ func (t *Tx) broadcastStep(f *followUp) (cost int, done bool, err error) {
 // causes to open does not get it too.
 func (t *Tx) beginBroadcast(f *followUp) error {
 	f.Begun = true
-	key, err := t.keyOf(f)
-	if err != nil {
+	if _, err := t.keyOf(f); err != nil {
 		return err
 	}
-	if err := t.Store.ListSubscribers(key, persistence.SignalTopic(f.Name)); err != nil {
+	if err := t.listAudience(f); err != nil {
 		return err
 	}
 	return t.startNextProcesses(f)
+}
+
+// stepsPerListing is few, since listing a subscriber costs little beside reaching it.
+const stepsPerListing = 4
+
+func (t *Tx) listAudience(f *followUp) (err error) {
+	f.Audience, err = t.Store.ListAudience(f.key, persistence.SignalTopic(f.Name), f.Audience, stepsPerListing*t.stepSize())
+	return err
 }
 
 // startNextProcesses starts a step's share of the processes, in the order of their ids. The follow-up's Process is the next, if any is left.

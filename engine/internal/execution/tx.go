@@ -33,8 +33,8 @@ type Tx struct {
 
 	spent
 	beforeCause spent
-	// HasReturns is set once an instance has come back.
-	HasReturns bool
+	// HasResumed is set once the requests that have got persistence.ErrAway are worth another try.
+	HasResumed bool
 	// returned lists the instances that have come back from a caller's command. HoldsOver
 	// is set once a request has got persistence.ErrAway that is to be tried again in the next transaction.
 	returned  []api.Key

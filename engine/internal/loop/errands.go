@@ -89,3 +89,10 @@ func (l *Loop) releaseHeld() {
 	}
 	l.held = nil
 }
+
+func (l *Loop) releaseIfResumed(t *execution.Tx) {
+	if t.HasResumed {
+		t.HasResumed = false
+		l.releaseHeld()
+	}
+}

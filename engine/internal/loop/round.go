@@ -102,12 +102,10 @@ func (l *Loop) fill(t *execution.Tx, withOwnWork bool) error {
 		l.releaseHeld()
 	}
 	if l.hasTidied = withOwnWork && !l.isBrief && (l.store.NeedsTidying() || idle && l.store.HasBacklog()); l.hasTidied {
-		if l.store.HasPieces() {
-			l.releaseHeld() // they may be waiting for this piece
-		}
 		if err := t.Tidy(idle); err != nil {
 			return err
 		}
+		l.releaseIfResumed(t)
 	}
 	// First let the goroutines run that are about to send a request. A lone
 	// caller has no company to wait for, and would only pay for the switch.
@@ -188,10 +186,7 @@ func (l *Loop) serve(t *execution.Tx) error {
 				l.waiting, i = slices.Delete(l.waiting, i, i+1), i-1
 			}
 		}
-		if t.HasReturns {
-			t.HasReturns = false
-			l.releaseHeld()
-		}
+		l.releaseIfResumed(t)
 	}
 	return nil
 }
