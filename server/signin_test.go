@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/url"
-	"os/exec"
 	"strconv"
 	"strings"
 	"testing"
@@ -68,10 +67,7 @@ func TestPublicURLGivesTheAddressesAndSecuresTheCookies(t *testing.T) {
 // The script runs the provider, npm's oidc-provider, and the browser.
 func TestSignInThroughAProviderOnTwoNodes(t *testing.T) {
 	t.Parallel()
-	chromium, err := exec.LookPath("chromium")
-	if err != nil {
-		t.Skip("chromium is not installed")
-	}
+	chromium := nodetest.Chromium(t)
 	// The provider and the nodes must know each other's addresses, so the script takes over a socket that is open already.
 	socket := Must(net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)}))(t)
 	file := Must(socket.File())(t)
@@ -86,6 +82,8 @@ func TestSignInThroughAProviderOnTwoNodes(t *testing.T) {
 	script := nodetest.Command(t, "testdata/signin.mjs", chromium, issuer, one.URL(), two.URL(), two.GRPCAddress())
 	script.ExtraFiles = append(script.ExtraFiles, file)
 	output, err := script.CombinedOutput()
-	Equal(t, "the script", err, nil)
+	if err != nil {
+		t.Fatalf("%v\n%s", err, output)
+	}
 	Contains(t, string(output), "all is well")
 }

@@ -82,8 +82,17 @@ assert.equal(await answers(await token('robot')), accepted, 'a new key');
 assert.equal(await answers(beforeRotation), unknown, 'a withdrawn key');
 const { processInstanceKey } = await (await call(`${one}/v2/process-instances`, await token('robot'), { processDefinitionId: 'p' })).json();
 const auditor = await token('auditor');
-seconds = 3;
-const shortLived = await token('robot');
+const briefSeconds = 3;
+// Only the tokens that are to expire are short-lived, since a slow machine would outlast others too.
+async function briefly(action) {
+  seconds = briefSeconds;
+  try {
+    return await action();
+  } finally {
+    seconds = 600;
+  }
+}
+const shortLived = await briefly(() => token('robot'));
 
 const browser = await chromium.launch({
   executablePath,
@@ -121,23 +130,31 @@ try {
   assert.match(history, /"type":"task completed"[^}]*"holder":"ann"/);
 
   // The tokens expire. One request renews them, however many ask at once, and the roles are then read again.
-  const cookie = await session();
-  await page.goto('about:blank');
+  const expiredSession = async () => {
+    await context.clearCookies();
+    await page.goto(one);
+    await briefly(async () => {
+      await signIn('ann');
+      await see('No tasks are here');
+      await page.goto('about:blank');
+    });
+    await sleep(briefSeconds * 1000 + 100);
+    return session();
+  };
+  let cookie = await expiredSession();
   people.ann.roles = [];
-  await sleep(seconds * 1000 + 100);
   renewals = 0;
   assert.deepEqual(await statuses(cookie, one, two, one, two), [403, 403, 403, 403]);
   assert.equal(renewals, 1);
   assert.equal(await answers(shortLived), unknown, 'an expired token');
 
   // The provider refuses to renew.
-  const ann = people.ann;
+  const ann = Object.assign(people.ann, { roles: ['tasks'] });
+  cookie = await expiredSession();
   delete people.ann;
-  await sleep(seconds * 1000 + 100);
   assert.deepEqual(await statuses(cookie, one, two), [401, 401]);
 
-  people.ann = { ...ann, roles: ['tasks'] };
-  seconds = 600;
+  people.ann = ann;
   await context.clearCookies();
   await page.goto(two);
   await signIn('ann');

@@ -12,7 +12,7 @@ import (
 )
 
 // patience bounds a wait for something that is sure to come. It is no measure of speed.
-const patience = time.Minute
+const patience = 3 * time.Minute
 
 // Rig is an engine whose methods fail the test on an error.
 type Rig struct {

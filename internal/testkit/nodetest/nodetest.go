@@ -45,8 +45,20 @@ func existing(t testing.TB, path, hint string) string {
 	return path
 }
 
-// timeLimit ends a script that hangs before go test gives up on the whole package.
-const timeLimit = 3 * time.Minute
+// Chromium is the path of that browser. Its build without windows is much the quicker.
+func Chromium(t testing.TB) string {
+	t.Helper()
+	for _, name := range []string{"chromium-headless-shell", "chromium"} {
+		if path, err := exec.LookPath(name); err == nil {
+			return path
+		}
+	}
+	t.Skip("chromium is not installed")
+	return ""
+}
+
+// timeLimit ends a script that hangs before go test gives up on the whole package. It is no measure of speed.
+const timeLimit = 6 * time.Minute
 
 // Command prepares a script to run in the test's folder. Node looks for packages
 // beside a script, so it runs a copy, which cannot import the original's neighbours.

@@ -2,7 +2,6 @@ package console_test
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
 	"testing"
 
@@ -13,16 +12,8 @@ import (
 	"github.com/belay-bpmn/belay/server/internal/servertest"
 )
 
-func installedChromium(t *testing.T) string {
-	chromium, err := exec.LookPath("chromium")
-	if err != nil {
-		t.Skip("chromium is not installed")
-	}
-	return chromium
-}
-
 func TestTheRulesOfEveryPageInABrowser(t *testing.T) {
-	chromium := installedChromium(t)
+	chromium := nodetest.Chromium(t)
 	try := func(t *testing.T, config engine.Config) {
 		t.Parallel()
 		s := servertest.Start(t, config, server.Config{})
@@ -33,7 +24,7 @@ func TestTheRulesOfEveryPageInABrowser(t *testing.T) {
 }
 
 func TestRepairInABrowser(t *testing.T) {
-	chromium := installedChromium(t)
+	chromium := nodetest.Chromium(t)
 	s := servertest.Start(t, engine.Config{}, server.Config{Credentials: servertest.Credentials})
 	file := filepath.Join(t.TempDir(), "refund.bpmn")
 	diagram := servertest.Diagram("refund",
@@ -47,7 +38,7 @@ func TestRepairInABrowser(t *testing.T) {
 }
 
 func TestMigrationAndMovingATokenInABrowser(t *testing.T) {
-	chromium := installedChromium(t)
+	chromium := nodetest.Chromium(t)
 	s := servertest.Start(t, engine.Config{}, server.Config{})
 	s.Deploy(t, "parcel", "pick", "pack", "post")
 	for _, step := range []string{"pick", "pack"} {

@@ -3,7 +3,6 @@ package console_test
 import (
 	"io"
 	"os"
-	"os/exec"
 	"strings"
 	"testing"
 
@@ -17,10 +16,7 @@ import (
 
 // With BELAY_SCREENSHOTS set to a folder, the test leaves pictures of the form there.
 func TestAFormIsFilledInInABrowser(t *testing.T) {
-	chromium, err := exec.LookPath("chromium")
-	if err != nil {
-		t.Skip("chromium is not installed")
-	}
+	chromium := nodetest.Chromium(t)
 	s, _ := team(t, engine.Config{})
 	read := func(name string) []byte { return servertest.Must(os.ReadFile(name))(t) }
 	task := `<userTask id="ask" name="Check the order"><extensionElements><zeebe:userTask/><zeebe:formDefinition formId="order"/></extensionElements></userTask>`

@@ -24,7 +24,7 @@ func (s *site) breakingChange() []byte {
 }
 
 func TestARehearsalInABrowser(t *testing.T) {
-	chromium, s, file := installedChromium(t), open(t), filepath.Join(t.TempDir(), "order.bpmn")
+	chromium, s, file := nodetest.Chromium(t), open(t), filepath.Join(t.TempDir(), "order.bpmn")
 	s.check(os.WriteFile(file, s.breakingChange(), 0o600))
 	servertest.Contains(t, nodetest.Run(t, "testdata/rehearse.mjs", chromium, s.URL(), s.secret, file), "OK: rehearsed")
 }

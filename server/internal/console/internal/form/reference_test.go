@@ -6,7 +6,6 @@ import (
 	"maps"
 	"math/rand/v2"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -226,10 +225,7 @@ func decodeAll(text []byte) (all map[string]any) {
 }
 
 func compare(t *testing.T, trials []trial) {
-	chromium, err := exec.LookPath("chromium")
-	if err != nil {
-		t.Skip("chromium is not installed")
-	}
+	chromium := nodetest.Chromium(t)
 	in, out := filepath.Join(t.TempDir(), "trials.json"), filepath.Join(t.TempDir(), "results.json")
 	must(0, os.WriteFile(in, must(json.Marshal(trials)), 0o600))
 	nodetest.Run(t, "testdata/reference.mjs", chromium, newYork.String(), in, out)
