@@ -119,7 +119,19 @@ func (s *Store) HasBacklog() bool { return s.backlog.count > 0 }
 
 // NeedsTidying reports whether enough has gathered for Tidy.
 func (s *Store) NeedsTidying() bool {
-	return len(s.backlog.ended) >= writtenTogether || len(s.backlog.muchChanged) > 0 || s.backlog.isOverfull(s.backlogLimit())
+	b := &s.backlog
+	return len(b.ended) >= writtenTogether || s.endedShare() < len(b.ended) || len(b.muchChanged) > 0 || b.isOverfull(s.backlogLimit())
+}
+
+// shortChanges are those of a short instance. Any number of such go together, so that indexing keeps up with them.
+const shortChanges = 32
+
+// endedShare is how many of the instances that have ended are written at once.
+func (s *Store) endedShare() (count int) {
+	for changes := 0; count < len(s.backlog.ended) && changes < s.changesPerShare(); count++ {
+		changes += max(s.backlog.ended[count].Changes()-shortChanges, 0)
+	}
+	return count
 }
 
 // Mark is a point in the growth of the backlog, which counts bytes of records.
@@ -147,14 +159,15 @@ func (s *Store) IsFarBehind(mark Mark) bool {
 	return count > 2*s.backlogLimit()/tidyings || changes > s.changesPerShare()
 }
 
-// Tidy works off the instances that have ended and, if the backlog is too
+// Tidy works off a share of the instances that have ended and, if the backlog is too
 // long or isEager is set, a share of its oldest.
 func (tx *Tx) Tidy(isEager bool) error {
 	b := &tx.store.backlog
 	var roots []state.Key
-	for _, in := range b.ended {
+	for _, in := range b.ended[:tx.store.endedShare()] {
 		roots = append(roots, in.Key())
 	}
+	b.ended = slices.Delete(b.ended, 0, len(roots))
 	// They take turns, since one that has more pieces is listed again.
 	for changes := 0; len(b.muchChanged) > 0 && changes < tx.store.changesPerShare(); b.muchChanged = b.muchChanged[1:] {
 		if in := b.muchChanged[0]; in.inBacklog {
@@ -162,8 +175,6 @@ func (tx *Tx) Tidy(isEager bool) error {
 		}
 		b.muchChanged[0] = nil
 	}
-	clear(b.ended)
-	b.ended = b.ended[:0]
 	if limit := tx.store.backlogLimit(); isEager || b.isOverfull(limit) {
 		roots = append(roots, b.oldestShare(limit, tx.store.changesPerShare())...)
 	}
