@@ -103,9 +103,13 @@ func (e *Engine) StreamJobs(ctx context.Context, r JobRequest, send func(*Activa
 			return refuse.Closed()
 		}
 		for jobs := w.Take(false); len(jobs) > 0 && err == nil; jobs = jobs[1:] {
+			weight := dispatch.WeightOf(jobs[0]) // the job is send's from here on
 			if err = send(dispatch.Own(jobs[0])); err != nil {
 				e.loop.Release(ctx, jobs)
+			} else if w.Sent(weight) {
+				e.loop.Try(ctx, func(t *execution.Tx) error { t.Dispatcher().Wake(w); return nil })
 			}
+			jobs[0] = nil
 		}
 	}
 	return err

@@ -47,7 +47,8 @@ type meter struct {
 	phase        *state.Element
 	phaseSteps   int64
 	phaseRecords int
-	// reading is what the present evaluation sees, and unread says that it was denied a variable.
+	// reading is what the present evaluation sees from the place of viewer, and unread says that it was denied a variable.
+	viewer  *state.Element
 	reading expressions.Variables
 	unread  bool
 	// decoded is the memory of the large variables that it has read, which have these names.
@@ -142,8 +143,12 @@ func (x *run) stepLimit() int64 {
 func (x *run) feel(variables expressions.Variables) expressions.Env {
 	env := expressions.Env{Variables: withInstance(variables), Now: time.UnixMilli(x.now).UTC(), Limits: x.Limits.Expression, Usage: &x.meter.usage, Chance: x.Chance}
 	env.Limits.Steps = min(x.stepLimit(), x.stepsLeft())
-	if e := x.meter.phase; e != nil && x.state.VariableBytes()+e.Payload.Size() >= weighedBytes {
-		x.meter.reading, env.Variables = env.Variables, (*metered)(x)
+	e := x.meter.phase
+	if e == nil {
+		e = viewerOf(variables)
+	}
+	if e != nil && x.state.VariableBytes()+e.Payload.Size() >= weighedBytes {
+		x.meter.viewer, x.meter.reading, env.Variables = e, env.Variables, (*metered)(x)
 		x.meter.decoded, x.meter.decodedNames = 0, x.meter.decodedNames[:0]
 	}
 	return env
@@ -153,16 +158,24 @@ func (x *run) feel(variables expressions.Variables) expressions.Env {
 // It gives the error that the evaluation is to fail with.
 func (x *run) afford(env expressions.Env, err error) error {
 	outOfSteps := err != nil && errors.Is(err, expressions.ErrSteps)
-	switch {
+	switch tooMuch := x.checkDecoded(); {
 	case x.meter.unread || outOfSteps && env.Limits.Steps < x.stepLimit():
 		x.putOff()
-	case x.meter.decoded > x.decodedLimit():
-		x.meter.decoded = 0
-		return fmt.Errorf("the variables that it reads would take more than %d bytes of memory, which is the limit (four times MaxExpressionBytes)", x.decodedLimit())
+	case tooMuch != nil:
+		return tooMuch
 	case outOfSteps && !x.canPutOff():
 		return fmt.Errorf("%w; here an expression gets a tenth of that setting, so compute this in a mapping or a script task", err)
 	}
 	return err
+}
+
+// checkDecoded follows an evaluation.
+func (x *run) checkDecoded() error {
+	if x.meter.decoded <= x.decodedLimit() {
+		return nil
+	}
+	x.meter.decoded = 0
+	return fmt.Errorf("the variables that it reads would take more than %d bytes of memory, which is the limit (four times MaxExpressionBytes)", x.decodedLimit())
 }
 
 // metered is the variables of an evaluation. It counts what decoding them costs, and denies what the budget cannot pay.
@@ -178,7 +191,7 @@ func (m *metered) Lookup(name string) (expressions.Value, bool) {
 			return x.meter.reading.Lookup(name)
 		}
 	}
-	v := x.meter.phase.Visible(name)
+	v := x.meter.viewer.Visible(name)
 	if v == nil || v.Size() < weighedBytes {
 		return x.meter.reading.Lookup(name)
 	}
@@ -211,7 +224,9 @@ func (x *run) affordReading(name string, toDecode int, memory func() int) bool {
 	if m.unread = m.unread || int64(toDecode/bytesPerStep) > x.stepsLeft(); m.unread {
 		return false
 	}
-	m.usage.Steps += int64(toDecode / bytesPerStep)
+	if m.phase != nil { // conditions share a limit on steps, which must not depend on what is decoded already
+		m.usage.Steps += int64(toDecode / bytesPerStep)
+	}
 	if !slices.Contains(m.decodedNames, name) {
 		bytes := memory()
 		m.decoded, m.decodedNames = m.decoded+bytes, append(m.decodedNames, name)

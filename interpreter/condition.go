@@ -3,6 +3,7 @@ package interpreter
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/belay-bpmn/belay/api"
@@ -51,9 +52,13 @@ func (x *run) checkConditions() {
 		env.Limits.Steps = max(end-x.meter.usage.Steps, 1)
 		// A condition that fails or is not a boolean counts as false, but not one that was never found out.
 		value, err := event.Event.Condition.Evaluate(env)
+		why := x.checkDecoded()
 		if errors.Is(err, expressions.ErrSteps) || errors.Is(err, expressions.ErrBytes) {
-			failure := badValue("the condition %s of %q, and any after it, could not be checked: those of one change may take %d steps "+
-				"(a tenth of MaxExpressionSteps) and MaxExpressionBytes; they are checked again when their variables change", shown(event.Event.Condition), event.ID, limit)
+			why = fmt.Errorf("those of one change may take %d steps (a tenth of MaxExpressionSteps) and MaxExpressionBytes", limit)
+		}
+		if why != nil {
+			failure := badValue("the condition %s of %q, and any after it, could not be checked: %v; they are checked again when their variables change",
+				shown(event.Event.Condition), event.ID, why)
 			failure.Running = true
 			x.failWithIncident(b.Element, failure)
 			return
@@ -64,7 +69,7 @@ func (x *run) checkConditions() {
 	}
 }
 
-// affordConditions puts the phase off rather than change a variable that very many conditions may read.
+// affordConditions puts the phase off rather than change a variable that very many conditions may read, or one that reads much.
 func (x *run) affordConditions(e *state.Element, variables state.Variables, local bool) {
 	if x.meter.Writes == 0 || !x.state.HasConditions() {
 		return
@@ -87,35 +92,34 @@ func (x *run) affordConditions(e *state.Element, variables state.Variables, loca
 			}
 		}
 	}
+	if x.canPutOff() {
+		var u undecoded
+		u.addForConditions(x.state, e, variables, local)
+		x.affordDecoding(u)
+	}
 }
 
 func (x *run) affectedBy(w write) []*state.Subscription {
-	var affected []*state.Subscription
-	consider := func(b *state.Subscription) {
-		if b.Kind != api.ForCondition || !slices.Contains(b.Reads, w.name) {
-			return
-		}
-		event := &eventOf(b).Event
-		v := b.Element.Visible(w.name)
-		if v != nil && v.Element == w.scope && (w.created && event.OnCreate || !w.created && event.OnUpdate) {
-			affected = append(affected, b)
-		}
-	}
-	// Whichever is shorter is searched, the scope's tree or the list of readers,
-	// so that one iteration's write does not cost a look at all the others.
-	budget := x.state.ReaderCount(w.name)
-	for e := range w.scope.Tree() {
-		budget--
-		if budget < 0 {
-			affected = nil
-			for _, b := range x.state.Readers(w.name) {
-				consider(b)
-			}
-			break
+	return slices.DeleteFunc(readersNear(x.state, w.scope, w.name), func(b *state.Subscription) bool {
+		event, v := &eventOf(b).Event, b.Element.Visible(w.name)
+		isAffected := v != nil && v.Element == w.scope && (w.created && event.OnCreate || !w.created && event.OnUpdate)
+		return !isAffected
+	})
+}
+
+// readersNear lists the conditions inside a scope that read a name, and perhaps others. Whichever is shorter is searched,
+// the scope's tree or the list of readers, so that one iteration's write does not cost a look at all the others.
+func readersNear(s *state.State, scope *state.Element, name string) (readers []*state.Subscription) {
+	budget := s.ReaderCount(name)
+	for e := range scope.Tree() {
+		if budget--; budget < 0 {
+			return s.Readers(name)
 		}
 		for _, b := range e.Subscriptions {
-			consider(b)
+			if b.Kind == api.ForCondition && slices.Contains(b.Reads, name) {
+				readers = append(readers, b)
+			}
 		}
 	}
-	return affected
+	return readers
 }

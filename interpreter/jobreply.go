@@ -54,6 +54,15 @@ func (x *run) checkWaitingResults(result state.Variables) *Rejection {
 	return reject(api.InvalidState, "results of more than %d bytes (MaxVariableBytes) already wait in process instance %d; resolve its incidents, or resume it", limit, x.state.Key())
 }
 
+// CheckMessage refuses the variables of a message where a job's result would be, since they wait in the same way.
+func CheckMessage(s *state.State, limits Limits, variables state.Variables) error {
+	x := run{Env: Env{Limits: limits}, state: s}
+	if rejection := x.checkWaitingResults(variables); rejection != nil {
+		return rejection
+	}
+	return nil
+}
+
 func (x *run) completeJob(job *state.Job, c api.CompleteJob) {
 	e := job.Element
 	job.Denied, job.DeniedReason, x.result.Chain = c.Denied, clipped(c.DeniedReason), job.Chain

@@ -122,7 +122,10 @@ func (x *run) planEvent(e *state.Element, event *bpmn.Event) (*state.Subscriptio
 		name, failure := x.name(e, event.Name, "the signal name")
 		return &state.Subscription{Kind: api.ForSignal, Name: name}, failure
 	case bpmn.ConditionalEvent:
-		return &state.Subscription{Kind: api.ForCondition, Reads: event.Condition.Names()}, nil
+		b, u := &state.Subscription{Kind: api.ForCondition, Reads: event.Condition.Names()}, undecoded{}
+		u.add(e, b.Reads)
+		x.affordDecoding(u)
+		return b, nil
 	case bpmn.TimerEvent:
 		return convert(x, e, event.Timer, "the timer", func(value expressions.Value) (*state.Subscription, error) {
 			firing, fires, err := boundary.FirstFiring(event.TimerType, value, x.now)

@@ -125,6 +125,7 @@ func (s *Store) NextToLoad() *Absence {
 		return nil
 	}
 	next := s.toLoad[0]
+	s.toLoad[0] = nil // or the list would keep each instance in memory
 	s.toLoad, next.isUnwanted = s.toLoad[1:], s.away[next.Root] != next
 	return next
 }

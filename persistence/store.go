@@ -96,6 +96,8 @@ type Store struct {
 	ahead    readAhead
 	// transactions counts them, so that an instance knows whether this one has locked it.
 	transactions int64
+	// logWatchedIn is the one after which WatchLog last looked.
+	logWatchedIn int64
 }
 
 // Open opens a store, and creates or migrates it as needed.
@@ -215,4 +217,13 @@ func IsConflict(err error) bool { return sqldb.IsConflict(err) }
 var ErrUnknownOutcome = sqldb.ErrUnknownOutcome
 
 // Checkpoint does, between transactions, what would make a large commit twice as long. It reports whether there was any of that.
-func (s *Store) Checkpoint() bool { return s.db.Checkpoint() }
+func (s *Store) Checkpoint() bool { return s.db.Checkpoint(true) }
+
+// WatchLog follows each round, and keeps the end of a long read from making any commit long.
+func (s *Store) WatchLog() {
+	const transactionsPerLook = 16
+	if s.transactions-s.logWatchedIn >= transactionsPerLook {
+		s.logWatchedIn = s.transactions
+		s.db.Checkpoint(false)
+	}
+}

@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/lib/pq"
 	"modernc.org/sqlite"
@@ -30,6 +31,9 @@ type DB struct {
 	writer, reader chan *Conn
 	lanes          lanes
 	writerSetup    []string
+	// isLogOverdue belongs to whoever has the writer, and copying is held by copyAside.
+	isLogOverdue bool
+	copying      sync.Mutex
 	// server is nil for SQLite.
 	server *server
 	// onStatement is nil outside tests.
@@ -68,7 +72,7 @@ func OpenSQLite(path string) (*DB, error) {
 		return nil, err
 	}
 	db := newDB(handle, readers)
-	db.writerSetup = []string{"PRAGMA cache_size = -16384", fmt.Sprint("PRAGMA wal_autocheckpoint = ", checkpointPages), "PRAGMA temp_store = MEMORY"}
+	db.writerSetup = []string{"PRAGMA cache_size = -16384", autoCheckpoint(checkpointPages), "PRAGMA temp_store = MEMORY"}
 	return db, nil
 }
 
@@ -131,6 +135,8 @@ func (db *DB) Close() error {
 			}
 		}()
 	}
+	db.copying.Lock()
+	defer db.copying.Unlock()
 	return db.SQL.Close()
 }
 

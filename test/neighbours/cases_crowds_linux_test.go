@@ -51,7 +51,7 @@ var crowdCases = []heavyCase{
 		t.awaitCompleted("p", 20)
 	}},
 	{name: "conditions", title: "A variable that meets the conditions of %s iterations", small: 1000, full: 50_000, run: func(t *trial, n int) {
-		t.deploy(process("p", each(within(element("intermediateCatchEvent", "wait", `<conditionalEventDefinition><condition>=go = 2</condition></conditionalEventDefinition>`)))))
+		t.deploy(process("p", each(within(conditional("wait", "go = 2")))))
 		instance := t.start("p", sized(n))
 		t.awaitActive(instance, n)
 		for value := range 3 {

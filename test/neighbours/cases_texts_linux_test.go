@@ -49,7 +49,7 @@ var textCases = []heavyCase{
 		t.expectRefusal(err, "MaxVariableBytes")
 	}},
 	{name: "readers", title: "%s iterations that each wait for a condition on 1,000 variables, which get incidents", small: 200, full: 50_000, lowered: lessRoom, run: func(t *trial, n int) {
-		wait := element("intermediateCatchEvent", "wait", `<conditionalEventDefinition><condition>=false and [`+numbered(999, "v%d,")+`v] = []</condition></conditionalEventDefinition>`)
+		wait := conditional("wait", "false and ["+numbered(999, "v%d,")+"v] = []")
 		t.deploy(process("p", each(within(wait))))
 		t.start("p", sized(n))
 		t.awaitIncident("MaxVariableBytes")

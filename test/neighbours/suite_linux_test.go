@@ -32,7 +32,7 @@ type heavyCase struct {
 }
 
 func allCases() []heavyCase {
-	return slices.Concat(expressionCases, payloadCases, instanceCases, loopCases, definitionCases, readingCases, exportCases, heldCases, transactionCases, connectorCases, nameCases, crowdCases, productCases, catalogCases, settingCases, textCases)
+	return slices.Concat(expressionCases, payloadCases, instanceCases, loopCases, definitionCases, readingCases, exportCases, heldCases, transactionCases, connectorCases, nameCases, crowdCases, productCases, catalogCases, settingCases, textCases, lateCases)
 }
 
 var databases = []string{"SQLite", "PostgreSQL"}

@@ -199,7 +199,12 @@ func (d *Dispatcher) letGo(job api.Key) {
 		h.window = min(h.window+1, maxWindow)
 	}
 	h.held, h.heldBytes = h.held-1, h.heldBytes-h.size
-	for _, q := range h.queues {
+	d.Wake(h.Worker)
+}
+
+// Wake says that a worker may have room again.
+func (d *Dispatcher) Wake(w *Worker) {
+	for _, q := range w.queues {
 		d.wake(q)
 	}
 }

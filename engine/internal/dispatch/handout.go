@@ -171,8 +171,8 @@ func (d *Dispatcher) Deliver() (unwanted []*api.ActivatedJob) {
 		}
 		wasFull := w.isFull
 		w.staged, w.bytes, w.isFull, w.isServed = nil, 0, false, !w.IsStream
-		for i := 0; wasFull && i < len(w.queues); i++ {
-			d.wake(w.queues[i])
+		if wasFull {
+			d.Wake(w)
 		}
 	}
 	clear(d.served)

@@ -30,7 +30,7 @@ func (t *Tx) Publish(name, correlationKey, id string, variables api.Variables, t
 		err = t.checkReach(name, correlationKey, subscribers, variables)
 	}
 	if err == nil {
-		err = t.awaitSubscribers(subscribers)
+		err = t.awaitSubscribers(subscribers, variables)
 	}
 	if err == nil {
 		err = t.accept(stored, variables, timeToLive)
@@ -64,16 +64,19 @@ func (t *Tx) checkReach(name, correlationKey string, subscribers []persistence.S
 	return t.awaitStarts(starts)
 }
 
-// awaitSubscribers is the last moment at which a message can wait for an instance that is away.
-func (t *Tx) awaitSubscribers(subscribers []persistence.Subscriber) error {
+// awaitSubscribers is the last moment at which a message can wait for an instance that is away, or be refused for one that has no room.
+func (t *Tx) awaitSubscribers(subscribers []persistence.Subscriber, variables api.Variables) error {
 	keys := make([]api.Key, len(subscribers))
 	for i, subscriber := range subscribers {
 		keys[i] = subscriber.Key
 	}
 	err := t.Store.Prefetch(keys)
 	for i := 0; i < len(keys) && err == nil; i++ {
-		_, err = t.Instance(keys[i])
-		err = refuse.Unless(err)
+		if in, failure := t.Instance(keys[i]); failure != nil || in.Ended() {
+			err = refuse.Unless(failure)
+		} else {
+			err = interpreter.CheckMessage(in.State, t.node.Limits, variables)
+		}
 	}
 	return err
 }

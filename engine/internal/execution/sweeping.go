@@ -7,16 +7,21 @@ import (
 
 	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/internal/refuse"
+	"github.com/belay-bpmn/belay/interpreter"
 	"github.com/belay-bpmn/belay/persistence"
 )
 
 // A migration, a modification, the end of a suspension or of many tokens, or a variable that conditions read may sweep
-// over all of an instance, and cannot leave a part for later. For a large instance it is an errand.
+// over all of an instance, and cannot leave a part for later. For a large instance it is an errand. So is a command
+// that may have to decode large variables at once.
 
 // manyEntities are migrated in about 10 ms.
 const manyEntities = 10_000
 
 func (t *Tx) isSweeping(in *persistence.Instance, command api.Command) bool {
+	if !in.Ended() && interpreter.DecodingWork(in.State, command) > roundWork {
+		return true
+	}
 	switch many := cmp.Or(t.node.Sizes.AwayEntities, manyEntities); c := command.(type) {
 	case api.Migrate:
 		return in.Size()*t.migrationWeight(in, c) > many

@@ -142,6 +142,7 @@ func (l *Loop) takeRound() {
 	began, mark := l.clock(), l.store.Mark()
 	l.isBrief = l.wasLong && len(l.waiting) == 0
 	l.round(!began.Before(l.pausedUntil))
+	l.store.WatchLog()
 	if l.isBrief {
 		// The next round may well be long too. A checkpoint counts as one, and so is not added to it.
 		l.wasLong = l.mayCheckpoint && l.store.Checkpoint()

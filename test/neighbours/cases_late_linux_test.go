@@ -1,0 +1,91 @@
+package neighbours
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/camunda-community-hub/zeebe-client-go/v8/pkg/pb"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/credentials/insecure"
+)
+
+func conditional(id, condition string) step {
+	return element("intermediateCatchEvent", id, `<conditionalEventDefinition><condition>=`+condition+`</condition></conditionalEventDefinition>`)
+}
+
+// holdSnapshot keeps one moment of the store open, as a backup does, until the function that it returns is called.
+func (t *trial) holdSnapshot() (release func()) {
+	var db *sql.DB
+	if folder, isSQLite := strings.CutPrefix(t.nodes[0].flags[0], "--data="); isSQLite {
+		db = must(sql.Open("sqlite", filepath.Join(folder, "belay.db")))(t)
+		t.Cleanup(func() { db.Close() })
+	} else {
+		db = t.database()
+	}
+	tx := must(db.BeginTx(t.ctx, &sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true}))(t)
+	t.check(tx.QueryRow(`SELECT count(*) FROM belay_root`).Scan(new(int)))
+	return func() { t.check(tx.Rollback()) }
+}
+
+// In these cases the cost comes later than its cause: with a small command, or by piling up.
+var lateCases = []heavyCase{
+	{name: "cold-conditions", title: "Two conditions and a repair that each read a list of %s objects, after a restart", small: 150_000, full: 1_150_000, run: func(t *trial, n int) {
+		t.deploy(process("p", conditional("first", "go and count(x) > 0"), task("work", input("found", "count(x) + more")), conditional("second", "count(x) > 0")))
+		instance := t.start("p", `{"go":false,"more":0,"x":`+list(n, `{"a":%d}`)+`}`)
+		t.restart()
+		t.set(instance, `{"go":true}`)
+		t.post("/v2/jobs/"+t.take("work", 1)[0].Key.String()+"/failure", `{"retries":0}`)
+		t.restart()
+		t.post("/belay/v1/incidents/"+keyIn(t.post("/v2/incidents/search", "{}"), "incidentKey")+"/retry", `{"variables":{"more":1}}`)
+		jobs := t.take("work", 1)
+		t.restart()
+		t.complete(jobs)
+		t.awaitCompleted("p", 1)
+	}},
+	{name: "dense-condition", title: "A condition that reads four variables of %s empty objects, which gets an incident", small: 100_000, full: 2_500_000, lowered: []string{"--max-expression-bytes=4000000"}, run: func(t *trial, n int) {
+		t.deploy(process("p", conditional("wait", "if go then count(v0) + count(v1) + count(v2) + count(v3) > 0 else false")))
+		instance := t.start("p", `{"go":false}`)
+		for i := range 4 {
+			t.set(instance, fmt.Sprintf(`{"v%d":%s}`, i, repeated(n, "{}")))
+		}
+		t.set(instance, `{"go":true}`)
+		t.awaitIncident("four times MaxExpressionBytes")
+	}},
+	{name: "held-messages", title: "Messages for one instance that each bring %s kB under a new name, until that is refused", small: 900, full: 15_000, lowered: lessRoom, run: func(t *trial, n int) {
+		t.deploy(process("p", each(within(message("wait", "m")))))
+		t.awaitActive(t.start("p", `{"n":100,"key":"k"}`), 100)
+		var err error
+		for i := 0; err == nil && i < 100; i++ {
+			err = t.tryPost("/v2/messages/publication", fmt.Sprintf(`{"name":"m","correlationKey":"k","variables":{"v%d":%s}}`, i, text(n)))
+		}
+		t.expectRefusal(err, "MaxVariableBytes")
+	}},
+	{name: "unread-streams", title: "%s jobs of 3 MB, and 16 streams for them that are not read", small: 8, full: 400, run: func(t *trial, n int) {
+		t.deploy(process("p", task("work")))
+		ctx, hangUp := context.WithCancel(t.ctx)
+		defer hangUp()
+		// A window of a fixed size keeps the client from taking the jobs all the same.
+		conn := must(grpc.NewClient(t.nodes[0].grpc, grpc.WithTransportCredentials(insecure.NewCredentials()), grpc.WithStaticStreamWindowSize(64<<10)))(t)
+		defer conn.Close()
+		for range 16 {
+			stream := must(pb.NewGatewayClient(conn).StreamActivatedJobs(ctx, &pb.StreamActivatedJobsRequest{Type: "work", Timeout: 1000}))(t)
+			must(stream.Header())(t)
+		}
+		body := creation("p", `{"x":`+text(3000)+`}`)
+		t.together(n, 2, func(int) error { return t.tryPost("/v2/process-instances", body) })
+		hangUp()
+		t.work("work", n)
+		t.awaitCompleted("p", n)
+	}},
+	{name: "backup", title: "%s messages of 100 kB during one long read of the store, such as a backup, and as many after it", small: 300, full: 5000, run: func(t *trial, n int) {
+		body := `{"name":"m","correlationKey":"k","timeToLive":3600000,"variables":{"text":` + noise(100) + `}}`
+		publish := func(int) error { return t.tryPost("/v2/messages/publication", body) }
+		release := t.holdSnapshot()
+		t.together(n, 1, publish)
+		release()
+		t.together(n, 1, publish)
+	}},
+}
