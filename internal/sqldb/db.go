@@ -10,7 +10,6 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/lib/pq"
 	"modernc.org/sqlite"
@@ -31,9 +30,7 @@ type DB struct {
 	writer, reader chan *Conn
 	lanes          lanes
 	writerSetup    []string
-	// isLogOverdue belongs to whoever has the writer, and copying is held by copyAside.
-	isLogOverdue bool
-	copying      sync.Mutex
+	log            logWatch
 	// server is nil for SQLite.
 	server *server
 	// onStatement is nil outside tests.
@@ -66,13 +63,13 @@ func OpenSQLite(path string) (*DB, error) {
 	// As durable as fsync for the data, and quicker. Where the system lacks it, fsync stays.
 	_, _ = sqlite.Fdatasync(true)
 	handle, err := openFile(path, url.Values{"_pragma": {
-		"busy_timeout(10000)", "journal_mode(WAL)", "synchronous(FULL)", "fullfsync(ON)", "journal_size_limit(67108864)",
+		"busy_timeout(10000)", "journal_mode(WAL)", "synchronous(FULL)", "fullfsync(ON)",
 	}})
 	if err != nil {
 		return nil, err
 	}
 	db := newDB(handle, readers)
-	db.writerSetup = []string{"PRAGMA cache_size = -16384", autoCheckpoint(checkpointPages), "PRAGMA temp_store = MEMORY"}
+	db.writerSetup = []string{"PRAGMA cache_size = -16384", logSettings(checkpointPages, keptLogBytes), "PRAGMA temp_store = MEMORY"}
 	return db, nil
 }
 
@@ -135,8 +132,7 @@ func (db *DB) Close() error {
 			}
 		}()
 	}
-	db.copying.Lock()
-	defer db.copying.Unlock()
+	db.log.end()
 	return db.SQL.Close()
 }
 
