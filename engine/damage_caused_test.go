@@ -99,7 +99,7 @@ func TestDeployingADamagedFileAgainRepairsIt(t *testing.T) {
 func TestAPanicInWhatATimerCausesStopsNoTimer(t *testing.T) {
 	onEachQuietStore(t, func(ctx context.Context, t *testing.T, r *et.Rig) {
 		r.MustDeploy(et.Process("thrower", et.Timer("wait", "PT1H"), throwSignal("go")))
-		panicAt(r, "INTO belay_follow_up_item")
+		panicAt(r, "coalesce(since, 0) FROM belay_subscription")
 		thrower := r.MustStart("thrower", nil)
 		r.Check(r.PinClock(ctx, time.Now().Add(2*time.Hour)))
 		wantSetAside(ctx, r, "planted")

@@ -9,19 +9,15 @@ import (
 
 // An instance may keep a text for each of very many jobs, tasks or incidents. So names are refused if they are long, and messages are cut.
 
-const (
-	// maxMessageLength keeps a worker's stack trace from being stored many times over at full length.
-	maxMessageLength = 10_000
-	// briefMessageLength is for an instance whose messages take a quarter of what its variables may.
-	briefMessageLength = 200
-)
+// maxMessageLength keeps a worker's stack trace from being stored many times over at full length.
+const maxMessageLength = 10_000
 
 func clipped(message string) string { return excerpt.Clip(maxMessageLength, message) }
 
 // kept is clipped for a message that stays with a job or an incident.
 func (x *run) kept(message string) string {
 	if x.state.MessageBytes() > x.Limits.MaxVariableBytes/4 {
-		return excerpt.Clip(briefMessageLength, message)
+		return excerpt.Brief(message)
 	}
 	return clipped(message)
 }

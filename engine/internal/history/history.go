@@ -58,8 +58,8 @@ func Read(r persistence.Reader, compiled *catalog.Compiled, instance api.Key, li
 	return entries, nil
 }
 
-// Past mostMessageBytes in one answer, messages and reasons keep only briefLength characters.
-const mostMessageBytes, briefLength = 16 << 20, 200
+// Past mostMessageBytes in one answer, messages and reasons are brief.
+const mostMessageBytes = 16 << 20
 
 func messageBytes(entry *api.Entry) int {
 	if entry.Failure == nil {
@@ -69,9 +69,9 @@ func messageBytes(entry *api.Entry) int {
 }
 
 func shorten(entry *api.Entry) {
-	if entry.Reason = excerpt.Clip(briefLength, entry.Reason); entry.Failure != nil {
+	if entry.Reason = excerpt.Brief(entry.Reason); entry.Failure != nil {
 		failure := *entry.Failure
-		failure.Message = excerpt.Clip(briefLength, failure.Message)
+		failure.Message = excerpt.Brief(failure.Message)
 		entry.Failure = &failure
 	}
 }

@@ -10,3 +10,6 @@ func Clip(limit int, text string) string {
 	}
 	return text
 }
+
+// Brief is Clip for one of so many messages that they do not fit in memory in full.
+func Brief(message string) string { return Clip(200, message) }
