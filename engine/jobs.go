@@ -6,10 +6,12 @@ import (
 	"strings"
 	"time"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/engine/internal/dispatch"
 	"github.com/belay-bpmn/belay/engine/internal/execution"
 	"github.com/belay-bpmn/belay/engine/internal/loop"
+	"github.com/belay-bpmn/belay/engine/internal/wake"
 	"github.com/belay-bpmn/belay/internal/refuse"
 	"github.com/belay-bpmn/belay/internal/room"
 	"github.com/belay-bpmn/belay/interpreter"
@@ -107,12 +109,20 @@ func (e *Engine) StreamJobs(ctx context.Context, r JobRequest, send func(*Activa
 			if err = send(dispatch.Own(jobs[0])); err != nil {
 				e.loop.Release(ctx, jobs)
 			} else if w.Sent(weight) {
-				e.loop.Try(ctx, func(t *execution.Tx) error { t.Dispatcher().Wake(w); return nil })
+				e.wakeStream(ctx, w)
 			}
 			jobs[0] = nil
 		}
 	}
 	return err
+}
+
+// wakeStream minds only a full queue: after any other error the dispatcher looks at all workers again.
+func (e *Engine) wakeStream(ctx context.Context, w *dispatch.Worker) {
+	for again := true; again; {
+		err := e.loop.Do(ctx, loop.Request{}, func(t *execution.Tx) error { t.Dispatcher().Wake(w); return nil })
+		again = api.CodeOf(err) == api.ResourceExhausted && wake.Pause(ctx, 50*time.Millisecond)
+	}
 }
 
 // ReleaseJobs offers again, at once, jobs that never reached their worker. It

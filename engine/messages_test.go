@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/engine"
 	"github.com/belay-bpmn/belay/internal/seam"
 	et "github.com/belay-bpmn/belay/internal/testkit/enginetest"
@@ -113,6 +114,20 @@ func TestASignalThatIsListedInPartsPassesLaterSubscriptionsBy(t *testing.T) {
 		et.Must(r.Broadcast(t.Context(), "s", nil))(t)
 		et.Equal(t, "reached by the second", len(r.Ready("b")), 20)
 	})
+}
+
+func TestAFullInstanceRefusesLargeMessagesButKnowsARepeat(t *testing.T) {
+	r := et.Open(t, engine.Config{Limits: engine.Limits{MaxVariableBytes: 10_000}})
+	work, note := et.Task("work"), et.Message("note", "m")
+	work.Root, work.Beside = note.Root, `<boundaryEvent id="note" attachedToRef="work" cancelActivity="false"><messageEventDefinition messageRef="note-message"/></boundaryEvent>`
+	r.MustDeploy(et.Process("p", work))
+	r.Check(r.Do(t.Context(), engine.InterveneInstance{Instance: r.MustStart("p", r.Variables(`{"key":"k"}`)), Action: "suspend"}))
+	var codes []string
+	for _, id := range []string{"1", "2", "3", "2"} {
+		_, err := r.Publish(t.Context(), engine.Message{Name: "m", CorrelationKey: "k", ID: id, TimeToLive: time.Hour, Variables: r.Variables(`{"x":%q}`, strings.Repeat("x", 6000))})
+		codes = append(codes, fmt.Sprint(err != nil, " ", api.CodeOf(err) == api.AlreadyExists))
+	}
+	et.Equal(t, "refused, and as a repeat", strings.Join(codes, ", "), "false false, false false, true false, true true")
 }
 
 var wideSignal = flag.Int("subscribers", 1500, "the number of instances that wait for the wide signal")

@@ -63,6 +63,20 @@ func TestNoBoundaryEventDiscardsAResultThatWasPutOff(t *testing.T) {
 	}
 }
 
+func TestAConditionSeesWhatAStepHasWrittenBeforeItWasPutOff(t *testing.T) {
+	fork := et.Step{ID: "fork", XML: `<parallelGateway id="fork"/>`, Beside: et.Flow("fork", "pick") +
+		`<adHocSubProcess id="pick"><extensionElements><zeebe:ioMapping><zeebe:output source="=count(list)" target="found"/></zeebe:ioMapping>` +
+		`<zeebe:adHoc activeElementsCollection='=["inner"]' outputCollection="results" outputElement="=upper case(text)"/></extensionElements>` + et.Task("inner").XML + `</adHocSubProcess>`}
+	wait := et.Step{ID: "wait", XML: `<intermediateCatchEvent id="wait"><conditionalEventDefinition><condition>=results != null</condition></conditionalEventDefinition></intermediateCatchEvent>`}
+	for _, n := range []int{10, 1_000_000} {
+		r := et.Open(t, engine.Config{})
+		r.MustDeploy(et.Process("p", fork, wait, et.Task("next")))
+		r.MustStart("p", r.Variables(`{"text":%q,"list":[%s0]}`, strings.Repeat("x", 5000), strings.Repeat("0,", n)))
+		r.Complete(r.Take("inner"))
+		et.Equal(t, fmt.Sprint("events beside a list of ", n), len(r.Ready("next")), 1)
+	}
+}
+
 func TestAJobIsReleasedOnceWhileAnotherOfTheSameReleaseWaits(t *testing.T) {
 	r := et.Open(t, engine.Config{})
 	withSeams(r, seam.Set{Sizes: seam.Sizes{ChangesPerPiece: 10}})

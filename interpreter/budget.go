@@ -42,6 +42,8 @@ const (
 type meter struct {
 	Budget
 	usage expressions.Usage
+	// stepsApart is the decoding outside any phase. Conditions share a limit on usage, which must not depend on what is decoded already.
+	stepsApart int64
 	// phase is the element whose phase is running, or nil. phaseSteps and
 	// phaseRecords are the counts at the last point from which it can be run again.
 	phase        *state.Element
@@ -69,7 +71,7 @@ func (x *run) tryPhase(e *state.Element) (failure *state.Failure, ran bool) {
 	phase := e.Phase
 	x.meter.phase, x.meter.phaseSteps, x.meter.phaseRecords = e, x.meter.usage.Steps, x.writer.Count()
 	defer func() {
-		x.meter.phase = nil
+		x.meter.phase, x.meter.unread = nil, false
 		if x.result.IsHeavy {
 			_ = recover().(putOff)
 			e.Phase = phase
@@ -183,13 +185,11 @@ type metered run
 
 func (m *metered) Lookup(name string) (expressions.Value, bool) {
 	x := (*run)(m)
-	if p, isPending := x.meter.reading.(pending); isPending {
-		if json := p.front.Get(name); json != nil {
-			if len(json) >= weighedBytes && !x.affordReading(name, len(json), func() int { return jsonparts.DecodedBytes(json) }) {
-				return nil, false
-			}
-			return x.meter.reading.Lookup(name)
+	if json := unwrittenIn(x.meter.reading).Get(name); json != nil {
+		if len(json) >= weighedBytes && !x.affordReading(name, len(json), func() int { return jsonparts.DecodedBytes(json) }) {
+			return nil, false
 		}
+		return x.meter.reading.Lookup(name)
 	}
 	v := x.meter.viewer.Visible(name)
 	if v == nil || v.Size() < weighedBytes {
@@ -224,8 +224,10 @@ func (x *run) affordReading(name string, toDecode int, memory func() int) bool {
 	if m.unread = m.unread || int64(toDecode/bytesPerStep) > x.stepsLeft(); m.unread {
 		return false
 	}
-	if m.phase != nil { // conditions share a limit on steps, which must not depend on what is decoded already
+	if m.phase != nil {
 		m.usage.Steps += int64(toDecode / bytesPerStep)
+	} else {
+		m.stepsApart += int64(toDecode / bytesPerStep)
 	}
 	if !slices.Contains(m.decodedNames, name) {
 		bytes := memory()
@@ -238,4 +240,6 @@ func (x *run) affordReading(name string, toDecode int, memory func() int) bool {
 }
 
 // spent is the work of the command so far.
-func (x *run) spent() int64 { return x.meter.usage.Steps + int64(x.writer.Bytes()/bytesPerStep) }
+func (x *run) spent() int64 {
+	return x.meter.usage.Steps + x.meter.stepsApart + int64(x.writer.Bytes()/bytesPerStep)
+}

@@ -101,3 +101,14 @@ func viewerOf(variables expressions.Variables) *state.Element {
 	}
 	return nil
 }
+
+// unwrittenIn is the JSON that an evaluation sees in front of those.
+func unwrittenIn(variables expressions.Variables) state.Variables {
+	switch view := variables.(type) {
+	case pending:
+		return view.front
+	case beforeMapping:
+		return view.corrected
+	}
+	return nil
+}

@@ -45,6 +45,8 @@ type backlog struct {
 	fillsCache bool
 	// overdue counts the shares in a row that have left it far beyond its bounds.
 	overdue int
+	// droppedBytes is the weight of the instances that have left the cache since the last prune. The lists may still hold them.
+	droppedBytes int
 	// holdsWorkBack is set when work must wait for a piece.
 	holdsWorkBack bool
 }
@@ -103,6 +105,17 @@ func (b *backlog) members() []*Instance {
 		}
 	}
 	return members
+}
+
+// mostDroppedBytes is worth a pass over the lists.
+const mostDroppedBytes = 8 << 20
+
+// prune takes the instances that have been written out of the lists.
+func (b *backlog) prune() {
+	b.queue = slices.DeleteFunc(b.queue, func(e backlogEntry) bool { return !e.isCurrent() })
+	b.ended = slices.DeleteFunc(b.ended, func(in *Instance) bool { return !in.inBacklog })
+	b.pruneUnsavedWaits()
+	b.droppedBytes = 0
 }
 
 func (s *Store) backlogLimit() int {

@@ -114,6 +114,7 @@ func (s *Store) drop(in *Instance) {
 		delete(s.cache, in.Key())
 		s.recent.Remove(in.place)
 		s.cacheBytes -= in.weight
+		s.backlog.droppedBytes += in.weight
 		in.place, in.weight = nil, 0
 	}
 	if s.heaviest == in {

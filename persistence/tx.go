@@ -73,7 +73,9 @@ func (tx *Tx) writeChanges() error {
 }
 
 func (tx *Tx) tidyMemory() error {
-	if b := &tx.store.backlog; len(b.withUnsavedWaits) > 2*b.count {
+	if b := &tx.store.backlog; b.droppedBytes > mostDroppedBytes {
+		b.prune()
+	} else if len(b.withUnsavedWaits) > 2*b.count {
 		b.pruneUnsavedWaits()
 	}
 	tx.store.evict(tx.indexed)

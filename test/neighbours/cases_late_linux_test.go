@@ -80,6 +80,16 @@ var lateCases = []heavyCase{
 		t.work("work", n)
 		t.awaitCompleted("p", n)
 	}},
+	{name: "endings", title: "%s instances of 1 MB that a worker ends after a restart", small: 20, full: 1500, run: func(t *trial, n int) {
+		t.deploy(process("p", task("work")))
+		body := creation("p", `{"x":`+text(1000)+`}`)
+		t.together(n, 2, func(int) error { return t.tryPost("/v2/process-instances", body) })
+		t.restart()
+		for range n {
+			t.complete(t.take("work", 1))
+		}
+		t.awaitCompleted("p", n)
+	}},
 	{name: "backup", title: "%s messages of 100 kB during one long read of the store, such as a backup, and as many after it", small: 300, full: 5000, run: func(t *trial, n int) {
 		body := `{"name":"m","correlationKey":"k","timeToLive":3600000,"variables":{"text":` + noise(100) + `}}`
 		publish := func(int) error { return t.tryPost("/v2/messages/publication", body) }

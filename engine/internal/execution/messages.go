@@ -24,6 +24,10 @@ func (t *Tx) Publish(name, correlationKey, id string, variables api.Variables, t
 	if err := t.Store.Lock(string(stored.Topic)); err != nil {
 		return 0, 0, err
 	}
+	// This comes before any other refusal, which would say that the message has not been delivered.
+	if err := t.checkIsNew(stored); err != nil {
+		return 0, 0, err
+	}
 	// All are found before any is triggered, so that the message does not reach a subscription that it opened.
 	subscribers, err := t.Store.FirstSubscribers(stored.Topic, t.node.MaxReach)
 	if err == nil {
@@ -100,15 +104,19 @@ func (t *Tx) deliver(stored *persistence.Message, subscribers []persistence.Subs
 	return cmp.Or(first, started), err
 }
 
+func (t *Tx) checkIsNew(m *persistence.Message) error {
+	if m.ID == "" {
+		return nil
+	}
+	repeated, err := t.Store.IsBuffered(m.Topic, m.ID, t.Now)
+	if repeated {
+		return refuse.With(api.AlreadyExists, "a message named %q with the id %q has already been published, and is still kept", m.Name, m.ID)
+	}
+	return err
+}
+
 // accept gives a message its key, and buffers it if it is to be kept.
 func (t *Tx) accept(m *persistence.Message, variables api.Variables, timeToLive time.Duration) (err error) {
-	if m.ID != "" {
-		if repeated, err := t.Store.IsBuffered(m.Topic, m.ID, t.Now); err != nil {
-			return err
-		} else if repeated {
-			return refuse.With(api.AlreadyExists, "a message named %q with the id %q has already been published, and is still kept", m.Name, m.ID)
-		}
-	}
 	if m.Key, err = t.Store.NextKey(); err != nil || timeToLive < time.Millisecond {
 		return err
 	}
