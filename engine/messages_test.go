@@ -130,6 +130,32 @@ func TestAFullInstanceRefusesLargeMessagesButKnowsARepeat(t *testing.T) {
 	et.Equal(t, "refused, and as a repeat", strings.Join(codes, ", "), "false false, false false, true false, true true")
 }
 
+func TestABufferedMessageThatFindsNoRoomIsTakenOnceItsIncidentIsRetried(t *testing.T) {
+	et.OnEachStore(t, func(t *testing.T, r *et.Rig) {
+		r.Config.Limits.MaxVariableBytes = 10_000
+		r.Reopen()
+		work := et.Task("work")
+		work.Root, work.Beside = et.Message("note", "m").Root, et.Task("noted").XML+et.Flow("note", "noted")+
+			`<boundaryEvent id="note" attachedToRef="work" cancelActivity="false"><messageEventDefinition messageRef="note-message"/></boundaryEvent>`
+		r.MustDeploy(et.Process("p", work))
+		for range 4 {
+			et.Must(r.Publish(t.Context(), engine.Message{Name: "m", CorrelationKey: "k", TimeToLive: time.Hour, Variables: r.Variables(`{"x":%q}`, strings.Repeat("x", 6000))}))(t)
+		}
+		instance := r.MustStart("p", r.Variables(`{"key":"k","filling":%q}`, strings.Repeat("x", 6000)))
+		r.Check(r.Settle(r.Context()))
+		et.Equal(t, "messages taken", len(found(r, r.SearchCorrelatedMessages)), 2)
+		incident := found(r, r.SearchIncidents, api.Equal("elementId", "work"))[0]
+		et.Equal(t, "it names the limit", strings.Contains(incident.Message, "MaxVariableBytes"), true)
+
+		r.Check(r.Do(t.Context(), engine.SetVariables{Element: instance, Variables: r.Variables(`{"filling":""}`)}))
+		for _, waiting := range found(r, r.SearchIncidents, api.Equal("elementId", "note")) {
+			r.Check(r.Do(t.Context(), engine.RetryIncident{Incident: waiting.Key}))
+		}
+		r.Check(r.Do(t.Context(), engine.RetryIncident{Incident: incident.Key}))
+		et.Equal(t, "messages handled", len(r.Ready("noted")), 4)
+	})
+}
+
 var wideSignal = flag.Int("subscribers", 1500, "the number of instances that wait for the wide signal")
 
 // startMany starts instances side by side, so that they share commits.

@@ -217,6 +217,13 @@ func (c Trigger) run(x *run) *Rejection {
 	if b == nil || b.Kind > api.ForSignal || x.doomed(b.Element) {
 		return reject(api.NotFound, "no open subscription has the key %d", c.Subscription)
 	}
+	// Nobody is there to be refused if it is a signal, or a message from the buffer.
+	if rejection := x.checkWaitingResults(c.Variables); rejection != nil {
+		failure := failed(bpmn.FailureConstraint, api.MessageSizeExceeded, "the signal or message %s was not taken, since %s", quote(b.Name), rejection.Message)
+		failure.Running = true
+		x.failWithIncident(b.Element, failure)
+		return nil
+	}
 	b.MessageKey, x.result.Chain = c.MessageKey, c.Chain
 	x.joinTrace(c.Trace)
 	x.fire(b, c.Variables, repeats(eventOf(b)))

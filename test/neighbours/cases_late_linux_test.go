@@ -63,6 +63,16 @@ var lateCases = []heavyCase{
 		}
 		t.expectRefusal(err, "MaxVariableBytes")
 	}},
+	{name: "held-signal", title: "A signal with 3 MB for %s iterations of a suspended instance, which get incidents", small: 10, full: 1000, lowered: lessRoom, run: func(t *trial, n int) {
+		t.deploy(process("p", each(within(signal("wait", "go")))))
+		instance := t.start("p", sized(n))
+		t.awaitActive(instance, n)
+		t.post("/belay/v1/process-instances/"+instance+"/intervention", `{"action":"suspend"}`)
+		t.post("/v2/signals/broadcast", `{"signalName":"go","variables":{"x":`+text(3000)+`}}`)
+		t.awaitIncident("MaxVariableBytes")
+		t.restart()
+		t.post("/belay/v1/process-instances/"+instance+"/intervention", `{"action":"resume"}`)
+	}},
 	{name: "unread-streams", title: "%s jobs of 3 MB, and 16 streams for them that are not read", small: 8, full: 400, run: func(t *trial, n int) {
 		t.deploy(process("p", task("work")))
 		ctx, hangUp := context.WithCancel(t.ctx)

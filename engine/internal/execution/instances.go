@@ -157,9 +157,22 @@ func (t *Tx) observe(record state.Record, chain *state.Chain) {
 			})
 		}
 	case *state.Subscription:
-		if record.Intent == state.SubscriptionOpened && entity.Kind == api.ForMessage && !entity.Closed {
-			t.later(&followUp{key: entity.Key, Kind: takeBufferedMessage, Chain: chain, Subscription: entity.Key, topic: persistence.TopicOf(entity)})
+		if record.Intent == state.SubscriptionOpened {
+			t.lookInBuffer(entity, chain)
 		}
+	case *state.Incident:
+		// A message that found no room is still there.
+		if record.Intent == state.IncidentResolved && entity.Type == api.MessageSizeExceeded && entity.Running {
+			for _, subscription := range entity.Element.Subscriptions {
+				t.lookInBuffer(subscription, chain)
+			}
+		}
+	}
+}
+
+func (t *Tx) lookInBuffer(s *state.Subscription, chain *state.Chain) {
+	if s.Kind == api.ForMessage && !s.Closed {
+		t.later(&followUp{key: s.Key, Kind: takeBufferedMessage, Chain: chain, Subscription: s.Key, topic: persistence.TopicOf(s)})
 	}
 }
 

@@ -118,11 +118,14 @@ func (t *Tx) startBySignal(f *followUp) error {
 }
 
 // trigger delivers a message or a signal, and returns the process instance that
-// took it, or 0 if the subscription has closed or its instance is set aside.
+// took it, or 0 if the subscription has closed, or its instance is set aside or has no room.
 func (t *Tx) trigger(command interpreter.Trigger) (api.Key, error) {
 	result, err := t.Do(command)
 	if err != nil {
 		return 0, refuse.Unless(err)
 	}
-	return result.Records[0].Entity.(*state.Subscription).Element.Instance.Key, nil
+	if subscription, isTaken := result.Records[0].Entity.(*state.Subscription); isTaken {
+		return subscription.Element.Instance.Key, nil
+	}
+	return 0, nil
 }
