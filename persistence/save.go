@@ -2,6 +2,7 @@ package persistence
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/belay-bpmn/belay/internal/grow"
@@ -221,18 +222,32 @@ func (tx *Tx) CatchUp() error { return tx.Insist(func() error { return tx.TryCat
 // TryCatchUp is CatchUp that may leave what came after a mark. It gives ErrAway,
 // rather than load a large instance or index more than a piece of one.
 func (tx *Tx) TryCatchUp(mark Mark) error {
-	behind, err := sqldb.Column[state.Key](tx.conn, `SELECT key FROM belay_root WHERE behind = 1`)
+	_, err := tx.catchUp(mark, 0, math.MaxInt32)
+	return err
+}
+
+// CatchUpAfter is TryCatchUp for a page of what other nodes and earlier runs have left behind, which has no bound.
+// The next page begins after the key that it gives, which is 0 for the last.
+func (tx *Tx) CatchUpAfter(mark Mark, after state.Key) (state.Key, error) {
+	return tx.catchUp(mark, after, cmp.Or(tx.store.seams.Sizes.BacklogInstances, tx.store.maxChanges()/4))
+}
+
+func (tx *Tx) catchUp(mark Mark, after state.Key, most int) (next state.Key, _ error) {
+	behind, err := sqldb.Column[state.Key](tx.conn, `SELECT key FROM belay_root WHERE behind = 1 AND key > ? ORDER BY key LIMIT ?`, after, most)
 	if err != nil {
-		return err
+		return 0, err
+	}
+	if len(behind) == most {
+		next = behind[most-1]
 	}
 	for _, in := range tx.store.backlog.members() {
 		behind = append(behind, in.Key())
 	}
 	behind = slices.DeleteFunc(behind, func(root state.Key) bool { return tx.store.cache[root].isAfter(mark) })
 	if err = tx.index(behind, false); err == nil && slices.ContainsFunc(behind, tx.isUnfinished) {
-		return tx.store.holdBack()
+		return 0, tx.store.holdBack()
 	}
-	return err
+	return next, err
 }
 
 // index saves and indexes the root instances with these keys.

@@ -139,12 +139,19 @@ func (k Kind[T]) Keys(t Tables, filter api.Filter) (Statement, error) {
 }
 
 // Count is the exact number of those that pass a filter.
-func (k Kind[T]) Count(t Tables, filter api.Filter) (int, error) {
+func (k Kind[T]) Count(t Tables, filter api.Filter) (int, error) { return k.countWith(t, filter, "") }
+
+// CountUpTo is Count that stops at a number.
+func (k Kind[T]) CountUpTo(t Tables, filter api.Filter, most int) (int, error) {
+	return k.countWith(t, filter, fmt.Sprint(" LIMIT ", most))
+}
+
+func (k Kind[T]) countWith(t Tables, filter api.Filter, limit string) (int, error) {
 	s, err := t.selection(k.describe(new(T)), filter)
 	if err != nil {
 		return 0, err
 	}
-	return t.count(s, "")
+	return t.count(s, limit)
 }
 
 func (t Tables) count(s selection, limit string) (count int, err error) {

@@ -100,6 +100,14 @@ var lateCases = []heavyCase{
 		}
 		t.awaitCompleted("p", n)
 	}},
+	{name: "left-behind", title: "A search after eight restarts, each just after %s starts", small: 100, full: 4000, run: func(t *trial, n int) {
+		t.deploy(process("p", task("work")))
+		for range 8 {
+			t.startMany(n, "p", manyNames("v", 5))
+			t.restart()
+		}
+		t.equal("the instances", t.count("process-instances", `{"processDefinitionId":"p"}`), min(8*n, 10_000))
+	}},
 	{name: "backup", title: "%s messages of 100 kB during one long read of the store, such as a backup, and as many after it", small: 300, full: 5000, run: func(t *trial, n int) {
 		body := `{"name":"m","correlationKey":"k","timeToLive":3600000,"variables":{"text":` + noise(100) + `}}`
 		publish := func(int) error { return t.tryPost("/v2/messages/publication", body) }

@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"log/slog"
+	"strconv"
 
 	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/expressions"
@@ -57,12 +58,16 @@ func (c *Catalog) deleteProcess(row *persistence.Definition, env expressions.Env
 	if err := c.tx.CatchUp(); err != nil {
 		return err
 	}
-	running, err := search.ProcessInstances.Count(c.tx.Search(), api.Filter{api.Equal("processDefinitionKey", row.Key), api.Equal("state", "ACTIVE")})
+	const mostCounted = 10_000
+	running, err := search.ProcessInstances.CountUpTo(c.tx.Search(), api.Filter{api.Equal("processDefinitionKey", row.Key), api.Equal("state", "ACTIVE")}, mostCounted)
 	if err != nil {
 		return err
 	}
-	if running > 0 {
-		return refuse.With(api.InvalidState, "version %d of the process %q has %d running instances; cancel or migrate them first", row.Version, row.ID, running)
+	if count := strconv.Itoa(running); running > 0 {
+		if running == mostCounted {
+			count = "at least " + count
+		}
+		return refuse.With(api.InvalidState, "version %d of the process %q has %s running instances; cancel or migrate them first", row.Version, row.ID, count)
 	}
 	if err := c.tx.DeleteDefinition(row); err != nil {
 		return err

@@ -52,8 +52,8 @@ type Tx struct {
 	// fault is what an instance ran into, and raised holds those whose earlier fault is now an incident.
 	fault  *instanceFault
 	raised map[api.Key]bool
-	// caughtUp and gotCloser let the searches of a transaction share that work.
-	caughtUp, gotCloser bool
+	// These let the searches of a transaction share their work.
+	caughtUp, gotCloser, hasPaged bool
 }
 
 // Begin begins a transaction, which ends with Commit or with Store.Rollback. first
@@ -129,14 +129,21 @@ func (t *Tx) DeleteResource(key api.Key) error {
 	return t.node.catalog.Delete(key, t.hurriedEnv(nil), t.node.Log)
 }
 
-// CatchUp writes what the store has put off up to a mark, for a search.
-func (t *Tx) CatchUp(mark persistence.Mark) error {
-	if t.caughtUp {
-		return nil // a search need not see the commands that share its commit
+// Progress is how far a search has come through the instances that are not indexed.
+type Progress struct {
+	after  api.Key
+	IsDone bool
+}
+
+// CatchUp writes what the store has put off up to a mark, for a search. Of what others have left it does one page in a transaction.
+func (t *Tx) CatchUp(mark persistence.Mark, from Progress) (Progress, error) {
+	if t.caughtUp || t.hasPaged {
+		return Progress{from.after, t.caughtUp}, nil // a search need not see the commands that share its commit
 	}
-	err := t.Store.TryCatchUp(mark)
-	t.caughtUp = err == nil && mark >= t.node.Store.Mark()
-	return err
+	next, err := t.Store.CatchUpAfter(mark, from.after)
+	t.hasPaged = next != 0
+	t.caughtUp = err == nil && next == 0 && from.after == 0 && mark >= t.node.Store.Mark()
+	return Progress{next, next == 0}, err
 }
 
 // GetCloser does a share of the work of CatchUp, unless the transaction has done one.

@@ -202,18 +202,20 @@ const mostSteps = 256
 // CatchUp has the store write all that it has put off so far. If that is much, other requests get turns meanwhile.
 func (l *Loop) CatchUp(ctx context.Context) (err error) {
 	var mark persistence.Mark
-	for step, again := 0, true; again && err == nil; step++ {
-		again, err = Ask(ctx, l, Request{}, func(t *execution.Tx) (bool, error) {
+	var reached execution.Progress
+	for step := 0; !reached.IsDone && err == nil; step++ {
+		from := reached // the loop may still look at it after the caller has stopped waiting
+		reached, err = Ask(ctx, l, Request{}, func(t *execution.Tx) (execution.Progress, error) {
 			if step == 0 {
 				mark = l.store.Mark()
 			}
 			switch {
 			case step >= mostSteps || !l.store.IsFarBehind(mark):
-				return false, t.CatchUp(mark)
+				return t.CatchUp(mark, from)
 			case l.isBrief || l.hasTidied:
-				return true, nil
+				return from, nil
 			}
-			return true, t.GetCloser()
+			return from, t.GetCloser()
 		})
 	}
 	return err
