@@ -45,7 +45,7 @@ func (t *Tx) SetJobSettings(name gates.Name, settings api.JobSettings) error {
 
 // lockedJobs lists the jobs of a type that workers hold. Only their Key and Host are sure to be set.
 func (t *Tx) lockedJobs(jobType string) (locked []*state.Job, _ error) {
-	t.caughtUp = false // it must also see the commands that share its commit
+	// Unlike a search, it must also see the commands that share its commit.
 	if err := t.Store.TryCatchUp(persistence.Always); err != nil {
 		return nil, err
 	}
