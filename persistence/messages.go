@@ -1,6 +1,7 @@
 package persistence
 
 import (
+	"cmp"
 	"errors"
 
 	"github.com/belay-bpmn/belay/internal/sqldb"
@@ -74,31 +75,38 @@ func (tx *Tx) UseMessage(position int64, process string) error {
 	return tx.conn.AddSoon(tx.store.messages.used, position, process)
 }
 
+// messagesPerLook bounds those that NextMessage reads past, since the process may have had any number.
+const messagesPerLook = 256
+
 // NextMessage is the oldest buffered message on a topic that has not reached the process, or nil.
-func (tx *Tx) NextMessage(topic Topic, process string, now int64) (*Message, error) {
+// With nil, goesOn says that the next call may find one further on.
+func (tx *Tx) NextMessage(topic Topic, process string, now int64) (_ *Message, goesOn bool, _ error) {
 	if tx.store.ahead.isUnbuffered[topic] {
-		return nil, nil
+		return nil, false, nil
 	}
 	s, cursor := tx.store, [2]string{string(topic), process}
-	m := &Message{Topic: topic}
-	// Without such a message, the position is that of the topic's last, and there is no key.
-	_, err := tx.conn.Row(`SELECT coalesce(m.position, last.position, 0), coalesce(m.key, 0), m.variables, coalesce(m.actor, ''), coalesce(m.trace, '')
-		FROM (SELECT max(position) AS position FROM belay_message WHERE topic = ?) last LEFT JOIN (SELECT position, key, variables, actor, trace FROM belay_message m
-			WHERE topic = ? AND position > ? AND expires > ?
+	m, most, seen := &Message{Topic: topic}, cmp.Or(s.seams.Sizes.ItemsPerStep, messagesPerLook), 0
+	// Without such a message, the position is that of the last one seen, and there is no key.
+	_, err := tx.conn.Row(`WITH last AS MATERIALIZED (SELECT max(position) AS position, count(*) AS seen FROM (
+			SELECT position FROM belay_message WHERE topic = ? AND position > ? ORDER BY position LIMIT ?) next)
+		SELECT last.seen, coalesce(m.position, last.position, 0), coalesce(m.key, 0), m.variables, coalesce(m.actor, ''), coalesce(m.trace, '')
+		FROM last LEFT JOIN (SELECT position, key, variables, actor, trace FROM belay_message m
+			WHERE topic = ? AND position > ? AND position <= (SELECT position FROM last) AND expires > ?
 			AND NOT EXISTS (SELECT 1 FROM belay_message_use u WHERE u.position = m.position AND u.process = ?)
-			ORDER BY position LIMIT 1) m ON 1 = 1`, sqldb.Args(topic, topic, s.cursors[cursor], now, process), &m.Position, &m.Key, &m.Variables, &m.Actor, &m.Trace)
+			ORDER BY position LIMIT 1) m ON 1 = 1`, sqldb.Args(topic, s.cursors[cursor], most, topic, s.cursors[cursor], now, process),
+		&seen, &m.Position, &m.Key, &m.Variables, &m.Actor, &m.Trace)
 	if m.Position == 0 || err != nil {
-		return nil, err
+		return nil, false, err
 	}
 	if len(s.cursors) >= maxRemembered {
 		clear(s.cursors)
 	}
 	if m.Key == 0 {
 		s.cursors[cursor] = m.Position
-		return nil, nil
+		return nil, seen == most, nil
 	}
 	s.cursors[cursor] = m.Position - 1
-	return m, nil
+	return m, false, nil
 }
 
 // expiredBytesPerStep are deleted in a few milliseconds.

@@ -15,13 +15,13 @@ func TestAPlanMadeForAnEmptyTableIsNotKept(t *testing.T) {
 	defer func() { check(t, s.Close()) }()
 	commit(t, s, func(tx *Tx) error {
 		check(t, tx.conn.Exec(`INSERT INTO belay_message (key, topic, name, id, expires, variables) SELECT n, n, 'm', '', 1, '' FROM generate_series(1, 50000) n`))
-		_, err := tx.NextMessage("1", "p", 0)
+		_, _, err := tx.NextMessage("1", "p", 0)
 		check(t, err)
 		return tx.conn.Exec(`INSERT INTO belay_message_use (position, process) SELECT position, 'p' FROM belay_message WHERE topic <> '7'`)
 	})
 	time.Sleep(sqldb.PlanLife)
 	commit(t, s, func(tx *Tx) error {
-		m, err := tx.NextMessage("7", "p", 0)
+		m, _, err := tx.NextMessage("7", "p", 0)
 		if check(t, err); m == nil || m.Key != 7 {
 			t.Errorf("found %+v", m)
 		}

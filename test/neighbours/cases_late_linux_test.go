@@ -108,6 +108,20 @@ var lateCases = []heavyCase{
 		}
 		t.equal("the instances", t.count("process-instances", `{"processDefinitionId":"p"}`), min(8*n, 10_000))
 	}},
+	{name: "used-before", title: "An instance that waits for a kept message behind %s that its process had before a restart", small: 600, full: 120_000, run: func(t *trial, n int) {
+		t.deploy(process("p", while("taken < n", message("wait", "m"), script("count", "taken", "taken + 1"))...))
+		publish := func(int) error {
+			return t.tryPost("/v2/messages/publication", `{"name":"m","correlationKey":"k","timeToLive":3600000}`)
+		}
+		for range 6 {
+			instance := t.start("p", fmt.Sprintf(`{"key":"k","taken":0,"n":%d}`, n/6))
+			t.together(n/6, 32, publish)
+			t.result(instance, "taken")
+		}
+		t.check(publish(0))
+		t.restart()
+		t.equal("the messages taken", t.result(t.start("p", `{"key":"k","taken":0,"n":1}`), "taken"), "1")
+	}},
 	{name: "backup", title: "%s messages of 100 kB during one long read of the store, such as a backup, and as many after it", small: 300, full: 5000, run: func(t *trial, n int) {
 		body := `{"name":"m","correlationKey":"k","timeToLive":3600000,"variables":{"text":` + noise(100) + `}}`
 		publish := func(int) error { return t.tryPost("/v2/messages/publication", body) }

@@ -149,8 +149,8 @@ func (t *Tx) waitsItsTurn(m *persistence.Message, s persistence.Subscriber) (boo
 	if m.Position == 0 || !s.HasFollowUp && !slices.ContainsFunc(t.followUps, func(f *followUp) bool { return f.Subscription == s.Key }) {
 		return false, nil
 	}
-	oldest, err := t.Store.NextMessage(m.Topic, s.Process, t.Now)
-	return oldest != nil && oldest.Position < m.Position, err
+	oldest, goesOn, err := t.Store.NextMessage(m.Topic, s.Process, t.Now)
+	return goesOn || oldest != nil && oldest.Position < m.Position, err
 }
 
 // use notes that a message has reached a process, which it does only once.
@@ -176,9 +176,9 @@ func (t *Tx) takeBufferedMessage(key api.Key, opener *state.Chain) (done bool, e
 	if err := t.Store.Lock(string(topic)); err != nil {
 		return false, err
 	}
-	m, err := t.Store.NextMessage(topic, process, t.Now)
+	m, goesOn, err := t.Store.NextMessage(topic, process, t.Now)
 	if m == nil {
-		return true, err
+		return !goesOn, err
 	}
 	t.work += int64(len(m.Variables)) / 4 // it is read even if it changes nothing
 	variables, err := api.ParseVariables(m.Variables)
