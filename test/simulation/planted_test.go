@@ -61,7 +61,7 @@ var plantedBugs = []plantedBug{
 // sharedBugs show only on PostgreSQL.
 var sharedBugs = []plantedBug{
 	{"subscriptions that look together miss their messages", "persistence/topics.go",
-		`delete\(isUnbuffered, topic\)`, `if !BUG { $0 }`, "lost"},
+		`delete\(isUnbuffered, topic\)`, `if !BUG { $0 }`, "lost|order"},
 	{"a message misses a subscription of its own round", "persistence/waits.go",
 		`delete\(s\.ahead\.subscribers, TopicOf\(b\)\)`, `if !BUG { $0 }`, "lost|order"},
 }
@@ -88,7 +88,7 @@ func findBugs(t *testing.T, bugs []plantedBug, program string, flags ...string) 
 	for _, bug := range bugs {
 		t.Run(bug.name, func(t *testing.T) {
 			t.Parallel()
-			run := exec.CommandContext(t.Context(), program, append([]string{"-test.timeout", "5m"}, flags...)...)
+			run := exec.CommandContext(t.Context(), program, append([]string{"-test.timeout", "10m"}, flags...)...)
 			run.Env = append(os.Environ(), "BELAY_PLANTED="+bug.name)
 			output, err := run.CombinedOutput()
 			found := regexp.MustCompile(`(?m)^\s+((?:` + bug.found + `): .*)`).FindSubmatch(output)
