@@ -150,8 +150,8 @@ func (s *Store) endedShare() (count int) {
 // Mark is a point in the growth of the backlog, which counts bytes of records.
 type Mark int64
 
-// Always is later than any Mark.
-const Always = Mark(math.MaxInt64)
+// always is later than any Mark.
+const always = Mark(math.MaxInt64)
 
 // Mark is the present point. It goes back after a rollback.
 func (s *Store) Mark() Mark { return Mark(s.backlog.bytes) }

@@ -15,7 +15,7 @@ func (tx *Tx) DeleteRoot(root state.Key) (found, done bool, err error) {
 	// Replaying a journal that held some of the instance would bring it back.
 	// PostgreSQL has no journal, and indexes an instance as it ends.
 	if s := tx.store; !s.Shared() && (s.HasBacklog() || s.journal.firstID < s.journal.nextID) {
-		if err := tx.TryCatchUp(Always); err != nil {
+		if err := tx.TryCatchUp(); err != nil {
 			return false, false, err
 		}
 	}

@@ -217,17 +217,16 @@ func (tx *Tx) saveAll() error {
 }
 
 // CatchUp saves and indexes all that has been acknowledged, by any node.
-func (tx *Tx) CatchUp() error { return tx.Insist(func() error { return tx.TryCatchUp(Always) }) }
+func (tx *Tx) CatchUp() error { return tx.Insist(tx.TryCatchUp) }
 
-// TryCatchUp is CatchUp that may leave what came after a mark. It gives ErrAway,
-// rather than load a large instance or index more than a piece of one.
-func (tx *Tx) TryCatchUp(mark Mark) error {
-	_, err := tx.catchUp(mark, 0, math.MaxInt32)
+// TryCatchUp is CatchUp that gives ErrAway, rather than load a large instance or index more than a piece of one.
+func (tx *Tx) TryCatchUp() error {
+	_, err := tx.catchUp(always, 0, math.MaxInt32)
 	return err
 }
 
 // CatchUpAfter is TryCatchUp for a page of what other nodes and earlier runs have left behind, which has no bound.
-// The next page begins after the key that it gives, which is 0 for the last.
+// It may leave what came after the mark. The next page begins after the key that it gives, which is 0 for the last.
 func (tx *Tx) CatchUpAfter(mark Mark, after state.Key) (state.Key, error) {
 	return tx.catchUp(mark, after, cmp.Or(tx.store.seams.Sizes.BacklogInstances, tx.store.maxChanges()/4))
 }

@@ -47,11 +47,15 @@ func Insert(table string, fields ...Field) *Bulk { return insert("INSERT", table
 
 // InsertWith is Insert for rows with one more column, which gets the value of an SQL expression.
 func InsertWith(table, column, expression string, fields ...Field) *Bulk {
+	return insertWith(table, column, expression, expression, "", fields)
+}
+
+func insertWith(table, column, onSQLite, onPostgres, onConflict string, fields []Field) *Bulk {
 	into := fmt.Sprintf("INSERT INTO %s (%s, %s) ", table, column, list(fields, ", ", name))
-	row := "(" + expression + strings.Repeat(", ?", len(fields)) + ")"
+	row := "(" + onSQLite + strings.Repeat(", ?", len(fields)) + ")"
 	return &Bulk{
-		fields: fields, one: into + valueRows(row, 1), many: into + valueRows(row, rowsPerStatement),
-		arrays: into + "SELECT " + expression + ", given.* FROM " + unnest(fields),
+		fields: fields, one: into + valueRows(row, 1) + onConflict, many: into + valueRows(row, rowsPerStatement) + onConflict,
+		arrays: into + "SELECT " + onPostgres + ", given.* FROM " + unnest(fields) + onConflict,
 	}
 }
 
@@ -101,14 +105,9 @@ func Delete(table string, fields ...Field) *Bulk {
 func Accumulate(table string, keys int, fields ...Field) *Bulk {
 	// In a FROM clause, the whole series would be made before its first number is tried.
 	const freeSlot = "(SELECT s FROM (SELECT generate_series(0, 1023) s) slots WHERE pg_try_advisory_xact_lock(1, s) LIMIT 1)"
-	into := fmt.Sprintf("INSERT INTO %s AS t (slot, %s) ", table, list(fields, ", ", name))
 	onConflict := fmt.Sprintf(" ON CONFLICT (%s, slot) DO UPDATE SET %s", list(fields[:keys], ", ", name),
 		list(fields[keys:], ", ", func(_ int, f Field) string { return f.Name + " = t." + f.Name + " + excluded." + f.Name }))
-	row := "(0" + strings.Repeat(", ?", len(fields)) + ")"
-	return &Bulk{
-		fields: fields, one: into + valueRows(row, 1) + onConflict, many: into + valueRows(row, rowsPerStatement) + onConflict,
-		arrays: into + "SELECT " + freeSlot + ", given.* FROM " + unnest(fields) + onConflict,
-	}
+	return insertWith(table+" AS t", "slot", "0", freeSlot, onConflict, fields)
 }
 
 func valueRows(row string, n int) string { return "VALUES " + row + strings.Repeat(", "+row, n-1) }

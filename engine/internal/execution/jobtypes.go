@@ -8,7 +8,6 @@ import (
 	"github.com/belay-bpmn/belay/internal/refuse"
 	"github.com/belay-bpmn/belay/internal/state"
 	"github.com/belay-bpmn/belay/interpreter"
-	"github.com/belay-bpmn/belay/persistence"
 )
 
 // newGates are gates that report to the node's present transaction.
@@ -46,7 +45,7 @@ func (t *Tx) SetJobSettings(name gates.Name, settings api.JobSettings) error {
 // lockedJobs lists the jobs of a type that workers hold. Only their Key and Host are sure to be set.
 func (t *Tx) lockedJobs(jobType string) (locked []*state.Job, _ error) {
 	// Unlike a search, it must also see the commands that share its commit.
-	if err := t.Store.TryCatchUp(persistence.Always); err != nil {
+	if err := t.Store.TryCatchUp(); err != nil {
 		return nil, err
 	}
 	keys, err := t.Store.Search().LockedJobs(jobType)

@@ -28,10 +28,11 @@ func (t *Tx) broadcastStep(f *followUp) (cost int, done bool, err error) {
 		return 1, false, err
 	}
 	subscriptions, err := t.Store.Items(f.key, t.stepSize())
-	if err == nil && len(subscriptions) < t.stepSize() && f.Audience != nil {
-		return 1, false, t.listAudience(f)
-	} else if err != nil {
+	if err != nil {
 		return 0, false, err
+	}
+	if len(subscriptions) < t.stepSize() && f.Audience != nil {
+		return 1, false, t.listAudience(f)
 	}
 	// Those that are away keep their items, and do not hold up the ones behind them.
 	var reached [][2]api.Key
@@ -70,7 +71,7 @@ func (t *Tx) beginBroadcast(f *followUp) error {
 	return t.startNextProcesses(f)
 }
 
-// stepsPerListing is few, since listing a subscriber costs little beside reaching it.
+// One listing serves stepsPerListing steps, since listing a subscriber costs little beside reaching it.
 const stepsPerListing = 4
 
 func (t *Tx) listAudience(f *followUp) (err error) {
