@@ -1,6 +1,7 @@
 package persistence
 
 import (
+	"cmp"
 	"database/sql"
 	"slices"
 	"time"
@@ -9,24 +10,53 @@ import (
 	"github.com/belay-bpmn/belay/internal/state"
 )
 
-// The root table says when each instance next has something to do by itself. It may be too early, but never too late.
+// The root table says when each saved instance next has something to do by itself. It may be too early, but never too late.
+
+type dueRoot struct {
+	key state.Key
+	at  int64
+}
+
+func soonerFirst(a, b dueRoot) int { return cmp.Or(cmp.Compare(a.at, b.at), cmp.Compare(a.key, b.key)) }
 
 // DueRoots lists root instances that may have something to do by now, the longest overdue first.
 func (tx *Tx) DueRoots(now int64, limit int) ([]state.Key, error) {
-	if _, err := tx.saveDue(); err != nil {
-		return nil, err
-	}
-	roots, err := sqldb.Column[state.Key](tx.conn, `SELECT key FROM belay_root WHERE due <= ? ORDER BY due LIMIT ?`+tx.store.db.ForUpdate(true), now, limit+tx.store.passedOver())
-	return slices.DeleteFunc(roots, tx.store.passesOver), err
+	due, err := tx.listDue(state.Immediately, now, `ORDER BY due LIMIT ?`+tx.store.db.ForUpdate(true), limit+tx.store.passedOver())
+	return firstKeys(due, limit), err
 }
 
 // JustDueRoots lists those that have come due within the last second, the latest first.
 func (tx *Tx) JustDueRoots(now int64, limit int) ([]state.Key, error) {
-	if _, err := tx.saveDue(); err != nil {
+	due, err := tx.listDue(now-time.Second.Milliseconds()+1, now, `ORDER BY due DESC LIMIT ?`, limit)
+	slices.Reverse(due)
+	return firstKeys(due, limit), err
+}
+
+// listDue gives some rows within a span of time, and all that is unsaved in it, the soonest first. An instance may be there twice.
+func (tx *Tx) listDue(from, to int64, firstRows string, limit int) ([]dueRoot, error) {
+	due, err := tx.unsavedDue()
+	if err != nil {
 		return nil, err
 	}
-	roots, err := sqldb.Column[state.Key](tx.conn, `SELECT key FROM belay_root WHERE due > ? AND due <= ? ORDER BY due DESC LIMIT ?`, now-time.Second.Milliseconds(), now, limit)
-	return slices.DeleteFunc(roots, tx.store.passesOver), err
+	err = tx.conn.Query(`SELECT key, due FROM belay_root WHERE due BETWEEN ? AND ? `+firstRows, sqldb.Args(from, to, limit), func(scan sqldb.Scan) error {
+		var row dueRoot
+		err := scan(&row.key, &row.at)
+		due = append(due, row)
+		return err
+	})
+	due = slices.DeleteFunc(due, func(d dueRoot) bool { return d.at < from || d.at > to || tx.store.passesOver(d.key) })
+	slices.SortFunc(due, soonerFirst)
+	return due, err
+}
+
+func firstKeys(due []dueRoot, limit int) (keys []state.Key) {
+	isListed := map[state.Key]bool{}
+	for i := 0; i < len(due) && len(keys) < limit; i++ {
+		if key := due[i].key; !isListed[key] {
+			keys, isListed[key] = append(keys, key), true
+		}
+	}
+	return keys
 }
 
 // Rested says that an instance which was due had nothing to do, so that its due time is corrected.
@@ -45,48 +75,44 @@ func dueOf(in *Instance) sql.NullInt64 {
 }
 
 // NextDue is the earliest time at which an instance or a start timer may have something to do.
-func (tx *Tx) NextDue() (at int64, ok bool, err error) {
-	unsaved, err := tx.saveDue()
+func (tx *Tx) NextDue() (next int64, ok bool, err error) {
+	unsaved, err := tx.unsavedDue()
 	if err != nil {
 		return 0, false, err
 	}
-	due := unsaved
-	err = tx.conn.Query(`SELECT key, due FROM (SELECT key, due FROM belay_root WHERE due IS NOT NULL ORDER BY due LIMIT ?) soonest
-		UNION ALL SELECT 0, min(due) FROM belay_start_event WHERE due IS NOT NULL`, sqldb.Args(1+tx.store.passedOver()), func(scan sqldb.Scan) error {
-		var root state.Key
-		var at sql.NullInt64
-		err := scan(&root, &at)
-		if !tx.store.passesOver(root) {
-			due = earlier(due, at)
+	consider := func(d dueRoot) {
+		if (!ok || d.at < next) && !tx.store.passesOver(d.key) {
+			next, ok = d.at, true
 		}
+	}
+	for _, d := range unsaved {
+		consider(d)
+	}
+	err = tx.conn.Query(`SELECT key, due FROM (SELECT key, due FROM belay_root WHERE due IS NOT NULL ORDER BY due LIMIT ?) soonest
+		UNION ALL SELECT 0, due FROM (SELECT due FROM belay_start_event WHERE due IS NOT NULL ORDER BY due LIMIT 1) first`, sqldb.Args(1+tx.store.passedOver()), func(scan sqldb.Scan) error {
+		var row dueRoot
+		err := scan(&row.key, &row.at)
+		consider(row)
 		return err
 	})
-	return due.Int64, due.Valid, err
+	return next, ok, err
 }
 
-// saveDue makes the root table true about what is due by now, and returns the
-// earliest due time that it may lack. Saving more would cost the other instances
-// their bulk write whenever any timer fires.
-func (tx *Tx) saveDue() (unsaved sql.NullInt64, _ error) {
+// unsavedDue gives the due times that the root table may lack. It saves only the instances whose rows say wrongly that
+// they are due, which every look would have to read past. Saving more would cost them their bulk write, and might take long.
+func (tx *Tx) unsavedDue() (unsaved []dueRoot, _ error) {
 	if tx.store.Shared() {
-		return unsaved, tx.saveAll()
+		return nil, tx.saveAll()
 	}
 	var outdated []*Instance
 	for _, in := range tx.store.backlog.members() {
-		due := dueOf(in)
-		if either := earlier(due, in.due); either.Valid && either.Int64 <= tx.latest() {
-			outdated = append(outdated, in)
+		at, ok := in.Due()
+		if ok {
+			unsaved = append(unsaved, dueRoot{in.Key(), at})
 		}
-		if !tx.store.passesOver(in.Key()) {
-			unsaved = earlier(unsaved, due)
+		if in.due.Valid && in.due.Int64 <= tx.latest() && (!ok || at > tx.Now || at > in.due.Int64) {
+			outdated = append(outdated, in)
 		}
 	}
 	return unsaved, tx.write(outdated, false)
-}
-
-func earlier(a, b sql.NullInt64) sql.NullInt64 {
-	if !a.Valid || b.Valid && b.Int64 < a.Int64 {
-		return b
-	}
-	return a
 }
