@@ -100,7 +100,7 @@ func (s *Store) appendStored(in *Instance, stored []byte) {
 func (tx *Tx) write(instances []*Instance, index bool) error {
 	gathered := false
 	for _, in := range instances {
-		if indexes := index || in.Ended() || in.outgrewSnapshot() && !tx.store.wantsSnapshotApart(in); in.saved < in.version || indexes && in.indexed < in.version {
+		if indexes := index || in.Ended() || tx.snapshotsNow(in); in.saved < in.version || indexes && in.indexed < in.version {
 			if err := cmp.Or(tx.conn.Wait(), tx.learnChosenNames()); err != nil {
 				return err
 			}
@@ -116,6 +116,12 @@ func (tx *Tx) write(instances []*Instance, index bool) error {
 		tx.conn.Behind(tx.store.flush)
 	}
 	return nil
+}
+
+// snapshotsNow reports whether an instance that is only to be saved is indexed too, for the sake of a
+// snapshot. Past a share of the backlog that is left to Tidy, since any number may be saved together.
+func (tx *Tx) snapshotsNow(in *Instance) bool {
+	return tx.indexedChanges < tx.store.changesPerShare() && in.outgrewSnapshot() && !tx.store.wantsSnapshotApart(in)
 }
 
 func (s *Store) flush(c *sqldb.Conn) error {
@@ -153,6 +159,9 @@ func (tx *Tx) gather(in *Instance, index bool) error {
 		in.saved, in.unsaved, in.journaled, in.apart = in.version, nil, 0, 0
 	}
 	inPieces := index && tx.needsPieces(in)
+	if index {
+		tx.indexedChanges += min(in.Changes(), s.pieceSize())
+	}
 	if inPieces {
 		if err := tx.indexPiece(in); err != nil {
 			return err
@@ -181,7 +190,7 @@ func (tx *Tx) gather(in *Instance, index bool) error {
 	}
 	if s.wantsSnapshotApart(in) {
 		s.listForSnapshot(in)
-	} else if !inPieces && in.outgrewSnapshot() {
+	} else if index && !inPieces && in.outgrewSnapshot() {
 		snapshot := in.Snapshot()
 		if s.rows.snapshots.Add(key, snapshot, nil); in.snapshot > 0 {
 			s.rows.oldSnapshots.Add(int64(0), key)

@@ -17,6 +17,8 @@ type Tx struct {
 	changed []*Instance
 	// indexed lists the running instances that it has indexed, which may leave the cache.
 	indexed []*Instance
+	// indexedChanges is about the rows that it has made for searches.
+	indexedChanges int
 	// locked holds the names that it has passed to Lock.
 	locked map[string]bool
 	// loaded counts the bytes of the instances that it has loaded, and insists is set during Insist.
