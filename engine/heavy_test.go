@@ -8,6 +8,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/engine"
@@ -185,4 +186,29 @@ func TestTwoNodesThatTakeTheSameHeavyStepDoNotSpoilEachOthersForEver(t *testing.
 		<-next
 	}
 	et.Equal(t, "the mapped value", string(b.Take("slow").Variables.Get("n")), "2")
+}
+
+func TestACycleThatMustDecodeMuchHoldsUpOnlyItsOwnInstance(t *testing.T) {
+	et.OnEachStore(t, func(t *testing.T, r *et.Rig) {
+		work := et.Task("work")
+		work.Beside = `<boundaryEvent id="b" attachedToRef="work" cancelActivity="false"><timerEventDefinition>` +
+			`<timeCycle>=if count(x) > 0 then "R3/PT1H" else null</timeCycle></timerEventDefinition></boundaryEvent>` +
+			et.Task("remind").XML + et.Flow("b", "remind")
+		r.MustDeploy(et.Process("p", work), et.Process("light", et.Task("quick")))
+		began := time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
+		r.Check(r.PinClock(r.Context(), began))
+		r.MustStart("p", r.Variables(`{"x":[%s1]}`, strings.Repeat("1,", 1_000_000)))
+		r.Take("work")
+		gate := holdErrands(r, "step") // which also forgets what was decoded
+		advanced := make(chan error, 1)
+		go func() { advanced <- r.PinClock(r.Context(), began.Add(time.Hour)) }()
+		<-gate.reached
+		othersGoOn(r)
+		close(gate.opened)
+		r.Check(<-advanced)
+		r.Complete(r.Take("remind"))
+		r.Check(r.PinClock(r.Context(), began.Add(2*time.Hour)))
+		r.Complete(r.Take("remind"))
+		et.Equal(t, "further reminders", len(r.Ready("remind")), 0)
+	})
 }

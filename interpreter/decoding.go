@@ -6,7 +6,7 @@ import (
 	"github.com/belay-bpmn/belay/internal/state"
 )
 
-// Conditions, and the mappings and events that a repair or a migration evaluates again, belong to no phase, and so
+// Conditions, cycles, and the mappings and events that a repair or a migration evaluates again, belong to no phase, and so
 // cannot be put off. Whatever leads to them asks beforehand how much JSON they may have to decode.
 
 // DecodingWork is about the work that a command may spend on decoding, outside any phase.
@@ -77,7 +77,30 @@ func (u *undecoded) addForRepair(s *state.State, e *state.Element, given state.V
 		for _, mapping := range e.Node.Inputs {
 			u.add(e, mapping.Source.Names())
 		}
+		for _, b := range e.Subscriptions {
+			if b.Broken {
+				u.addForCycle(b)
+			}
+		}
 	}
+}
+
+func (u *undecoded) addForCycle(b *state.Subscription) {
+	if b.Kind == api.ForTimer && b.Left != 0 && repeats(eventOf(b)) {
+		u.add(b.Element, eventOf(b).Event.Timer.Names())
+	}
+}
+
+// affordsAlarm reports whether the budget can pay for what an alarm has to decode. If not, the instance is heavy.
+func (x *run) affordsAlarm(due state.Entity) bool {
+	b, is := due.(*state.Subscription)
+	if !is || x.meter.Phase == 0 || x.state.VariableBytes() < weighedBytes {
+		return true
+	}
+	var u undecoded
+	u.addForCycle(b)
+	x.result.IsHeavy = u.work() > x.meter.Phase
+	return !x.result.IsHeavy
 }
 
 // affordDecoding puts the phase off rather than lead to so much decoding.

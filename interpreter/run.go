@@ -185,7 +185,7 @@ func (Tick) run(x *run) *Rejection {
 	// still interrupts a long stretch of left-over steps.
 	for !x.state.Ended() && x.canGoOn() && 2*x.steps <= x.Limits.StepsPerCommand {
 		due := x.state.NextAlarm(x.now)
-		if due == nil {
+		if due == nil || !x.affordsAlarm(due) {
 			break
 		}
 		x.steps++

@@ -122,7 +122,7 @@ func (t *Tx) takeHeavy() (bool, error) {
 	e.heavy = e.heavy[1:]
 	delete(e.isHeavy, root)
 	n.Store.Resume(root)
-	if err != nil || in.Ended() || in.Suspended() || in.NextTurn() == nil {
+	if err != nil || in.Ended() || in.Suspended() || !t.hasDueWork(in) {
 		delete(e.hasLost, root)
 		n.due.next = state.Immediately // its timers were passed over too
 		return false, refuse.Unless(err)
@@ -134,10 +134,18 @@ func (t *Tx) takeHeavy() (bool, error) {
 	errand := &Errand{absence: absence, command: interpreter.Tick{}}
 	if crashes >= mostCrashes {
 		why := fmt.Sprintf("Belay ended %d times while it took a step of this instance, perhaps for want of memory, so the instance is suspended", crashes)
-		errand.command = interpreter.RaiseFault{Fault: &interpreter.Fault{Element: in.NextTurn().Key}, Why: why, IgnorePolicy: true}
+		fault := new(interpreter.Fault)
+		if turn := in.NextTurn(); turn != nil {
+			fault.Element = turn.Key
+		}
+		errand.command = interpreter.RaiseFault{Fault: fault, Why: why, IgnorePolicy: true}
 	}
 	t.send(&e.stepping, errand)
 	return true, nil
+}
+
+func (t *Tx) hasDueWork(in *persistence.Instance) bool {
+	return in.NextTurn() != nil || in.NextAlarm(t.Now) != nil
 }
 
 // Return takes back the instance of an errand that has run. Whatever has waited for it can then go on.
@@ -185,7 +193,7 @@ func (t *Tx) returnInstance(errand *Errand) error {
 	n, e, root := t.node, &t.node.errands, errand.absence.Root
 	in, err := t.Store.Return(errand.absence, errand.command != nil)
 	if errand.command == nil {
-		if in != nil && (in.NextAlarm(t.Now) != nil || in.NextTurn() != nil) && !e.isHeavy[root] {
+		if in != nil && t.hasDueWork(in) && !e.isHeavy[root] {
 			n.due.roots = slices.Insert(n.due.roots, 0, root) // before it can be pushed out of the cache again
 		}
 		return err
