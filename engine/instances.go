@@ -73,11 +73,7 @@ func (e *Engine) start(ctx context.Context, n NewInstance, waiter *waiters.Waite
 		return Instance{}, err
 	}
 	trace, prepare := tracecontext.Of(ctx), new(execution.Prepare)
-	defer func() {
-		if clean := prepare.Cleaning(); clean != nil {
-			e.loop.Try(ctx, clean) // or else they expire
-		}
-	}()
+	defer e.loop.Clean(ctx, prepare)
 	return loop.Ask(ctx, e.loop, loop.Request{IsStart: true, StartsWork: true, Bytes: execution.Weight(load)}, func(t *execution.Tx) (Instance, error) {
 		command := interpreter.Start{Variables: n.Variables, Before: n.StartBefore, StopAfter: n.TerminateAfter, Tags: n.Tags, BusinessID: n.BusinessID, Trace: trace}
 		started, err := t.StartOnce(n.Definition, n.ProcessID, n.Version, command, n.IdempotencyKey, prepare)

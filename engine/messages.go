@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/belay-bpmn/belay/engine/internal/copies"
 	"github.com/belay-bpmn/belay/engine/internal/execution"
 	"github.com/belay-bpmn/belay/engine/internal/loop"
 	"github.com/belay-bpmn/belay/internal/refuse"
@@ -58,18 +59,25 @@ func (e *Engine) publish(ctx context.Context, m Message, mustBeTaken bool) (Corr
 	if err != nil {
 		return Correlation{}, err
 	}
-	trace := tracecontext.Of(ctx)
+	leave, err := e.makeRoom(ctx, copies.LoadOf(variables))
+	defer leave()
+	if err != nil {
+		return Correlation{}, err
+	}
+	p := &execution.Publication{
+		Name: m.Name, CorrelationKey: m.CorrelationKey, ID: m.ID, Variables: variables, TimeToLive: m.TimeToLive,
+		Trace: tracecontext.Of(ctx), Sender: m.Sender, IdempotencyKey: m.IdempotencyKey, MustBeTaken: mustBeTaken,
+	}
+	defer e.loop.Clean(ctx, &p.Prepare)
 	about := loop.Request{Topic: persistence.MessageTopic(m.Name, m.CorrelationKey), Bytes: weightOf(variables) + len(m.Name) + len(m.CorrelationKey) + len(m.ID)}
-	return loop.Ask(ctx, e.loop, about, func(t *execution.Tx) (c Correlation, err error) {
-		if c.Message, c.Instance, err = t.PublishedBefore(m.IdempotencyKey); c.Message != 0 || err != nil {
-			return c, err
-		}
-		c.Message, c.Instance, err = t.Publish(m.Name, m.CorrelationKey, m.ID, variables, m.TimeToLive, trace, m.Sender)
-		if err != nil || mustBeTaken && c.Instance == 0 {
-			return c, err
-		}
-		return c, t.RememberPublished(m.IdempotencyKey, c.Message, c.Instance)
+	var receipt execution.Receipt
+	err = e.loop.Do(ctx, about, func(t *execution.Tx) error {
+		return t.PublishOrSend(p, func(_ *execution.Tx, r execution.Receipt) error { receipt = r; return nil })
 	})
+	if err != nil {
+		return Correlation{}, err
+	}
+	return Correlation(receipt), nil
 }
 
 // Deliver is Correlate for the one open subscription with this key, however many others wait for the same

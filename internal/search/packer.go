@@ -81,6 +81,11 @@ func isASCII(text string) bool {
 	return true
 }
 
+// MayPack reports whether a root instance with so many changes, all of them new, is likely to take a path that is stored.
+func (w *Writer) MayPack(definition state.Key, changes int) bool {
+	return changes <= maxPackedChanges && len(w.packer.known[definition]) > 0
+}
+
 // pack comes before the rows of a root instance's changes are made, and packs those that it can. Variables with a chosen name need rows.
 func (p *packer) pack(c *sqldb.Conn, changes []state.Change, chosen []string) error {
 	p.root = nil

@@ -16,6 +16,8 @@ const (
 	lateWork = 10_000
 	// roundRecords are made and indexed in about that time, however small they are.
 	roundRecords = 5000
+	// roundEndRows are written in about that time by a commit in which instances end.
+	roundEndRows = 1000
 	// latePart leaves a command about 25 records, which take most to their next wait states.
 	latePart = 100
 	// lastPart leaves it one step, since a thousand instances may have to start in one commit.
@@ -51,8 +53,15 @@ func (t *Tx) isFannedOut() bool { return t.exceedsRoundSince(t.beforeCause) }
 type spent struct {
 	work    int64
 	records int
+	// endRows counts the rows that earlier commands had put off, and that are due since their instances have ended.
+	endRows int
 }
 
 func (s spent) exceedsRoundSince(before spent) bool {
-	return s.work-before.work >= roundWork || s.records-before.records >= roundRecords
+	return s.work-before.work >= roundWork || s.records-before.records >= roundRecords || s.endRows-before.endRows >= roundEndRows
+}
+
+// mustWaitToEnd reports whether a request should wait for the next round, since this one has no room for the instance's end.
+func (t *Tx) mustWaitToEnd(in *persistence.Instance) bool {
+	return t.endRows >= roundEndRows && t.node.Store.RowsAtEnd(in) > 0
 }

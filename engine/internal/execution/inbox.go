@@ -192,17 +192,24 @@ func (c InboxCommand) completion(variables api.Variables) api.Command {
 	return interpreter.CompleteCommitted{Job: c.Job, Variables: variables}
 }
 
+func (c InboxCommand) publication(variables api.Variables) *Publication {
+	return &Publication{Name: c.Name, CorrelationKey: c.CorrelationKey, ID: c.ID, Variables: variables, TimeToLive: time.Duration(c.TimeToLive) * time.Millisecond, Trace: c.trace()}
+}
+
+func (c InboxCommand) trace() string {
+	if c.Traceparent == "" {
+		return ""
+	}
+	return tracecontext.Of(tracecontext.With(context.Background(), []string{c.Traceparent}, []string{c.Tracestate}))
+}
+
 // applyCommand passes prepare on to StartOnce.
 func (t *Tx) applyCommand(c InboxCommand, variables api.Variables, prepare *Prepare) (err error) {
-	var trace string
-	if c.Traceparent != "" {
-		trace = tracecontext.Of(tracecontext.With(context.Background(), []string{c.Traceparent}, []string{c.Tracestate}))
-	}
 	switch c.Kind {
 	case "start":
-		_, err = t.StartOnce(0, c.Name, c.Version, interpreter.Start{Variables: variables, Tags: c.Tags, BusinessID: c.BusinessID, Trace: trace}, c.ID, prepare)
+		_, err = t.StartOnce(0, c.Name, c.Version, interpreter.Start{Variables: variables, Tags: c.Tags, BusinessID: c.BusinessID, Trace: c.trace()}, c.ID, prepare)
 	case "publish":
-		_, _, err = t.Publish(c.Name, c.CorrelationKey, c.ID, variables, time.Duration(c.TimeToLive)*time.Millisecond, trace, 0)
+		_, err = t.Publish(c.publication(variables))
 	case "complete":
 		_, err = t.Do(c.completion(variables))
 	default:

@@ -62,14 +62,18 @@ func (c *courier) run(caller Caller, limits interpreter.Limits) error {
 	if err != nil {
 		return err
 	}
-	prepare := new(Prepare)
+	publication := c.command.publication(variables)
+	prepare := &publication.Prepare // which serves a start as well
 	completion := &Given{Command: c.command.completion(variables), Load: copies.LoadOf(variables)}
 	err = caller.Do(func(t *Tx) error {
 		if isThere, err := t.Store.HoldInInbox(c.number); !isThere {
 			return err // another node was quicker
 		}
-		if c.command.Kind == "complete" {
+		switch c.command.Kind {
+		case "complete":
 			return c.complete(t, completion)
+		case "publish":
+			return t.PublishOrSend(publication, func(t *Tx, _ Receipt) error { return t.Store.TakeFromInbox(c.number) })
 		}
 		if err := t.applyCommand(c.command, variables, prepare); err != nil {
 			return err

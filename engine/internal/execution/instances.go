@@ -85,8 +85,11 @@ func (t *Tx) execute(in *persistence.Instance, command interpreter.Command) (int
 		return interpreter.Result{}, err
 	}
 	t.node.interpreter.Budget = t.budgetFor(in, command)
+	putOff := t.node.Store.RowsAtEnd(in)
 	result, err := t.node.interpreter.Execute(in.State, command, t.Now)
-	t.work, t.records = t.work+result.Work, t.records+len(result.Records)
+	if t.work, t.records = t.work+result.Work, t.records+len(result.Records); in.Ended() {
+		t.endRows += putOff
+	}
 	if result.IsHeavy {
 		t.node.markHeavy(in.Key())
 	}

@@ -8,64 +8,111 @@ import (
 	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/bpmn"
 	"github.com/belay-bpmn/belay/internal/refuse"
-	"github.com/belay-bpmn/belay/internal/state"
 	"github.com/belay-bpmn/belay/interpreter"
 	"github.com/belay-bpmn/belay/persistence"
 )
 
-// Publish sends a message, which is kept for timeToLive. It returns the message's
-// key, and that of the first process instance that took it, or 0. sender is the job that sends it, or 0.
-func (t *Tx) Publish(name, correlationKey, id string, variables api.Variables, timeToLive time.Duration, trace string, sender api.Key) (message, first api.Key, err error) {
-	stored := &persistence.Message{Topic: persistence.MessageTopic(name, correlationKey), Name: name, ID: id, Actor: t.Actor(), Trace: trace}
-	if stored.Chain, err = t.chainFrom(sender, name); err != nil {
-		return 0, 0, err
+// Publication is a message that somebody sends. It lasts through all tries.
+type Publication struct {
+	Name, CorrelationKey, ID string
+	Variables                api.Variables
+	// TimeToLive is how long it is kept.
+	TimeToLive time.Duration
+	Trace      string
+	// Sender is the job that sends it, or 0.
+	Sender api.Key
+	// IdempotencyKey, unless it is empty, is remembered: with MustBeTaken, only if an instance takes the message.
+	IdempotencyKey string
+	MustBeTaken    bool
+	// Prepare is for PublishOrSend, whose caller must do its Cleaning.
+	Prepare Prepare
+
+	errands int
+}
+
+// Receipt has a message's key, and that of the first process instance that took it, or 0.
+type Receipt struct{ Message, Instance api.Key }
+
+// Publish sends a message within the transaction.
+func (t *Tx) Publish(p *Publication) (Receipt, error) {
+	a, err := t.address(p, p.Sender)
+	if err != nil || a.isRepeat() {
+		return a.earlier, err
+	}
+	return t.publishTo(a, p)
+}
+
+// addressed is a message that is not accepted yet, and all that it may reach.
+type addressed struct {
+	stored      *persistence.Message
+	subscribers []persistence.Subscriber
+	starts      []persistence.StartEvent
+	// earlier is from the message that has had its idempotency key. Then the rest is not set.
+	earlier Receipt
+}
+
+func (a addressed) isRepeat() bool { return a.earlier.Message != 0 }
+
+// address changes nothing, and keeps other nodes from changing what it finds. The message continues the chain of sender.
+func (t *Tx) address(p *Publication, sender api.Key) (a addressed, err error) {
+	if a.earlier, err = t.publishedBefore(p); err != nil || a.isRepeat() {
+		return a, err
+	}
+	a.stored = &persistence.Message{Topic: persistence.MessageTopic(p.Name, p.CorrelationKey), Name: p.Name, ID: p.ID, Actor: t.Actor(), Trace: p.Trace}
+	if a.stored.Chain, err = t.chainFrom(sender, p.Name); err != nil {
+		return a, err
 	}
 	// Subscribing takes the same lock, so one of the two always sees the other.
-	if err := t.Store.Lock(string(stored.Topic)); err != nil {
-		return 0, 0, err
+	if err := t.Store.Lock(string(a.stored.Topic)); err != nil {
+		return a, err
 	}
 	// This comes before any other refusal, which would say that the message has not been delivered.
-	if err := t.checkIsNew(stored); err != nil {
-		return 0, 0, err
+	if err := t.checkIsNew(a.stored); err != nil {
+		return a, err
 	}
 	// All are found before any is triggered, so that the message does not reach a subscription that it opened.
-	subscribers, err := t.Store.FirstSubscribers(stored.Topic, t.node.MaxReach)
-	if err == nil {
-		err = t.checkReach(name, correlationKey, subscribers, variables)
+	if a.subscribers, err = t.Store.FirstSubscribers(a.stored.Topic, t.node.MaxReach); err != nil {
+		return a, err
 	}
-	if err == nil {
-		err = t.awaitSubscribers(subscribers, variables)
+	if a.starts, err = t.node.catalog.StartEvents(bpmn.MessageEvent, p.Name); err != nil {
+		return a, err
 	}
-	if err == nil {
-		err = t.accept(stored, variables, timeToLive)
+	return a, t.checkReach(a, p)
+}
+
+func (t *Tx) publishTo(a addressed, p *Publication) (r Receipt, err error) {
+	if err := t.awaitSubscribers(a.subscribers, p.Variables); err != nil {
+		return r, err
 	}
-	if err == nil {
-		t.countMessage(stored, variables)
-		err = t.Store.Insist(func() (err error) {
-			first, err = t.deliver(stored, subscribers, correlationKey, variables)
-			return err
-		})
+	if r.Message, err = t.Store.NextKey(); err != nil {
+		return r, err
 	}
-	return stored.Key, first, err
+	if err := t.accept(a.stored, r.Message, p); err != nil {
+		return r, err
+	}
+	err = t.Store.Insist(func() (err error) {
+		r.Instance, err = t.deliver(a, p)
+		return err
+	})
+	if err != nil {
+		return r, err
+	}
+	return r, t.rememberPublished(p, r)
 }
 
 // checkReach refuses a message that may reach too many processes, or is too large for their number, since
 // all get it in one commit. It has the message wait for those that it may start to be compiled.
-func (t *Tx) checkReach(name, correlationKey string, subscribers []persistence.Subscriber, variables api.Variables) error {
-	starts, err := t.node.catalog.StartEvents(bpmn.MessageEvent, name)
-	if err != nil {
-		return err
+func (t *Tx) checkReach(a addressed, p *Publication) error {
+	if len(a.subscribers) > t.node.MaxReach || len(a.starts) > t.node.MaxReach {
+		return refuse.Invalid("more than %d processes wait for the message %q, or start by it, which is the limit (MaxReach); use a signal, which has none", t.node.MaxReach, p.Name)
 	}
-	if len(subscribers) > t.node.MaxReach || len(starts) > t.node.MaxReach {
-		return refuse.Invalid("more than %d processes wait for the message %q, or start by it, which is the limit (MaxReach); use a signal, which has none", t.node.MaxReach, name)
-	}
-	if err := bpmn.CheckLabel(correlationKey); err != nil && len(starts) > 0 {
+	if err := bpmn.CheckLabel(p.CorrelationKey); err != nil && len(a.starts) > 0 {
 		return refuse.Invalid("the correlation key is too long for a message that starts a process: %v", err)
 	}
-	if err := t.checkCopies(len(subscribers)+len(starts), variables); err != nil {
+	if err := t.checkCopies(len(a.subscribers)+len(a.starts), p.Variables); err != nil {
 		return err
 	}
-	return t.awaitStarts(starts)
+	return t.awaitStarts(a.starts)
 }
 
 // awaitSubscribers is the last moment at which a message can wait for an instance that is away, or be refused for one that has no room.
@@ -86,21 +133,17 @@ func (t *Tx) awaitSubscribers(subscribers []persistence.Subscriber, variables ap
 }
 
 // deliver gives a message to each process that waits for it, and starts the others that it can start.
-func (t *Tx) deliver(stored *persistence.Message, subscribers []persistence.Subscriber, correlationKey string, variables api.Variables) (first api.Key, _ error) {
+func (t *Tx) deliver(a addressed, p *Publication) (first api.Key, _ error) {
 	reached := map[string]bool{}
-	for _, subscriber := range subscribers {
-		instance, err := t.deliverToProcess(stored, variables, subscriber)
+	for _, subscriber := range a.subscribers {
+		instance, err := t.deliverToProcess(a.stored, p.Variables, subscriber)
 		if err != nil {
 			return 0, err
 		}
 		reached[subscriber.Process], first = instance != 0, cmp.Or(first, instance)
 	}
-	starts, err := t.node.catalog.StartEvents(bpmn.MessageEvent, stored.Name)
-	if err != nil {
-		return 0, err
-	}
-	starts = slices.DeleteFunc(slices.Clone(starts), func(event persistence.StartEvent) bool { return reached[event.Process] })
-	started, err := t.startByMessage(starts, stored, correlationKey, variables)
+	starts := slices.DeleteFunc(slices.Clone(a.starts), func(event persistence.StartEvent) bool { return reached[event.Process] })
+	started, err := t.startByMessage(starts, a.stored, p.CorrelationKey, p.Variables)
 	return cmp.Or(first, started), err
 }
 
@@ -116,12 +159,15 @@ func (t *Tx) checkIsNew(m *persistence.Message) error {
 }
 
 // accept gives a message its key, and buffers it if it is to be kept.
-func (t *Tx) accept(m *persistence.Message, variables api.Variables, timeToLive time.Duration) (err error) {
-	if m.Key, err = t.Store.NextKey(); err != nil || timeToLive < time.Millisecond {
-		return err
+func (t *Tx) accept(m *persistence.Message, key api.Key, p *Publication) error {
+	if m.Key = key; p.TimeToLive >= time.Millisecond {
+		m.Expires, m.Variables = t.Now+p.TimeToLive.Milliseconds(), p.Variables.JSON()
+		if err := t.Store.Buffer(m); err != nil {
+			return err
+		}
 	}
-	m.Expires, m.Variables = t.Now+timeToLive.Milliseconds(), variables.JSON()
-	return t.Store.Buffer(m)
+	t.countMessage(m, p.Variables)
+	return nil
 }
 
 // deliverToProcess triggers the first of a process's subscriptions that is still open.
@@ -146,11 +192,15 @@ func (t *Tx) deliverToProcess(m *persistence.Message, variables api.Variables, f
 
 // waitsItsTurn reports whether a message must stay in the buffer, since a subscription has yet to take an older one from there.
 func (t *Tx) waitsItsTurn(m *persistence.Message, s persistence.Subscriber) (bool, error) {
-	if m.Position == 0 || !s.HasFollowUp && !slices.ContainsFunc(t.followUps, func(f *followUp) bool { return f.Subscription == s.Key }) {
+	if m.Position == 0 || !t.looksInBuffer(s) {
 		return false, nil
 	}
 	oldest, goesOn, err := t.Store.NextMessage(m.Topic, s.Process, t.Now)
 	return goesOn || oldest != nil && oldest.Position < m.Position, err
+}
+
+func (t *Tx) looksInBuffer(s persistence.Subscriber) bool {
+	return s.HasFollowUp || slices.ContainsFunc(t.followUps, func(f *followUp) bool { return f.Subscription == s.Key })
 }
 
 // use notes that a message has reached a process, which it does only once.
@@ -159,38 +209,4 @@ func (t *Tx) use(m *persistence.Message, process string) error {
 		return nil
 	}
 	return t.Store.UseMessage(m.Position, process)
-}
-
-// takeBufferedMessage gives a subscription the oldest message that waits for it,
-// and reports whether that is all that it can take.
-func (t *Tx) takeBufferedMessage(key api.Key, opener *state.Chain) (done bool, err error) {
-	in, err := t.Instance(key)
-	if err != nil {
-		return false, err
-	}
-	subscription := state.Find[*state.Subscription](in.State, key)
-	if subscription == nil {
-		return true, nil
-	}
-	topic, process := persistence.TopicOf(subscription), subscription.ProcessID
-	if err := t.Store.Lock(string(topic)); err != nil {
-		return false, err
-	}
-	m, goesOn, err := t.Store.NextMessage(topic, process, t.Now)
-	if m == nil {
-		return !goesOn, err
-	}
-	t.work += int64(len(m.Variables)) / 4 // it is read even if it changes nothing
-	variables, err := api.ParseVariables(m.Variables)
-	if err != nil {
-		_ = t.node.Store.SetAside(m.Key, "buffered message", err)
-		return false, t.use(m, process)
-	}
-	defer t.ActAs(t.ActAs(m.Actor))
-	chain := t.checked(t.chainOfBuffered(m, opener))
-	instance, err := t.trigger(interpreter.Trigger{Subscription: key, Variables: variables, MessageKey: m.Key, Trace: m.Trace, Chain: chain})
-	if instance == 0 {
-		return true, err
-	}
-	return subscription.Closed, t.use(m, process)
 }

@@ -1,19 +1,16 @@
 package execution
 
-import "github.com/belay-bpmn/belay/api"
-
-// PublishedBefore finds the message that has had an idempotency key, and the instance that took it. Both are 0 if there is none.
-func (t *Tx) PublishedBefore(idempotencyKey string) (message, first api.Key, err error) {
-	if idempotencyKey == "" {
-		return 0, 0, nil
+// publishedBefore is empty unless a message has had the same idempotency key.
+func (t *Tx) publishedBefore(p *Publication) (earlier Receipt, err error) {
+	if p.IdempotencyKey != "" {
+		earlier.Message, earlier.Instance, err = t.Store.Published(p.IdempotencyKey, t.Now)
 	}
-	return t.Store.Published(idempotencyKey, t.Now)
+	return earlier, err
 }
 
-// RememberPublished remembers a message's idempotency key, unless that is empty.
-func (t *Tx) RememberPublished(idempotencyKey string, message, first api.Key) error {
-	if idempotencyKey == "" {
+func (t *Tx) rememberPublished(p *Publication, r Receipt) error {
+	if p.IdempotencyKey == "" || p.MustBeTaken && r.Instance == 0 {
 		return nil
 	}
-	return t.Store.RememberPublished(idempotencyKey, message, first, t.Now+idempotencyWindow.Milliseconds())
+	return t.Store.RememberPublished(p.IdempotencyKey, r.Message, r.Instance, t.Now+idempotencyWindow.Milliseconds())
 }

@@ -23,7 +23,7 @@ func (t *Tx) startByMessage(events []persistence.StartEvent, m *persistence.Mess
 		slot := persistence.StartSlot{Process: events[i].Process, CorrelationKey: correlationKey}
 		if !isTaken[slot.Process] {
 			var instance api.Key
-			instance, err = t.startInSlot(slot, events[i], m, variables)
+			instance, err = t.startInSlot(slot, events[i], m, variables, nil)
 			if first = cmp.Or(first, instance); correlationKey != "" {
 				isTaken[slot.Process] = true // a process may have two start events for one name
 			}
@@ -34,16 +34,16 @@ func (t *Tx) startByMessage(events []persistence.StartEvent, m *persistence.Mess
 	return first, err
 }
 
-// startInSlot is for a slot that is free. Without a correlation key it stays so.
-func (t *Tx) startInSlot(slot persistence.StartSlot, event persistence.StartEvent, m *persistence.Message, variables api.Variables) (api.Key, error) {
+// startInSlot is for a slot that is free. Without a correlation key it stays so. p is as for StartOnce.
+func (t *Tx) startInSlot(slot persistence.StartSlot, event persistence.StartEvent, m *persistence.Message, variables api.Variables, p *Prepare) (api.Key, error) {
 	definition, err := t.node.catalog.Definition(event.Definition)
-	if err == nil && slot.CorrelationKey != "" {
-		err = t.Store.TakeSlot(slot)
-	}
 	if err != nil {
 		return 0, err
 	}
-	in, err := t.startNew(interpreter.Start{Definition: definition, Event: event.Element, Variables: variables, StartKey: slot.CorrelationKey, Trace: m.Trace, Chain: t.checked(m.Chain)})
+	in, err := t.start(interpreter.Start{Definition: definition, Event: event.Element, Variables: variables, StartKey: slot.CorrelationKey, Trace: m.Trace, Chain: t.checked(m.Chain)}, p)
+	if err == nil && slot.CorrelationKey != "" {
+		err = t.Store.TakeSlot(slot)
+	}
 	if err != nil {
 		return 0, err
 	}

@@ -125,8 +125,16 @@ func (t *Tx) trigger(command interpreter.Trigger) (api.Key, error) {
 	if err != nil {
 		return 0, refuse.Unless(err)
 	}
-	if subscription, isTaken := result.Records[0].Entity.(*state.Subscription); isTaken {
-		return subscription.Element.Instance.Key, nil
+	return takerOf(result), nil
+}
+
+// takerOf is for the result of a Trigger, which is empty if that could not be run.
+func takerOf(result interpreter.Result) api.Key {
+	if len(result.Records) == 0 {
+		return 0
 	}
-	return 0, nil
+	if subscription, isTaken := result.Records[0].Entity.(*state.Subscription); isTaken {
+		return subscription.Element.Instance.Key
+	}
+	return 0
 }

@@ -56,15 +56,17 @@ func (t *Tx) StartOnce(key api.Key, process string, version int, command interpr
 	if command.Definition, err = t.node.catalog.Process(key, process, version); err != nil {
 		return started, err
 	}
-	if p != nil && t.isBulky(copies.LoadOf(command.Variables)) {
-		started, err = t.startPrepared(command, p)
-	} else {
-		started, err = t.startNew(command)
-	}
-	if err == nil && idempotencyKey != "" {
+	if started, err = t.start(command, p); err == nil && idempotencyKey != "" {
 		err = t.Store.RememberCreated(idempotencyKey, started.Key(), started.Definition.Key, t.Now+idempotencyWindow.Milliseconds())
 	}
 	return started, err
+}
+
+func (t *Tx) start(command interpreter.Start, p *Prepare) (Started, error) {
+	if p != nil && t.isBulky(copies.LoadOf(command.Variables)) {
+		return t.startPrepared(command, p)
+	}
+	return t.startNew(command)
 }
 
 func (t *Tx) startNew(command interpreter.Start) (Started, error) {

@@ -180,6 +180,12 @@ func (t *Tx) Serve(request func(*Tx) error) error {
 	return err
 }
 
+// holdOver is the error for a request that is to be tried again in the next transaction.
+func (t *Tx) holdOver() error {
+	t.HoldsOver = true
+	return persistence.ErrAway
+}
+
 // Finish is the last of a transaction's work. It locks ready jobs for the workers that wait.
 func (t *Tx) Finish() error {
 	if err := t.node.Dispatcher.Dispatch(dispatch.Tx{Store: t.Store, Do: t.Do, Gates: t.node.gates, Now: t.Now}); err != nil {

@@ -84,12 +84,14 @@ type Given struct {
 
 // ExecuteOrSend is Execute for a caller who can wait for an *Underway. Either way it calls
 // applied in the transaction in which the command counts, which an error from that spoils.
-func (t *Tx) ExecuteOrSend(in *persistence.Instance, given *Given, applied func(*Tx, interpreter.Result) error) (err error) {
+func (t *Tx) ExecuteOrSend(in *persistence.Instance, given *Given, applied func(*Tx, interpreter.Result) error) error {
 	command, send := given.Command, t.sendSweeping
 	switch _, migrates := command.(api.Migrate); {
 	case t.isSweeping(in, command):
 	case t.isBulky(given.Load) && !migrates && !in.Ended() && given.errands < mostBulkyErrands:
 		send = t.sendBulky
+	case t.mustWaitToEnd(in):
+		return t.holdOver()
 	default:
 		result, err := t.Execute(in, command)
 		if err != nil {
@@ -97,17 +99,26 @@ func (t *Tx) ExecuteOrSend(in *persistence.Instance, given *Given, applied func(
 		}
 		return applied(t, result)
 	}
+	return t.sendForCaller(send, in, command, &given.errands, func(t *Tx, errand *Errand, apply func() error) error {
+		if err := apply(); err != nil {
+			return err
+		}
+		return applied(t, errand.result)
+	})
+}
+
+// sender is sendSweeping or sendBulky.
+type sender func(*persistence.Instance, api.Command, conclusion) (*Errand, error)
+
+// sendForCaller gives an *Underway, whose outcome is what conclude gives. It counts the errand once that has begun.
+func (t *Tx) sendForCaller(send sender, in *persistence.Instance, command api.Command, errands *int, conclude func(t *Tx, errand *Errand, apply func() error) error) (err error) {
 	// Timers, workers and follow-ups get a turn at the instance between two such commands.
 	if slices.Contains(t.returned, in.Key()) {
-		t.HoldsOver = true
-		return persistence.ErrAway
+		return t.holdOver()
 	}
 	var errand *Errand
 	errand, err = send(in, command, func(t *Tx, apply func() error) error {
-		outcome := apply()
-		if outcome == nil {
-			outcome = applied(t, errand.result)
-		}
+		outcome := conclude(t, errand, apply)
 		if Spoils(outcome) {
 			return outcome
 		}
@@ -117,7 +128,7 @@ func (t *Tx) ExecuteOrSend(in *persistence.Instance, given *Given, applied func(
 	if err != nil {
 		return err
 	}
-	t.AfterCommit(func() { given.errands++ })
+	t.AfterCommit(func() { *errands++ })
 	errand.underway = &Underway{make(chan error, 1)}
 	return errand.underway
 }

@@ -175,10 +175,12 @@ func (l *Loop) release(jobs []*api.ActivatedJob) {
 	})
 }
 
-// Try has the loop call run if there is room for it, even if ctx has ended, and does not wait.
-func (l *Loop) Try(ctx context.Context, run func(*execution.Tx) error) {
-	l.pause(ctx, seam.BeforeQueue)
-	l.try(run)
+// Clean drops the uploads that a start has not used, even if ctx has ended. It does not wait; if there is no room for it, they expire.
+func (l *Loop) Clean(ctx context.Context, prepare *execution.Prepare) {
+	if clean := prepare.Cleaning(); clean != nil {
+		l.pause(ctx, seam.BeforeQueue)
+		l.try(clean)
+	}
 }
 
 func (l *Loop) try(run func(*execution.Tx) error) {
