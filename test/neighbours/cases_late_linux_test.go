@@ -130,4 +130,39 @@ var lateCases = []heavyCase{
 		release()
 		t.together(n, 1, publish)
 	}},
+	{name: "dump", title: "%s instances with a job and a timer, through two nodes during one long read of the store", small: 1000, full: 50_000, twoNodes: true, run: func(t *trial, n int) {
+		t.deploy(process("p", task("work"), timer("pause", "PT0.1S")))
+		defer t.holdSnapshot()()
+		for range n / 1000 {
+			t.startMany(1000, "p", "{}")
+			t.work("work", 1000)
+		}
+		t.awaitCompleted("p", n)
+	}},
+	{name: "long-ends", title: "%s instances of 400 elements that end together, by jobs and then by a signal", small: 10, full: 200, run: func(t *trial, n int) {
+		t.deploy(process("job", append(passes(400), task("work"))...), process("signal", append(passes(400), signal("wait", "go"))...))
+		t.startMany(n, "job", "{}")
+		for left := n; left > 0; {
+			jobs := t.take("work", left)
+			t.together(len(jobs), len(jobs), func(i int) error { return t.tryPost("/v2/jobs/"+jobs[i].Key.String()+"/completion", "{}") })
+			left -= len(jobs)
+		}
+		t.startMany(n, "signal", "{}")
+		t.post("/v2/signals/broadcast", `{"signalName":"go"}`)
+		t.awaitCompleted("job", n)
+		t.awaitCompleted("signal", n)
+	}},
+	{name: "cold-cycle", title: "A timer's cycle that reads a list of %s objects, after a restart", small: 150_000, full: 1_150_000, run: func(t *trial, n int) {
+		work, remind := task("work"), task("remind")
+		work.Beside = `<boundaryEvent id="b" attachedToRef="work" cancelActivity="false"><timerEventDefinition>` +
+			`<timeCycle>=if count(x) > 0 then "R4/PT1S" else null</timeCycle></timerEventDefinition></boundaryEvent>` +
+			remind.XML + `<sequenceFlow id="late" sourceRef="b" targetRef="remind"/>`
+		t.deploy(process("p", work))
+		t.start("p", `{"x":`+list(n, `{"a":%d}`)+`}`)
+		t.work("remind", 1)
+		t.restart()
+		t.work("remind", 3)
+		t.work("work", 1)
+		t.awaitCompleted("p", 1)
+	}},
 }
