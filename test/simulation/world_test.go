@@ -154,9 +154,9 @@ func (w *world) storm(auditor *client) {
 	w.isStormy = false
 }
 
-// wantsOperations lets a storm go on a little if its faults and its small queue have let hardly any through.
+// wantsOperations lets a storm go on if its faults and its small queue have let hardly any through.
 func (w *world) wantsOperations() bool {
-	const mostExtra = 200
+	const mostExtra = 400
 	return w.isStormy && (w.operationsLeft > 0 || w.operationsLeft > -mostExtra && sum(w.acknowledged) < leastFacts)
 }
 
