@@ -64,7 +64,7 @@ func Open(ctx context.Context, config Config) (*Engine, error) {
 	e := &Engine{config: config, compiled: compiled, waiters: new(waiters.Set), peers: peers.New(store, seams), counters: new(counters.Counters)}
 	e.turns, e.sizes = newTurns(config.Limits.MemoryBytes), seams.Sizes
 	node := execution.New(execution.Config{
-		Store: store, Compiled: e.compiled, Dispatcher: dispatch.New(seams.Clock, limits.MaxJobBytes),
+		Store: store, Compiled: e.compiled, Dispatcher: dispatch.New(seams.Clock, limits.MaxJobBytes).Within(limits.MemoryBytes),
 		Waiters: e.waiters, Peers: e.peers, Counters: e.counters, Tracer: config.Tracer, NewEvents: newEvents, Clock: seams.Clock, Log: config.Logger,
 		Limits: limits.forInterpreter(), MaxReach: limits.MaxReach, Sizes: seams.Sizes,
 		DefaultHandler: config.DefaultHandler, ControlledClock: config.ControlledClock, KeepsAlerts: config.AlertWebhook != "",

@@ -89,13 +89,19 @@ func (e *Engine) ActivateJobs(ctx context.Context, r JobRequest, wait time.Durat
 
 // StreamJobs locks jobs as they become ready and passes them to send, until the
 // context ends, the engine drains (Unavailable) or send fails. While the worker
-// holds its most unanswered jobs, further ones go to others.
+// holds its most unanswered jobs, further ones go to others. While the jobs that
+// wait for any stream's send take 1/32 of MemoryBytes, streams get none of over 16 KiB.
 func (e *Engine) StreamJobs(ctx context.Context, r JobRequest, send func(*ActivatedJob) error) error {
 	if err := r.check(0); err != nil {
 		return err
 	}
 	w, err := e.addWorker(ctx, r, true, true)
-	defer func() { e.loop.Release(ctx, w.Take(true)) }()
+	defer func() {
+		e.loop.Release(ctx, w.Take(true))
+		if w.DropUnsent() {
+			e.wakeStream(ctx, w)
+		}
+	}()
 	for err == nil {
 		select {
 		case <-w.Arrived:
@@ -119,6 +125,7 @@ func (e *Engine) StreamJobs(ctx context.Context, r JobRequest, send func(*Activa
 
 // wakeStream minds only a full queue: after any other error the dispatcher looks at all workers again.
 func (e *Engine) wakeStream(ctx context.Context, w *dispatch.Worker) {
+	ctx = context.WithoutCancel(ctx) // other streams may wait for the room that this one has made
 	for again := true; again; {
 		err := e.loop.Do(ctx, loop.Request{}, func(t *execution.Tx) error { t.Dispatcher().Wake(w); return nil })
 		again = api.CodeOf(err) == api.ResourceExhausted && wake.Pause(ctx, 50*time.Millisecond)

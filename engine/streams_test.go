@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/engine"
 	et "github.com/belay-bpmn/belay/internal/testkit/enginetest"
 )
@@ -42,4 +43,61 @@ func TestAStreamThatIsNotReadLeavesLargeJobsToOthersAndThenGoesOn(t *testing.T) 
 		hangUp()
 		r.Check(<-ended)
 	})
+}
+
+func TestWhileUnreadStreamsHoldAllRoomOnlyLargeJobsForStreamsWait(t *testing.T) {
+	for name, settings := range map[string]api.JobSettings{"plain": {}, "limited": {MaxActive: 100}} {
+		t.Run(name, func(t *testing.T) {
+			et.OnEachStore(t, func(t *testing.T, r *et.Rig) {
+				r.Config.Limits.MemoryBytes = 64 << 20 // of which unsent jobs may take 2 MiB
+				r.Reopen()
+				r.MustDeploy(et.Process("q", et.Task("stuck")), et.Process("p", et.Task("work")))
+				r.Check(r.SetJobSettings(r.Context(), "work", "", settings))
+				large := r.Variables(`{"x":%q}`, strings.Repeat("x", 750_000))
+				unread, hangUp := context.WithCancel(r.Context())
+				defer hangUp()
+				for range 3 { // each is within its own bound
+					sending := make(chan struct{})
+					go func() {
+						_ = r.StreamJobs(unread, et.Request("stuck", 1), func(*engine.ActivatedJob) error {
+							close(sending)
+							<-unread.Done()
+							return unread.Err()
+						})
+					}()
+					r.MustStart("q", large)
+					<-sending
+				}
+
+				ctx, read := r.Context(), make(chan engine.Key, 200)
+				go func() {
+					_ = r.StreamJobs(ctx, et.Request("work", 200), func(job *engine.ActivatedJob) error { read <- job.Instance; return nil })
+				}()
+				next := func() engine.Key {
+					select {
+					case instance := <-read:
+						return instance
+					case <-ctx.Done():
+						t.Fatal("the stream that is read got no job")
+						return 0
+					}
+				}
+				polled := r.MustStart("p", large)
+				for range 3 {
+					small := r.MustStart("p", r.Variables(`{"x":%q}`, strings.Repeat("x", 10_000)))
+					et.Equal(t, "the small job, which passes the large one", next(), small)
+				}
+				et.Equal(t, "the job of a long poll", r.Take("work").Instance, polled)
+
+				waiting := r.MustStart("p", large)
+				small := r.MustStart("p", nil)
+				et.Equal(t, "the next small job", next(), small)
+				hangUp()
+				et.Equal(t, "the large job, once there is room", next(), waiting)
+				for range 3 {
+					r.Take("stuck")
+				}
+			})
+		})
+	}
 }

@@ -99,3 +99,28 @@ func TestJobsThatAGRPCClientDoesNotReadAreTakenBack(t *testing.T) {
 	_, err := unread.Recv()
 	servertest.Equal(t, "the code for the other", status.Code(err), codes.Unavailable)
 }
+
+func TestAStreamThatIsNotReadLosesItsRoomToOneThatIs(t *testing.T) {
+	for name, options := range map[string][]grpc.CallOption{"plain": nil, "compressed": {grpc.UseCompressor("gzip")}} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := servertest.Start(t, leastMemory, server.Config{Limits: server.Limits{TransferTimeout: 3 * time.Second}})
+			s.Deploy(t, "p", "work")
+			ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+			defer cancel()
+			reader, request := s.Gateway(t), &pb.StreamActivatedJobsRequest{Type: "work", Timeout: 3600_000}
+			start := &pb.CreateProcessInstanceRequest{BpmnProcessId: "p", Version: -1, Variables: `{"x":"` + strings.Repeat("x", 1500_000) + `"}`}
+			servertest.Must(reader.CreateProcessInstance(ctx, start))(t)
+			servertest.Must(reader.CreateProcessInstance(ctx, start))(t)
+			unread := servertest.Must(s.Gateway(t, grpc.WithStaticStreamWindowSize(64<<10)).StreamActivatedJobs(ctx, request, options...))(t)
+			for servertest.Must(s.Engine.JobType(ctx, "work", ""))(t).Active == 0 {
+				time.Sleep(10 * time.Millisecond)
+			}
+
+			// The first job may have arrived, so it stays locked. The second comes once the connection is closed.
+			servertest.Must(servertest.Must(reader.StreamActivatedJobs(ctx, request))(t).Recv())(t)
+			_, err := unread.Recv()
+			servertest.Equal(t, "the code for the other", status.Code(err), codes.Unavailable)
+		})
+	}
+}

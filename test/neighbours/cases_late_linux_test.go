@@ -1,15 +1,10 @@
 package neighbours
 
 import (
-	"context"
 	"database/sql"
 	"fmt"
 	"path/filepath"
 	"strings"
-
-	"github.com/camunda-community-hub/zeebe-client-go/v8/pkg/pb"
-	"google.golang.org/grpc"
-	"google.golang.org/grpc/credentials/insecure"
 )
 
 func conditional(id, condition string) step {
@@ -72,23 +67,6 @@ var lateCases = []heavyCase{
 		t.awaitIncident("MaxVariableBytes")
 		t.restart()
 		t.post("/belay/v1/process-instances/"+instance+"/intervention", `{"action":"resume"}`)
-	}},
-	{name: "unread-streams", title: "%s jobs of 3 MB, and 16 streams for them that are not read", small: 8, full: 400, run: func(t *trial, n int) {
-		t.deploy(process("p", task("work")))
-		ctx, hangUp := context.WithCancel(t.ctx)
-		defer hangUp()
-		// A window of a fixed size keeps the client from taking the jobs all the same.
-		conn := must(grpc.NewClient(t.nodes[0].grpc, grpc.WithTransportCredentials(insecure.NewCredentials()), grpc.WithStaticStreamWindowSize(64<<10)))(t)
-		defer conn.Close()
-		for range 16 {
-			stream := must(pb.NewGatewayClient(conn).StreamActivatedJobs(ctx, &pb.StreamActivatedJobsRequest{Type: "work", Timeout: 1000}))(t)
-			must(stream.Header())(t)
-		}
-		body := creation("p", `{"x":`+text(3000)+`}`)
-		t.together(n, 2, func(int) error { return t.tryPost("/v2/process-instances", body) })
-		hangUp()
-		t.work("work", n)
-		t.awaitCompleted("p", n)
 	}},
 	{name: "endings", title: "%s instances of 1 MB that a worker ends after a restart", small: 20, full: 1500, run: func(t *trial, n int) {
 		t.deploy(process("p", task("work")))

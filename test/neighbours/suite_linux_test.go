@@ -32,7 +32,7 @@ type heavyCase struct {
 }
 
 func allCases() []heavyCase {
-	return slices.Concat(expressionCases, payloadCases, instanceCases, loopCases, definitionCases, readingCases, exportCases, heldCases, transactionCases, connectorCases, nameCases, crowdCases, productCases, catalogCases, settingCases, textCases, lateCases)
+	return slices.Concat(expressionCases, payloadCases, instanceCases, loopCases, definitionCases, readingCases, exportCases, heldCases, transactionCases, connectorCases, nameCases, crowdCases, productCases, catalogCases, settingCases, textCases, lateCases, unreadCases)
 }
 
 var databases = []string{"SQLite", "PostgreSQL"}

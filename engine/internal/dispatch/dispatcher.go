@@ -4,6 +4,7 @@ package dispatch
 import (
 	"cmp"
 	"maps"
+	"math"
 	"slices"
 	"time"
 
@@ -23,12 +24,15 @@ type Dispatcher struct {
 	clock seam.Clock
 	// maxJobBytes bounds one delivery.
 	maxJobBytes int
+	unsent      unsentTotal
 
 	queues map[queueName]*queue
 	// busy lists the queues that may be able to hand out a job.
 	busy []*queue
 	// held lists the queues that rest because of their type's settings.
 	held []*queue
+	// rationed lists the queues that were served while streams were rationed.
+	rationed []*queue
 	// served lists the workers that have jobs in the present transaction.
 	served []*Worker
 	// holders gives the stream that holds each job.
@@ -43,7 +47,10 @@ type Dispatcher struct {
 
 // New is a dispatcher without workers.
 func New(clock seam.Clock, maxJobBytes int) *Dispatcher {
-	return &Dispatcher{clock: clock, maxJobBytes: maxJobBytes, queues: map[queueName]*queue{}, holders: map[api.Key]holder{}}
+	return &Dispatcher{
+		clock: clock, maxJobBytes: maxJobBytes, unsent: unsentTotal{limit: math.MaxInt64},
+		queues: map[queueName]*queue{}, holders: map[api.Key]holder{},
+	}
 }
 
 // queueName is a job type, and the worker for which the jobs are reserved, if any.
@@ -63,6 +70,11 @@ type queue struct {
 	// hasParked says that hosts may have jobs in lanes of their own, which take turns.
 	hasParked bool
 	turn      int
+	// large holds the jobs that a rationed stream could not take, so that their instances are not loaded again to learn that.
+	large map[api.Key]bool
+	// hasPassedOver says that such jobs are on offer and missing from ready, even if it is complete.
+	hasPassedOver bool
+	isRationed    bool
 }
 
 // hasJobs reports whether jobs may be on offer.
@@ -136,7 +148,7 @@ func (d *Dispatcher) askAgain(q *queue) {
 }
 
 func (d *Dispatcher) wake(q *queue) {
-	if !q.isBusy && len(q.workers) > 0 && q.hasJobs() {
+	if !q.isBusy && len(q.workers) > 0 && (q.hasJobs() || q.hasPassedOver) {
 		q.isBusy = true
 		d.busy = append(d.busy, q)
 	}
@@ -151,6 +163,9 @@ func (d *Dispatcher) Add(w *Worker, askStore bool) {
 		d.sweep()
 	}
 	w.window = cmp.Or(w.Max, minWindow)
+	if w.IsStream && w.MaxBytes == 0 {
+		w.total = &d.unsent
+	}
 	now := d.clock()
 	// Jobs reserved for this worker come first, since no other can take them.
 	for _, name := range slices.Compact([]queueName{{w.Type, w.Lock.Worker}, {w.Type, ""}}) {
@@ -179,7 +194,8 @@ func (d *Dispatcher) sweep() {
 			delete(d.queues, name)
 		}
 	}
-	d.held = slices.DeleteFunc(d.held, func(q *queue) bool { return len(q.workers) == 0 })
+	isUnused := func(q *queue) bool { return len(q.workers) == 0 }
+	d.held, d.rationed = slices.DeleteFunc(d.held, isUnused), slices.DeleteFunc(d.rationed, isUnused)
 	d.sweepAt = max(1024, 2*len(d.queues))
 }
 

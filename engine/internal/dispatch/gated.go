@@ -86,7 +86,7 @@ func (d *Dispatcher) serveLane(t Tx, q *queue, lane string, pass gates.Pass) (tr
 	if len(keys) == 0 || err != nil {
 		return 0, err == nil, err
 	}
-	if keys, err = t.Store.Claim(keys); len(keys) == 0 || err != nil {
+	if keys, err = t.Store.Claim(q.passOverLarge(keys)); len(keys) == 0 || err != nil {
 		return 0, false, err // they are found again at the next hint or look
 	}
 	keys = keys[:min(len(keys), most)]

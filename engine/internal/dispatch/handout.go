@@ -44,6 +44,7 @@ func (d *Dispatcher) canHandMore(t Tx) bool {
 // Dispatch locks ready jobs for waiting workers, in the commit that made them ready.
 func (d *Dispatcher) Dispatch(t Tx) error {
 	d.release(func(q *queue) bool { return q.heldUntil <= t.Now })
+	d.endRationing()
 	d.handed = handed{}
 	for budget := maxJobsPerRound; len(d.busy) > 0 && budget > 0 && d.canHandMore(t); {
 		q := d.busy[0]
@@ -60,6 +61,7 @@ func (d *Dispatcher) Dispatch(t Tx) error {
 // serve offers a queue's first jobs to its workers, and returns how many it tried.
 func (d *Dispatcher) serve(t Tx, q *queue) (int, error) {
 	q.prune()
+	d.noteRationing(q)
 	switch room := q.room(); {
 	case room == 0:
 		return 0, nil
@@ -72,10 +74,11 @@ func (d *Dispatcher) serve(t Tx, q *queue) (int, error) {
 
 // takeListed takes up to most jobs from a queue's list, and gives those that this node may hand out.
 func (d *Dispatcher) takeListed(t Tx, q *queue, most int) (keys []api.Key, taken int, err error) {
-	if len(q.ready) == 0 && !q.complete {
+	if q.ready = q.passOverLarge(q.ready); len(q.ready) == 0 && !q.complete {
 		if q.ready, q.complete, err = t.Store.ReadyJobs(q.jobType, q.worker); err != nil {
 			return nil, 0, err
 		}
+		q.ready = q.passOverLarge(q.ready)
 	}
 	taken = min(most, len(q.ready), maxJobsPerRound)
 	keys, err = t.Store.Claim(q.ready[:taken])
@@ -109,16 +112,19 @@ func (d *Dispatcher) handOut(t Tx, q *queue, keys []api.Key) ([]api.Key, error) 
 	next := 0
 	for passed := 0; len(keys) > 0 && passed < len(q.workers) && d.canHandMore(t); {
 		w := q.workers[next]
-		hasRoom := w.room() > 0
+		hasRoom := w.room() > 0 && (!q.large[keys[0]] || !w.isRationed())
 		passed++
 		if hasRoom {
-			fits, err := d.activate(t, w, keys[0])
+			fits, err := d.activate(t, q, w, keys[0])
 			if err != nil {
 				return nil, err
 			}
 			passed = 0
 			if fits {
+				delete(q.large, keys[0])
 				keys = keys[1:]
+			} else {
+				keys = q.passOverLarge(keys)
 			}
 		}
 		if !hasRoom || w.IsStream {
@@ -133,17 +139,25 @@ func (d *Dispatcher) handOut(t Tx, q *queue, keys []api.Key) ([]api.Key, error) 
 }
 
 // activate locks a job for a worker, unless it has gone. fits is false if it must wait for another delivery.
-func (d *Dispatcher) activate(t Tx, w *Worker, key api.Key) (fits bool, err error) {
+func (d *Dispatcher) activate(t Tx, q *queue, w *Worker, key api.Key) (fits bool, err error) {
 	if d.handed.jobs++; d.handed.jobs == 1 {
 		d.handed.firstAt = d.clock()
 	}
 	command := w.Lock
 	command.Job = key
-	if w.bytes > 0 {
+	isRationed := w.isRationed()
+	if isRationed {
+		command.Room = ration
+	} else if w.bytes > 0 {
 		command.Room = max(d.maxJobBytes-w.bytes, 1)
 	}
 	result, err := t.Do(command)
-	w.isFull = api.CodeOf(err) == interpreter.NoRoom
+	hasNoRoom := api.CodeOf(err) == interpreter.NoRoom
+	if hasNoRoom && isRationed {
+		q.noteLarge(key)
+		return false, nil
+	}
+	w.isFull = hasNoRoom
 	if errors.Is(err, persistence.ErrAway) {
 		return true, nil // it is found again when its instance is back
 	}

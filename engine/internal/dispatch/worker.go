@@ -24,6 +24,8 @@ type Worker struct {
 	gone  bool
 	// unsent is the weight of the jobs that a stream has been given and has not Sent.
 	unsent atomic.Int64
+	// total is nil for long polls and for streams with MaxBytes, whose callers bound their memory. It is set before any job comes.
+	total *unsentTotal
 	// Arrived is signalled after jobs are put in the inbox.
 	Arrived chan struct{}
 }
@@ -52,8 +54,8 @@ func (w *Worker) put(jobs []*api.ActivatedJob) bool {
 	if w.gone {
 		return false
 	}
-	for i := 0; w.IsStream && i < len(jobs); i++ {
-		w.unsent.Add(WeightOf(jobs[i]))
+	if w.IsStream {
+		w.addUnsent(jobs)
 	}
 	if w.inbox == nil {
 		w.inbox = jobs
@@ -72,21 +74,6 @@ func (w *Worker) Take(leave bool) []*api.ActivatedJob {
 	w.inbox, w.gone = nil, w.gone || leave
 	w.mutex.Unlock()
 	return jobs
-}
-
-// mostUnsent bounds what waits for a stream that is not read. Its window does not: jobs may be large, and their locks run out.
-const mostUnsent = 2 << 20
-
-// WeightOf is about the memory of a job.
-func WeightOf(job *api.ActivatedJob) int64 {
-	const emptyJobBytes = 512
-	return int64(emptyJobBytes + job.Size)
-}
-
-// Sent says that a job of some weight has left a stream. If that has made room for more, the caller must have Dispatcher.Wake called.
-func (w *Worker) Sent(weight int64) (madeRoom bool) {
-	left := w.unsent.Add(-weight)
-	return left < mostUnsent && left+weight >= mostUnsent
 }
 
 // Own makes a job fit to leave the engine. It is for the worker's goroutine, where it does not hold up the loop.
@@ -119,7 +106,7 @@ type workerInLoop struct {
 // room is the number of jobs that the worker can take now.
 func (w *Worker) room() int {
 	switch {
-	case w.isFull || w.isServed || w.MaxBytes > 0 && w.heldBytes >= w.MaxBytes || w.unsent.Load() >= mostUnsent:
+	case w.isFull || w.isServed || w.MaxBytes > 0 && w.heldBytes >= w.MaxBytes || w.hasTooMuchUnsent():
 		return 0
 	case w.IsStream:
 		return max(w.window-w.held, 0)

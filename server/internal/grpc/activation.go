@@ -36,7 +36,7 @@ func (g *gateway) ActivateJobs(request *pb.ActivateJobsRequest, stream pb.Gatewa
 	for i, job := range jobs {
 		response.Jobs[i] = activatedJob(job)
 	}
-	if err = g.sendWhole(stream, response); err != nil {
+	if err = g.newJobSender(stream).send(response); err != nil {
 		g.engine.ReleaseJobs(jobs...)
 	}
 	return err
@@ -51,12 +51,13 @@ func (g *gateway) StreamActivatedJobs(request *pb.StreamActivatedJobsRequest, st
 	if r.err != nil {
 		return r.err
 	}
+	sender := g.newJobSender(stream)
 	// The headers tell the worker that its stream is open, even if there is no job.
 	if err := stream.SendHeader(nil); err != nil {
 		return err
 	}
 	wanted := engine.JobRequest{Type: request.Type, Worker: request.Worker, Timeout: wire.Millis(request.Timeout).Duration(), Fetch: request.FetchVariable}
-	return g.engine.StreamJobs(stream.Context(), wanted, func(job *engine.ActivatedJob) error { return stream.Send(activatedJob(job)) })
+	return g.engine.StreamJobs(stream.Context(), wanted, func(job *engine.ActivatedJob) error { return sender.send(activatedJob(job)) })
 }
 
 func activatedJob(job *engine.ActivatedJob) *pb.ActivatedJob {

@@ -1,9 +1,11 @@
 package grpc
 
 import (
+	"math"
 	"time"
 
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/encoding"
 	"google.golang.org/grpc/mem"
 	"google.golang.org/grpc/peer"
 	"google.golang.org/protobuf/proto"
@@ -13,25 +15,50 @@ import (
 	"github.com/belay-bpmn/belay/internal/room"
 )
 
-// sendWhole is Send that returns only when a large message has left, so that the caller's
-// place in the room covers it until then. gRPC would keep it for as long as the client does
-// not read, and only closing the connection takes it back.
-func (g *gateway) sendWhole(stream grpc.ServerStream, message proto.Message) error {
+// jobSender sends jobs, which take room until they have left. gRPC would keep them for as long
+// as the client does not read, and only closing the connection takes them back.
+type jobSender struct {
+	stream  grpc.ServerStream
+	timeout time.Duration
+	// overdue runs only during a send, and closes the connection.
+	overdue *time.Timer
+}
+
+// newJobSender must come before the stream's headers are sent.
+func (g *gateway) newJobSender(stream grpc.ServerStream) jobSender {
+	// gRPC would keep a compressed copy, whose leaving cannot be watched. This fails only on a stream that has ended.
+	_ = grpc.SetSendCompressor(stream.Context(), encoding.Identity)
+	overdue := time.AfterFunc(math.MaxInt64, func() {
+		if client, ok := peer.FromContext(stream.Context()); ok {
+			g.Disconnect(client.Addr)
+		}
+	})
+	overdue.Stop()
+	return jobSender{stream, g.TransferTimeout, overdue}
+}
+
+// send bounds the time of a small message too, since large ones may wait behind it.
+func (s jobSender) send(message proto.Message) error {
+	s.overdue.Reset(s.timeout)
+	err := s.sendWhole(message)
+	if !s.overdue.Stop() {
+		return refuse.With(api.Unavailable, "the answer was not read within %v (TransferTimeout)", s.timeout)
+	}
+	return err
+}
+
+// sendWhole returns only when a large message has left.
+func (s jobSender) sendWhole(message proto.Message) error {
 	if proto.Size(message) <= room.FreeBytes {
-		return stream.SendMsg(message)
+		return s.stream.SendMsg(message)
 	}
 	sent := watched{message, make(chan struct{})}
-	if err := stream.SendMsg(sent); err != nil {
+	if err := s.stream.SendMsg(sent); err != nil {
 		return err
 	}
 	select {
 	case <-sent.left:
-	case <-stream.Context().Done(): // the client may have got it all the same
-	case <-time.After(g.TransferTimeout):
-		if client, ok := peer.FromContext(stream.Context()); ok {
-			g.Disconnect(client.Addr)
-		}
-		return refuse.With(api.Unavailable, "the answer was not read within %v (TransferTimeout)", g.TransferTimeout)
+	case <-s.stream.Context().Done(): // the client may have got it all the same
 	}
 	return nil
 }

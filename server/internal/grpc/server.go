@@ -41,7 +41,7 @@ type Options struct {
 	MaxHeaderBytes                int
 	// Requests and Answers bound the large messages that are in memory.
 	Requests, Answers *room.Room
-	// TransferTimeout is how long a large answer may stay unread, after which Disconnect closes its connection.
+	// TransferTimeout is how long jobs may stay unread, after which Disconnect closes their connection.
 	TransferTimeout time.Duration
 	Disconnect      func(client net.Addr)
 	// Ready reports whether the server can take commands.
