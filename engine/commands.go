@@ -65,7 +65,7 @@ func (e *Engine) submit(ctx context.Context, premise api.Premise, command Comman
 	premise.Variables = maps.Clone(premise.Variables)
 	var done submitted
 	given := &execution.Given{Command: command, Load: load}
-	err = e.loop.Do(ctx, loop.Request{Key: key, Bytes: execution.Weight(load)}, func(t *execution.Tx) error {
+	err = e.loop.Do(ctx, loop.Request{Key: key, KeepsShare: true, Bytes: execution.Weight(load)}, func(t *execution.Tx) error {
 		in, err := t.Instance(key)
 		if err == nil {
 			err = inspect.CheckPremise(in.State, premise)

@@ -39,6 +39,14 @@ func (t turns) compute(ctx context.Context, bytes int, work func() error) error 
 	}
 }
 
+// read is compute for work that waits for nothing. A crowd of light ones then stands in a line too.
+func (t turns) read(ctx context.Context, bytes int, work func() error) error {
+	if bytes <= lightBytes {
+		return room.Briefly(work)
+	}
+	return t.compute(ctx, bytes, work)
+}
+
 // evaluate calls work with few steps and, if those run out, once more with a turn.
 func (t turns) evaluate(ctx context.Context, env expressions.Env, work func(expressions.Env) error) error {
 	light, usage := env, new(expressions.Usage)

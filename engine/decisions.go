@@ -67,7 +67,7 @@ type ExpressionResult struct {
 // EvaluateExpression evaluates FEEL, with or without a leading "=", by the engine's clock and limits.
 func (e *Engine) EvaluateExpression(ctx context.Context, source string, variables Variables) (ExpressionResult, error) {
 	var expression *expressions.Expression
-	err := e.turns.compute(ctx, len(source), func() (err error) {
+	err := e.turns.read(ctx, len(source), func() (err error) {
 		if expression, err = expressions.Compile(strings.TrimPrefix(strings.TrimSpace(source), "=")); err != nil {
 			return refuse.Invalid("the expression is not valid FEEL: %v", err)
 		}

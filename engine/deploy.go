@@ -74,7 +74,7 @@ func (e *Engine) Deploy(ctx context.Context, resources ...Resource) (Deployment,
 	}
 	var files []catalog.File
 	var problems Problems
-	if err := e.turns.compute(ctx, size, func() error { files, problems = parse(resources); return nil }); err != nil {
+	if err := e.turns.read(ctx, size, func() error { files, problems = parse(resources); return nil }); err != nil {
 		return Deployment{}, err
 	}
 	usesConnectors := e.usesConnectors.Load()

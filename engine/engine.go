@@ -28,16 +28,17 @@ import (
 
 // Engine is a running engine.
 type Engine struct {
-	config   Config
-	loop     *loop.Loop
-	compiled *catalog.Compiled
-	waiters  *waiters.Set
-	peers    *peers.Peers
-	counters *counters.Counters
-	events   *events.Feed
-	handlers handlers.Set
-	turns    turns
-	sizes    seam.Sizes
+	config      Config
+	loop        *loop.Loop
+	compiled    *catalog.Compiled
+	waiters     *waiters.Set
+	peers       *peers.Peers
+	counters    *counters.Counters
+	events      *events.Feed
+	handlers    handlers.Set
+	turns       turns
+	sizes       seam.Sizes
+	isRationing func() bool
 	// variableRoom counts the variables of commands that bring many.
 	variableRoom *semaphore.Weighted
 
@@ -64,11 +65,12 @@ func Open(ctx context.Context, config Config) (*Engine, error) {
 	e := &Engine{config: config, compiled: compiled, waiters: new(waiters.Set), peers: peers.New(store, seams), counters: new(counters.Counters)}
 	e.turns, e.sizes = newTurns(config.Limits.MemoryBytes), seams.Sizes
 	node := execution.New(execution.Config{
-		Store: store, Compiled: e.compiled, Dispatcher: dispatch.New(seams.Clock, limits.MaxJobBytes).Within(limits.MemoryBytes),
+		Store: store, Compiled: e.compiled, Dispatcher: dispatch.New(seams.Clock, limits.MaxJobBytes, limits.MemoryBytes),
 		Waiters: e.waiters, Peers: e.peers, Counters: e.counters, Tracer: config.Tracer, NewEvents: newEvents, Clock: seams.Clock, Log: config.Logger,
 		Limits: limits.forInterpreter(), MaxReach: limits.MaxReach, Sizes: seams.Sizes,
 		DefaultHandler: config.DefaultHandler, ControlledClock: config.ControlledClock, KeepsAlerts: config.AlertWebhook != "",
 	})
+	e.isRationing = node.Dispatcher.IsRationing
 	e.variableRoom = semaphore.NewWeighted(int64(execution.MostPerCommand(limits.MaxVariables)))
 	if e.loop, err = loop.Start(ctx, loop.Config{Node: node, Seams: seams, MaxQueued: limits.MaxQueued, MaxQueuedBytes: limits.MaxQueuedBytes}); err != nil {
 		return nil, errors.Join(err, store.Close())

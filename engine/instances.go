@@ -74,7 +74,7 @@ func (e *Engine) start(ctx context.Context, n NewInstance, waiter *waiters.Waite
 	}
 	trace, prepare := tracecontext.Of(ctx), new(execution.Prepare)
 	defer e.loop.Clean(ctx, prepare)
-	return loop.Ask(ctx, e.loop, loop.Request{IsStart: true, StartsWork: true, Bytes: execution.Weight(load)}, func(t *execution.Tx) (Instance, error) {
+	return loop.Ask(ctx, e.loop, loop.Request{IsStart: true, StartsWork: true, KeepsShare: true, Bytes: execution.Weight(load)}, func(t *execution.Tx) (Instance, error) {
 		command := interpreter.Start{Variables: n.Variables, Before: n.StartBefore, StopAfter: n.TerminateAfter, Tags: n.Tags, BusinessID: n.BusinessID, Trace: trace}
 		started, err := t.StartOnce(n.Definition, n.ProcessID, n.Version, command, n.IdempotencyKey, prepare)
 		if err != nil {

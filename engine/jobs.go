@@ -123,6 +123,9 @@ func (e *Engine) StreamJobs(ctx context.Context, r JobRequest, send func(*Activa
 	return err
 }
 
+// StreamsAreFull reports whether the jobs that wait for send keep streams from getting large ones.
+func (e *Engine) StreamsAreFull() bool { return e.isRationing() }
+
 // wakeStream minds only a full queue: after any other error the dispatcher looks at all workers again.
 func (e *Engine) wakeStream(ctx context.Context, w *dispatch.Worker) {
 	ctx = context.WithoutCancel(ctx) // other streams may wait for the room that this one has made

@@ -69,7 +69,10 @@ func (e *Engine) publish(ctx context.Context, m Message, mustBeTaken bool) (Corr
 		Trace: tracecontext.Of(ctx), Sender: m.Sender, IdempotencyKey: m.IdempotencyKey, MustBeTaken: mustBeTaken,
 	}
 	defer e.loop.Clean(ctx, &p.Prepare)
-	about := loop.Request{Topic: persistence.MessageTopic(m.Name, m.CorrelationKey), Bytes: weightOf(variables) + len(m.Name) + len(m.CorrelationKey) + len(m.ID)}
+	about := loop.Request{
+		Topic: persistence.MessageTopic(m.Name, m.CorrelationKey), KeepsShare: true,
+		Bytes: weightOf(variables) + len(m.Name) + len(m.CorrelationKey) + len(m.ID),
+	}
 	var receipt execution.Receipt
 	err = e.loop.Do(ctx, about, func(t *execution.Tx) error {
 		return t.PublishOrSend(p, func(_ *execution.Tx, r execution.Receipt) error { receipt = r; return nil })
@@ -107,5 +110,6 @@ func (e *Engine) Broadcast(ctx context.Context, name string, variables Variables
 	if err != nil {
 		return 0, err
 	}
-	return loop.Ask(ctx, e.loop, loop.Request{StartsWork: true, Bytes: weightOf(variables)}, func(t *execution.Tx) (Key, error) { return t.Broadcast(name, variables) })
+	about := loop.Request{StartsWork: true, KeepsShare: true, Bytes: weightOf(variables)}
+	return loop.Ask(ctx, e.loop, about, func(t *execution.Tx) (Key, error) { return t.Broadcast(name, variables) })
 }

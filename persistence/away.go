@@ -3,6 +3,7 @@ package persistence
 import (
 	"cmp"
 	"errors"
+	"slices"
 
 	"github.com/belay-bpmn/belay/internal/sqldb"
 	"github.com/belay-bpmn/belay/internal/state"
@@ -57,6 +58,29 @@ func (tx *Tx) sendsAway(row rootRow) (bool, error) {
 	}
 	s.listForLoading(row.key)
 	return true, nil
+}
+
+// Small records of loadedForRequests bytes are replayed in about 10 ms. Past that only tiny instances are, which are most.
+const loadedForRequests, tinyBytes = 256 << 10, 1 << 10
+
+func (tx *Tx) hasRoomFor(bytes int) bool {
+	return bytes <= min(tinyBytes, tx.store.smallBytes()) || tx.loaded <= cmp.Or(tx.store.seams.Sizes.AwayBytes, loadedForRequests)
+}
+
+// HasRoomToLoad reports whether the instance that a key belongs to is at hand, or would not add much to a transaction that has loaded its share.
+func (tx *Tx) HasRoomToLoad(key state.Key) (bool, error) {
+	if tx.hasRoomFor(largeBytes) {
+		return true, nil
+	}
+	root := tx.store.likelyRoot(key)
+	if tx.store.cache[root] != nil {
+		return true, nil
+	} else if tx.store.Shared() {
+		return !slices.Contains(tx.unloaded, root), nil
+	}
+	var size int
+	_, err := tx.conn.Row(`SELECT size FROM belay_root WHERE key = ?`, sqldb.Args(root), &size)
+	return tx.hasRoomFor(size), err
 }
 
 // costOfLoading is about the bytes that the cache lacks of an instance.

@@ -150,17 +150,23 @@ func (s *Store) endedShare() (count int) {
 // packedShare is about how many changes are packed in the time of one row.
 const packedShare = 8
 
+// newPathRows stands for the query and the rows by which a definition's first instance stores its path.
+const newPathRows = 16
+
 // RowsAtEnd is about the rows, beyond those of a short instance, that a commit would have to write if an instance ended in it.
 // It is 0 for a store with a journal, which can put them off.
 func (s *Store) RowsAtEnd(in *Instance) int {
-	rows := in.Changes() - shortChanges
-	switch {
-	case rows <= 0 || !s.Shared() || in.Ended():
+	if !s.Shared() || in.Ended() {
 		return 0
+	}
+	switch rows := max(in.Changes()-shortChanges, 0); {
+	case in.indexed == 0 && !s.index.KnowsPathsOf(in.Root().Definition):
+		return rows + newPathRows
 	case in.indexed == 0 && s.index.MayPack(in.Root().Definition, in.Changes()):
 		return rows / packedShare
+	default:
+		return rows
 	}
-	return rows
 }
 
 // Mark is a point in the growth of the backlog, which counts bytes of records.

@@ -50,11 +50,13 @@ func (tx *Tx) held(root state.Key) *Instance {
 }
 
 // Prefetch locks the instances of many keys in one go and in key order, which
-// makes a deadlock with another node rare. It changes nothing but the speed.
+// makes a deadlock with another node rare. It changes nothing but the speed, and loads only what there is room for.
 func (tx *Tx) Prefetch(keys []state.Key) error {
 	if !tx.store.Shared() {
 		return nil
 	}
+	tx.prefetches = true
+	defer func() { tx.prefetches = false }()
 	_, err := tx.lock(keys, false)
 	return err
 }
@@ -156,7 +158,9 @@ func (tx *Tx) lockRoots(roots []state.Key, skipLocked bool) error {
 func (tx *Tx) loadOrSendAway(rows []rootRow) error {
 	kept := rows[:0]
 	for _, row := range rows {
-		if isAway, err := tx.sendsAway(row); err != nil {
+		if tx.prefetches && tx.store.cache[row.key] == nil && !tx.hasRoomFor(row.size) {
+			tx.unloaded = append(tx.unloaded, row.key)
+		} else if isAway, err := tx.sendsAway(row); err != nil {
 			return err
 		} else if !isAway {
 			kept = append(kept, row)

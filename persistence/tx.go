@@ -7,6 +7,7 @@ import (
 
 	"github.com/belay-bpmn/belay/internal/panics"
 	"github.com/belay-bpmn/belay/internal/sqldb"
+	"github.com/belay-bpmn/belay/internal/state"
 )
 
 // Tx is a transaction. After any error, it must be rolled back.
@@ -24,6 +25,9 @@ type Tx struct {
 	// loaded counts the bytes of the instances that it has loaded, and insists is set during Insist.
 	loaded  int
 	insists bool
+	// prefetches is set during Prefetch, and unloaded lists the instances that it had no room for.
+	prefetches bool
+	unloaded   []state.Key
 	// hasMoved is for HasMovedInstances.
 	hasMoved bool
 	// assumed is nil unless it has begun by assuming.

@@ -124,3 +124,21 @@ func TestAStreamThatIsNotReadLosesItsRoomToOneThatIs(t *testing.T) {
 		})
 	}
 }
+
+func TestAStreamMayPauseWhileNobodyNeedsItsRoom(t *testing.T) {
+	const timeout = 200 * time.Millisecond
+	s := servertest.Start(t, engine.Config{}, server.Config{Limits: server.Limits{TransferTimeout: timeout}})
+	s.Deploy(t, "p", "work")
+	for range 2 {
+		servertest.Must(s.Engine.Start(t.Context(), engine.NewInstance{ProcessID: "p", Variables: servertest.Must(engine.ParseVariables([]byte(`{"x":"` + strings.Repeat("x", 1<<20) + `"}`)))(t)}))(t)
+	}
+	request := &pb.StreamActivatedJobsRequest{Type: "work", Timeout: 3600_000}
+	paused := servertest.Must(s.Gateway(t, grpc.WithStaticStreamWindowSize(64<<10)).StreamActivatedJobs(t.Context(), request))(t)
+	for servertest.Must(s.Engine.JobType(t.Context(), "work", ""))(t).Active < 2 {
+		time.Sleep(10 * time.Millisecond)
+	}
+	time.Sleep(3 * timeout)
+
+	first, second := servertest.Must(paused.Recv())(t), servertest.Must(paused.Recv())(t)
+	servertest.Equal(t, "the jobs differ", first.Key != second.Key, true)
+}

@@ -35,6 +35,8 @@ type Set struct {
 // Sizes replace constants of the engine. No result may depend on them. 0 leaves one as it is.
 type Sizes struct {
 	RequestsPerRound, StepsPerCommand int
+	// RecordsPerRound fill a round, which then holds over requests like those that made them.
+	RecordsPerRound int
 	// ItemsPerStep bounds a step of a signal, a batch or a deletion, and the follow-ups of one commit.
 	ItemsPerStep int
 	// BacklogInstances bounds the instances whose writing the store puts off.

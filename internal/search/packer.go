@@ -86,6 +86,12 @@ func (w *Writer) MayPack(definition state.Key, changes int) bool {
 	return changes <= maxPackedChanges && len(w.packer.known[definition]) > 0
 }
 
+// KnowsPathsOf reports whether the stored paths of a definition need not be read.
+func (w *Writer) KnowsPathsOf(definition state.Key) bool {
+	_, knows := w.packer.known[definition]
+	return knows
+}
+
 // pack comes before the rows of a root instance's changes are made, and packs those that it can. Variables with a chosen name need rows.
 func (p *packer) pack(c *sqldb.Conn, changes []state.Change, chosen []string) error {
 	p.root = nil

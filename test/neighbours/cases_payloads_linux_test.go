@@ -38,17 +38,7 @@ var payloadCases = []heavyCase{
 		t.together(n, n, func(int) error { return t.tryPost("/v2/messages/publication", body) })
 	}},
 	{name: "documents", title: "%s documents of 20 MB that are uploaded, downloaded and deleted at once", small: 1, full: 50, run: func(t *trial, n int) {
-		content := []byte(text(20_000))
-		contentType, body := upload("file", []engine.Resource{{Name: "large.txt", Content: content}})
-		t.together(n, n, func(i int) error {
-			_, stored := t.call(http.MethodPost, fmt.Sprint("/v2/documents?documentId=", i), contentType, body)
-			got, read := t.call(http.MethodGet, fmt.Sprint("/v2/documents/", i), "", "")
-			_, deleted := t.call(http.MethodDelete, fmt.Sprint("/v2/documents/", i), "", "")
-			if read == nil && len(got) != len(content) {
-				read = fmt.Errorf("the document has %d bytes", len(got))
-			}
-			return cmp.Or(stored, read, deleted)
-		})
+		t.passDocuments(n, 20_000)
 	}},
 	{name: "grpc", title: "%s publishes of 15 MB at once over gRPC", small: 4, full: 300, run: func(t *trial, n int) {
 		conn := must(grpc.NewClient(t.nodes[0].grpc, grpc.WithTransportCredentials(insecure.NewCredentials())))(t)
@@ -118,6 +108,21 @@ var payloadCases = []heavyCase{
 			}
 		})
 	}},
+}
+
+// passDocuments has n callers at once each upload, download and delete a document.
+func (t *trial) passDocuments(n, kilobytes int) {
+	content := []byte(text(kilobytes))
+	contentType, body := upload("file", []engine.Resource{{Name: "large.txt", Content: content}})
+	t.together(n, n, func(i int) error {
+		_, stored := t.call(http.MethodPost, fmt.Sprint("/v2/documents?documentId=", i), contentType, body)
+		got, read := t.call(http.MethodGet, fmt.Sprint("/v2/documents/", i), "", "")
+		_, deleted := t.call(http.MethodDelete, fmt.Sprint("/v2/documents/", i), "", "")
+		if read == nil && len(got) != len(content) {
+			read = fmt.Errorf("the document has %d bytes", len(got))
+		}
+		return cmp.Or(stored, read, deleted)
+	})
 }
 
 // encoded sends the same bytes as every request, which spares the server's cores the encoding.

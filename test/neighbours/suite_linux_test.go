@@ -32,7 +32,8 @@ type heavyCase struct {
 }
 
 func allCases() []heavyCase {
-	return slices.Concat(expressionCases, payloadCases, instanceCases, loopCases, definitionCases, readingCases, exportCases, heldCases, transactionCases, connectorCases, nameCases, crowdCases, productCases, catalogCases, settingCases, textCases, lateCases, unreadCases)
+	return slices.Concat(expressionCases, payloadCases, instanceCases, loopCases, definitionCases, readingCases, exportCases, heldCases, transactionCases, connectorCases,
+		nameCases, crowdCases, productCases, catalogCases, settingCases, textCases, lateCases, unreadCases, burstCases)
 }
 
 var databases = []string{"SQLite", "PostgreSQL"}

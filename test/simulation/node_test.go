@@ -96,6 +96,7 @@ func (p *process) seams() seam.Set {
 			LockTimeout: time.Millisecond,
 		},
 	}
+	set.Sizes.RecordsPerRound = set.Sizes.StepsPerCommand
 	p.tracef("%s starts with %+v", p.name, set.Sizes)
 	return set
 }

@@ -4,7 +4,6 @@ package dispatch
 import (
 	"cmp"
 	"maps"
-	"math"
 	"slices"
 	"time"
 
@@ -46,9 +45,9 @@ type Dispatcher struct {
 }
 
 // New is a dispatcher without workers.
-func New(clock seam.Clock, maxJobBytes int) *Dispatcher {
+func New(clock seam.Clock, maxJobBytes, memoryBytes int) *Dispatcher {
 	return &Dispatcher{
-		clock: clock, maxJobBytes: maxJobBytes, unsent: unsentTotal{limit: math.MaxInt64},
+		clock: clock, maxJobBytes: maxJobBytes, unsent: unsentTotal{limit: int64(memoryBytes / unsentShare)},
 		queues: map[queueName]*queue{}, holders: map[api.Key]holder{},
 	}
 }

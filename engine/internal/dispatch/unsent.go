@@ -29,11 +29,8 @@ type unsentTotal struct {
 
 func (u *unsentTotal) isFull() bool { return u.weight.Load() >= u.limit }
 
-// Within has a new dispatcher keep unsent jobs to their share of a memory budget.
-func (d *Dispatcher) Within(memoryBytes int) *Dispatcher {
-	d.unsent.limit = int64(memoryBytes / unsentShare)
-	return d
-}
+// IsRationing reports whether streams get only small jobs. Any goroutine may ask.
+func (d *Dispatcher) IsRationing() bool { return d.unsent.isFull() }
 
 // WeightOf is about the memory of a job.
 func WeightOf(job *api.ActivatedJob) int64 {

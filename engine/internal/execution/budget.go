@@ -44,7 +44,10 @@ func (t *Tx) budgetFor(in *persistence.Instance, command interpreter.Command) in
 }
 
 // beginCause comes before a request, a command of the inbox or a piece of due work, so that none is charged with the others.
-func (t *Tx) beginCause() { t.beforeCause = t.spent }
+func (t *Tx) beginCause() {
+	t.noteCost()
+	t.beforeCause = t.spent
+}
 
 // isFannedOut reports whether the present cause has spent a round by itself.
 func (t *Tx) isFannedOut() bool { return t.exceedsRoundSince(t.beforeCause) }
@@ -59,9 +62,4 @@ type spent struct {
 
 func (s spent) exceedsRoundSince(before spent) bool {
 	return s.work-before.work >= roundWork || s.records-before.records >= roundRecords || s.endRows-before.endRows >= roundEndRows
-}
-
-// mustWaitToEnd reports whether a request should wait for the next round, since this one has no room for the instance's end.
-func (t *Tx) mustWaitToEnd(in *persistence.Instance) bool {
-	return t.endRows >= roundEndRows && t.node.Store.RowsAtEnd(in) > 0
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/bpmn"
+	"github.com/belay-bpmn/belay/engine/internal/copies"
 	"github.com/belay-bpmn/belay/internal/jsonparts"
 	"github.com/belay-bpmn/belay/internal/refuse"
 	"github.com/belay-bpmn/belay/internal/state"
@@ -112,7 +113,7 @@ func (t *Tx) FollowUp() error {
 		f := t.followUps[0]
 		t.followUps = t.followUps[1:]
 		isLate := t.work > roundWork || t.thrown-thrown >= 2*signalsPerShare || depth*t.node.Store.RowCost() > mostDepth
-		if budget <= 0 || depth > 0 && isLate || f.startsMany() && t.isFannedOut() || t.node.isCareful {
+		if budget <= 0 || depth > 0 && isLate || f.startsMany() && t.isFannedOut() || t.node.isCareful || t.isBulky(copies.LoadOf(f.Variables)) {
 			if err := t.storeNew(f); err != nil {
 				return err
 			}

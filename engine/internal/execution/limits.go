@@ -25,9 +25,14 @@ func CheckCount(variables, maxVariables int) error {
 }
 
 // checkCopies refuses variables that are too large for the number of instances that get them in one commit.
-func (t *Tx) checkCopies(instances int, variables api.Variables) error {
-	if most := t.node.Limits.MaxVariableBytes / 4; instances > 2 && (instances-1)*variables.Size() > most {
-		return refuse.Invalid("there are %d bytes of variables for each of %d processes, but the limit for their further copies is %d (a quarter of MaxVariableBytes); "+
+// A message that isKept is one more copy.
+func (t *Tx) checkCopies(instances int, variables api.Variables, isKept bool) error {
+	count := instances
+	if isKept {
+		count++
+	}
+	if most := t.node.Limits.MaxVariableBytes / 4; instances > 1 && count*variables.Size() > most {
+		return refuse.Invalid("there are %d bytes of variables for each of %d processes, but the limit for all copies is %d (a quarter of MaxVariableBytes); "+
 			"send less, such as a document's reference", variables.Size(), instances, most)
 	}
 	return nil

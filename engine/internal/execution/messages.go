@@ -30,6 +30,8 @@ type Publication struct {
 	errands int
 }
 
+func (p *Publication) isKept() bool { return p.TimeToLive >= time.Millisecond }
+
 // Receipt has a message's key, and that of the first process instance that took it, or 0.
 type Receipt struct{ Message, Instance api.Key }
 
@@ -52,6 +54,21 @@ type addressed struct {
 }
 
 func (a addressed) isRepeat() bool { return a.earlier.Message != 0 }
+
+// processes is the most that get the message. One that waits for it is not started as well.
+func (a addressed) processes() int {
+	count := len(a.subscribers)
+	waits := make(map[string]bool, count)
+	for _, subscriber := range a.subscribers {
+		waits[subscriber.Process] = true
+	}
+	for _, event := range a.starts {
+		if !waits[event.Process] {
+			count++
+		}
+	}
+	return count
+}
 
 // address changes nothing, and keeps other nodes from changing what it finds. The message continues the chain of sender.
 func (t *Tx) address(p *Publication, sender api.Key) (a addressed, err error) {
@@ -109,7 +126,7 @@ func (t *Tx) checkReach(a addressed, p *Publication) error {
 	if err := bpmn.CheckLabel(p.CorrelationKey); err != nil && len(a.starts) > 0 {
 		return refuse.Invalid("the correlation key is too long for a message that starts a process: %v", err)
 	}
-	if err := t.checkCopies(len(a.subscribers)+len(a.starts), p.Variables); err != nil {
+	if err := t.checkCopies(a.processes(), p.Variables, p.isKept()); err != nil {
 		return err
 	}
 	return t.awaitStarts(a.starts)
@@ -160,7 +177,7 @@ func (t *Tx) checkIsNew(m *persistence.Message) error {
 
 // accept gives a message its key, and buffers it if it is to be kept.
 func (t *Tx) accept(m *persistence.Message, key api.Key, p *Publication) error {
-	if m.Key = key; p.TimeToLive >= time.Millisecond {
+	if m.Key = key; p.isKept() {
 		m.Expires, m.Variables = t.Now+p.TimeToLive.Milliseconds(), p.Variables.JSON()
 		if err := t.Store.Buffer(m); err != nil {
 			return err

@@ -16,6 +16,9 @@ import (
 // PublishOrSend is Publish for a caller who can wait for an *Underway, or Run p.Prepare. Either way it
 // calls published in the transaction in which the message counts, which an error from that spoils.
 func (t *Tx) PublishOrSend(p *Publication, published func(*Tx, Receipt) error) error {
+	if err := t.admit(sending(p.Name)); err != nil {
+		return err
+	}
 	a, err := t.address(p, p.Sender)
 	if err != nil {
 		return err

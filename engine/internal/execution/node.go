@@ -58,6 +58,8 @@ type Node struct {
 	chains      chains
 	errands     errands
 	payload     payload
+	// isEveryday says of likenesses whether their last request cost no more than everyday ones.
+	isEveryday map[likeness]bool
 	// suspect is the work during which a transaction last failed.
 	suspect work
 	// isCareful has the next transaction store what it causes, and leave the doing to a later one.

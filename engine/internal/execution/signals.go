@@ -13,6 +13,9 @@ import (
 
 // Broadcast sends a signal, and returns its key.
 func (t *Tx) Broadcast(name string, variables api.Variables) (api.Key, error) {
+	if err := t.admit(sending(name)); err != nil {
+		return 0, err
+	}
 	f := &followUp{Kind: broadcastSignal, Name: name, Variables: variables, Actor: t.Actor()}
 	t.later(f)
 	return t.keyOf(f)

@@ -44,7 +44,7 @@ func (t *Tx) startedBefore(idempotencyKey string) (s Started, err error) {
 }
 
 // StartOnce starts the definition with a key, or else a version of a process, unless the idempotency key has started an instance.
-// p is nil unless the caller can prepare a bulky start, and then the same at each try.
+// p is nil unless the caller can wait, and prepare a bulky start; it is then the same at each try.
 func (t *Tx) StartOnce(key api.Key, process string, version int, command interpreter.Start, idempotencyKey string, p *Prepare) (Started, error) {
 	started, err := t.startedBefore(idempotencyKey)
 	if err != nil || started.Instance != nil {
@@ -55,6 +55,11 @@ func (t *Tx) StartOnce(key api.Key, process string, version int, command interpr
 	}
 	if command.Definition, err = t.node.catalog.Process(key, process, version); err != nil {
 		return started, err
+	}
+	if p != nil {
+		if err := t.admit(likeness{starts: command.Definition.Key}); err != nil {
+			return started, err
+		}
 	}
 	if started, err = t.start(command, p); err == nil && idempotencyKey != "" {
 		err = t.Store.RememberCreated(idempotencyKey, started.Key(), started.Definition.Key, t.Now+idempotencyWindow.Milliseconds())
@@ -173,7 +178,7 @@ func (t *Tx) StartByConditions(definition api.Key, variables api.Variables, visi
 	if len(holding) > t.node.MaxReach {
 		return nil, refuse.Invalid("%d conditional start events hold, but the limit is %d (MaxReach); name a process definition", len(holding), t.node.MaxReach)
 	}
-	if err := t.checkCopies(len(holding), variables); err != nil {
+	if err := t.checkCopies(len(holding), variables, false); err != nil {
 		return nil, err
 	}
 	for _, event := range holding {

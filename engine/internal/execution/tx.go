@@ -33,12 +33,11 @@ type Tx struct {
 
 	spent
 	beforeCause spent
+	burst       burst
 	// HasResumed is set once the requests that have got persistence.ErrAway are worth another try.
 	HasResumed bool
-	// returned lists the instances that have come back from a caller's command. HoldsOver
-	// is set once a request has got persistence.ErrAway that is to be tried again in the next transaction.
-	returned  []api.Key
-	HoldsOver bool
+	// returned lists the instances that have come back from a caller's command.
+	returned []api.Key
 	// thrown counts the signals that instances have thrown.
 	thrown int
 	// completedJobs is nil until awaitsCompletion has looked into the inbox.
@@ -176,14 +175,9 @@ func (t *Tx) Serve(request func(*Tx) error) error {
 	t.beginCause()
 	t.forCaller = true
 	err := request(t)
+	t.burst.isAway = err != nil && errors.Is(err, persistence.ErrAway)
 	t.forCaller = t.forCaller && Spoils(err)
 	return err
-}
-
-// holdOver is the error for a request that is to be tried again in the next transaction.
-func (t *Tx) holdOver() error {
-	t.HoldsOver = true
-	return persistence.ErrAway
 }
 
 // Finish is the last of a transaction's work. It locks ready jobs for the workers that wait.

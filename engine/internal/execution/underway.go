@@ -90,9 +90,10 @@ func (t *Tx) ExecuteOrSend(in *persistence.Instance, given *Given, applied func(
 	case t.isSweeping(in, command):
 	case t.isBulky(given.Load) && !migrates && !in.Ended() && given.errands < mostBulkyErrands:
 		send = t.sendBulky
-	case t.mustWaitToEnd(in):
-		return t.holdOver()
 	default:
+		if err := t.admitCommand(in); err != nil {
+			return err
+		}
 		result, err := t.Execute(in, command)
 		if err != nil {
 			return err
@@ -114,7 +115,7 @@ type sender func(*persistence.Instance, api.Command, conclusion) (*Errand, error
 func (t *Tx) sendForCaller(send sender, in *persistence.Instance, command api.Command, errands *int, conclude func(t *Tx, errand *Errand, apply func() error) error) (err error) {
 	// Timers, workers and follow-ups get a turn at the instance between two such commands.
 	if slices.Contains(t.returned, in.Key()) {
-		return t.holdOver()
+		return HeldOver{}
 	}
 	var errand *Errand
 	errand, err = send(in, command, func(t *Tx, apply func() error) error {

@@ -37,7 +37,8 @@
 //
 // So nobody hears of what a crash could take back. There is no timer to fill a
 // round: the longer a commit takes, the more requests share the next. A long round
-// is followed by a brief one, with only small requests and the timers that are just due.
+// is followed by a brief one, with only small requests and the timers that are just due. Once costly
+// requests have filled a round, more like them are held over, and others pass them (execution/bursts.go).
 //
 // Whatever goes wrong, the round is rolled back and all that the loop keeps in memory
 // is forgotten. It is then redone without the request or the stored work at fault,

@@ -2,7 +2,6 @@ package loop
 
 import (
 	"context"
-	"slices"
 
 	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/engine/internal/execution"
@@ -62,37 +61,3 @@ func (l *Loop) awaitOutcome(ctx context.Context, underway *execution.Underway) e
 
 // HasErrands reports whether work is being done beside the loop.
 func (l *Loop) HasErrands() bool { return l.errands.Load() > 0 }
-
-// hold keeps a request until an instance comes back, and reports whether there was room for it.
-// It takes its place in the queue's bounds again.
-func (l *Loop) hold(r *request) bool {
-	if len(l.held) >= l.queue.maxQueued/2 {
-		l.held = slices.DeleteFunc(l.held, func(r *request) bool {
-			if r.ctx.Err() != nil {
-				l.queue.queuedBytes.Add(-int64(r.Bytes))
-			}
-			return r.ctx.Err() != nil
-		})
-	}
-	if len(l.held) > l.queue.maxQueued/2 || 4*int(l.queue.queuedBytes.Load()) >= l.queue.maxBytes && r.Bytes > smallBytes {
-		return false
-	}
-	l.queue.queuedBytes.Add(int64(r.Bytes))
-	l.held = append(l.held, r)
-	return true
-}
-
-// releaseHeld gives the requests that were held another try.
-func (l *Loop) releaseHeld() {
-	for _, r := range l.held {
-		l.admit(r)
-	}
-	l.held = nil
-}
-
-func (l *Loop) releaseIfResumed(t *execution.Tx) {
-	if t.HasResumed {
-		t.HasResumed = false
-		l.releaseHeld()
-	}
-}

@@ -47,10 +47,10 @@ type Loop struct {
 	node             *execution.Node
 	workersAreBehind func() bool
 	waiting          []*request
-	// held lists the requests that wait for an instance which is away.
-	held []*request
-	// holdsOver is set if one of them waits only for the next round.
-	holdsOver bool
+	// held lists the requests that wait for an instance which is away, and heldOver those that
+	// wait for a round with room. Both are in the order of their turns, of which so many have been given.
+	held, heldOver []*request
+	turns          int64
 	// serving is the request whose function is running, or has failed.
 	serving *request
 	// wasShared is set if the last round had more than one request.
@@ -123,6 +123,7 @@ func (l *Loop) run() {
 	if l.HasErrands() || l.store.HasAway() {
 		_ = l.attempt((*execution.Tx).Abandon) // at worst the step counts as one crash
 	}
+	l.held = append(l.held, l.heldOver...)
 	l.releaseHeld()
 	l.replyAll(refuse.Closed())
 }
@@ -140,7 +141,9 @@ const longRound = 15 * time.Millisecond
 // that have come due meanwhile. So neither waits through two long rounds in a row.
 func (l *Loop) takeRound() {
 	began, mark := l.clock(), l.store.Mark()
-	l.isBrief = l.wasLong && len(l.waiting) == 0
+	if l.isBrief = l.wasLong && len(l.waiting) == 0; !l.isBrief {
+		l.releaseHeldOver()
+	}
 	l.round(!began.Before(l.pausedUntil))
 	l.store.WatchLog()
 	if l.isBrief {
@@ -188,7 +191,7 @@ const idleDelay = 100 * time.Millisecond
 
 // restTime is how long the loop has no work of its own.
 func (l *Loop) restTime() time.Duration {
-	if l.owesDueWork || l.holdsOver || l.store.NeedsTidying() {
+	if l.owesDueWork || len(l.heldOver) > 0 || l.store.NeedsTidying() {
 		return 0
 	}
 	rest := l.node.RestTime()

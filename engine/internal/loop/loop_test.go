@@ -41,7 +41,7 @@ func open(t *testing.T, maxQueued, maxQueuedBytes int) (l *Loop, release func())
 		}
 	}}))
 	node := execution.New(execution.Config{
-		Store: store, Compiled: new(catalog.Compiled), Dispatcher: dispatch.New(seams.Clock, 1), Waiters: new(waiters.Set),
+		Store: store, Compiled: new(catalog.Compiled), Dispatcher: dispatch.New(seams.Clock, 1, 1<<30), Waiters: new(waiters.Set),
 		Peers: peers.New(store, seams), Counters: new(counters.Counters), Clock: seams.Clock, Log: slog.New(slog.DiscardHandler),
 	})
 	if l, err = Start(t.Context(), Config{Node: node, Seams: seams, MaxQueued: maxQueued, MaxQueuedBytes: maxQueuedBytes}); err != nil {
@@ -178,6 +178,34 @@ func TestAFollowUpForADamagedInstanceDoesNotBlockDueWork(t *testing.T) {
 		}
 		if busy, err := Ask(t.Context(), l, Request{}, (*execution.Tx).IsBusy); busy || err != nil {
 			t.Fatalf("the follow-up is still there (%v): %v", busy, err)
+		}
+	})
+}
+
+func TestRequestsPassABurstOfSlowOnesWhichKeepTheirOrder(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		l, release := open(t, 100, 1000)
+		var served []string
+		var callers sync.WaitGroup
+		call := func(run func(*execution.Tx) error) {
+			callers.Go(func() {
+				if err := l.Do(t.Context(), Request{}, run); err != nil {
+					t.Error(err)
+				}
+			})
+			synctest.Wait()
+		}
+		for _, name := range strings.Fields("a b c d e f g") {
+			call(func(*execution.Tx) error {
+				served = append(served, name)
+				time.Sleep(8 * time.Millisecond)
+				return nil
+			})
+		}
+		call(func(*execution.Tx) error { served = append(served, "other"); return nil })
+		release()
+		if callers.Wait(); strings.Join(served, " ") != "a b c other d e f g" {
+			t.Errorf("they were served as %v", served)
 		}
 	})
 }

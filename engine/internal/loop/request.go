@@ -1,9 +1,11 @@
 package loop
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 
 	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/engine/internal/catalog"
@@ -28,6 +30,10 @@ type Request struct {
 	StartsWork bool
 	// Bytes is the size of what it carries.
 	Bytes int
+	// KeepsShare says that its function sees to it that many like it do not fill a round.
+	// Other requests are alike if they have the same function.
+	KeepsShare bool
+	function   uintptr
 }
 
 // Heavy is for a request that carries little and takes long. A round has room for one.
@@ -38,9 +44,27 @@ type request struct {
 	run func(*execution.Tx) error
 	// isOwn marks a request of an errand, which waits for room and is never shed.
 	isOwn bool
-	ctx   context.Context
-	err   error
-	done  chan struct{}
+	// turn is 0 until it is first held, and heldFor is why it was last held over.
+	turn    int64
+	heldFor execution.HeldOver
+	ctx     context.Context
+	err     error
+	done    chan struct{}
+}
+
+// serve runs the request, if the round has room for it. The loop's own always have room.
+func (r *request) serve(t *execution.Tx) error {
+	if r.Key > 0 {
+		if err := t.AdmitLoad(r.Key); err != nil {
+			return err
+		}
+	}
+	if r.function != 0 && !r.KeepsShare {
+		if err := t.AdmitCall(r.function); err != nil {
+			return err
+		}
+	}
+	return r.run(t)
 }
 
 func (r *request) reply(err error) {
@@ -53,6 +77,7 @@ func (r *request) reply(err error) {
 // transaction, but for persistence.ErrAway, after which run is called again when an
 // instance is back. What run writes may be read only if Do returns nil.
 func (l *Loop) Do(ctx context.Context, about Request, run func(*execution.Tx) error) error {
+	about.function = cmp.Or(about.function, reflect.ValueOf(run).Pointer())
 	return l.await(ctx, &request{Request: about, run: run})
 }
 
@@ -129,6 +154,7 @@ func stoppedWaiting(ctx context.Context) error {
 // Ask is Do for work that has a result.
 func Ask[T any](ctx context.Context, l *Loop, about Request, run func(*execution.Tx) (T, error)) (T, error) {
 	var result T
+	about.function = reflect.ValueOf(run).Pointer()
 	err := l.Do(ctx, about, func(t *execution.Tx) (err error) {
 		result, err = run(t)
 		return err
@@ -207,7 +233,7 @@ func (l *Loop) CatchUp(ctx context.Context) (err error) {
 	var reached execution.Progress
 	for step := 0; !reached.IsDone && err == nil; step++ {
 		from := reached // the loop may still look at it after the caller has stopped waiting
-		reached, err = Ask(ctx, l, Request{}, func(t *execution.Tx) (execution.Progress, error) {
+		reached, err = Ask(ctx, l, Request{KeepsShare: true}, func(t *execution.Tx) (execution.Progress, error) {
 			if step == 0 {
 				mark = l.store.Mark()
 			}

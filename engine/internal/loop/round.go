@@ -98,9 +98,6 @@ func (l *Loop) fill(t *execution.Tx, withOwnWork bool) error {
 	idle := len(l.waiting) == 0 && l.queue.len() == 0 && l.clock.Since(l.lastRequest) >= idleDelay
 	began := l.clock()
 	l.store.SetCompany(began.Sub(l.lastRequest) < idleDelay)
-	if l.holdsOver {
-		l.releaseHeld()
-	}
 	if l.hasTidied = withOwnWork && !l.isBrief && (l.store.NeedsTidying() || idle && l.store.HasBacklog()); l.hasTidied {
 		if err := t.Tidy(idle); err != nil {
 			return err
@@ -119,7 +116,6 @@ func (l *Loop) fill(t *execution.Tx, withOwnWork bool) error {
 	if err := l.serve(t); err != nil {
 		return err
 	}
-	l.holdsOver = t.HoldsOver
 	// A round that is half over leaves due work to the next, which then does it however late it is.
 	if !l.isBrief {
 		l.skippedDueWork = !l.skippedDueWork && l.clock.Since(began) >= longRound/2
@@ -172,7 +168,7 @@ func (l *Loop) serve(t *execution.Tx) error {
 			r.err = refuse.Late(r.ctx, "the caller stopped waiting: %v", r.ctx.Err())
 		} else {
 			l.serving = r
-			if r.err = t.ServeFor(r.ctx, r.run); execution.Spoils(r.err) {
+			if r.err = t.ServeFor(r.ctx, r.serve); execution.Spoils(r.err) {
 				return r.err
 			}
 		}
@@ -182,16 +178,15 @@ func (l *Loop) serve(t *execution.Tx) error {
 		}
 		l.serving = nil
 		if errors.Is(r.err, persistence.ErrAway) {
-			if r.err = errTooManyHeld; l.hold(r) {
+			if l.hold(r) {
 				l.waiting, i = slices.Delete(l.waiting, i, i+1), i-1
 			}
+			r.err = errTooManyHeld
 		}
 		l.releaseIfResumed(t)
 	}
 	return nil
 }
-
-var errTooManyHeld = refuse.With(api.ResourceExhausted, "the instance is busy with a long step, and too much waits for such instances (MaxQueued, MaxQueuedBytes); try again shortly")
 
 func (l *Loop) replyAll(err error) {
 	l.wasShared = len(l.waiting) > 1

@@ -36,7 +36,7 @@ func (g *gateway) ActivateJobs(request *pb.ActivateJobsRequest, stream pb.Gatewa
 	for i, job := range jobs {
 		response.Jobs[i] = activatedJob(job)
 	}
-	if err = g.newJobSender(stream).send(response); err != nil {
+	if err = g.newJobSender(stream, func() bool { return true }).send(response); err != nil {
 		g.engine.ReleaseJobs(jobs...)
 	}
 	return err
@@ -51,7 +51,8 @@ func (g *gateway) StreamActivatedJobs(request *pb.StreamActivatedJobsRequest, st
 	if r.err != nil {
 		return r.err
 	}
-	sender := g.newJobSender(stream)
+	// A busy worker stops reading, for as long as its jobs take.
+	sender := g.newJobSender(stream, g.engine.StreamsAreFull)
 	// The headers tell the worker that its stream is open, even if there is no job.
 	if err := stream.SendHeader(nil); err != nil {
 		return err

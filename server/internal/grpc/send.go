@@ -2,6 +2,7 @@ package grpc
 
 import (
 	"math"
+	"sync/atomic"
 	"time"
 
 	"google.golang.org/grpc"
@@ -20,35 +21,44 @@ import (
 type jobSender struct {
 	stream  grpc.ServerStream
 	timeout time.Duration
-	// overdue runs only during a send, and closes the connection.
-	overdue *time.Timer
+	// overdue closes the connection during a send that takes too long.
+	overdue             *time.Timer
+	isSending, isCutOff atomic.Bool
 }
 
-// newJobSender must come before the stream's headers are sent.
-func (g *gateway) newJobSender(stream grpc.ServerStream) jobSender {
+// newJobSender must come before the stream's headers are sent. A client may take any time while nobody needsRoom.
+func (g *gateway) newJobSender(stream grpc.ServerStream, needsRoom func() bool) *jobSender {
 	// gRPC would keep a compressed copy, whose leaving cannot be watched. This fails only on a stream that has ended.
 	_ = grpc.SetSendCompressor(stream.Context(), encoding.Identity)
-	overdue := time.AfterFunc(math.MaxInt64, func() {
-		if client, ok := peer.FromContext(stream.Context()); ok {
+	s := &jobSender{stream: stream, timeout: g.TransferTimeout}
+	s.overdue = time.AfterFunc(math.MaxInt64, func() {
+		switch client, isKnown := peer.FromContext(stream.Context()); {
+		case !s.isSending.Load() || !isKnown:
+		case needsRoom():
+			s.isCutOff.Store(true)
 			g.Disconnect(client.Addr)
+		default:
+			s.overdue.Reset(s.timeout)
 		}
 	})
-	overdue.Stop()
-	return jobSender{stream, g.TransferTimeout, overdue}
+	s.overdue.Stop()
+	return s
 }
 
 // send bounds the time of a small message too, since large ones may wait behind it.
-func (s jobSender) send(message proto.Message) error {
+func (s *jobSender) send(message proto.Message) error {
+	s.isSending.Store(true)
 	s.overdue.Reset(s.timeout)
 	err := s.sendWhole(message)
-	if !s.overdue.Stop() {
+	s.isSending.Store(false)
+	if s.overdue.Stop(); s.isCutOff.Load() {
 		return refuse.With(api.Unavailable, "the answer was not read within %v (TransferTimeout)", s.timeout)
 	}
 	return err
 }
 
 // sendWhole returns only when a large message has left.
-func (s jobSender) sendWhole(message proto.Message) error {
+func (s *jobSender) sendWhole(message proto.Message) error {
 	if proto.Size(message) <= room.FreeBytes {
 		return s.stream.SendMsg(message)
 	}

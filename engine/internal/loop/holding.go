@@ -1,0 +1,78 @@
+package loop
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+
+	"github.com/belay-bpmn/belay/api"
+	"github.com/belay-bpmn/belay/engine/internal/execution"
+	"github.com/belay-bpmn/belay/internal/refuse"
+)
+
+// A request that cannot be served yet is held: until its instance is back, or over to a later round.
+
+var errTooManyHeld = refuse.With(api.ResourceExhausted, "too many commands wait behind long steps (MaxQueued, MaxQueuedBytes); try again shortly")
+
+// hold keeps a request that has got persistence.ErrAway, and reports whether there was room for it.
+// It takes its place in the queue's bounds again.
+func (l *Loop) hold(r *request) bool {
+	list, isOver := &l.held, false
+	if r.heldFor, isOver = errors.AsType[execution.HeldOver](r.err); isOver {
+		list = &l.heldOver
+	}
+	if len(*list) >= l.queue.maxQueued/2 {
+		*list = slices.DeleteFunc(*list, func(r *request) bool {
+			if r.ctx.Err() != nil {
+				l.queue.queuedBytes.Add(-int64(r.Bytes))
+			}
+			return r.ctx.Err() != nil
+		})
+	}
+	if len(*list) > l.queue.maxQueued/2 || !isOver && 4*int(l.queue.queuedBytes.Load()) >= l.queue.maxBytes && r.Bytes > smallBytes {
+		return false
+	}
+	l.queue.queuedBytes.Add(int64(r.Bytes))
+	// One that is held again keeps its place, or it might never have its turn.
+	if r.turn == 0 {
+		l.turns++
+		r.turn = l.turns
+	}
+	at, _ := slices.BinarySearchFunc(*list, r, func(a, b *request) int { return cmp.Compare(a.turn, b.turn) })
+	*list = slices.Insert(*list, at, r)
+	return true
+}
+
+// releaseHeld gives the requests that wait for an instance another try.
+func (l *Loop) releaseHeld() {
+	for _, r := range l.held {
+		l.admit(r)
+	}
+	l.held = nil
+}
+
+// These leave a round room for new requests. Each that it has no room for is also locked in vain.
+const mostAlikeReleased, mostReleased = 128, maxRequestsPerRound / 2
+
+// releaseHeldOver gives the first of each likeness another try, so that no burst waits for another to end.
+func (l *Loop) releaseHeldOver() {
+	if len(l.heldOver) == 0 {
+		return
+	}
+	released, total := map[execution.HeldOver]int{}, 0
+	l.heldOver = slices.DeleteFunc(l.heldOver, func(r *request) bool {
+		if total >= mostReleased || released[r.heldFor] >= mostAlikeReleased {
+			return false
+		}
+		released[r.heldFor], total = released[r.heldFor]+1, total+1
+		l.admit(r)
+		return true
+	})
+}
+
+func (l *Loop) releaseIfResumed(t *execution.Tx) {
+	if t.HasResumed {
+		t.HasResumed = false
+		l.releaseHeld()
+	}
+}
