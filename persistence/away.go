@@ -86,10 +86,10 @@ func (tx *Tx) HasRoomToLoad(key state.Key) (bool, error) {
 // costOfLoading is about the bytes that the cache lacks of an instance.
 func (tx *Tx) costOfLoading(row rootRow, cached *Instance) (bytes int, err error) {
 	switch {
+	case cached != nil && cached.version+maxCommitsBehind >= row.version:
+		return 0, nil
 	case cached == nil || row.size <= tx.store.smallBytes():
 		return row.size, nil
-	case cached.version+maxCommitsBehind >= row.version:
-		return 0, nil
 	}
 	_, err = tx.conn.Row(`SELECT coalesce(sum(bytes), 0) FROM (SELECT `+storedLength+` AS bytes FROM belay_history WHERE root = ? AND version > ? ORDER BY version LIMIT ?) lacking`,
 		sqldb.Args(row.key, cached.version, mostBehindBytes/minRowBytes), &bytes)

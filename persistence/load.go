@@ -50,15 +50,20 @@ func (tx *Tx) held(root state.Key) *Instance {
 }
 
 // Prefetch locks the instances of many keys in one go and in key order, which
-// makes a deadlock with another node rare. It changes nothing but the speed, and loads only what there is room for.
+// makes a deadlock with another node rare. It changes nothing but the speed.
 func (tx *Tx) Prefetch(keys []state.Key) error {
 	if !tx.store.Shared() {
 		return nil
 	}
-	tx.prefetches = true
-	defer func() { tx.prefetches = false }()
 	_, err := tx.lock(keys, false)
 	return err
+}
+
+// PrefetchShare is Prefetch that loads only what there is room for; see HasRoomToLoad.
+func (tx *Tx) PrefetchShare(keys []state.Key) error {
+	tx.loadsShare = true
+	defer func() { tx.loadsShare = false }()
+	return tx.Prefetch(keys)
 }
 
 // TryLock returns those keys whose instances are running, at hand, and not locked by another node.
@@ -109,7 +114,7 @@ func (tx *Tx) lock(keys []state.Key, skipLocked bool) ([]state.Key, error) {
 	// Few instances need a second block, so that is looked for last.
 	var unknown []any
 	for i, root := range roots {
-		if root == keys[i].Block() && tx.store.cache[root] == nil && tx.store.away[root] == nil {
+		if root == keys[i].Block() && tx.store.cache[root] == nil && tx.store.away[root] == nil && !slices.Contains(tx.unloaded, root) {
 			unknown = append(unknown, int64(root))
 		}
 	}
@@ -158,7 +163,7 @@ func (tx *Tx) lockRoots(roots []state.Key, skipLocked bool) error {
 func (tx *Tx) loadOrSendAway(rows []rootRow) error {
 	kept := rows[:0]
 	for _, row := range rows {
-		if tx.prefetches && tx.store.cache[row.key] == nil && !tx.hasRoomFor(row.size) {
+		if tx.loadsShare && tx.store.cache[row.key] == nil && !tx.hasRoomFor(row.size) {
 			tx.unloaded = append(tx.unloaded, row.key)
 		} else if isAway, err := tx.sendsAway(row); err != nil {
 			return err

@@ -25,8 +25,8 @@ type Tx struct {
 	// loaded counts the bytes of the instances that it has loaded, and insists is set during Insist.
 	loaded  int
 	insists bool
-	// prefetches is set during Prefetch, and unloaded lists the instances that it had no room for.
-	prefetches bool
+	// loadsShare is set during PrefetchShare, and unloaded lists the instances that it had no room for.
+	loadsShare bool
 	unloaded   []state.Key
 	// hasMoved is for HasMovedInstances.
 	hasMoved bool

@@ -23,7 +23,7 @@ func (c *client) audit() {
 		c.succeeded(tell(c, (*engine.Engine).ResetClock))
 	}
 	// Past every lock, even one that a pinned clock or one that was set ahead has given.
-	c.wait(2*time.Minute + longestLock)
+	c.wait(c.clockBehind + 2*time.Minute + longestLock)
 	c.liftJobSettings()
 	c.liftHostSettings()
 	for c.mendFixedInstances() || c.makeCalls(time.Second) || c.doChores(time.Second) {

@@ -25,6 +25,8 @@ type world struct {
 	isStormy, isOver bool
 	// clockOffset is how far the time of day has been stepped, and clockSteps the sum of the steps' lengths.
 	clockOffset, clockSteps time.Duration
+	// clockBehind is how far that offset is below the highest that it has been.
+	clockBehind time.Duration
 	// toSkip is the time that is to pass before the next turn.
 	toSkip time.Duration
 
@@ -175,6 +177,7 @@ func (w *world) passTime() {
 }
 
 func (w *world) stepClock(by time.Duration) {
+	w.clockBehind = max(w.clockBehind-by, 0)
 	w.clockOffset, w.clockSteps = w.clockOffset+by, w.clockSteps+by.Abs()
 }
 

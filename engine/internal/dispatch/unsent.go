@@ -107,7 +107,7 @@ func (q *queue) noteLarge(job api.Key) {
 	q.large[job] = true
 }
 
-// passOverLarge removes the jobs that are known to be large, unless a worker can take one, so that small ones do not wait behind them.
+// passOverLarge removes the jobs that are known to be large, unless a worker can take one, so that small ones in the same list pass them.
 func (q *queue) passOverLarge(keys []api.Key) []api.Key {
 	if len(q.large) == 0 || q.takesLarge() {
 		return keys

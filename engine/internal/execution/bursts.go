@@ -27,12 +27,12 @@ const roundTime = 20 * time.Millisecond
 type likeness struct {
 	// A request starts a definition, continues one of its instances, or sends a message or a signal with a name that has this checksum.
 	starts, continues api.Key
-	sends             uint32
+	sends             uint64
 	// Any other is known by the address of the function that it runs.
 	runs uintptr
 }
 
-func sending(name string) likeness { return likeness{sends: crc32.ChecksumIEEE([]byte(name))} }
+func sending(name string) likeness { return likeness{sends: uint64(crc32.ChecksumIEEE([]byte(name)))} }
 
 // HeldOver is a persistence.ErrAway for a request that waits only for a later round. It is equal for requests that are alike.
 type HeldOver struct{ like likeness }
@@ -56,7 +56,10 @@ type burst struct {
 const (
 	// A likeness may still spend fairShare of a round that others have filled.
 	fairShare = 0.25
+	// A round that writes some of the backlog has spent tidyShare.
+	tidyShare = 0.5
 	// Users can make any number of likenesses. From swamped rounds on, only those pass that are known to be everyday ones.
+	// One likeness alone stays below it.
 	swamped = 2
 )
 

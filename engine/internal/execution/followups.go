@@ -10,7 +10,6 @@ import (
 
 	"github.com/belay-bpmn/belay/api"
 	"github.com/belay-bpmn/belay/bpmn"
-	"github.com/belay-bpmn/belay/engine/internal/copies"
 	"github.com/belay-bpmn/belay/internal/jsonparts"
 	"github.com/belay-bpmn/belay/internal/refuse"
 	"github.com/belay-bpmn/belay/internal/state"
@@ -113,7 +112,7 @@ func (t *Tx) FollowUp() error {
 		f := t.followUps[0]
 		t.followUps = t.followUps[1:]
 		isLate := t.work > roundWork || t.thrown-thrown >= 2*signalsPerShare || depth*t.node.Store.RowCost() > mostDepth
-		if budget <= 0 || depth > 0 && isLate || f.startsMany() && t.isFannedOut() || t.node.isCareful || t.isBulky(copies.LoadOf(f.Variables)) {
+		if budget <= 0 || depth > 0 && isLate || f.startsMany() && t.isFannedOut() || t.node.isCareful {
 			if err := t.storeNew(f); err != nil {
 				return err
 			}

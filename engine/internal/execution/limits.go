@@ -32,8 +32,8 @@ func (t *Tx) checkCopies(instances int, variables api.Variables, isKept bool) er
 		count++
 	}
 	if most := t.node.Limits.MaxVariableBytes / 4; instances > 1 && count*variables.Size() > most {
-		return refuse.Invalid("there are %d bytes of variables for each of %d processes, but the limit for all copies is %d (a quarter of MaxVariableBytes); "+
-			"send less, such as a document's reference", variables.Size(), instances, most)
+		return refuse.Invalid("%d bytes of variables for %d processes make %d copies, but the limit for all copies is %d bytes (a quarter of MaxVariableBytes); "+
+			"send less, such as a document's reference", variables.Size(), instances, count, most)
 	}
 	return nil
 }

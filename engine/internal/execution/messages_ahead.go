@@ -14,7 +14,7 @@ func (t *Tx) Prefetch(keys []api.Key, topics []persistence.Topic) error {
 	if err != nil {
 		return err
 	}
-	return t.Store.Prefetch(append(keys, subscriptions...))
+	return t.Store.PrefetchShare(append(keys, subscriptions...))
 }
 
 // CanPutOffFollowUps reports whether they are only looks for buffered messages, which are cheaper

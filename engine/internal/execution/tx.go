@@ -159,6 +159,7 @@ func (t *Tx) Tidy(isEager bool) error {
 	if t.node.Store.LetGo() {
 		t.resumeWaiting()
 	}
+	t.burst.beyond = max(t.burst.beyond, tidyShare)
 	return t.Store.Tidy(isEager)
 }
 
@@ -182,6 +183,7 @@ func (t *Tx) Serve(request func(*Tx) error) error {
 
 // Finish is the last of a transaction's work. It locks ready jobs for the workers that wait.
 func (t *Tx) Finish() error {
+	t.beginCause()
 	if err := t.node.Dispatcher.Dispatch(dispatch.Tx{Store: t.Store, Do: t.Do, Gates: t.node.gates, Now: t.Now}); err != nil {
 		return err
 	}

@@ -12,35 +12,42 @@ import (
 
 // A request that cannot be served yet is held: until its instance is back, or over to a later round.
 
-var errTooManyHeld = refuse.With(api.ResourceExhausted, "too many commands wait behind long steps (MaxQueued, MaxQueuedBytes); try again shortly")
+var errTooManyHeld = refuse.With(api.ResourceExhausted, "the instance is busy with a long step, and too much waits for such instances (MaxQueued, MaxQueuedBytes); try again shortly")
 
 // hold keeps a request that has got persistence.ErrAway, and reports whether there was room for it.
 // It takes its place in the queue's bounds again.
 func (l *Loop) hold(r *request) bool {
-	list, isOver := &l.held, false
-	if r.heldFor, isOver = errors.AsType[execution.HeldOver](r.err); isOver {
-		list = &l.heldOver
+	if reason, is := errors.AsType[execution.HeldOver](r.err); is {
+		l.holdOver(r, reason)
+		return true
 	}
-	if len(*list) >= l.queue.maxQueued/2 {
-		*list = slices.DeleteFunc(*list, func(r *request) bool {
+	if len(l.held) >= l.queue.maxQueued/2 {
+		l.held = slices.DeleteFunc(l.held, func(r *request) bool {
 			if r.ctx.Err() != nil {
 				l.queue.queuedBytes.Add(-int64(r.Bytes))
 			}
 			return r.ctx.Err() != nil
 		})
 	}
-	if len(*list) > l.queue.maxQueued/2 || !isOver && 4*int(l.queue.queuedBytes.Load()) >= l.queue.maxBytes && r.Bytes > smallBytes {
+	if len(l.held) > l.queue.maxQueued/2 || 4*int(l.queue.queuedBytes.Load()) >= l.queue.maxBytes && r.Bytes > smallBytes {
 		return false
 	}
 	l.queue.queuedBytes.Add(int64(r.Bytes))
-	// One that is held again keeps its place, or it might never have its turn.
-	if r.turn == 0 {
+	l.held = append(l.held, r)
+	return true
+}
+
+// holdOver refuses nothing, since the queue counts the request and sheds new ones instead.
+func (l *Loop) holdOver(r *request, reason execution.HeldOver) {
+	// One that is held over again keeps its place, or it might never have its turn.
+	if r.heldFor = reason; r.turn == 0 {
 		l.turns++
 		r.turn = l.turns
 	}
-	at, _ := slices.BinarySearchFunc(*list, r, func(a, b *request) int { return cmp.Compare(a.turn, b.turn) })
-	*list = slices.Insert(*list, at, r)
-	return true
+	at, _ := slices.BinarySearchFunc(l.heldOver, r, func(a, b *request) int { return cmp.Compare(a.turn, b.turn) })
+	l.heldOver = slices.Insert(l.heldOver, at, r)
+	l.queue.heldOver.Add(1)
+	l.queue.queuedBytes.Add(int64(r.Bytes))
 }
 
 // releaseHeld gives the requests that wait for an instance another try.
@@ -54,7 +61,7 @@ func (l *Loop) releaseHeld() {
 // These leave a round room for new requests. Each that it has no room for is also locked in vain.
 const mostAlikeReleased, mostReleased = 128, maxRequestsPerRound / 2
 
-// releaseHeldOver gives the first of each likeness another try, so that no burst waits for another to end.
+// releaseHeldOver gives the first of each likeness another try, so that a few requests do not wait for a burst of others to end.
 func (l *Loop) releaseHeldOver() {
 	if len(l.heldOver) == 0 {
 		return
@@ -68,6 +75,7 @@ func (l *Loop) releaseHeldOver() {
 		l.admit(r)
 		return true
 	})
+	l.queue.heldOver.Add(-int64(total))
 }
 
 func (l *Loop) releaseIfResumed(t *execution.Tx) {

@@ -48,7 +48,7 @@ type Loop struct {
 	workersAreBehind func() bool
 	waiting          []*request
 	// held lists the requests that wait for an instance which is away, and heldOver those that
-	// wait for a round with room. Both are in the order of their turns, of which so many have been given.
+	// wait for a round with room. Those are in the order of their turns, of which so many have been given.
 	held, heldOver []*request
 	turns          int64
 	// serving is the request whose function is running, or has failed.
@@ -109,7 +109,7 @@ func (l *Loop) Stop() {
 func (l *Loop) Nudge() { wake.Signal(l.nudge) }
 
 // Load is the number of requests that wait, and of those that were ever refused for want of room.
-func (l *Loop) Load() (queued int, shed int64) { return l.queue.len(), l.queue.shed.Load() }
+func (l *Loop) Load() (queued int, shed int64) { return l.queue.places(), l.queue.shed.Load() }
 
 func (l *Loop) run() {
 	defer close(l.stopped)
@@ -123,13 +123,13 @@ func (l *Loop) run() {
 	if l.HasErrands() || l.store.HasAway() {
 		_ = l.attempt((*execution.Tx).Abandon) // at worst the step counts as one crash
 	}
-	l.held = append(l.held, l.heldOver...)
 	l.releaseHeld()
 	l.replyAll(refuse.Closed())
 }
 
 func (l *Loop) hasLastRequests() bool {
 	l.pause(l.running, seam.BeforeEnd)
+	l.releaseHeldOver()
 	l.collect()
 	return len(l.waiting)+l.queue.len() > 0
 }

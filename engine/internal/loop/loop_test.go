@@ -209,3 +209,34 @@ func TestRequestsPassABurstOfSlowOnesWhichKeepTheirOrder(t *testing.T) {
 		}
 	})
 }
+
+func TestRequestsThatAreHeldOverKeepTheirPlacesAndAreFinishedAtTheEnd(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		l, release := open(t, 400, 1000)
+		slow := func() *request {
+			r := enqueue(t, l, Request{function: 1})
+			synctest.Wait()
+			r.run = func(*execution.Tx) error { time.Sleep(time.Second); return nil }
+			return r
+		}
+		var burst []*request
+		for range 400 {
+			burst = append(burst, slow())
+		}
+		release()
+		<-burst[0].done
+		synctest.Wait()
+		if queued, _ := l.Load(); queued != 400-2-mostAlikeReleased {
+			t.Errorf("%d are said to wait during the second round", queued)
+		}
+		if err := l.queue.add(&request{Request: Request{StartsWork: true}, ctx: t.Context(), done: make(chan struct{}), run: nothing}); api.CodeOf(err) != api.ResourceExhausted {
+			t.Errorf("a start was not shed: %v", err)
+		}
+		l.Stop()
+		for i, r := range burst {
+			if <-r.done; r.err != nil {
+				t.Errorf("request %d was not finished: %v", i, r.err)
+			}
+		}
+	})
+}

@@ -42,6 +42,8 @@ type queue struct {
 	small, medium lines
 	large         chan *request
 	queuedBytes   atomic.Int64
+	// heldOver counts the requests that have left their lines, and wait for a later round. They keep their places in the bounds.
+	heldOver atomic.Int64
 	// braked counts the refusals that are held back.
 	braked atomic.Int64
 	// fullAt is when a request was last shed for want of places, in Unix milliseconds.
@@ -68,6 +70,9 @@ func newQueue(maxQueued, maxBytes int) *queue {
 
 func (q *queue) len() int { return q.small.len() + q.medium.len() + len(q.large) }
 
+// places counts the requests that MaxQueued bounds.
+func (q *queue) places() int { return q.len() + int(q.heldOver.Load()) }
+
 // starts counts the requests that can be paced.
 func (q *queue) starts() int { return len(q.small.starts) + len(q.medium.starts) }
 
@@ -88,7 +93,7 @@ func (q *queue) add(r *request) error {
 	if r.Bytes > min(smallBytes, q.maxBytes/q.maxQueued) && share*int(q.queuedBytes.Load()) >= q.maxBytes {
 		return refuse.With(api.ResourceExhausted, "too much data is waiting (the limit MaxQueuedBytes is %d); try again shortly", q.maxBytes)
 	}
-	if share*q.len() < q.maxQueued || r.isOwn {
+	if share*q.places() < q.maxQueued || r.isOwn {
 		q.queuedBytes.Add(int64(r.Bytes))
 		select {
 		case line <- r:

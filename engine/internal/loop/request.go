@@ -44,7 +44,7 @@ type request struct {
 	run func(*execution.Tx) error
 	// isOwn marks a request of an errand, which waits for room and is never shed.
 	isOwn bool
-	// turn is 0 until it is first held, and heldFor is why it was last held over.
+	// turn is 0 until it is first held over, and heldFor is why it last was.
 	turn    int64
 	heldFor execution.HeldOver
 	ctx     context.Context
@@ -52,9 +52,9 @@ type request struct {
 	done    chan struct{}
 }
 
-// serve runs the request, if the round has room for it. The loop's own always have room.
-func (r *request) serve(t *execution.Tx) error {
-	if r.Key > 0 {
+// serve runs the request, if the round has room for it. There is always room to load the instance of the round's first, so none waits for ever.
+func (r *request) serve(t *execution.Tx, isFirst bool) error {
+	if r.Key > 0 && !isFirst {
 		if err := t.AdmitLoad(r.Key); err != nil {
 			return err
 		}
@@ -75,7 +75,7 @@ func (r *request) reply(err error) {
 // Do has the loop call run, and waits for the commit. An *api.Error from run is
 // the caller's answer, and must come before any change; any other error spoils the
 // transaction, but for persistence.ErrAway, after which run is called again when an
-// instance is back. What run writes may be read only if Do returns nil.
+// instance is back or a round has room. What run writes may be read only if Do returns nil.
 func (l *Loop) Do(ctx context.Context, about Request, run func(*execution.Tx) error) error {
 	about.function = cmp.Or(about.function, reflect.ValueOf(run).Pointer())
 	return l.await(ctx, &request{Request: about, run: run})

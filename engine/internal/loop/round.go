@@ -168,7 +168,7 @@ func (l *Loop) serve(t *execution.Tx) error {
 			r.err = refuse.Late(r.ctx, "the caller stopped waiting: %v", r.ctx.Err())
 		} else {
 			l.serving = r
-			if r.err = t.ServeFor(r.ctx, r.serve); execution.Spoils(r.err) {
+			if r.err = t.ServeFor(r.ctx, func(t *execution.Tx) error { return r.serve(t, i == 0) }); execution.Spoils(r.err) {
 				return r.err
 			}
 		}
