@@ -136,6 +136,9 @@ func (s *Store) NeedsTidying() bool {
 	return len(b.ended) >= writtenTogether || s.endedShare() < len(b.ended) || len(b.muchChanged) > 0 || b.isOverfull(s.backlogLimit())
 }
 
+// IsOverdue reports whether the last Tidy has left the backlog far beyond its bounds.
+func (s *Store) IsOverdue() bool { return s.backlog.overdue > 0 }
+
 // shortChanges are those of a short instance. Any number of such go together, so that indexing keeps up with them.
 const shortChanges = 32
 

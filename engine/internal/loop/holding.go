@@ -61,6 +61,15 @@ func (l *Loop) releaseHeld() {
 // These leave a round room for new requests. Each that it has no room for is also locked in vain.
 const mostAlikeReleased, mostReleased = 128, maxRequestsPerRound / 2
 
+// isTurnOfHeldOver lets the store's backlog go first for some rounds. Its shares would otherwise grow to keep up with a burst.
+func (l *Loop) isTurnOfHeldOver() bool {
+	const mostMissed = 4
+	if l.turnsMissed++; !l.store.IsOverdue() || l.turnsMissed > mostMissed {
+		l.turnsMissed = 0
+	}
+	return l.turnsMissed == 0
+}
+
 // releaseHeldOver gives the first of each likeness another try, so that a few requests do not wait for a burst of others to end.
 func (l *Loop) releaseHeldOver() {
 	if len(l.heldOver) == 0 {

@@ -51,6 +51,8 @@ type Loop struct {
 	// wait for a round with room. Those are in the order of their turns, of which so many have been given.
 	held, heldOver []*request
 	turns          int64
+	// turnsMissed counts the rounds in a row in which they have given way to the backlog.
+	turnsMissed int
 	// serving is the request whose function is running, or has failed.
 	serving *request
 	// wasShared is set if the last round had more than one request.
@@ -141,7 +143,7 @@ const longRound = 15 * time.Millisecond
 // that have come due meanwhile. So neither waits through two long rounds in a row.
 func (l *Loop) takeRound() {
 	began, mark := l.clock(), l.store.Mark()
-	if l.isBrief = l.wasLong && len(l.waiting) == 0; !l.isBrief {
+	if l.isBrief = l.wasLong && len(l.waiting) == 0; !l.isBrief && l.isTurnOfHeldOver() {
 		l.releaseHeldOver()
 	}
 	l.round(!began.Before(l.pausedUntil))
