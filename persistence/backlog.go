@@ -37,6 +37,8 @@ type backlog struct {
 	muchChanged []*Instance
 	// withUnsavedWaits lists the instances whose offers or subscriptions may differ from the tables.
 	withUnsavedWaits []*Instance
+	// waits counts those offers and subscriptions.
+	waits int
 	// withUnsavedSubscriptions lists those of them for which that is true of a subscription.
 	withUnsavedSubscriptions []*Instance
 	// topics counts the subscriptions among all instances' waits. The table is true about any other topic.
@@ -133,7 +135,7 @@ func (s *Store) HasBacklog() bool { return s.backlog.count > 0 }
 // NeedsTidying reports whether enough has gathered for Tidy.
 func (s *Store) NeedsTidying() bool {
 	b := &s.backlog
-	return len(b.ended) >= writtenTogether || s.endedShare() < len(b.ended) || len(b.muchChanged) > 0 || b.isOverfull(s.backlogLimit())
+	return len(b.ended) >= writtenTogether || s.endedShare() < len(b.ended) || len(b.muchChanged) > 0 || b.waits > maxUnsavedWaits || b.isOverfull(s.backlogLimit())
 }
 
 // IsOverdue reports whether the last Tidy has left the backlog far beyond its bounds.
@@ -217,7 +219,10 @@ func (tx *Tx) Tidy(isEager bool) error {
 		roots = append(roots, b.oldestShare(limit, tx.store.changesPerShare())...)
 	}
 	b.fillsCache = false
-	return tx.index(roots, true)
+	if err := tx.index(roots, true); err != nil {
+		return err
+	}
+	return tx.tidyWaits()
 }
 
 // sharesPerGrowth is how many shares in a row may leave the backlog far beyond its bounds before they double.

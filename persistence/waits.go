@@ -88,7 +88,11 @@ func (s *Store) noteWait(in *Instance, entity state.Entity) {
 // setNoted is for an entity that joins or leaves its instance's waits.
 func (b *backlog) setNoted(entity state.Entity, noted bool) {
 	mark, _ := listing(entity)
-	mark.Noted = noted
+	if mark.Noted = noted; noted {
+		b.waits++
+	} else {
+		b.waits--
+	}
 	subscription, ok := entity.(*state.Subscription)
 	if !ok {
 		return
@@ -151,9 +155,24 @@ func (tx *Tx) saveWaits(matches func(state.Entity) bool) error {
 	return tx.write(outdated, false)
 }
 
+// maxUnsavedWaits are saved in about 20 ms. A worker's first look for jobs has to save them all.
+const maxUnsavedWaits = 4096
+
+// tidyWaits saves all waits if there are many, unless most have come and gone.
+func (tx *Tx) tidyWaits() error {
+	b := &tx.store.backlog
+	if b.waits <= maxUnsavedWaits {
+		return nil
+	}
+	if b.pruneUnsavedWaits(); b.waits <= maxUnsavedWaits/2 {
+		return nil
+	}
+	return tx.write(b.withUnsavedWaits, false)
+}
+
 // pruneUnsavedWaits drops the waits that have come and gone unsaved, and the instances that have no others.
 func (b *backlog) pruneUnsavedWaits() {
-	kept := b.withUnsavedWaits[:0]
+	kept, count := b.withUnsavedWaits[:0], 0
 	for _, in := range b.withUnsavedWaits {
 		waits := in.waits[:0]
 		for _, entity := range in.waits {
@@ -165,11 +184,11 @@ func (b *backlog) pruneUnsavedWaits() {
 		}
 		in.waits, in.isListedForWaits = waits, len(waits) > 0
 		if in.isListedForWaits {
-			kept = append(kept, in)
+			kept, count = append(kept, in), count+len(waits)
 		}
 	}
 	clear(b.withUnsavedWaits[len(kept):])
-	b.withUnsavedWaits = kept
+	b.withUnsavedWaits, b.waits = kept, count
 	b.withUnsavedSubscriptions = slices.DeleteFunc(b.withUnsavedSubscriptions, func(in *Instance) bool {
 		in.isListedForSubscriptions = in.isListedForWaits
 		return !in.isListedForWaits
